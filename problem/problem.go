@@ -1,0 +1,117 @@
+// Package problem says where something is wrong, and why. Every other package
+// reports bad data as an *Error or a List, and a wrong call as an *OptionError.
+package problem
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/tfshard/tfshard/internal/human"
+)
+
+// Unknown stands for a record number or an offset that does not apply.
+const Unknown = -1
+
+// Error is one fault at one place.
+type Error struct {
+	File   string
+	Record int64  // Counted from 0 within the file, or Unknown.
+	Offset int64  // Of the record's header in the uncompressed stream, or Unknown.
+	Key    string // The sample's key, where it has one.
+	Err    error  // The cause.
+}
+
+// InFile places a cause in a file. A cause that already has a place keeps it.
+func InFile(file string, cause error) *Error {
+	placed := Error{Record: Unknown, Offset: Unknown, Err: cause}
+	if known, ok := errors.AsType[*Error](cause); ok {
+		placed = *known
+	}
+	if placed.File == "" {
+		placed.File = file
+	}
+	// The operating system's errors would name the file a second time.
+	if pathErr, ok := errors.AsType[*fs.PathError](placed.Err); ok && pathErr.Path == placed.File {
+		placed.Err = pathErr.Err
+	}
+	return &placed
+}
+
+// InFilef is InFile with a cause formatted as by fmt.Errorf.
+func InFilef(file, format string, args ...any) *Error {
+	return InFile(file, fmt.Errorf(format, args...))
+}
+
+func (e *Error) Error() string {
+	var parts []string
+	if e.File != "" {
+		parts = append(parts, e.File)
+	}
+	if e.Record != Unknown {
+		place := fmt.Sprintf("record %d", e.Record)
+		if e.Offset != Unknown {
+			place += " at byte " + human.Number(e.Offset)
+		}
+		if e.Key != "" {
+			place += fmt.Sprintf(" (%s)", e.Key)
+		}
+		parts = append(parts, place)
+	}
+	return strings.Join(append(parts, e.Err.Error()), ": ")
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// MarshalJSON gives file and message, and record, offset and key where they are known.
+func (e *Error) MarshalJSON() ([]byte, error) {
+	known := func(n int64) *int64 {
+		if n == Unknown {
+			return nil
+		}
+		return &n
+	}
+	return json.Marshal(struct {
+		File    string `json:"file"`
+		Record  *int64 `json:"record,omitempty"`
+		Offset  *int64 `json:"offset,omitempty"`
+		Key     string `json:"key,omitempty"`
+		Message string `json:"message"`
+	}{e.File, known(e.Record), known(e.Offset), e.Key, e.Err.Error()})
+}
+
+// List is every fault that one job found. errors.As reaches the first.
+type List []*Error
+
+// Of returns the faults in err, which may be of any type. It returns nil for nil.
+func Of(err error) List {
+	if list, ok := errors.AsType[List](err); ok || err == nil {
+		return list
+	}
+	return List{InFile("", err)}
+}
+
+// Err returns the list as an error, or nil if it is empty.
+func (l List) Err() error {
+	if len(l) == 0 {
+		return nil
+	}
+	return l
+}
+
+func (l List) Error() string {
+	if len(l) == 1 {
+		return l[0].Error()
+	}
+	return fmt.Sprintf("%v (and %s)", l[0], human.Count(len(l)-1, "more problem"))
+}
+
+func (l List) Unwrap() []error {
+	causes := make([]error, len(l))
+	for i, fault := range l {
+		causes[i] = fault
+	}
+	return causes
+}

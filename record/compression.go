@@ -1,0 +1,132 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+)
+
+// Compression is one of the forms that TensorFlow reads.
+type Compression uint8
+
+// The zero Compression is None.
+const (
+	None Compression = iota
+	Gzip
+	Zlib
+	Snappy
+)
+
+var compressionNames = []string{None: "none", Gzip: "gzip", Zlib: "zlib", Snappy: "snappy"}
+
+func (c Compression) String() string {
+	if int(c) >= len(compressionNames) {
+		return fmt.Sprintf("compression %d", uint8(c))
+	}
+	return compressionNames[c]
+}
+
+// MarshalText returns the name that UnmarshalText reads.
+func (c Compression) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+
+// UnmarshalText reads none, gzip, zlib or snappy, in any case.
+func (c *Compression) UnmarshalText(text []byte) error {
+	i := slices.Index(compressionNames, strings.ToLower(string(text)))
+	if i < 0 {
+		return fmt.Errorf("unknown compression %q: choose none, gzip, zlib or snappy", text)
+	}
+	*c = Compression(i)
+	return nil
+}
+
+// detect finds the compression from a stream's first bytes. Plain comes first,
+// because a record's length can look like any magic number. What fits no form
+// is read as plain, and fails there.
+func detect(head []byte) Compression {
+	whole := len(head) >= headerSize
+	switch {
+	case whole && soundHeader(head):
+		return None
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b, 0x08}):
+		return Gzip
+	case len(head) >= 2 && head[0]&0x8f == 0x08 && binary.BigEndian.Uint16(head)%31 == 0:
+		return Zlib
+	case whole && startsSnappyBlock(head):
+		return Snappy
+	default:
+		return None
+	}
+}
+
+// decompressor yields the uncompressed stream. It keeps its memory from one stream to the next.
+type decompressor struct {
+	compression Compression
+	source      failureRecorder
+	buffered    *bufio.Reader
+	gzip        gzip.Reader
+	snappy      snappyReader
+	current     io.Reader
+}
+
+func (d *decompressor) reset(source io.Reader, compression Compression, maxSize int64) (err error) {
+	d.compression, d.source = compression, failureRecorder{Reader: source}
+	if d.buffered == nil {
+		d.buffered = bufio.NewReaderSize(nil, 64<<10)
+	}
+	d.buffered.Reset(&d.source)
+	switch compression {
+	case Gzip:
+		d.current, err = &d.gzip, d.gzip.Reset(d.buffered)
+	case Zlib:
+		d.current, err = zlib.NewReader(d.buffered)
+	default:
+		d.snappy.reset(d.buffered, maxSize)
+		d.current = &d.snappy
+	}
+	return d.explain(err)
+}
+
+func (d *decompressor) Read(p []byte) (int, error) {
+	n, err := d.current.Read(p)
+	if errors.Is(err, io.EOF) {
+		if _, err = d.buffered.Peek(1); err == nil {
+			err = errors.New("more data follows its end, which TensorFlow would silently drop")
+		}
+	}
+	return n, d.explain(err)
+}
+
+// explain tells a damaged stream from a cut one and from failed I/O.
+func (d *decompressor) explain(err error) error {
+	switch {
+	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, ErrTooLarge):
+		return err
+	case d.source.failure != nil:
+		return d.source.failure
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%w inside its %s stream", ErrTruncated, d.compression)
+	default:
+		return fmt.Errorf("%w (%s): %w", ErrCompression, d.compression, err)
+	}
+}
+
+type failureRecorder struct {
+	io.Reader
+	failure error
+}
+
+func (r *failureRecorder) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.failure = err
+	}
+	return n, err
+}

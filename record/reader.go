@@ -1,0 +1,170 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// ReaderOptions adjust a Reader. The zero value reads a whole stream.
+type ReaderOptions struct {
+	// MaxSize refuses longer payloads. The default is DefaultMaxSize.
+	MaxSize int64
+	// Start is the place of the first record, where the input begins partway
+	// through a file: at any record of a plain one, or at a Block.
+	Start Position
+}
+
+// Reader reads records in order, and finds their compression from content.
+// Its methods return io.EOF at a clean end, and otherwise a *problem.Error.
+// The first error sticks. The zero Reader is ready for Reset.
+type Reader struct {
+	window       window
+	decompressor decompressor
+	compression  Compression
+	detected     bool
+	maxSize      int64
+	position     Position
+	checksum     Checksum
+	err          error
+}
+
+// NewReader returns a Reader of source.
+func NewReader(source io.Reader, options ReaderOptions) *Reader {
+	reader := new(Reader)
+	reader.Reset(source, options)
+	return reader
+}
+
+// Reset turns to another stream, and keeps the Reader's memory.
+func (r *Reader) Reset(source io.Reader, options ReaderOptions) {
+	r.window.reset(source)
+	r.maxSize = min(cmp.Or(options.MaxSize, DefaultMaxSize), math.MaxInt/2)
+	r.compression, r.detected, r.position, r.checksum, r.err = None, false, options.Start, 0, nil
+}
+
+// Next returns the next payload, with both checksums verified. The slice is
+// valid until the next call on r.
+func (r *Reader) Next() ([]byte, error) {
+	size, err := r.header()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.window.need(size + footerSize); err != nil {
+		return nil, r.fail(cut(err))
+	}
+	payload := r.window.unread()[:size:size]
+	r.window.start += size
+	if err := r.footer(size, maskedCRC(payload)); err != nil {
+		return nil, err
+	}
+	return payload, nil
+}
+
+// Check verifies the next record as Next does, in constant memory however long it is.
+func (r *Reader) Check() error {
+	size, err := r.header()
+	if err != nil {
+		return err
+	}
+	var crc uint32
+	err = r.window.pass(int64(size), func(piece []byte) { crc = crc32.Update(crc, castagnoli, piece) })
+	if err == nil {
+		err = r.window.need(footerSize)
+	}
+	if err != nil {
+		return r.fail(cut(err))
+	}
+	return r.footer(size, mask(crc))
+}
+
+// Skip passes the next record without verifying its payload, which is left out
+// of Checksum. It seeks if the source is plain and an io.Seeker.
+func (r *Reader) Skip() error {
+	size, err := r.header()
+	if err != nil {
+		return err
+	}
+	if err := r.window.skip(int64(size + footerSize)); err != nil {
+		return r.fail(cut(err))
+	}
+	r.position.advance(int64(size))
+	return nil
+}
+
+// Position returns the place of the next record, or of the one that failed.
+func (r *Reader) Position() Position { return r.position }
+
+// Checksum covers the records verified since Reset.
+func (r *Reader) Checksum() Checksum { return r.checksum }
+
+// Compression is known once a record has been asked for.
+func (r *Reader) Compression() Compression { return r.compression }
+
+// header consumes a record's header and returns its payload's length.
+func (r *Reader) header() (int, error) {
+	if r.err != nil {
+		return 0, r.err
+	}
+	if !r.detected {
+		if err := r.detect(); err != nil {
+			return 0, r.fail(err)
+		}
+	}
+	if err := r.window.need(headerSize); err != nil {
+		if r.window.len() == 0 && errors.Is(err, io.EOF) {
+			r.err = io.EOF
+			return 0, io.EOF
+		}
+		return 0, r.fail(cut(err))
+	}
+	size, sound := binary.LittleEndian.Uint64(r.window.unread()), soundHeader(r.window.unread())
+	switch {
+	case !sound && r.position.Offset == 0:
+		return 0, r.fail(ErrNotRecords)
+	case !sound:
+		return 0, r.fail(ErrLengthChecksum)
+	case size > uint64(r.maxSize):
+		return 0, r.fail(fmt.Errorf("%w: it claims %d bytes, and the limit is %s", ErrTooLarge, size, human.Number(r.maxSize)))
+	}
+	r.window.start += headerSize
+	return int(size), nil
+}
+
+// footer consumes the stored CRC, which is in the window, and compares it with the payload's.
+func (r *Reader) footer(size int, crc uint32) error {
+	if binary.LittleEndian.Uint32(r.window.unread()) != crc {
+		return r.fail(ErrPayloadChecksum)
+	}
+	r.window.start += footerSize
+	r.checksum.add(r.position.Offset, crc)
+	r.position.advance(int64(size))
+	return nil
+}
+
+// detect puts a decompressor between the source and the window if the first bytes call for one.
+func (r *Reader) detect() error {
+	r.detected = true
+	if err := r.window.fill(headerSize, largeRead/8); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if r.compression = detect(r.window.unread()); r.compression == None {
+		return nil
+	}
+	source := io.MultiReader(bytes.NewReader(bytes.Clone(r.window.unread())), r.window.source)
+	r.window.reset(&r.decompressor)
+	return cut(r.decompressor.reset(source, r.compression, r.maxSize))
+}
+
+func (r *Reader) fail(cause error) error {
+	r.err = &problem.Error{Record: r.position.Record, Offset: r.position.Offset, Err: cause}
+	return r.err
+}

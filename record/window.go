@@ -1,0 +1,99 @@
+package record
+
+import (
+	"errors"
+	"io"
+)
+
+const (
+	// windowSize fits a core's L2 cache, so that a CRC reads what was just copied in.
+	windowSize = 256 << 10
+	// largeRead is the size from which a payload is worth a read of its own.
+	largeRead = 32 << 10
+)
+
+// window is a read buffer that can show any number of bytes at once. It grows
+// only as bytes arrive, never to a length that the stream merely claims.
+type window struct {
+	source     io.Reader
+	buffer     []byte
+	start, end int
+	err        error // From source, reported once the bytes before it are used.
+}
+
+func (w *window) reset(source io.Reader) {
+	*w = window{source: source, buffer: w.buffer}
+}
+
+func (w *window) unread() []byte { return w.buffer[w.start:w.end] }
+
+func (w *window) len() int { return w.end - w.start }
+
+// need makes n bytes unread, or returns the error that came first.
+func (w *window) need(n int) error {
+	if w.len() >= n {
+		return nil
+	}
+	// Stopping at the header behind a large record leaves little to move next time.
+	if n >= largeRead {
+		return w.fill(n, n+headerSize)
+	}
+	return w.fill(n, windowSize)
+}
+
+// fill reads until at least n bytes are unread, and at most limit.
+func (w *window) fill(n, limit int) error {
+	w.start, w.end = 0, copy(w.buffer, w.unread())
+	for w.end < n && w.err == nil {
+		if w.end == len(w.buffer) {
+			grown := make([]byte, max(windowSize, min(2*w.end, limit+limit/8)))
+			copy(grown, w.buffer)
+			w.buffer = grown
+		}
+		var read int
+		read, w.err = w.source.Read(w.buffer[w.end:min(limit, len(w.buffer))])
+		w.end += read
+	}
+	if w.end >= n {
+		return nil
+	}
+	return w.err
+}
+
+// pass consumes n bytes, showing them to visit piece by piece.
+func (w *window) pass(n int64, visit func([]byte)) error {
+	for n > 0 {
+		if err := w.need(1); err != nil {
+			return err
+		}
+		piece := w.unread()[:min(n, int64(w.len()))]
+		visit(piece)
+		w.start += len(piece)
+		n -= int64(len(piece))
+	}
+	return nil
+}
+
+// skip consumes n bytes, and seeks past a long run where the source can.
+func (w *window) skip(n int64) error {
+	seeker, canSeek := w.source.(io.Seeker)
+	beyond := n - int64(w.len())
+	if canSeek && beyond > 0 && n >= largeRead/8 && w.err == nil {
+		// The last byte is read, since a seek past the end would hide a cut.
+		if _, err := seeker.Seek(beyond-1, io.SeekCurrent); err == nil {
+			w.start, n = w.end, 1
+			if err := w.fill(1, 1+headerSize); err != nil {
+				return err
+			}
+		}
+	}
+	return w.pass(n, func([]byte) {})
+}
+
+// cut turns the end of the source into ErrTruncated.
+func cut(err error) error {
+	if errors.Is(err, io.EOF) {
+		return ErrTruncated
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package record
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+)
+
+// blockSize is the least that a block holds. A reader that wants one record
+// expands one block, so larger blocks trade its time for a better ratio.
+const blockSize = 64 << 10
+
+var errClosed = errors.New("the record writer is closed")
+
+// Block is a point in a gzip or snappy file from which records can be read
+// without the bytes before it.
+type Block struct {
+	First      Position
+	FileOffset int64
+}
+
+// Writer frames and compresses records. Its first error sticks.
+type Writer struct {
+	compression Compression
+	file        byteCounter
+	out         io.Writer // The compressor, or the file.
+	pending     []byte    // Whole records that out has not been given.
+	position    Position
+	blockStart  Position
+	blocks      []Block
+	checksum    Checksum
+	err         error
+}
+
+// NewWriter returns a Writer to w. Gzip is written as independent members and
+// snappy as independent blocks, each starting at a record; zlib is one stream.
+func NewWriter(w io.Writer, compression Compression) *Writer {
+	writer := &Writer{compression: compression, file: byteCounter{Writer: bufio.NewWriterSize(w, blockSize)}}
+	switch compression {
+	case None:
+		writer.out = &writer.file
+	case Gzip:
+		writer.out = gzip.NewWriter(&writer.file)
+	case Zlib:
+		writer.out = zlib.NewWriter(&writer.file)
+	case Snappy:
+		writer.out = &snappyWriter{out: &writer.file}
+	default:
+		writer.err = fmt.Errorf("unknown %s", compression)
+	}
+	return writer
+}
+
+// Write adds one record. It does not keep the payload.
+func (w *Writer) Write(payload []byte) error {
+	if w.err != nil {
+		return w.err
+	}
+	crc := maskedCRC(payload)
+	w.pending = append(appendHeader(w.pending, len(payload)), payload...)
+	w.pending = binary.LittleEndian.AppendUint32(w.pending, crc)
+	w.checksum.add(w.position.Offset, crc)
+	w.position.advance(int64(len(payload)))
+	if len(w.pending) >= blockSize {
+		w.err = w.writeBlock()
+	}
+	return w.err
+}
+
+func (w *Writer) writeBlock() error {
+	if w.compression == Gzip || w.compression == Snappy {
+		w.blocks = append(w.blocks, Block{First: w.blockStart, FileOffset: w.file.count})
+	}
+	_, err := w.out.Write(w.pending)
+	if member, ok := w.out.(*gzip.Writer); ok && err == nil {
+		err = member.Close()
+		member.Reset(&w.file)
+	}
+	w.pending, w.blockStart = w.pending[:0], w.position
+	return err
+}
+
+// Close ends the stream. It does not close the underlying writer.
+func (w *Writer) Close() error {
+	// Even with no records, a gzip file needs one member.
+	if w.err == nil && (len(w.pending) > 0 || w.position.Record == 0) {
+		w.err = w.writeBlock()
+	}
+	if stream, ok := w.out.(*zlib.Writer); ok && w.err == nil {
+		w.err = stream.Close()
+	}
+	if w.err == nil {
+		w.err = w.file.Flush()
+	}
+	err := w.err
+	if err == nil {
+		w.err = errClosed
+	}
+	return err
+}
+
+// Position returns the place of the next record.
+func (w *Writer) Position() Position { return w.position }
+
+// Checksum covers the records written so far.
+func (w *Writer) Checksum() Checksum { return w.checksum }
+
+// Blocks returns the blocks of a gzip or snappy stream. They are complete after Close.
+func (w *Writer) Blocks() []Block { return w.blocks }
+
+// Size returns the file's length in bytes. It is complete after Close.
+func (w *Writer) Size() int64 { return w.file.count }
+
+type byteCounter struct {
+	*bufio.Writer
+	count int64
+}
+
+func (c *byteCounter) Write(p []byte) (int, error) {
+	n, err := c.Writer.Write(p)
+	c.count += int64(n)
+	return n, err
+}
