@@ -1,0 +1,127 @@
+// Package codec recognises, decodes, checks and encodes image files.
+//
+// Decoding gives what a person sees in a viewer. The format comes from the
+// content, EXIF orientation is applied, transparency is laid on a background,
+// 16-bit values are scaled, and an animation gives its first frame.
+package codec
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+
+	"github.com/tfshard/tfshard/internal/pixel"
+)
+
+// DefaultMaxPixels is the limit of a [Decoder] that sets none.
+const DefaultMaxPixels = 1 << 28
+
+// Background is the colour behind transparent pixels. The zero value is white.
+type Background = pixel.Background
+
+// A Job asks for the pixels of one file.
+type Job struct {
+	Data []byte
+
+	// Shrink is 2, 4 or 8 to decode at that fraction of the size, which the file
+	// must allow: see [Header.Shrinkable] and [Header.Shrunk].
+	Shrink int
+	// Crop is the part to decode, in upright, shrunk pixels. Zero means all.
+	Crop image.Rectangle
+	// Gray asks for one channel, equal to Pillow's gray. Otherwise there are three.
+	Gray       bool
+	Background Background
+	// Deep keeps the precision of a file whose [Header.Deep] is set. PNG and TIFF
+	// then give Uint16, and DICOM gives rescaled Float32, with no window applied.
+	Deep bool
+
+	Out *pixel.Image // Receives the pixels, with no gap between rows. Its memory is reused.
+	Err error        // Set by Decode. Out is arbitrary unless it is nil.
+}
+
+func (j *Job) channels() int {
+	if j.Gray {
+		return 1
+	}
+	return 3
+}
+
+// A Decoder decodes images on one goroutine. The zero value is ready. It keeps
+// its memory between calls, and soon stops allocating for JPEG and PNG.
+type Decoder struct {
+	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
+
+	converter converter
+	stored    pixel.Image // Converted, but not yet upright.
+}
+
+// Decode does each job and sets its Err. JPEG files decode faster several at a time.
+func (d *Decoder) Decode(jobs []Job) {
+	for i := range jobs {
+		job := &jobs[i]
+		h, crop, err := d.plan(job)
+		if err == nil {
+			err = explain(h.Format, d.decode(job, h, crop))
+		}
+		job.Err = err
+	}
+}
+
+// Check sets errs[i] to nil if images[i] is whole and decodes to its last row,
+// and otherwise to the reason. It makes no pixels for JPEG and PNG.
+func (d *Decoder) Check(images [][]byte, errs []error) {
+	for i, data := range images {
+		h, err := d.admit(data)
+		if err == nil {
+			_, err = decodeByLibrary(data, h)
+		}
+		errs[i] = explain(h.Format, err)
+	}
+}
+
+// admit reads a header and applies the limit on pixels.
+func (d *Decoder) admit(data []byte) (Header, error) {
+	h, err := ReadHeader(data)
+	if limit := cmp.Or(d.MaxPixels, DefaultMaxPixels); err == nil && h.Width > limit/h.Height {
+		err = refuse(ErrTooLarge, "the %v image has %dx%d pixels, over the limit of %d", h.Format, h.Width, h.Height, limit)
+	}
+	return h, err
+}
+
+// plan returns a job's header, and its crop in the stored orientation.
+func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
+	if h, err = d.admit(job.Data); err != nil {
+		return h, crop, err
+	}
+	if job.Shrink > 1 && !h.Shrinkable {
+		return h, crop, fmt.Errorf("this %v file cannot be decoded at a reduced scale", h.Format)
+	}
+	size, _ := h.Shrunk(job.Shrink)
+	whole := image.Rectangle{Max: size}
+	if crop = cmp.Or(job.Crop, whole); crop.Empty() || !crop.In(whole) {
+		return h, crop, fmt.Errorf("the crop %v is not a part of the %dx%d image", crop, size.X, size.Y)
+	}
+	return h, turns[h.Orientation].stored(crop, size), nil
+}
+
+func (d *Decoder) decode(job *Job, h Header, crop image.Rectangle) error {
+	img, err := decodeByLibrary(job.Data, h)
+	if err != nil {
+		return err
+	}
+	size := image.Pt(h.Width, h.Height)
+	src := rasterOf(img, turns[h.Orientation].stored(image.Rectangle{Max: size}, size))
+	src.Image = src.View(crop)
+	d.finish(job, h, &src)
+	return nil
+}
+
+// finish converts the cropped samples of a file and makes them upright.
+func (d *Decoder) finish(job *Job, h Header, src *raster) {
+	if h.Orientation == 1 {
+		d.converter.convert(job.Out, src, job)
+		return
+	}
+	d.converter.convert(&d.stored, src, job)
+	turns[h.Orientation].apply(job.Out, &d.stored)
+}

@@ -1,0 +1,83 @@
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+)
+
+// Every error about a file's content matches one of these with [errors.Is].
+var (
+	ErrMalformed   = errors.New("malformed image")
+	ErrUnsupported = errors.ErrUnsupported
+	ErrTooLarge    = errors.New("image too large")
+)
+
+// refusal gives an error one of the kinds above without adding to its message.
+type refusal struct {
+	kind    error
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+func (r *refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return &refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+// explain words the error of a format's decoder, and sorts it into a kind.
+func explain(format Format, err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, done := errors.AsType[*refusal](err); done {
+		return err
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return refuse(ErrMalformed, "damaged %v: the file is cut short", format)
+	}
+	cause := strings.TrimPrefix(err.Error(), strings.ToLower(format.String())+": ")
+	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
+		return unsupported(format, string(feature))
+	}
+	switch {
+	case errors.Is(err, bmp.ErrUnsupported):
+		return unsupported(format, "it is compressed, or has 16 bits a pixel or a rare header")
+	case errors.Is(err, errors.ErrUnsupported):
+		return unsupported(format, cause)
+	}
+	return refuse(ErrMalformed, "damaged %v: %s", format, cause)
+}
+
+func unsupported(format Format, feature string) error {
+	return refuse(ErrUnsupported, "unsupported %v: %s; convert the file to PNG or JPEG", format, feature)
+}
+
+// notAnImage says what a file of no known format seems to be.
+func notAnImage(data []byte) error {
+	what := "its content is not JPEG, PNG, GIF, BMP, TIFF, WebP or DICOM"
+	switch head := bytes.ToLower(data[:min(len(data), 512)]); {
+	case len(data) == 0:
+		what = "the file is empty"
+	case bytes.HasPrefix(data, []byte("version https://git-lfs")):
+		what = "the file is a Git LFS pointer; fetch its content with `git lfs pull`"
+	case bytes.Contains(head, []byte("<html")), bytes.Contains(head, []byte("<!doctype html")):
+		what = "the file is an HTML page, as a failed download leaves"
+	case bytes.HasPrefix(head, []byte("<?xml")), bytes.HasPrefix(head, []byte("{")):
+		what = "the file holds XML or JSON"
+	}
+	return refuse(ErrMalformed, "not an image: %s", what)
+}
+
+// survive turns a panic in a library's decoder into an error. It must be deferred.
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the decoder failed: %v", cause)
+	}
+}

@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"errors"
+	"image"
+
+	"github.com/tfshard/tfshard/internal/pixel"
+)
+
+// Header is what a file says of its image, before any pixel is decoded.
+type Header struct {
+	Format        Format
+	Width, Height int  // Of the upright image.
+	Orientation   int  // EXIF's number, from 1 (stored upright) to 8.
+	Gray          bool // The file holds no colour.
+	Deep          bool // [Job.Deep] gives samples of more than 8 bits.
+	Shrinkable    bool // [Job.Shrink] may be above 1.
+
+	// Window is a DICOM file's own, with a Width of 0 if it has none. Its Invert
+	// is set either way, and holds for any window applied to a Deep decode.
+	Window pixel.Window
+}
+
+// ReadHeader reads the header of an image file. It does not allocate for JPEG and PNG.
+func ReadHeader(data []byte) (Header, error) {
+	format := Sniff(data)
+	if format == Unknown {
+		return Header{}, notAnImage(data)
+	}
+	h, err := readStoredHeader(format, data)
+	if err == nil && (h.Width <= 0 || h.Height <= 0) {
+		err = errors.New("the image has no pixels")
+	}
+	if err != nil {
+		return Header{Format: format}, explain(format, err)
+	}
+	h.Format, h.Orientation = format, max(h.Orientation, 1)
+	if turns[h.Orientation].transpose {
+		h.Width, h.Height = h.Height, h.Width
+	}
+	return h, nil
+}
+
+// readStoredHeader gives the size as it is stored, and may leave Orientation 0.
+func readStoredHeader(format Format, data []byte) (_ Header, err error) {
+	defer survive(&err)
+	switch format {
+	case JPEG:
+		return jpegHeader(data)
+	case PNG:
+		return pngHeader(data)
+	case GIF:
+		return gifHeader(data)
+	case BMP:
+		return bmpHeader(data)
+	case TIFF:
+		return tiffHeader(data)
+	case WebP:
+		return webpHeader(data)
+	}
+	return Header{}, unsupported(format, "there is no decoder for this format")
+}
+
+// Shrunk returns the size of the upright image when it is decoded with
+// [Job.Shrink], and where its grid lies: shrunk pixel p covers the square of
+// upright pixels that starts at origin + p·shrink. The origin is negative along
+// a mirrored axis whose last stored square is partial.
+func (h Header) Shrunk(shrink int) (size, origin image.Point) {
+	shrink = max(shrink, 1)
+	size = image.Pt((h.Width+shrink-1)/shrink, (h.Height+shrink-1)/shrink)
+	if turns[h.Orientation].mirrorX {
+		origin.X = h.Width - size.X*shrink
+	}
+	if turns[h.Orientation].mirrorY {
+		origin.Y = h.Height - size.Y*shrink
+	}
+	return size, origin
+}

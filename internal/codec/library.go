@@ -1,0 +1,82 @@
+package codec
+
+import (
+	"encoding/binary"
+	"image"
+	"image/color"
+	"image/draw"
+
+	"github.com/tfshard/tfshard/internal/pixel"
+)
+
+// decodeByLibrary decodes a format for which tfshard has no decoder of its own.
+func decodeByLibrary(data []byte, h Header) (_ image.Image, err error) {
+	defer survive(&err)
+	switch h.Format {
+	case JPEG, PNG:
+		return decodeStock(data)
+	case GIF:
+		return decodeGIF(data)
+	case BMP:
+		return decodeBMP(data, h)
+	case TIFF:
+		return decodeTIFF(data)
+	default:
+		return decodeWebP(data)
+	}
+}
+
+// rasterOf returns the samples of an image that a library decoded. What it
+// leaves uncovered of the canvas is transparent.
+func rasterOf(img image.Image, canvas image.Rectangle) raster {
+	bytesOf := func(pix []uint8, stride, channels int) pixel.Image {
+		return pixel.Image{Width: canvas.Dx(), Height: canvas.Dy(), Channels: channels, Stride: stride, Uint8: pix}
+	}
+	if img.Bounds() == canvas {
+		switch img := img.(type) {
+		case *image.Gray:
+			return raster{Image: bytesOf(img.Pix, img.Stride, 1)}
+		case *image.Paletted:
+			return raster{Image: bytesOf(img.Pix, img.Stride, 1), palette: paletteOf(img.Palette)}
+		case *image.NRGBA:
+			return raster{Image: bytesOf(img.Pix, img.Stride, 4)}
+		case *image.RGBA:
+			if img.Opaque() {
+				return raster{Image: bytesOf(img.Pix, img.Stride, 4)}
+			}
+		case *image.Gray16:
+			return widen(bytesOf(img.Pix, img.Stride, 1))
+		case *image.NRGBA64:
+			return widen(bytesOf(img.Pix, img.Stride, 4))
+		case *image.RGBA64:
+			return rasterOf(redraw(image.NewNRGBA64(canvas), img), canvas)
+		}
+	}
+	return rasterOf(redraw(image.NewNRGBA(canvas), img), canvas)
+}
+
+func redraw(dst draw.Image, src image.Image) image.Image {
+	draw.Draw(dst, src.Bounds(), src, src.Bounds().Min, draw.Src)
+	return dst
+}
+
+// widen reads pairs of bytes as big-endian samples.
+func widen(pairs pixel.Image) raster {
+	var r raster
+	pixel.Reset[uint16](&r.Image, pairs.Width, pairs.Height, pairs.Channels)
+	for y := range r.Height {
+		for i, row := 0, pixel.Row[uint16](&r.Image, y); i < len(row); i++ {
+			row[i] = binary.BigEndian.Uint16(pairs.Uint8[y*pairs.Stride+2*i:])
+		}
+	}
+	return r
+}
+
+func paletteOf(colors color.Palette) []uint8 {
+	rgba := make([]uint8, 0, 4*len(colors))
+	for _, c := range colors[:min(len(colors), 256)] {
+		c := color.NRGBAModel.Convert(c).(color.NRGBA)
+		rgba = append(rgba, c.R, c.G, c.B, c.A)
+	}
+	return rgba
+}

@@ -1,0 +1,40 @@
+package pixel
+
+// Pillow's weights for gray, in units of 2^-16.
+const (
+	redWeight   = 19595
+	greenWeight = 38470
+	blueWeight  = 7471
+)
+
+// Integer is the type of a sample that runs from black at 0 to white at its maximum.
+type Integer interface{ uint8 | uint16 }
+
+// RGBToGray sets each sample of gray to Pillow's gray of a pixel of rgb.
+func RGBToGray(gray, rgb []uint8) { rgbToGray(gray, rgb) }
+
+// RGBToGray16 is [RGBToGray] for 16-bit samples.
+func RGBToGray16(gray, rgb []uint16) { rgbToGray(gray, rgb) }
+
+func rgbToGray[T Integer](gray, rgb []T) {
+	for x := range gray {
+		p := rgb[3*x : 3*x+3]
+		gray[x] = T((redWeight*uint32(p[0]) + greenWeight*uint32(p[1]) + blueWeight*uint32(p[2]) + 1<<15) >> 16)
+	}
+}
+
+// GrayToRGB repeats each sample of gray three times in rgb.
+func GrayToRGB[T Sample](rgb, gray []T) {
+	for x, v := range gray {
+		p := rgb[3*x : 3*x+3]
+		p[0], p[1], p[2] = v, v, v
+	}
+}
+
+// Narrow scales 16-bit samples to 8 bits by keeping the high byte, as Pillow,
+// OpenCV and TensorFlow do.
+func Narrow(dst []uint8, src []uint16) {
+	for i, v := range src[:len(dst)] {
+		dst[i] = uint8(v >> 8)
+	}
+}
