@@ -69,15 +69,18 @@ func detect(head []byte) Compression {
 // decompressor yields the uncompressed stream. It keeps its memory from one stream to the next.
 type decompressor struct {
 	compression Compression
-	source      failureRecorder
+	source      compressedSource
 	buffered    *bufio.Reader
 	gzip        gzip.Reader
 	snappy      snappyReader
 	current     io.Reader
 }
 
-func (d *decompressor) reset(source io.Reader, compression Compression, maxSize int64) (err error) {
-	d.compression, d.source = compression, failureRecorder{Reader: source}
+// reset starts on a stream whose first bytes, head, were already taken from rest.
+func (d *decompressor) reset(head []byte, rest io.Reader, compression Compression, maxSize int64) (err error) {
+	d.compression, d.source.rest, d.source.failure = compression, rest, nil
+	d.source.head.Reset()
+	d.source.head.Write(head)
 	if d.buffered == nil {
 		d.buffered = bufio.NewReaderSize(nil, 64<<10)
 	}
@@ -118,15 +121,20 @@ func (d *decompressor) explain(err error) error {
 	}
 }
 
-type failureRecorder struct {
-	io.Reader
+// compressedSource remembers a failed read, which a decompressor would pass on as if it were damage.
+type compressedSource struct {
+	head    bytes.Buffer
+	rest    io.Reader
 	failure error
 }
 
-func (r *failureRecorder) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
+func (s *compressedSource) Read(p []byte) (int, error) {
+	if s.head.Len() > 0 {
+		return s.head.Read(p)
+	}
+	n, err := s.rest.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		r.failure = err
+		s.failure = err
 	}
 	return n, err
 }

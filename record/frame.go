@@ -16,6 +16,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"math/bits"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/mix"
 )
@@ -39,6 +40,12 @@ var (
 	ErrCompression     = errors.New("damaged compression")
 	ErrTooLarge        = errors.New("record too large")
 )
+
+// IsDamage reports whether err lies in the bytes that were read, and not in reading them.
+func IsDamage(err error) bool {
+	causes := []error{ErrNotRecords, ErrTruncated, ErrLengthChecksum, ErrPayloadChecksum, ErrCompression, ErrTooLarge}
+	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+}
 
 // Position is the place of a record in a stream.
 type Position struct {

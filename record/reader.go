@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -25,7 +24,7 @@ type ReaderOptions struct {
 
 // Reader reads records in order, and finds their compression from content.
 // Its methods return io.EOF at a clean end, and otherwise a *problem.Error.
-// The first error sticks. The zero Reader is ready for Reset.
+// An error sticks, but see Recover. The zero Reader is ready for Reset.
 type Reader struct {
 	window       window
 	decompressor decompressor
@@ -35,6 +34,7 @@ type Reader struct {
 	position     Position
 	checksum     Checksum
 	err          error
+	damagedSize  int // Of the payload whose checksum failed.
 }
 
 // NewReader returns a Reader of source.
@@ -100,6 +100,18 @@ func (r *Reader) Skip() error {
 	return nil
 }
 
+// Recover moves past a record that failed with ErrPayloadChecksum, since its
+// framing still holds. After any other error it does nothing and returns false.
+func (r *Reader) Recover() bool {
+	if !errors.Is(r.err, ErrPayloadChecksum) {
+		return false
+	}
+	r.window.start += footerSize
+	r.position.advance(int64(r.damagedSize))
+	r.err = nil
+	return true
+}
+
 // Position returns the place of the next record, or of the one that failed.
 func (r *Reader) Position() Position { return r.position }
 
@@ -142,6 +154,7 @@ func (r *Reader) header() (int, error) {
 // footer consumes the stored CRC, which is in the window, and compares it with the payload's.
 func (r *Reader) footer(size int, crc uint32) error {
 	if binary.LittleEndian.Uint32(r.window.unread()) != crc {
+		r.damagedSize = size
 		return r.fail(ErrPayloadChecksum)
 	}
 	r.window.start += footerSize
@@ -159,9 +172,9 @@ func (r *Reader) detect() error {
 	if r.compression = detect(r.window.unread()); r.compression == None {
 		return nil
 	}
-	source := io.MultiReader(bytes.NewReader(bytes.Clone(r.window.unread())), r.window.source)
+	err := r.decompressor.reset(r.window.unread(), r.window.source, r.compression, r.maxSize)
 	r.window.reset(&r.decompressor)
-	return cut(r.decompressor.reset(source, r.compression, r.maxSize))
+	return cut(err)
 }
 
 func (r *Reader) fail(cause error) error {

@@ -152,12 +152,18 @@ func TestEveryFlippedBitIsReportedOrHarmless(t *testing.T) {
 }
 
 func TestErrorNamesThePlaceAndSticks(t *testing.T) {
-	file, _ := write(t, None, noise(2000, 10)...)
+	file, _ := write(t, None, noise(2000, 10, 7)...)
 	file[2030]++
 	reader := open(file)
 	_, err := readAll(reader)
 	assert.Equal(t, &problem.Error{Record: 1, Offset: 2016, Err: ErrPayloadChecksum}, err)
 	assert.EqualError(t, reader.Check(), "record 1 at byte 2,016: payload checksum mismatch")
+
+	require.True(t, reader.Recover())
+	last, err := reader.Next()
+	require.NoError(t, err)
+	assert.Len(t, last, 7)
+	assert.Equal(t, Position{Record: 3, Offset: int64(len(file))}, reader.Position())
 }
 
 func TestTrailingDataIsNeverDropped(t *testing.T) {
@@ -183,6 +189,7 @@ func TestFailedReadIsNotCalledDamage(t *testing.T) {
 		source := io.MultiReader(bytes.NewReader(file[:len(file)/2]), iotest.ErrReader(broken))
 		_, err := readAll(NewReader(source, ReaderOptions{}))
 		assert.EqualError(t, err, "record 0 at byte 0: input/output error", compression)
+		assert.False(t, IsDamage(err))
 	}
 }
 

@@ -1,0 +1,49 @@
+// Package schema maps a labelled image to the features of an Example, and back.
+package schema
+
+import "fmt"
+
+// Sample is one labelled image. Its byte strings belong to whatever it was read from.
+type Sample struct {
+	Key []byte
+	// Images holds one encoded image, or the slices of a volume in order.
+	Images [][]byte
+	// Boxes holds x, y, width and height for each box, as fractions of the upright image.
+	Boxes []float32
+
+	LabelKind LabelKind
+	Text      []byte // UTF-8, where the label is Text.
+	Class     int64  // Where the label is a Class.
+}
+
+// LabelKind says what a label is.
+type LabelKind uint8
+
+// The kinds of label.
+const (
+	NoLabel LabelKind = iota
+	Text
+	Class
+)
+
+func (k LabelKind) String() string {
+	switch k {
+	case Text:
+		return "text"
+	case Class:
+		return "class"
+	default:
+		return "none"
+	}
+}
+
+// Set reads "text" or "class", which makes a LabelKind a flag.Value.
+func (k *LabelKind) Set(name string) error {
+	for _, kind := range []LabelKind{Text, Class} {
+		if name == kind.String() {
+			*k = kind
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown kind of label %q: choose text or class", name)
+}

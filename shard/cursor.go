@@ -1,0 +1,193 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
+)
+
+// End stands for a shard's number of records, known or not.
+const End = -1
+
+// Cursor reads a run of one shard's records, and then can turn to another.
+// Its methods return io.EOF at the end of the run, and otherwise a
+// *problem.Error. At a shard's end it checks the manifest's count and, if it
+// verified every record, the checksum. The zero Cursor is ready to use.
+type Cursor struct {
+	// KeepOpen is how many files stay open for a later return. The default is one.
+	KeepOpen int
+
+	open   []openFile
+	shard  *Shard
+	part   filePart
+	reader record.Reader
+	stop   int64 // The record after the run, or End.
+	whole  bool  // Every record from the first has been verified.
+}
+
+type openFile struct {
+	shard *Shard
+	file  store.File
+}
+
+// filePart is a section of a file that stops being readable when its context ends.
+type filePart struct {
+	io.SectionReader
+	ctx context.Context
+}
+
+func (p *filePart) Read(b []byte) (int, error) {
+	if err := p.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return p.SectionReader.Read(b)
+}
+
+// Start turns to all the records of a shard.
+func (c *Cursor) Start(ctx context.Context, shard *Shard) error { return c.Range(ctx, shard, 0, End) }
+
+// Range turns to the records of a shard from number from up to number to, which
+// may be End. Of a seekable shard it reads no more than the blocks that hold them.
+func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error {
+	var start record.Position
+	offset, end := int64(0), shard.Size
+	if from != 0 || to != End {
+		index, err := shard.loadIndex(ctx)
+		if err != nil {
+			return err
+		}
+		if to == End {
+			to = index.records
+		}
+		if from < 0 || from > to || to > index.records {
+			return problem.InFilef(shard.Path, "records %d up to %d were asked for, and it has %d", from, to, index.records)
+		}
+		if index.seekable() {
+			start, offset, end = index.extent(from, to, shard.Size)
+		}
+		if to == index.records {
+			to, end = End, shard.Size
+		}
+	}
+	file, err := c.fileOf(ctx, shard)
+	if err != nil {
+		return err
+	}
+	c.shard, c.stop, c.whole = shard, to, from == 0
+	c.part = filePart{*io.NewSectionReader(file, offset, end-offset), ctx}
+	c.reader.Reset(&c.part, record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Start: start})
+	for err == nil && c.reader.Position().Record < from {
+		err = c.Skip()
+	}
+	return c.unexpectedEnd(err)
+}
+
+// At returns the payload of one record. It is valid until the next call on c.
+func (c *Cursor) At(ctx context.Context, shard *Shard, n int64) ([]byte, error) {
+	if err := c.Range(ctx, shard, n, n+1); err != nil {
+		return nil, err
+	}
+	payload, err := c.Next()
+	return payload, c.unexpectedEnd(err)
+}
+
+// Next returns the next payload. It is valid until the next call on c.
+func (c *Cursor) Next() ([]byte, error) {
+	if c.reader.Position().Record == c.stop {
+		return nil, io.EOF
+	}
+	payload, err := c.reader.Next()
+	return payload, c.outcome(err)
+}
+
+// Check verifies the next record without keeping it.
+func (c *Cursor) Check() error {
+	if c.reader.Position().Record == c.stop {
+		return io.EOF
+	}
+	return c.outcome(c.reader.Check())
+}
+
+// Skip passes the next record without verifying its payload.
+func (c *Cursor) Skip() error {
+	if c.reader.Position().Record == c.stop {
+		return io.EOF
+	}
+	c.whole = false
+	return c.outcome(c.reader.Skip())
+}
+
+// Recover moves past a record whose payload is damaged, and reports whether that was the last error.
+func (c *Cursor) Recover() bool {
+	c.whole = false
+	return c.reader.Recover()
+}
+
+// Position returns the place of the next record, or of the one that failed.
+func (c *Cursor) Position() record.Position { return c.reader.Position() }
+
+// Compression is known once a record has been asked for.
+func (c *Cursor) Compression() record.Compression { return c.reader.Compression() }
+
+// Close closes the open files. The Cursor can be used again.
+func (c *Cursor) Close() {
+	for i := range c.open {
+		c.open[i].close()
+	}
+}
+
+func (c *Cursor) outcome(err error) error {
+	entry, read := c.shard.Entry, c.reader.Position().Record
+	switch {
+	case err == nil && (entry == nil || read <= entry.Records):
+		return nil
+	case err == nil:
+		return problem.InFilef(c.shard.Path, "it has more than the %s that the manifest says", human.Count(entry.Records, "record"))
+	case !errors.Is(err, io.EOF):
+		return problem.InFile(c.shard.Path, err)
+	case c.stop != End:
+		return c.unexpectedEnd(err)
+	case entry != nil && read != entry.Records:
+		return problem.InFilef(c.shard.Path, "it ends after %s, and the manifest says %s", human.Count(read, "record"), human.Number(entry.Records))
+	case entry != nil && c.whole && formatChecksum(c.reader.Checksum()) != entry.Checksum:
+		return problem.InFilef(c.shard.Path, "its records are sound, but not those that the manifest describes: the shard was swapped or replaced")
+	default:
+		return io.EOF
+	}
+}
+
+// unexpectedEnd explains an io.EOF where the index promised a record.
+func (c *Cursor) unexpectedEnd(err error) error {
+	if errors.Is(err, io.EOF) {
+		return problem.InFile(c.shard.Path, ErrChanged)
+	}
+	return err
+}
+
+func (c *Cursor) fileOf(ctx context.Context, shard *Shard) (store.File, error) {
+	if c.open == nil {
+		c.open = make([]openFile, max(c.KeepOpen, 1))
+	}
+	slot := &c.open[shard.number%len(c.open)]
+	if slot.shard != shard {
+		slot.close()
+		file, err := shard.Open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		*slot = openFile{shard, file}
+	}
+	return slot.file, nil
+}
+
+func (f *openFile) close() {
+	if f.file != nil {
+		_ = f.file.Close() // Nothing was written, so nothing can be lost.
+	}
+	*f = openFile{}
+}

@@ -1,0 +1,183 @@
+package shard
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"sort"
+	"strconv"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Both kinds of index file are text, with two decimal numbers a line:
+//
+//	index/NAME.idx      offset size          a record, in the uncompressed stream, as DALI has it
+//	index/NAME.blocks   record file-offset   a block of a gzip or snappy shard
+const indexFolder = "index"
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// indexFiles returns the paths of a shard's index files, below its folder.
+func indexFiles(name string, compression record.Compression) []string {
+	files := []string{indexFolder + "/" + name + ".idx"}
+	if compression == record.Gzip || compression == record.Snappy {
+		files = append(files, indexFolder+"/"+name+".blocks")
+	}
+	return files
+}
+
+func appendIndexLine(dst []byte, first, second int64) []byte {
+	dst = append(strconv.AppendInt(dst, first, 10), ' ')
+	return append(strconv.AppendInt(dst, second, 10), '\n')
+}
+
+func formatIndexChecksum(crc uint32) string { return fmt.Sprintf("%08x", crc) }
+
+// index tells where a shard's records lie.
+type index struct {
+	records int64
+	plain   bool
+	offsets []int64 // Of each record, and then of the end. Empty if the shard is not seekable.
+	blocks  []record.Block
+}
+
+func (x *index) seekable() bool { return len(x.offsets) > 0 }
+
+// extent returns the smallest part of the file that holds records from up to to,
+// and the place of the record at which that part starts.
+func (x *index) extent(from, to, fileSize int64) (start record.Position, offset, end int64) {
+	if x.plain {
+		return record.Position{Record: from, Offset: x.offsets[from]}, x.offsets[from], x.offsets[to]
+	}
+	startingBefore := func(n int64) int {
+		return sort.Search(len(x.blocks), func(i int) bool { return x.blocks[i].First.Record >= n })
+	}
+	end = fileSize
+	if next := startingBefore(to); next < len(x.blocks) {
+		end = x.blocks[next].FileOffset
+	}
+	if i := startingBefore(from+1) - 1; i >= 0 {
+		start, offset = x.blocks[i].First, x.blocks[i].FileOffset
+	}
+	return start, offset, end
+}
+
+// loadIndex reads the stored index or, failing that, scans the shard. It does so once.
+func (s *Shard) loadIndex(ctx context.Context) (_ *index, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.index == nil && s.Entry != nil {
+		s.index, _ = s.readIndex(ctx) // An index is only a short cut, and verify reports a bad one.
+	}
+	if s.index == nil {
+		s.index, err = s.scan(ctx)
+	}
+	return s.index, err
+}
+
+// CheckIndex reports index files that are missing, or not those that the manifest describes.
+func (s *Shard) CheckIndex(ctx context.Context) error {
+	if s.Entry == nil {
+		return nil
+	}
+	return s.copyIndexFiles(ctx, func(int, io.Reader) error { return nil })
+}
+
+// copyIndexFiles shows each index file to visit, and then compares their checksum with the manifest's.
+func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Reader) error) error {
+	crc, names := crc32.New(castagnoli), indexFiles(s.Entry.Name, s.Entry.Compression)
+	for i, name := range names {
+		path := store.Join(store.Dir(s.Path), name)
+		file, err := s.options.Store.Open(ctx, path)
+		if err != nil {
+			return problem.InFile(path, err)
+		}
+		text := io.NewSectionReader(file, 0, math.MaxInt64)
+		if err = visit(i, io.TeeReader(text, crc)); err == nil {
+			_, err = io.Copy(crc, text)
+		}
+		if err = errors.Join(err, file.Close()); err != nil {
+			return problem.InFile(path, err)
+		}
+	}
+	if formatIndexChecksum(crc.Sum32()) != s.Entry.IndexChecksum {
+		return problem.InFilef(store.Join(store.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard")
+	}
+	return nil
+}
+
+func (s *Shard) readIndex(ctx context.Context) (*index, error) {
+	x := &index{records: s.Entry.Records, plain: s.Entry.Compression == record.None, offsets: []int64{0}}
+	if s.Entry.Compression == record.Zlib {
+		return &index{records: x.records}, nil
+	}
+	parsers := []func(first, second int64) bool{x.addRecord, x.addBlock}
+	err := s.copyIndexFiles(ctx, func(i int, text io.Reader) error { return parseIndexLines(text, parsers[i]) })
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(x.offsets)) != x.records+1 {
+		return nil, errors.New("the index and the manifest disagree on the number of records")
+	}
+	return x, nil
+}
+
+func (x *index) addRecord(offset, size int64) bool {
+	follows := offset == x.offsets[len(x.offsets)-1] && size >= record.Overhead
+	x.offsets = append(x.offsets, offset+size)
+	return follows
+}
+
+func (x *index) addBlock(first, fileOffset int64) bool {
+	if first >= int64(len(x.offsets)) {
+		return false
+	}
+	x.blocks = append(x.blocks, record.Block{First: record.Position{Record: first, Offset: x.offsets[first]}, FileOffset: fileOffset})
+	return true
+}
+
+func parseIndexLines(text io.Reader, add func(first, second int64) bool) error {
+	lines := bufio.NewScanner(text)
+	lines.Buffer(make([]byte, 64<<10), 64<<10)
+	for line := 1; lines.Scan(); line++ {
+		left, right, _ := bytes.Cut(lines.Bytes(), []byte{' '})
+		first, firstErr := strconv.ParseUint(string(left), 10, 62)
+		second, secondErr := strconv.ParseUint(string(right), 10, 62)
+		if firstErr != nil || secondErr != nil || !add(int64(first), int64(second)) {
+			return fmt.Errorf("line %d does not fit an index", line)
+		}
+	}
+	return lines.Err()
+}
+
+// scan builds an index from the records' headers.
+func (s *Shard) scan(ctx context.Context) (*index, error) {
+	var cursor Cursor
+	defer cursor.Close()
+	if err := cursor.Start(ctx, s); err != nil {
+		return nil, err
+	}
+	x := &index{offsets: []int64{0}}
+	for {
+		if err := cursor.Skip(); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if x.records++; cursor.Compression() == record.None {
+			x.offsets = append(x.offsets, cursor.Position().Offset)
+		}
+	}
+	if x.plain = cursor.Compression() == record.None; !x.plain {
+		x.offsets = nil
+	}
+	return x, nil
+}

@@ -1,0 +1,161 @@
+package shard
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
+)
+
+// ManifestName is the manifest's file name in a set's folder.
+const ManifestName = "tfshard.json"
+
+const formatVersion = 1
+
+// Manifest describes a data set. It holds no time or absolute path, so the
+// same input gives the same bytes. docs/format.md specifies it.
+type Manifest struct {
+	Version int `json:"version"`
+	// Features gives each feature's type: bytes, float or int64.
+	Features map[string]string `json:"features,omitempty"`
+	// Classes are the class names by id, where labels are classes.
+	Classes []string `json:"classes,omitempty"`
+	// Charset is the characters in the order of their ids, where labels are text.
+	Charset []string `json:"charset,omitempty"`
+	// Transform is the pipeline that the stored images went through.
+	Transform string  `json:"transform,omitempty"`
+	Splits    []Split `json:"splits"`
+
+	byName map[string]listing
+}
+
+// Split lists the shards of one part of a data set.
+type Split struct {
+	Name   string  `json:"name"`
+	Shards []Entry `json:"shards"`
+}
+
+// Entry describes one shard.
+type Entry struct {
+	Name        string             `json:"name"`
+	Records     int64              `json:"records"`
+	Bytes       int64              `json:"bytes"`
+	Compression record.Compression `json:"compression"`
+	// Checksum is the record.Checksum of all its records, as 16 hex digits.
+	Checksum string `json:"checksum"`
+	// IndexChecksum is the CRC32C of its index and then its block table, as 8 hex digits.
+	IndexChecksum string `json:"index_checksum"`
+}
+
+type listing struct {
+	split string
+	entry *Entry
+}
+
+// Records returns the number of records in the split.
+func (s Split) Records() (records int64) {
+	for _, entry := range s.Shards {
+		records += entry.Records
+	}
+	return records
+}
+
+func formatChecksum(sum record.Checksum) string { return fmt.Sprintf("%016x", uint64(sum)) }
+
+// readManifest returns nil if the folder has no manifest.
+func readManifest(ctx context.Context, files store.Store, folder string) (*Manifest, error) {
+	path, manifest := store.Join(folder, ManifestName), new(Manifest)
+	if found, err := readJSON(ctx, files, path, manifest); !found || err != nil {
+		return nil, err
+	}
+	if err := manifest.validate(); err != nil {
+		return nil, problem.InFile(path, err)
+	}
+	return manifest, nil
+}
+
+func readJSON(ctx context.Context, files store.Store, path string, value any) (found bool, err error) {
+	text, err := store.AppendFile(ctx, files, nil, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return true, problem.InFile(path, err)
+	}
+	if err := json.Unmarshal(text, value); err != nil {
+		return true, problem.InFilef(path, "the file is damaged: %w", err)
+	}
+	return true, nil
+}
+
+func marshal(value any) []byte {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // Strings and integers cannot fail.
+	return text.Bytes()
+}
+
+// validate also builds the table for lookUp.
+func (m *Manifest) validate() error {
+	if m.Version > formatVersion {
+		return fmt.Errorf("its format version is %d, and this tfshard reads up to %d: upgrade tfshard", m.Version, formatVersion)
+	} else if m.Version < 1 {
+		return errors.New("not a tfshard manifest: it has no format version")
+	}
+	m.byName = map[string]listing{}
+	for split, entry := range m.entries() {
+		switch _, repeated := m.byName[entry.Name]; {
+		case !isPlainName(entry.Name):
+			return fmt.Errorf("it names a shard outside its folder: %q", entry.Name)
+		case repeated:
+			return fmt.Errorf("it lists %s twice", entry.Name)
+		case entry.Records < 0 || entry.Bytes < 0:
+			return fmt.Errorf("it gives %s a negative size", entry.Name)
+		}
+		m.byName[entry.Name] = listing{split, entry}
+	}
+	return nil
+}
+
+func isPlainName(name string) bool {
+	return filepath.IsLocal(name) && name != "." && !strings.ContainsAny(name, `/\`)
+}
+
+// entries yields each shard with its split. Like lookUp, it takes a nil manifest.
+func (m *Manifest) entries() iter.Seq2[string, *Entry] {
+	return func(yield func(string, *Entry) bool) {
+		if m == nil {
+			return
+		}
+		for _, split := range m.Splits {
+			for i := range split.Shards {
+				if !yield(split.Name, &split.Shards[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m *Manifest) lookUp(name string) (split string, entry *Entry) {
+	if m == nil {
+		return "", nil
+	}
+	return m.byName[name].split, m.byName[name].entry
+}
+
+// sameLabels reports whether an id means the same under both manifests, as far as they tell.
+func (m *Manifest) sameLabels(other *Manifest) bool {
+	return m == other || m == nil || other == nil || slices.Equal(m.Charset, other.Charset) && slices.Equal(m.Classes, other.Classes)
+}

@@ -1,0 +1,159 @@
+// Package shard finds, reads and publishes sets of record files.
+//
+// A set that tfshard wrote is one folder:
+//
+//	train-00000-of-00004.tfrecord             the shards
+//	index/train-00000-of-00004.tfrecord.idx   where each record lies
+//	tfshard.json                              the manifest
+//
+// Shards from other writers need neither index nor manifest. Reading never
+// writes beside the shards.
+package shard
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sort"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Options adjust Open and Find. The zero value is a good default.
+type Options struct {
+	// Split chooses one split. Open needs it where there are several.
+	Split string
+	// MaxRecordSize refuses longer records. The default is 1 GiB.
+	MaxRecordSize int64
+	// Store holds the files. The default is the local disk.
+	Store store.Store
+}
+
+// Set is the shards of one split. It holds no open files, and is safe for concurrent use.
+type Set struct {
+	Split    string
+	Shards   []*Shard
+	Manifest *Manifest // Nil for another writer's shards.
+
+	mutex  sync.Mutex
+	starts []int64
+}
+
+// Open returns one split of the shards at path, which is a data set's folder,
+// a folder of shards, a file, a glob or name@N. It refuses a split with
+// a missing shard or a shard of the wrong size.
+func Open(ctx context.Context, path string, options Options) (*Set, error) {
+	catalog, err := Find(ctx, path, options)
+	if err != nil {
+		return nil, err
+	}
+	sets := catalog.Sets()
+	if len(sets) > 1 {
+		return nil, splits.Ambiguous(path, catalog.Splits())
+	}
+	if err := sets[0].Err(); err != nil {
+		return nil, err
+	}
+	return sets[0], nil
+}
+
+// Err lists the shards that are known to be bad without reading them.
+func (s *Set) Err() error {
+	var problems problem.List
+	for _, shard := range s.Shards {
+		problems = append(problems, problem.Of(shard.Err)...)
+	}
+	return problems.Err()
+}
+
+// Starts returns the number of each shard's first record within the set, and
+// then the total. Shards with no manifest are scanned, once.
+func (s *Set) Starts(ctx context.Context) ([]int64, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.starts != nil {
+		return s.starts, nil
+	}
+	starts := make([]int64, len(s.Shards)+1)
+	err := pool.Each(ctx, pool.Workers(0), len(s.Shards), func(ctx context.Context, _, i int) (err error) {
+		starts[i+1], err = s.Shards[i].Len(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range s.Shards {
+		starts[i+1] += starts[i]
+	}
+	s.starts = starts
+	return starts, nil
+}
+
+// Len returns the number of records.
+func (s *Set) Len(ctx context.Context) (int64, error) {
+	starts, err := s.Starts(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return starts[len(s.Shards)], nil
+}
+
+// Record returns the payload of record n, counting from 0 through the shards
+// in order. To read many, use a Cursor.
+func (s *Set) Record(ctx context.Context, n int64) ([]byte, error) {
+	starts, err := s.Starts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i, ok := Locate(starts, n)
+	if !ok {
+		return nil, problem.Optionf("there is no record %d: split %s has %s", n, s.Split, human.Count(starts[len(s.Shards)], "record"))
+	}
+	var cursor Cursor
+	defer cursor.Close()
+	payload, err := cursor.At(ctx, s.Shards[i], n-starts[i])
+	return bytes.Clone(payload), err
+}
+
+// Locate returns the shard that holds record n, given the result of Starts.
+func Locate(starts []int64, n int64) (shard int, ok bool) {
+	shard = sort.Search(len(starts), func(i int) bool { return starts[i] > n }) - 1
+	return shard, shard >= 0 && shard < len(starts)-1
+}
+
+// Fingerprint tells sets apart, wherever they are stored. It covers each
+// shard's size and checksum or, with no manifest, its size and both ends.
+func (s *Set) Fingerprint(ctx context.Context) (uint64, error) {
+	hash := xxh3.New()
+	for _, shard := range s.Shards {
+		if shard.Entry != nil {
+			fmt.Fprintln(hash, shard.Size, shard.Entry.Checksum)
+		} else if err := shard.hashEnds(ctx, hash); err != nil {
+			return 0, problem.InFile(shard.Path, err)
+		}
+	}
+	return hash.Sum64(), nil
+}
+
+func (s *Shard) hashEnds(ctx context.Context, hash io.Writer) error {
+	file, err := s.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	end := min(s.Size, 4096)
+	fmt.Fprintln(hash, s.Size)
+	_, headErr := io.Copy(hash, io.NewSectionReader(file, 0, end))
+	_, tailErr := io.Copy(hash, io.NewSectionReader(file, s.Size-end, end))
+	return errors.Join(headErr, tailErr)
+}
+

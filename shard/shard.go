@@ -1,0 +1,96 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+)
+
+// ErrChanged means that a shard is no longer the file that was found.
+var ErrChanged = errors.New("the file changed after the data set was opened")
+
+// Shard is one record file.
+type Shard struct {
+	Path  string
+	Split string
+	Size  int64
+	// Manifest and Entry are what tfshard stored about it, or nil.
+	Manifest *Manifest
+	Entry    *Entry
+	// Err is set where the file is missing, or its size or name is wrong.
+	Err error
+
+	options  Options
+	modified time.Time
+	number   int // In its catalog.
+
+	mutex sync.Mutex
+	index *index
+}
+
+// found takes in the outcome of looking for the shard's file.
+func (s *Shard) found(info fs.FileInfo) {
+	switch {
+	case info == nil && s.Entry != nil:
+		s.Err = problem.InFilef(s.Path, "the manifest lists this shard: %w", fs.ErrNotExist)
+	case info == nil:
+		s.Err = problem.InFilef(s.Path, "its series has a gap here: %w", fs.ErrNotExist)
+	case info.Mode()&fs.ModeSymlink != 0:
+		s.Err = problem.InFilef(s.Path, "the link is broken: %w", fs.ErrNotExist)
+	case !info.Mode().IsRegular():
+		s.Err = problem.InFilef(s.Path, "not a regular file")
+	default:
+		s.Size, s.modified = info.Size(), info.ModTime()
+		if s.Entry != nil && s.Entry.Bytes != s.Size {
+			s.Err = problem.InFilef(s.Path, "it has %s, and the manifest says %s", human.Count(s.Size, "byte"), human.Number(s.Entry.Bytes))
+		}
+	}
+}
+
+// Readable reports whether there is a file to read, even if Err is set.
+func (s *Shard) Readable() bool { return s.Err == nil || s.Size > 0 }
+
+// Open opens the shard's file, and fails with ErrChanged if it was replaced since it was found.
+func (s *Shard) Open(ctx context.Context) (store.File, error) {
+	if !s.Readable() {
+		return nil, s.Err
+	}
+	file, err := s.options.Store.Open(ctx, s.Path)
+	if err != nil {
+		return nil, problem.InFile(s.Path, err)
+	}
+	info, err := file.Stat()
+	if err == nil && (info.Size() != s.Size || !info.ModTime().Equal(s.modified)) {
+		err = ErrChanged
+	}
+	if err != nil {
+		_ = file.Close()
+		return nil, problem.InFile(s.Path, err)
+	}
+	return file, nil
+}
+
+// Len returns the number of records. A shard with no manifest is scanned, once.
+func (s *Shard) Len(ctx context.Context) (int64, error) {
+	if s.Entry != nil {
+		return s.Entry.Records, nil
+	}
+	index, err := s.loadIndex(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return index.records, nil
+}
+
+// Seekable reports whether a record can be read without all those before it.
+// That holds for plain shards, and for the gzip and snappy shards that tfshard writes.
+func (s *Shard) Seekable(ctx context.Context) (bool, error) {
+	index, err := s.loadIndex(ctx)
+	return err == nil && index.seekable(), err
+}

@@ -1,0 +1,79 @@
+package shard
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"hash/crc32"
+	"io"
+
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Stage is the hidden folder in which a set's shards are written before they
+// are published. Any process that reaches the store can write to it.
+type Stage struct {
+	files  store.Store
+	folder string
+}
+
+// StageOf returns the stage of the set in folder. It exists between Begin and the Draft's end.
+func StageOf(files store.Store, folder string) Stage {
+	return Stage{store.OrDefault(files), store.Join(folder, stageName)}
+}
+
+// Write stages one shard and its index, with the records that fill passes to add.
+func (s Stage) Write(ctx context.Context, name string, compression record.Compression, fill func(add func(payload []byte) error) error) (_ Entry, err error) {
+	var files []io.WriteCloser
+	defer func() {
+		for _, file := range files {
+			if closeErr := file.Close(); err == nil {
+				err = closeErr
+			}
+		}
+	}()
+	for _, path := range filesOf(&Entry{Name: name, Compression: compression}) {
+		file, err := s.files.Create(ctx, store.Join(s.folder, path))
+		if err != nil {
+			return Entry{}, err
+		}
+		files = append(files, file)
+	}
+
+	records, crc := record.NewWriter(files[0], compression), crc32.New(castagnoli)
+	index := bufio.NewWriterSize(io.MultiWriter(files[1], crc), 64<<10)
+	err = fill(func(payload []byte) error {
+		line := appendIndexLine(index.AvailableBuffer(), records.Position().Offset, int64(len(payload))+record.Overhead)
+		if _, err := index.Write(line); err != nil {
+			return err
+		}
+		return records.Write(payload)
+	})
+	if err == nil {
+		err = errors.Join(records.Close(), index.Flush())
+	}
+	if err == nil && len(files) > 2 {
+		_, err = io.MultiWriter(files[2], crc).Write(blockTable(records.Blocks()))
+	}
+	return Entry{
+		Name:          name,
+		Records:       records.Position().Record,
+		Bytes:         records.Size(),
+		Compression:   compression,
+		Checksum:      formatChecksum(records.Checksum()),
+		IndexChecksum: formatIndexChecksum(crc.Sum32()),
+	}, err
+}
+
+func blockTable(blocks []record.Block) (table []byte) {
+	for _, block := range blocks {
+		table = appendIndexLine(table, block.First.Record, block.FileOffset)
+	}
+	return table
+}
+
+// filesOf returns the paths of a shard and then its index files, below their folder.
+func filesOf(entry *Entry) []string {
+	return append([]string{entry.Name}, indexFiles(entry.Name, entry.Compression)...)
+}
