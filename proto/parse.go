@@ -3,8 +3,6 @@ package proto
 import (
 	"slices"
 	"unicode/utf8"
-
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // faultAt reports a fault at the start of a part of the payload. A part's
@@ -14,12 +12,16 @@ func faultAt(part []byte, reason string) *ParseError {
 	return &ParseError{Offset: -cap(part), Reason: reason}
 }
 
+func malformed(field []byte) *ParseError {
+	return faultAt(field, "a field is malformed or cut short")
+}
+
 // eachField calls visit for every field of a message, up to the first fault.
 func eachField(message []byte, visit func(tag byte, body []byte) *ParseError) *ParseError {
 	for len(message) > 0 {
 		tag, body, rest := cutField(message)
 		if tag == tagMalformed {
-			return faultAt(message, "a field is malformed or cut short")
+			return malformed(message)
 		}
 		if err := visit(tag, body); err != nil {
 			return err
@@ -43,12 +45,30 @@ func (v *View) parseExample(message []byte) *ParseError {
 	return eachField(message, func(tag byte, body []byte) *ParseError {
 		switch tag {
 		case tagFeatures:
-			return eachTagged(body, tagEntry, v.addFeature)
+			return v.parseFeatures(body)
 		case tagFeatureLists:
 			return eachTagged(body, tagEntry, v.addList)
 		}
 		return nil
 	})
+}
+
+func (v *View) parseFeatures(message []byte) *ParseError {
+	for {
+		if message = v.addUsual(message); len(message) == 0 {
+			return nil
+		}
+		tag, body, rest := cutField(message)
+		switch tag {
+		case tagMalformed:
+			return malformed(message)
+		case tagEntry:
+			if err := v.addFeature(body); err != nil {
+				return err
+			}
+		}
+		message = rest
+	}
 }
 
 // parseEntry returns the name in a map's entry, and hands its content to merge.
@@ -72,7 +92,7 @@ func (v *View) addFeature(message []byte) *ParseError {
 	name, err := parseEntry(message, func(feature []byte) *ParseError {
 		return v.mergeFeature(&value, feature)
 	})
-	v.features.entries = append(v.features.entries, entry[Value]{name, value})
+	*v.features.add(name) = value
 	return err
 }
 
@@ -81,7 +101,7 @@ func (v *View) addList(message []byte) *ParseError {
 	name, err := parseEntry(message, func(list []byte) *ParseError {
 		return eachTagged(list, tagStep, v.addStep)
 	})
-	v.lists.entries = append(v.lists.entries, entry[[]Value]{name, slices.Clip(v.steps[first:])})
+	*v.lists.add(name) = slices.Clip(v.steps[first:])
 	return err
 }
 
@@ -116,23 +136,11 @@ func (v *View) mergeList(value *Value, list []byte) *ParseError {
 
 // addRun extends value, whose runs are the last of the view's.
 func (v *View) addRun(value *Value, run []byte) *ParseError {
-	switch value.kind {
-	case Bytes:
-		value.count++
-	case Float:
-		if len(run)%floatSize != 0 {
-			return faultAt(run, "a list of floats ends inside a number")
-		}
-		value.count += int32(len(run) / floatSize)
-	case Int64:
-		for rest := run; len(rest) > 0; value.count++ {
-			_, size := protowire.ConsumeVarint(rest)
-			if size < 0 {
-				return faultAt(rest, "an integer is cut short or has more than 64 bits")
-			}
-			rest = rest[size:]
-		}
+	count := value.kind.count(run)
+	if count < 0 {
+		return faultAt(run, "a list of "+value.kind.String()+" values has a malformed number")
 	}
+	value.count += int32(count)
 	v.runs = append(v.runs, slices.Clip(run))
 	value.runs = v.runs[len(v.runs)-len(value.runs)-1:]
 	return nil

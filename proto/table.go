@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // maxScanned is the most entries for which a scan beats building a hash table.
@@ -23,16 +24,31 @@ type entry[T any] struct {
 	content T
 }
 
+// add appends an entry, and returns its stale content for the caller to set.
+func (t *table[T]) add(name []byte) *T {
+	n := len(t.entries)
+	if n == cap(t.entries) {
+		t.entries = append(t.entries, entry[T]{})
+	}
+	t.entries = t.entries[:n+1]
+	added := &t.entries[n]
+	added.name = name
+	return &added.content
+}
+
 // index prepares find once all entries are in.
 func (t *table[T]) index() {
-	if len(t.entries) <= maxScanned {
-		return
+	if len(t.entries) > maxScanned {
+		t.fillSlots()
 	}
+}
+
+func (t *table[T]) fillSlots() {
 	size := 2 << bits.Len(uint(len(t.entries)))
 	t.slots = slices.Grow(t.slots[:0], size)[:size]
 	clear(t.slots)
 	for i := range t.entries {
-		*t.slot(string(t.entries[i].name)) = int32(i + 1)
+		*t.slot(borrow(t.entries[i].name)) = int32(i + 1)
 	}
 }
 
@@ -51,19 +67,24 @@ func (t *table[T]) find(name string) int {
 	if len(t.entries) > maxScanned {
 		return int(*t.slot(name)) - 1
 	}
-	i := len(t.entries) - 1
-	for i >= 0 && string(t.entries[i].name) != name {
-		i--
+	entries := t.entries
+	for i := len(entries) - 1; i >= 0; i-- {
+		if string(entries[i].name) == name {
+			return i
+		}
 	}
-	return i
+	return -1
 }
 
 func (t *table[T]) all() iter.Seq2[[]byte, T] {
 	return func(yield func([]byte, T) bool) {
 		for i, e := range t.entries {
-			if t.find(string(e.name)) == i && !yield(slices.Clip(e.name), e.content) {
+			if t.find(borrow(e.name)) == i && !yield(slices.Clip(e.name), e.content) {
 				return
 			}
 		}
 	}
 }
+
+// borrow spares a look-up the copy, which for a long name is an allocation.
+func borrow(name []byte) string { return unsafe.String(unsafe.SliceData(name), len(name)) }

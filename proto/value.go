@@ -1,10 +1,10 @@
 package proto
 
 import (
-	"encoding/binary"
-	"math"
 	"slices"
+	"unsafe"
 
+	"golang.org/x/sys/cpu"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -79,10 +79,16 @@ func (v Value) AppendFloats(dst []float32) []float32 {
 	if v.kind != Float {
 		return dst
 	}
-	dst = slices.Grow(dst, v.Len())
+	start := len(dst)
+	dst = slices.Grow(dst, v.Len())[:start+v.Len()]
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(dst))), len(dst)*floatSize)[start*floatSize:]
+	filled := 0
 	for _, run := range v.runs {
-		for ; len(run) >= floatSize; run = run[floatSize:] {
-			dst = append(dst, math.Float32frombits(binary.LittleEndian.Uint32(run)))
+		filled += copy(memory[filled:], run)
+	}
+	if cpu.IsBigEndian {
+		for number := range slices.Chunk(memory, floatSize) {
+			slices.Reverse(number)
 		}
 	}
 	return dst

@@ -25,7 +25,7 @@ type View struct {
 // An error is a [*ParseError], and leaves the view empty.
 func (v *View) Parse(payload []byte) error {
 	v.reset()
-	if len(payload) > math.MaxInt32 {
+	if len(payload) >= math.MaxInt32 {
 		return &ParseError{Reason: "it is larger than the 2 GiB that protocol buffers allow"}
 	}
 	if err := v.parseExample(payload); err != nil {

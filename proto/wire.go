@@ -1,6 +1,10 @@
 package proto
 
-import "google.golang.org/protobuf/encoding/protowire"
+import (
+	"encoding/binary"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
 
 // A tag starts each field: its number, shifted, and its wire type.
 const (
@@ -34,9 +38,45 @@ func listKind(tag byte) Kind {
 	return Missing
 }
 
+// count gives the number of values in a run of kind k, or -1 if it is malformed.
+func (k Kind) count(run []byte) int {
+	switch {
+	case k == Bytes:
+		return 1
+	case k == Float && len(run)%floatSize == 0:
+		return len(run) / floatSize
+	case k == Int64:
+		return countVarints(run)
+	}
+	return -1
+}
+
+func countVarints(run []byte) int {
+	count, size := 0, 0
+	for _, b := range run {
+		// The tenth byte has room for bit 64 alone.
+		if size++; size == binary.MaxVarintLen64 && b > 1 {
+			return -1
+		}
+		if b < 0x80 {
+			count, size = count+1, 0
+		}
+	}
+	if size > 0 {
+		return -1
+	}
+	return count
+}
+
 // cutField splits the first field off a message. Its body is what follows the
 // tag and any length. A malformed field's body is the whole message.
 func cutField(message []byte) (tag byte, body, rest []byte) {
+	// Nearly every field is short and delimited, with a number of 1 or 2.
+	if len(message) > 0 && (message[0] == 1<<3|delimited || message[0] == 2<<3|delimited) {
+		if start, end := delimit(message, 0, message[0]); end <= len(message) {
+			return message[0], message[start:end], message[end:]
+		}
+	}
 	number, wireType, tagSize := protowire.ConsumeTag(message)
 	if tagSize < 0 || !number.IsValid() {
 		return tagMalformed, message, nil
