@@ -11,6 +11,7 @@ import (
 	"image"
 
 	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/png"
 )
 
 // DefaultMaxPixels is the limit of a [Decoder] that sets none.
@@ -51,6 +52,7 @@ func (j *Job) channels() int {
 type Decoder struct {
 	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
 
+	png       png.Decoder
 	converter converter
 	stored    pixel.Image // Converted, but not yet upright.
 }
@@ -72,7 +74,9 @@ func (d *Decoder) Decode(jobs []Job) {
 func (d *Decoder) Check(images [][]byte, errs []error) {
 	for i, data := range images {
 		h, err := d.admit(data)
-		if err == nil {
+		if err == nil && h.Format == PNG {
+			err = d.png.Check(data)
+		} else if err == nil {
 			_, err = decodeByLibrary(data, h)
 		}
 		errs[i] = explain(h.Format, err)
@@ -105,6 +109,14 @@ func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
 }
 
 func (d *Decoder) decode(job *Job, h Header, crop image.Rectangle) error {
+	if h.Format == PNG {
+		src, err := d.png.Decode(job.Data)
+		if err == nil {
+			src.Image = src.View(crop)
+			d.finish(job, h, &src)
+		}
+		return err
+	}
 	img, err := decodeByLibrary(job.Data, h)
 	if err != nil {
 		return err
@@ -117,7 +129,7 @@ func (d *Decoder) decode(job *Job, h Header, crop image.Rectangle) error {
 }
 
 // finish converts the cropped samples of a file and makes them upright.
-func (d *Decoder) finish(job *Job, h Header, src *raster) {
+func (d *Decoder) finish(job *Job, h Header, src *pixel.Raster) {
 	if h.Orientation == 1 {
 		d.converter.convert(job.Out, src, job)
 		return

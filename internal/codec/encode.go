@@ -6,13 +6,13 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
-	"image/png"
 
 	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/png"
 )
 
 // An Encoder encodes images on one goroutine. The zero value is ready.
-type Encoder struct{}
+type Encoder struct{ png png.Encoder }
 
 // StoredAs returns the format that [Encoder.Append] writes: JPEG stays JPEG, and
 // the others become PNG.
@@ -29,6 +29,9 @@ func (f Format) StoredAs() Format {
 func (e *Encoder) Append(dst []byte, img *pixel.Image, original Format, quality int) ([]byte, error) {
 	if len(img.Float32) > 0 {
 		return dst, errors.New("an image of float32 values cannot be stored")
+	}
+	if original != JPEG {
+		return e.png.Append(dst, img), nil
 	}
 	var std interface {
 		image.Image
@@ -57,11 +60,6 @@ func (e *Encoder) Append(dst []byte, img *pixel.Image, original Format, quality 
 		}
 	}
 	out := bytes.NewBuffer(dst)
-	var err error
-	if original == JPEG {
-		err = jpeg.Encode(out, std, &jpeg.Options{Quality: quality})
-	} else {
-		err = png.Encode(out, std)
-	}
+	err := jpeg.Encode(out, std, &jpeg.Options{Quality: quality})
 	return out.Bytes(), err
 }

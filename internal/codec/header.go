@@ -5,6 +5,7 @@ import (
 	"image"
 
 	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/png"
 )
 
 // Header is what a file says of its image, before any pixel is decoded.
@@ -59,6 +60,11 @@ func readStoredHeader(format Format, data []byte) (_ Header, err error) {
 		return webpHeader(data)
 	}
 	return Header{}, unsupported(format, "there is no decoder for this format")
+}
+
+func pngHeader(data []byte) (Header, error) {
+	h, err := png.ReadHeader(data)
+	return Header{Width: h.Width, Height: h.Height, Orientation: exifOrientation(h.Exif), Gray: h.Gray(), Deep: h.Depth == 16}, err
 }
 
 // Shrunk returns the size of the upright image when it is decoded with

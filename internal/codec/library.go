@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding/binary"
 	"image"
 	"image/color"
 	"image/draw"
@@ -13,7 +12,7 @@ import (
 func decodeByLibrary(data []byte, h Header) (_ image.Image, err error) {
 	defer survive(&err)
 	switch h.Format {
-	case JPEG, PNG:
+	case JPEG:
 		return decodeStock(data)
 	case GIF:
 		return decodeGIF(data)
@@ -28,21 +27,21 @@ func decodeByLibrary(data []byte, h Header) (_ image.Image, err error) {
 
 // rasterOf returns the samples of an image that a library decoded. What it
 // leaves uncovered of the canvas is transparent.
-func rasterOf(img image.Image, canvas image.Rectangle) raster {
+func rasterOf(img image.Image, canvas image.Rectangle) pixel.Raster {
 	bytesOf := func(pix []uint8, stride, channels int) pixel.Image {
 		return pixel.Image{Width: canvas.Dx(), Height: canvas.Dy(), Channels: channels, Stride: stride, Uint8: pix}
 	}
 	if img.Bounds() == canvas {
 		switch img := img.(type) {
 		case *image.Gray:
-			return raster{Image: bytesOf(img.Pix, img.Stride, 1)}
+			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 1)}
 		case *image.Paletted:
-			return raster{Image: bytesOf(img.Pix, img.Stride, 1), palette: paletteOf(img.Palette)}
+			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 1), Palette: paletteOf(img.Palette)}
 		case *image.NRGBA:
-			return raster{Image: bytesOf(img.Pix, img.Stride, 4)}
+			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
 		case *image.RGBA:
 			if img.Opaque() {
-				return raster{Image: bytesOf(img.Pix, img.Stride, 4)}
+				return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
 			}
 		case *image.Gray16:
 			return widen(bytesOf(img.Pix, img.Stride, 1))
@@ -61,13 +60,11 @@ func redraw(dst draw.Image, src image.Image) image.Image {
 }
 
 // widen reads pairs of bytes as big-endian samples.
-func widen(pairs pixel.Image) raster {
-	var r raster
+func widen(pairs pixel.Image) pixel.Raster {
+	var r pixel.Raster
 	pixel.Reset[uint16](&r.Image, pairs.Width, pairs.Height, pairs.Channels)
 	for y := range r.Height {
-		for i, row := 0, pixel.Row[uint16](&r.Image, y); i < len(row); i++ {
-			row[i] = binary.BigEndian.Uint16(pairs.Uint8[y*pairs.Stride+2*i:])
-		}
+		pixel.FromBigEndian(pixel.Row[uint16](&r.Image, y), pairs.Uint8[y*pairs.Stride:])
 	}
 	return r
 }

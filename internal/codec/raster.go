@@ -2,13 +2,6 @@ package codec
 
 import "github.com/tfshard/tfshard/internal/pixel"
 
-// A raster holds a file's samples as they are stored, in 8 or 16 bits. Its 1 to
-// 4 channels are gray, gray and alpha, RGB, or RGBA.
-type raster struct {
-	pixel.Image
-	palette []uint8 // If set, samples are indexes into these RGBA colours.
-}
-
 // A converter turns rasters into gray or RGB images.
 type converter struct {
 	narrow rowBuffers[uint8]
@@ -18,46 +11,35 @@ type converter struct {
 // rowBuffers hold a row between the stages of its conversion.
 type rowBuffers[T pixel.Integer] struct{ stored, rgba, rgb []T }
 
-// kernels are the stages that have a function for each type of sample.
-type kernels[T pixel.Integer] struct {
-	flatten func(rgb, rgba []T, background Background)
-	gray    func(gray, rgb []T)
-}
-
-var (
-	narrowKernels = kernels[uint8]{pixel.Flatten, pixel.RGBToGray}
-	wideKernels   = kernels[uint16]{pixel.Flatten16, pixel.RGBToGray16}
-)
-
 // convert sets dst to src, with the channels and depth that job asks for.
-func (c *converter) convert(dst *pixel.Image, src *raster, job *Job) {
+func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	wide := len(src.Uint16) > 0
 	if wide && job.Deep {
 		pixel.Reset[uint16](dst, src.Width, src.Height, job.channels())
 		for y := range src.Height {
-			c.wide.convert(wideKernels, pixel.Row[uint16](dst, y), pixel.Row[uint16](&src.Image, y), src.Channels, job)
+			c.wide.convert(pixel.Row[uint16](dst, y), pixel.Row[uint16](&src.Image, y), src.Channels, job)
 		}
 		return
 	}
 	dst.Reset(src.Width, src.Height, job.channels())
 	switch {
-	case src.palette != nil:
+	case src.Palette != nil:
 		c.lookUp(dst, src, job)
 	case wide:
 		c.narrow.stored = pixel.Resize(c.narrow.stored, src.Width*src.Channels)
 		for y := range src.Height {
 			pixel.Narrow(c.narrow.stored, pixel.Row[uint16](&src.Image, y))
-			c.narrow.convert(narrowKernels, dst.Row(y), c.narrow.stored, src.Channels, job)
+			c.narrow.convert(dst.Row(y), c.narrow.stored, src.Channels, job)
 		}
 	default:
 		for y := range src.Height {
-			c.narrow.convert(narrowKernels, dst.Row(y), src.Row(y), src.Channels, job)
+			c.narrow.convert(dst.Row(y), src.Row(y), src.Channels, job)
 		}
 	}
 }
 
 // convert sets a row of dst from a row of src that has the given channels.
-func (b *rowBuffers[T]) convert(k kernels[T], dst, src []T, channels int, job *Job) {
+func (b *rowBuffers[T]) convert(dst, src []T, channels int, job *Job) {
 	width := len(src) / channels
 	if channels == 2 {
 		b.rgba = pixel.Resize(b.rgba, 4*width)
@@ -67,14 +49,14 @@ func (b *rowBuffers[T]) convert(k kernels[T], dst, src []T, channels int, job *J
 	switch {
 	case channels == 4 && job.Gray:
 		b.rgb = pixel.Resize(b.rgb, 3*width)
-		k.flatten(b.rgb, src, job.Background)
-		k.gray(dst, b.rgb)
+		pixel.Flatten(b.rgb, src, job.Background)
+		pixel.RGBToGray(dst, b.rgb)
 	case channels == 4:
-		k.flatten(dst, src, job.Background)
+		pixel.Flatten(dst, src, job.Background)
 	case channels == job.channels():
 		copy(dst, src)
 	case job.Gray:
-		k.gray(dst, src)
+		pixel.RGBToGray(dst, src)
 	default:
 		pixel.GrayToRGB(dst, src)
 	}
@@ -82,11 +64,11 @@ func (b *rowBuffers[T]) convert(k kernels[T], dst, src []T, channels int, job *J
 
 // lookUp converts the palette, and then only has to index it. An index past
 // its end is black, as in viewers.
-func (c *converter) lookUp(dst *pixel.Image, src *raster, job *Job) {
+func (c *converter) lookUp(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	c.narrow.stored = pixel.Resize(c.narrow.stored, 3*256)
 	table := (*[3 * 256]uint8)(c.narrow.stored)
 	clear(table[:])
-	c.narrow.convert(narrowKernels, table[:len(src.palette)/4*dst.Channels], src.palette, 4, job)
+	c.narrow.convert(table[:len(src.Palette)/4*dst.Channels], src.Palette, 4, job)
 	for y := range src.Height {
 		row := dst.Row(y)
 		if job.Gray {

@@ -5,7 +5,6 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
-	"image/png"
 )
 
 func jpegHeader(data []byte) (Header, error) {
@@ -15,14 +14,6 @@ func jpegHeader(data []byte) (Header, error) {
 		h.Orientation = exifOrientation(data[at:])
 	}
 	return h, err
-}
-
-func pngHeader(data []byte) (Header, error) {
-	config, err := png.DecodeConfig(bytes.NewReader(data))
-	if err != nil {
-		return Header{}, err
-	}
-	return Header{Width: config.Width, Height: config.Height, Gray: data[25]&2 == 0, Deep: data[24] == 16}, nil
 }
 
 func decodeStock(data []byte) (image.Image, error) {

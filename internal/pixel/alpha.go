@@ -17,12 +17,10 @@ func (c Background) IsGray() bool { return c.ink[0] == c.ink[1] && c.ink[1] == c
 
 // Flatten lays the pixels of rgba, whose alpha is not premultiplied, on a
 // background, and rounds as Pillow's paste does.
-func Flatten(rgb, rgba []uint8, background Background) { flatten(rgb, rgba, background) }
-
-// Flatten16 is [Flatten] for 16-bit samples.
-func Flatten16(rgb, rgba []uint16, background Background) { flatten(rgb, rgba, background) }
-
-func flatten[T Integer](rgb, rgba []T, background Background) {
+func Flatten[T Integer](rgb, rgba []T, background Background) {
+	if flattenVector(bytesOf(rgb), bytesOf(rgba), background) {
+		return
+	}
 	opaque := uint32(^T(0))
 	r, g, b := background.RGB()
 	behind := [3]uint32{uint32(r) * (opaque / 255), uint32(g) * (opaque / 255), uint32(b) * (opaque / 255)}
@@ -36,6 +34,9 @@ func flatten[T Integer](rgb, rgba []T, background Background) {
 
 // GrayAlphaToRGBA turns pairs of gray and alpha into pixels of four samples.
 func GrayAlphaToRGBA[T Integer](rgba, pairs []T) {
+	if grayAlphaToRGBAVector(bytesOf(rgba), bytesOf(pairs)) {
+		return
+	}
 	for x := range len(pairs) / 2 {
 		p, gray := rgba[4*x:4*x+4], pairs[2*x]
 		p[0], p[1], p[2], p[3] = gray, gray, gray, pairs[2*x+1]

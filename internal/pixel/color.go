@@ -1,5 +1,7 @@
 package pixel
 
+import "encoding/binary"
+
 // Pillow's weights for gray, in units of 2^-16.
 const (
 	redWeight   = 19595
@@ -11,12 +13,10 @@ const (
 type Integer interface{ uint8 | uint16 }
 
 // RGBToGray sets each sample of gray to Pillow's gray of a pixel of rgb.
-func RGBToGray(gray, rgb []uint8) { rgbToGray(gray, rgb) }
-
-// RGBToGray16 is [RGBToGray] for 16-bit samples.
-func RGBToGray16(gray, rgb []uint16) { rgbToGray(gray, rgb) }
-
-func rgbToGray[T Integer](gray, rgb []T) {
+func RGBToGray[T Integer](gray, rgb []T) {
+	if rgbToGrayVector(bytesOf(gray), bytesOf(rgb)) {
+		return
+	}
 	for x := range gray {
 		p := rgb[3*x : 3*x+3]
 		gray[x] = T((redWeight*uint32(p[0]) + greenWeight*uint32(p[1]) + blueWeight*uint32(p[2]) + 1<<15) >> 16)
@@ -25,6 +25,9 @@ func rgbToGray[T Integer](gray, rgb []T) {
 
 // GrayToRGB repeats each sample of gray three times in rgb.
 func GrayToRGB[T Sample](rgb, gray []T) {
+	if grayToRGBVector(bytesOf(rgb), bytesOf(gray)) {
+		return
+	}
 	for x, v := range gray {
 		p := rgb[3*x : 3*x+3]
 		p[0], p[1], p[2] = v, v, v
@@ -34,7 +37,27 @@ func GrayToRGB[T Sample](rgb, gray []T) {
 // Narrow scales 16-bit samples to 8 bits by keeping the high byte, as Pillow,
 // OpenCV and TensorFlow do.
 func Narrow(dst []uint8, src []uint16) {
+	if narrowVector(dst, src) {
+		return
+	}
 	for i, v := range src[:len(dst)] {
 		dst[i] = uint8(v >> 8)
 	}
+}
+
+// FromBigEndian reads each sample of dst from two bytes of src.
+func FromBigEndian(dst []uint16, src []uint8) {
+	if fromBigEndianVector(dst, src) {
+		return
+	}
+	for i := range dst {
+		dst[i] = binary.BigEndian.Uint16(src[2*i:])
+	}
+}
+
+// bytesOf returns s if it holds 8-bit samples, for which there are vector
+// kernels, and otherwise nil.
+func bytesOf[T Sample](s []T) []uint8 {
+	b, _ := any(s).([]uint8)
+	return b
 }

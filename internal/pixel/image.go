@@ -1,5 +1,6 @@
 // Package pixel holds the image type that codecs and transforms pass to each
-// other, and the row kernels that they share.
+// other, and the row kernels that they share. A kernel's input and output must
+// not overlap.
 package pixel
 
 import "image"
@@ -79,4 +80,11 @@ func span[T Sample](s []T, start, end int) []T {
 		return nil
 	}
 	return s[start:end:end]
+}
+
+// A Raster holds samples as a file stores them, in 8 or 16 bits. Its 1 to 4
+// channels are gray, gray and alpha, RGB, or RGBA.
+type Raster struct {
+	Image
+	Palette []uint8 // If set, the samples are indexes into these RGBA colours.
 }

@@ -1,0 +1,262 @@
+// Command inflate generates the kernels of internal/inflate.
+package main
+
+//go:generate go run . -out ../../inflate/kernels_amd64.s -stubs ../../inflate/kernels_amd64.go -pkg inflate
+
+import (
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Reads as assembly.
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/tfshard/tfshard/internal/gen/vector"
+)
+
+func main() {
+	ConstraintExpr("!noasm")
+	decode()
+	sum()
+	Generate()
+}
+
+// The flags of a table entry. See huffman.go in internal/inflate.
+const isRare, isLiteral = 1 << 6, 1 << 7
+
+// A decoder holds the registers of the symbol loop. Shifts read only the low 6
+// bits of a count and BZHI the low 8, so a whole entry serves as its own width,
+// and only the low 6 bits of count mean anything.
+type decoder struct {
+	in, bits, count, out, entry      reg.GPVirtual
+	literals, literalMask, distances reg.Register
+	inLimit, outLimit, outStart      Mem
+	distanceMask                     Mem
+}
+
+func decode() {
+	vector.Function("decodeAVX2", "func(data []byte, next int, bits uint64, count uint, buffer []byte, n int, "+
+		"literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) "+
+		"(newNext int, newBits uint64, newCount uint, newN int)",
+		"decodeAVX2 does the work of decodeCommonSymbols. It may write Slack bytes past buffer.")
+	d := loadDecoder()
+	d.refill()
+	d.lookUp()
+
+	// At the top, at least 56 bits are counted and entry is that of the next code.
+	Label("symbol")
+	CMPQ(d.out, d.outLimit)
+	JAE(LabelRef("done"))
+	TESTB(U8(isLiteral), d.entry.As8())
+	JZ(LabelRef("match"))
+	for range 2 {
+		d.literal()
+		TESTB(U8(isLiteral), d.entry.As8())
+		JZ(LabelRef("next"))
+	}
+	d.literal()
+	Label("next")
+	d.refill()
+	JMP(LabelRef("symbol"))
+
+	Label("match")
+	d.match()
+
+	Label("done")
+	d.store()
+	VZEROUPPER()
+	RET()
+}
+
+func loadDecoder() *decoder {
+	d := &decoder{
+		in: GP64(), bits: GP64(), count: GP64(), out: GP64(), entry: GP64(),
+		inLimit: AllocLocal(8), outLimit: AllocLocal(8), outStart: AllocLocal(8), distanceMask: AllocLocal(8),
+	}
+	Load(Param("data").Base(), d.in)
+	end := vector.Len("data")
+	LEAQ(Mem{Base: d.in, Index: end, Scale: 1, Disp: -8}, end)
+	MOVQ(end, d.inLimit)
+	ADDQ(vector.Word("next"), d.in)
+
+	Load(Param("buffer").Base(), d.out)
+	MOVQ(d.out, d.outStart)
+	end = vector.Len("buffer")
+	ADDQ(d.out, end)
+	MOVQ(end, d.outLimit)
+	ADDQ(vector.Word("n"), d.out)
+
+	Load(Param("bits"), d.bits)
+	Load(Param("count"), d.count)
+	MOVQ(vector.Word("distanceMask"), d.distanceMask)
+	d.literals, d.literalMask, d.distances = vector.Word("literals"), vector.Word("literalMask"), vector.Word("distances")
+	return d
+}
+
+func (d *decoder) store() {
+	SUBQ(vector.Base("data"), d.in)
+	Store(d.in, Return("newNext"))
+	Store(d.bits, Return("newBits"))
+	ANDQ(U8(63), d.count)
+	Store(d.count, Return("newCount"))
+	SUBQ(d.outStart, d.out)
+	Store(d.out, Return("newN"))
+}
+
+// refill counts at least 56 bits, or leaves the loop near the input's end.
+func (d *decoder) refill() {
+	CMPQ(d.in, d.inLimit)
+	JG(LabelRef("done"))
+	word, room := GP64(), GP64()
+	SHLXQ(d.count, Mem{Base: d.in}, word)
+	ORQ(word, d.bits)
+	MOVL(U32(56), room.As32())
+	ANDNL(room.As32(), d.count.As32(), room.As32())
+	SHRL(U8(3), room.As32())
+	ADDQ(room, d.in)
+	ORL(U8(56), d.count.As32())
+}
+
+func (d *decoder) lookUp() {
+	MOVQ(d.bits, d.entry)
+	ANDQ(d.literalMask, d.entry)
+	MOVL(Mem{Base: d.literals, Index: d.entry, Scale: 4}, d.entry.As32())
+}
+
+// detail returns bits 8 to 15 of an entry, with garbage above them.
+func detail(entry reg.GPVirtual) reg.GPVirtual {
+	v := GP64()
+	RORXL(U8(8), entry.As32(), v.As32())
+	return v
+}
+
+// literal writes the one or two literals of entry, and looks up the next.
+func (d *decoder) literal() {
+	SHRXQ(d.entry, d.bits, d.bits)
+	SUBL(d.entry.As32(), d.count.As32())
+	n := detail(d.entry)
+	SHRL(U8(16), d.entry.As32())
+	MOVW(d.entry.As16(), Mem{Base: d.out})
+	ANDL(U8(3), n.As32())
+	ADDQ(n, d.out)
+	d.lookUp()
+}
+
+// number returns the length or distance of the entry for the code at the bottom of bits.
+func number(entry, bits reg.GPVirtual) reg.GPVirtual {
+	n := GP64()
+	BZHIQ(entry, bits, n)
+	base := detail(entry)
+	SHRXQ(base, n, n)
+	MOVL(entry.As32(), base.As32())
+	SHRL(U8(16), base.As32())
+	ADDQ(base, n)
+	return n
+}
+
+// match consumes nothing until the whole match is known to be valid.
+func (d *decoder) match() {
+	TESTB(U8(isRare), d.entry.As8())
+	JNZ(LabelRef("done"))
+	rest, second := GP64(), GP64()
+	SHRXQ(d.entry, d.bits, rest)
+	MOVQ(rest, second)
+	ANDQ(d.distanceMask, second)
+	MOVL(Mem{Base: d.distances, Index: second, Scale: 4}, second.As32())
+	TESTB(U8(isRare), second.As8())
+	JNZ(LabelRef("done"))
+	distance, from := number(second, rest), GP64()
+	MOVQ(d.out, from)
+	SUBQ(distance, from)
+	CMPQ(from, d.outStart)
+	JL(LabelRef("done"))
+
+	SUBL(second.As32(), d.count.As32())
+	SHRXQ(second, rest, rest)
+	length := number(d.entry, d.bits)
+	SUBL(d.entry.As32(), d.count.As32())
+	MOVQ(rest, d.bits)
+	d.lookUp()
+	to := GP64()
+	MOVQ(d.out, to)
+	ADDQ(length, d.out)
+	d.copyMatch(from, to, distance)
+}
+
+// copyMatch copies from from to to, until to reaches out.
+func (d *decoder) copyMatch(from, to, distance reg.GPVirtual) {
+	repeat := func(label string) {
+		CMPQ(to, d.out)
+		JB(LabelRef(label))
+		d.refill()
+		JMP(LabelRef("symbol"))
+	}
+	copyBy := func(label string, v reg.VecVirtual) {
+		Label(label)
+		for i := range 2 {
+			VMOVDQU(Mem{Base: from, Disp: i * int(v.Size())}, v)
+			VMOVDQU(v, Mem{Base: to, Disp: i * int(v.Size())})
+		}
+		ADDQ(U8(2*v.Size()), from)
+		ADDQ(U8(2*v.Size()), to)
+		repeat(label)
+	}
+	CMPQ(distance, U8(32))
+	JB(LabelRef("near"))
+	copyBy("far", YMM())
+
+	Label("near")
+	CMPQ(distance, U8(16))
+	JBE(LabelRef("pattern"))
+	copyBy("halves", XMM())
+
+	// The bytes repeat within a vector, which is stored at whole periods.
+	Label("pattern")
+	patterns := vector.Table[uint8]("patterns", 16*32, func(i int) int { return i % 32 % (i/32 + 1) })
+	steps := vector.Table[uint8]("steps", 16, func(i int) int { return 32 - 32%(i+1) })
+	step, pattern := GP64(), YMM()
+	VBROADCASTI128(Mem{Base: from}, pattern)
+	LEAQ(steps, step)
+	MOVBQZX(Mem{Base: step, Index: distance, Scale: 1, Disp: -1}, step)
+	LEAQ(patterns, from)
+	SHLQ(U8(5), distance)
+	VPSHUFB(Mem{Base: from, Index: distance, Scale: 1, Disp: -32}, pattern, pattern)
+	Label("fill")
+	VMOVDQU(pattern, Mem{Base: to})
+	VMOVDQU(pattern, Mem{Base: to, Index: step, Scale: 1})
+	LEAQ(Mem{Base: to, Index: step, Scale: 2}, to)
+	repeat("fill")
+}
+
+func sum() {
+	vector.Function("sumAVX2", "func(data []byte) (plain, weighted uint32)",
+		"sumAVX2 does the work of sumVectors for a positive multiple of 64 bytes.")
+	data, n := vector.Base("data"), vector.Len("data")
+	weights := vector.Table[uint8]("weights", 64, func(i int) int { return 64 - i })
+	ones, zero := vector.Loaded(vector.Repeat[int16]("ones", 1)), vector.Zero()
+	// earlier adds up plain as it was before each step, which weighs 64 more each time.
+	plain, earlier, weighted := vector.Zero(), vector.Zero(), vector.Zero()
+
+	Label("step")
+	VPADDD(plain, earlier, earlier)
+	var sums, products [2]reg.VecVirtual
+	for i := range 2 {
+		v := vector.Loaded(Mem{Base: data, Disp: 32 * i})
+		sums[i] = vector.Apply(VPSADBW, zero, v)
+		products[i] = vector.Apply(VPMADDWD, ones, vector.Apply(VPMADDUBSW, weights.Offset(32*i), v))
+	}
+	VPADDD(vector.Apply(VPADDD, sums[0], sums[1]), plain, plain)
+	VPADDD(vector.Apply(VPADDD, products[0], products[1]), weighted, weighted)
+	ADDQ(U8(64), data)
+	SUBQ(U8(64), n)
+	JA(LabelRef("step"))
+
+	VPADDD(vector.Apply(VPSLLD, U8(6), earlier), weighted, weighted)
+	total, upper, result := vector.Apply(VPHADDD, weighted, plain), XMM(), GP32()
+	VPHADDD(total, total, total)
+	VEXTRACTI128(U8(1), total, upper)
+	VPADDD(total.AsX(), upper, upper)
+	for i, name := range []string{"plain", "weighted"} {
+		VPEXTRD(U8(i), upper, result)
+		Store(result, Return(name))
+	}
+	VZEROUPPER()
+	RET()
+}

@@ -1,0 +1,160 @@
+// Command pixel generates the kernels of internal/pixel.
+package main
+
+//go:generate go run . -out ../../pixel/kernels_amd64.s -stubs ../../pixel/kernels_amd64.go -pkg pixel
+
+import (
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Reads as assembly.
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/tfshard/tfshard/internal/gen/vector"
+)
+
+var apply = vector.Apply
+
+// block is the number of pixels in one step of a kernel.
+const block = 16
+
+// none makes VPSHUFB write a zero.
+const none = -1
+
+func main() {
+	ConstraintExpr("!noasm")
+	rgbToGray()
+	grayToRGB()
+	grayAlphaToRGBA()
+	flatten()
+	narrow()
+	fromBigEndian()
+	Generate()
+}
+
+// eachBlock emits a loop over n pixels of the given sizes in bytes. Its last
+// step overlaps the one before, so that no tail is left.
+func eachBlock(dstSize, srcSize int, step func(dst, src Mem)) {
+	dst, src, last := vector.Word("dst"), vector.Word("src"), vector.Word("n")
+	SUBQ(U8(block), last)
+	x := GP64()
+	XORL(x.As32(), x.As32())
+	at := func(base reg.Register, size int) Mem {
+		if size != 3 {
+			return Mem{Base: base, Index: x, Scale: uint8(size)}
+		}
+		address := GP64()
+		LEAQ(Mem{Base: base, Index: x, Scale: 2}, address)
+		return Mem{Base: address, Index: x, Scale: 1}
+	}
+	Label("block")
+	step(at(dst, dstSize), at(src, srcSize))
+	ADDQ(U8(block), x)
+	CMPQ(x, last)
+	JLE(LabelRef("block"))
+	SUBQ(U8(block), x)
+	CMPQ(x, last)
+	MOVQ(last, x)
+	JL(LabelRef("block"))
+	VZEROUPPER()
+	RET()
+}
+
+// storeWords stores 16 words, none above 255, as bytes.
+func storeWords(words reg.VecVirtual, dst Mem) {
+	packed := XMM()
+	VEXTRACTI128(U8(1), words, packed)
+	VPACKUSWB(packed, words.AsX(), packed)
+	VMOVDQU(packed, dst)
+}
+
+func rgbToGray() {
+	vector.Function("rgbToGrayAVX2", "func(dst, src *uint8, n int)")
+	// Green's weight does not fit a signed word, so it is paired with both red and blue.
+	weights := [2]reg.VecVirtual{
+		vector.Loaded(vector.Repeat[int16]("redGreenWeights", 19595, 38470/2)),
+		vector.Loaded(vector.Repeat[int16]("greenBlueWeights", 38470/2, 7471)),
+	}
+	half := vector.Loaded(vector.Repeat[int32]("half", 1<<15))
+	pairs := func(name string, first int) reg.VecVirtual {
+		return vector.Loaded(vector.Table[int8](name, 32, func(i int) int {
+			if i%2 == 1 {
+				return none
+			}
+			return first + i%16/4*3 + i%4/2
+		}))
+	}
+	early := [2]reg.VecVirtual{pairs("earlyRedGreen", 0), pairs("earlyGreenBlue", 1)}
+	late := [2]reg.VecVirtual{pairs("lateRedGreen", 4), pairs("lateGreenBlue", 5)}
+	eachBlock(1, 3, func(dst, src Mem) {
+		gray := func(offset int, shuffles [2]reg.VecVirtual) reg.VecVirtual {
+			rgb, sum := vector.Halves(src.Offset(offset), src.Offset(offset+24)), half
+			for i := range 2 {
+				sum = apply(VPADDD, sum, apply(VPMADDWD, weights[i], apply(VPSHUFB, shuffles[i], rgb)))
+			}
+			return apply(VPSRLD, U8(16), sum)
+		}
+		storeWords(apply(VPACKUSDW, gray(8, late), gray(0, early)), dst)
+	})
+}
+
+func grayToRGB() {
+	vector.Function("grayToRGBAVX2", "func(dst, src *uint8, n int)")
+	thrice := vector.Table[uint8]("thrice", 48, func(i int) int { return i / 3 })
+	eachBlock(3, 1, func(dst, src Mem) {
+		gray := apply(VBROADCASTI128, src)
+		VMOVDQU(apply(VPSHUFB, thrice, gray), dst)
+		VPSHUFB(thrice.Offset(32), gray.AsX(), gray.AsX())
+		VMOVDQU(gray.AsX(), dst.Offset(32))
+	})
+}
+
+func grayAlphaToRGBA() {
+	vector.Function("grayAlphaToRGBAAVX2", "func(dst, src *uint8, n int)")
+	spread := vector.Loaded(vector.Table[uint8]("spread", 32, func(i int) int { return i/4*2 + i%4/3 }))
+	eachBlock(4, 2, func(dst, src Mem) {
+		for i := range 2 {
+			VMOVDQU(apply(VPSHUFB, spread, apply(VBROADCASTI128, src.Offset(16*i))), dst.Offset(32*i))
+		}
+	})
+}
+
+func flatten() {
+	vector.Function("flattenAVX2", "func(dst, src *uint8, n int, background uint64)",
+		"flattenAVX2 takes the background as 16-bit red, green and blue, from the low end.")
+	background := YMM()
+	VMOVQ(vector.Word("background"), background.AsX())
+	VPBROADCASTQ(background.AsX(), background)
+	alphas := vector.Loaded(vector.Repeat[int8]("alphas",
+		6, none, 6, none, 6, none, 6, none, 14, none, 14, none, 14, none, 14, none))
+	dropAlpha := vector.Loaded(vector.Repeat[int8]("dropAlpha", 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, none, none, none, none))
+	closeGap := vector.Loaded(vector.Repeat[int32]("closeGap", 0, 1, 2, 4, 5, 6, 3, 7))
+	opaque, zero := vector.Loaded(vector.Repeat[int16]("opaque", 255)), vector.Zero()
+	// (v + 128) · 257 >> 16 equals (v + 127) / 255.
+	bias, reciprocal := vector.Loaded(vector.Repeat[int16]("bias", 128)), vector.Loaded(vector.Repeat[int16]("reciprocal", 257))
+	blend := func(words reg.VecVirtual) reg.VecVirtual {
+		alpha := apply(VPSHUFB, alphas, words)
+		behind := apply(VPMULLW, background, apply(VPXOR, opaque, alpha))
+		sum := apply(VPADDW, behind, apply(VPMULLW, alpha, words))
+		return apply(VPMULHUW, reciprocal, apply(VPADDW, bias, sum))
+	}
+	eachBlock(3, 4, func(dst, src Mem) {
+		for i := range 2 {
+			rgba := vector.Loaded(src.Offset(32 * i))
+			flat := apply(VPACKUSWB, blend(apply(VPUNPCKHBW, zero, rgba)), blend(apply(VPUNPCKLBW, zero, rgba)))
+			rgb := apply(VPERMD, apply(VPSHUFB, dropAlpha, flat), closeGap)
+			VMOVDQU(rgb.AsX(), dst.Offset(24*i))
+			VEXTRACTI128(U8(1), rgb, rgb.AsX())
+			VMOVQ(rgb.AsX(), dst.Offset(24*i+16))
+		}
+	})
+}
+
+func narrow() {
+	vector.Function("narrowAVX2", "func(dst *uint8, src *uint16, n int)")
+	eachBlock(1, 2, func(dst, src Mem) { storeWords(apply(VPSRLW, U8(8), vector.Loaded(src)), dst) })
+}
+
+func fromBigEndian() {
+	vector.Function("fromBigEndianAVX2", "func(dst *uint16, src *uint8, n int)")
+	swap := vector.Loaded(vector.Table[uint8]("swap", 32, func(i int) int { return i%16 ^ 1 }))
+	eachBlock(2, 2, func(dst, src Mem) { VMOVDQU(apply(VPSHUFB, swap, vector.Loaded(src)), dst) })
+}

@@ -1,0 +1,10 @@
+//go:build !amd64 || noasm
+
+package pixel
+
+func rgbToGrayVector(_, _ []uint8) bool             { return false }
+func grayToRGBVector(_, _ []uint8) bool             { return false }
+func grayAlphaToRGBAVector(_, _ []uint8) bool       { return false }
+func flattenVector(_, _ []uint8, _ Background) bool { return false }
+func narrowVector([]uint8, []uint16) bool           { return false }
+func fromBigEndianVector([]uint16, []uint8) bool    { return false }

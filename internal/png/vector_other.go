@@ -1,0 +1,9 @@
+//go:build !amd64 || noasm
+
+package png
+
+type bandSolver struct{}
+
+func (*unfilterer) undoBand(_, _ []byte, _ int) bool { return false }
+
+func subtractVectors(_, _, _, _, _ []byte) (n, cost int) { return 0, 0 }
