@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tfshard/tfshard/internal/handles"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/store"
 )
 
 // End stands for a shard's number of records, known or not.
@@ -22,17 +22,12 @@ type Cursor struct {
 	// KeepOpen is how many files stay open for a later return. The default is one.
 	KeepOpen int
 
-	open   []openFile
+	open   handles.Table
 	shard  *Shard
 	part   filePart
 	reader record.Reader
 	stop   int64 // The record after the run, or End.
 	whole  bool  // Every record from the first has been verified.
-}
-
-type openFile struct {
-	shard *Shard
-	file  store.File
 }
 
 // filePart is a section of a file that stops being readable when its context ends.
@@ -74,7 +69,8 @@ func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error 
 			to, end = End, shard.Size
 		}
 	}
-	file, err := c.fileOf(ctx, shard)
+	c.open.Size = c.KeepOpen
+	file, err := c.open.Get(ctx, shard, shard.number)
 	if err != nil {
 		return err
 	}
@@ -135,11 +131,7 @@ func (c *Cursor) Position() record.Position { return c.reader.Position() }
 func (c *Cursor) Compression() record.Compression { return c.reader.Compression() }
 
 // Close closes the open files. The Cursor can be used again.
-func (c *Cursor) Close() {
-	for i := range c.open {
-		c.open[i].close()
-	}
-}
+func (c *Cursor) Close() { c.open.Close() }
 
 func (c *Cursor) outcome(err error) error {
 	entry, read := c.shard.Entry, c.reader.Position().Record
@@ -167,27 +159,4 @@ func (c *Cursor) unexpectedEnd(err error) error {
 		return problem.InFile(c.shard.Path, ErrChanged)
 	}
 	return err
-}
-
-func (c *Cursor) fileOf(ctx context.Context, shard *Shard) (store.File, error) {
-	if c.open == nil {
-		c.open = make([]openFile, max(c.KeepOpen, 1))
-	}
-	slot := &c.open[shard.number%len(c.open)]
-	if slot.shard != shard {
-		slot.close()
-		file, err := shard.Open(ctx)
-		if err != nil {
-			return nil, err
-		}
-		*slot = openFile{shard, file}
-	}
-	return slot.file, nil
-}
-
-func (f *openFile) close() {
-	if f.file != nil {
-		_ = f.file.Close() // Nothing was written, so nothing can be lost.
-	}
-	*f = openFile{}
 }
