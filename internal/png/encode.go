@@ -24,6 +24,7 @@ type Encoder struct {
 	deflater   *flate.Writer
 	compressed bytes.Buffer
 	row, above []byte // Each starts with a pixel of zeros.
+	zeros      []byte
 	trial      []byte
 	rows       []byte
 }
@@ -74,6 +75,7 @@ func (e *Encoder) filter(h *Header, img *pixel.Image) []byte {
 	n, size := h.pixelBytes(), h.rowBytes(h.Width)
 	e.rows, e.trial = pixel.Resize(e.rows, h.Height*(1+size)), pixel.Resize(e.trial, size)
 	e.row, e.above = pixel.Resize(e.row, n+size), pixel.Resize(e.above, n+size)
+	e.zeros = pixel.Resize(e.zeros, size)
 	clear(e.row)
 	clear(e.above)
 	for y := range h.Height {
@@ -95,6 +97,7 @@ func (e *Encoder) filter(h *Header, img *pixel.Image) []byte {
 				copy(out[1:], e.trial)
 			}
 		}
+		try(none, e.zeros, e.zeros, e.zeros)
 		try(up, above, above, above)
 		try(sub, left, left, left)
 		try(paeth, left, above, corner)
