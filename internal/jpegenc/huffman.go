@@ -52,24 +52,18 @@ const maxBlockBytes = 256
 
 // A blockWriter writes the Huffman codes of blocks.
 type blockWriter struct {
-	buffer []byte // Without the stuffing that follows each 0xff in a file.
-	cursor cursor
+	buffer []byte   // Without the stuffing that follows each 0xff in a file.
+	bits   uint64   // The latest ones written, the last lowest.
+	count  uint     // Of all bits in buffer.
 	lastDC [3]int16 // By component.
 }
 
-// A cursor is small enough to stay in registers while a block is written.
-type cursor struct {
-	bits  uint64 // The latest are lowest.
-	count uint   // Of all bits in the buffer.
-}
-
 // put appends a code and its value. It always stores a word, to spare a branch.
-func (c cursor) put(buffer []byte, symbol code, value uint16) cursor {
+func (w *blockWriter) put(symbol code, value uint16) {
 	length := uint(symbol & 63)
-	c.bits = c.bits<<length | uint64(symbol>>8) | uint64(value>>4)
-	binary.BigEndian.PutUint64(buffer[c.count/8:], c.bits<<(-(c.count%8+length)&63))
-	c.count += length
-	return c
+	w.bits = w.bits<<length | uint64(symbol>>8) | uint64(value>>4)
+	binary.BigEndian.PutUint64(w.buffer[w.count/8:], w.bits<<(-(w.count%8+length)&63))
+	w.count += length
 }
 
 // reset starts an image that has the given number of blocks between drains.
@@ -79,37 +73,43 @@ func (w *blockWriter) reset(blocks int) {
 
 // write appends one side of a pair as the next block of a component.
 func (w *blockWriter) write(p *pair, side int, nonzero uint64, component int) {
-	block := (*[len(p) - 8]int16)(p[8*side:])
-	buffer, c, ac := w.buffer, w.cursor, &acCodes[min(component, chroma)]
+	b, kind := (*block)(p[8*side:]), min(component, chroma)
+	value := values[(b[0]-w.lastDC[component])&0xfff]
+	w.lastDC[component] = b[0]
+	w.put(dcCodes[kind][value&15], value)
+	w.writeAC(b, nonzero&^1, &acCodes[kind])
+	if nonzero>>63 == 0 {
+		w.put(acCodes[kind][endOfBlock], 0)
+	}
+}
 
-	value := values[(block[0]-w.lastDC[component])&0xfff]
-	w.lastDC[component] = block[0]
-	c = c.put(buffer, dcCodes[min(component, chroma)][value&15], value)
+// A block is a pair seen from the start of one of its sides.
+type block [len(pair{}) - 8]int16
 
-	next := 1
-	for nonzero &^= 1; nonzero != 0; nonzero &= nonzero - 1 {
+// writeAC appends the coefficients whose bits are set in nonzero.
+func (w *blockWriter) writeAC(b *block, nonzero uint64, codes *codeTable) {
+	if nonzero == 0 || w.writeACVector(b, nonzero, codes) {
+		return
+	}
+	for next := 1; nonzero != 0; nonzero &= nonzero - 1 {
 		k := bits.TrailingZeros64(nonzero)
 		run := k - next
 		for next = k + 1; run >= 16; run -= 16 {
-			c = c.put(buffer, ac[sixteenZeros], 0)
+			w.put(codes[sixteenZeros], 0)
 		}
-		value = values[block[zigzagPlaces[k&63]]&0xfff]
-		c = c.put(buffer, ac[uint8(run<<4)|uint8(value&15)], value)
+		value := values[b[zigzagPlaces[k]]&0xfff]
+		w.put(codes[run<<4|int(value&15)], value)
 	}
-	if next < 64 {
-		c = c.put(buffer, ac[endOfBlock], 0)
-	}
-	w.cursor = c
 }
 
 // drain moves the whole bytes written so far to dst. The last drain of an image
 // completes its last byte with ones.
 func (w *blockWriter) drain(dst []byte, last bool) []byte {
-	if padding := code(-w.cursor.count % 8); last && padding > 0 {
-		w.cursor = w.cursor.put(w.buffer, (1<<padding-1)<<8|padding, 0)
+	if padding := code(-w.count % 8); last && padding > 0 {
+		w.put((1<<padding-1)<<8|padding, 0)
 	}
-	rest := w.buffer[:w.cursor.count/8]
-	w.cursor.count %= 8
+	rest := w.buffer[:w.count/8]
+	w.count %= 8
 	for {
 		i := bytes.IndexByte(rest, 0xff)
 		if i < 0 {

@@ -11,3 +11,8 @@ func subsampleAVX2(dst []uint8, upper *uint8, lower *uint8)
 
 //go:noescape
 func transformAVX2(p *int16, nonzero *[2]uint64, samples *uint8, stride int, halves *int16, reciprocals *uint16)
+
+// writeACBMI2 does the work of writeAC for at least one coefficient.
+//
+//go:noescape
+func writeACBMI2(buffer *byte, bits uint64, count uint, block *int16, nonzero uint64, places *uint8, values *uint16, codes *uint64) (newBits uint64, newCount uint)

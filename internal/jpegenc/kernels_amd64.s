@@ -522,3 +522,72 @@ DATA zigzag3from3<>+8(SB)/8, $0x0f070e0d06ffffff
 DATA zigzag3from3<>+16(SB)/8, $0x050c0b04ffffffff
 DATA zigzag3from3<>+24(SB)/8, $0x0f070e0d06ffffff
 GLOBL zigzag3from3<>(SB), RODATA|NOPTR, $32
+
+// func writeACBMI2(buffer *byte, bits uint64, count uint, block *int16, nonzero uint64, places *uint8, values *uint16, codes *uint64) (newBits uint64, newCount uint)
+// Requires: BMI, BMI2
+TEXT ·writeACBMI2(SB), NOSPLIT, $0-80
+	MOVQ buffer+0(FP), AX
+	MOVQ bits+8(FP), CX
+	MOVQ count+16(FP), DX
+	MOVQ block+24(FP), BX
+	MOVQ nonzero+32(FP), SI
+	MOVQ places+40(FP), DI
+	MOVQ values+48(FP), R8
+	MOVQ codes+56(FP), R9
+	XORL R10, R10
+
+coefficient:
+	TZCNTQ  SI, R11
+	LEAQ    -1(R11), R12
+	SUBQ    R10, R12
+	CMPQ    R12, $0x10
+	JAE     sixteenZeros
+	MOVQ    R11, R10
+	MOVBLZX (DI)(R11*1), R11
+	MOVWLZX (BX)(R11*2), R11
+	ANDL    $0x00000fff, R11
+	MOVWLZX (R8)(R11*2), R11
+	MOVL    R11, R13
+	ANDL    $0x0f, R13
+	SHLL    $0x04, R12
+	ORL     R12, R13
+	MOVQ    (R9)(R13*8), R13
+	SHRL    $0x04, R11
+	MOVBLZX R13, R12
+	SHRQ    $0x08, R13
+	ORQ     R11, R13
+	SHLXQ   R12, CX, CX
+	ORQ     R13, CX
+	MOVQ    DX, R13
+	ADDQ    R12, DX
+	ANDQ    $-8, R13
+	MOVQ    R13, R12
+	SUBQ    DX, R12
+	SHRQ    $0x03, R13
+	SHLXQ   R12, CX, R11
+	BSWAPQ  R11
+	MOVQ    R11, (AX)(R13*1)
+	BLSRQ   SI, SI
+	JNZ     coefficient
+	MOVQ    CX, newBits+64(FP)
+	MOVQ    DX, newCount+72(FP)
+	RET
+
+sixteenZeros:
+	MOVQ    1920(R9), R13
+	MOVBLZX R13, R11
+	SHRQ    $0x08, R13
+	ORQ     $0x00, R13
+	SHLXQ   R11, CX, CX
+	ORQ     R13, CX
+	MOVQ    DX, R13
+	ADDQ    R11, DX
+	ANDQ    $-8, R13
+	MOVQ    R13, R11
+	SUBQ    DX, R11
+	SHRQ    $0x03, R13
+	SHLXQ   R11, CX, R11
+	BSWAPQ  R11
+	MOVQ    R11, (AX)(R13*1)
+	ADDQ    $0x10, R10
+	JMP     coefficient

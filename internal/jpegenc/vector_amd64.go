@@ -20,3 +20,11 @@ func transformVector(p *pair, nonzero *[2]uint64, samples []uint8, stride int, q
 	}
 	return cpu.AVX2
 }
+
+func (w *blockWriter) writeACVector(b *block, nonzero uint64, codes *codeTable) bool {
+	if cpu.AVX2 {
+		buffer := w.buffer[:w.count/8+maxBlockBytes-8]
+		w.bits, w.count = writeACBMI2(&buffer[0], w.bits, w.count, &b[0], nonzero, &zigzagPlaces[0], &values[0], (*uint64)(&codes[0]))
+	}
+	return cpu.AVX2
+}

@@ -24,6 +24,7 @@ func main() {
 	ConstraintExpr("!noasm")
 	subsample()
 	transform()
+	writeAC()
 	Generate()
 }
 
