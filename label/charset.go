@@ -53,14 +53,10 @@ const aliasSeparator = "\t"
 //   - characters with tabs between them, which all get the id of the first.
 func NewCharsetOf(symbols []string, options Options) (*Charset, error) {
 	c := &Charset{symbols: slices.Clone(symbols), ids: make(map[rune]int32, len(symbols))}
-	spellings := make([]string, len(symbols))
-	for i, symbol := range symbols {
-		var err error
-		if spellings[i], err = c.addSymbol(Normalize(symbol), int32(i)); err != nil {
-			return nil, err
-		}
+	spellings, err := c.addSymbols(symbols)
+	if err != nil {
+		return nil, err
 	}
-	var err error
 	if c.vocabulary, err = newVocabulary("charset", spellings, c.ids, options); err != nil {
 		return nil, err
 	}
@@ -73,26 +69,44 @@ func NewCharsetOf(symbols []string, options Options) (*Charset, error) {
 	return c, nil
 }
 
-// addSymbol files a symbol's characters under its position, and returns its spelling.
-func (c *Charset) addSymbol(symbol string, position int32) (string, error) {
-	if tokenName.MatchString(symbol) {
-		return symbol, nil
-	}
-	aliases := []string{symbol}
-	if !isCharacter(symbol) {
-		aliases = strings.Split(symbol, aliasSeparator)
-	}
-	for _, alias := range aliases {
-		if !isCharacter(alias) || !utf8.ValidString(alias) {
-			return "", fmt.Errorf("%+.40q, at position %d of the charset, is not one character", alias, position+1)
+// addSymbols files each character under its symbol's position, and returns the
+// spelling of each symbol.
+func (c *Charset) addSymbols(symbols []string) ([]string, error) {
+	spellings := make([]string, len(symbols))
+	positions := make(map[string]int, len(symbols))
+	for i, symbol := range symbols {
+		aliases, err := splitSymbol(symbol)
+		if err != nil {
+			return nil, fmt.Errorf("position %d of the charset: %w", i+1, err)
 		}
-		character, _ := utf8.DecodeRuneInString(alias)
-		if earlier, listed := c.ids[character]; listed {
-			return "", fmt.Errorf("the charset lists %s twice, at positions %d and %d", describe(character), earlier+1, position+1)
+		for _, alias := range aliases {
+			shown := alias
+			if character, size := utf8.DecodeRuneInString(alias); size == len(alias) {
+				c.ids[character], shown = int32(i), describe(character)
+			}
+			if earlier, listed := positions[alias]; listed {
+				return nil, fmt.Errorf("the charset lists %s twice, at positions %d and %d", shown, earlier+1, i+1)
+			}
+			positions[alias] = i
 		}
-		c.ids[character] = position
+		spellings[i] = aliases[0]
 	}
-	return aliases[0], nil
+	return spellings, nil
+}
+
+// splitSymbol returns a symbol's name, or else its characters in NFC.
+func splitSymbol(symbol string) ([]string, error) {
+	if tokenName.MatchString(symbol) || symbol == aliasSeparator {
+		return []string{symbol}, nil
+	}
+	aliases := strings.Split(symbol, aliasSeparator)
+	for i, alias := range aliases {
+		aliases[i] = Normalize(alias)
+		if !isCharacter(aliases[i]) || !utf8.ValidString(alias) {
+			return nil, fmt.Errorf("%.40q is not one character: in NFC, as labels are, it is %U", alias, []rune(aliases[i]))
+		}
+	}
+	return aliases, nil
 }
 
 // Symbols returns the list from which [NewCharsetOf] builds the charset again.

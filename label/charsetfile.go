@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // LoadCharset reads a charset from a text file, which has one of three layouts:
@@ -15,20 +16,31 @@ import (
 //
 // A space counts like any other character.
 func LoadCharset(path string, options Options) (*Charset, error) {
-	return parseLines(path, func(lines []string) (*Charset, error) {
-		symbols, err := parseSymbols(lines)
-		if err != nil {
-			return nil, err
+	var charset *Charset
+	err := parseLines(path, func(lines []string) error {
+		found := layoutOf(lines)
+		symbols, err := found.parse(lines)
+		if err == nil {
+			charset, err = NewCharsetOf(symbols, options)
 		}
-		return NewCharsetOf(symbols, options)
+		if err != nil {
+			return fmt.Errorf("read as %s: %w", found.name, err)
+		}
+		return nil
 	})
+	return charset, err
+}
+
+type layout struct {
+	name  string
+	parse func(lines []string) (symbols []string, err error)
 }
 
 var numberedLine = regexp.MustCompile(`^([0-9]+)\t(.*)$`)
 
-// parseSymbols goes by what most lines look like, so that a stray line is
+// layoutOf goes by what most lines look like, so that a stray line is
 // reported and does not turn the file into another layout.
-func parseSymbols(lines []string) ([]string, error) {
+func layoutOf(lines []string) layout {
 	var filled, numbered, single int
 	for _, line := range lines {
 		if line == "" {
@@ -43,10 +55,14 @@ func parseSymbols(lines []string) ([]string, error) {
 	}
 	switch {
 	case 2*numbered > filled:
-		return parseNumbered(lines)
-	case 2*single > filled:
-		return parseListed(lines)
+		return layout{"an id, a tab and a character a line", parseNumbered}
+	case 2*single > filled && filled > 1:
+		return layout{"one character a line", parseListed}
 	}
+	return layout{"characters side by side, where every space counts", parseSideBySide}
+}
+
+func parseSideBySide(lines []string) ([]string, error) {
 	return splitCharacters(strings.Join(lines, "")), nil
 }
 
@@ -54,22 +70,21 @@ func parseSymbol(text string) (symbol string, ok bool) {
 	if strings.EqualFold(text, "<space>") {
 		return " ", true
 	}
-	symbol = Normalize(text)
-	return symbol, isCharacter(symbol) || tokenName.MatchString(symbol)
+	return text, isCharacter(text) || isCharacter(Normalize(text)) || tokenName.MatchString(text)
 }
 
 // symbolOnLine allows blanks around a symbol, and a blank as the symbol.
 func symbolOnLine(text string, line int) (string, error) {
-	if text == "" {
-		// Editors strip a lone space, and to skip the line would shift every later id.
-		return "", fmt.Errorf("line %d has no character: remove it, or write <space> for the space", line)
-	}
-	for _, candidate := range []string{text, strings.Trim(text, " \t")} {
+	for _, candidate := range []string{text, strings.Trim(text, "\t"), strings.Trim(text, blanks)} {
 		if symbol, ok := parseSymbol(candidate); ok {
 			return symbol, nil
 		}
 	}
-	return "", fmt.Errorf("line %d has %+.40q, where the other lines have one character each", line, text)
+	if isBlank(text) {
+		// Editors strip a lone space, and to skip the line would shift every later id.
+		return "", fmt.Errorf("line %d has no character: remove it, or write <space> for the space", line)
+	}
+	return "", fmt.Errorf("line %d has %.40q, which is %d characters", line, text, utf8.RuneCountInString(text))
 }
 
 func parseListed(lines []string) ([]string, error) {
@@ -86,13 +101,13 @@ func parseListed(lines []string) ([]string, error) {
 func parseNumbered(lines []string) ([]string, error) {
 	byID := map[int][]string{}
 	for i, line := range lines {
-		if line == "" {
+		if isBlank(line) {
 			continue
 		}
 		number, text, found := strings.Cut(line, "\t")
 		id, err := strconv.Atoi(strings.TrimSpace(number))
 		if !found || err != nil {
-			return nil, fmt.Errorf("line %d has %.40q, where the other lines have an id, a tab and a character", i+1, line)
+			return nil, fmt.Errorf("line %d has %.40q, which does not start with an id and a tab", i+1, line)
 		}
 		symbol, err := symbolOnLine(text, i+1)
 		if err != nil {

@@ -9,11 +9,13 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/tfshard/tfshard/label/internal/trie"
 )
 
 // cleaner brings a label into the form that is encoded: NFC, replaced, folded.
 type cleaner struct {
-	replaced     trie // Gives a position in replacements.
+	replaced     trie.Trie // Gives a position in replacements.
 	replacements []string
 	letterCase   Case
 }
@@ -30,7 +32,7 @@ var cleanPool = sync.Pool{New: func() any { return new(cleanBuffers) }}
 func newCleaner(options Options) cleaner {
 	c := cleaner{letterCase: options.Case}
 	for i, from := range slices.Sorted(maps.Keys(options.Replace)) {
-		c.replaced.add(Normalize(from), int32(i))
+		c.replaced.Add(Normalize(from), int32(i))
 		c.replacements = append(c.replacements, options.Replace[from])
 	}
 	return c
@@ -83,7 +85,7 @@ func (b *cleanBuffers) compose(buffer *[]byte, text []byte) []byte {
 func (c *cleaner) appendReplaced(dst, text []byte) []byte {
 	for len(text) > 0 {
 		// Whole characters match, because in UTF-8 none starts inside another.
-		if size, i := c.replaced.longest(text); size > 0 {
+		if size, i := c.replaced.Longest(text); size > 0 {
 			dst, text = append(dst, c.replacements[i]...), text[size:]
 		} else {
 			dst, text = append(dst, text[0]), text[1:]

@@ -30,27 +30,33 @@ func readFile(path string) ([]byte, error) {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// parseLines hands parse the lines of a text file, less any empty ones at its
+const blanks = " \t"
+
+func isBlank(line string) bool { return strings.Trim(line, blanks) == "" }
+
+// parseLines hands parse the lines of a text file, less the blank ones at its
 // end, and adds the path to its error.
-func parseLines[T any](path string, parse func(lines []string) (T, error)) (T, error) {
-	var none T
+func parseLines(path string, parse func(lines []string) error) error {
 	content, err := readFile(path)
 	if err != nil {
-		return none, err
+		return err
 	}
 	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
-		return none, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	lines := strings.Split(strings.TrimRight(lineEnds.Replace(string(content)), "\n"), "\n")
+	lines := strings.Split(lineEnds.Replace(string(content)), "\n")
+	// A lone space may be a charset's last character.
+	for last := len(lines) - 1; last >= 0 && isBlank(lines[last]) && lines[last] != " "; last-- {
+		lines = lines[:last]
+	}
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return none, fmt.Errorf("%s: line %d is not UTF-8 text: save the file as UTF-8", path, i+1)
+			return fmt.Errorf("%s: line %d is not UTF-8 text: save the file as UTF-8", path, i+1)
 		}
 	}
-	parsed, err := parse(lines)
-	if err != nil {
-		return none, fmt.Errorf("%s: %w", path, err)
+	if err := parse(lines); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return parsed, nil
+	return nil
 }

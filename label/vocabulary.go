@@ -70,6 +70,7 @@ func (v *vocabulary) add(spelling string) int32 {
 	return int32(len(v.spellings) - 1)
 }
 
+// token returns the id of a special token, which it adds unless it is a symbol.
 func (v *vocabulary) token(spelling string) int32 {
 	if spelling == "" {
 		return None

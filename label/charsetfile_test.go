@@ -1,0 +1,78 @@
+package label_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tfshard/tfshard/label"
+)
+
+func TestCharsetFilesAsPeopleSaveThem(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("1\r\n \r\né\r\n𠮷\r\n")
+	require.NoError(t, err)
+	for name, content := range map[string]string{
+		"one line":        "1 é𠮷",
+		"wrapped":         "1 \né𠮷\n",
+		"one a line":      "1\n \né\n𠮷\n\n   \n",
+		"named space":     "1\n<space>\né\n𠮷",
+		"blanks around":   "1 \n \n\té\n𠮷  \n",
+		"decomposed":      "1\n \ne\u0301\n𠮷\n",
+		"BOM and CRLF":    "\ufeff1\r\n \r\né\r\n𠮷\r\n",
+		"CR":              "1\r \ré\r𠮷\r",
+		"UTF-16":          utf16,
+		"ids in no order": "1\t \t\n3\t𠮷\n  \n0\t1\n2\té\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			charset, err := label.LoadCharset(save(t, content), label.Options{})
+			require.NoError(t, err)
+			assert.Equal(t, []int32{0, 1, 2, 3}, encode(t, charset, "1 é𠮷"))
+			assert.Equal(t, 5, charset.Classes())
+		})
+	}
+}
+
+func TestNumberedCharsetWithSharedIDsAndAName(t *testing.T) {
+	options := label.Options{Pad: "<nul>"}
+	charset, err := label.LoadCharset(save(t, "0\t \n3\t<nul>\n1\tl\n2\t’\n2\t'\n"), options)
+	require.NoError(t, err)
+	assert.Equal(t, []int32{1, 2, 0, 2}, encode(t, charset, "l' ’"))
+	assert.EqualValues(t, 3, charset.Tokens().Pad)
+	assert.Equal(t, "l’", charset.Text([]int32{1, 2, 3, 3}))
+
+	rebuilt, err := label.NewCharsetOf(charset.Symbols(), options)
+	require.NoError(t, err)
+	assert.Equal(t, charset.String(), rebuilt.String())
+}
+
+func TestBadCharsetFiles(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                      "the charset is empty",
+		"a\n\nb\n":              "line 2 has no character: remove it, or write <space>",
+		"char\na\nb\n":          `read as one character a line: line 1 has "char", which is 4 characters`,
+		"a\nb\na\n":             "lists 'a' (U+0061) twice, at positions 1 and 3",
+		"<x>\na\n<x>\n":         "lists <x> twice",
+		"a\n\xe9\n":             "line 2 is not UTF-8",
+		"a\x00b\x00":            "line 1 is not UTF-8",
+		"a\n\u0958\n":           "in NFC, as labels are, it is [U+0915 U+093C]",
+		"0\ta\n999999999\tb\n":  "no line has the id 1",
+		"0\t\n1\ta\n":           "line 1 has no character",
+		"id\tc\n0\ta\n1\tb\n":   "does not start with an id and a tab",
+		"0\ta\n1\tb\n2\tword\n": `line 3 has "word"`,
+	} {
+		path := save(t, content)
+		_, err := label.LoadCharset(path, label.Options{})
+		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, path)
+	}
+}
+
+func TestHugeFileIsRefused(t *testing.T) {
+	path := save(t, "")
+	require.NoError(t, os.Truncate(path, 65<<20))
+	_, err := label.LoadCharset(path, label.Options{})
+	assert.ErrorContains(t, err, "larger than the limit of 64 MiB")
+}
