@@ -1,0 +1,118 @@
+package jpeg
+
+import (
+	"cmp"
+	"image"
+)
+
+// A blockReader decodes chosen blocks of an indexed scan.
+type blockReader struct {
+	data     []byte
+	starts   []uint32
+	blocks   int // In an MCU.
+	mcusWide int
+	interval int // MCUs between restarts.
+	tracks   [maxComponents]track
+	chosen   []head
+}
+
+// A track follows one component. Each DC coefficient is coded as a difference
+// from the one before, so those of all blocks are read, in order.
+type track struct {
+	dc, ac    *code
+	sampling  image.Point
+	first     int // The place of its first block in an MCU.
+	nextRow   int // Of MCUs.
+	predictor int16
+	heads     []head // Of the MCU row before nextRow, in the order of the scan.
+}
+
+// A head is a block whose DC coefficient has been read.
+type head struct {
+	at uint32 // Where its AC coefficients start.
+	dc int16
+}
+
+func (r *blockReader) reset(f *file, codes *codeSet, s *stream, starts []uint32) {
+	r.data, r.starts, r.blocks = s.data, starts, 0
+	r.mcusWide, r.interval = f.mcus.X, cmp.Or(f.restartInterval, f.mcus.X*f.mcus.Y)
+	for _, m := range f.scan.members[:f.scan.count] {
+		t := &r.tracks[m.component]
+		*t = track{
+			dc: &codes[classDC][m.dc], ac: &codes[classAC][m.ac],
+			sampling: f.components[m.component].sampling, first: r.blocks,
+			heads: resized(t.heads, f.mcus.X*m.blocks),
+		}
+		r.blocks += m.blocks
+	}
+}
+
+func (r *blockReader) load(out []pair, l *layout, component int, from image.Point, n int) {
+	t := &r.tracks[component]
+	for t.nextRow <= from.Y/t.sampling.Y {
+		r.readHeads(t)
+	}
+	r.chosen = resized(r.chosen, n)
+	t.choose(r.chosen, from)
+	readBlocks(out, l, r.chosen, t.ac, r.data)
+}
+
+// readHeads reads a track's next row of MCUs.
+func (r *blockReader) readHeads(t *track) {
+	blocks := t.sampling.X * t.sampling.Y
+	first := t.nextRow * r.mcusWide
+	for x := 0; x < r.mcusWide; {
+		sinceRestart := (first + x) % r.interval
+		if sinceRestart == 0 {
+			t.predictor = 0
+		}
+		n := min(r.mcusWide-x, r.interval-sinceRestart)
+		starts := r.starts[(first+x)*r.blocks+t.first:]
+		t.predictor = readDC(t.heads[x*blocks:][:n*blocks], starts, blocks, r.blocks, t.dc, r.data, t.predictor)
+		x += n
+	}
+	t.nextRow++
+}
+
+// readDC fills heads from the first run of every stride starts, and returns the last DC coefficient.
+func readDC(heads []head, starts []uint32, run, stride int, c *code, data []byte, dc int16) int16 {
+	for i := 0; len(heads) > 0; i, heads = i+stride, heads[run:] {
+		for j, at := range starts[i : i+run] {
+			bits := peek(data, at)
+			w := c.decode(bits)
+			dc += w.value(bits)
+			heads[j] = head{at + w.bits(), dc}
+		}
+	}
+	return dc
+}
+
+// choose copies the heads of a run of blocks, from left to right.
+func (t *track) choose(out []head, from image.Point) {
+	across, down := t.sampling.X, t.sampling.Y
+	if down == 1 {
+		copy(out, t.heads[from.X:])
+		return
+	}
+	row, x := (from.X/across*down+from.Y%down)*across, from.X%across
+	for i := range out {
+		out[i] = t.heads[row+x]
+		if x++; x == across {
+			row, x = row+across*down, 0
+		}
+	}
+}
+
+// readBlocks decodes the coefficients that a layout has a place for.
+func readBlocks(out []pair, l *layout, heads []head, c *code, data []byte) {
+	for i, h := range heads {
+		block := blockOf(out, i)
+		block[0] = h.dc
+		for k, at := uint32(0), h.at; k < l.last; {
+			bits := peek(data, at)
+			w := c.decode(bits)
+			k, at = k+w.advance(), at+w.bits()
+			block[l.places[k]] = w.value(bits)
+		}
+	}
+}

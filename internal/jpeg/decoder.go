@@ -1,0 +1,154 @@
+// Package jpeg decodes JPEG files, doing only the work that a crop needs.
+//
+// At full size the pixels equal those of libjpeg-turbo, and so of Pillow. Each
+// stage has a file:
+//
+//	segments ─► unstuff ─┬► index ─► blocks ─┬► idct ─► upsample ─► color
+//	                     └► progressive ─────┘
+//
+// Huffman codes are the bottleneck, since each must be read before the next can
+// be found. So a sequential scan is read twice. The index finds where blocks
+// start: it skips several codes a step, at several places in the scan at once,
+// and is all that checking a file takes. Then the blocks inside the crop, which
+// no longer depend on each other, are decoded several at a time.
+//
+// A file is cut short unless it holds every bit of every coefficient and an
+// end-of-image marker. Stray bytes before a marker, and anything after the end,
+// are ignored. Damage below a crop of a sequential file goes unseen.
+package jpeg
+
+import (
+	"fmt"
+	"image"
+)
+
+// A Header describes a file as it is stored, before any EXIF orientation.
+type Header struct {
+	Width, Height     int
+	Gray, Progressive bool
+	Exif              []byte // The TIFF structure inside APP1, aliasing the data, or nil.
+}
+
+// ReadHeader reads as far as the first scan. It does not allocate.
+func ReadHeader(data []byte) (Header, error) {
+	var f file
+	if err := f.open(data); err != nil {
+		return Header{}, err
+	}
+	return Header{f.size.X, f.size.Y, f.count == 1, f.progressive, f.exif}, nil
+}
+
+// A Job asks for a part of one image.
+type Job struct {
+	Data []byte
+
+	// Shrink is 1, 2, 4 or 8: the image is decoded at its size over Shrink,
+	// rounded up. Zero means 1.
+	Shrink int
+	// Crop is in pixels of the shrunk image. The result equals that part of a
+	// whole decode. Zero means all.
+	Crop image.Rectangle
+	// Gray asks for one channel instead of R, G and B. It needs [Header.Gray].
+	Gray bool
+
+	// Pix receives the crop, in rows Stride bytes apart. If it is nil, the job
+	// only proves that the whole image decodes.
+	Pix    []byte
+	Stride int
+
+	// Err is set by Decode. It matches [io.ErrUnexpectedEOF] for a file cut
+	// short, and [errors.ErrUnsupported] for a valid form that is not read.
+	Err error
+}
+
+// A Decoder decodes images on one goroutine. The zero value is ready. It keeps
+// its memory between calls, and stops allocating once it has met its largest image.
+type Decoder struct {
+	file     file
+	codes    codeSet
+	stream   stream
+	index    index
+	blocks   blockReader
+	store    store
+	renderer renderer
+}
+
+// Decode does each job and sets its Err.
+func (d *Decoder) Decode(jobs []Job) {
+	for i := range jobs {
+		jobs[i].Err = d.decode(&jobs[i])
+	}
+	d.file, d.stream.source = file{}, nil // Let go of the caller's memory.
+}
+
+func (d *Decoder) decode(job *Job) error {
+	f := &d.file
+	if err := f.open(job.Data); err != nil {
+		return err
+	}
+	if err := f.checkClaimedSize(); err != nil {
+		return err
+	}
+	w, err := newWindow(&f.frame, job)
+	if err != nil {
+		return err
+	}
+	var source blockSource
+	if f.progressive || f.scan.count < f.count {
+		source, err = &d.store, d.store.readScans(f, &d.codes, &d.stream, &w)
+	} else {
+		source, err = &d.blocks, d.readOnlyScan(&w)
+	}
+	if err == nil && job.Pix != nil {
+		d.renderer.render(job, &f.frame, &w, source)
+	}
+	return err
+}
+
+// readOnlyScan indexes a scan that holds the whole image, down to the window's last row.
+func (d *Decoder) readOnlyScan(w *window) error {
+	f := &d.file
+	if err := f.beginScan(&d.codes); err != nil {
+		return err
+	}
+	d.stream.reset(f.data[f.at:])
+	if err := d.index.build(f, &d.codes, &d.stream, w.mcuRows*f.mcus.X); err != nil {
+		return err
+	}
+	d.blocks.reset(f, &d.codes, &d.stream, d.index.starts)
+	if w.mcuRows < f.mcus.Y {
+		return nil
+	}
+	f.at += d.stream.finish()
+	more, err := f.nextScan()
+	if more {
+		return malformed("a scan follows the complete image")
+	}
+	return err
+}
+
+// checkOutput reports a job whose memory does not suit its crop.
+func (j *Job) checkOutput(size image.Point) error {
+	row := size.X * j.channels()
+	if j.Stride < row || len(j.Pix) < row || (len(j.Pix)-row)/j.Stride < size.Y-1 {
+		return fmt.Errorf("jpeg: %d bytes in rows of %d cannot hold %dx%d pixels", len(j.Pix), j.Stride, size.X, size.Y)
+	}
+	return nil
+}
+
+func (j *Job) channels() int {
+	if j.Gray {
+		return 1
+	}
+	return 3
+}
+
+// resized returns n arbitrary elements, in the memory of s if it is large enough.
+func resized[T any](s []T, n int) []T {
+	if n > cap(s) {
+		return make([]T, n, n+n/4)
+	}
+	return s[:n]
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,94 @@
+package jpeg
+
+import "image"
+
+const (
+	// batch is how many blocks pass from decoding to the transform at a time: few
+	// enough to stay in the first-level cache.
+	batch = 64
+	// margin is the room on either side of a row of samples, for kernels that work in whole vectors.
+	margin = 64
+)
+
+// A blockSource gives quantized coefficients.
+type blockSource interface {
+	// load writes n blocks of a component into zeroed pairs, from a given block
+	// rightward. Rows are asked for from the top down.
+	load(out []pair, l *layout, component int, from image.Point, n int)
+}
+
+// A renderer turns blocks into pixels, keeping only the rows that it still needs.
+type renderer struct {
+	planes [maxComponents]plane
+	pairs  [batch / 2]pair
+}
+
+// A plane holds a component's latest samples.
+type plane struct {
+	part
+	steps     [1]pair
+	ring      []byte // Two rows of blocks, as interpolation reaches across their border.
+	stride    int
+	nextRow   int // Of blocks.
+	stretched []byte
+}
+
+func (r *renderer) render(job *Job, f *frame, w *window, source blockSource) {
+	planes, model := r.planes[:f.count], f.colorModel()
+	for i := range planes {
+		planes[i].reset(w.parts[i], f.components[i].quantizer)
+	}
+	var lines [maxComponents][]byte
+	for y := w.crop.Min.Y; y < w.crop.Max.Y; y++ {
+		for i := range planes {
+			p := &planes[i]
+			for p.nextRow*p.side <= p.lowestRow(y) {
+				r.transformRow(p, i, source)
+			}
+			lines[i] = p.line(y, w.crop.Min.X, w.crop.Max.X)
+		}
+		out := job.Pix[(y-w.crop.Min.Y)*job.Stride:][:w.crop.Dx()*job.channels()]
+		if job.Gray {
+			copy(out, lines[0])
+		} else {
+			model.toRGB(out, &lines)
+		}
+	}
+}
+
+// transformRow adds the next row of blocks to a plane.
+func (r *renderer) transformRow(p *plane, component int, source blockSource) {
+	l, out := layouts[p.side], p.ring[p.nextRow%2*p.side*p.stride:]
+	for x := p.blocks.Min.X; x < p.blocks.Max.X; x += batch {
+		n := min(batch, p.blocks.Max.X-x)
+		pairs := r.pairs[:ceilDiv(n, 2)]
+		clear(pairs)
+		source.load(pairs, l, component, image.Pt(x, p.nextRow), n)
+		inverseDCT(out[p.column(x*p.side):], p.stride, pairs, &p.steps, l)
+	}
+	p.nextRow++
+}
+
+func (p *plane) reset(pt part, q quantizer) {
+	p.part, p.nextRow = pt, pt.blocks.Min.Y
+	p.stride = pt.blocks.Dx()*pt.side + 2*margin
+	p.ring = resized(p.ring, 2*pt.side*p.stride)
+	p.stretched = resized(p.stretched, p.stride*pt.stretch.X)
+	layouts[pt.side].arrange(&p.steps, q)
+}
+
+// lowestRow returns the last row of samples that row y of pixels depends on.
+func (p *plane) lowestRow(y int) int {
+	if p.smooth && p.stretch.Y == 2 {
+		return max(y/2, p.farRow(y))
+	}
+	return y / p.stretch.Y
+}
+
+// row returns a row of samples, with its margins.
+func (p *plane) row(y int) []byte {
+	return p.ring[y&(2*p.side-1)*p.stride:][:p.stride]
+}
+
+// column returns where in a row the image's x'th sample lies.
+func (p *plane) column(x int) int { return margin + x - p.blocks.Min.X*p.side }

@@ -1,0 +1,90 @@
+package jpeg
+
+const maxBlocksInMCU = 10
+
+// A scan is one pass of coded data over some of the components.
+type scan struct {
+	members [maxComponents]member
+	count   int
+
+	// The scan carries the zigzag coefficients first to last, from bit high-1
+	// down to bit low. If high is zero it starts at their top bit.
+	first, last int
+	high, low   int
+}
+
+// A member is a component's part in a scan.
+type member struct {
+	component int
+	blocks    int // In an MCU of the whole frame.
+	dc, ac    int // The numbers of its Huffman tables.
+}
+
+// parse reads a start-of-scan segment.
+func (s *scan) parse(body []byte, f *frame) error {
+	if f.count == 0 {
+		return malformed("a scan comes before the frame header")
+	}
+	if len(body) < 6 || len(body) != 4+2*int(body[0]) || int(body[0]) > f.count {
+		return malformed("a scan header has the wrong length")
+	}
+	*s = scan{count: int(body[0]), last: 63}
+	if err := s.parseMembers(body[1:], f); err != nil || !f.progressive {
+		return err // Some writers leave zeros in the rest of a sequential header.
+	}
+	band := body[len(body)-3:]
+	s.first, s.last = int(band[0]), int(band[1])
+	s.high, s.low = nibbles(band[2])
+	validBand := s.last == 0 && s.first == 0 || 0 < s.first && s.first <= s.last && s.last < 64 && s.count == 1
+	if !validBand || s.low > 13 || s.high != 0 && s.high != s.low+1 {
+		return malformed("a progressive scan has invalid parameters")
+	}
+	return nil
+}
+
+func (s *scan) parseMembers(entries []byte, f *frame) error {
+	var taken [maxComponents]bool // Some writers give every component the same id.
+	blocks := 0
+	for i := range s.count {
+		c := 0
+		for c < f.count && (taken[c] || f.components[c].id != entries[2*i]) {
+			c++
+		}
+		dc, ac := nibbles(entries[2*i+1])
+		if c == f.count || dc > 3 || ac > 3 {
+			return malformed("a scan names an unknown component or table")
+		}
+		taken[c] = true
+		s.members[i] = member{c, f.components[c].blocksInMCU(), dc, ac}
+		blocks += s.members[i].blocks
+	}
+	if s.count > 1 && blocks > maxBlocksInMCU {
+		return malformed("the sampling factors are too large")
+	}
+	return nil
+}
+
+// beginScan readies the tables that the current scan uses.
+func (f *file) beginScan(codes *codeSet) error {
+	s := &f.scan
+	for _, m := range s.members[:s.count] {
+		c := &f.components[m.component]
+		if c.quantizer == nil {
+			c.quantizer = f.quantizers[c.quantizerNumber]
+		}
+		if c.quantizer == nil {
+			return malformed("a quantization table is missing")
+		}
+		if s.first == 0 && s.high == 0 {
+			if err := codes[classDC][m.dc].define(f.huffman[classDC][m.dc], classDC); err != nil {
+				return err
+			}
+		}
+		if s.last > 0 {
+			if err := codes[classAC][m.ac].define(f.huffman[classAC][m.ac], classAC); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

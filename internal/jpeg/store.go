@@ -1,0 +1,104 @@
+package jpeg
+
+import (
+	"cmp"
+	"image"
+	"math/bits"
+)
+
+// maxScans bounds the time that a small file can take. Real ones have about ten.
+const maxScans = 500
+
+// A store gathers the coefficients of an image that comes in several scans.
+type store struct {
+	grids [maxComponents]grid
+}
+
+// A grid holds a component's blocks. Reading a scan depends on which
+// coefficients are nonzero, so that is kept for all blocks down to the window's
+// last row. Their values are kept only inside the window.
+type grid struct {
+	wide    int      // Blocks in a row of nonzero.
+	nonzero []uint64 // Bit k stands for the k'th coefficient in zigzag order.
+	kept    image.Rectangle
+	values  [][64]int16 // In zigzag order. Arbitrary where nonzero has no bit.
+
+	lowestBit [64]int8 // The last that a scan has given of each coefficient, or unsent.
+}
+
+const unsent = -1
+
+// readScans reads the current scan and all that follow.
+func (st *store) readScans(f *file, codes *codeSet, s *stream, w *window) error {
+	for i, c := range f.components[:f.count] {
+		st.grids[i].reset(times(image.Pt(f.mcus.X, w.mcuRows), c.sampling), w.parts[i].blocks)
+	}
+	for range maxScans {
+		if err := cmp.Or(f.beginScan(codes), st.noteProgress(&f.scan)); err != nil {
+			return err
+		}
+		s.reset(f.data[f.at:])
+		f.at += s.finish()
+		if err := st.readScan(f, codes, s, w.mcuRows); err != nil {
+			return err
+		}
+		if more, err := f.nextScan(); !more {
+			return cmp.Or(err, st.checkComplete(f.count))
+		}
+	}
+	return unsupported("it has more than 500 scans")
+}
+
+// noteProgress checks that a scan goes on from where the earlier ones stopped.
+func (st *store) noteProgress(sc *scan) error {
+	expected := int8(cmp.Or(sc.high, unsent))
+	for _, m := range sc.members[:sc.count] {
+		lowest := &st.grids[m.component].lowestBit
+		for k := sc.first; k <= sc.last; k++ {
+			if lowest[k] != expected || k > 0 && lowest[0] == unsent {
+				return malformed("the scans are out of order")
+			}
+			lowest[k] = int8(sc.low)
+		}
+	}
+	return nil
+}
+
+// checkComplete finds a file that was cut between two scans and given an end marker.
+func (st *store) checkComplete(components int) error {
+	for i := range components {
+		if st.grids[i].lowestBit != [64]int8{} {
+			return errCutShort
+		}
+	}
+	return nil
+}
+
+func (st *store) load(out []pair, l *layout, component int, from image.Point, n int) {
+	g := &st.grids[component]
+	used := ^uint64(0) >> (63 - l.last)
+	for i, nonzero := range g.nonzero[from.Y*g.wide+from.X:][:n] {
+		block, values := blockOf(out, i), g.valuesAt(from.X+i, from.Y)
+		for rest := nonzero&used | 1; rest != 0; rest &= rest - 1 {
+			k := bits.TrailingZeros64(rest) & 63
+			block[l.places[k]] = values[k]
+		}
+	}
+}
+
+func (g *grid) reset(size image.Point, kept image.Rectangle) {
+	g.wide, g.kept = size.X, kept
+	g.nonzero = resized(g.nonzero, size.X*size.Y)
+	g.values = resized(g.values, kept.Dx()*kept.Dy())
+	clear(g.nonzero)
+	fill(g.lowestBit[:], unsent)
+}
+
+// valuesAt returns a block's coefficients, or nil if they are not kept.
+func (g *grid) valuesAt(x, y int) *[64]int16 {
+	x, y = x-g.kept.Min.X, y-g.kept.Min.Y
+	if uint(x) >= uint(g.kept.Dx()) || uint(y) >= uint(g.kept.Dy()) {
+		return nil
+	}
+	return &g.values[y*g.kept.Dx()+x]
+}
