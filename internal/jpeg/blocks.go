@@ -13,13 +13,15 @@ type blockReader struct {
 	mcusWide int
 	interval int // MCUs between restarts.
 	tracks   [maxComponents]track
-	chosen   []head
+	chosen   [batch]head
+	tables   [4]valueTable // By the number of the AC code.
 }
 
 // A track follows one component. Each DC coefficient is coded as a difference
 // from the one before, so those of all blocks are read, in order.
 type track struct {
 	dc, ac    *code
+	table     *valueTable
 	sampling  image.Point
 	first     int // The place of its first block in an MCU.
 	nextRow   int // Of MCUs.
@@ -39,7 +41,7 @@ func (r *blockReader) reset(f *file, codes *codeSet, s *stream, starts []uint32)
 	for _, m := range f.scan.members[:f.scan.count] {
 		t := &r.tracks[m.component]
 		*t = track{
-			dc: &codes[classDC][m.dc], ac: &codes[classAC][m.ac],
+			dc: &codes[classDC][m.dc], ac: &codes[classAC][m.ac], table: &r.tables[m.ac],
 			sampling: f.components[m.component].sampling, first: r.blocks,
 			heads: resized(t.heads, f.mcus.X*m.blocks),
 		}
@@ -52,9 +54,11 @@ func (r *blockReader) load(out []pair, l *layout, component int, from image.Poin
 	for t.nextRow <= from.Y/t.sampling.Y {
 		r.readHeads(t)
 	}
-	r.chosen = resized(r.chosen, n)
-	t.choose(r.chosen, from)
-	readBlocks(out, l, r.chosen, t.ac, r.data)
+	heads := r.chosen[:n]
+	t.choose(heads, from)
+	if !readBlocksVector(out, l, heads, t.table, t.ac, r.data) {
+		readBlocks(out, l, heads, t.ac, r.data)
+	}
 }
 
 // readHeads reads a track's next row of MCUs.

@@ -48,6 +48,9 @@ func (m colorModel) toRGB(out []byte, lines *[maxComponents][]byte) {
 }
 
 func interleave(out, r, g, b []byte) {
+	if interleaveVector(out, r, g, b) {
+		return
+	}
 	for i := range r {
 		out[3*i], out[3*i+1], out[3*i+2] = r[i], g[i], b[i]
 	}
@@ -55,6 +58,9 @@ func interleave(out, r, g, b []byte) {
 
 // convertYCC applies the JFIF equations, with weights of 16 fractional bits.
 func convertYCC(out, luma, blue, red []byte) {
+	if convertYCCVector(out, luma, blue, red) {
+		return
+	}
 	const half = 1 << 15
 	for i := range luma {
 		y, cb, cr := int32(luma[i]), int32(blue[i])-128, int32(red[i])-128

@@ -77,8 +77,8 @@ func (c *code) define(spec []byte, class int) error {
 	c.spec = append(c.spec, spec...)
 	copy(c.symbols[:], spec[16:])
 	clear(c.quick[:])
-	for w, span := range spans(c, c.quick[:], quickBits) {
-		fill(span, w)
+	for w, bits := range c.words(quickBits) {
+		fill(startingWith(c.quick[:], quickBits, w, bits), w)
 	}
 	return nil
 }
@@ -100,22 +100,26 @@ func (c *code) decodeLong(bits uint16) word {
 	return word{}
 }
 
-// spans yields each word of at most width bits, with the entries that it starts
-// in a table indexed by width bits.
-func spans[T any](c *code, table []T, width uint32) iter.Seq2[word, []T] {
-	return func(yield func(word, []T) bool) {
-		symbols, at := c.spec[16:], 0
-		for i, count := range c.spec[:width] {
-			n := 1 << width >> (i + 1)
+// words yields each word of at most limit bits, with those bits.
+func (c *code) words(limit uint32) iter.Seq2[word, uint32] {
+	return func(yield func(word, uint32) bool) {
+		symbols, bits := c.spec[16:], uint32(0)
+		for i, count := range c.spec[:limit] {
 			for _, symbol := range symbols[:count] {
-				if !yield(word{uint8(i + 1), symbol}, table[at:at+n]) {
+				if !yield(word{uint8(i + 1), symbol}, bits) {
 					return
 				}
-				at += n
+				bits++
 			}
-			symbols = symbols[count:]
+			symbols, bits = symbols[count:], 2*bits
 		}
 	}
+}
+
+// startingWith returns the entries that start with a word, in a table indexed by width bits.
+func startingWith[T any](table []T, width uint32, w word, bits uint32) []T {
+	free := width - uint32(w.length)
+	return table[bits<<free:][:1<<free]
 }
 
 // fill sets every element of s.

@@ -13,6 +13,9 @@ const (
 // inverseDCT multiplies blocks by the steps of their quantizer, and writes
 // their samples side by side, in rows stride bytes apart.
 func inverseDCT(out []byte, stride int, pairs []pair, steps *[1]pair, l *layout) {
+	if inverseDCTVector(out, stride, pairs, steps, l.side) {
+		return
+	}
 	for i := range 2 * len(pairs) {
 		block, q, out := blockOf(pairs, i), blockOf(steps[:], 0), out[i*l.side:]
 		switch l.side {
@@ -49,10 +52,10 @@ func inverseBlock(out []byte, stride int, block, q *[discard + 1]int16, l *layou
 		}
 	}
 	for y := range l.side {
-		inverseLine(&rows[y], l.side, 1<<(rowShift-1))
+		inverseLine(&rows[y], l.side, 1<<(rowShift-1)+128<<rowShift)
 		line := out[y*stride:][:l.side]
 		for x := range line {
-			line[x] = sample(rows[y][x] >> rowShift)
+			line[x] = clamp(rows[y][x] >> rowShift)
 		}
 	}
 }

@@ -20,9 +20,9 @@ type layout struct {
 	side int
 	last uint32 // The last coefficient that is used, in zigzag order.
 
-	// By zigzag order. It is long enough for a reader that takes an end of block,
-	// 64 coefficients, at each step while it waits for others to finish.
-	places [1 + 66*64]uint8
+	// By zigzag order. It is long enough for a lane of the kernel that waits 63
+	// turns for the others, and meets three ends of block in each.
+	places [1 + 63*3*64]uint8
 }
 
 // layouts is indexed by the side of the transform.

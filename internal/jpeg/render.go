@@ -6,8 +6,9 @@ const (
 	// batch is how many blocks pass from decoding to the transform at a time: few
 	// enough to stay in the first-level cache.
 	batch = 64
-	// margin is the room on either side of a row of samples, for kernels that work in whole vectors.
-	margin = 64
+	// margin is the room on either side of a row of samples, for the repeated
+	// edge and for the second block of a pair.
+	margin = 16
 )
 
 // A blockSource gives quantized coefficients.

@@ -12,23 +12,32 @@ const (
 	statesPerBlock = 128
 )
 
-// A skip passes over one or more words and their values. Its low byte counts
-// bits. Its high byte counts coefficients, and is 64 to end the block. A table
-// holds zero where the next word is too long for it.
-type skip uint16
+// A skip passes over one or more words and their values. A table holds the zero
+// skip where the next word is too long for it.
+type skip struct {
+	bits    uint8
+	advance uint8 // In coefficients, plus 64 to end the block.
+}
 
-func newSkip(bits, advance uint32) skip { return skip(bits | advance<<8) }
-
-func (s skip) bits() uint32    { return uint32(s & 0xFF) }
-func (s skip) advance() uint32 { return uint32(s >> 8) }
+// skipOver returns the skip over one word, which is zero if that is invalid.
+func skipOver(w word, class int) skip {
+	switch {
+	case w.length == 0:
+		return skip{}
+	case class == classDC:
+		return skip{uint8(w.bits()), 1}
+	}
+	return skip{uint8(w.bits()), uint8(w.advance())}
+}
 
 // A skipper is a state machine that passes over sequential data without a
 // branch. A state is a block's place in the MCU times statesPerBlock, plus the
 // coefficients passed. From 64 on, it stands for the start of the next block.
 type skipper struct {
-	shift  uint64 // 64 less the width of the tables.
-	states [maxBlocksInMCU * statesPerBlock]state
-	skips  [maxComponents * 3 << maxSkipWidth]skip // Up to three tables a member: see buildTables.
+	shift   uint64 // 64 less the width of the tables.
+	states  [maxBlocksInMCU * statesPerBlock]state
+	marking [maxBlocksInMCU * statesPerBlock]int    // 4, the size of a position, where a block has ended.
+	skips   [maxComponents * 3 << maxSkipWidth]skip // Up to three tables a member: see buildTables.
 
 	blocks   int // In an MCU.
 	codes    [maxBlocksInMCU][2]*code
@@ -37,9 +46,8 @@ type skipper struct {
 }
 
 type state struct {
-	table  uint16 // Where the table for the next word starts in skips.
-	same   uint16 // The state that this one stands for.
-	starts uint32 // 4, the size of a position, if a block starts here, and otherwise 0.
+	table uint32 // Where the table for the next word starts in skips.
+	same  uint32 // The state that this one stands for.
 }
 
 // A skipKey is what a skipper depends on in a member of a scan.
@@ -86,19 +94,16 @@ func (s *skipper) buildTables(tables []skip, codes [2]*code, width uint32) {
 
 // buildTable joins each word to the skip that a narrower table has for the bits
 // after it, if together they cover no more than maxRun coefficients.
-func (s *skipper) buildTable(table []skip, c *code, class int, width, maxRun uint32) {
+func (s *skipper) buildTable(table []skip, c *code, class int, width uint32, maxRun uint8) {
 	clear(table[:1<<width])
-	for w, span := range spans(c, table, width) {
-		first := newSkip(w.bits(), w.advance())
-		if class == classDC {
-			first = newSkip(w.bits(), 1)
-		}
+	for w, bits := range c.words(width) {
+		first, span := skipOver(w, class), startingWith(table, width, w, bits)
 		switch {
-		case first.bits() > maxSkipBits:
-		case first.bits() >= width || first.advance() > maxRun:
+		case first.bits > maxSkipBits:
+		case uint32(first.bits) >= width || first.advance > maxRun:
 			fill(span, first)
 		default:
-			n := 1 << (width - first.bits())
+			n := 1 << (width - uint32(first.bits))
 			for i, rest := range s.narrower[n : 2*n] {
 				span[i] = join(first, rest, maxRun)
 			}
@@ -107,9 +112,9 @@ func (s *skipper) buildTable(table []skip, c *code, class int, width, maxRun uin
 	}
 }
 
-func join(first, rest skip, maxRun uint32) skip {
-	both := first + rest
-	if both.bits() > maxSkipBits || both.advance()%64 > maxRun {
+func join(first, rest skip, maxRun uint8) skip {
+	both := skip{first.bits + rest.bits, first.advance + rest.advance}
+	if both.bits > maxSkipBits || both.advance%64 > maxRun {
 		return first
 	}
 	return both
@@ -124,10 +129,11 @@ func (s *skipper) buildStates(tables []int, width uint32) {
 			if k+maxSkipRun >= 64 {
 				kind = 2
 			}
-			states[k] = state{table: uint16(at + kind<<width), same: uint16(first + k)}
+			states[k] = state{table: uint32(at + kind<<width), same: uint32(first + k)}
 		}
 		next := (block + 1) % len(tables)
-		fill(states[64:], state{table: uint16(tables[next]), same: uint16(next * statesPerBlock), starts: 4})
+		fill(states[64:], state{table: uint32(tables[next]), same: uint32(next * statesPerBlock)})
+		fill(s.marking[first+64:][:64], 4)
 	}
 }
 
@@ -135,23 +141,11 @@ func (s *skipper) buildStates(tables []int, width uint32) {
 func (s *skipper) step(data []byte, at, from uint32) (_, to uint32, ok bool) {
 	bits, st := peek(data, at), s.states[from]
 	sk := s.skips[uint64(st.table)+bits>>(s.shift&63)]
-	if sk == 0 {
-		sk = s.long(bits, st.same)
+	if sk.bits == 0 {
+		class := int(min(st.same%statesPerBlock, classAC))
+		sk = skipOver(s.codes[st.same/statesPerBlock][class].decode(bits), class)
 	}
-	return at + sk.bits(), uint32(st.same) + sk.advance(), sk != 0
-}
-
-// long skips a word that the tables do not hold.
-func (s *skipper) long(bits uint64, from uint16) skip {
-	class := min(from%statesPerBlock, classAC)
-	switch w := s.codes[from/statesPerBlock][class].decode(bits); {
-	case w.length == 0:
-		return 0
-	case class == classDC:
-		return newSkip(w.bits(), 1)
-	default:
-		return newSkip(w.bits(), w.advance())
-	}
+	return at + uint32(sk.bits), st.same + uint32(sk.advance), sk.bits != 0
 }
 
 // passMCU appends where each block of the MCU at a position starts, and returns where the MCU ends.

@@ -48,6 +48,9 @@ func (p *plane) extendEdges(row []byte) {
 }
 
 func blendRows(out, near, far []byte, rounding int) {
+	if blendRowsVector(out, near, far, rounding) {
+		return
+	}
 	for i := range out {
 		out[i] = byte((3*int(near[i]) + int(far[i]) + rounding) >> 2)
 	}
@@ -55,6 +58,9 @@ func blendRows(out, near, far []byte, rounding int) {
 
 // blendAndDouble makes two pixels of each sample. The rows start one sample early.
 func blendAndDouble(out, near, far []byte, leftRounding, rightRounding int) {
+	if blendAndDoubleVector(out, near, far, leftRounding, rightRounding) {
+		return
+	}
 	blend := func(i int) int { return 3*int(near[i]) + int(far[i]) }
 	left, middle := blend(0), blend(1)
 	for i := range len(out) / 2 {

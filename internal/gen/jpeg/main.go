@@ -1,0 +1,73 @@
+// Command jpeg generates the kernels of internal/jpeg. They are declared, with
+// their contracts, in vector_amd64.go there.
+package main
+
+//go:generate go run . -out ../../jpeg/kernels_amd64.s
+
+import (
+	"log"
+	"os"
+	"path/filepath"
+
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Reads as assembly.
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/tfshard/tfshard/internal/gen/vector"
+)
+
+var apply = vector.Apply
+
+func main() {
+	ConstraintExpr("!noasm")
+	loadTypes()
+	skipLanes()
+	readBlocks()
+	inverse8x8()
+	inverse4x4()
+	blendRows()
+	blendAndDouble()
+	interleave()
+	convertYCC()
+	Generate()
+}
+
+// loadTypes reads the package, so that the kernels follow its structures. It lies in another module.
+func loadTypes() {
+	here, err := filepath.Abs(".")
+	if err == nil {
+		err = os.Chdir("../../jpeg")
+	}
+	if err == nil {
+		Package(".")
+		err = os.Chdir(here)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func kernel(name string) {
+	Implement(name)
+	Attributes(attr.NOSPLIT)
+}
+
+// pointee loads a pointer parameter into a register, and returns what it points to.
+func pointee(name string, r reg.Register) gotypes.Component {
+	return Param(name).Dereference(Load(Param(name), r))
+}
+
+// address returns where a field or an element lies.
+func address(c gotypes.Component) Mem {
+	resolved, err := c.Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return resolved.Addr
+}
+
+// array returns where the first element of an array field lies.
+func array(c gotypes.Component, field string) Mem { return address(c.Field(field).Index(0)) }
