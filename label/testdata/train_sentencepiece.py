@@ -19,7 +19,8 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "suffix": {"treat_whitespace_as_suffix": True},
 }
 COMMON = ["an", "na", "the", "st", "ra", "o", "e", "é", "ß", "Ka", "ми", "р", "日本", "語", "𠮷", "0", "00", "1", ","]
-RARE = [" ", "  ", "\t", "\u3000", "\u200b", "▁", "ﬁ", "Ａ", "½", "¨", "ｶﾞ", "😀", "zz", "<sep>", "<s>", "<mask>", "\x01"]
+SPACES = [" ", "  ", "\t", "\u3000", "\u200b", "▁"]
+RARE = [*SPACES, "ﬁ", "Ａ", "½", "¨", "ｶﾞ", "😀", "zz", "<sep>", "<s>", "<mask>", "\x01"]
 
 
 def sentence(rng: random.Random, parts: list[str]) -> str:
