@@ -14,9 +14,8 @@ func bmpHeader(data []byte) (Header, error) {
 	return Header{Width: config.Width, Height: config.Height}, err
 }
 
-func decodeBMP(data []byte, h Header) (image.Image, error) {
-	// The library allocates the image before it finds the file too short.
-	if bits := int64(binary.LittleEndian.Uint16(data[28:])); int64(h.Width)*int64(h.Height)*bits/8 > int64(len(data)) {
+func decodeBMP(data []byte, h *Header) (image.Image, error) {
+	if bits := binary.LittleEndian.Uint16(data[28:]); tooShort(data, h.Width, h.Height, float64(bits)) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	img, err := bmp.Decode(bytes.NewReader(data))

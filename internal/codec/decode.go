@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/tfshard/tfshard/internal/dicom"
+	"github.com/tfshard/tfshard/internal/jpeg"
 	"github.com/tfshard/tfshard/internal/pixel"
 	"github.com/tfshard/tfshard/internal/png"
 )
@@ -52,18 +54,21 @@ func (j *Job) channels() int {
 type Decoder struct {
 	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
 
+	jpeg      jpeg.Decoder
 	png       png.Decoder
+	dicom     dicom.Decoder
 	converter converter
+	colored   pixel.Image // A JPEG that is yet to be made gray.
 	stored    pixel.Image // Converted, but not yet upright.
 }
 
-// Decode does each job and sets its Err. JPEG files decode faster several at a time.
+// Decode does each job and sets its Err.
 func (d *Decoder) Decode(jobs []Job) {
 	for i := range jobs {
 		job := &jobs[i]
 		h, crop, err := d.plan(job)
 		if err == nil {
-			err = explain(h.Format, d.decode(job, h, crop))
+			err = explain(h.Format, d.decode(job, &h, crop))
 		}
 		job.Err = err
 	}
@@ -74,13 +79,24 @@ func (d *Decoder) Decode(jobs []Job) {
 func (d *Decoder) Check(images [][]byte, errs []error) {
 	for i, data := range images {
 		h, err := d.admit(data)
-		if err == nil && h.Format == PNG {
-			err = d.png.Check(data)
-		} else if err == nil {
-			_, err = decodeByLibrary(data, h)
+		if err == nil {
+			err = d.check(data, &h)
 		}
 		errs[i] = explain(h.Format, err)
 	}
+}
+
+func (d *Decoder) check(data []byte, h *Header) error {
+	switch h.Format {
+	case JPEG:
+		return d.runJPEG(jpeg.Job{Data: data})
+	case PNG:
+		return d.png.Check(data)
+	case DICOM:
+		return d.checkDICOM(data)
+	}
+	_, err := decodeByLibrary(data, h)
+	return err
 }
 
 // admit reads a header and applies the limit on pixels.
@@ -108,28 +124,27 @@ func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
 	return h, turns[h.Orientation].stored(crop, size), nil
 }
 
-func (d *Decoder) decode(job *Job, h Header, crop image.Rectangle) error {
-	if h.Format == PNG {
-		src, err := d.png.Decode(job.Data)
-		if err == nil {
-			src.Image = src.View(crop)
-			d.finish(job, h, &src)
-		}
-		return err
+func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) (err error) {
+	var src pixel.Raster
+	switch h.Format {
+	case JPEG:
+		return d.decodeJPEG(job, h, crop)
+	case DICOM:
+		return d.decodeDICOM(job, h, crop)
+	case PNG:
+		src, err = d.png.Decode(job.Data)
+	default:
+		src, err = rasterByLibrary(job.Data, h)
 	}
-	img, err := decodeByLibrary(job.Data, h)
-	if err != nil {
-		return err
+	if err == nil {
+		src.Image = src.View(crop)
+		d.finish(job, h, &src)
 	}
-	size := image.Pt(h.Width, h.Height)
-	src := rasterOf(img, turns[h.Orientation].stored(image.Rectangle{Max: size}, size))
-	src.Image = src.View(crop)
-	d.finish(job, h, &src)
-	return nil
+	return err
 }
 
 // finish converts the cropped samples of a file and makes them upright.
-func (d *Decoder) finish(job *Job, h Header, src *pixel.Raster) {
+func (d *Decoder) finish(job *Job, h *Header, src *pixel.Raster) {
 	if h.Orientation == 1 {
 		d.converter.convert(job.Out, src, job)
 		return

@@ -56,7 +56,11 @@ func explain(format Format, err error) error {
 }
 
 func unsupported(format Format, feature string) error {
-	return refuse(ErrUnsupported, "unsupported %v: %s; convert the file to PNG or JPEG", format, feature)
+	remedy := "PNG or baseline JPEG"
+	if format == DICOM {
+		remedy = "uncompressed single frames"
+	}
+	return refuse(ErrUnsupported, "unsupported %v: %s; convert the file to %s", format, feature, remedy)
 }
 
 // notAnImage says what a file of no known format seems to be.

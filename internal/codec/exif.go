@@ -7,13 +7,18 @@ import (
 
 // The TIFF tags that are read here.
 const (
+	tagBitsPerSample   = 258
 	tagCompression     = 259
+	tagPhotometric     = 262
+	tagFillOrder       = 266
 	tagStripOffsets    = 273
 	tagOrientation     = 274
+	tagSamplesPerPixel = 277
 	tagStripByteCounts = 279
 	tagPlanar          = 284
 	tagTileOffsets     = 324
 	tagTileByteCounts  = 325
+	tagExtraSamples    = 338
 )
 
 // exifOrientation returns the orientation in an EXIF block or a TIFF file,

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/binary"
 	"image"
 	"image/gif"
 	"io"
@@ -25,12 +26,13 @@ func decodeGIF(data []byte) (image.Image, error) {
 func gifIsCut(data []byte) bool {
 	const extension, frame = '!', ','
 	paletteSize := func(flags byte) int { return int(flags>>7) * 3 << (flags&7 + 1) }
+	uint16At := func(at int) int { return int(binary.LittleEndian.Uint16(data[at:])) }
 	for at := 13 + paletteSize(data[10]); at < len(data); at++ {
 		switch data[at] {
 		case extension:
 			at += 2
 		case frame:
-			if at+9 >= len(data) {
+			if at+9 >= len(data) || tooShort(data, uint16At(at+5), uint16At(at+7), 8.0/maxLZWRatio) {
 				return true
 			}
 			at += 11 + paletteSize(data[at+9])

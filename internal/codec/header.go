@@ -58,6 +58,8 @@ func readStoredHeader(format Format, data []byte) (_ Header, err error) {
 		return tiffHeader(data)
 	case WebP:
 		return webpHeader(data)
+	case DICOM:
+		return dicomHeader(data)
 	}
 	return Header{}, unsupported(format, "there is no decoder for this format")
 }
@@ -81,4 +83,14 @@ func (h Header) Shrunk(shrink int) (size, origin image.Point) {
 		origin.Y = h.Height - size.Y*shrink
 	}
 	return size, origin
+}
+
+// maxLZWRatio bounds the bytes that a byte of LZW becomes: a code of 12 bits
+// stands for at most 4096.
+const maxLZWRatio = 4096 * 8 / 12
+
+// tooShort reports whether data cannot hold an image whose format needs the
+// given bits a pixel. It is asked before memory for the image is allocated.
+func tooShort(data []byte, width, height int, bits float64) bool {
+	return float64(width)*float64(height)*bits > 8*float64(len(data))
 }

@@ -9,20 +9,27 @@ import (
 )
 
 // decodeByLibrary decodes a format for which tfshard has no decoder of its own.
-func decodeByLibrary(data []byte, h Header) (_ image.Image, err error) {
+func decodeByLibrary(data []byte, h *Header) (_ image.Image, err error) {
 	defer survive(&err)
 	switch h.Format {
-	case JPEG:
-		return decodeStock(data)
 	case GIF:
 		return decodeGIF(data)
 	case BMP:
 		return decodeBMP(data, h)
 	case TIFF:
-		return decodeTIFF(data)
+		return decodeTIFF(data, h)
 	default:
 		return decodeWebP(data)
 	}
+}
+
+func rasterByLibrary(data []byte, h *Header) (pixel.Raster, error) {
+	img, err := decodeByLibrary(data, h)
+	if err != nil {
+		return pixel.Raster{}, err
+	}
+	size := image.Pt(h.Width, h.Height)
+	return rasterOf(img, turns[h.Orientation].stored(image.Rectangle{Max: size}, size)), nil
 }
 
 // rasterOf returns the samples of an image that a library decoded. What it

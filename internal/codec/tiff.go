@@ -2,12 +2,17 @@ package codec
 
 import (
 	"bytes"
-	"fmt"
 	"image"
-	"image/color"
 	"io"
+	"slices"
 
 	"golang.org/x/image/tiff"
+)
+
+// Values of tagCompression and of tagPhotometric.
+const (
+	uncompressed, group3Fax, group4Fax = 1, 3, 4
+	blackIsZero, additive, inks        = 1, 2, 5
 )
 
 // unreadCompressions names the common ones that the TIFF library lacks.
@@ -15,46 +20,122 @@ var unreadCompressions = map[uint64]string{
 	2: "CCITT run-length", 6: "JPEG", 7: "JPEG", 34712: "JPEG 2000", 34925: "LZMA", 50000: "Zstandard", 50001: "WebP",
 }
 
-func tiffHeader(data []byte) (Header, error) {
-	if isBigTIFF(data) {
-		return Header{}, unsupported(TIFF, "BigTIFF")
-	}
+// A tiffPage is the first image of a TIFF file.
+type tiffPage struct{ directory }
+
+func (p tiffPage) value(tag uint16) uint64 { return p.field(tag).at(0) }
+
+func (p tiffPage) isFax() bool {
+	return p.value(tagCompression) == group3Fax || p.value(tagCompression) == group4Fax
+}
+
+func (p tiffPage) isCMYK() bool { return p.value(tagPhotometric) == inks }
+
+// openTIFF refuses what the library would misread, or would not name.
+func openTIFF(data []byte) (tiffPage, error) {
 	first, ok := firstDirectory(data)
-	if !ok || first.cut {
-		return Header{}, io.ErrUnexpectedEOF
+	p := tiffPage{first}
+	switch {
+	case isBigTIFF(data):
+		return p, unsupported(TIFF, "BigTIFF")
+	case !ok || tiffIsCut(first):
+		return p, io.ErrUnexpectedEOF
+	case unreadCompressions[p.value(tagCompression)] != "":
+		return p, unsupported(TIFF, unreadCompressions[p.value(tagCompression)]+" compression")
+	case p.value(tagPlanar) == 2 && p.value(tagSamplesPerPixel) > 1:
+		return p, unsupported(TIFF, "colours in separate planes")
+	case p.value(tagFillOrder) == 2 && !p.isFax():
+		return p, unsupported(TIFF, "reversed bit order")
+	case p.isCMYK() && (p.value(tagSamplesPerPixel) != 4 || p.value(tagBitsPerSample) != 8):
+		return p, unsupported(TIFF, "inks other than 8-bit CMYK")
 	}
-	if name, ok := unreadCompressions[first.field(tagCompression).at(0)]; ok {
-		return Header{}, unsupported(TIFF, fmt.Sprintf("%s compression", name))
+	return p, nil
+}
+
+// reader returns the file for the library, which does not read CMYK. Such a
+// page gets a new directory that calls its four samples RGBA.
+func (p tiffPage) reader() io.Reader {
+	if !p.isCMYK() {
+		return bytes.NewReader(p.file)
 	}
-	config, err := tiff.DecodeConfig(bytes.NewReader(data))
+	const straightAlpha = 2
+	var entries [][]byte
+	for entry := range slices.Chunk(p.entries, entrySize) {
+		if tag := p.order.Uint16(entry); tag != tagPhotometric && tag != tagExtraSamples {
+			entries = append(entries, entry)
+		}
+	}
+	entries = append(entries, p.shortEntry(tagPhotometric, additive), p.shortEntry(tagExtraSamples, straightAlpha))
+	slices.SortFunc(entries, func(a, b []byte) int { return int(p.order.Uint16(a)) - int(p.order.Uint16(b)) })
+	file := slices.Concat(p.file, make([]byte, 2), slices.Concat(entries...))
+	p.order.PutUint32(file[4:], uint32(len(p.file)))
+	p.order.PutUint16(file[len(p.file):], uint16(len(entries)))
+	return bytes.NewReader(file)
+}
+
+func (p tiffPage) shortEntry(tag, value uint16) []byte {
+	const short = 3
+	entry := make([]byte, entrySize)
+	p.order.PutUint16(entry, tag)
+	p.order.PutUint16(entry[2:], short)
+	p.order.PutUint32(entry[4:], 1)
+	p.order.PutUint16(entry[8:], value)
+	return entry
+}
+
+func tiffHeader(data []byte) (Header, error) {
+	p, err := openTIFF(data)
 	if err != nil {
 		return Header{}, err
 	}
-	h := Header{Width: config.Width, Height: config.Height, Orientation: exifOrientation(data)}
-	if _, indexed := config.ColorModel.(color.Palette); !indexed {
-		h.Gray = config.ColorModel == color.GrayModel || config.ColorModel == color.Gray16Model
-		h.Deep = config.ColorModel == color.Gray16Model || config.ColorModel == color.RGBA64Model || config.ColorModel == color.NRGBA64Model
-		if !h.Gray && first.field(tagPlanar).at(0) == 2 {
-			return Header{}, unsupported(TIFF, "colours in separate planes")
-		}
-	}
-	return h, nil
+	config, err := tiff.DecodeConfig(p.reader())
+	return Header{
+		Width: config.Width, Height: config.Height, Orientation: exifOrientation(data),
+		Gray: p.value(tagPhotometric) <= blackIsZero, Deep: p.value(tagPhotometric) <= additive && p.value(tagBitsPerSample) == 16,
+	}, err
 }
 
-// decodeTIFF decodes the first page.
-func decodeTIFF(data []byte) (image.Image, error) {
-	if tiffIsCut(data) {
+func decodeTIFF(data []byte, h *Header) (image.Image, error) {
+	p, err := openTIFF(data)
+	if err != nil {
+		return nil, err
+	}
+	ratio := maxLZWRatio // Deflate's and PackBits's are lower.
+	if p.value(tagCompression) == uncompressed {
+		ratio = 1
+	}
+	bits := max(p.value(tagBitsPerSample), 1) * uint64(max(p.field(tagBitsPerSample).count(), 1))
+	if !p.isFax() && tooShort(data, h.Width, h.Height, float64(bits)/float64(ratio)) {
 		return nil, io.ErrUnexpectedEOF
 	}
-	return tiff.Decode(bytes.NewReader(data))
+	img, err := tiff.Decode(p.reader())
+	if rgba, ok := img.(*image.NRGBA); ok && p.isCMYK() {
+		convertInks(rgba.Pix)
+	}
+	// The library makes a fax's "white" runs white even where zero is black, as Pillow writes it.
+	if gray, ok := img.(*image.Gray); ok && p.isFax() && p.value(tagPhotometric) == blackIsZero {
+		for i := range gray.Pix {
+			gray.Pix[i] ^= 255
+		}
+	}
+	return img, err
+}
+
+// convertInks turns CMYK pixels into opaque RGBA ones, as Pillow does.
+func convertInks(pixels []uint8) {
+	for p := range slices.Chunk(pixels, 4) {
+		for c, ink := range p[:3] {
+			p[c] = uint8((int(^ink)*int(^p[3]) + 127) / 255)
+		}
+		p[3] = 255
+	}
 }
 
 // tiffIsCut reports whether any page refers to bytes past the file's end.
-func tiffIsCut(data []byte) bool {
-	page, _ := firstDirectory(data)
+func tiffIsCut(page directory) bool {
 	// Pages that do not overlap are smaller than the file. That bounds the work
 	// where they do, or form a loop.
-	for budget := len(data); budget > 0; page = page.directoryAt(page.next) {
+	for budget := len(page.file); budget > 0; page = page.directoryAt(page.next) {
 		if page.cut {
 			return true
 		}
@@ -66,7 +147,7 @@ func tiffIsCut(data []byte) bool {
 		for _, tags := range [][2]uint16{{tagStripOffsets, tagStripByteCounts}, {tagTileOffsets, tagTileByteCounts}} {
 			offsets, sizes := page.field(tags[0]), page.field(tags[1])
 			for i := range offsets.count() {
-				if offsets.at(i)+sizes.at(i) > uint64(len(data)) {
+				if offsets.at(i)+sizes.at(i) > uint64(len(page.file)) {
 					return true
 				}
 			}

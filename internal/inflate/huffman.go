@@ -27,7 +27,10 @@ func (e entry) withCode(length int) entry {
 	if e == invalid {
 		return e
 	}
-	return e + entry(length) + entry(length<<8)*(^e>>7&1)
+	if e&isLiteral == 0 {
+		e += entry(length << 8)
+	}
+	return e + entry(length)
 }
 
 const (
@@ -115,7 +118,8 @@ func (h *huffman) pairLiterals() {
 		second := table[i>>first.width()]
 		paired := first + entry(second.width()) + 1<<8 + second>>16<<24
 		fits := entry(first.width()+second.width()-tableBits-1) >> 31
-		table[i] = first ^ (first^paired)&-(fits&(first&second>>7))
+		bothLiteral := first & second & isLiteral / isLiteral
+		table[i] = first + (paired-first)*(fits&bothLiteral) // A branch would be unpredictable.
 	}
 }
 

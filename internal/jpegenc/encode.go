@@ -55,7 +55,7 @@ func (e *Encoder) Append(dst []byte, img *pixel.Image, quality int) ([]byte, err
 			y += 8
 		} else {
 			e.strip.loadColor(img, y)
-			e.writeColor()
+			e.writeColor(img.Width, img.Height-y)
 			y += 16
 		}
 		dst = e.writer.drain(dst, y >= img.Height)
@@ -73,18 +73,24 @@ func (e *Encoder) writeGray(width int) {
 	}
 }
 
-// writeColor writes, for each 16 columns, four blocks of luma, one of Cb and one of Cr.
-func (e *Encoder) writeColor() {
+// writeColor writes, for each 16 columns, four blocks of luma, one of Cb and one
+// of Cr. The image has the given size from the strip's corner.
+func (e *Encoder) writeColor(width, height int) {
 	s := &e.strip
-	writePair := func(samples []uint8, kind, left, right int) {
-		nonzero := e.pair.transform(samples, s.width, &e.quantizers[kind])
-		e.writer.write(&e.pair, 0, nonzero[0], left)
-		e.writer.write(&e.pair, 1, nonzero[1], right)
-	}
-	for x := 0; x < s.width; x += 16 {
-		writePair(s.luma[x:], luma, 0, 0)
-		writePair(s.luma[8*s.width+x:], luma, 0, 0)
-		writePair(s.chroma[x:], chroma, 1, 2)
+	for x := 0; x < width; x += 16 {
+		for y := 0; y < 16; y += 8 {
+			nonzero := e.pair.transform(s.luma[y*s.width+x:], s.width, &e.quantizers[luma])
+			for side := range 2 {
+				if x+8*side < width && y < height {
+					e.writer.write(&e.pair, side, nonzero[side], 0)
+				} else {
+					e.writer.writeFiller()
+				}
+			}
+		}
+		nonzero := e.pair.transform(s.chroma[x:], s.width, &e.quantizers[chroma])
+		e.writer.write(&e.pair, 0, nonzero[0], 1)
+		e.writer.write(&e.pair, 1, nonzero[1], 2)
 	}
 }
 

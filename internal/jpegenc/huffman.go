@@ -83,6 +83,12 @@ func (w *blockWriter) write(p *pair, side int, nonzero uint64, component int) {
 	}
 }
 
+// writeFiller appends the shortest block of luma, for a place outside the image.
+func (w *blockWriter) writeFiller() {
+	w.put(dcCodes[luma][0], 0)
+	w.put(acCodes[luma][endOfBlock], 0)
+}
+
 // A block is a pair seen from the start of one of its sides.
 type block [len(pair{}) - 8]int16
 

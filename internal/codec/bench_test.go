@@ -1,0 +1,60 @@
+package codec
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/internal/pixel"
+)
+
+var benchImages = flag.String("images", "", "a `pattern` that matches the image files to benchmark")
+
+// BenchmarkFiles reports the time for one file. Many different files keep the
+// processor from learning their branches:
+//
+//	go test ./internal/codec -run - -bench Files -images '/data/captchas/*.png'
+func BenchmarkFiles(b *testing.B) {
+	if *benchImages == "" {
+		b.Skip("-images is not set")
+	}
+	var files [][]byte
+	for _, path := range glob(b, *benchImages) {
+		files = append(files, read(b, path))
+	}
+	var d Decoder
+	for _, name := range []string{"gray", "rgb"} {
+		b.Run(name, func(b *testing.B) {
+			jobs := []Job{{Gray: name == "gray", Out: new(pixel.Image)}}
+			for i := 0; jobs[0].Err == nil && b.Loop(); i++ {
+				jobs[0].Data = files[i%len(files)]
+				d.Decode(jobs)
+			}
+			require.NoError(b, jobs[0].Err)
+		})
+	}
+	b.Run("check", func(b *testing.B) {
+		errs := make([]error, 1)
+		for i := 0; errs[0] == nil && b.Loop(); i++ {
+			d.Check(files[i%len(files):][:1], errs)
+		}
+		require.NoError(b, errs[0])
+	})
+	b.Run("encode", func(b *testing.B) { benchmarkEncode(b, files[:min(len(files), 100)]) })
+}
+
+func benchmarkEncode(b *testing.B, files [][]byte) {
+	var images []*pixel.Image
+	for _, data := range files {
+		h, _ := ReadHeader(data)
+		images = append(images, decoded(b, Job{Data: data, Gray: h.Gray}))
+	}
+	var e Encoder
+	var stored []byte
+	var err error
+	for i := 0; err == nil && b.Loop(); i = (i + 1) % len(files) {
+		stored, err = e.Append(stored[:0], images[i], Sniff(files[i]), 90)
+	}
+	require.NoError(b, err)
+}

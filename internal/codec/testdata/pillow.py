@@ -1,0 +1,92 @@
+"""Pillow's side of the codec tests.
+
+pillow.py write FOLDER PHOTO    writes image files in many forms
+pillow.py decode FOLDER FILE... writes NAME.rgb and NAME.gray: what a viewer shows of each file
+pillow.py encode FOLDER FILE... writes what Pillow stores of each file, as NAME.QUALITY.MODE
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+
+def write(folder: Path, photo: str) -> None:
+    rgb = Image.open(photo).convert("RGB").resize((75, 49))
+    rgba = rgb.copy()
+    rgba.putalpha(Image.linear_gradient("L").resize(rgb.size))
+    wide = Image.fromarray(np.asarray(rgb.convert("L")).astype(np.uint16) * 251 + 17)
+    images = {mode: rgb.convert(mode) for mode in ("1", "L", "RGB", "CMYK")}
+    images |= {"P": rgb.quantize(200), "RGBA": rgba, "LA": rgba.convert("LA"), "I;16": wide}
+
+    def save(name: str, modes: str, **options: Any) -> None:
+        for mode in modes.split():
+            images[mode].save(folder / f"{mode.replace(';', '')}-{name}", **options)
+
+    save("plain.png", "1 L LA P RGB RGBA I;16")
+    save("keyed.png", "L P", transparency=rgb.convert("L").getpixel((9, 9)))
+    save("plain.jpg", "L RGB CMYK")
+    save("plain.gif", "1 L P")
+    save("keyed.gif", "P", transparency=3, interlace=False)
+    save("plain.bmp", "1 L P RGB RGBA")
+    for compression in ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits"):
+        save(f"{compression}.tif", "1 L P RGB RGBA CMYK I;16", compression=compression)
+    save("predicted.tif", "L RGB I;16", compression="tiff_lzw", tiffinfo={317: 2})
+    save("group3.tif", "1", compression="group3")
+    save("group4.tif", "1", compression="group4")
+    save("lossless.webp", "RGB RGBA", lossless=True)
+    save("lossy.webp", "RGB RGBA")
+    later = {"save_all": True, "append_images": [ImageOps.invert(rgb)]}
+    for name in ("frames.png", "frames.gif", "frames.webp", "frames.tif"):
+        save(name, "RGB", **later)
+
+    # The first frame of these covers only a part of the canvas.
+    images["RGBA"] = Image.new("RGBA", (90, 70))
+    images["RGBA"].paste(rgba, (8, 12))
+    later["append_images"] = [images["RGBA"].rotate(180)]
+    save("inset.webp", "RGBA", **later)
+    save("inset-lossless.webp", "RGBA", lossless=True, **later)
+
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[274] = orientation
+        for extension in ("jpg", "png", "webp", "tif"):
+            save(f"turned{orientation}.{extension}", "RGB", exif=exif)
+        save(f"turned{orientation}.png", "I;16", exif=exif)
+        save(f"turned{orientation}.jpg", "L", exif=exif)
+
+
+def as_viewed(path: str) -> Image.Image:
+    image = ImageOps.exif_transpose(Image.open(path))
+    header = Path(path).read_bytes()[:26]
+    key = image.info.get("transparency")
+    if image.mode.startswith("I"):  # Pillow would clip these values instead of scaling them.
+        values = np.asarray(image)
+        image = Image.fromarray(np.where(values == key, 255, values >> 8).astype(np.uint8))
+    elif header[1:4] == b"PNG" and image.mode == "L" and key is not None:  # Pillow does not scale the key.
+        image.info["transparency"] = key * 255 // (2 ** header[24] - 1)
+    rgba = image.convert("RGBA")
+    flat = Image.new("RGB", image.size, "white")
+    flat.paste(rgba, mask=rgba)
+    return flat
+
+
+def main(command: str, folder: Path, paths: list[str]) -> None:
+    if command == "write":
+        write(folder, paths[0])
+        return
+    for path in paths:
+        image, name = as_viewed(path), Path(path).name
+        if command == "decode":
+            (folder / f"{name}.rgb").write_bytes(image.tobytes())
+            (folder / f"{name}.gray").write_bytes(image.convert("L").tobytes())
+            continue
+        for quality in (20, 75, 90, 100):
+            for mode in ("L", "RGB"):
+                image.convert(mode).save(folder / f"{name}.{quality}.{mode}", "JPEG", quality=quality)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])
