@@ -16,6 +16,14 @@ type Sample struct {
 	Class     int64  // Where the label is a Class.
 }
 
+// CheckClass returns an error if the sample's class is not an id of the named classes.
+func (s *Sample) CheckClass(classes []string) error {
+	if s.Class < 0 || s.Class >= int64(len(classes)) {
+		return fmt.Errorf("its class is %d, and the data set's classes run from 0 to %d", s.Class, len(classes)-1)
+	}
+	return nil
+}
+
 // LabelKind says what a label is.
 type LabelKind uint8
 

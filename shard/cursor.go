@@ -51,6 +51,9 @@ func (c *Cursor) Start(ctx context.Context, shard *Shard) error { return c.Range
 func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error {
 	var start record.Position
 	offset, end := int64(0), shard.Size
+	if shard.Entry != nil && to == shard.Entry.Records {
+		to = End // So that a whole shard needs no index.
+	}
 	if from != 0 || to != End {
 		index, err := shard.loadIndex(ctx)
 		if err != nil {

@@ -34,7 +34,13 @@ type Options struct {
 	Store store.Store
 }
 
-const patternTimeout = time.Second
+// ErrNoImages means that a source holds no images at all.
+var ErrNoImages = errors.New("no images here")
+
+const (
+	patternTimeout = time.Second
+	labelAdvice    = "sort the images into a folder a class, or take labels from file names with --label-regex"
+)
 
 // labeller gives images their splits and labels.
 type labeller struct {
@@ -61,7 +67,7 @@ func newLabeller(options Options) (*labeller, error) {
 
 func (l *labeller) list(images found, files Files) (*Listing, error) {
 	if len(images.items) == 0 && len(images.problems) == 0 {
-		return nil, problem.InFilef(files.Path(""), "no images here (%s passed over)", human.Count(images.ignored, "other file"))
+		return nil, problem.InFilef(files.Path(""), "%w (%s passed over)", ErrNoImages, human.Count(images.ignored, "other file"))
 	}
 	hasSplits := slices.ContainsFunc(images.items, func(item Item) bool { split, _ := cutSplit(item.Key); return split != "" })
 	if l.pattern == nil {
@@ -109,7 +115,7 @@ func (l *labeller) describe(item *Item, hasSplits bool) (err error) {
 	case nested:
 		item.Label = label.Normalize(class)
 	default:
-		err = errors.New("it is in no class folder: put it in one, or take labels from file names with --label-regex")
+		err = errors.New("it is in no class folder: " + labelAdvice)
 	}
 	switch {
 	case err != nil:
@@ -139,8 +145,8 @@ func (l *labeller) match(name string) (string, error) {
 	return text, nil
 }
 
-// checkClassDepth refuses a source that starts one folder too high, where all
-// samples would get the same class, named "images" or the like.
+// checkClassDepth refuses a source with no class folders, and one that starts a
+// folder too high, where all samples would get the class "images" or the like.
 func checkClassDepth(items []Item) error {
 	classes, subfolders := map[string]bool{}, map[string]bool{}
 	for _, item := range items {
@@ -154,7 +160,9 @@ func checkClassDepth(items []Item) error {
 			}
 		}
 	}
-	if len(subfolders) < 2 {
+	if len(classes) == 0 && len(items) > 0 {
+		return errors.New("no image is in a class folder: " + labelAdvice)
+	} else if len(subfolders) < 2 {
 		return nil
 	}
 	return fmt.Errorf("every image would get the class %q: name that folder as the source, so that its folders (%s) count",

@@ -24,8 +24,14 @@ func Shards(n int, shuffle bool, seed uint64) []int {
 // Starts holds the number of each shard's first record, and then the total.
 func RankSpans(starts []int64, shuffle bool, seed uint64, rank, world int64) (spans []Span) {
 	shards, total := Shards(len(starts)-1, shuffle, seed), starts[len(starts)-1]
+	if world == 1 { // Empty shards stay, as they must where the counts are not known.
+		for _, shard := range shards {
+			spans = append(spans, Span{shard, 0, starts[shard+1] - starts[shard]})
+		}
+		return spans
+	}
 	from, to := Divide(total, world, rank)
-	if shuffle && world > 1 && total > 0 {
+	if shuffle && total > 0 {
 		turn := int64(mix.Pair(seed, 0) % uint64(total))
 		from, to = from+turn, to+turn
 	}

@@ -1,0 +1,133 @@
+package shard_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+)
+
+func payload(n int) []byte { return []byte(strings.Repeat(fmt.Sprintf("%4d", n), 2000)) }
+
+// numbered returns shards of the given sizes, with payloads that count up through them.
+func numbered(sizes ...int) (shards [][][]byte) {
+	n := 0
+	for _, size := range sizes {
+		var payloads [][]byte
+		for range size {
+			payloads, n = append(payloads, payload(n)), n+1
+		}
+		shards = append(shards, payloads)
+	}
+	return shards
+}
+
+func publish(t *testing.T, compression record.Compression, sizes ...int) string {
+	folder := t.TempDir()
+	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, shard.Manifest{}, compression, numbered(sizes...)...))
+	return folder
+}
+
+func open(t *testing.T, folder string, options shard.Options) *shard.Set {
+	set, err := shard.Open(t.Context(), folder, options)
+	require.NoError(t, err)
+	return set
+}
+
+func checkToEnd(cursor *shard.Cursor) (err error) {
+	for err == nil {
+		err = cursor.Check()
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func TestAnyRangeInAnyForm(t *testing.T) {
+	for _, compression := range []record.Compression{record.None, record.Gzip, record.Zlib, record.Snappy} {
+		for _, removed := range []string{"nothing", "index", shard.ManifestName} {
+			folder := publish(t, compression, 40)
+			require.NoError(t, os.RemoveAll(filepath.Join(folder, removed)))
+			only := open(t, folder, shard.Options{}).Shards[0]
+			seekable, err := only.Seekable(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, compression == record.None || compression != record.Zlib && removed == "nothing", seekable)
+
+			var cursor shard.Cursor
+			rapid.Check(t, func(rt *rapid.T) {
+				from := rapid.IntRange(0, 40).Draw(rt, "from")
+				to := rapid.IntRange(from, 40).Draw(rt, "to")
+				require.NoError(rt, cursor.Range(t.Context(), only, int64(from), int64(to)))
+				for n := from; n < to; n++ {
+					got, err := cursor.Next()
+					require.NoError(rt, err)
+					require.Equal(rt, payload(n), got)
+				}
+				require.Equal(rt, io.EOF, cursor.Check())
+			})
+			cursor.Close()
+		}
+	}
+}
+
+func TestRecordByNumberReadsNoMoreThanItNeeds(t *testing.T) {
+	var disk storetest.Spy
+	set := open(t, publish(t, record.None, 30, 0, 20), shard.Options{Store: &disk})
+	before := disk.BytesRead.Load()
+	count, err := set.Len(t.Context())
+	require.NoError(t, err)
+	assert.EqualValues(t, 50, count)
+	assert.Equal(t, before, disk.BytesRead.Load())
+
+	got, err := set.Record(t.Context(), 33)
+	require.NoError(t, err)
+	assert.Equal(t, payload(33), got)
+	assert.Less(t, disk.BytesRead.Load()-before, int64(len(got)+500))
+	assert.Zero(t, disk.OpenFiles.Load())
+
+	_, err = set.Record(t.Context(), 50)
+	assert.ErrorContains(t, err, "there is no record 50")
+}
+
+func TestSwappedShardsAreNoticed(t *testing.T) {
+	folder := publish(t, record.None, 3, 3)
+	files := fixture.Read(t, folder)
+	first, second := shard.Name("train", 0, 2), shard.Name("train", 1, 2)
+	fixture.Files{first: files[second], second: files[first]}.Add(t, folder)
+
+	var cursor shard.Cursor
+	defer cursor.Close()
+	require.NoError(t, cursor.Start(t.Context(), open(t, folder, shard.Options{}).Shards[0]))
+	assert.ErrorContains(t, checkToEnd(&cursor), "swapped or replaced")
+}
+
+func TestAStaleIndexIsReportedAndNotUsed(t *testing.T) {
+	folder := publish(t, record.None, 2)
+	fixture.Files{"index/" + shard.Name("train", 0, 1) + ".idx": []byte("0 16\n16 16016\n")}.Add(t, folder)
+	set := open(t, folder, shard.Options{})
+	assert.ErrorContains(t, set.Shards[0].CheckIndex(t.Context()), "the index is damaged")
+	got, err := set.Record(t.Context(), 1)
+	require.NoError(t, err)
+	assert.Equal(t, payload(1), got)
+}
+
+func TestAReplacedSetIsNotReadAsTheOldOne(t *testing.T) {
+	folder := publish(t, record.None, 3)
+	set := open(t, folder, shard.Options{})
+	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true}, shard.Manifest{}, record.None, numbered(4)...))
+	_, err := set.Record(t.Context(), 0)
+	assert.ErrorIs(t, err, shard.ErrChanged)
+}
