@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"image"
 	"image/color"
 	"image/gif"
@@ -242,6 +243,7 @@ func FuzzDecode(f *testing.F) {
 		d.Decode(jobs)
 		d.Check([][]byte{data}, errs)
 		require.Equal(t, errs[0] == nil, jobs[0].Err == nil, "Check says %v, and Decode says %v", errs[0], jobs[0].Err)
+		require.NotContains(t, fmt.Sprint(errs[0]), "the decoder failed")
 		if h, _ := ReadHeader(data); errs[0] == nil {
 			require.Equal(t, image.Rect(0, 0, h.Width, h.Height), out.Bounds())
 		}

@@ -130,20 +130,18 @@ func decodeWebP(data []byte) (image.Image, error) {
 // BT.601 with black at 16, where [image.YCbCr] assumes JPEG's full range.
 func videoToRGBA(src *image.NYCbCrA) *image.NRGBA {
 	dst := image.NewNRGBA(src.Rect)
-	width, height := src.Rect.Dx(), src.Rect.Dy()
-	level := func(v int) uint8 { return uint8(min(max(v>>6, 0), 255)) }
-	for y := range height {
-		near, far := y/2*src.CStride, otherChroma(y, height)*src.CStride
-		for x := range width {
-			a, b := x/2, otherChroma(x, width)
-			blend := func(plane []uint8) int {
-				return (9*int(plane[near+a]) + 3*int(plane[near+b]) + 3*int(plane[far+a]) + int(plane[far+b]) + 8) >> 4
-			}
-			luma, cb, cr := int(src.Y[y*src.YStride+x])*19077>>8, blend(src.Cb), blend(src.Cr)
-			p := dst.Pix[y*dst.Stride+4*x:][:4]
-			p[0] = level(luma + cr*26149>>8 - 14234)
-			p[1] = level(luma - cb*6419>>8 - cr*13320>>8 + 8708)
-			p[2] = level(luma + cb*33050>>8 - 17685)
+	width, level := src.Rect.Dx(), func(v int32) uint8 { return uint8(min(max(v>>6, 0), 255)) }
+	blues, reds := make([]int32, width+1), make([]int32, width+1)
+	for y := range src.Rect.Dy() {
+		upsample(blues, src.Cb, &src.YCbCr, y)
+		upsample(reds, src.Cr, &src.YCbCr, y)
+		row := dst.Pix[y*dst.Stride:]
+		for x, luma := range src.Y[y*src.YStride:][:width] {
+			gray, cb, cr := int32(luma)*19077>>8, blues[x], reds[x]
+			p := row[4*x : 4*x+4]
+			p[0] = level(gray + cr*26149>>8 - 14234)
+			p[1] = level(gray - cb*6419>>8 - cr*13320>>8 + 8708)
+			p[2] = level(gray + cb*33050>>8 - 17685)
 			if p[3] = 255; src.A != nil {
 				p[3] = src.A[y*src.AStride+x]
 			}
@@ -152,5 +150,16 @@ func videoToRGBA(src *image.NYCbCrA) *image.NRGBA {
 	return dst
 }
 
-// otherChroma returns the second nearest chroma sample to pixel i of n.
-func otherChroma(i, n int) int { return min(max(i/2+2*(i&1)-1, 0), (n-1)/2) }
+// upsample sets dst to row y of a chroma plane at full size. Each way, the
+// nearer sample weighs three times as much as the farther.
+func upsample(dst []int32, plane []uint8, img *image.YCbCr, y int) {
+	last := img.Rect.Size().Sub(image.Pt(1, 1)).Div(2)
+	near, far := plane[y/2*img.CStride:], plane[min(max(y/2+2*(y&1)-1, 0), last.Y)*img.CStride:]
+	blend := func(i int) int32 { return 3*int32(near[i]) + int32(far[i]) }
+	left, middle := blend(0), blend(0)
+	for i := range last.X + 1 {
+		right := blend(min(i+1, last.X))
+		dst[2*i], dst[2*i+1] = (3*middle+left+8)>>4, (3*middle+right+8)>>4
+		left, middle = middle, right
+	}
+}

@@ -25,7 +25,7 @@ var (
 	errBlock    = errors.New("invalid block of compressed data")
 	errCode     = errors.New("invalid Huffman code in the compressed data")
 	errDistance = errors.New("a match reaches back past the start of the data")
-	errChecksum = errors.New("Adler-32 checksum mismatch") //nolint:staticcheck // A proper name.
+	errChecksum = errors.New("Adler-32 checksum mismatch")
 )
 
 // A Stream decompresses one input at a time, and never allocates.

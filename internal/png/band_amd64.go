@@ -21,7 +21,8 @@ import (
 const (
 	stripColumns  = 128
 	maxPixelBytes = 8
-	aboveMargin   = 16 // solveAVX2 loads the 16 bytes that end at a byte above.
+	maxBandStride = 1 << 20 // Room is made for 32 rows, even if the image has 3.
+	aboveMargin   = 16      // solveAVX2 loads the 16 bytes that end at a byte above.
 )
 
 type column = [bandRows]byte
@@ -36,21 +37,21 @@ type strip struct {
 type laneMasks struct{ usesLeft, usesAbove, isAverage column }
 
 type bandSolver struct {
-	strip   strip
+	strip   *strip // Allocated alone, which aligns it to cache lines.
 	masks   laneMasks
 	shifted []byte // The rows of a band, and then the row above it.
 }
 
-// undoBand unfilters up to 32 rows, or reports that plain code is the better choice.
-func (u *unfilterer) undoBand(band, above []byte, pixelBytes int) bool {
+// undo unfilters up to 32 rows, or reports that plain code is the better choice.
+func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
 	stride := len(above) + 1
-	if !cpu.AVX2 || filteredRows(band, stride) < 3 {
+	if !cpu.AVX2 || stride > maxBandStride || filteredRows(band, stride) < 3 {
 		return false
 	}
-	if u.bands == nil {
-		u.bands = new(bandSolver)
+	if s.strip == nil {
+		s.strip = new(strip)
 	}
-	s, height := u.bands, len(band)/stride
+	height := len(band) / stride
 	columns := (len(above) + (height-1)*pixelBytes + 15) &^ 15
 	pitch := columns | 64 // Far from a power of two, so that rows fall in different cache sets.
 	s.shifted = pixel.Resize(s.shifted, bandRows*pitch+aboveMargin+columns)
@@ -87,7 +88,7 @@ func (m *laneMasks) set(band []byte, stride int) bool {
 }
 
 func (s *bandSolver) solve(columns, pitch, pixelBytes int, anyAverage bool) {
-	c, above := &s.strip, s.shifted[bandRows*pitch+aboveMargin:]
+	c, above := s.strip, s.shifted[bandRows*pitch+aboveMargin:]
 	clear(c.columns[:maxPixelBytes])
 	clear(c.uppers[:maxPixelBytes])
 	for x := 0; x < columns; x += stripColumns {

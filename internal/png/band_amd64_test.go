@@ -25,9 +25,8 @@ func TestKernelsStayInsideTheirBuffers(t *testing.T) {
 		var u unfilterer
 		want := slices.Clone(rows)
 		u.undo(want, stride, h.pixelBytes())
-		if u.bands != nil {
-			u.bands.shifted = testenv.Guarded[byte](t, len(u.bands.shifted), i%2 == 0)
-		}
+		u.bands.shifted = testenv.Guarded[byte](t, len(u.bands.shifted), i%2 == 0)
+		u.bands.strip = &testenv.Guarded[strip](t, 1, i%2 == 0)[0]
 		u.undo(rows, stride, h.pixelBytes())
 		require.Equal(t, want, rows)
 

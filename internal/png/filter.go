@@ -17,7 +17,7 @@ const bandRows = 32
 // An unfilterer undoes filters, and keeps its memory between images.
 type unfilterer struct {
 	zeros []byte // The row above the first.
-	bands *bandSolver
+	bands bandSolver
 }
 
 // undo unfilters rows in place. Each starts with a valid filter's number.
@@ -25,7 +25,7 @@ func (u *unfilterer) undo(rows []byte, stride, pixelBytes int) {
 	u.zeros = pixel.Resize(u.zeros, stride-1)
 	for above := u.zeros; len(rows) > 0; {
 		band := rows[:min(len(rows), bandRows*stride)]
-		if !u.undoBand(band, above, pixelBytes) {
+		if !u.bands.undo(band, above, pixelBytes) {
 			for rest := band; len(rest) > 0; above, rest = rest[1:stride], rest[stride:] {
 				undoRow(rest[0], rest[1:stride], above, pixelBytes)
 			}

@@ -4,6 +4,6 @@ package png
 
 type bandSolver struct{}
 
-func (*unfilterer) undoBand(_, _ []byte, _ int) bool { return false }
+func (*bandSolver) undo(_, _ []byte, _ int) bool { return false }
 
 func subtractVectors(_, _, _, _, _ []byte) (n, cost int) { return 0, 0 }
