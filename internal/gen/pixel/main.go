@@ -4,8 +4,8 @@ package main
 //go:generate go run . -out ../../pixel/kernels_amd64.s -stubs ../../pixel/kernels_amd64.go -pkg pixel
 
 import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Reads as assembly.
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Reads as assembly.
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
 	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
