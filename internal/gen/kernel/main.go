@@ -1,0 +1,76 @@
+// Command kernel writes the AVX2 forms of the loops in internal/kernel. The Go
+// form beside each call says what the loop computes.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/tfshard/tfshard/internal/gen/vector"
+)
+
+//go:generate go run . -out ../../kernel/avx2_amd64.s -stubs ../../kernel/avx2_amd64.go -pkg kernel
+
+func main() {
+	ConstraintExpr("amd64,!noasm")
+	blendAcross()
+	blendDown()
+	shuffle()
+	scale("scaleAVX2", VMOVDQU)
+	scale("scaleStreamAVX2", VMOVNTPS)
+	fence()
+	transposeGray()
+	transposeRGB()
+	Generate()
+}
+
+func finish() {
+	VZEROUPPER()
+	RET()
+}
+
+func copyOf(r Register) Register {
+	c := GP64()
+	MOVQ(r, c)
+	return c
+}
+
+func at(base Register, offset int) Mem { return Mem{Base: base, Disp: offset} }
+
+func indexed(base, index Register, offset int) Mem {
+	return Mem{Base: base, Index: index, Scale: 1, Disp: offset}
+}
+
+// splat returns a register with the same value in each 32 bits.
+func splat(value uint32) VecVirtual {
+	r, v := GP32(), YMM()
+	MOVL(U32(value), r)
+	VMOVD(r, v.AsX())
+	VPBROADCASTD(v.AsX(), v)
+	return v
+}
+
+// table declares constant bytes.
+func table(name string, values ...int) Mem {
+	return vector.Table[uint8](name, len(values), func(i int) int { return values[i] })
+}
+
+// repeat runs body count times, which must be at least once, and uses count up.
+func repeat(label string, count Register, body func()) {
+	Label(label)
+	body()
+	DECQ(count)
+	JNZ(LabelRef(label))
+}
+
+// sweep runs body for i = 0, step, 2·step and so on below n, at least once.
+func sweep(label string, n Register, step int, body func(i Register)) {
+	i := GP64()
+	XORQ(i, i)
+	Label(label)
+	body(i)
+	ADDQ(U32(step), i)
+	CMPQ(i, n)
+	JLT(LabelRef(label))
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/tfshard/tfshard/internal/gen/vector"
+)
+
+const weightBits = 14
+
+// sums are four registers of 32-bit totals.
+type sums [4]VecVirtual
+
+func startSums(value VecVirtual) (s sums) {
+	for i := range s {
+		s[i] = YMM()
+		VMOVDQA(value, s[i])
+	}
+	return s
+}
+
+// add adds to total i the products of pairs of 16-bit samples and weights.
+func (s sums) add(i int, samples, weights VecVirtual) {
+	VPMADDWD(weights, samples, samples)
+	VPADDD(samples, s[i], s[i])
+}
+
+// bytes drops the totals' fractions and packs them, lane by lane, with saturation.
+func (s sums) bytes(fractionBits uint8) VecVirtual {
+	for _, sum := range s {
+		VPSRAD(U8(fractionBits), sum, sum)
+	}
+	return vector.Apply(VPACKUSWB, vector.Apply(VPACKSSDW, s[3], s[2]), vector.Apply(VPACKSSDW, s[1], s[0]))
+}
+
+// blendAcross follows a laneTable along four rows, which share its loads.
+func blendAcross() {
+	byRow := table("byRow", 0, 4, 1, 5, 2, 6, 3, 7)
+	vector.Function("blendAcrossAVX2", "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, "+
+		"compact *[16]uint8, groups, pairs, pairStep, groupStep int)")
+	var rows [4]Register
+	starts := vector.Word("rows")
+	for i := range rows {
+		rows[i] = GP64()
+		MOVQ(at(starts, 8*i), rows[i])
+	}
+	half, order, compact := splat(1<<(weightBits-1)), vector.Apply(VPMOVZXBD, byRow), YMM()
+	VBROADCASTI128(at(vector.Word("compact"), 0), compact)
+	dst, offsets, entries := vector.Word("dst"), vector.Word("offsets"), vector.Word("entries")
+	pairStep := vector.Word("pairStep")
+
+	repeat("group", vector.Word("groups"), func() {
+		low, high := GP64(), GP64()
+		MOVLQSX(at(offsets, 0), low)
+		MOVLQSX(at(offsets, 4), high)
+		ADDQ(U8(8), offsets)
+		shuffle, totals := vector.Loaded(at(entries, 0)), startSums(half)
+		repeat("pair", vector.Word("pairs"), func() {
+			ADDQ(U8(32), entries)
+			weights := vector.Loaded(at(entries, 0))
+			for i, row := range rows {
+				totals.add(i, vector.Apply(VPSHUFB, shuffle, vector.Halves(indexed(row, low, 0), indexed(row, high, 0))), weights)
+			}
+			ADDQ(pairStep, low)
+			ADDQ(pairStep, high)
+		})
+		ADDQ(U8(32), entries)
+
+		out, stride := vector.Apply(VPSHUFB, compact, vector.Apply(VPERMD, totals.bytes(weightBits), order)), vector.Word("stride")
+		third := GP64()
+		LEAQ(Mem{Base: dst, Index: stride, Scale: 2}, third)
+		VMOVQ(out.AsX(), at(dst, 0))
+		VMOVHPS(out.AsX(), indexed(dst, stride, 0))
+		VEXTRACTI128(U8(1), out, out.AsX())
+		VMOVQ(out.AsX(), at(third, 0))
+		VMOVHPS(out.AsX(), indexed(third, stride, 0))
+		ADDQ(vector.Word("groupStep"), dst)
+	})
+	finish()
+}
+
+// blendDown takes rows two at a time, and works in whole registers past n.
+func blendDown() {
+	vector.Function("blendDownAVX2", "func(dst, rows *uint8, n, stride int, weights *int16, pairs int)")
+	dst, rows, stride := vector.Word("dst"), vector.Word("rows"), vector.Word("stride")
+	half, zeros := splat(1<<(weightBits-1)), vector.Zero()
+	sweep("column", vector.Word("n"), 32, func(i Register) {
+		row, weights, totals := GP64(), vector.Word("weights"), startSums(half)
+		LEAQ(indexed(rows, i, 0), row)
+		repeat("pair", vector.Word("pairs"), func() {
+			upper, lower, pair := vector.Loaded(at(row, 0)), vector.Loaded(indexed(row, stride, 0)), vector.Apply(VPBROADCASTD, at(weights, 0))
+			for k, both := range []VecVirtual{vector.Apply(VPUNPCKLBW, lower, upper), vector.Apply(VPUNPCKHBW, lower, upper)} {
+				totals.add(2*k, vector.Apply(VPUNPCKLBW, zeros, both), pair)
+				totals.add(2*k+1, vector.Apply(VPUNPCKHBW, zeros, both), pair)
+			}
+			LEAQ(Mem{Base: row, Index: stride, Scale: 2}, row)
+			ADDQ(U8(4), weights)
+		})
+		VMOVDQU(totals.bytes(weightBits), indexed(dst, i, 0))
+	})
+	finish()
+}

@@ -1,0 +1,15 @@
+//go:build !amd64 || noasm
+
+package kernel
+
+// These stand in for the assembly, and are never called: cpu.AVX2 is false.
+
+func blendAcrossAVX2(_ *uint8, _ int, _ *[4]*uint8, _ *int32, _ *uint32, _ *[16]uint8, _, _, _, _ int) {
+}
+func blendDownAVX2(_, _ *uint8, _, _ int, _ *int16, _ int)           {}
+func shuffleAVX2(_, _ *uint8, _, _, _, _, _ int, _ *[16]uint8) int   { return 0 }
+func scaleAVX2(_ *float32, _ *uint8, _ int, _, _ *[24]float32)       {}
+func scaleStreamAVX2(_ *float32, _ *uint8, _ int, _, _ *[24]float32) {}
+func fenceAVX2()                                                     {}
+func transposeGrayAVX2(_, _ *uint8, _, _ int)                        {}
+func transposeRGBAVX2(_, _ *uint8, _, _ int)                         {}

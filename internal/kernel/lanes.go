@@ -1,0 +1,105 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/tfshard/tfshard/internal/pixel"
+)
+
+// A laneTable drives the vector form of the horizontal pass, for any number of
+// channels and any filter.
+//
+// Each 16-byte lane of a register makes up to four neighbouring samples of the
+// result. It loads 16 source bytes, shuffles them into a pair of taps for each
+// sample, and multiplies by a pair of weights. The next pair of taps needs the
+// same shuffle, two pixels further on. Two lanes make a group.
+type laneTable struct {
+	channels int // Zero until the table is built.
+	perLane  int // Samples that a lane makes: fewer than four where they lie far apart.
+	pairs    int
+	reach    int // Bytes that are read from the start of a row, some past its end.
+
+	offsets []int32     // For each lane, where it loads.
+	entries []uint32    // For each group, 8 shuffles and then 8 pairs of weights for each pair of taps.
+	compact [lane]uint8 // Closes the gaps that lanes of under four samples leave in two rows.
+	padded  []uint8     // Copies of rows that end too near the end of their memory.
+}
+
+const (
+	slotsInLane  = 4
+	slotsInGroup = 2 * slotsInLane
+)
+
+// blend resizes up to rowsAtOnce rows of src. It writes that many rows of dst
+// in any case, and up to 8 bytes past the end of each.
+func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *weights) {
+	if t.channels != src.Channels {
+		t.build(w, src.Channels)
+	}
+	var starts [rowsAtOnce]*uint8
+	for i := range starts {
+		y := int(rows[min(i, len(rows)-1)])
+		row := src.Uint8[y*src.Stride:]
+		if len(row) < t.reach {
+			row = t.padded[i*t.reach:][:t.reach]
+			copy(row, src.Row(y))
+		}
+		starts[i] = &row[0]
+	}
+	blendAcrossAVX2(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact,
+		len(t.offsets)/2, t.pairs, 2*t.channels, 2*t.perLane)
+}
+
+func (t *laneTable) build(w *weights, channels int) {
+	t.channels, t.pairs, t.perLane = channels, w.stride/2, samplesPerLane(w.spans, channels)
+	lanes := roundUp(len(w.spans)*channels, 2*t.perLane) / t.perLane
+	t.offsets = pixel.Resize(t.offsets, lanes)
+	t.entries = pixel.Resize(t.entries, lanes*slotsInLane*(1+t.pairs))
+	t.fill(w)
+	t.reach = int(t.offsets[lanes-1]) + (t.pairs-1)*2*channels + lane + channels
+	t.padded = pixel.Resize(t.padded, rowsAtOnce*t.reach)
+	for i := range 2 * t.perLane {
+		t.compact[i] = uint8(i/t.perLane*slotsInLane + i%t.perLane)
+		t.compact[slotsInGroup+i] = slotsInGroup + t.compact[i]
+	}
+}
+
+// fill sets the offsets and entries. Lanes past the end of the row repeat its last pixel.
+func (t *laneTable) fill(w *weights) {
+	// Only amd64 comes here, where two int16 in memory are the halves of a uint32.
+	pairs := unsafe.Slice((*uint32)(unsafe.Pointer(&w.fixed[0])), len(w.fixed)/2)
+	channels, perPixel := t.channels, t.pairs
+	// A shuffle widens two bytes, a pixel apart, to 16 bits: an index of 0x80 gives zero.
+	shuffle := uint32(0x80008000 | channels<<16)
+	x, c := 0, 0
+	for l := range t.offsets {
+		entries := t.entries[l/2*slotsInGroup*(1+perPixel)+l%2*slotsInLane:]
+		offset := int(w.spans[x].first) * channels
+		t.offsets[l] = int32(offset)
+		for slot := range t.perLane {
+			entries[slot] = shuffle + uint32(int(w.spans[x].first)*channels+c-offset)*0x10001
+			for k, pair := range pairs[x*perPixel:][:perPixel] {
+				entries[(1+k)*slotsInGroup+slot] = pair
+			}
+			if c++; c == channels {
+				x, c = min(x+1, len(w.spans)-1), 0
+			}
+		}
+	}
+}
+
+// samplesPerLane returns how many neighbouring samples always find their first two taps within 16 bytes.
+func samplesPerLane(spans []span, channels int) int {
+	gap := 0
+	for i := 1; i < len(spans); i++ {
+		gap = max(gap, int(spans[i].first-spans[i-1].first))
+	}
+	switch {
+	case channels == 1:
+		return min(slotsInLane, 1+(lane-2)/max(gap, 1))
+	case (gap+2)*channels <= lane: // Four samples belong to two pixels.
+		return slotsInLane
+	default:
+		return channels
+	}
+}

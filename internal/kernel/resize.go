@@ -1,0 +1,138 @@
+package kernel
+
+import (
+	"github.com/tfshard/tfshard/internal/cpu"
+	"github.com/tfshard/tfshard/internal/pixel"
+)
+
+// rowsAtOnce is the number of rows that the horizontal pass takes together.
+const rowsAtOnce = 4
+
+// A Resizer resizes an image as Pillow does: across, then down, rounding 8-bit
+// samples after each pass. It gives the result row by row, so that a caller can
+// finish each row while it is in the cache.
+type Resizer struct {
+	x, y  weights
+	table laneTable // The weights of x, arranged for the vector form.
+
+	src    *Image
+	needed []int32 // The source rows that some result depends on.
+	starts []int32 // For each row of the result, where its span starts in needed.
+	done   int     // How many of the needed rows are in across.
+	across []uint8 // The needed rows after the horizontal pass.
+	stride int     // Of across and row: whole vectors, with room to write past the end.
+	row    []uint8
+	floats Image
+}
+
+// Start begins to resize an 8-bit image, which holds just the reach of the axes.
+func (r *Resizer) Start(src *Image, x, y Axis) {
+	r.prepare(x, y)
+	r.src, r.done = src, 0
+	r.stride = roundUp(len(r.x.spans)*src.Channels+lane/2, vector)
+	r.across = pixel.Resize(r.across, (len(r.needed)+rowsAtOnce)*r.stride)
+	r.row = pixel.Resize(r.row, r.stride)
+}
+
+func (r *Resizer) prepare(x, y Axis) {
+	if r.x.prepare(x) {
+		r.table.channels = 0
+	}
+	if !r.y.prepare(y) {
+		return
+	}
+	r.needed, r.starts = r.needed[:0], r.starts[:0]
+	var next int32
+	for _, s := range r.y.spans {
+		for next = max(next, s.first); next < s.first+s.count; next++ {
+			r.needed = append(r.needed, next)
+		}
+		r.starts = append(r.starts, int32(len(r.needed))-(next-s.first))
+	}
+}
+
+// Row returns row y of the wanted part of the result, valid until the next call.
+func (r *Resizer) Row(y int) []uint8 {
+	start, count := int(r.starts[y]), int(r.y.spans[y].count)
+	for r.done < start+count {
+		r.advance()
+	}
+	rows, length := r.across[start*r.stride:], len(r.x.spans)*r.src.Channels
+	if count == 1 {
+		return rows[:length]
+	}
+	weights := r.y.fixed[y*r.y.stride:]
+	if cpu.AVX2 {
+		blendDownAVX2(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
+	} else {
+		blendDown(r.row[:length], rows, r.stride, weights[:count])
+	}
+	return r.row[:length]
+}
+
+// advance does the horizontal pass for the next few rows.
+func (r *Resizer) advance() {
+	rows := r.needed[r.done:min(r.done+rowsAtOnce, len(r.needed))]
+	dst := r.across[r.done*r.stride:]
+	r.done += len(rows)
+	if cpu.AVX2 {
+		r.table.blend(dst, r.stride, r.src, rows, &r.x)
+		return
+	}
+	for i, y := range rows {
+		blendAcross(dst[i*r.stride:], r.src.Row(int(y)), r.src.Channels, &r.x)
+	}
+}
+
+func blendAcross(dst, src []uint8, channels int, w *weights) {
+	for x, s := range w.spans {
+		for c := range channels {
+			dst[x*channels+c] = blend(src[int(s.first)*channels+c:], channels, w.fixed[x*w.stride:][:s.count])
+		}
+	}
+}
+
+func blendDown(dst, rows []uint8, stride int, weights []int16) {
+	for i := range dst {
+		dst[i] = blend(rows[i:], stride, weights)
+	}
+}
+
+// blend returns the weighted sum of samples that lie step apart.
+func blend(samples []uint8, step int, weights []int16) uint8 {
+	sum := int32(1 << (weightBits - 1))
+	for k, weight := range weights {
+		sum += int32(weight) * int32(samples[k*step])
+	}
+	return clampByte(sum >> weightBits)
+}
+
+// Floats resizes a float32 image, which holds just the reach of the axes.
+func (r *Resizer) Floats(dst, src *Image, x, y Axis) {
+	r.prepare(x, y)
+	channels := src.Channels
+	pixel.Reset[float32](&r.floats, len(r.x.spans), len(r.needed), channels)
+	for i, y := range r.needed {
+		out, in := pixel.Row[float32](&r.floats, i), pixel.Row[float32](src, int(y))
+		for x, s := range r.x.spans {
+			for c := range channels {
+				out[x*channels+c] = blendFloats(in[int(s.first)*channels+c:], channels, r.x.exact[x*r.x.stride:][:s.count])
+			}
+		}
+	}
+	pixel.Reset[float32](dst, len(r.x.spans), len(r.y.spans), channels)
+	for y, s := range r.y.spans {
+		out, rows := pixel.Row[float32](dst, y), r.floats.Float32[int(r.starts[y])*r.floats.Stride:]
+		for i := range out {
+			out[i] = blendFloats(rows[i:], r.floats.Stride, r.y.exact[y*r.y.stride:][:s.count])
+		}
+	}
+}
+
+func blendFloats(samples []float32, step int, weights []float64) float32 {
+	var sum float64
+	for k, weight := range weights {
+		sum += float64(weight * float64(samples[k*step]))
+	}
+	return float32(sum)
+}

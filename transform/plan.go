@@ -1,0 +1,119 @@
+package transform
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// Options are the settings of a [Plan]. The zero value is a good default.
+type Options struct {
+	// MaxPixels bounds each image that is decoded or made. Zero means 2^28.
+	MaxPixels int
+	// FullScale keeps a JPEG photo from being decoded at a half, a quarter or an
+	// eighth of its size. That is otherwise done when the first thing to happen
+	// to its pixels, crops aside, is an antialiased resize to a far smaller size.
+	FullScale bool
+	// Masks turns each job's boxes into a mask that moves with the image.
+	Masks bool
+	// Depth, if set, makes each sample a volume, padded with blank slices to so many.
+	Depth int
+}
+
+// A Plan is a checked pipeline. It does not change, and any number of workers may share it.
+type Plan struct {
+	options     Options
+	decoding    decoding
+	steps       Pipeline // Those that are left after decoding.
+	result      form
+	maskAxes    []axis
+	checkpoints []checkpoint
+}
+
+// decoding is what the leading steps ask of the decoder.
+type decoding struct {
+	gray       bool
+	deep       bool
+	background codec.Background
+}
+
+// Compile checks that the steps can follow each other. An empty pipeline gives
+// 8-bit RGB. Errors are of type [*problem.OptionError].
+func Compile(pipeline Pipeline, options Options) (*Plan, error) {
+	if options.MaxPixels < 0 || options.Depth < 0 || options.Depth > maxSide {
+		return nil, problem.Optionf("the pixel limit must not be negative, and the depth must be from 0 to %d", maxSide)
+	}
+	if slices.Contains(pipeline, nil) {
+		return nil, problem.Optionf("the pipeline holds a nil step")
+	}
+	options.MaxPixels = cmp.Or(options.MaxPixels, codec.DefaultMaxPixels)
+	p := &Plan{options: options, maskAxes: []axis{rowAxis, columnAxis}}
+	if options.Depth > 0 {
+		p.maskAxes = slices.Insert(p.maskAxes, 0, depthAxis)
+	}
+	f := form{channels: 3, stage: shades, axes: append(slices.Clone(p.maskAxes), channelAxis), maxPixels: options.MaxPixels}
+	if slices.ContainsFunc(pipeline, func(step Step) bool { return traits(step).window }) {
+		f.stage, p.decoding.deep = measured, true
+	}
+
+	cuts := cutter{plan: p}
+	for _, step := range pipeline {
+		if traits(step).spelling == "rgb" && f.channels == 3 {
+			continue
+		}
+		before := f
+		if err := f.advance(step); err != nil {
+			return nil, problem.Optionf("transform %s: %w", step, err)
+		}
+		if f.decoded {
+			cuts.offer(&before)
+			p.steps = append(p.steps, step)
+		} else {
+			p.decoding.gray, p.decoding.background = f.channels == 1, f.background
+		}
+	}
+	cuts.offer(&f)
+	if f.channels != 1 && !slices.Contains(f.axes, channelAxis) {
+		return nil, problem.Optionf("transform rgb: this step must come before squeeze")
+	}
+	p.result = f
+	return p, nil
+}
+
+var noTraits builtin
+
+// traits returns a built-in step, or for any other one that claims nothing.
+func traits(step Step) *builtin {
+	if b, ok := step.(*builtin); ok {
+		return b
+	}
+	return &noTraits
+}
+
+// Float reports whether tensors are float32. Otherwise they are uint8.
+func (p *Plan) Float() bool { return p.result.stage > shades }
+
+// Shape returns the shape of one sample's tensor, if the pipeline fixes it.
+func (p *Plan) Shape() ([]int, bool) {
+	shape, _ := p.result.shape(nil, p.result.axes, p.options.Depth, p.result.size)
+	if slices.Contains(shape, 0) {
+		return nil, false
+	}
+	return shape, true
+}
+
+// Storable returns nil if the result is an image that a file can hold, as
+// [Worker.Images] needs. Otherwise it says why not.
+func (p *Plan) Storable() error {
+	switch {
+	case p.Float():
+		return problem.Optionf("an image file cannot hold the result of unit or normalize; apply them when reading")
+	case p.result.planar || p.result.reshaped:
+		return problem.Optionf("an image file cannot hold the result of chw, squeeze or unsqueeze; apply them when reading")
+	case p.options.Depth > 0:
+		return problem.Optionf("an image file cannot hold a volume")
+	}
+	return nil
+}

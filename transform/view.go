@@ -1,0 +1,124 @@
+package transform
+
+import (
+	"image"
+
+	"github.com/tfshard/tfshard/internal/kernel"
+)
+
+// A view is work that has been asked for but not done. Its parts apply in the
+// order of the fields. A step joins the view if the result is the same as that
+// of doing it afterwards, and otherwise flushes the view first.
+type view struct {
+	crop image.Rectangle
+
+	resized image.Point // Zero for no resize.
+	filter  Filter
+	keep    image.Rectangle // The wanted part of the resized image.
+
+	mirrored   bool
+	transposed bool
+	colored    bool     // One channel stands for three equal ones.
+	scaling    *scaling // Makes the samples float32.
+}
+
+func viewOf(size image.Point, colored bool) view {
+	return view{crop: image.Rectangle{Max: size}, colored: colored}
+}
+
+func (v *view) resizes() bool { return v.resized != image.Point{} }
+
+func (v *view) onlyCrops() bool {
+	return !v.resizes() && !v.mirrored && !v.transposed && v.scaling == nil
+}
+
+// frame returns the last rectangle that the view cuts out.
+func (v *view) frame() *image.Rectangle {
+	if v.resizes() {
+		return &v.keep
+	}
+	return &v.crop
+}
+
+// size returns the size of the result.
+func (v *view) size() image.Point {
+	size := v.frame().Size()
+	if v.transposed {
+		return image.Pt(size.Y, size.X)
+	}
+	return size
+}
+
+// cut narrows the result to a part of it.
+func (v *view) cut(r image.Rectangle) {
+	frame := v.frame()
+	if v.transposed {
+		r = image.Rect(r.Min.Y, r.Min.X, r.Max.Y, r.Max.X)
+	}
+	if v.mirrored {
+		r.Min.X, r.Max.X = frame.Dx()-r.Max.X, frame.Dx()-r.Min.X
+	}
+	*frame = r.Add(frame.Min)
+}
+
+// forMask returns the same geometry, with no change to any value.
+func (v *view) forMask() view {
+	mask := *v
+	mask.filter, mask.colored, mask.scaling = Nearest, false, nil
+	return mask
+}
+
+// A grid says which pixels of a file were decoded. The zero value means all, at full scale.
+type grid struct {
+	shrink int         // Each pixel stands for a square of this side, if above 1.
+	origin image.Point // Where the first square starts, at full scale.
+	offset image.Point // The first pixel that was decoded, in squares.
+}
+
+// A location is the part of an image that a view reads, and how it resizes that part.
+type location struct {
+	part image.Rectangle
+	x, y kernel.Axis
+}
+
+func (v *view) locate(g grid) location {
+	if !v.resizes() {
+		return location{part: v.crop.Sub(g.offset)}
+	}
+	crop, shrink := v.crop.Sub(g.origin), max(g.shrink, 1)
+	var l location
+	l.x, l.part.Min.X, l.part.Max.X = v.axis(crop.Min.X, crop.Max.X, shrink, v.resized.X, v.keep.Min.X, v.keep.Max.X)
+	l.y, l.part.Min.Y, l.part.Max.Y = v.axis(crop.Min.Y, crop.Max.Y, shrink, v.resized.Y, v.keep.Min.Y, v.keep.Max.Y)
+	l.part = l.part.Sub(g.offset)
+	return l
+}
+
+// axis describes the resize of the full-scale pixels from start to end, and
+// returns the shrunk pixels that it reads.
+func (v *view) axis(start, end, shrink, size, keepFrom, keepTo int) (a kernel.Axis, from, to int) {
+	first := start / shrink
+	a = kernel.Axis{
+		Filter: kernel.Filter(v.filter), Source: (end+shrink-1)/shrink - first,
+		Start: float64(start%shrink) / float64(shrink), Length: float64(end-start) / float64(shrink),
+		Size: size, From: keepFrom, To: keepTo,
+	}
+	from, to = a.Reach()
+	return a, first + from, first + to
+}
+
+// oversampling is how many times larger than its target a photo must remain at
+// a reduced scale. The decoder's reduction is a cruder filter than the resize,
+// which has to hide it.
+const oversampling = 2
+
+// shrink returns the factor by which a decoder may reduce the image: 1, 2, 4 or 8.
+func (v *view) shrink() int {
+	shrink := 1
+	if v.resizes() && v.filter.antialiased() {
+		ratio := min(float64(v.crop.Dx())/float64(v.resized.X), float64(v.crop.Dy())/float64(v.resized.Y))
+		for shrink < 8 && ratio >= float64(2*shrink)*oversampling {
+			shrink *= 2
+		}
+	}
+	return shrink
+}
