@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
@@ -129,8 +128,8 @@ func (c *contentChecker) parse(manifest *shard.Manifest, payload []byte) error {
 
 func (c *contentChecker) checkLabel(manifest *shard.Manifest) (err error) {
 	switch {
-	case c.sample.LabelKind == schema.Class && (c.sample.Class < 0 || c.sample.Class >= int64(len(manifest.Classes))):
-		return fmt.Errorf("class %d is not among the manifest's %d", c.sample.Class, len(manifest.Classes))
+	case c.sample.LabelKind == schema.Class:
+		return c.sample.CheckClass(manifest.Classes)
 	case c.sample.LabelKind == schema.Text && len(c.sample.Text) > 0:
 		if c.manifest != manifest {
 			if c.charset, err = label.NewCharsetOf(manifest.Charset, label.Options{}); err != nil {

@@ -1,0 +1,147 @@
+package encode_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/transform"
+)
+
+func classFolders(samples int) fixture.Files {
+	files := fixture.Files{}
+	for n := range samples {
+		files[fmt.Sprintf("class%d/%03d.png", n*2/samples, n)] = fixture.PNG(10, 10, n)
+	}
+	return files
+}
+
+func pack(t *testing.T, files fixture.Files, options encode.Options) (string, *encode.Report, error) {
+	out := filepath.Join(t.TempDir(), "out")
+	report, err := encode.Pack(t.Context(), source.Folder(files.Write(t), source.Options{}), out, options)
+	return out, report, err
+}
+
+func samplesIn(t *testing.T, folder string) []schema.Sample {
+	set, err := shard.Open(t.Context(), folder, shard.Options{})
+	require.NoError(t, err)
+	samples := make([]schema.Sample, set.Manifest.Splits[0].Records())
+	for n := range samples {
+		payload, err := set.Record(t.Context(), int64(n))
+		require.NoError(t, err)
+		var view proto.View
+		require.NoError(t, view.Parse(payload))
+		require.NoError(t, schema.Default().Read(&view, &samples[n]))
+	}
+	return samples
+}
+
+func TestEveryFileIsStoredAsItIsInShuffledOrder(t *testing.T) {
+	files := classFolders(100)
+	out, report, err := pack(t, files, encode.Options{Shards: 2})
+	require.NoError(t, err)
+	assert.EqualValues(t, 100, report.Records)
+	stored, classes := fixture.Files{}, []int64{}
+	for _, sample := range samplesIn(t, out) {
+		stored[string(sample.Key)], classes = sample.Images[0], append(classes, sample.Class)
+		require.Equal(t, filepath.Dir(string(sample.Key)), report.Manifest.Classes[sample.Class])
+	}
+	assert.Equal(t, files, stored)
+	assert.Greater(t, len(slices.Compact(classes)), 30, "classes should alternate about 50 times")
+}
+
+func TestTheSameInputGivesTheSameBytes(t *testing.T) {
+	for _, compression := range []record.Compression{record.None, record.Gzip, record.Zlib, record.Snappy} {
+		bytesOf := func(seed uint64, workers int) fixture.Files {
+			out, _, err := pack(t, classFolders(300), encode.Options{Shards: 3, Compression: compression, Seed: seed, Workers: workers})
+			require.NoError(t, err)
+			return fixture.Read(t, out)
+		}
+		first := bytesOf(1, 1)
+		assert.True(t, assert.ObjectsAreEqual(first, bytesOf(1, 9)))
+		assert.False(t, assert.ObjectsAreEqual(first, bytesOf(2, 1)))
+	}
+}
+
+func TestShardsAreFewEvenAndWithinTheirSize(t *testing.T) {
+	_, report, err := pack(t, classFolders(100), encode.Options{ShardSize: 15000})
+	require.NoError(t, err)
+	require.Len(t, report.Manifest.Splits[0].Shards, 4)
+	for _, entry := range report.Manifest.Splits[0].Shards {
+		assert.EqualValues(t, 25, entry.Records)
+		assert.LessOrEqual(t, entry.Bytes, int64(15000))
+	}
+	_, report, err = pack(t, classFolders(2), encode.Options{Shards: 5})
+	require.NoError(t, err)
+	assert.Len(t, report.Manifest.Splits[0].Shards, 2)
+}
+
+func TestEveryBadFileIsListed(t *testing.T) {
+	files, photo := classFolders(20), fixture.JPEG(64, 64, 0)
+	files["class0/cut.jpg"] = append(photo[:len(photo)/2:len(photo)/2], 0xff, 0xd9)
+	files["class1/empty.png"], files["stray.png"] = nil, fixture.PNG(2, 2, 0)
+	files["class1/trailing.jpg"] = append(slices.Clone(photo), "bytes after the end"...)
+
+	out, report, err := pack(t, files, encode.Options{Shards: 3})
+	assert.Equal(t, report.Problems, err)
+	assert.NoDirExists(t, out)
+	var keys []string
+	for _, fault := range report.Problems {
+		keys = append(keys, fault.Key)
+	}
+	assert.Equal(t, []string{"class0/cut.jpg", "class1/empty.png", "stray.png"}, keys)
+
+	out, report, err = pack(t, files, encode.Options{Shards: 3, SkipBad: true})
+	require.NoError(t, err)
+	assert.Len(t, report.Problems, 3)
+	assert.Len(t, samplesIn(t, out), 21)
+}
+
+func TestLabelsKeepToAGivenCharset(t *testing.T) {
+	charset, err := label.NewCharset("ba", label.Options{})
+	require.NoError(t, err)
+	images := source.Folder(fixture.Files{"ab.png": fixture.PNG(2, 2, 0), "ac.png": fixture.PNG(2, 2, 1)}.Write(t), source.Options{LabelPattern: `\w+`})
+	report, err := encode.Pack(t.Context(), images, t.TempDir(), encode.Options{Charset: charset, SkipBad: true})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"b", "a"}, report.Manifest.Charset)
+	assert.ErrorContains(t, report.Problems, "ac.png")
+}
+
+func TestTransformedImagesKeepTheirFamilyAndAreUpright(t *testing.T) {
+	steps, err := transform.Parse("rgb,resize-short=16")
+	require.NoError(t, err)
+	check := func(t *testing.T, files fixture.Files, want codec.Format) {
+		out, _, err := pack(t, files, encode.Options{Transform: steps, Quality: 80})
+		require.NoError(t, err)
+		header, err := codec.ReadHeader(samplesIn(t, out)[0].Images[0])
+		require.NoError(t, err)
+		assert.Equal(t, []any{want, 24, 16, 1}, []any{header.Format, header.Width, header.Height, header.Orientation})
+	}
+	check(t, fixture.Files{"a/1.png": fixture.JPEG(60, 40, 0)}, codec.JPEG)
+	check(t, fixture.Files{"a/1.jpg": fixture.PNG(60, 40, 0)}, codec.PNG)
+	t.Run("rotated by EXIF", func(t *testing.T) {
+		check(t, fixture.Files{"a/1.jpg": fixture.Read(t, testenv.Corpus(t, "images", "exif"))["Landscape_6.jpg"]}, codec.JPEG)
+	})
+}
+
+func TestACropDoesNotHideACutFile(t *testing.T) {
+	steps, err := transform.Parse("center-crop=8")
+	require.NoError(t, err)
+	photo := fixture.JPEG(64, 256, 0)
+	_, _, err = pack(t, fixture.Files{"a/1.jpg": photo[:len(photo)*9/10]}, encode.Options{Transform: steps})
+	assert.ErrorContains(t, err, "1.jpg")
+}

@@ -1,0 +1,77 @@
+package encode
+
+import (
+	"context"
+
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
+)
+
+// Written is the outcome of one shard. Its bad samples only shorten it.
+type Written struct {
+	Entry    shard.Entry
+	Problems problem.List
+}
+
+// chunk is a run of a shard's samples, on its way through a packer.
+type chunk struct {
+	items    []*source.Item
+	payloads []byte // The good samples' Examples, end to end.
+	ends     []int
+	problems problem.List
+}
+
+// WriteShard stages shard number i. It is safe for concurrent use, and all calls together use at most Options.Workers cores.
+func (p *Plan) WriteShard(ctx context.Context, stage shard.Stage, i int) (written Written, err error) {
+	written.Entry, err = stage.Write(ctx, p.shards[i].name, p.options.Compression, func(add func([]byte) error) error {
+		return pool.Ordered[*chunk]{
+			Workers: min(p.options.Workers, 2*p.options.Workers/p.shardsAtOnce()),
+			Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
+				for items := p.shards[i].items; len(items) > 0 && err == nil; {
+					next := p.chunks.Get()
+					n := chunkLength(items)
+					next.items, items = items[:n], items[n:]
+					err = submit(next)
+				}
+				return err
+			},
+			Work: func(ctx context.Context, _ int, c *chunk) {
+				packer := <-p.packers
+				packer.pack(ctx, c)
+				p.packers <- packer
+			},
+			Consume: func(c *chunk) error {
+				defer p.chunks.Put(c)
+				written.Problems = append(written.Problems, c.problems...)
+				p.done.Add(int64(len(c.items)))
+				return p.addChunk(c, add)
+			},
+		}.Run(ctx)
+	})
+	return written, err
+}
+
+// chunkLength takes enough samples to be worth handing over, and few enough to bound the memory.
+func chunkLength(items []*source.Item) int {
+	const maxItems, enoughBytes, maxBytes = 64, 256 << 10, 4 << 20
+	var size int64
+	for n, item := range items {
+		if n == maxItems || size >= maxBytes || size >= enoughBytes && n%groupSize == 0 {
+			return n
+		}
+		size += item.Size
+	}
+	return len(items)
+}
+
+func (p *Plan) addChunk(c *chunk, add func([]byte) error) (err error) {
+	if len(c.problems) > 0 && !p.options.SkipBad {
+		p.doomed.Store(true)
+	}
+	for i, start := 0, 0; i < len(c.ends) && err == nil && !p.doomed.Load(); i++ {
+		err, start = add(c.payloads[start:c.ends[i]]), c.ends[i]
+	}
+	return err
+}
