@@ -10,6 +10,8 @@ type Sample struct {
 	Images [][]byte
 	// Boxes holds x, y, width and height for each box, as fractions of the upright image.
 	Boxes []float32
+	// BoxSlices tells on which slice of a volume each box lies, from 0. If it is empty, all lie on the first.
+	BoxSlices []int64
 
 	LabelKind LabelKind
 	Text      []byte // UTF-8, where the label is Text.

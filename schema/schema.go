@@ -14,11 +14,13 @@ var ErrNoImage = errors.New("no image feature")
 
 // Schema names the features that hold the parts of a Sample.
 type Schema struct {
-	Image, Label, Key, Boxes string
+	Image, Label, Key, Boxes, BoxSlices string
 }
 
 // Default is how tfshard names its own features.
-func Default() Schema { return Schema{Image: "image", Label: "label", Key: "key", Boxes: "boxes"} }
+func Default() Schema {
+	return Schema{Image: "image", Label: "label", Key: "key", Boxes: "boxes", BoxSlices: "box_slices"}
+}
 
 // Detect returns the Schema of an Example.
 func Detect(example *proto.View) (Schema, error) {
@@ -39,8 +41,9 @@ func Detect(example *proto.View) (Schema, error) {
 // Read fills sample from an Example, and reuses its slices. The key is set even on an error.
 func (s Schema) Read(example *proto.View, sample *Sample) error {
 	*sample = Sample{
-		Images: example.Get(s.Image).AppendBytes(sample.Images[:0]),
-		Boxes:  example.Get(s.Boxes).AppendFloats(sample.Boxes[:0]),
+		Images:    example.Get(s.Image).AppendBytes(sample.Images[:0]),
+		Boxes:     example.Get(s.Boxes).AppendFloats(sample.Boxes[:0]),
+		BoxSlices: example.Get(s.BoxSlices).AppendInts(sample.BoxSlices[:0]),
 	}
 	sample.Key, _ = example.Get(s.Key).Bytes()
 	if len(sample.Images) == 0 {
@@ -48,6 +51,9 @@ func (s Schema) Read(example *proto.View, sample *Sample) error {
 	}
 	if len(sample.Boxes)%4 != 0 {
 		return fmt.Errorf("feature %q has %d numbers, and a box needs four", s.Boxes, len(sample.Boxes))
+	}
+	if n := len(sample.BoxSlices); n != 0 && 4*n != len(sample.Boxes) {
+		return fmt.Errorf("feature %q has %d numbers, and needs one for each box", s.BoxSlices, n)
 	}
 	return s.readLabel(example.Get(s.Label), sample)
 }
@@ -75,5 +81,8 @@ func (s Schema) Write(example *proto.Builder, sample *Sample) {
 	}
 	if len(sample.Boxes) > 0 {
 		example.Floats(s.Boxes, sample.Boxes...)
+	}
+	if len(sample.BoxSlices) > 0 {
+		example.Ints(s.BoxSlices, sample.BoxSlices...)
 	}
 }

@@ -1,0 +1,72 @@
+package decode
+
+import (
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/transform"
+)
+
+// Batch is one step's samples. It belongs to the caller until Release.
+type Batch struct {
+	Epoch int
+	// Keys name the samples. A record with no key is known as SHARD-NAME:RECORD-NUMBER.
+	Keys   []string
+	Images Tensor
+	// SeqLens holds each image's width before padding.
+	SeqLens []int32
+
+	// Classes is set where labels are classes.
+	Classes []int64
+	// Texts and Sparse are set where labels are text, and Dense too if it was asked for.
+	Texts  []string
+	Sparse label.Sparse
+	Dense  label.Dense
+
+	// Masks and Depths are set if Options.Decoding asks for masks or volumes. A
+	// depth is a volume's number of slices before padding.
+	Masks  Tensor
+	Depths []int32
+	// Columns follow Options.Features.
+	Columns []Column
+	// Skipped lists the bad samples that Options.SkipBad left out. A batch of
+	// nothing else is still delivered, so that all ranks take the same steps.
+	Skipped problem.List
+
+	loader  *Loader
+	next    place // Where the run goes on after this batch.
+	parts   []part
+	tensors []*transform.Tensor // Scratch for joining the parts.
+}
+
+// Tensor is a batch of pixels in row-major order, in one of its two slices.
+type Tensor struct {
+	Shape   []int // The number of samples comes first.
+	Float   bool  // Float32 is the slice in use.
+	Uint8   []uint8
+	Float32 []float32
+}
+
+// Len returns the number of samples.
+func (b *Batch) Len() int { return len(b.Keys) }
+
+// Column returns the column of a feature that was asked for, or nil.
+func (b *Batch) Column(name string) *Column {
+	for i := range b.Columns {
+		if b.Columns[i].Name == name {
+			return &b.Columns[i]
+		}
+	}
+	return nil
+}
+
+// State returns the point just after this batch, for Options.Resume. Call it before Release.
+func (b *Batch) State() State { return b.loader.stateAt(b.next) }
+
+// Release lets the loader reuse the batch's memory, which is optional. After it,
+// only strings and problems taken from the batch stay valid.
+func (b *Batch) Release() {
+	if loader := b.loader; loader != nil {
+		b.loader = nil
+		loader.batches.Put(b)
+	}
+}

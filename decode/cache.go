@@ -1,0 +1,60 @@
+package decode
+
+import (
+	"context"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/internal/cache"
+	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/transform"
+)
+
+func (l *Loader) openCache(ctx context.Context, fingerprint uint64) {
+	o := l.options.Cache
+	if o.Folder == "" {
+		return
+	}
+	if o.Warn == nil {
+		o.Warn = func(error) {}
+	}
+	tag := fingerprint
+	for _, checkpoint := range l.plan.Checkpoints() {
+		l.checkpoints = append(l.checkpoints, xxh3.HashString(checkpoint))
+		tag = mix.Pair(tag, xxh3.HashString(checkpoint))
+	}
+	if len(l.checkpoints) > 0 {
+		l.cache = cache.Open(ctx, cache.Options{Folder: o.Folder, MaxSize: o.MaxSize, Tag: tag, Store: o.Store, Warn: o.Warn})
+	}
+}
+
+func (l *Loader) syncCache(ctx context.Context) {
+	if l.cache != nil {
+		l.cache.Sync(ctx)
+	}
+}
+
+// lookUp points a job at the pixels of the longest prefix that is stored, and
+// asks for those of the longest that there is. It reports whether it found any.
+func (w *worker) lookUp(ctx context.Context, s *slot, job *transform.Job) bool {
+	var content cache.Key
+	for _, image := range s.sample.Images {
+		hash := xxh3.Hash128(image)
+		content = cache.Key{Hi: mix.Pair(content.Hi, hash.Hi), Lo: mix.Pair(content.Lo, hash.Lo)}
+	}
+	last := len(w.checkpoints)
+	s.key, job.Keep = extend(content, w.checkpoints[last-1]), true
+	for from := last; from > 0; from-- {
+		if stored, ok := w.cached.Get(ctx, extend(content, w.checkpoints[from-1])); ok {
+			job.From, job.Stored, job.Keep = from, stored, from < last
+			w.stats.cacheHits.Add(1)
+			return true
+		}
+	}
+	w.stats.cacheMisses.Add(1)
+	return false
+}
+
+func extend(key cache.Key, with uint64) cache.Key {
+	return cache.Key{Hi: mix.Pair(key.Hi, with), Lo: mix.Pair(key.Lo, with)}
+}

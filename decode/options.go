@@ -1,0 +1,145 @@
+package decode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+	"github.com/tfshard/tfshard/transform"
+)
+
+// The defaults of Options.
+const (
+	DefaultBatchSize       = 64
+	DefaultMinAfterDequeue = 1000
+	DefaultCacheSize       = 20e9
+)
+
+// Options adjust a Loader. The zero value gives shuffled batches of 64 RGB images.
+type Options struct {
+	BatchSize int
+	// DropLast leaves out the samples that do not fill a batch on every rank.
+	DropLast bool
+	Shuffle  Shuffle
+	// MinAfterDequeue is the least that the shuffle buffer holds until its input
+	// ends. Its capacity is that plus three batches. Negative means none.
+	MinAfterDequeue int
+	Seed            uint64
+	// Rank is this process's number among the World that share each epoch. World defaults to 1.
+	Rank, World int
+	// Resume starts after the batch that gave this State. Earlier epochs are then empty.
+	Resume *State
+
+	// Transform turns each image into a tensor, as Decoding says.
+	Transform transform.Pipeline
+	Decoding  transform.Options
+	// Pad lets widths differ: each image is filled to its batch's widest with
+	// PadValue, which is in the units of the finished tensor.
+	Pad      bool
+	PadValue float32
+	// Bucket, if above 1, regroups each run of so many batches by width, which cuts the padding.
+	Bucket int
+
+	// Encoder numbers text labels. The default is the data's own charset under Labels.
+	Encoder label.Encoder
+	Labels  label.Options
+	// Dense adds padded targets, of DenseLength ids each or else as long as the batch's longest.
+	Dense       bool
+	DenseLength int
+	// WidthReduction is the number of pixels to one time step of a CTC model.
+	// If set, a label that cannot fit its image's steps makes a bad sample.
+	WidthReduction int
+
+	// Features become the batch's Columns.
+	Features []Feature
+	// Derived computes features by name, in place of reading them. A function
+	// runs only if Features asks for its name, and then once a sample.
+	Derived map[string]DeriveFunc
+	// FeaturesOnly leaves out images and labels, so the records need have none.
+	FeaturesOnly bool
+
+	// SkipBad leaves a bad sample out of its batch, and lists it in Batch.Skipped. Otherwise it ends the run.
+	SkipBad bool
+	Cache   CacheOptions
+	// Workers defaults to the number of cores.
+	Workers int
+	// Prefetch is the number of batches that are made ahead. The default is 2.
+	Prefetch int
+}
+
+// CacheOptions keep the pixels that the pipeline's leading deterministic steps give.
+type CacheOptions struct {
+	// Folder turns the cache on. Ranks and different jobs can share it.
+	Folder string
+	// MaxSize bounds the folder, in bytes. The default is DefaultCacheSize.
+	MaxSize int64
+	// Warn, if set, hears of damaged entries and failed writes, neither of which
+	// stops the loader. It may be called from several goroutines.
+	Warn func(error)
+	// Store holds the folder. The default is the local disk.
+	Store store.Store
+}
+
+// Shuffle is a way to order an epoch.
+type Shuffle uint8
+
+const (
+	// ShuffleBuffer reads shards in a shuffled order, several at a time, through a buffer.
+	ShuffleBuffer Shuffle = iota
+	// ShuffleGlobal is a permutation of all records. It needs seekable shards.
+	ShuffleGlobal
+	// ShuffleNone keeps the stored order.
+	ShuffleNone
+)
+
+var shuffleNames = []string{ShuffleBuffer: "buffer", ShuffleGlobal: "global", ShuffleNone: "none"}
+
+func (s Shuffle) String() string { return shuffleNames[min(s, ShuffleNone)] }
+
+// Set reads buffer, global or none, which makes a Shuffle a flag.Value.
+func (s *Shuffle) Set(name string) error {
+	i := slices.Index(shuffleNames, name)
+	if i < 0 {
+		return fmt.Errorf("unknown shuffle %q: choose buffer, global or none", name)
+	}
+	*s = Shuffle(i)
+	return nil
+}
+
+// maxCount bounds every count in Options, so that their products cannot overflow.
+const maxCount = 1 << 24
+
+// complete fills in the defaults, and refuses what cannot work.
+func (o *Options) complete() error {
+	o.BatchSize = cmp.Or(o.BatchSize, DefaultBatchSize)
+	o.MinAfterDequeue = max(cmp.Or(o.MinAfterDequeue, DefaultMinAfterDequeue), 0)
+	o.World, o.Bucket, o.Prefetch = cmp.Or(o.World, 1), cmp.Or(o.Bucket, 1), cmp.Or(o.Prefetch, 2)
+	o.Workers = pool.Workers(o.Workers)
+	o.Cache.MaxSize, o.Cache.Store = cmp.Or(o.Cache.MaxSize, DefaultCacheSize), store.OrDefault(o.Cache.Store)
+
+	for _, count := range []struct {
+		name  string
+		value int
+	}{{"batch size", o.BatchSize}, {"world", o.World}, {"bucket", o.Bucket}, {"prefetch", o.Prefetch}, {"number of workers", o.Workers}} {
+		if count.value < 1 || count.value > maxCount {
+			return problem.Optionf("the %s is %d, and must be from 1 to %d", count.name, count.value, maxCount)
+		}
+	}
+	switch {
+	case o.Rank < 0 || o.Rank >= o.World:
+		return problem.Optionf("the rank is %d, and in a world of %d must be from 0 to %d", o.Rank, o.World, o.World-1)
+	case o.Shuffle > ShuffleNone:
+		return problem.Optionf("unknown shuffle %d", o.Shuffle)
+	case o.Bucket > 1 && !o.Pad:
+		return problem.Optionf("bucketing by width needs padding: add --pad")
+	case o.WidthReduction < 0 || o.Cache.MaxSize < 0:
+		return problem.Optionf("the width reduction and the cache's size cannot be negative")
+	case o.FeaturesOnly && (len(o.Transform) > 0 || o.Pad || o.Cache.Folder != ""):
+		return problem.Optionf("a transform, padding and a cache need images, and only features were asked for")
+	}
+	return checkFeatures(o.Features)
+}

@@ -1,0 +1,104 @@
+package decode_test
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+)
+
+// synctest fails a test if a goroutine outlives it.
+func TestNoGoroutineOrFileOutlivesTheLoop(t *testing.T) {
+	folder, broken := publish(t, record.Gzip, numbered(square, slices.Repeat([]int{9}, 40)...)), errors.New("broken disk")
+	for _, shuffle := range shuffles {
+		for _, ending := range []error{nil, context.Canceled, broken} {
+			synctest.Test(t, func(t *testing.T) {
+				var failing atomic.Bool
+				disk := &storetest.Spy{Fail: func(string, string) error { return map[bool]error{true: broken}[failing.Load()] }}
+				options := decode.Options{
+					BatchSize: 4, MinAfterDequeue: 8, Shuffle: shuffle, SkipBad: true, Workers: 3,
+					Transform: pipeline(t, "resize=4"), Cache: decode.CacheOptions{Folder: t.TempDir(), Store: disk},
+				}
+				loader, err := tryLoader(folder, shard.Options{Store: disk}, options)
+				require.NoError(t, err)
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				for _, err = range loader.Epochs(ctx, 2) {
+					if ending == nil {
+						break
+					} else if errors.Is(ending, broken) {
+						failing.Store(true)
+					} else {
+						cancel()
+					}
+				}
+				assert.ErrorIs(t, err, ending)
+				assert.Zero(t, disk.OpenFiles.Load())
+			})
+		}
+	}
+}
+
+func TestStatsTellASlowConsumerFromSlowInput(t *testing.T) {
+	folder := publish(t, record.None, numbered(square, 40))
+	for _, slowInput := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			pause := func(wanted bool) {
+				if wanted {
+					time.Sleep(time.Second)
+				}
+			}
+			disk := &storetest.Spy{Fail: func(operation, _ string) error { pause(slowInput && operation == "ReadAt"); return nil }}
+			loader, err := tryLoader(folder, shard.Options{Store: disk}, decode.Options{BatchSize: 4})
+			require.NoError(t, err)
+			for range loader.Epoch(t.Context(), 0) {
+				pause(!slowInput)
+			}
+			stats := loader.Stats()
+			assert.Equal(t, slowInput, stats.Reading > 0 && stats.WaitingForInput > 0)
+			assert.Equal(t, !slowInput, stats.WaitingForConsumer >= 9*time.Second)
+		})
+	}
+}
+
+func TestSteadyStateAllocatesNothingASample(t *testing.T) {
+	const samples = 3000
+	photo := fixture.JPEG(24, 16, 0)
+	folder := publish(t, record.None, numbered(func(n int) []byte {
+		return example(n, [][]byte{fixture.PNG(9+n%5, 9, n), photo}[n%2])
+	}, samples/2, samples/2))
+	features, _ := decode.ParseFeatures("n:int64,key:bytes")
+	for name, options := range map[string]decode.Options{
+		"buffer":   {Transform: pipeline(t, "random-resized-crop=8,flip,normalize=imagenet"), Features: features},
+		"global":   {Transform: pipeline(t, "gray,resize=8x4,transpose,unit"), Shuffle: decode.ShuffleGlobal},
+		"padded":   {Transform: pipeline(t, "gray,resize-height=4"), Pad: true, Bucket: 2},
+		"cached":   {Transform: pipeline(t, "resize=8,flip"), Cache: decode.CacheOptions{Folder: t.TempDir()}},
+		"features": {Features: features, FeaturesOnly: true},
+	} {
+		options.BatchSize, options.Workers = 100, 2
+		loader := newLoader(t, folder, options)
+		var before, after runtime.MemStats
+		for epoch := range 4 {
+			runtime.ReadMemStats(&before)
+			for batch, err := range loader.Epoch(t.Context(), epoch) {
+				require.NoError(t, err)
+				batch.Release()
+			}
+			runtime.ReadMemStats(&after)
+		}
+		assert.Less(t, after.Mallocs-before.Mallocs, uint64(samples/5), name)
+	}
+}

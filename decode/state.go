@@ -1,0 +1,141 @@
+package decode
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+)
+
+const stateVersion = 1
+
+// State is a point between two batches of a run. It is the same on every rank,
+// and under 1 KB as JSON.
+type State struct {
+	Version int `json:"version"`
+	Epoch   int `json:"epoch"`
+	// Position is how many of the epoch's samples all ranks together have used.
+	Position int64 `json:"position"`
+	// Bucketed is how many batches were delivered of the bucket that starts at Position.
+	Bucketed int `json:"bucketed,omitempty"`
+	World    int `json:"world"`
+	// Settings describe the data and the options that decide what batches hold.
+	Settings map[string]string `json:"settings"`
+}
+
+// Save writes the state to a file of a Store, or of the local disk if that is nil. A crash leaves the old state or the new.
+func (s State) Save(ctx context.Context, files store.Store, path string) error {
+	text, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	// Ranks may all save to one path.
+	temporary := store.Join(store.Dir(path), fmt.Sprintf(".%s.%08x", store.Base(path), rand.Uint32()))
+	if err := store.ReplaceFile(ctx, store.OrDefault(files), path, temporary, append(text, '\n')); err != nil {
+		return fmt.Errorf("saving the state to %s: %w", path, err)
+	}
+	return nil
+}
+
+// LoadState reads what Save wrote.
+func LoadState(ctx context.Context, files store.Store, path string) (*State, error) {
+	text, err := store.AppendFile(ctx, store.OrDefault(files), nil, path)
+	if err != nil {
+		return nil, problem.InFile(path, err)
+	}
+	state := new(State)
+	if err := json.Unmarshal(text, state); err != nil {
+		return nil, problem.InFilef(path, "not a saved state: %w", err)
+	}
+	return state, nil
+}
+
+// place is the part of a State that moves.
+type place struct {
+	epoch    int
+	position int64
+	bucketed int
+}
+
+func (l *Loader) stateAt(p place) State {
+	return State{
+		Version: stateVersion, Epoch: p.epoch, Position: p.position, Bucketed: p.bucketed,
+		World: l.options.World, Settings: maps.Clone(l.settings),
+	}
+}
+
+// describe lists all that a resumed run must share with the first.
+func (l *Loader) describe(fingerprint uint64) map[string]string {
+	o := &l.options
+	settings := map[string]string{}
+	set := func(name string, matters bool, value any) {
+		if matters {
+			settings[name] = abridge(fmt.Sprint(value))
+		}
+	}
+	set("data", true, fmt.Sprintf("%016x", fingerprint))
+	set("batch", true, o.BatchSize)
+	set("seed", true, o.Seed)
+	set("shuffle", true, o.Shuffle)
+	set("min-after-dequeue", !l.byNumber && o.Shuffle == ShuffleBuffer, o.MinAfterDequeue)
+	set("drop-last", o.DropLast, true)
+	set("transform", len(o.Transform) > 0, o.Transform)
+	set("full-scale", o.Decoding.FullScale, true)
+	set("masks", o.Decoding.Masks, true)
+	set("depth", o.Decoding.Depth > 0, o.Decoding.Depth)
+	set("pad", o.Pad, o.PadValue)
+	set("bucket", o.Bucket > 1, o.Bucket)
+	set("charset", l.encoder != nil, l.encoder)
+	set("dense", o.Dense, o.DenseLength)
+	set("features", len(o.Features) > 0, o.Features)
+	return settings
+}
+
+// abridge keeps a State small, by putting a hash in place of a long value's end.
+// Characters that JSON would escape are hashed too.
+func abridge(value string) string {
+	const limit = 100
+	end := strings.IndexFunc(value, func(char rune) bool { return char < ' ' || char > '~' || strings.ContainsRune(`"\<>&`, char) })
+	if end < 0 && len(value) <= limit {
+		return value
+	} else if end < 0 || end > limit {
+		end = limit
+	}
+	return fmt.Sprintf("%s...%016x", value[:end], xxh3.HashString(value))
+}
+
+// checkState refuses a state that this loader cannot continue exactly.
+func (l *Loader) checkState(state *State, samples int64) error {
+	if state.Version != stateVersion {
+		return problem.Optionf("the saved state has version %d, and this tfshard reads version %d", state.Version, stateVersion)
+	}
+	names := slices.AppendSeq(slices.Collect(maps.Keys(l.settings)), maps.Keys(state.Settings))
+	slices.Sort(names)
+	var differences []string
+	for _, name := range slices.Compact(names) {
+		if then, now := state.Settings[name], l.settings[name]; then != now {
+			differences = append(differences, fmt.Sprintf("%s was %s and is %s", name, cmp.Or(then, "unset"), cmp.Or(now, "unset")))
+		}
+	}
+	if state.World != l.options.World && !l.byNumber {
+		differences = append(differences, fmt.Sprintf("world was %d and is %d, which only --shuffle global allows", state.World, l.options.World))
+	} else if state.World != l.options.World && state.Bucketed > 0 {
+		differences = append(differences, fmt.Sprintf("world was %d and is %d, which only a state saved at the end of a bucket allows", state.World, l.options.World))
+	}
+	switch {
+	case len(differences) > 0:
+		return problem.Optionf("the saved state is from another run: %s", strings.Join(differences, "; "))
+	case state.Epoch < 0 || state.Position < 0 || state.Position > samples || state.Bucketed < 0 || state.Bucketed >= l.options.Bucket:
+		return problem.Optionf("the saved state is damaged: its place is outside the data")
+	}
+	return nil
+}

@@ -1,0 +1,218 @@
+package decode
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tfshard/tfshard/internal/cache"
+	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/transform"
+)
+
+const (
+	// groupSize is how many images go to the decoder at once, which lets it interleave them.
+	groupSize = 8
+	// openFiles is how many shards all workers together keep open, and as many cache files.
+	openFiles = 64
+)
+
+// worker is one goroutine's memory.
+type worker struct {
+	*Loader
+	slots    [groupSize]slot
+	fetcher  fetcher
+	fetching time.Duration
+	pixels   *transform.Worker
+	jobs     [groupSize]transform.Job
+	cached   cache.Reader
+}
+
+// slot holds one sample of a group.
+type slot struct {
+	view   proto.View
+	sample schema.Sample
+	ids    []int32
+	boxes  []transform.Box
+	key    cache.Key // Under which its pixels are to be kept.
+	err    error
+}
+
+func (l *Loader) newWorker() *worker {
+	w := l.spareWorkers.Get()
+	if w.Loader == nil && l.plan != nil {
+		w.pixels = l.plan.NewWorker()
+	}
+	w.Loader, w.cached.Cache = l, l.cache
+	w.fetcher.cursor.KeepOpen, w.cached.Files.Size = openFiles/l.options.Workers, openFiles/l.options.Workers
+	return w
+}
+
+func (w *worker) close() {
+	w.fetcher.cursor.Close()
+	w.cached.Files.Close()
+	w.spareWorkers.Put(w)
+}
+
+// fill makes one part of a job's batch.
+func (w *worker) fill(ctx context.Context, j *job, number int) {
+	p, first := &j.batch.parts[number], number*w.partSize()
+	items := j.items[first:min(first+w.partSize(), len(j.items))]
+	p.reset(w.Loader, j.batch, first, len(items))
+	for start := 0; start < len(items); start += groupSize {
+		group := items[start:min(start+groupSize, len(items))]
+		for i := range group {
+			if p.err = w.load(ctx, &group[i]); p.err != nil {
+				return
+			}
+			w.slots[i].err = w.parse(&group[i], &w.slots[i])
+		}
+		if w.plan != nil {
+			w.makePixels(ctx, j.next.epoch, group, p.images[start:], p.masks[start:])
+		}
+		for i := range group {
+			w.addRow(p, &group[i], &w.slots[i], start+i)
+		}
+	}
+}
+
+// load fetches an item's payload, unless it came with one.
+func (w *worker) load(ctx context.Context, it *item) error {
+	if it.loaded {
+		return nil
+	}
+	start := time.Now()
+	payload, err := w.input.fetch(ctx, &w.fetcher, it)
+	it.payload, it.loaded = w.buffers.Copy(it.payload, payload), err == nil
+	elapsed := time.Since(start)
+	w.fetching += elapsed
+	w.stats.reading.add(elapsed)
+	return err
+}
+
+// parse reads a record into a slot, and numbers its label.
+func (w *worker) parse(it *item, s *slot) (err error) {
+	if s.sample.Key = nil; it.damage != nil {
+		return it.damage
+	}
+	if err := s.view.Parse(it.payload); err != nil {
+		return err
+	}
+	if w.plan == nil {
+		s.sample.Key, _ = s.view.Get(w.schema.Key).Bytes()
+		return nil
+	}
+	if err := w.schema.Read(&s.view, &s.sample); err != nil {
+		return err
+	}
+	switch kind := s.sample.LabelKind; {
+	case kind != w.labelKind:
+		return fmt.Errorf("its kind of label is %s, and the first sample's is %s", kind, w.labelKind)
+	case kind == schema.Class && w.classes != nil:
+		return s.sample.CheckClass(w.classes)
+	case kind == schema.Text:
+		if s.ids, err = w.encoder.Append(s.ids[:0], s.sample.Text); err == nil && w.padder != nil {
+			return w.padder.Check(s.ids)
+		}
+	}
+	return err
+}
+
+// makePixels runs the pipeline on the sound samples of a group.
+func (w *worker) makePixels(ctx context.Context, epoch int, group []item, images, masks []transform.Tensor) {
+	var owners [groupSize]int
+	finish := func(job *transform.Job, i int) {
+		s := &w.slots[i]
+		if images[i], masks[i], s.err = job.Out, job.Mask, job.Err; s.err == nil && job.Keep {
+			w.cache.Put(ctx, s.key, job.Kept)
+		}
+	}
+	waiting, epochSeed := 0, w.seed(epoch, sampleSeed)
+	for i := range group {
+		s, job := &w.slots[i], &w.jobs[waiting]
+		if s.err != nil {
+			continue
+		}
+		*job = transform.Job{
+			Encoded: s.sample.Images, Boxes: s.readBoxes(), Out: images[i], Mask: masks[i], Kept: job.Kept,
+			Seed: mix.Pair(mix.Pair(epochSeed, uint64(group[i].shard)), uint64(group[i].record)),
+		}
+		if w.cache != nil && w.lookUp(ctx, s, job) {
+			// Going on at once finds the stored pixels still in the core's cache.
+			w.pixels.Run(w.jobs[waiting : waiting+1])
+			finish(job, i)
+			continue
+		}
+		owners[waiting] = i
+		waiting++
+	}
+	w.pixels.Run(w.jobs[:waiting])
+	for n, i := range owners[:waiting] {
+		finish(&w.jobs[n], i)
+	}
+}
+
+func (s *slot) readBoxes() []transform.Box {
+	s.boxes = s.boxes[:0]
+	for box := range slices.Chunk(s.sample.Boxes, 4) {
+		s.boxes = append(s.boxes, transform.Box{X: box[0], Y: box[1], Width: box[2], Height: box[3]})
+	}
+	for i, slice := range s.sample.BoxSlices {
+		s.boxes[i].Slice = int(slice)
+	}
+	return s.boxes
+}
+
+// addRow adds a slot's sample to a part, or else the reason why it is bad.
+func (w *worker) addRow(p *part, it *item, s *slot, tensor int) {
+	if s.err == nil && w.options.WidthReduction > 0 {
+		image := &p.images[tensor]
+		s.err = label.CheckSteps(s.ids, image.Shape[image.WidthAxis], w.options.WidthReduction)
+	}
+	if s.err == nil {
+		s.err = w.addFeatures(p, s)
+	}
+	if s.err != nil {
+		fault := w.input.problem(it, s.err)
+		if len(s.sample.Key) > 0 {
+			fault.Key = string(s.sample.Key)
+		}
+		p.bad = append(p.bad, fault)
+		return
+	}
+	if p.text = append(p.text, s.sample.Key...); len(s.sample.Key) == 0 {
+		p.text = w.input.appendName(p.text, it)
+	}
+	keyEnd := len(p.text)
+	if w.labelKind == schema.Text {
+		p.text = append(p.text, s.sample.Text...)
+		p.sparse.AppendRow(s.ids)
+	}
+	p.rows = append(p.rows, row{tensor: int32(tensor), depth: int32(len(s.sample.Images)), keyEnd: keyEnd, textEnd: len(p.text), class: s.sample.Class})
+}
+
+// addFeatures adds a row to every column, or to none.
+func (w *worker) addFeatures(p *part, s *slot) (err error) {
+	for i := range p.columns {
+		column := &p.columns[i]
+		if w.derive[i] == nil {
+			err = column.read(&s.view)
+		} else if err = w.derive[i](&s.sample, &s.view, column); err != nil {
+			err = fmt.Errorf("deriving %q: %w", column.Name, err)
+		}
+		if err == nil {
+			p.arena, err = column.endRow(p.arena)
+		}
+		if err != nil {
+			for i := range p.columns {
+				p.columns[i].truncate(len(p.rows))
+			}
+			return err
+		}
+	}
+	return nil
+}
