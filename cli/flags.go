@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/urfave/cli/v3"
+
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/transform"
+)
+
+// Each flag writes straight to a field of the library's options, so an unset
+// flag leaves the library's default. A `WORD` in a usage names the flag's value.
+
+func toggle(name, usage string, into *bool) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, HideDefault: true, Validator: func(on bool) error { *into = on; return nil }}
+}
+
+func parsed(name, usage string, set func(string) error) cli.Flag {
+	return &cli.StringFlag{Name: name, Usage: usage, Validator: set}
+}
+
+func text(name, usage string, into *string) cli.Flag {
+	return parsed(name, usage, func(value string) error {
+		if *into = value; value == "" {
+			return errors.New("it cannot be empty")
+		}
+		return nil
+	})
+}
+
+func number(name, usage string, least int, into *int) cli.Flag {
+	return parsed(name, usage, func(value string) (err error) {
+		if *into, err = strconv.Atoi(value); err != nil || *into < least {
+			return fmt.Errorf("give a whole number from %d", least)
+		}
+		return nil
+	})
+}
+
+func byteSize(name, usage string, into *int64) cli.Flag {
+	return parsed(name, usage, func(value string) error {
+		size, err := humanize.ParseBytes(value)
+		if *into = int64(size); err != nil || size == 0 || size > math.MaxInt64 {
+			return errors.New("give a size such as 256MB or 1GiB")
+		}
+		return nil
+	})
+}
+
+func workersFlag(into *int) cli.Flag {
+	return number("workers", "use `N` cores (default: all)", 1, into)
+}
+
+func seedFlag(into *uint64) cli.Flag {
+	return parsed("seed", "shuffle and augment by the number `N` (default: 0)", func(value string) (err error) {
+		if *into, err = strconv.ParseUint(value, 10, 64); err != nil {
+			return errors.New("give a whole number from 0")
+		}
+		return nil
+	})
+}
+
+func onErrorFlag(skip *bool) cli.Flag {
+	return parsed("on-error", "at a bad sample, `fail|skip`; skipped ones are listed (default: fail)", func(value string) error {
+		if *skip = value == "skip"; !*skip && value != "fail" {
+			return errors.New("choose fail or skip")
+		}
+		return nil
+	})
+}
+
+func maxPixelsFlag(into *int) cli.Flag {
+	return number("max-pixels", "refuse an image of more than `N` pixels (default: 2^28)", 1, into)
+}
+
+func maxRecordFlag(into *int64) cli.Flag {
+	return byteSize("max-record-size", "refuse a record longer than `SIZE` (default: 1GiB)", into)
+}
+
+func shardFlags(into *shard.Options) []cli.Flag {
+	return []cli.Flag{text("split", "take only the split `NAME`", &into.Split), maxRecordFlag(&into.MaxRecordSize)}
+}
+
+func transformFlags(usage string, pipeline *transform.Pipeline, options *transform.Options) []cli.Flag {
+	return []cli.Flag{
+		parsed("transform", usage, func(value string) (err error) {
+			*pipeline, err = transform.Parse(value)
+			return err
+		}),
+		toggle("full-scale", "never decode a large JPEG at a reduced scale", &options.FullScale),
+		maxPixelsFlag(&options.MaxPixels),
+	}
+}
+
+func sourceFlags(into *source.Options) []cli.Flag {
+	return []cli.Flag{
+		text("label-regex", "take labels from file names: the first group of `RE`, or else its whole match", &into.LabelPattern),
+		parsed("label-kind", "treat labels as `text|class` (default: class for folders, otherwise text)", into.LabelKind.Set),
+		toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
+	}
+}
+
+// grouped puts flags under a heading in the help.
+func grouped(heading string, flags []cli.Flag) []cli.Flag {
+	for _, flag := range flags {
+		flag.(cli.CategorizableFlag).SetCategory(heading)
+	}
+	return flags
+}

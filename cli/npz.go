@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/npz"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/store"
+)
+
+func writeNPZ(ctx context.Context, folder string, step int, arrays []npz.Array) error {
+	var content bytes.Buffer
+	if err := npz.Write(&content, arrays); err != nil {
+		return err
+	}
+	files, name := store.OrDefault(nil), fmt.Sprintf("batch-%06d.npz", step)
+	if err := files.MakeFolder(ctx, folder); err != nil {
+		return err
+	}
+	return store.ReplaceFile(ctx, files, store.Join(folder, name), store.Join(folder, "."+name), content.Bytes())
+}
+
+func arraysOf(batch *decode.Batch, labels schema.LabelKind, options *decode.Options) []npz.Array {
+	arrays := []npz.Array{npz.Strings("keys", batch.Keys)}
+	if !options.FeaturesOnly {
+		arrays = append(arrays, tensorArray("images", &batch.Images), npz.Numbers("seq_lens", batch.SeqLens))
+	}
+	switch sparse := &batch.Sparse; labels {
+	case schema.Class:
+		arrays = append(arrays, npz.Numbers("classes", batch.Classes))
+	case schema.Text:
+		arrays = append(arrays, npz.Numbers("indices", sparse.Indices, len(sparse.Values), 2),
+			npz.Numbers("values", sparse.Values), npz.Numbers("dense_shape", sparse.Shape[:]))
+	}
+	if dense := &batch.Dense; options.Dense {
+		arrays = append(arrays, npz.Numbers("targets", dense.Values, batch.Len(), int(dense.Shape[1])), npz.Numbers("target_lengths", dense.Lengths))
+	}
+	if options.Decoding.Masks {
+		arrays = append(arrays, tensorArray("masks", &batch.Masks))
+	}
+	if options.Decoding.Depth > 0 {
+		arrays = append(arrays, npz.Numbers("depths", batch.Depths))
+	}
+	for i := range batch.Columns {
+		arrays = append(arrays, columnArrays(&batch.Columns[i], batch.Len())...)
+	}
+	return arrays
+}
+
+func tensorArray(name string, tensor *decode.Tensor) npz.Array {
+	if tensor.Float {
+		return npz.Numbers(name, tensor.Float32, tensor.Shape...)
+	}
+	return npz.Numbers(name, tensor.Uint8, tensor.Shape...)
+}
+
+// columnArrays gives a column its feature's name, made safe as a file name and set apart from the batch's own arrays.
+func columnArrays(column *decode.Column, samples int) (arrays []npz.Array) {
+	name := url.PathEscape(column.Name)
+	own := []string{"keys", "images", "seq_lens", "classes", "indices", "values", "dense_shape", "targets", "target_lengths", "masks", "depths"}
+	if slices.Contains(own, name) {
+		name = "feature;" + name
+	}
+	var shape []int
+	if column.Count > 1 {
+		shape = []int{samples, column.Count}
+	} else if column.Count == decode.AnyCount {
+		offsets := make([]int64, len(column.Offsets))
+		for i, offset := range column.Offsets {
+			offsets[i] = int64(offset)
+		}
+		arrays = append(arrays, npz.Numbers(name+";offsets", offsets))
+	}
+	switch column.Kind {
+	case proto.Bytes:
+		return append(arrays, npz.Strings(name, column.Bytes, shape...))
+	case proto.Float:
+		return append(arrays, npz.Numbers(name, column.Floats, shape...))
+	default:
+		return append(arrays, npz.Numbers(name, column.Ints, shape...))
+	}
+}

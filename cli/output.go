@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// output sends results to stdout, as text or as one JSON object, and all else to stderr.
+type output struct {
+	stdout, stderr io.Writer
+	json           bool
+	fields         map[string]any // Of the JSON object.
+	problems       problem.List
+
+	mutex sync.Mutex // Warnings and progress come from other goroutines.
+	bar   *progressbar.ProgressBar
+	err   error // From writing a result.
+}
+
+func newOutput(stdout, stderr io.Writer, json bool) *output {
+	return &output{stdout: stdout, stderr: stderr, json: json, fields: map[string]any{"records": 0}, problems: problem.List{}}
+}
+
+// say prints a line of the result, unless JSON takes its place.
+func (o *output) say(format string, args ...any) {
+	if !o.json {
+		o.err = cmp.Or(o.err, o.line(o.stdout, format, args...))
+	}
+}
+
+// note prints a line for the person at the terminal.
+func (o *output) note(format string, args ...any) { _ = o.line(o.stderr, format, args...) }
+
+func (o *output) line(to io.Writer, format string, args ...any) error {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.bar != nil {
+		_ = o.bar.Clear()
+	}
+	_, err := fmt.Fprintln(to, human.Printable(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// report lists problems on stderr and in the JSON object.
+func (o *output) report(problems problem.List) {
+	for _, fault := range problems {
+		o.note("%v", fault)
+	}
+	o.problems = append(o.problems, problems...)
+}
+
+// sendJSON prints a value as one line.
+func (o *output) sendJSON(value any) error {
+	encoder := json.NewEncoder(o.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// progress returns a function that draws a bar on a terminal, and nil elsewhere.
+func (o *output) progress(activity string, inBytes bool) func(done, total int64) {
+	if file, ok := o.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return nil
+	}
+	return func(done, total int64) {
+		o.mutex.Lock()
+		defer o.mutex.Unlock()
+		if o.bar == nil {
+			o.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(o.stderr), progressbar.OptionSetDescription(activity),
+				progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
+				progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
+		}
+		_ = o.bar.Set64(done)
+	}
+}
+
+// verdict ends a command whose problems have been reported.
+type verdict string
+
+func (v verdict) Error() string { return string(v) }
+
+// finish reports the error that a command ended with, and prints the JSON object.
+func (o *output) finish(err error) error {
+	err = cmp.Or(err, o.err)
+	if _, reported := errors.AsType[verdict](err); reported {
+		o.note("tfshard: %v", err)
+	} else {
+		for _, fault := range problem.Of(err) {
+			o.note("tfshard: %v", fault)
+			o.problems = append(o.problems, fault)
+		}
+	}
+	if o.bar != nil {
+		_ = o.bar.Clear()
+	}
+	if o.json {
+		o.fields["problems"], o.fields["ok"] = o.problems, err == nil
+		return cmp.Or(err, o.sendJSON(o.fields))
+	}
+	return err
+}

@@ -1,0 +1,248 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
+)
+
+// saveEvery bounds the work that a kill -9 can lose.
+const saveEvery = 10 * time.Second
+
+type reader struct {
+	out     *output
+	options decode.Options
+	shards  shard.Options
+	files   source.Options
+	encoder encoderChoice
+
+	epochs, steps        int
+	list                 bool
+	npz, state, newState string
+}
+
+func readCommand(out *output) *cli.Command {
+	r := &reader{out: out, epochs: 1}
+	return &cli.Command{
+		Name:      "read",
+		Usage:     "run the loader, and report its speed or show its batches",
+		ArgsUsage: "PATH",
+		Description: `Builds every batch in full, as for training. PATH is shards (a folder, a file, a glob or name@N) or a folder of images.
+
+tfshard read data --split train --transform rgb,random-resized-crop=224,flip,normalize=imagenet
+tfshard read data --transform gray,resize=150x50,transpose,unit --list --steps 1
+tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches`,
+		Flags: slices.Concat(
+			r.runFlags(),
+			grouped("Order", r.orderFlags()),
+			grouped("Images", r.imageFlags()),
+			grouped("Text labels", r.encoder.flags(&r.options)),
+			grouped("Reading image files", sourceFlags(&r.files)),
+		),
+		Action: r.run,
+	}
+}
+
+func (r *reader) runFlags() []cli.Flag {
+	return append(shardFlags(&r.shards),
+		number("epochs", "read `N` epochs (default: 1)", 1, &r.epochs),
+		number("steps", "stop after `N` batches", 1, &r.steps),
+		parsed("features", "add the columns `NAME:TYPE[:COUNT],...`; with no --transform, read nothing else", func(value string) (err error) {
+			r.options.Features, err = decode.ParseFeatures(value)
+			return err
+		}),
+		toggle("list", "print a JSON line a batch", &r.list),
+		text("npz", "write each batch to `DIR` for NumPy", &r.npz),
+		text("save-state", "keep the run's place in `FILE`, also when it is stopped", &r.newState),
+		text("state", "resume from the place in `FILE`", &r.state),
+		onErrorFlag(&r.options.SkipBad),
+		workersFlag(&r.options.Workers),
+	)
+}
+
+func (r *reader) orderFlags() []cli.Flag {
+	o := &r.options
+	return []cli.Flag{
+		number("batch", "put `N` samples in a batch (default: 64)", 1, &o.BatchSize),
+		toggle("drop-last", "leave out the samples that do not fill a batch", &o.DropLast),
+		parsed("shuffle", "shuffle by `buffer|global|none` (default: buffer)", o.Shuffle.Set),
+		number("min-after-dequeue", "keep at least `N` records in the shuffle buffer (default: 1000)", 0, &o.MinAfterDequeue),
+		seedFlag(&o.Seed),
+		number("rank", "read the share of process number `N`, from 0", 0, &o.Rank),
+		number("world", "share each epoch among `N` processes (default: 1)", 1, &o.World),
+	}
+}
+
+func (r *reader) imageFlags() []cli.Flag {
+	o := &r.options
+	return append(transformFlags("put each image through these `STEPS`, such as gray,resize=150x50,unit", &o.Transform, &o.Decoding),
+		parsed("pad", "fill narrower images to the batch's widest with `VALUE`", func(value string) error {
+			pad, err := strconv.ParseFloat(value, 32)
+			o.Pad, o.PadValue = true, float32(pad)
+			return errors.Unwrap(err)
+		}),
+		number("bucket", "regroup each `N` batches by width, which cuts the padding", 1, &o.Bucket),
+		toggle("masks", "turn each sample's boxes into a mask", &o.Decoding.Masks),
+		number("depth", "read samples as volumes, padded to `N` slices", 1, &o.Decoding.Depth),
+		text("cache", "keep the pixels of the leading deterministic steps in `DIR`", &o.Cache.Folder),
+		byteSize("cache-size", "keep the cache within `SIZE` (default: 20GB)", &o.Cache.MaxSize),
+	)
+}
+
+func (r *reader) run(ctx context.Context, command *cli.Command) error {
+	paths, err := arguments(command)
+	if err != nil {
+		return err
+	}
+	if err := r.completeOptions(ctx, command); err != nil {
+		return err
+	}
+	start := time.Now()
+	loader, err := r.open(ctx, paths[0])
+	if err != nil {
+		return err
+	}
+	state := loader.State()
+	if err := r.save(ctx, state); err != nil { // A path that cannot be written should not show only at the end.
+		return err
+	}
+	err = r.loop(ctx, loader, &state)
+	r.describe(loader, time.Since(start), err == nil && !r.list)
+	return cmp.Or(r.save(ctx, state), err)
+}
+
+func (r *reader) completeOptions(ctx context.Context, command *cli.Command) error {
+	o := &r.options
+	if command.IsSet("min-after-dequeue") && o.MinAfterDequeue == 0 {
+		o.MinAfterDequeue = -1
+	}
+	o.FeaturesOnly = len(o.Features) > 0 && len(o.Transform) == 0
+	o.Cache.Warn = func(err error) { r.out.note("warning: %v", err) }
+	if r.state != "" {
+		// With one file for both, the same command starts a run and resumes it.
+		state, err := decode.LoadState(ctx, nil, r.state)
+		if o.Resume = state; err != nil && (r.state != r.newState || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+	}
+	return r.encoder.apply(o)
+}
+
+// open reads path as images if it holds no shards.
+func (r *reader) open(ctx context.Context, path string) (*decode.Loader, error) {
+	set, shardErr := shard.Open(ctx, path, r.shards)
+	switch {
+	case shardErr == nil && r.files != source.Options{}:
+		return nil, problem.Optionf("%s holds shards, which have their labels: the label flags are for image files", path)
+	case shardErr == nil:
+		return decode.NewLoader(ctx, set, r.options)
+	case !errors.Is(shardErr, shard.ErrNoShards):
+		return nil, shardErr
+	}
+	listing, err := source.Folder(path, r.files).List(ctx)
+	if errors.Is(err, source.ErrNoImages) {
+		return nil, shardErr
+	} else if err != nil {
+		return nil, err
+	}
+	if r.options.SkipBad && len(listing.Items) > 0 {
+		r.out.report(listing.Problems)
+	}
+	return decode.NewSourceLoader(ctx, listing, r.shards.Split, r.options)
+}
+
+// loop keeps state at the last batch that was put out in full.
+func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.State) error {
+	var progress func(done, total int64)
+	if !r.list {
+		progress = r.out.progress("reading", false)
+	}
+	steps, saved := 0, time.Now()
+	for batch, err := range loader.Epochs(ctx, r.epochs) {
+		if err == nil {
+			err = r.show(ctx, loader, batch, steps)
+		}
+		if err != nil {
+			return err
+		}
+		if r.newState != "" {
+			*state = batch.State()
+		}
+		batch.Release()
+		if progress != nil {
+			progress(loader.Stats().Samples, -1)
+		}
+		if steps++; steps == r.steps {
+			break
+		}
+		if time.Since(saved) > saveEvery {
+			if err := r.save(ctx, *state); err != nil {
+				return err
+			}
+			saved = time.Now()
+		}
+	}
+	return nil
+}
+
+func (r *reader) show(ctx context.Context, loader *decode.Loader, batch *decode.Batch, step int) error {
+	r.out.report(batch.Skipped)
+	if r.npz != "" {
+		if err := writeNPZ(ctx, r.npz, step, arraysOf(batch, loader.LabelKind(), &r.options)); err != nil {
+			return err
+		}
+	}
+	if r.list {
+		return r.out.sendJSON(listing(batch, loader.LabelKind(), &r.options))
+	}
+	return nil
+}
+
+func (r *reader) save(ctx context.Context, state decode.State) error {
+	if r.newState == "" {
+		return nil
+	}
+	return state.Save(context.WithoutCancel(ctx), nil, r.newState)
+}
+
+func (r *reader) describe(loader *decode.Loader, elapsed time.Duration, inText bool) {
+	stats := loader.Stats()
+	rate := int64(float64(stats.Samples) / elapsed.Seconds())
+	maps.Copy(r.out.fields, map[string]any{
+		"records": stats.Samples, "batches": stats.Batches, "skipped": stats.Skipped, "samples_per_second": rate,
+		"cache_hits": stats.CacheHits, "cache_misses": stats.CacheMisses,
+		"seconds": elapsed.Seconds(), "reading_seconds": stats.Reading.Seconds(), "decoding_seconds": stats.Decoding.Seconds(),
+		"waiting_for_input_seconds": stats.WaitingForInput.Seconds(), "waiting_for_consumer_seconds": stats.WaitingForConsumer.Seconds(),
+	})
+	if encoder := loader.Encoder(); encoder != nil {
+		r.out.fields["class_count"], r.out.fields["blank"] = encoder.Classes(), encoder.Blank()
+	}
+	if stats.Skipped > 0 {
+		r.out.note("skipped %s", human.Count(stats.Skipped, "bad sample"))
+	}
+	if !inText {
+		return
+	}
+	r.out.say("Read %s in %s: %.2f s, %s samples a second", human.Count(stats.Samples, "sample"), human.Count(stats.Batches, "step"), elapsed.Seconds(), human.Number(rate))
+	r.out.say("  summed over cores: reading %.2f s, decoding %.2f s", stats.Reading.Seconds(), stats.Decoding.Seconds())
+	r.out.say("  waiting: for input %.2f s, for the consumer %.2f s", stats.WaitingForInput.Seconds(), stats.WaitingForConsumer.Seconds())
+	if r.options.Cache.Folder != "" {
+		r.out.say("  cache: %s found, %s decoded", human.Number(stats.CacheHits), human.Number(stats.CacheMisses))
+	}
+	if encoder := loader.Encoder(); encoder != nil {
+		r.out.say("  labels: %d classes, with the blank at %d", encoder.Classes(), encoder.Blank())
+	}
+}
