@@ -14,19 +14,19 @@ type blockReader struct {
 	interval int // MCUs between restarts.
 	tracks   [maxComponents]track
 	chosen   [batch]head
-	tables   [4]valueTable // By the number of the AC code.
+	tables   [2][4]valueTable // One for each code of a codeSet.
 }
 
 // A track follows one component. Each DC coefficient is coded as a difference
 // from the one before, so those of all blocks are read, in order.
 type track struct {
-	dc, ac    *code
-	table     *valueTable
-	sampling  image.Point
-	first     int // The place of its first block in an MCU.
-	nextRow   int // Of MCUs.
-	predictor int16
-	heads     []head // Of the MCU row before nextRow, in the order of the scan.
+	dc, ac           *code
+	dcTable, acTable *valueTable
+	sampling         image.Point
+	first            int // The place of its first block in an MCU.
+	nextRow          int // Of MCUs.
+	predictor        int16
+	heads            []head // Of the MCU row before nextRow, in the order of the scan.
 }
 
 // A head is a block whose DC coefficient has been read.
@@ -41,7 +41,8 @@ func (r *blockReader) reset(f *file, codes *codeSet, s *stream, starts []uint32)
 	for _, m := range f.scan.members[:f.scan.count] {
 		t := &r.tracks[m.component]
 		*t = track{
-			dc: &codes[classDC][m.dc], ac: &codes[classAC][m.ac], table: &r.tables[m.ac],
+			dc: &codes[classDC][m.dc], ac: &codes[classAC][m.ac],
+			dcTable: &r.tables[classDC][m.dc], acTable: &r.tables[classAC][m.ac],
 			sampling: f.components[m.component].sampling, first: r.blocks,
 			heads: resized(t.heads, f.mcus.X*m.blocks),
 		}
@@ -56,7 +57,7 @@ func (r *blockReader) load(out []pair, l *layout, component int, from image.Poin
 	}
 	heads := r.chosen[:n]
 	t.choose(heads, from)
-	if !readBlocksVector(out, l, heads, t.table, t.ac, r.data) {
+	if !readBlocksVector(out, l, heads, t, r.data) {
 		readBlocks(out, l, heads, t.ac, r.data)
 	}
 }
@@ -71,24 +72,25 @@ func (r *blockReader) readHeads(t *track) {
 			t.predictor = 0
 		}
 		n := min(r.mcusWide-x, r.interval-sinceRestart)
-		starts := r.starts[(first+x)*r.blocks+t.first:]
-		t.predictor = readDC(t.heads[x*blocks:][:n*blocks], starts, blocks, r.blocks, t.dc, r.data, t.predictor)
+		heads, starts := t.heads[x*blocks:][:n*blocks], r.starts[(first+x)*r.blocks+t.first:]
+		if !readDCVector(heads, starts, blocks, r.blocks, t, r.data) {
+			readDC(heads, starts, blocks, r.blocks, t, r.data)
+		}
 		x += n
 	}
 	t.nextRow++
 }
 
-// readDC fills heads from the first run of every stride starts, and returns the last DC coefficient.
-func readDC(heads []head, starts []uint32, run, stride int, c *code, data []byte, dc int16) int16 {
+// readDC fills heads from the first run of every stride starts.
+func readDC(heads []head, starts []uint32, run, stride int, t *track, data []byte) {
 	for i := 0; len(heads) > 0; i, heads = i+stride, heads[run:] {
 		for j, at := range starts[i : i+run] {
 			bits := peek(data, at)
-			w := c.decode(bits)
-			dc += w.value(bits)
-			heads[j] = head{at + w.bits(), dc}
+			w := t.dc.decode(bits)
+			t.predictor += w.value(bits)
+			heads[j] = head{at + w.bits(), t.predictor}
 		}
 	}
-	return dc
 }
 
 // choose copies the heads of a run of blocks, from left to right.

@@ -150,667 +150,1134 @@ GLOBL spread2B<>(SB), RODATA|NOPTR, $32
 
 // func skipLanesAVX2(s *skipper, lanes *[4]lane, data *byte, marks *uint32) int
 // Requires: BMI2, MOVBE
-TEXT ·skipLanesAVX2(SB), NOSPLIT, $16-40
+TEXT ·skipLanesAVX2(SB), NOSPLIT, $64-40
 	MOVQ lanes+8(FP), SI
-	MOVL (SI), R8
+	MOVL (SI), R12
 	MOVL 4(SI), AX
-	MOVQ 24(SI), R12
-	SHLQ $0x02, R12
-	ADDQ marks+24(FP), R12
 	MOVL 8(SI), DI
-	MOVL DI, (SP)
-	MOVL 32(SI), R9
-	MOVL 36(SI), BX
-	MOVQ 56(SI), R13
-	SHLQ $0x02, R13
-	ADDQ marks+24(FP), R13
-	MOVL 40(SI), DI
-	MOVL DI, 4(SP)
-	MOVL 64(SI), R10
-	MOVL 68(SI), CX
-	MOVQ 88(SI), R14
-	SHLQ $0x02, R14
-	ADDQ marks+24(FP), R14
-	MOVL 72(SI), DI
 	MOVL DI, 8(SP)
-	MOVL 96(SI), R11
+	MOVQ 24(SI), DI
+	SHLQ $0x02, DI
+	ADDQ marks+24(FP), DI
+	MOVQ DI, (SP)
+	MOVL 32(SI), R13
+	MOVL 36(SI), BX
+	MOVL 40(SI), DI
+	MOVL DI, 24(SP)
+	MOVQ 56(SI), DI
+	SHLQ $0x02, DI
+	ADDQ marks+24(FP), DI
+	MOVQ DI, 16(SP)
+	MOVL 64(SI), R14
+	MOVL 68(SI), CX
+	MOVL 72(SI), DI
+	MOVL DI, 40(SP)
+	MOVQ 88(SI), DI
+	SHLQ $0x02, DI
+	ADDQ marks+24(FP), DI
+	MOVQ DI, 32(SP)
+	MOVL 96(SI), R15
 	MOVL 100(SI), DX
-	MOVQ 120(SI), R15
-	SHLQ $0x02, R15
-	ADDQ marks+24(FP), R15
 	MOVL 104(SI), DI
-	MOVL DI, 12(SP)
+	MOVL DI, 56(SP)
+	MOVQ 120(SI), DI
+	SHLQ $0x02, DI
+	ADDQ marks+24(FP), DI
+	MOVQ DI, 48(SP)
 	MOVQ s+0(FP), BP
 
-turns:
-	// Lane 0.
-	MOVL    R8, SI
-	SHRL    $0x03, SI
-	ADDQ    data+16(FP), SI
-	MOVBEQQ (SI), SI
-	MOVL    R8, DI
+peek:
+	MOVL    R12, DI
+	MOVL    DI, R8
+	SHRL    $0x03, R8
+	ADDQ    data+16(FP), R8
+	MOVBEQQ (R8), R8
 	ANDL    $0x07, DI
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(AX*8), DI
+	SHLXQ   DI, R8, R8
+	MOVL    R13, DI
+	MOVL    DI, R9
+	SHRL    $0x03, R9
+	ADDQ    data+16(FP), R9
+	MOVBEQQ (R9), R9
+	ANDL    $0x07, DI
+	SHLXQ   DI, R9, R9
+	MOVL    R14, DI
+	MOVL    DI, R10
+	SHRL    $0x03, R10
+	ADDQ    data+16(FP), R10
+	MOVBEQQ (R10), R10
+	ANDL    $0x07, DI
+	SHLXQ   DI, R10, R10
+	MOVL    R15, DI
+	MOVL    DI, R11
+	SHRL    $0x03, R11
+	ADDQ    data+16(FP), R11
+	MOVBEQQ (R11), R11
+	ANDL    $0x07, DI
+	SHLXQ   DI, R11, R11
+
+	// Step 0 of lane 0.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R8, SI
+	ADDL    8(BP)(AX*8), SI
 	MOVL    12(BP)(AX*8), AX
-	ADDB    20489(BP)(DI*2), AL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R8
-	MOVL    R8, (R12)
-	ADDQ    10248(BP)(AX*8), R12
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(AX*8), DI
+	ADDB    20489(BP)(SI*2), AL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R12
+	MOVQ    (SP), DI
+	MOVL    R12, (DI)
+	ADDQ    10248(BP)(AX*8), DI
+	MOVQ    DI, (SP)
+	SHLXQ   SI, R8, R8
+
+	// Step 0 of lane 1.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R9, SI
+	ADDL    8(BP)(BX*8), SI
+	MOVL    12(BP)(BX*8), BX
+	ADDB    20489(BP)(SI*2), BL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R13
+	MOVQ    16(SP), DI
+	MOVL    R13, (DI)
+	ADDQ    10248(BP)(BX*8), DI
+	MOVQ    DI, 16(SP)
+	SHLXQ   SI, R9, R9
+
+	// Step 0 of lane 2.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R10, SI
+	ADDL    8(BP)(CX*8), SI
+	MOVL    12(BP)(CX*8), CX
+	ADDB    20489(BP)(SI*2), CL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R14
+	MOVQ    32(SP), DI
+	MOVL    R14, (DI)
+	ADDQ    10248(BP)(CX*8), DI
+	MOVQ    DI, 32(SP)
+	SHLXQ   SI, R10, R10
+
+	// Step 0 of lane 3.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R11, SI
+	ADDL    8(BP)(DX*8), SI
+	MOVL    12(BP)(DX*8), DX
+	ADDB    20489(BP)(SI*2), DL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R15
+	MOVQ    48(SP), DI
+	MOVL    R15, (DI)
+	ADDQ    10248(BP)(DX*8), DI
+	MOVQ    DI, 48(SP)
+	SHLXQ   SI, R11, R11
+
+	// Step 1 of lane 0.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R8, SI
+	ADDL    8(BP)(AX*8), SI
 	MOVL    12(BP)(AX*8), AX
-	ADDB    20489(BP)(DI*2), AL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R8
-	MOVL    R8, (R12)
-	ADDQ    10248(BP)(AX*8), R12
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(AX*8), DI
+	ADDB    20489(BP)(SI*2), AL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R12
+	MOVQ    (SP), DI
+	MOVL    R12, (DI)
+	ADDQ    10248(BP)(AX*8), DI
+	MOVQ    DI, (SP)
+	SHLXQ   SI, R8, R8
+
+	// Step 1 of lane 1.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R9, SI
+	ADDL    8(BP)(BX*8), SI
+	MOVL    12(BP)(BX*8), BX
+	ADDB    20489(BP)(SI*2), BL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R13
+	MOVQ    16(SP), DI
+	MOVL    R13, (DI)
+	ADDQ    10248(BP)(BX*8), DI
+	MOVQ    DI, 16(SP)
+	SHLXQ   SI, R9, R9
+
+	// Step 1 of lane 2.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R10, SI
+	ADDL    8(BP)(CX*8), SI
+	MOVL    12(BP)(CX*8), CX
+	ADDB    20489(BP)(SI*2), CL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R14
+	MOVQ    32(SP), DI
+	MOVL    R14, (DI)
+	ADDQ    10248(BP)(CX*8), DI
+	MOVQ    DI, 32(SP)
+	SHLXQ   SI, R10, R10
+
+	// Step 1 of lane 3.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R11, SI
+	ADDL    8(BP)(DX*8), SI
+	MOVL    12(BP)(DX*8), DX
+	ADDB    20489(BP)(SI*2), DL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R15
+	MOVQ    48(SP), DI
+	MOVL    R15, (DI)
+	ADDQ    10248(BP)(DX*8), DI
+	MOVQ    DI, 48(SP)
+	SHLXQ   SI, R11, R11
+
+	// Step 2 of lane 0.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R8, SI
+	ADDL    8(BP)(AX*8), SI
 	MOVL    12(BP)(AX*8), AX
-	ADDB    20489(BP)(DI*2), AL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R8
-	MOVL    R8, (R12)
-	ADDQ    10248(BP)(AX*8), R12
-	TESTL   DI, DI
+	ADDB    20489(BP)(SI*2), AL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R12
+	MOVQ    (SP), DI
+	MOVL    R12, (DI)
+	ADDQ    10248(BP)(AX*8), DI
+	MOVQ    DI, (SP)
+	TESTL   SI, SI
 	JZ      stop0
-	CMPL    R8, (SP)
+	CMPL    R12, 8(SP)
 	JAE     stop0
 
-	// Lane 1.
-	MOVL    R9, SI
-	SHRL    $0x03, SI
-	ADDQ    data+16(FP), SI
-	MOVBEQQ (SI), SI
-	MOVL    R9, DI
-	ANDL    $0x07, DI
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(BX*8), DI
+	// Step 2 of lane 1.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R9, SI
+	ADDL    8(BP)(BX*8), SI
 	MOVL    12(BP)(BX*8), BX
-	ADDB    20489(BP)(DI*2), BL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R9
-	MOVL    R9, (R13)
-	ADDQ    10248(BP)(BX*8), R13
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(BX*8), DI
-	MOVL    12(BP)(BX*8), BX
-	ADDB    20489(BP)(DI*2), BL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R9
-	MOVL    R9, (R13)
-	ADDQ    10248(BP)(BX*8), R13
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(BX*8), DI
-	MOVL    12(BP)(BX*8), BX
-	ADDB    20489(BP)(DI*2), BL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R9
-	MOVL    R9, (R13)
-	ADDQ    10248(BP)(BX*8), R13
-	TESTL   DI, DI
+	ADDB    20489(BP)(SI*2), BL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R13
+	MOVQ    16(SP), DI
+	MOVL    R13, (DI)
+	ADDQ    10248(BP)(BX*8), DI
+	MOVQ    DI, 16(SP)
+	TESTL   SI, SI
 	JZ      stop1
-	CMPL    R9, 4(SP)
+	CMPL    R13, 24(SP)
 	JAE     stop1
 
-	// Lane 2.
-	MOVL    R10, SI
-	SHRL    $0x03, SI
-	ADDQ    data+16(FP), SI
-	MOVBEQQ (SI), SI
-	MOVL    R10, DI
-	ANDL    $0x07, DI
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(CX*8), DI
+	// Step 2 of lane 2.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R10, SI
+	ADDL    8(BP)(CX*8), SI
 	MOVL    12(BP)(CX*8), CX
-	ADDB    20489(BP)(DI*2), CL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R10
-	MOVL    R10, (R14)
-	ADDQ    10248(BP)(CX*8), R14
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(CX*8), DI
-	MOVL    12(BP)(CX*8), CX
-	ADDB    20489(BP)(DI*2), CL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R10
-	MOVL    R10, (R14)
-	ADDQ    10248(BP)(CX*8), R14
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(CX*8), DI
-	MOVL    12(BP)(CX*8), CX
-	ADDB    20489(BP)(DI*2), CL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R10
-	MOVL    R10, (R14)
-	ADDQ    10248(BP)(CX*8), R14
-	TESTL   DI, DI
+	ADDB    20489(BP)(SI*2), CL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R14
+	MOVQ    32(SP), DI
+	MOVL    R14, (DI)
+	ADDQ    10248(BP)(CX*8), DI
+	MOVQ    DI, 32(SP)
+	TESTL   SI, SI
 	JZ      stop2
-	CMPL    R10, 8(SP)
+	CMPL    R14, 40(SP)
 	JAE     stop2
 
-	// Lane 3.
-	MOVL    R11, SI
-	SHRL    $0x03, SI
-	ADDQ    data+16(FP), SI
-	MOVBEQQ (SI), SI
-	MOVL    R11, DI
-	ANDL    $0x07, DI
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(DX*8), DI
+	// Step 2 of lane 3.
+	MOVQ    (BP), SI
+	SHRXQ   SI, R11, SI
+	ADDL    8(BP)(DX*8), SI
 	MOVL    12(BP)(DX*8), DX
-	ADDB    20489(BP)(DI*2), DL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R11
-	MOVL    R11, (R15)
-	ADDQ    10248(BP)(DX*8), R15
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(DX*8), DI
-	MOVL    12(BP)(DX*8), DX
-	ADDB    20489(BP)(DI*2), DL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R11
-	MOVL    R11, (R15)
-	ADDQ    10248(BP)(DX*8), R15
-	SHLXQ   DI, SI, SI
-	MOVQ    (BP), DI
-	SHRXQ   DI, SI, DI
-	ADDL    8(BP)(DX*8), DI
-	MOVL    12(BP)(DX*8), DX
-	ADDB    20489(BP)(DI*2), DL
-	MOVBLZX 20488(BP)(DI*2), DI
-	ADDL    DI, R11
-	MOVL    R11, (R15)
-	ADDQ    10248(BP)(DX*8), R15
-	TESTL   DI, DI
+	ADDB    20489(BP)(SI*2), DL
+	MOVBLZX 20488(BP)(SI*2), SI
+	ADDL    SI, R15
+	MOVQ    48(SP), DI
+	MOVL    R15, (DI)
+	ADDQ    10248(BP)(DX*8), DI
+	MOVQ    DI, 48(SP)
+	TESTL   SI, SI
 	JZ      stop3
-	CMPL    R11, 12(SP)
+	CMPL    R15, 56(SP)
 	JAE     stop3
-	JMP     turns
+	JMP     peek
 
 stop0:
-	MOVQ $0x00000000, DI
+	MOVQ $0x00000000, ret+32(FP)
 	JMP  save
 
 stop1:
-	MOVQ $0x00000001, DI
+	MOVQ $0x00000001, ret+32(FP)
 	JMP  save
 
 stop2:
-	MOVQ $0x00000002, DI
+	MOVQ $0x00000002, ret+32(FP)
 	JMP  save
 
 stop3:
-	MOVQ $0x00000003, DI
+	MOVQ $0x00000003, ret+32(FP)
 
 save:
-	MOVQ DI, ret+32(FP)
 	MOVQ lanes+8(FP), SI
-	MOVL R8, (SI)
+	MOVL R12, (SI)
 	MOVL AX, 4(SI)
-	SUBQ marks+24(FP), R12
-	SHRQ $0x02, R12
-	MOVQ R12, 24(SI)
-	MOVL R9, 32(SI)
+	MOVQ (SP), DI
+	SUBQ marks+24(FP), DI
+	SHRQ $0x02, DI
+	MOVQ DI, 24(SI)
+	MOVL R13, 32(SI)
 	MOVL BX, 36(SI)
-	SUBQ marks+24(FP), R13
-	SHRQ $0x02, R13
-	MOVQ R13, 56(SI)
-	MOVL R10, 64(SI)
+	MOVQ 16(SP), DI
+	SUBQ marks+24(FP), DI
+	SHRQ $0x02, DI
+	MOVQ DI, 56(SI)
+	MOVL R14, 64(SI)
 	MOVL CX, 68(SI)
-	SUBQ marks+24(FP), R14
-	SHRQ $0x02, R14
-	MOVQ R14, 88(SI)
-	MOVL R11, 96(SI)
+	MOVQ 32(SP), DI
+	SUBQ marks+24(FP), DI
+	SHRQ $0x02, DI
+	MOVQ DI, 88(SI)
+	MOVL R15, 96(SI)
 	MOVL DX, 100(SI)
-	SUBQ marks+24(FP), R15
-	SHRQ $0x02, R15
-	MOVQ R15, 120(SI)
+	MOVQ 48(SP), DI
+	SUBQ marks+24(FP), DI
+	SHRQ $0x02, DI
+	MOVQ DI, 120(SI)
 	RET
 
-// func readBlocksAVX2(out *pair, heads []head, t *valueTable, c *code, data *byte, places *byte, last int)
+// func readDCAVX2(heads []head, starts *uint32, run int, gap int, t *valueTable, data *byte, dc int16) int16
 // Requires: AVX, AVX2, BMI2, MOVBE, POPCNT
-TEXT ·readBlocksAVX2(SB), NOSPLIT, $48-72
-	MOVQ t+32(FP), AX
-	MOVQ out+0(FP), CX
-	MOVQ places+56(FP), DX
-	MOVQ (AX), BX
-	MOVQ heads_base+8(FP), SI
-	MOVQ heads_len+16(FP), DI
-	LEAQ (SI)(DI*8), DI
-	MOVQ DI, (SP)
-	MOVQ $0x00008000, DI
-	SUBQ last+64(FP), DI
-	SUBQ DI, DX
-	SHLQ $0x10, DI
-	MOVQ DI, 8(SP)
+TEXT ·readDCAVX2(SB), NOSPLIT, $0-74
+	MOVQ t+48(FP), AX
+	MOVQ heads_base+0(FP), CX
+	MOVQ heads_len+8(FP), DX
+	MOVQ starts+24(FP), BX
+	MOVQ gap+40(FP), R9
+	MOVW dc+64(FP), R11
+	MOVQ (AX), R14
 
-group:
-	MOVWLZX 4(SI), R8
-	MOVW    R8, (CX)
-	MOVL    (SI), R8
-	MOVL    R8, DI
+run:
+	MOVQ run+32(FP), R10
+
+block:
+	MOVL    (BX), R12
+	MOVL    R12, DI
+	MOVL    DI, R8
 	SHRL    $0x03, R8
-	ADDQ    data+48(FP), R8
-	MOVQ    R8, 16(SP)
+	ADDQ    data+56(FP), R8
+	MOVBEQQ (R8), R8
 	ANDL    $0x07, DI
-	ORL     8(SP), DI
-	MOVWLZX 12(SI), R9
-	MOVW    R9, 16(CX)
-	MOVL    8(SI), R9
-	MOVL    R9, R8
-	SHRL    $0x03, R9
-	ADDQ    data+48(FP), R9
-	MOVQ    R9, 24(SP)
-	ANDL    $0x07, R8
-	ORL     8(SP), R8
-	MOVWLZX 20(SI), R10
-	MOVW    R10, 288(CX)
-	MOVL    16(SI), R10
-	MOVL    R10, R9
-	SHRL    $0x03, R10
-	ADDQ    data+48(FP), R10
-	MOVQ    R10, 32(SP)
-	ANDL    $0x07, R9
-	ORL     8(SP), R9
-	MOVWLZX 28(SI), R11
-	MOVW    R11, 304(CX)
-	MOVL    24(SI), R11
-	MOVL    R11, R10
-	SHRL    $0x03, R11
-	ADDQ    data+48(FP), R11
-	MOVQ    R11, 40(SP)
-	ANDL    $0x07, R10
-	ORL     8(SP), R10
+	SHLXQ   DI, R8, R8
+	SHRXQ   R14, R8, SI
+	MOVWLZX 8(AX)(SI*8), R13
+	CMPL    R13, $0x0000ffff
+	JEQ     long
+	MOVWLZX 12(AX)(SI*8), DI
+	SHRXQ   DI, R8, DI
+	ADDW    10(AX)(SI*8), DI
+	ADDW    DI, R11
+	ADDL    R13, R12
+	MOVL    R12, (CX)
+	MOVW    R11, 4(CX)
 
-turns:
-	// Lane 0.
-	MOVWLZX DI, R12
-	MOVL    R12, R11
-	SHRL    $0x03, R11
-	ADDQ    16(SP), R11
-	MOVBEQQ (R11), R11
-	ANDL    $0x07, R12
-	SHLXQ   R12, R11, R11
-	SHRXQ   BX, R11, R12
-	MOVL    8(AX)(R12*4), R13
-	TESTL   R13, R13
-	JZ      long0
-	ADDL    R13, DI
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    DI, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, (CX)(R12*2)
-	SHRXQ   BX, R14, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long0
-	ADDL    R12, DI
-	SHLXQ   R12, R14, R13
-	NEGL    R12
-	SHRXQ   R12, R14, R14
-	ADDW    18440(AX)(R11*2), R14
-	MOVL    DI, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R14, (CX)(R11*2)
-	SHRXQ   BX, R13, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long0
-	ADDL    R12, DI
-	SHLXQ   R12, R13, R14
-	NEGL    R12
-	SHRXQ   R12, R13, R13
-	ADDW    18440(AX)(R11*2), R13
-	MOVL    DI, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R13, (CX)(R11*2)
-
-next0:
-	// Lane 1.
-	MOVWLZX R8, R12
-	MOVL    R12, R11
-	SHRL    $0x03, R11
-	ADDQ    24(SP), R11
-	MOVBEQQ (R11), R11
-	ANDL    $0x07, R12
-	SHLXQ   R12, R11, R11
-	SHRXQ   BX, R11, R12
-	MOVL    8(AX)(R12*4), R13
-	TESTL   R13, R13
-	JZ      long1
-	ADDL    R13, R8
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    R8, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, 16(CX)(R12*2)
-	SHRXQ   BX, R14, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long1
-	ADDL    R12, R8
-	SHLXQ   R12, R14, R13
-	NEGL    R12
-	SHRXQ   R12, R14, R14
-	ADDW    18440(AX)(R11*2), R14
-	MOVL    R8, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R14, 16(CX)(R11*2)
-	SHRXQ   BX, R13, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long1
-	ADDL    R12, R8
-	SHLXQ   R12, R13, R14
-	NEGL    R12
-	SHRXQ   R12, R13, R13
-	ADDW    18440(AX)(R11*2), R13
-	MOVL    R8, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R13, 16(CX)(R11*2)
-
-next1:
-	// Lane 2.
-	MOVWLZX R9, R12
-	MOVL    R12, R11
-	SHRL    $0x03, R11
-	ADDQ    32(SP), R11
-	MOVBEQQ (R11), R11
-	ANDL    $0x07, R12
-	SHLXQ   R12, R11, R11
-	SHRXQ   BX, R11, R12
-	MOVL    8(AX)(R12*4), R13
-	TESTL   R13, R13
-	JZ      long2
-	ADDL    R13, R9
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    R9, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, 288(CX)(R12*2)
-	SHRXQ   BX, R14, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long2
-	ADDL    R12, R9
-	SHLXQ   R12, R14, R13
-	NEGL    R12
-	SHRXQ   R12, R14, R14
-	ADDW    18440(AX)(R11*2), R14
-	MOVL    R9, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R14, 288(CX)(R11*2)
-	SHRXQ   BX, R13, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long2
-	ADDL    R12, R9
-	SHLXQ   R12, R13, R14
-	NEGL    R12
-	SHRXQ   R12, R13, R13
-	ADDW    18440(AX)(R11*2), R13
-	MOVL    R9, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R13, 288(CX)(R11*2)
-
-next2:
-	// Lane 3.
-	MOVWLZX R10, R12
-	MOVL    R12, R11
-	SHRL    $0x03, R11
-	ADDQ    40(SP), R11
-	MOVBEQQ (R11), R11
-	ANDL    $0x07, R12
-	SHLXQ   R12, R11, R11
-	SHRXQ   BX, R11, R12
-	MOVL    8(AX)(R12*4), R13
-	TESTL   R13, R13
-	JZ      long3
-	ADDL    R13, R10
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    R10, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, 304(CX)(R12*2)
-	SHRXQ   BX, R14, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long3
-	ADDL    R12, R10
-	SHLXQ   R12, R14, R13
-	NEGL    R12
-	SHRXQ   R12, R14, R14
-	ADDW    18440(AX)(R11*2), R14
-	MOVL    R10, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R14, 304(CX)(R11*2)
-	SHRXQ   BX, R13, R11
-	MOVL    8(AX)(R11*4), R12
-	TESTL   R12, R12
-	JZ      long3
-	ADDL    R12, R10
-	SHLXQ   R12, R13, R14
-	NEGL    R12
-	SHRXQ   R12, R13, R13
-	ADDW    18440(AX)(R11*2), R13
-	MOVL    R10, R11
-	SHRL    $0x10, R11
-	MOVBLZX (DX)(R11*1), R11
-	MOVW    R13, 304(CX)(R11*2)
-
-next3:
-	MOVL DI, R11
-	ANDL R8, R11
-	ANDL R9, R11
-	ANDL R10, R11
-	JNS  turns
-	ADDQ $0x00000240, CX
-	ADDQ $0x20, SI
-	CMPQ SI, (SP)
-	JB   group
+next:
+	ADDQ $0x04, BX
+	ADDQ $0x08, CX
+	DECQ R10
+	JNZ  block
+	LEAQ (BX)(R9*4), BX
+	SUBQ run+32(FP), DX
+	JNZ  run
+	MOVW R11, ret+72(FP)
 	VZEROUPPER
 	RET
 
-long0:
-	MOVWLZX      DI, R12
-	MOVL         R12, R11
-	SHRL         $0x03, R11
-	ADDQ         16(SP), R11
-	MOVBEQQ      (R11), R11
-	ANDL         $0x07, R12
-	SHLXQ        R12, R11, R11
-	MOVQ         c+40(FP), R14
-	RORXQ        $0x30, R11, R12
-	VMOVD        R12, X0
+long:
+	MOVQ         20488(AX), R13
+	RORXQ        $0x30, R8, SI
+	VMOVD        SI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      32(R14), Y0, Y1
+	VPMAXUW      32(R13), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y0
-	VPMOVMSKB    Y0, R13
-	POPCNTL      R13, R13
-	SHRL         $0x01, R13
-	ANDL         $0x0f, R13
-	MOVBLZX      64(R14)(R13*1), R12
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R8, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVWLZX      16392(AX)(SI*8), R13
+	MOVWLZX      16396(AX)(SI*8), DI
+	SHRXQ        DI, R8, DI
+	ADDW         16394(AX)(SI*8), DI
+	ADDW         DI, R11
+	ADDL         R13, R12
+	MOVL         R12, (CX)
+	MOVW         R11, 4(CX)
+	JMP          next
 
-	// Take the word, and the first bit of its value.
-	MOVL    $0x0000003e, R14
-	SUBL    R13, R14
-	SHRXQ   R14, R11, R14
-	LEAL    (R14)(R12*2), R12
-	ANDL    $0x000001ff, R12
-	ADDL    $0x00001000, R12
-	MOVL    8(AX)(R12*4), R13
-	ADDL    R13, DI
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    DI, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, (CX)(R12*2)
-	JMP     next0
+// func readBlocksAVX2(out *pair, heads []head, t *valueTable, data *byte, last int)
+// Requires: AVX, AVX2, BMI2, MOVBE, POPCNT
+TEXT ·readBlocksAVX2(SB), NOSPLIT, $56-56
+	MOVQ t+32(FP), BP
+	MOVQ out+0(FP), R12
+	MOVQ (BP), R14
+	MOVQ $0x00000030, R15
+	MOVQ heads_base+8(FP), DI
+	MOVQ DI, (SP)
+	MOVQ heads_len+16(FP), DI
+	MOVQ DI, 8(SP)
+	MOVQ $0x00008000, DI
+	SUBQ last+48(FP), DI
+	SHLQ $0x30, DI
+	MOVQ DI, 16(SP)
 
-long1:
-	MOVWLZX      R8, R12
-	MOVL         R12, R11
-	SHRL         $0x03, R11
-	ADDQ         24(SP), R11
-	MOVBEQQ      (R11), R11
-	ANDL         $0x07, R12
-	SHLXQ        R12, R11, R11
-	MOVQ         c+40(FP), R14
-	RORXQ        $0x30, R11, R12
-	VMOVD        R12, X0
+group:
+	MOVQ    (SP), SI
+	MOVWLZX 4(SI), DI
+	MOVW    DI, (R12)
+	MOVL    (SI), DI
+	MOVL    DI, AX
+	SHRL    $0x03, DI
+	ADDQ    data+40(FP), DI
+	MOVQ    DI, 24(SP)
+	ANDL    $0x07, AX
+	ORQ     16(SP), AX
+	MOVWLZX 12(SI), DI
+	MOVW    DI, 16(R12)
+	MOVL    8(SI), DI
+	MOVL    DI, BX
+	SHRL    $0x03, DI
+	ADDQ    data+40(FP), DI
+	MOVQ    DI, 32(SP)
+	ANDL    $0x07, BX
+	ORQ     16(SP), BX
+	MOVWLZX 20(SI), DI
+	MOVW    DI, 288(R12)
+	MOVL    16(SI), DI
+	MOVL    DI, CX
+	SHRL    $0x03, DI
+	ADDQ    data+40(FP), DI
+	MOVQ    DI, 40(SP)
+	ANDL    $0x07, CX
+	ORQ     16(SP), CX
+	MOVWLZX 28(SI), DI
+	MOVW    DI, 304(R12)
+	MOVL    24(SI), DI
+	MOVL    DI, DX
+	SHRL    $0x03, DI
+	ADDQ    data+40(FP), DI
+	MOVQ    DI, 48(SP)
+	ANDL    $0x07, DX
+	ORQ     16(SP), DX
+
+peek:
+	MOVWLZX AX, DI
+	MOVL    DI, R8
+	SHRL    $0x03, R8
+	ADDQ    24(SP), R8
+	MOVBEQQ (R8), R8
+	ANDL    $0x07, DI
+	SHLXQ   DI, R8, R8
+	MOVWLZX BX, DI
+	MOVL    DI, R9
+	SHRL    $0x03, R9
+	ADDQ    32(SP), R9
+	MOVBEQQ (R9), R9
+	ANDL    $0x07, DI
+	SHLXQ   DI, R9, R9
+	MOVWLZX CX, DI
+	MOVL    DI, R10
+	SHRL    $0x03, R10
+	ADDQ    40(SP), R10
+	MOVBEQQ (R10), R10
+	ANDL    $0x07, DI
+	SHLXQ   DI, R10, R10
+	MOVWLZX DX, DI
+	MOVL    DI, R11
+	SHRL    $0x03, R11
+	ADDQ    48(SP), R11
+	MOVBEQQ (R11), R11
+	ANDL    $0x07, DI
+	SHLXQ   DI, R11, R11
+
+	// Step 0 of lane 0.
+	SHRXQ   R14, R8, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, AX
+	JCS     long0_0
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R8, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, AX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, (R12)(SI*2)
+	SHLXQ   R13, R8, R8
+
+next0_0:
+	// Step 0 of lane 1.
+	SHRXQ   R14, R9, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, BX
+	JCS     long0_1
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R9, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, BX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 16(R12)(SI*2)
+	SHLXQ   R13, R9, R9
+
+next0_1:
+	// Step 0 of lane 2.
+	SHRXQ   R14, R10, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, CX
+	JCS     long0_2
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R10, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, CX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 288(R12)(SI*2)
+	SHLXQ   R13, R10, R10
+
+next0_2:
+	// Step 0 of lane 3.
+	SHRXQ   R14, R11, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, DX
+	JCS     long0_3
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R11, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, DX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 304(R12)(SI*2)
+	SHLXQ   R13, R11, R11
+
+next0_3:
+	// Step 1 of lane 0.
+	SHRXQ   R14, R8, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, AX
+	JCS     long1_0
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R8, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, AX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, (R12)(SI*2)
+	SHLXQ   R13, R8, R8
+
+next1_0:
+	// Step 1 of lane 1.
+	SHRXQ   R14, R9, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, BX
+	JCS     long1_1
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R9, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, BX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 16(R12)(SI*2)
+	SHLXQ   R13, R9, R9
+
+next1_1:
+	// Step 1 of lane 2.
+	SHRXQ   R14, R10, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, CX
+	JCS     long1_2
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R10, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, CX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 288(R12)(SI*2)
+	SHLXQ   R13, R10, R10
+
+next1_2:
+	// Step 1 of lane 3.
+	SHRXQ   R14, R11, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, DX
+	JCS     long1_3
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R11, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, DX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 304(R12)(SI*2)
+	SHLXQ   R13, R11, R11
+
+next1_3:
+	// Step 2 of lane 0.
+	SHRXQ   R14, R8, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, AX
+	JCS     long2_0
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R8, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, AX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, (R12)(SI*2)
+
+next2_0:
+	// Step 2 of lane 1.
+	SHRXQ   R14, R9, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, BX
+	JCS     long2_1
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R9, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, BX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 16(R12)(SI*2)
+
+next2_1:
+	// Step 2 of lane 2.
+	SHRXQ   R14, R10, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, CX
+	JCS     long2_2
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R10, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, CX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 288(R12)(SI*2)
+
+next2_2:
+	// Step 2 of lane 3.
+	SHRXQ   R14, R11, SI
+	MOVQ    8(BP)(SI*8), R13
+	ADDQ    R13, DX
+	JCS     long2_3
+	MOVWLZX 12(BP)(SI*8), DI
+	SHRXQ   DI, R11, DI
+	ADDW    10(BP)(SI*8), DI
+	SHRXQ   R15, DX, SI
+	MOVBLZX -12200(BP)(SI*1), SI
+	MOVW    DI, 304(R12)(SI*2)
+
+next2_3:
+	MOVQ AX, DI
+	ANDQ BX, DI
+	ANDQ CX, DI
+	ANDQ DX, DI
+	JNS  peek
+	ADDQ $0x00000240, R12
+	ADDQ $0x20, (SP)
+	SUBQ $0x04, 8(SP)
+	JNZ  group
+	VZEROUPPER
+	RET
+
+long0_0:
+	SUBQ         R13, AX
+	MOVWLZX      AX, DI
+	MOVL         DI, R8
+	SHRL         $0x03, R8
+	ADDQ         24(SP), R8
+	MOVBEQQ      (R8), R8
+	ANDL         $0x07, DI
+	SHLXQ        DI, R8, R8
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R8, SI
+	VMOVD        SI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      32(R14), Y0, Y1
+	VPMAXUW      32(R13), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y0
-	VPMOVMSKB    Y0, R13
-	POPCNTL      R13, R13
-	SHRL         $0x01, R13
-	ANDL         $0x0f, R13
-	MOVBLZX      64(R14)(R13*1), R12
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R8, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, AX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R8, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, AX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, (R12)(SI*2)
+	MOVWLZX      AX, DI
+	MOVL         DI, R8
+	SHRL         $0x03, R8
+	ADDQ         24(SP), R8
+	MOVBEQQ      (R8), R8
+	ANDL         $0x07, DI
+	SHLXQ        DI, R8, R8
+	JMP          next0_0
 
-	// Take the word, and the first bit of its value.
-	MOVL    $0x0000003e, R14
-	SUBL    R13, R14
-	SHRXQ   R14, R11, R14
-	LEAL    (R14)(R12*2), R12
-	ANDL    $0x000001ff, R12
-	ADDL    $0x00001000, R12
-	MOVL    8(AX)(R12*4), R13
-	ADDL    R13, R8
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    R8, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, 16(CX)(R12*2)
-	JMP     next1
-
-long2:
-	MOVWLZX      R9, R12
-	MOVL         R12, R11
-	SHRL         $0x03, R11
-	ADDQ         32(SP), R11
-	MOVBEQQ      (R11), R11
-	ANDL         $0x07, R12
-	SHLXQ        R12, R11, R11
-	MOVQ         c+40(FP), R14
-	RORXQ        $0x30, R11, R12
-	VMOVD        R12, X0
+long0_1:
+	SUBQ         R13, BX
+	MOVWLZX      BX, DI
+	MOVL         DI, R9
+	SHRL         $0x03, R9
+	ADDQ         32(SP), R9
+	MOVBEQQ      (R9), R9
+	ANDL         $0x07, DI
+	SHLXQ        DI, R9, R9
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R9, SI
+	VMOVD        SI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      32(R14), Y0, Y1
+	VPMAXUW      32(R13), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y0
-	VPMOVMSKB    Y0, R13
-	POPCNTL      R13, R13
-	SHRL         $0x01, R13
-	ANDL         $0x0f, R13
-	MOVBLZX      64(R14)(R13*1), R12
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R9, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, BX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R9, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, BX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 16(R12)(SI*2)
+	MOVWLZX      BX, DI
+	MOVL         DI, R9
+	SHRL         $0x03, R9
+	ADDQ         32(SP), R9
+	MOVBEQQ      (R9), R9
+	ANDL         $0x07, DI
+	SHLXQ        DI, R9, R9
+	JMP          next0_1
 
-	// Take the word, and the first bit of its value.
-	MOVL    $0x0000003e, R14
-	SUBL    R13, R14
-	SHRXQ   R14, R11, R14
-	LEAL    (R14)(R12*2), R12
-	ANDL    $0x000001ff, R12
-	ADDL    $0x00001000, R12
-	MOVL    8(AX)(R12*4), R13
-	ADDL    R13, R9
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    R9, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, 288(CX)(R12*2)
-	JMP     next2
-
-long3:
-	MOVWLZX      R10, R12
-	MOVL         R12, R11
-	SHRL         $0x03, R11
-	ADDQ         40(SP), R11
-	MOVBEQQ      (R11), R11
-	ANDL         $0x07, R12
-	SHLXQ        R12, R11, R11
-	MOVQ         c+40(FP), R14
-	RORXQ        $0x30, R11, R12
-	VMOVD        R12, X0
+long0_2:
+	SUBQ         R13, CX
+	MOVWLZX      CX, DI
+	MOVL         DI, R10
+	SHRL         $0x03, R10
+	ADDQ         40(SP), R10
+	MOVBEQQ      (R10), R10
+	ANDL         $0x07, DI
+	SHLXQ        DI, R10, R10
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R10, SI
+	VMOVD        SI, X0
 	VPBROADCASTW X0, Y0
-	VPMAXUW      32(R14), Y0, Y1
+	VPMAXUW      32(R13), Y0, Y1
 	VPCMPEQW     Y0, Y1, Y0
-	VPMOVMSKB    Y0, R13
-	POPCNTL      R13, R13
-	SHRL         $0x01, R13
-	ANDL         $0x0f, R13
-	MOVBLZX      64(R14)(R13*1), R12
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R10, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, CX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R10, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, CX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 288(R12)(SI*2)
+	MOVWLZX      CX, DI
+	MOVL         DI, R10
+	SHRL         $0x03, R10
+	ADDQ         40(SP), R10
+	MOVBEQQ      (R10), R10
+	ANDL         $0x07, DI
+	SHLXQ        DI, R10, R10
+	JMP          next0_2
 
-	// Take the word, and the first bit of its value.
-	MOVL    $0x0000003e, R14
-	SUBL    R13, R14
-	SHRXQ   R14, R11, R14
-	LEAL    (R14)(R12*2), R12
-	ANDL    $0x000001ff, R12
-	ADDL    $0x00001000, R12
-	MOVL    8(AX)(R12*4), R13
-	ADDL    R13, R10
-	SHLXQ   R13, R11, R14
-	NEGL    R13
-	SHRXQ   R13, R11, R11
-	ADDW    18440(AX)(R12*2), R11
-	MOVL    R10, R12
-	SHRL    $0x10, R12
-	MOVBLZX (DX)(R12*1), R12
-	MOVW    R11, 304(CX)(R12*2)
-	JMP     next3
+long0_3:
+	SUBQ         R13, DX
+	MOVWLZX      DX, DI
+	MOVL         DI, R11
+	SHRL         $0x03, R11
+	ADDQ         48(SP), R11
+	MOVBEQQ      (R11), R11
+	ANDL         $0x07, DI
+	SHLXQ        DI, R11, R11
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R11, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R11, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, DX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R11, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, DX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 304(R12)(SI*2)
+	MOVWLZX      DX, DI
+	MOVL         DI, R11
+	SHRL         $0x03, R11
+	ADDQ         48(SP), R11
+	MOVBEQQ      (R11), R11
+	ANDL         $0x07, DI
+	SHLXQ        DI, R11, R11
+	JMP          next0_3
+
+long1_0:
+	SUBQ         R13, AX
+	MOVWLZX      AX, DI
+	MOVL         DI, R8
+	SHRL         $0x03, R8
+	ADDQ         24(SP), R8
+	MOVBEQQ      (R8), R8
+	ANDL         $0x07, DI
+	SHLXQ        DI, R8, R8
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R8, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R8, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, AX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R8, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, AX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, (R12)(SI*2)
+	MOVWLZX      AX, DI
+	MOVL         DI, R8
+	SHRL         $0x03, R8
+	ADDQ         24(SP), R8
+	MOVBEQQ      (R8), R8
+	ANDL         $0x07, DI
+	SHLXQ        DI, R8, R8
+	JMP          next1_0
+
+long1_1:
+	SUBQ         R13, BX
+	MOVWLZX      BX, DI
+	MOVL         DI, R9
+	SHRL         $0x03, R9
+	ADDQ         32(SP), R9
+	MOVBEQQ      (R9), R9
+	ANDL         $0x07, DI
+	SHLXQ        DI, R9, R9
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R9, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R9, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, BX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R9, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, BX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 16(R12)(SI*2)
+	MOVWLZX      BX, DI
+	MOVL         DI, R9
+	SHRL         $0x03, R9
+	ADDQ         32(SP), R9
+	MOVBEQQ      (R9), R9
+	ANDL         $0x07, DI
+	SHLXQ        DI, R9, R9
+	JMP          next1_1
+
+long1_2:
+	SUBQ         R13, CX
+	MOVWLZX      CX, DI
+	MOVL         DI, R10
+	SHRL         $0x03, R10
+	ADDQ         40(SP), R10
+	MOVBEQQ      (R10), R10
+	ANDL         $0x07, DI
+	SHLXQ        DI, R10, R10
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R10, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R10, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, CX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R10, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, CX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 288(R12)(SI*2)
+	MOVWLZX      CX, DI
+	MOVL         DI, R10
+	SHRL         $0x03, R10
+	ADDQ         40(SP), R10
+	MOVBEQQ      (R10), R10
+	ANDL         $0x07, DI
+	SHLXQ        DI, R10, R10
+	JMP          next1_2
+
+long1_3:
+	SUBQ         R13, DX
+	MOVWLZX      DX, DI
+	MOVL         DI, R11
+	SHRL         $0x03, R11
+	ADDQ         48(SP), R11
+	MOVBEQQ      (R11), R11
+	ANDL         $0x07, DI
+	SHLXQ        DI, R11, R11
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R11, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R11, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, DX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R11, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, DX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 304(R12)(SI*2)
+	MOVWLZX      DX, DI
+	MOVL         DI, R11
+	SHRL         $0x03, R11
+	ADDQ         48(SP), R11
+	MOVBEQQ      (R11), R11
+	ANDL         $0x07, DI
+	SHLXQ        DI, R11, R11
+	JMP          next1_3
+
+long2_0:
+	SUBQ         R13, AX
+	MOVWLZX      AX, DI
+	MOVL         DI, R8
+	SHRL         $0x03, R8
+	ADDQ         24(SP), R8
+	MOVBEQQ      (R8), R8
+	ANDL         $0x07, DI
+	SHLXQ        DI, R8, R8
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R8, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R8, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, AX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R8, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, AX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, (R12)(SI*2)
+	MOVWLZX      AX, DI
+	MOVL         DI, R8
+	SHRL         $0x03, R8
+	ADDQ         24(SP), R8
+	MOVBEQQ      (R8), R8
+	ANDL         $0x07, DI
+	SHLXQ        DI, R8, R8
+	JMP          next2_0
+
+long2_1:
+	SUBQ         R13, BX
+	MOVWLZX      BX, DI
+	MOVL         DI, R9
+	SHRL         $0x03, R9
+	ADDQ         32(SP), R9
+	MOVBEQQ      (R9), R9
+	ANDL         $0x07, DI
+	SHLXQ        DI, R9, R9
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R9, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R9, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, BX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R9, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, BX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 16(R12)(SI*2)
+	MOVWLZX      BX, DI
+	MOVL         DI, R9
+	SHRL         $0x03, R9
+	ADDQ         32(SP), R9
+	MOVBEQQ      (R9), R9
+	ANDL         $0x07, DI
+	SHLXQ        DI, R9, R9
+	JMP          next2_1
+
+long2_2:
+	SUBQ         R13, CX
+	MOVWLZX      CX, DI
+	MOVL         DI, R10
+	SHRL         $0x03, R10
+	ADDQ         40(SP), R10
+	MOVBEQQ      (R10), R10
+	ANDL         $0x07, DI
+	SHLXQ        DI, R10, R10
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R10, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R10, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, CX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R10, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, CX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 288(R12)(SI*2)
+	MOVWLZX      CX, DI
+	MOVL         DI, R10
+	SHRL         $0x03, R10
+	ADDQ         40(SP), R10
+	MOVBEQQ      (R10), R10
+	ANDL         $0x07, DI
+	SHLXQ        DI, R10, R10
+	JMP          next2_2
+
+long2_3:
+	SUBQ         R13, DX
+	MOVWLZX      DX, DI
+	MOVL         DI, R11
+	SHRL         $0x03, R11
+	ADDQ         48(SP), R11
+	MOVBEQQ      (R11), R11
+	ANDL         $0x07, DI
+	SHLXQ        DI, R11, R11
+	MOVQ         20488(BP), R13
+	RORXQ        $0x30, R11, SI
+	VMOVD        SI, X0
+	VPBROADCASTW X0, Y0
+	VPMAXUW      32(R13), Y0, Y1
+	VPCMPEQW     Y0, Y1, Y0
+	VPMOVMSKB    Y0, DI
+	POPCNTL      DI, DI
+	SHRL         $0x01, DI
+	ANDL         $0x0f, DI
+	MOVBLZX      64(R13)(DI*1), SI
+	MOVL         $0x0000003e, R13
+	SUBL         DI, R13
+	SHRXQ        R13, R11, R13
+	LEAL         (R13)(SI*2), SI
+	ANDL         $0x000001ff, SI
+	MOVQ         16392(BP)(SI*8), R13
+	ADDQ         R13, DX
+	MOVWLZX      16396(BP)(SI*8), DI
+	SHRXQ        DI, R11, DI
+	ADDW         16394(BP)(SI*8), DI
+	SHRXQ        R15, DX, SI
+	MOVBLZX      -12200(BP)(SI*1), SI
+	MOVW         DI, 304(R12)(SI*2)
+	MOVWLZX      DX, DI
+	MOVL         DI, R11
+	SHRL         $0x03, R11
+	ADDQ         48(SP), R11
+	MOVBEQQ      (R11), R11
+	ANDL         $0x07, DI
+	SHLXQ        DI, R11, R11
+	JMP          next2_3
 
 // func inverse8x8AVX2(out *byte, stride int, pairs []pair, steps *pair)
 // Requires: AVX, AVX2
@@ -1122,6 +1589,58 @@ pair:
 	VMOVHPS      X1, (DI)
 	ADDQ         $0x00000120, BX
 	ADDQ         $0x08, AX
+	DECQ         SI
+	JNZ          pair
+	VZEROUPPER
+	RET
+
+DATA leftSigns<>+0(SB)/8, $0x0001000100010001
+DATA leftSigns<>+8(SB)/8, $0xffff0001ffff0001
+DATA leftSigns<>+16(SB)/8, $0x0001000100010001
+DATA leftSigns<>+24(SB)/8, $0xffff0001ffff0001
+GLOBL leftSigns<>(SB), RODATA|NOPTR, $32
+
+DATA rightSigns<>+0(SB)/8, $0xffffffff00010001
+DATA rightSigns<>+8(SB)/8, $0x0001ffffffff0001
+DATA rightSigns<>+16(SB)/8, $0xffffffff00010001
+DATA rightSigns<>+24(SB)/8, $0x0001ffffffff0001
+GLOBL rightSigns<>(SB), RODATA|NOPTR, $32
+
+DATA rounding2x2<>+0(SB)/8, $0x0000040400000404
+DATA rounding2x2<>+8(SB)/8, $0x0000040400000404
+DATA rounding2x2<>+16(SB)/8, $0x0000040400000404
+DATA rounding2x2<>+24(SB)/8, $0x0000040400000404
+GLOBL rounding2x2<>(SB), RODATA|NOPTR, $32
+
+// func inverse2x2AVX2(out *byte, stride int, pairs []pair, steps *pair)
+// Requires: AVX, AVX2
+TEXT ·inverse2x2AVX2(SB), NOSPLIT, $0-48
+	MOVQ out+0(FP), AX
+	MOVQ stride+8(FP), CX
+	MOVQ steps+40(FP), DX
+	MOVQ pairs_base+16(FP), BX
+	MOVQ pairs_len+24(FP), SI
+
+pair:
+	VMOVDQU      (BX), Y0
+	VPMULLW      (DX), Y0, Y0
+	VPSHUFD      $0x00, Y0, Y1
+	VPMADDWD     leftSigns<>+0(SB), Y1, Y1
+	VPSHUFD      $0x55, Y0, Y0
+	VPMADDWD     rightSigns<>+0(SB), Y0, Y0
+	VPADDD       Y1, Y0, Y0
+	VPADDD       rounding2x2<>+0(SB), Y0, Y0
+	VPSRAD       $0x03, Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKSSDW    X1, X0, X0
+	VPSHUFD      $0xd8, X0, X0
+	VPACKUSWB    X0, X0, X0
+	MOVQ         AX, DI
+	VMOVD        X0, (DI)
+	ADDQ         CX, DI
+	VPEXTRD      $0x01, X0, (DI)
+	ADDQ         $0x00000120, BX
+	ADDQ         $0x04, AX
 	DECQ         SI
 	JNZ          pair
 	VZEROUPPER

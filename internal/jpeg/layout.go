@@ -20,9 +20,7 @@ type layout struct {
 	side int
 	last uint32 // The last coefficient that is used, in zigzag order.
 
-	// By zigzag order. It is long enough for a lane of the kernel that waits 63
-	// turns for the others, and meets three ends of block in each.
-	places [1 + 63*3*64]uint8
+	places [2 * 64]uint8 // By zigzag order, as far as an end of block can lead.
 }
 
 // layouts is indexed by the side of the transform.

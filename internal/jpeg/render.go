@@ -27,26 +27,30 @@ type renderer struct {
 // A plane holds a component's latest samples.
 type plane struct {
 	part
-	steps     [1]pair
-	ring      []byte // Two rows of blocks, as interpolation reaches across their border.
-	stride    int
-	nextRow   int // Of blocks.
-	stretched []byte
+	steps   [1]pair
+	ring    []byte // Two rows of blocks, as interpolation reaches across their border.
+	stride  int
+	nextRow int // Of blocks.
+
+	first, count int    // The samples of a row that lie under the crop.
+	stretched    []byte // Their pixels.
+	cropped      []byte // Those of the pixels that are inside the crop.
 }
 
 func (r *renderer) render(job *Job, f *frame, w *window, source blockSource) {
 	planes, model := r.planes[:f.count], f.colorModel()
 	for i := range planes {
-		planes[i].reset(w.parts[i], f.components[i].quantizer)
+		planes[i].reset(w.parts[i], f.components[i].quantizer, w.crop)
 	}
 	var lines [maxComponents][]byte
 	for y := w.crop.Min.Y; y < w.crop.Max.Y; y++ {
 		for i := range planes {
 			p := &planes[i]
-			for p.nextRow*p.side <= p.lowestRow(y) {
+			near, far := p.rowsFor(y)
+			for p.nextRow*p.side <= max(near, far) {
 				r.transformRow(p, i, source)
 			}
-			lines[i] = p.line(y, w.crop.Min.X, w.crop.Max.X)
+			lines[i] = p.line(y, near, far)
 		}
 		out := job.Pix[(y-w.crop.Min.Y)*job.Stride:][:w.crop.Dx()*job.channels()]
 		if job.Gray {
@@ -67,23 +71,22 @@ func (r *renderer) transformRow(p *plane, component int, source blockSource) {
 		source.load(pairs, l, component, image.Pt(x, p.nextRow), n)
 		inverseDCT(out[p.column(x*p.side):], p.stride, pairs, &p.steps, l)
 	}
+	if p.smooth {
+		p.extendEdges(out)
+	}
 	p.nextRow++
 }
 
-func (p *plane) reset(pt part, q quantizer) {
+func (p *plane) reset(pt part, q quantizer, crop image.Rectangle) {
 	p.part, p.nextRow = pt, pt.blocks.Min.Y
 	p.stride = pt.blocks.Dx()*pt.side + 2*margin
 	p.ring = resized(p.ring, 2*pt.side*p.stride)
-	p.stretched = resized(p.stretched, p.stride*pt.stretch.X)
 	layouts[pt.side].arrange(&p.steps, q)
-}
 
-// lowestRow returns the last row of samples that row y of pixels depends on.
-func (p *plane) lowestRow(y int) int {
-	if p.smooth && p.stretch.Y == 2 {
-		return max(y/2, p.farRow(y))
-	}
-	return y / p.stretch.Y
+	left, right := crop.Min.X/pt.stretch.X, ceilDiv(crop.Max.X, pt.stretch.X)
+	p.first, p.count = p.column(left), right-left
+	p.stretched = resized(p.stretched, p.count*pt.stretch.X)
+	p.cropped = p.stretched[crop.Min.X%pt.stretch.X:][:crop.Dx()]
 }
 
 // row returns a row of samples, with its margins.

@@ -9,7 +9,9 @@ const (
 
 	// The bits that one scout covers.
 	minStretch = 8 << 7
-	maxStretch = 8 << 14
+	maxStretch = 8 << 15
+
+	maxTrails = 64 // Made in one go. There are more than lanes only if restart intervals are short.
 )
 
 // scouts run ahead of the index, over several stretches of a scan at once.
@@ -24,9 +26,10 @@ type scouts struct {
 	wanted, total int // The blocks to be indexed, and those of the whole scan.
 	interval      int // The restart interval in which the last stretch lies.
 
-	trails  [laneCount]trail
-	current int // The first trail that the index has not passed.
-	marks   []uint32
+	trails [maxTrails]trail
+	ahead  []trail // Those that the index has not passed.
+	queue  [maxTrails]lane
+	marks  []uint32
 }
 
 // A trail is what a scout found in a stretch that ends at limit.
@@ -43,19 +46,19 @@ type lane struct {
 }
 
 func (sc *scouts) reset(wanted, total int) {
-	sc.wanted, sc.total, sc.interval, sc.current = wanted, total, 0, laneCount
+	sc.wanted, sc.total, sc.interval, sc.ahead = wanted, total, 0, nil
 }
 
 // follow appends the blocks of whole MCUs from a position on, up to a length of
 // goal, if a scout has marked them. It returns the position after them.
 func (sc *scouts) follow(starts []uint32, sk *skipper, s *stream, at uint32, goal int) ([]uint32, uint32) {
-	for sc.current < laneCount && sc.trails[sc.current].limit <= at {
-		sc.current++
+	for len(sc.ahead) > 0 && sc.ahead[0].limit <= at {
+		sc.ahead = sc.ahead[1:]
 	}
-	if sc.current == laneCount && (!cpu.AVX2 || !sc.send(sk, s, at, len(starts))) {
+	if len(sc.ahead) == 0 && (!cpu.AVX2 || !sc.send(sk, s, at, len(starts))) {
 		return starts, at
 	}
-	t := &sc.trails[sc.current]
+	t := &sc.ahead[0]
 	for len(t.starts) > sk.blocks && t.starts[0] < at {
 		t.starts = t.starts[sk.blocks:]
 	}
@@ -69,28 +72,33 @@ func (sc *scouts) follow(starts []uint32, sk *skipper, s *stream, at uint32, goa
 
 // send makes new trails from a position on, unless too little is left to be worth it.
 func (sc *scouts) send(sk *skipper, s *stream, at uint32, indexed int) bool {
-	ahead := sc.bitsAhead(s, at, indexed)
-	if ahead < laneCount*minStretch {
+	bits := sc.bitsWanted(s, at, indexed)
+	if bits < laneCount*minStretch {
 		return false
 	}
-	stretch := ceilDiv(ahead, laneCount*ceilDiv(ahead, laneCount*maxStretch))
-	s.reach(at + uint32(laneCount*stretch))
-	room := stretch/2 + 8 // A block takes at least two bits, and a lane may overrun by a few.
-	sc.marks = resized(sc.marks, laneCount*room)
+	stretch := ceilDiv(bits, laneCount*ceilDiv(bits, laneCount*maxStretch))
+	end := at + uint32(laneCount*stretch)
+	s.reach(end)
+	end = min(end, 8*uint32(s.size))
 
-	var lanes [laneCount]lane
-	for i := range lanes {
-		lanes[i] = lane{limit: sc.endOfStretch(s, at, stretch), trail: uint32(i), first: i * room}
-		lanes[i].begin(at, sc.marks)
-		at = lanes[i].limit
+	queue, marks := sc.queue[:0], 0
+	for len(queue)%laneCount != 0 || at < end && len(queue) < maxTrails {
+		limit := sc.endOfStretch(s, at, stretch)
+		queue = append(queue, lane{at: at, limit: limit, trail: uint32(len(queue)), first: marks})
+		marks += int(limit-at)/2 + 8 // A block takes at least two bits, and a lane overruns by a few blocks.
+		at = limit
 	}
-	sc.run(&lanes, sk, s.data)
-	sc.current = 0
-	return true
+	sc.marks = resized(sc.marks, marks)
+	for i := range queue {
+		queue[i].begin(queue[i].at, sc.marks)
+	}
+	sc.run(queue, sk, s.data)
+	sc.ahead = sc.trails[:len(queue)]
+	return len(queue) > 0
 }
 
-// bitsAhead estimates how much data the wanted blocks have yet to take.
-func (sc *scouts) bitsAhead(s *stream, at uint32, indexed int) int {
+// bitsWanted estimates how much data the wanted blocks have yet to take.
+func (sc *scouts) bitsWanted(s *stream, at uint32, indexed int) int {
 	left := 8*s.maxSize() - int(at)
 	if sc.wanted == sc.total {
 		return left
@@ -101,31 +109,43 @@ func (sc *scouts) bitsAhead(s *stream, at uint32, indexed int) int {
 
 // endOfStretch ends stretches where restart intervals do, as a guess made there is right.
 func (sc *scouts) endOfStretch(s *stream, at uint32, stretch int) uint32 {
+	s.reach(at + uint32(stretch))
 	for sc.interval < len(s.ends) && s.ends[sc.interval] <= at {
 		sc.interval++
 	}
 	left := int(s.end(sc.interval) - at)
-	if sc.interval == len(s.ends) || left > laneCount*stretch {
+	if sc.interval == len(s.ends) {
 		return at + uint32(min(left, stretch))
 	}
-	return at + uint32(ceilDiv(left, ceilDiv(left, stretch)))
+	return at + uint32(ceilDiv(left, ceilDiv(left, stretch))) // Equal parts keep the lanes equally busy.
 }
 
-// run takes every lane to its limit.
-func (sc *scouts) run(lanes *[laneCount]lane, sk *skipper, data []byte) {
-	for live := laneCount; live > 0; {
+// run takes every lane of a queue to its limit.
+func (sc *scouts) run(queue []lane, sk *skipper, data []byte) {
+	var lanes [laneCount]lane
+	live := copy(lanes[:], queue)
+	for queue = queue[live:]; live > 0; {
 		// A spare lane shadows the first. It writes the same marks, and never stops before it.
 		for i := live; i < laneCount; i++ {
 			lanes[i] = lanes[0]
 		}
-		l := &lanes[skipLanesAVX2(sk, lanes, &data[0], &sc.marks[0])]
-		if l.at < l.limit {
+		if l := &lanes[skipLanesAVX2(sk, &lanes, &data[0], &sc.marks[0])]; l.at < l.limit {
 			l.stepSlowly(sk, data, sc.marks)
-			continue
 		}
-		sc.trails[l.trail] = trail{sc.marks[l.first:l.mark], l.limit}
-		live--
-		*l = lanes[live]
+		// The kernel may have stopped before it looked at the other lanes' limits.
+		for i := live - 1; i >= 0; i-- {
+			l := &lanes[i]
+			if l.at < l.limit {
+				continue
+			}
+			sc.trails[l.trail] = trail{sc.marks[l.first:l.mark], l.limit}
+			if len(queue) > 0 {
+				*l, queue = queue[0], queue[1:]
+			} else {
+				live--
+				*l = lanes[live]
+			}
+		}
 	}
 }
 
@@ -135,13 +155,15 @@ func (l *lane) begin(at uint32, marks []uint32) {
 	marks[l.first] = at
 }
 
-// stepSlowly passes a long word. An invalid one shows that the guess was wrong,
-// or else the index will come upon it by itself.
+// stepSlowly passes a word that the tables do not hold.
 func (l *lane) stepSlowly(sk *skipper, data []byte, marks []uint32) {
 	var ok bool
-	if l.at, l.state, ok = sk.step(data, l.at, l.state); !ok {
+	switch l.at, l.state, ok = sk.step(data, l.at, l.state); {
+	case !ok && l.limit-l.at < 8: // The padding of a restart interval.
+		l.at = l.limit
+	case !ok: // Either the guess was wrong, or the index will come upon the same word.
 		l.begin(l.at+1, marks)
-	} else if sk.marking[l.state] != 0 {
+	case sk.marking[l.state] != 0:
 		marks[l.mark] = l.at
 		l.mark++
 	}

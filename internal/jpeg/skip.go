@@ -42,7 +42,12 @@ type skipper struct {
 	blocks   int // In an MCU.
 	codes    [maxBlocksInMCU][2]*code
 	builtFor [maxComponents]skipKey
-	narrower [1 << maxSkipWidth]skip // While building, holds the AC table of width w at 1<<w.
+
+	// While a member's tables are built: its AC code, and that code's table of
+	// width w at 1<<w, if bit w of hasNarrower is set.
+	ac          *code
+	narrower    [1 << maxSkipWidth]skip
+	hasNarrower int
 }
 
 type state struct {
@@ -84,9 +89,7 @@ func (s *skipper) prepare(sc *scan, codes *codeSet, width uint32) {
 
 // buildTables makes the tables for the start, the middle and the end of a block.
 func (s *skipper) buildTables(tables []skip, codes [2]*code, width uint32) {
-	for w := uint32(1); w < width; w++ {
-		s.buildTable(s.narrower[1<<w:], codes[classAC], classAC, w, maxSkipRun)
-	}
+	s.ac, s.hasNarrower = codes[classAC], 0
 	s.buildTable(tables, codes[classDC], classDC, width, 63)
 	s.buildTable(tables[1<<width:], codes[classAC], classAC, width, maxSkipRun)
 	s.buildTable(tables[2<<width:], codes[classAC], classAC, width, 0)
@@ -103,13 +106,22 @@ func (s *skipper) buildTable(table []skip, c *code, class int, width uint32, max
 		case uint32(first.bits) >= width || first.advance > maxRun:
 			fill(span, first)
 		default:
-			n := 1 << (width - uint32(first.bits))
-			for i, rest := range s.narrower[n : 2*n] {
+			rests := s.narrowerTable(width - uint32(first.bits))
+			for i, rest := range rests {
 				span[i] = join(first, rest, maxRun)
 			}
-			repeat(span, n)
+			repeat(span, len(rests))
 		}
 	}
+}
+
+func (s *skipper) narrowerTable(width uint32) []skip {
+	table := s.narrower[1<<width : 2<<width]
+	if s.hasNarrower&(1<<width) == 0 {
+		s.buildTable(table, s.ac, classAC, width, maxSkipRun)
+		s.hasNarrower |= 1 << width
+	}
+	return table
 }
 
 func join(first, rest skip, maxRun uint8) skip {

@@ -17,6 +17,7 @@ type stream struct {
 	size int      // In bytes.
 	ends []uint32 // Of the restart intervals that are complete.
 	done bool     // Whether the last of ends is the end of the scan.
+	stop byte     // The marker that ends the scan. The end of the file counts as an end of image.
 }
 
 func (s *stream) reset(source []byte) {
@@ -58,7 +59,10 @@ func (s *stream) copyRun() {
 		s.read += next + 1
 	default:
 		s.read += n
-		s.done = true
+		s.done, s.stop = true, markerEOI
+		if next < len(rest) {
+			s.stop = rest[next]
+		}
 	}
 	s.ends = append(s.ends, 8*uint32(s.size))
 }
@@ -99,13 +103,12 @@ func (s *stream) check(interval int, at uint32, stuck bool) error {
 
 // endedEarly explains why the data that should follow an interval's end is missing.
 func (s *stream) endedEarly(interval int) error {
-	if !s.done || interval < len(s.ends)-1 {
+	switch {
+	case !s.done || interval < len(s.ends)-1:
 		return errShortInterval
-	}
-	switch marker := bytes.TrimLeft(s.source[s.read:], "\xff"); {
-	case len(marker) == 0 || marker[0] == markerEOI:
+	case s.stop == markerEOI:
 		return errCutShort
-	case isRestart(marker[0]):
+	case isRestart(s.stop):
 		return malformed("a restart marker is out of order")
 	}
 	return malformed("a marker interrupts the image data")

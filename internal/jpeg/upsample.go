@@ -1,49 +1,47 @@
 package jpeg
 
-// line returns a plane's share of the pixels x0 to x1 of row y.
+// line returns a plane's share of row y of the crop. The rows of samples that it depends on must be ready.
 //
 // Interpolation weighs the nearer sample 3 and the farther 1, in each direction
 // that is stretched. The rounding alternates as it does in libjpeg-turbo.
-func (p *plane) line(y, x0, x1 int) []byte {
-	row, first := y/p.stretch.Y, x0/p.stretch.X
-	near := p.row(row)
-	at, n := p.column(first), ceilDiv(x1, p.stretch.X)-first
-	far := near
-	if p.smooth && p.stretch.Y == 2 {
-		far = p.row(p.farRow(y))
-	}
+func (p *plane) line(y, nearRow, farRow int) []byte {
+	near, far := p.row(nearRow), p.row(farRow)
+	at, n := p.first, p.count
 	switch {
-	case p.smooth && p.stretch.X == 1:
-		blendRows(p.stretched[:n], near[at:], far[at:], 1+y%2)
-	case p.smooth:
-		p.extendEdges(near)
-		p.extendEdges(far)
-		left, right := 8, 7
-		if p.stretch.Y == 1 {
-			left, right = 4, 8
-		}
-		blendAndDouble(p.stretched[:2*n], near[at-1:], far[at-1:], left, right)
-	case p.stretch.X == 1:
+	case !p.smooth && p.stretch.X == 1:
 		return near[at:][:n]
-	default:
+	case !p.smooth:
 		for i := range n * p.stretch.X {
 			p.stretched[i] = near[at+i/p.stretch.X]
 		}
+	case p.stretch.X == 1:
+		blendRows(p.stretched[:n], near[at:], far[at:], 1+y%2)
+	case p.stretch.Y == 1:
+		blendAndDouble(p.stretched[:2*n], near[at-1:], near[at-1:], 4, 8)
+	default:
+		blendAndDouble(p.stretched[:2*n], near[at-1:], far[at-1:], 8, 7)
 	}
-	return p.stretched[x0-first*p.stretch.X:][:x1-x0]
+	return p.cropped
 }
 
-// farRow returns the second nearest row of samples to row y of pixels, in a plane of half the height.
-func (p *plane) farRow(y int) int {
-	return min(max(y/2+y%2*2-1, 0), p.size.Y-1)
+// rowsFor returns the rows of samples that row y of pixels depends on. They may be the same.
+func (p *plane) rowsFor(y int) (near, far int) {
+	switch {
+	case p.stretch.Y == 1:
+		return y, y
+	case p.smooth:
+		return y / 2, min(max(y/2+y%2*2-1, 0), p.size.Y-1)
+	}
+	return y / p.stretch.Y, y / p.stretch.Y
 }
 
-// extendEdges repeats the samples at the image's left and right edges, if the row has them.
-func (p *plane) extendEdges(row []byte) {
-	row[margin-1] = row[margin]
-	if p.blocks.Max.X*p.side >= p.size.X {
-		end := p.column(p.size.X)
-		row[end] = row[end-1]
+// extendEdges repeats the samples at the image's left and right edges, in a new row of blocks.
+func (p *plane) extendEdges(rows []byte) {
+	// If the plane stops short of an edge, the crop does not reach the repeated sample.
+	end := p.column(min(p.size.X, p.blocks.Max.X*p.side))
+	for y := range p.side {
+		row := rows[y*p.stride:]
+		row[margin-1], row[end] = row[margin], row[end-1]
 	}
 }
 

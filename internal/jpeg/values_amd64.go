@@ -3,44 +3,72 @@
 package jpeg
 
 const (
-	maxValueWidth = 12 // The most bits that index a valueTable.
-	maxValueBits  = 19 // Of a word and its value, so that the 57 bits of one peek serve three.
+	// The most bits that index a valueTable.
+	maxACWidth = 11
+	dcWidth    = 9
+
+	maxValueBits = 19 // Of a word and its value, so that the 57 bits of one peek serve three.
 )
 
-// A valueTable lets the kernel decode an AC coefficient without a branch. A word
+// A valueTable lets the kernels decode a coefficient without a branch. A word
 // and its value, read as one number, differ from the coefficient by a bias that
 // depends only on the word and the value's first bit.
-//
-// The entries are indexed by the next bits of the data. After those come two
-// for each word of the code, by that first bit, for words too long to be found so.
 type valueTable struct {
-	shift  uint64                           // 64 less the width.
-	steps  [1<<maxValueWidth + 2*256]uint32 // Bits in the low half, and coefficients in the high. Or zero.
-	biases [1<<maxValueWidth + 2*256]int16
-
+	shift   uint64                 // 64 less the width.
+	entries [1 << maxACWidth]entry // By the next bits of the data.
+	words   [2 * 256]entry         // By the word's rank in the code, and that first bit.
+	code    *code
 	version int // Of the code.
+
+	// The places of a layout, with its last coefficient at 64. There are enough
+	// for a lane that waits 63 steps for the others, and ends a block at each.
+	places [64 + 63*64]uint8
+	layout *layout
 }
+
+// A kernel adds a whole entry to a 64-bit counter, to move on in bits and in coefficients at once.
+type entry struct {
+	bits    uint16
+	bias    int16
+	shift   uint16 // 64 less bits.
+	advance uint16
+}
+
+// tooLong sends a kernel to the words. It is the one entry that makes the counter carry.
+var tooLong = entry{0xFFFF, -1, 0xFFFF, 0xFFFF}
 
 func (t *valueTable) prepare(c *code, width uint32) {
 	if t.version == c.version && t.shift <= uint64(64-width) {
 		return
 	}
-	t.version, t.shift = c.version, uint64(64-width)
-	clear(t.steps[:1<<width])
-	long := 1 << maxValueWidth
+	t.code, t.version, t.shift = c, c.version, uint64(64-width)
+	words, filled := t.words[:], uint32(0)
 	for w, bits := range c.words(16) {
-		step := w.bits() | w.advance()<<16
-		positive := -int16(bits << w.valueBits())
-		negative := positive - (1<<w.valueBits() - 1)
-		t.steps[long], t.steps[long+1] = step, step
-		t.biases[long], t.biases[long+1] = negative, positive
-		long += 2
+		positive := entry{uint16(w.bits()), -int16(bits << w.valueBits()), uint16(64 - w.bits()), uint16(w.advance())}
+		negative := positive
+		negative.bias -= 1<<w.valueBits() - 1
+		words[0], words[1], words = negative, positive, words[2:]
 
-		if uint32(w.length) < width && w.bits() <= maxValueBits {
-			fill(startingWith(t.steps[:], width, w, bits), step)
-			biases := startingWith(t.biases[:], width, w, bits)
-			fill(biases[:len(biases)/2], negative)
-			fill(biases[len(biases)/2:], positive)
+		if uint32(w.length) >= width {
+			continue
 		}
+		if w.bits() > maxValueBits {
+			negative, positive = tooLong, tooLong
+		}
+		span := startingWith(t.entries[:], width, w, bits)
+		fill(span[:len(span)/2], negative)
+		fill(span[len(span)/2:], positive)
+		filled += uint32(len(span))
+	}
+	fill(t.entries[filled:1<<width], tooLong)
+}
+
+func (t *valueTable) setLayout(l *layout) {
+	if t.layout == nil {
+		fill(t.places[:], discard)
+	}
+	if t.layout != l {
+		t.layout = l
+		copy(t.places[64-l.last:], l.places[:])
 	}
 }

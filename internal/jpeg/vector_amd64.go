@@ -17,16 +17,30 @@ const vectorBytes = 32
 //go:noescape
 func skipLanesAVX2(s *skipper, lanes *[laneCount]lane, data *byte, marks *uint32) int
 
+func readDCVector(heads []head, starts []uint32, run, stride int, t *track, data []byte) bool {
+	if !cpu.AVX2 {
+		return false
+	}
+	t.dcTable.prepare(t.dc, dcWidth)
+	starts = starts[:(len(heads)/run-1)*stride+run]
+	t.predictor = readDCAVX2(heads, &starts[0], run, stride-run, t.dcTable, &data[0], t.predictor)
+	return true
+}
+
+//go:noescape
+func readDCAVX2(heads []head, starts *uint32, run, gap int, t *valueTable, data *byte, dc int16) int16
+
 // readBlocksVector pads heads, and so out, to whole groups. Their capacity must allow that.
-func readBlocksVector(out []pair, l *layout, heads []head, t *valueTable, c *code, data []byte) bool {
+func readBlocksVector(out []pair, l *layout, heads []head, t *track, data []byte) bool {
 	if !cpu.AVX2 || l.last == 0 {
 		return false
 	}
-	t.prepare(c, tableWidth(len(data), maxValueWidth))
+	t.acTable.prepare(t.ac, tableWidth(len(data), maxACWidth))
+	t.acTable.setLayout(l)
 	for len(heads)%laneCount != 0 {
 		heads = append(heads, heads[len(heads)-1])
 	}
-	readBlocksAVX2(&out[:len(heads)/2][0], heads, t, c, &data[0], &l.places[0], int(l.last))
+	readBlocksAVX2(&out[:len(heads)/2][0], heads, t.acTable, &data[0], int(l.last))
 	return true
 }
 
@@ -34,16 +48,19 @@ func readBlocksVector(out []pair, l *layout, heads []head, t *valueTable, c *cod
 // early runs on into the next blocks' bits, and discards what it makes of them.
 //
 //go:noescape
-func readBlocksAVX2(out *pair, heads []head, t *valueTable, c *code, data, places *byte, last int)
+func readBlocksAVX2(out *pair, heads []head, t *valueTable, data *byte, last int)
 
 func inverseDCTVector(out []byte, stride int, pairs []pair, steps *[1]pair, side int) bool {
-	if !cpu.AVX2 || side < 4 {
+	if !cpu.AVX2 || side == 1 {
 		return false
 	}
-	if first := &out[:(side-1)*stride+2*side*len(pairs)][0]; side == 8 {
+	switch first := &out[:(side-1)*stride+2*side*len(pairs)][0]; side {
+	case 8:
 		inverse8x8AVX2(first, stride, pairs, &steps[0])
-	} else {
+	case 4:
 		inverse4x4AVX2(first, stride, pairs, &steps[0])
+	default:
+		inverse2x2AVX2(first, stride, pairs, &steps[0])
 	}
 	return true
 }
@@ -53,6 +70,9 @@ func inverse8x8AVX2(out *byte, stride int, pairs []pair, steps *pair)
 
 //go:noescape
 func inverse4x4AVX2(out *byte, stride int, pairs []pair, steps *pair)
+
+//go:noescape
+func inverse2x2AVX2(out *byte, stride int, pairs []pair, steps *pair)
 
 func blendRowsVector(out, near, far []byte, rounding int) bool {
 	n := len(out)

@@ -143,3 +143,23 @@ func inverse4x4() {
 		}
 	})
 }
+
+func inverse2x2() {
+	// The signs of the left and of the right coefficients in each of the four samples.
+	leftSigns := vector.Repeat[int16]("leftSigns", 1, 1, 1, 1, 1, -1, 1, -1)
+	rightSigns := vector.Repeat[int16]("rightSigns", 1, 1, -1, -1, 1, -1, -1, 1)
+	rounding := vector.Repeat[int32]("rounding2x2", 4+128<<3)
+	eachPair("inverse2x2AVX2", 2, func(in func(int) Op, nextRow func() Mem) {
+		both := in(0)
+		left := apply(VPMADDWD, leftSigns, apply(VPSHUFD, U8(0x00), both))
+		right := apply(VPMADDWD, rightSigns, apply(VPSHUFD, U8(0x55), both))
+		sums, second := apply(VPSRAD, U8(3), apply(VPADDD, rounding, apply(VPADDD, left, right))), XMM()
+		samples := sums.AsX()
+		VEXTRACTI128(U8(1), sums, second)
+		VPACKSSDW(second, samples, samples)
+		VPSHUFD(U8(0xD8), samples, samples)
+		VPACKUSWB(samples, samples, samples)
+		VMOVD(samples, nextRow())
+		VPEXTRD(U8(1), samples, nextRow())
+	})
+}
