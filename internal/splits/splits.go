@@ -2,9 +2,9 @@
 package splits
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
@@ -13,11 +13,7 @@ import (
 // Default is the split of samples that are given none.
 const Default = "train"
 
-var (
-	usual = []string{"train", "val", "valid", "validation", "dev", "test"}
-	// With no hyphen allowed, the glob train-* can meet no other split's shards.
-	wellFormed = regexp.MustCompile(`^[\pL\pN][\pL\pN_]{0,99}$`)
-)
+var usual = []string{"train", "val", "valid", "validation", "dev", "test"}
 
 // Usual returns name in lower case, and whether data sets use it for a split.
 func Usual(name string) (string, bool) {
@@ -27,7 +23,9 @@ func Usual(name string) (string, bool) {
 
 // Check refuses a name that cannot begin a shard's file name.
 func Check(name string) error {
-	if !wellFormed.MatchString(name) {
+	// With no hyphen allowed, the glob train-* can meet no other split's shards.
+	other := func(char rune) bool { return !unicode.IsLetter(char) && !unicode.IsNumber(char) && char != '_' }
+	if name == "" || len(name) > 100 || strings.ContainsFunc(name, other) {
 		return problem.Optionf("%q cannot name a split: use letters, digits and underscores", name)
 	}
 	return nil
