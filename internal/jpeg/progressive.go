@@ -156,9 +156,7 @@ func (r *scanReader) refineAC(c *code, values *[64]int16, nonzero uint64) (fresh
 			at += r.beginEmptyRun(w, next)
 			break
 		}
-		for range w.zeros() {
-			zeros &= zeros - 1
-		}
+		zeros = withoutLowest(zeros, w.zeros())
 		target, passed := zeros&-zeros, zeros^(zeros-1)
 		at += uint32(w.length)
 		if w.valueBits() > 0 && target != 0 {
@@ -175,6 +173,19 @@ func (r *scanReader) refineAC(c *code, values *[64]int16, nonzero uint64) (fresh
 		correct(values, band&nonzero, corrections<<(left&63)|r.take(at, left), unit)
 	}
 	return fresh
+}
+
+// withoutLowest clears the n lowest set bits. A loop over so few would often be mispredicted.
+func withoutLowest(set uint64, n uint32) uint64 {
+	for {
+		a := set & (set - 1)
+		b := a & (a - 1)
+		c := b & (b - 1)
+		if n < 4 {
+			return [4]uint64{set, a, b, c}[n]
+		}
+		set, n = c&(c-1), n-4
+	}
 }
 
 // correct moves each chosen coefficient a unit away from zero if its bit is set.

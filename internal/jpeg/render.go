@@ -6,9 +6,11 @@ const (
 	// batch is how many blocks pass from decoding to the transform at a time: few
 	// enough to stay in the first-level cache.
 	batch = 64
-	// margin is the room on either side of a row of samples, for the repeated
-	// edge and for the second block of a pair.
-	margin = 16
+	// vectorBytes is the shortest line that the vector kernels take.
+	vectorBytes = 32
+	// margin is the room on either side of a row of samples: for the repeated
+	// edge, the second block of a pair, and a short line made up to vectorBytes.
+	margin = 48
 )
 
 // A blockSource gives quantized coefficients.
@@ -85,6 +87,9 @@ func (p *plane) reset(pt part, q quantizer, crop image.Rectangle) {
 
 	left, right := crop.Min.X/pt.stretch.X, ceilDiv(crop.Max.X, pt.stretch.X)
 	p.first, p.count = p.column(left), right-left
+	if pt.smooth {
+		p.count = max(p.count, vectorBytes)
+	}
 	p.stretched = resized(p.stretched, p.count*pt.stretch.X)
 	p.cropped = p.stretched[crop.Min.X%pt.stretch.X:][:crop.Dx()]
 }
