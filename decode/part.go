@@ -44,10 +44,10 @@ func (l *Loader) partSize() int {
 func (l *Loader) partsOf(records int) int { return (records + l.partSize() - 1) / l.partSize() }
 
 // newBatch returns a batch with room for a job's pixels, if their shape is fixed.
-func (l *Loader) newBatch(j *job, parts int) *Batch {
+func (l *Loader) newBatch(j *job) *Batch {
 	batch := l.batches.Get()
 	batch.loader, batch.Epoch, batch.next = l, j.next.epoch, j.next
-	batch.parts = resize(batch.parts, parts)
+	batch.parts = resize(batch.parts, l.partsOf(len(j.items)))
 	if l.sampleSize > 0 {
 		batch.Images.resize(len(j.items)*l.sampleSize, l.plan.Float())
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,7 +16,9 @@ type job struct {
 	items []item
 	next  place // Where the run goes on after it.
 
+	// The batch is taken when work on it begins, so that a quick consumer keeps reusing the same two.
 	batch      *Batch
+	begin sync.Once
 	unfinished atomic.Int32 // Parts. The worker that finishes the last assembles the batch.
 	err        error
 }
@@ -75,10 +78,10 @@ func (l *Loader) deliver(ctx context.Context, produce func(context.Context, *run
 	}
 }
 
-// submit gives a job a batch, and hands its parts to the workers.
+// submit hands a job's parts to the workers.
 func (r *run) submit(j *job) error {
 	parts := r.partsOf(len(j.items))
-	j.batch, j.err = r.newBatch(j, parts), nil
+	j.begin, j.err = sync.Once{}, nil
 	j.unfinished.Store(int32(parts))
 	for part := range parts {
 		if err := r.enqueue(task{job: j, part: part, last: part == parts-1}); err != nil {
@@ -95,6 +98,7 @@ func (r *run) work(ctx context.Context, worker int, t task) {
 	}
 	w, start := r.workers[worker], time.Now()
 	w.fetching = 0
+	t.job.begin.Do(func() { t.job.batch = r.newBatch(t.job) })
 	w.fill(ctx, t.job, t.part)
 	if t.job.unfinished.Add(-1) == 0 {
 		t.job.err = r.assemble(t.job.batch)
