@@ -22,11 +22,14 @@ func (p *producer) regroupByWidth(ctx context.Context) error {
 	p.bucket = p.bucket[:0]
 	for _, job := range p.jobs {
 		for i := range job.items {
-			it := &job.items[i]
-			if err := w.load(ctx, it); err != nil {
+			it, s := &job.items[i], &w.slots[0]
+			if err := w.read(ctx, it, s); err != nil {
 				return err
 			}
-			p.bucket = append(p.bucket, measured{*it, w.aspect(it)})
+			if !it.loaded {
+				it.payload, it.loaded = p.buffers.Copy(it.payload, s.payload), true
+			}
+			p.bucket = append(p.bucket, measured{*it, s.aspect()})
 		}
 	}
 	slices.SortStableFunc(p.bucket, func(a, b measured) int { return cmp.Compare(a.aspect, b.aspect) })
@@ -44,9 +47,8 @@ func (p *producer) regroupByWidth(ctx context.Context) error {
 
 // aspect returns an image's width over its height, which orders lines by the
 // width they have at one height. A bad record gives 0, and fails when it is decoded.
-func (w *worker) aspect(it *item) float64 {
-	s := &w.slots[0]
-	if w.parse(it, s) != nil {
+func (s *slot) aspect() float64 {
+	if s.err != nil {
 		return 0
 	}
 	header, err := codec.ReadHeader(s.sample.Images[0])

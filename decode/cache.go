@@ -7,6 +7,8 @@ import (
 
 	"github.com/tfshard/tfshard/internal/cache"
 	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -37,24 +39,49 @@ func (l *Loader) syncCache(ctx context.Context) {
 // lookUp points a job at the pixels of the longest prefix that is stored, and
 // asks for those of the longest that there is. It reports whether it found any.
 func (w *worker) lookUp(ctx context.Context, s *slot, job *transform.Job) bool {
-	var content cache.Key
-	for _, image := range s.sample.Images {
-		hash := xxh3.Hash128(image)
-		content = cache.Key{Hi: mix.Pair(content.Hi, hash.Hi), Lo: mix.Pair(content.Lo, hash.Lo)}
-	}
 	last := len(w.checkpoints)
-	s.key, job.Keep = extend(content, w.checkpoints[last-1]), true
 	for from := last; from > 0; from-- {
-		if stored, ok := w.cached.Get(ctx, extend(content, w.checkpoints[from-1])); ok {
+		if stored, ok := w.cached.Get(ctx, w.keyAt(s, from)); ok {
 			job.From, job.Stored, job.Keep = from, stored, from < last
 			w.stats.cacheHits.Add(1)
 			return true
 		}
 	}
+	job.Keep = true
 	w.stats.cacheMisses.Add(1)
 	return false
 }
 
-func extend(key cache.Key, with uint64) cache.Key {
-	return cache.Key{Hi: mix.Pair(key.Hi, with), Lo: mix.Pair(key.Lo, with)}
+// keyAt returns the key of a sample's pixels at a checkpoint, counted from 1.
+func (l *Loader) keyAt(s *slot, checkpoint int) cache.Key {
+	steps := l.checkpoints[checkpoint-1]
+	return cache.Key{Hi: mix.Pair(s.content.Hi, steps), Lo: mix.Pair(s.content.Lo, steps)}
+}
+
+func hashImages(images [][]byte) (content cache.Key) {
+	for _, image := range images {
+		hash := xxh3.Hash128(image)
+		content = cache.Key{Hi: mix.Pair(content.Hi, hash.Hi), Lo: mix.Pair(content.Lo, hash.Lo)}
+	}
+	return content
+}
+
+// startsIfCached returns the shards' starts if workers should fetch records by
+// number though the order is a stream's, and otherwise nil. With a warm cache a
+// record is wanted only for its label and hash, and often not at all, so filling
+// the buffer with whole records would be most of the work.
+func (l *Loader) startsIfCached(ctx context.Context) []int64 {
+	if l.cache == nil || !l.cache.Warm() {
+		return nil
+	}
+	var cursor shard.Cursor
+	defer cursor.Close()
+	for _, s := range l.set.Shards {
+		// Streaming will meet any error again, at its place in the order.
+		if cursor.Start(ctx, s) != nil || cursor.Skip() != nil || cursor.Compression() != record.None {
+			return nil
+		}
+	}
+	starts, _ := l.set.Starts(ctx)
+	return starts
 }

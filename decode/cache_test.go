@@ -1,16 +1,19 @@
 package decode_test
 
 import (
+	"os"
 	"sync/atomic"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
 )
 
 func TestTheCacheChangesNoBatch(t *testing.T) {
@@ -55,4 +58,25 @@ func TestTheCacheChangesNoBatch(t *testing.T) {
 	assert.Equal(t, 0, hits(augmented), "a full disk")
 	assert.EqualValues(t, 1, warnings.Load())
 	assert.Empty(t, fixture.Read(t, cache.Folder))
+}
+
+func TestAWarmRunReadsEachRecordOnce(t *testing.T) {
+	folder := publish(t, record.None, numbered(func(n int) []byte { return example(n, fixture.PNG(40, 40, n)) }, 30, 30))
+	options := decode.Options{BatchSize: 4, Transform: pipeline(t, "resize=8,flip")}
+	want := collect(t, newLoader(t, folder, options).Epochs(t.Context(), 3))
+	options.Cache.Folder = t.TempDir()
+	collect(t, newLoader(t, folder, options).Epoch(t.Context(), 0))
+
+	var disk storetest.Spy
+	loader, err := tryLoader(folder, shard.Options{Store: &disk}, options)
+	require.NoError(t, err)
+	got := collect(t, loader.Epoch(t.Context(), 0))
+	first := disk.BytesRead.Load()
+	got = append(got, collect(t, loader.Epoch(t.Context(), 1))...)
+	assert.Less(t, disk.BytesRead.Load()-first, first/10)
+
+	// Without its pixels, a remembered record is read after all.
+	require.NoError(t, os.RemoveAll(options.Cache.Folder))
+	assert.Equal(t, want, append(got, collect(t, loader.Epoch(t.Context(), 2))...))
+	assert.EqualValues(t, 60, loader.Stats().CacheMisses)
 }

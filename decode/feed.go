@@ -64,7 +64,7 @@ type streamFeed struct {
 	loader *Loader
 	lanes  []lane
 	opened int  // The lanes that the interleave has reached.
-	live   bool // The replay is over, and lanes read.
+	live   bool // Lanes read. Until then they give numbers.
 	buffer *order.Buffer[item]
 	stream order.Stream[item]
 }
@@ -72,7 +72,12 @@ type streamFeed struct {
 // newStreamFeed returns a feed that has already given its first used records.
 func (l *Loader) newStreamFeed(ctx context.Context, epoch int, used int64) (feed, error) {
 	shuffle := l.options.Shuffle == ShuffleBuffer
-	f := &streamFeed{loader: l, lanes: l.lanes(epoch, shuffle)}
+	starts := l.startsIfCached(ctx)
+	numbersOnly := starts != nil
+	if !numbersOnly {
+		starts = l.starts
+	}
+	f := &streamFeed{loader: l, lanes: l.lanes(starts, epoch, shuffle)}
 	interleave := &order.Interleave[item]{Width: 1, Count: len(f.lanes), Open: func(i int) order.Stream[item] {
 		f.opened = i + 1
 		f.startLanes(ctx, i)
@@ -88,21 +93,21 @@ func (l *Loader) newStreamFeed(ctx context.Context, epoch int, used int64) (feed
 	for passed := new(item); used > 0; used-- {
 		_, _ = f.stream.Next(passed) // Numbers alone cannot fail.
 	}
-	f.live = true
+	f.live = !numbersOnly
 	f.startLanes(ctx, 0)
 	return f, f.loadBuffer(ctx)
 }
 
 // lanes plans the rank's spans. With one rank and no resume, that needs no counts.
-func (l *Loader) lanes(epoch int, shuffle bool) (lanes []lane) {
+func (l *Loader) lanes(starts []int64, epoch int, shuffle bool) (lanes []lane) {
 	seed := l.seed(epoch, orderSeed)
-	if l.starts == nil {
+	if starts == nil {
 		for _, i := range order.Shards(len(l.set.Shards), shuffle, seed) {
 			lanes = append(lanes, lane{Span: order.Span{Shard: i, To: shard.End}})
 		}
 		return lanes
 	}
-	for _, span := range order.RankSpans(l.starts, shuffle, seed, int64(l.options.Rank), int64(l.options.World)) {
+	for _, span := range order.RankSpans(starts, shuffle, seed, int64(l.options.Rank), int64(l.options.World)) {
 		lanes = append(lanes, lane{Span: span})
 	}
 	return lanes

@@ -36,6 +36,7 @@ type Loader struct {
 	plan        *transform.Plan // Nil under FeaturesOnly.
 	sampleSize  int             // The values in one image, or 0 if the plan does not fix its shape.
 	cache       *cache.Cache
+	memo        memo
 	checkpoints []uint64 // The hashes of the plan's.
 
 	stats        counters

@@ -18,7 +18,7 @@ type job struct {
 
 	// The batch is taken when work on it begins, so that a quick consumer keeps reusing the same two.
 	batch      *Batch
-	begin sync.Once
+	begin      sync.Once
 	unfinished atomic.Int32 // Parts. The worker that finishes the last assembles the batch.
 	err        error
 }

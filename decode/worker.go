@@ -34,12 +34,15 @@ type worker struct {
 
 // slot holds one sample of a group.
 type slot struct {
-	view   proto.View
-	sample schema.Sample
-	ids    []int32
-	boxes  []transform.Box
-	key    cache.Key // Under which its pixels are to be kept.
-	err    error
+	payload  []byte // The item's, or else fetched.
+	fetched  []byte
+	view     proto.View
+	sample   schema.Sample
+	ids      []int32
+	boxes    []transform.Box
+	content  cache.Key // The hash of its images.
+	recalled bool      // It came from the memo, and so has no images.
+	err      error
 }
 
 func (l *Loader) newWorker() *worker {
@@ -66,13 +69,17 @@ func (w *worker) fill(ctx context.Context, j *job, number int) {
 	for start := 0; start < len(items); start += groupSize {
 		group := items[start:min(start+groupSize, len(items))]
 		for i := range group {
-			if p.err = w.load(ctx, &group[i]); p.err != nil {
+			if w.recall(&group[i], &w.slots[i]) {
+				continue
+			}
+			if p.err = w.read(ctx, &group[i], &w.slots[i]); p.err != nil {
 				return
 			}
-			w.slots[i].err = w.parse(&group[i], &w.slots[i])
 		}
 		if w.plan != nil {
-			w.makePixels(ctx, j.next.epoch, group, p.images[start:], p.masks[start:])
+			if p.err = w.makePixels(ctx, j.next.epoch, group, p.images[start:], p.masks[start:]); p.err != nil {
+				return
+			}
 		}
 		for i := range group {
 			w.addRow(p, &group[i], &w.slots[i], start+i)
@@ -80,33 +87,40 @@ func (w *worker) fill(ctx context.Context, j *job, number int) {
 	}
 }
 
-// load fetches an item's payload, unless it came with one.
-func (w *worker) load(ctx context.Context, it *item) error {
-	if it.loaded {
-		return nil
+// read fills a slot from an item, whose record it fetches if need be. A bad sample is no error: it sets the slot's.
+func (w *worker) read(ctx context.Context, it *item, s *slot) error {
+	if s.payload, s.recalled = it.payload, false; !it.loaded {
+		start := time.Now()
+		payload, err := w.input.fetch(ctx, &w.fetcher, it)
+		if err != nil {
+			return err
+		}
+		s.fetched = append(s.fetched[:0], payload...)
+		s.payload = s.fetched
+		elapsed := time.Since(start)
+		w.fetching += elapsed
+		w.stats.reading.add(elapsed)
 	}
-	start := time.Now()
-	payload, err := w.input.fetch(ctx, &w.fetcher, it)
-	it.payload, it.loaded = w.buffers.Copy(it.payload, payload), err == nil
-	elapsed := time.Since(start)
-	w.fetching += elapsed
-	w.stats.reading.add(elapsed)
-	return err
+	if s.sample.Key, s.err = nil, it.damage; s.err == nil {
+		s.err = w.parse(s, &w.schema)
+	}
+	if s.err == nil && w.cache != nil {
+		s.content = hashImages(s.sample.Images)
+		w.remember(it, s)
+	}
+	return nil
 }
 
-// parse reads a record into a slot, and numbers its label.
-func (w *worker) parse(it *item, s *slot) (err error) {
-	if s.sample.Key = nil; it.damage != nil {
-		return it.damage
-	}
-	if err := s.view.Parse(it.payload); err != nil {
+// parse reads a slot's payload, and numbers its label.
+func (w *worker) parse(s *slot, names *schema.Schema) (err error) {
+	if err := s.view.Parse(s.payload); err != nil {
 		return err
 	}
 	if w.plan == nil {
-		s.sample.Key, _ = s.view.Get(w.schema.Key).Bytes()
+		s.sample.Key, _ = s.view.Get(names.Key).Bytes()
 		return nil
 	}
-	if err := w.schema.Read(&s.view, &s.sample); err != nil {
+	if err := names.Read(&s.view, &s.sample); err != nil {
 		return err
 	}
 	switch kind := s.sample.LabelKind; {
@@ -123,12 +137,12 @@ func (w *worker) parse(it *item, s *slot) (err error) {
 }
 
 // makePixels runs the pipeline on the sound samples of a group.
-func (w *worker) makePixels(ctx context.Context, epoch int, group []item, images, masks []transform.Tensor) {
+func (w *worker) makePixels(ctx context.Context, epoch int, group []item, images, masks []transform.Tensor) error {
 	var owners [groupSize]int
 	finish := func(job *transform.Job, i int) {
 		s := &w.slots[i]
 		if images[i], masks[i], s.err = job.Out, job.Mask, job.Err; s.err == nil && job.Keep {
-			w.cache.Put(ctx, s.key, job.Kept)
+			w.cache.Put(ctx, w.keyAt(s, len(w.checkpoints)), job.Kept)
 		}
 	}
 	waiting, epochSeed := 0, w.seed(epoch, sampleSeed)
@@ -147,13 +161,22 @@ func (w *worker) makePixels(ctx context.Context, epoch int, group []item, images
 			finish(job, i)
 			continue
 		}
-		owners[waiting] = i
-		waiting++
+		if s.recalled {
+			if err := w.read(ctx, &group[i], s); err != nil {
+				return err
+			}
+			job.Encoded = s.sample.Images
+		}
+		if s.err == nil {
+			owners[waiting] = i
+			waiting++
+		}
 	}
 	w.pixels.Run(w.jobs[:waiting])
 	for n, i := range owners[:waiting] {
 		finish(&w.jobs[n], i)
 	}
+	return nil
 }
 
 func (s *slot) readBoxes() []transform.Box {

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -39,6 +40,7 @@ type Options struct {
 type Cache struct {
 	Options
 	opened time.Time
+	warm   atomic.Bool
 
 	mutex    sync.RWMutex
 	segments map[string]*segment // By name.
@@ -76,6 +78,9 @@ func (c *Cache) Sync(ctx context.Context) {
 func (c *Cache) readTables(ctx context.Context) {
 	files, _ := c.list(ctx) // Writing meets the same failure, and warns of it.
 	for _, file := range files {
+		if !file.partial && file.tag == c.Tag {
+			c.warm.Store(true)
+		}
 		if file.partial || c.segmentNamed(file.name) != nil {
 			continue
 		}
@@ -88,6 +93,9 @@ func (c *Cache) readTables(ctx context.Context) {
 		c.add(segment, table)
 	}
 }
+
+// Warm reports whether the folder holds entries that this job made, in this run or another.
+func (c *Cache) Warm() bool { return c.warm.Load() }
 
 func (c *Cache) segmentNamed(name string) *segment {
 	c.mutex.RLock()
