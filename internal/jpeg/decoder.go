@@ -62,7 +62,8 @@ type Job struct {
 }
 
 // A Decoder decodes images on one goroutine. The zero value is ready. It keeps
-// its memory between calls, and stops allocating once it has met its largest image.
+// its memory between calls, and stops allocating once it has met its largest
+// image. Its tables take a third of a megabyte, and it must not be copied after use.
 type Decoder struct {
 	file     file
 	codes    codeSet

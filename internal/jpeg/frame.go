@@ -32,8 +32,8 @@ type component struct {
 
 func (c *component) blocksInMCU() int { return c.sampling.X * c.sampling.Y }
 
-// parse reads a start-of-frame segment.
-func (f *frame) parse(marker byte, body []byte) error {
+// parseFrame reads a start-of-frame segment.
+func (f *frame) parseFrame(marker byte, body []byte) error {
 	if f.count != 0 {
 		return malformed("there are two frame headers")
 	}

@@ -99,7 +99,10 @@ func (sc *scouts) send(sk *skipper, s *stream, at uint32, indexed int) bool {
 
 // bitsWanted estimates how much data the wanted blocks have yet to take.
 func (sc *scouts) bitsWanted(s *stream, at uint32, indexed int) int {
-	left := 8*s.maxSize() - int(at)
+	left := 8*s.size - int(at)
+	if !s.done {
+		left += 8 * (len(s.source) - s.read)
+	}
 	if sc.wanted == sc.total {
 		return left
 	}

@@ -137,7 +137,7 @@ func (f *file) define(marker byte, body []byte) error {
 		}
 		f.restartInterval = uint16At(body)
 	case marker <= markerSOF15 && marker != markerDAC, marker == markerSOF55:
-		return f.frame.parse(marker, body)
+		return f.parseFrame(marker, body)
 	case f.scan.count == 0:
 		f.noteApplication(marker, body)
 	}

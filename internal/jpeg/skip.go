@@ -72,11 +72,11 @@ func (s *skipper) prepare(sc *scan, codes *codeSet, width uint32) {
 	}
 	s.builtFor, s.shift, s.blocks = key, uint64(64-width), 0
 	var tables [maxBlocksInMCU]int
-	at := -3 << width
+	at, used := 0, 0
 	for i, m := range sc.members[:sc.count] {
 		pair := [2]*code{&codes[classDC][m.dc], &codes[classAC][m.ac]}
 		if i == 0 || pair != s.codes[s.blocks-1] {
-			at += 3 << width
+			at, used = used, used+3<<width
 			s.buildTables(s.skips[at:], pair, width)
 		}
 		for range m.blocks {

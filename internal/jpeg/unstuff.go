@@ -113,11 +113,3 @@ func (s *stream) endedEarly(interval int) error {
 	}
 	return malformed("a marker interrupts the image data")
 }
-
-// maxSize returns how many bytes the data can come to.
-func (s *stream) maxSize() int {
-	if s.done {
-		return s.size
-	}
-	return s.size + len(s.source) - s.read
-}

@@ -1,8 +1,8 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Reads as assembly.
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Reads as assembly.
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
 
 	"github.com/mmcloughlin/avo/reg"
 )

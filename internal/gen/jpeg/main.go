@@ -7,10 +7,9 @@ package main
 import (
 	"log"
 	"os"
-	"path/filepath"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:revive,staticcheck // Reads as assembly.
-	. "github.com/mmcloughlin/avo/operand" //nolint:revive,staticcheck // Reads as assembly.
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/gotypes"
@@ -39,7 +38,7 @@ func main() {
 
 // loadTypes reads the package, so that the kernels follow its structures. It lies in another module.
 func loadTypes() {
-	here, err := filepath.Abs(".")
+	here, err := os.Getwd()
 	if err == nil {
 		err = os.Chdir("../../jpeg")
 	}
