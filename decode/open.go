@@ -33,7 +33,7 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 	if err := l.findSchema(ctx); err != nil {
 		return nil, err
 	}
-	if l.labelKind == schema.Text && options.Encoder == nil && set.Manifest == nil {
+	if l.labelKind == schema.Text && options.Encoder == nil && (set.Manifest == nil || set.Manifest.TFDS) {
 		// A charset guessed from one split could number another split differently.
 		return nil, problem.Optionf("the labels are text, and no manifest lists their characters: give them with --charset")
 	}

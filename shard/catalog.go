@@ -2,9 +2,14 @@ package shard
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"path"
 	"slices"
 
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Catalog is what Find saw: the shards of every split, sound or not.
@@ -14,6 +19,34 @@ type Catalog struct {
 	Unlisted []string
 	// Ignored are a folder's other entries.
 	Ignored []string
+
+	files   store.Store
+	folders map[string]*Manifest // Those that were asked for as a whole.
+}
+
+// UnlistedIndexFiles returns the index files, in the folders that have a manifest, that belong to none of its shards.
+func (c *Catalog) UnlistedIndexFiles(ctx context.Context) (paths []string, err error) {
+	for folder, manifest := range c.folders {
+		if manifest == nil || manifest.TFDS {
+			continue
+		}
+		entries, err := list(ctx, c.files, store.Join(folder, indexFolder))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, problem.InFile(store.Join(folder, indexFolder), err)
+		}
+		for _, entry := range manifest.entries() {
+			for _, name := range indexFiles(entry.Name, entry.Compression) {
+				delete(entries, path.Base(name))
+			}
+		}
+		for name := range entries {
+			if extension := path.Ext(name); name[0] != '.' && (extension == ".idx" || extension == ".blocks") {
+				paths = append(paths, store.Join(folder, indexFolder, name))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return paths, nil
 }
 
 // Splits returns the names of the splits, sorted.

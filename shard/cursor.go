@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -147,12 +148,10 @@ func (c *Cursor) outcome(err error) error {
 		return problem.InFile(c.shard.Path, err)
 	case c.stop != End:
 		return c.unexpectedEnd(err)
-	case entry != nil && read != entry.Records:
-		return problem.InFilef(c.shard.Path, "it ends after %s, and the manifest says %s", human.Count(read, "record"), human.Number(entry.Records))
-	case entry != nil && c.whole && formatChecksum(c.reader.Checksum()) != entry.Checksum:
-		return problem.InFilef(c.shard.Path, "its records are sound, but not those that the manifest describes: the shard was swapped or replaced")
+	case c.whole:
+		return cmp.Or(c.shard.Compare(read, c.reader.Checksum()), io.EOF)
 	default:
-		return io.EOF
+		return cmp.Or(c.shard.compareCount(read), io.EOF)
 	}
 }
 

@@ -3,6 +3,7 @@ package shard
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -94,22 +95,22 @@ func (d *Draft) begin(ctx context.Context) (err error) {
 func (d *Draft) path(name string) string { return store.Join(d.target, name) }
 
 func (d *Draft) finishInterrupted(ctx context.Context) (bool, error) {
-	var marker pending
-	if found, err := readJSON(ctx, d.files, d.path(pendingName), &marker); !found || err != nil {
+	marker, err := readOptional(ctx, d.files, d.path(pendingName), parsePending)
+	if marker == nil {
 		return false, err
 	}
-	if marker.New == nil {
-		return false, problem.InFilef(d.path(pendingName), "the file is damaged: it holds no manifest")
+	return true, d.publish(ctx, *marker)
+}
+
+func parsePending(text []byte) (*pending, error) {
+	marker := new(pending)
+	if err := json.Unmarshal(text, marker); err != nil || marker.New == nil {
+		return nil, ErrManifestDamaged
 	}
-	for _, manifest := range []*Manifest{marker.New, marker.Old} {
-		if manifest == nil {
-			continue
-		}
-		if err := manifest.validate(); err != nil {
-			return false, problem.InFile(d.path(pendingName), err)
-		}
+	if marker.Old == nil {
+		return marker, marker.New.validate()
 	}
-	return true, d.publish(ctx, marker)
+	return marker, errors.Join(marker.New.validate(), marker.Old.validate())
 }
 
 // Claim fails if the shards of these splits would replace, or be globbed
@@ -155,7 +156,7 @@ func (d *Draft) Commit(ctx context.Context, manifest *Manifest) error {
 	marker := pending{New: manifest, Old: d.Previous}
 	err := d.syncFolders(ctx, d.folder)
 	if err == nil {
-		err = d.replace(ctx, pendingName, marker)
+		err = d.replace(ctx, pendingName, marshal(marker))
 	}
 	if err == nil {
 		err = d.publish(ctx, marker)
@@ -192,7 +193,7 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 	if err := d.syncFolders(ctx, d.target); err != nil {
 		return err
 	}
-	if err := d.replace(ctx, ManifestName, marker.New); err != nil {
+	if err := d.replace(ctx, ManifestName, marker.New.text()); err != nil {
 		return err
 	}
 	if err := d.files.Remove(ctx, d.path(pendingName)); err != nil {
@@ -201,8 +202,8 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 	return d.files.SyncFolder(ctx, d.target)
 }
 
-func (d *Draft) replace(ctx context.Context, name string, content any) error {
-	return store.ReplaceFile(ctx, d.files, d.path(name), store.Join(d.folder, name), marshal(content))
+func (d *Draft) replace(ctx context.Context, name string, content []byte) error {
+	return store.ReplaceFile(ctx, d.files, d.path(name), store.Join(d.folder, name), content)
 }
 
 func (d *Draft) syncFolders(ctx context.Context, folder string) error {

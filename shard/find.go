@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
@@ -20,25 +19,41 @@ import (
 // none of them. A shard that is named alone or by a glob still gets its entry
 // from the manifest beside it. Finding no shard is an error.
 func Find(ctx context.Context, path string, options Options) (*Catalog, error) {
-	options.Store = store.OrDefault(options.Store)
-	finder := finder{options: options, manifests: map[string]*Manifest{}}
-	if err := finder.addPath(ctx, path); err != nil {
-		return nil, problem.InFile(path, err)
-	}
-	catalog := &finder.Catalog
-	if len(catalog.Shards) == 0 {
-		return nil, problem.InFile(path, noShards(catalog.Ignored))
-	}
-	if existing := catalog.Splits(); options.Split != "" {
-		if !slices.Contains(existing, options.Split) {
-			return nil, splits.NotFound(path, options.Split, existing)
-		}
-		catalog.Shards = slices.DeleteFunc(catalog.Shards, func(s *Shard) bool { return s.Split != options.Split })
-	}
-	for i, shard := range catalog.Shards {
-		shard.number = i
+	catalog, errs := FindAll(ctx, []string{path}, options)
+	if len(errs) > 0 {
+		return nil, errs[0]
 	}
 	return catalog, nil
+}
+
+// FindAll is Find for several paths, and lists a shard once however often it is
+// named. It goes on past a path that fails, and returns a Catalog in any case.
+func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, errs problem.List) {
+	options.Store = store.OrDefault(options.Store)
+	f := finder{Catalog: &Catalog{files: options.Store, folders: map[string]*Manifest{}}, options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{}}
+	if options.Manifest != "" {
+		var err error
+		if f.given, err = readManifestAt(ctx, options.Store, options.Manifest); err != nil {
+			return f.Catalog, problem.Of(err)
+		}
+	}
+	for _, path := range paths {
+		if err := f.addPath(ctx, path); err != nil {
+			errs = append(errs, problem.InFile(path, err))
+		}
+	}
+	if existing := f.Splits(); options.Split != "" && len(existing) > 0 {
+		if !slices.Contains(existing, options.Split) {
+			errs = append(errs, problem.Of(splits.NotFound(human.List(paths), options.Split, existing))...)
+		}
+		f.Shards = slices.DeleteFunc(f.Shards, func(s *Shard) bool { return s.Split != options.Split })
+	}
+	for i, shard := range f.Shards {
+		shard.number = i
+	}
+	slices.Sort(f.Unlisted)
+	f.Unlisted = slices.Compact(f.Unlisted)
+	return f.Catalog, errs
 }
 
 // ErrNoShards means that a folder holds no file that is named like a shard.
@@ -56,39 +71,73 @@ func noShards(ignored []string) error {
 }
 
 type finder struct {
-	Catalog
+	*Catalog
 	options   Options
+	given     *Manifest            // That of options.Manifest.
 	manifests map[string]*Manifest // By folder; nil where there is none.
+	byPath    map[string]*Shard
 }
+
+func isManifestName(name string) bool { return name == ManifestName || name == tfdsInfoName }
 
 // addPath tries path as it stands first, since a real name may hold @ or [.
 func (f *finder) addPath(ctx context.Context, path string) error {
-	info, err := f.options.Store.Stat(ctx, path)
+	info, err := f.files.Stat(ctx, path)
 	switch {
 	case err == nil && info.IsDir():
 		return f.addFolder(ctx, path)
-	case err == nil && info.Name() == ManifestName:
+	case err == nil && isManifestName(info.Name()):
 		return f.addFolder(ctx, store.Dir(path))
 	case err == nil:
 		return f.addFiles(ctx, map[string]fs.FileInfo{path: info})
 	}
-	files := map[string]fs.FileInfo{}
+	members := map[string]fs.FileInfo{}
 	for _, member := range expandAt(path) {
-		if files[member], err = f.options.Store.Stat(ctx, member); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if members[member], err = f.files.Stat(ctx, member); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
-	if len(files) == 0 && isGlob(path) {
-		if files, err = glob(ctx, f.options.Store, path); err != nil {
-			return err
-		}
-		maps.DeleteFunc(files, func(_ string, info fs.FileInfo) bool { return info.IsDir() || info.Name() == ManifestName })
-		err = errors.New("no file matches this pattern")
-	}
-	if len(files) == 0 {
+	switch {
+	case len(members) > 0:
+		return f.addFiles(ctx, members)
+	case isGlob(path):
+		return f.addGlob(ctx, path)
+	default:
 		return err
 	}
-	return f.addFiles(ctx, files)
+}
+
+// addGlob also takes in the missing shards that the pattern would have matched.
+func (f *finder) addGlob(ctx context.Context, pattern string) error {
+	matches, err := glob(ctx, f.files, pattern)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(matches, func(_ string, info fs.FileInfo) bool { return info.IsDir() || isManifestName(info.Name()) })
+	if len(matches) == 0 {
+		return errors.New("no file matches this pattern")
+	}
+	byFolder := map[string][]string{}
+	for _, path := range slices.Sorted(maps.Keys(matches)) {
+		byFolder[store.Dir(path)] = append(byFolder[store.Dir(path)], store.Base(path))
+	}
+	for folder, names := range byFolder {
+		manifest, err := f.manifestIn(ctx, folder)
+		if err != nil {
+			return err
+		}
+		expected := manifest.names()
+		if manifest == nil {
+			expected, _ = seriesGaps(names)
+		}
+		for _, name := range expected {
+			path := store.Join(folder, name)
+			if match, _ := filepath.Match(store.Base(pattern), name); match && matches[path] == nil {
+				matches[path] = nil
+			}
+		}
+	}
+	return f.addFiles(ctx, matches)
 }
 
 func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) error {
@@ -97,7 +146,10 @@ func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) err
 		if err != nil {
 			return err
 		}
-		f.add(path, files[path], manifest)
+		shard := f.add(path, files[path], manifest)
+		if shard.Entry == nil && shard.Err == nil && (f.given != nil || manifest.globsWith(store.Base(path))) {
+			f.Unlisted = append(f.Unlisted, path)
+		}
 	}
 	return nil
 }
@@ -105,7 +157,7 @@ func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) err
 // addFolder lists before it reads the manifest. If the set is replaced in
 // between, the shards then fail with ErrChanged and cannot pass for the old set's.
 func (f *finder) addFolder(ctx context.Context, folder string) error {
-	entries, err := list(ctx, f.options.Store, folder)
+	entries, err := list(ctx, f.files, folder)
 	if err != nil {
 		return err
 	}
@@ -114,10 +166,11 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 		return err
 	}
 	var names []string
+	ignoredBefore := len(f.Ignored)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		_, entry := manifest.lookUp(name)
 		switch {
-		case entry != nil || manifest != nil && (name == ManifestName || name == indexFolder):
+		case entry != nil || manifest.ownsName(name):
 		case entries[name].IsDir() || !isShardName(name):
 			f.Ignored = append(f.Ignored, store.Join(folder, name))
 		case manifest != nil:
@@ -129,9 +182,10 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 	missing, strays := seriesGaps(names)
 	names = append(names, missing...)
 	slices.Sort(names)
-	for _, entry := range manifest.entries() {
-		names = append(names, entry.Name)
+	if names = append(names, manifest.names()...); len(names) == 0 {
+		return noShards(f.Ignored[ignoredBefore:])
 	}
+	f.folders[folder] = manifest
 	for _, name := range names {
 		shard := f.add(store.Join(folder, name), entries[name], manifest)
 		if reason, stray := strays[name]; stray {
@@ -143,7 +197,12 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 
 // add takes in one shard, whose info is nil if its file is missing.
 func (f *finder) add(path string, info fs.FileInfo, manifest *Manifest) *Shard {
+	cleaned := store.Join(path)
+	if known := f.byPath[cleaned]; known != nil {
+		return known
+	}
 	shard := &Shard{Path: path, options: f.options}
+	f.byPath[cleaned] = shard
 	if shard.Split, shard.Entry = manifest.lookUp(store.Base(path)); shard.Entry != nil {
 		shard.Manifest = manifest
 	} else {
@@ -159,14 +218,19 @@ func (f *finder) manifestIn(ctx context.Context, folder string) (*Manifest, erro
 	if known {
 		return manifest, nil
 	}
-	if _, err := f.options.Store.Stat(ctx, store.Join(folder, pendingName)); err == nil {
+	if _, err := f.files.Stat(ctx, store.Join(folder, pendingName)); err == nil {
 		return nil, problem.InFile(folder, ErrPending)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	manifest, err := readManifest(ctx, f.options.Store, folder)
+	if manifest = f.given; manifest == nil && !f.options.NoManifest {
+		var err error
+		if manifest, err = readAnyManifest(ctx, f.files, folder); err != nil {
+			return nil, err
+		}
+	}
 	f.manifests[folder] = manifest
-	return manifest, err
+	return manifest, nil
 }
 
 func list(ctx context.Context, files store.Store, folder string) (map[string]fs.FileInfo, error) {
@@ -178,39 +242,4 @@ func list(ctx context.Context, files store.Store, folder string) (map[string]fs.
 		entries[entry.Name()] = entry
 	}
 	return entries, nil
-}
-
-func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
-
-// glob returns the matches of a pattern. As in a shell, a wildcard does not match a leading dot.
-func glob(ctx context.Context, files store.Store, pattern string) (map[string]fs.FileInfo, error) {
-	parent, last := store.Dir(pattern), store.Base(pattern)
-	folders := map[string]fs.FileInfo{}
-	info, err := files.Stat(ctx, parent)
-	if folders[parent] = info; err != nil && isGlob(parent) {
-		folders, err = glob(ctx, files, parent)
-	}
-	if err != nil {
-		return nil, err
-	}
-	matches := map[string]fs.FileInfo{}
-	for folder, info := range folders {
-		if !info.IsDir() {
-			continue
-		}
-		entries, err := list(ctx, files, folder)
-		if err != nil {
-			return nil, err
-		}
-		for name, entry := range entries {
-			match, err := filepath.Match(last, name)
-			if err != nil {
-				return nil, problem.Optionf("%q: %w", last, err)
-			}
-			if match && (name[0] != '.' || last[0] == '.') {
-				matches[store.Join(folder, name)] = entry
-			}
-		}
-	}
-	return matches, nil
 }

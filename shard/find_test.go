@@ -105,6 +105,16 @@ func TestAGlobKeepsTheManifest(t *testing.T) {
 	assert.EqualValues(t, 7, set.Manifest.Splits[0].Records())
 }
 
+func TestAGlobNoticesTheShardsThatItShouldHaveMatched(t *testing.T) {
+	folder := publish(t, record.None, 1, 1, 1)
+	name := func(i int) string { return shard.Name("train", i, 3) }
+	for _, removed := range []string{name(1), shard.ManifestName} {
+		require.NoError(t, os.Remove(filepath.Join(folder, removed)))
+		assert.Equal(t, map[string]string{name(0): "train", name(1): "train!", name(2): "train"}, describe(t, filepath.Join(folder, "train-*")))
+		assert.Equal(t, map[string]string{name(0): "train", name(2): "train"}, describe(t, filepath.Join(folder, "train-0000[02]-*")))
+	}
+}
+
 func TestBadManifestsAreRefused(t *testing.T) {
 	folder := t.TempDir()
 	for text, want := range map[string]string{

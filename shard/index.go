@@ -85,7 +85,7 @@ func (s *Shard) loadIndex(ctx context.Context) (_ *index, err error) {
 
 // CheckIndex reports index files that are missing, or not those that the manifest describes.
 func (s *Shard) CheckIndex(ctx context.Context) error {
-	if s.Entry == nil {
+	if s.Entry == nil || s.Manifest.TFDS {
 		return nil
 	}
 	return s.copyIndexFiles(ctx, func(int, io.Reader) error { return nil })

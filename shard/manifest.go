@@ -1,20 +1,14 @@
 package shard
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/store"
 )
 
 // ManifestName is the manifest's file name in a set's folder.
@@ -35,6 +29,10 @@ type Manifest struct {
 	// Transform is the pipeline that the stored images went through.
 	Transform string  `json:"transform,omitempty"`
 	Splits    []Split `json:"splits"`
+
+	// TFDS is set where this was read from TensorFlow Datasets' dataset_info.json.
+	// Its entries then have no checksums and no index, and Bytes is what Find saw.
+	TFDS bool `json:"-"`
 
 	byName map[string]listing
 }
@@ -72,52 +70,20 @@ func (s Split) Records() (records int64) {
 
 func formatChecksum(sum record.Checksum) string { return fmt.Sprintf("%016x", uint64(sum)) }
 
-// readManifest returns nil if the folder has no manifest.
-func readManifest(ctx context.Context, files store.Store, folder string) (*Manifest, error) {
-	path, manifest := store.Join(folder, ManifestName), new(Manifest)
-	if found, err := readJSON(ctx, files, path, manifest); !found || err != nil {
-		return nil, err
-	}
-	if err := manifest.validate(); err != nil {
-		return nil, problem.InFile(path, err)
-	}
-	return manifest, nil
-}
-
-func readJSON(ctx context.Context, files store.Store, path string, value any) (found bool, err error) {
-	text, err := store.AppendFile(ctx, files, nil, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return true, problem.InFile(path, err)
-	}
-	if err := json.Unmarshal(text, value); err != nil {
-		return true, problem.InFilef(path, "the file is damaged: %w", err)
-	}
-	return true, nil
-}
-
-func marshal(value any) []byte {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // Strings and integers cannot fail.
-	return text.Bytes()
-}
-
 // validate also builds the table for lookUp.
 func (m *Manifest) validate() error {
 	if m.Version > formatVersion {
 		return fmt.Errorf("its format version is %d, and this tfshard reads up to %d: upgrade tfshard", m.Version, formatVersion)
 	} else if m.Version < 1 {
-		return errors.New("not a tfshard manifest: it has no format version")
+		return errors.New("it is no tfshard manifest: it has no format version")
 	}
 	m.byName = map[string]listing{}
 	for split, entry := range m.entries() {
 		switch _, repeated := m.byName[entry.Name]; {
 		case !isPlainName(entry.Name):
 			return fmt.Errorf("it names a shard outside its folder: %q", entry.Name)
+		case slices.Contains([]string{ManifestName, indexFolder, pendingName, stageName, lockName}, entry.Name):
+			return fmt.Errorf("a shard cannot be named %s", entry.Name)
 		case repeated:
 			return fmt.Errorf("it lists %s twice", entry.Name)
 		case entry.Records < 0 || entry.Bytes < 0:
@@ -148,11 +114,30 @@ func (m *Manifest) entries() iter.Seq2[string, *Entry] {
 	}
 }
 
+func (m *Manifest) names() (names []string) {
+	for _, entry := range m.entries() {
+		names = append(names, entry.Name)
+	}
+	return names
+}
+
 func (m *Manifest) lookUp(name string) (split string, entry *Entry) {
 	if m == nil {
 		return "", nil
 	}
 	return m.byName[name].split, m.byName[name].entry
+}
+
+// ownsName reports whether a folder's entry is part of the set's description.
+func (m *Manifest) ownsName(name string) bool {
+	return m != nil && slices.Contains([]string{ManifestName, indexFolder, tfdsInfoName, tfdsFeaturesName, tfdsLabelsName}, name)
+}
+
+// globsWith reports whether a pattern such as train-* would mix the named file into a split.
+func (m *Manifest) globsWith(name string) bool {
+	return m != nil && slices.ContainsFunc(m.Splits, func(split Split) bool {
+		return strings.HasPrefix(name, split.Name+"-") || strings.Contains(name, "-"+split.Name+".")
+	})
 }
 
 // sameLabels reports whether an id means the same under both manifests, as far as they tell.

@@ -32,6 +32,10 @@ import (
 type Options struct {
 	// Split chooses one split. Open needs it where there are several.
 	Split string
+	// Manifest is the path of a manifest that is kept elsewhere, to use in place of any beside the shards.
+	Manifest string
+	// NoManifest takes the shards as another writer's, whatever lies beside them.
+	NoManifest bool
 	// MaxRecordSize refuses longer records. The default is 1 GiB.
 	MaxRecordSize int64
 	// Store holds the files. The default is the local disk.
@@ -135,7 +139,7 @@ func Locate(starts []int64, n int64) (shard int, ok bool) {
 func (s *Set) Fingerprint(ctx context.Context) (uint64, error) {
 	hash := xxh3.New()
 	for _, shard := range s.Shards {
-		if shard.Entry != nil {
+		if shard.Entry != nil && shard.Entry.Checksum != "" {
 			fmt.Fprintln(hash, shard.Size, shard.Entry.Checksum)
 		} else if err := shard.hashEnds(ctx, hash); err != nil {
 			return 0, problem.InFile(shard.Path, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -20,7 +21,7 @@ type Shard struct {
 	Path  string
 	Split string
 	Size  int64
-	// Manifest and Entry are what tfshard stored about it, or nil.
+	// Manifest and Entry are what was stored about it, or nil.
 	Manifest *Manifest
 	Entry    *Entry
 	// Err is set where the file is missing, or its size or name is wrong.
@@ -47,6 +48,9 @@ func (s *Shard) found(info fs.FileInfo) {
 		s.Err = problem.InFilef(s.Path, "not a regular file")
 	default:
 		s.Size, s.modified = info.Size(), info.ModTime()
+		if s.Entry != nil && s.Manifest.TFDS {
+			s.Entry.Bytes = s.Size
+		}
 		if s.Entry != nil && s.Entry.Bytes != s.Size {
 			s.Err = problem.InFilef(s.Path, "it has %s, and the manifest says %s", human.Count(s.Size, "byte"), human.Number(s.Entry.Bytes))
 		}
@@ -74,6 +78,24 @@ func (s *Shard) Open(ctx context.Context) (store.File, error) {
 		return nil, problem.InFile(s.Path, err)
 	}
 	return file, nil
+}
+
+// Compare returns an error unless the manifest, if there is one, describes a shard of these records.
+func (s *Shard) Compare(records int64, checksum record.Checksum) error {
+	if err := s.compareCount(records); err != nil {
+		return err
+	}
+	if s.Entry != nil && !s.Manifest.TFDS && formatChecksum(checksum) != s.Entry.Checksum {
+		return problem.InFilef(s.Path, "its records are sound, but not those that the manifest describes: the shard was swapped or replaced")
+	}
+	return nil
+}
+
+func (s *Shard) compareCount(records int64) error {
+	if s.Entry != nil && records != s.Entry.Records {
+		return problem.InFilef(s.Path, "it ends after %s, and the manifest says %s", human.Count(records, "record"), human.Number(s.Entry.Records))
+	}
+	return nil
 }
 
 // Len returns the number of records. A shard with no manifest is scanned, once.

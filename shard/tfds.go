@@ -1,0 +1,127 @@
+package shard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+)
+
+// The files in which TensorFlow Datasets describes a folder of shards.
+const (
+	tfdsInfoName     = "dataset_info.json"
+	tfdsFeaturesName = "features.json"
+	tfdsLabelsName   = "label.labels.txt"
+
+	tfdsTemplate = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+	// maxUnnamedClasses bounds the names that are made up for a count that a file merely claims.
+	maxUnnamedClasses = 1 << 20
+)
+
+// tfdsInfo is the part of dataset_info.json that says which shards there are.
+type tfdsInfo struct {
+	Name       string
+	FileFormat string
+	Splits     []struct {
+		Name             string
+		ShardLengths     []json.Number
+		FilepathTemplate string
+	}
+}
+
+// parseTFDS returns nil for JSON that describes no folder of TFRecord files:
+// other libraries use the same file name, and TFDS has other formats and layouts.
+func parseTFDS(text []byte) (*Manifest, error) {
+	var info tfdsInfo
+	err := json.Unmarshal(text, &info)
+	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); otherShape {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrManifestDamaged, err)
+	}
+	if info.FileFormat != "" && info.FileFormat != "tfrecord" {
+		return nil, nil
+	}
+	manifest := &Manifest{Version: formatVersion, TFDS: true}
+	for _, listed := range info.Splits {
+		split := Split{Name: listed.Name}
+		for i, length := range listed.ShardLengths {
+			entry := Entry{Name: tfdsShardName(listed.FilepathTemplate, info.Name, listed.Name, i, len(listed.ShardLengths))}
+			if entry.Records, err = length.Int64(); err != nil {
+				return nil, fmt.Errorf("%w: %q is no number of records", ErrManifestDamaged, length)
+			}
+			if filepath.IsLocal(entry.Name) && strings.Contains(entry.Name, "/") {
+				return nil, nil
+			}
+			split.Shards = append(split.Shards, entry)
+		}
+		manifest.Splits = append(manifest.Splits, split)
+	}
+	if err := manifest.validate(); err != nil || len(manifest.byName) == 0 {
+		return nil, err
+	}
+	return manifest, nil
+}
+
+func tfdsShardName(template, dataset, split string, i, count int) string {
+	if template == "" {
+		template = tfdsTemplate
+	}
+	total := fmt.Sprintf("%05d", count)
+	number := fmt.Sprintf("%0*d", len(total), i)
+	for _, field := range [][2]string{
+		{"{SHARD_X_OF_Y}", number + "-of-" + total}, {"{SHARD_INDEX}", number}, {"{NUM_SHARDS}", total},
+		{"{FILEFORMAT}", "tfrecord"}, {"{SPLIT}", split}, {"{DATASET}", dataset},
+	} {
+		template = strings.ReplaceAll(template, field[0], field[1])
+	}
+	return template
+}
+
+// readTFDSClasses returns the names of the feature "label", or its ids where TFDS has only their count.
+func readTFDSClasses(ctx context.Context, files store.Store, folder string) (classes []string, err error) {
+	text, err := readText(ctx, files, store.Join(folder, tfdsLabelsName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return readTFDSClassIDs(ctx, files, store.Join(folder, tfdsFeaturesName))
+	}
+	for line := range strings.Lines(string(text)) {
+		if name := strings.TrimSpace(line); name != "" {
+			classes = append(classes, name)
+		}
+	}
+	return classes, err
+}
+
+func readTFDSClassIDs(ctx context.Context, files store.Store, path string) (ids []string, err error) {
+	text, err := readText(ctx, files, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var described struct {
+		FeaturesDict struct {
+			Features map[string]struct {
+				ClassLabel struct{ NumClasses json.Number }
+			}
+		}
+	}
+	if err := json.Unmarshal(text, &described); err != nil {
+		return nil, problem.InFilef(path, "%w: %w", ErrManifestDamaged, err)
+	}
+	count, _ := described.FeaturesDict.Features["label"].ClassLabel.NumClasses.Int64() // 0 where the label is no class.
+	if count > maxUnnamedClasses {
+		return nil, nil
+	}
+	for id := range count {
+		ids = append(ids, strconv.FormatInt(id, 10))
+	}
+	return ids, nil
+}
