@@ -1,7 +1,15 @@
 // Package schema maps a labelled image to the features of an Example, and back.
+//
+// It knows the feature names of tfshard, captcha_trainer, TFDS, the ImageNet
+// scripts, FSNS and the Object Detection API, and [Options] name any others.
+// docs/interop.md lists them.
 package schema
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/tfshard/tfshard/internal/png"
+)
 
 // Sample is one labelled image. Its byte strings belong to whatever it was read from.
 type Sample struct {
@@ -12,10 +20,36 @@ type Sample struct {
 	Boxes []float32
 	// BoxSlices tells on which slice of a volume each box lies, from 0. If it is empty, all lie on the first.
 	BoxSlices []int64
+	// BoxClasses and BoxNames are empty, or hold each box's class and its name.
+	BoxClasses []int64
+	BoxNames   [][]byte
+	// Masks holds encoded images in which zero is the background.
+	Masks [][]byte
 
 	LabelKind LabelKind
 	Text      []byte // UTF-8, where the label is Text.
 	Class     int64  // Where the label is a Class.
+	ClassName []byte // Where the record has one.
+
+	doubt   string // Why the frame of the boxes is unsure.
+	scratch *scratch
+}
+
+// scratch is the memory that a Sample keeps from one record to the next.
+type scratch struct {
+	floats      []float32
+	ints        []int64
+	levels      []byte
+	interleaved []byte
+	file        []byte
+	wrapper     png.Wrapper
+}
+
+func (s *Sample) memory() *scratch {
+	if s.scratch == nil {
+		s.scratch = new(scratch)
+	}
+	return s.scratch
 }
 
 // CheckClass returns an error if the sample's class is not an id of the named classes.

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -9,56 +8,57 @@ import (
 	"github.com/tfshard/tfshard/proto"
 )
 
-// ErrNoImage means that an Example has no feature that is known to hold an image.
-var ErrNoImage = errors.New("no image feature")
-
-// Schema names the features that hold the parts of a Sample.
+// Schema names the features that hold the parts of a Sample. A part with no name is left out.
 type Schema struct {
-	Image, Label, Key, Boxes, BoxSlices string
+	Convention Convention
+
+	Image, Label, Key, ClassName, Masks    string
+	Boxes, BoxSlices, BoxClasses, BoxNames string
+	// Raw and ClassOffset are as in Options.
+	Raw         Raw
+	ClassOffset int64
+
+	boxForm boxForm
 }
 
-// Default is how tfshard names its own features.
-func Default() Schema {
-	return Schema{Image: "image", Label: "label", Key: "key", Boxes: "boxes", BoxSlices: "box_slices"}
+func get(example *proto.View, name string) proto.Value {
+	if name == "" || name == None {
+		return proto.Value{}
+	}
+	return example.Get(name)
 }
 
-// Detect returns the Schema of an Example.
-func Detect(example *proto.View) (Schema, error) {
-	if schema := Default(); example.Get(schema.Image).Kind() == proto.Bytes {
-		return schema, nil
-	}
-	var names []string
-	for name := range example.All() {
-		names = append(names, string(name))
-	}
-	if len(names) == 0 {
-		return Schema{}, fmt.Errorf("%w: the record has no features", ErrNoImage)
-	}
-	slices.Sort(names)
-	return Schema{}, fmt.Errorf("%w among %s", ErrNoImage, human.List(names))
-}
-
-// Read fills sample from an Example, and reuses its slices. The key is set even on an error.
+// Read fills sample from an Example, and reuses its memory. The key is set even on an error.
 func (s Schema) Read(example *proto.View, sample *Sample) error {
 	*sample = Sample{
-		Images:    example.Get(s.Image).AppendBytes(sample.Images[:0]),
-		Boxes:     example.Get(s.Boxes).AppendFloats(sample.Boxes[:0]),
-		BoxSlices: example.Get(s.BoxSlices).AppendInts(sample.BoxSlices[:0]),
+		Images:     get(example, s.Image).AppendBytes(sample.Images[:0]),
+		Masks:      get(example, s.Masks).AppendBytes(sample.Masks[:0]),
+		Boxes:      sample.Boxes[:0],
+		BoxSlices:  get(example, s.BoxSlices).AppendInts(sample.BoxSlices[:0]),
+		BoxClasses: get(example, s.BoxClasses).AppendInts(sample.BoxClasses[:0]),
+		BoxNames:   get(example, s.BoxNames).AppendBytes(sample.BoxNames[:0]),
+		scratch:    sample.scratch,
 	}
-	sample.Key, _ = example.Get(s.Key).Bytes()
+	sample.Key, _ = get(example, s.Key).Bytes()
+	sample.ClassName, _ = get(example, s.ClassName).Bytes()
+	if s.Raw != (Raw{}) {
+		if err := s.Raw.read(example, s.Image, sample); err != nil {
+			return err
+		}
+	}
 	if len(sample.Images) == 0 {
 		return fmt.Errorf("feature %q holds no image", s.Image)
 	}
-	if len(sample.Boxes)%4 != 0 {
-		return fmt.Errorf("feature %q has %d numbers, and a box needs four", s.Boxes, len(sample.Boxes))
+	if err := s.readBoxes(example, sample); err != nil {
+		return err
 	}
-	if n := len(sample.BoxSlices); n != 0 && 4*n != len(sample.Boxes) {
-		return fmt.Errorf("feature %q has %d numbers, and needs one for each box", s.BoxSlices, n)
+	if err := s.readLabel(get(example, s.Label), sample); err != nil || s.ClassOffset == 0 {
+		return err
 	}
-	return s.readLabel(example.Get(s.Label), sample)
+	return s.shiftClasses(sample)
 }
 
-func (s Schema) readLabel(label proto.Value, sample *Sample) error {
+func (s *Schema) readLabel(label proto.Value, sample *Sample) error {
 	if text, ok := label.Bytes(); ok {
 		sample.LabelKind, sample.Text = Text, text
 	} else if class, ok := label.Int(); ok {
@@ -69,20 +69,31 @@ func (s Schema) readLabel(label proto.Value, sample *Sample) error {
 	return nil
 }
 
-// Write sets a sample's features in an Example.
-func (s Schema) Write(example *proto.Builder, sample *Sample) {
-	example.Bytes(s.Image, sample.Images...)
-	example.Bytes(s.Key, sample.Key)
-	switch sample.LabelKind {
-	case Text:
-		example.Bytes(s.Label, sample.Text)
-	case Class:
-		example.Ints(s.Label, sample.Class)
+func (s *Schema) shiftClasses(sample *Sample) (err error) {
+	shift := func(class *int64) {
+		if *class += s.ClassOffset; *class < 0 {
+			err = fmt.Errorf("it has the class %d, which an offset of %d makes negative", *class-s.ClassOffset, s.ClassOffset)
+		}
 	}
-	if len(sample.Boxes) > 0 {
-		example.Floats(s.Boxes, sample.Boxes...)
+	if sample.LabelKind == Class {
+		shift(&sample.Class)
 	}
-	if len(sample.BoxSlices) > 0 {
-		example.Ints(s.BoxSlices, sample.BoxSlices...)
+	for i := range sample.BoxClasses {
+		shift(&sample.BoxClasses[i])
 	}
+	return err
+}
+
+// maxNamedOffset bounds the nameless classes that an offset puts ahead of the named ones.
+const maxNamedOffset = 1 << 20
+
+// ShiftNames returns class names by the ids that Read gives, from those by the stored ids.
+func (s Schema) ShiftNames(classes []string) []string {
+	switch {
+	case len(classes) == 0 || s.ClassOffset > maxNamedOffset || s.ClassOffset <= -int64(len(classes)):
+		return nil
+	case s.ClassOffset > 0:
+		return slices.Concat(make([]string, s.ClassOffset), classes)
+	}
+	return classes[-s.ClassOffset:]
 }
