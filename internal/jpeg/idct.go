@@ -8,6 +8,9 @@ import "math"
 const (
 	columnShift = 11
 	rowShift    = 18
+
+	columnRounding = 1 << (columnShift - 1)
+	rowRounding    = 1<<(rowShift-1) + 128<<rowShift // It also centres the samples on 128.
 )
 
 // inverseDCT multiplies blocks by the steps of their quantizer, and writes
@@ -40,40 +43,48 @@ func inverse2x2(out []byte, stride int, block, q *[discard + 1]int16) {
 
 func inverseBlock(out []byte, stride int, block, q *[discard + 1]int16, l *layout) {
 	var rows [8][8]int32
+	below := l.place(2, 0) // From each two rows to the next.
 	for x := range l.side {
-		var column [8]int32
-		for y := range l.side {
-			place := l.place(y, x)
-			column[y] = int32(block[place] * q[place])
+		top := l.place(0, x)
+		at := func(i uint8) int32 { return int32(block[i%discard] * q[i%discard]) }
+		e0, e1, e2, e3 := evenHalf(at(top), at(top+1), at(top+below), at(top+below+1), columnRounding)
+		var o0, o1, o2, o3 int32
+		if l.side == 8 {
+			o0, o1, o2, o3 = oddHalf(at(top+2*below), at(top+2*below+1), at(top+3*below), at(top+3*below+1))
 		}
-		inverseLine(&column, l.side, 1<<(columnShift-1))
-		for y, value := range column[:l.side] {
-			rows[y][x] = min(max(value>>columnShift, math.MinInt16), math.MaxInt16)
-		}
+		rows[0][x], rows[1][x], rows[2][x], rows[3][x] = narrow(e0+o0), narrow(e1+o1), narrow(e2+o2), narrow(e3+o3)
+		rows[7][x], rows[6][x], rows[5][x], rows[4][x] = narrow(e0-o0), narrow(e1-o1), narrow(e2-o2), narrow(e3-o3)
 	}
 	for y := range l.side {
-		inverseLine(&rows[y], l.side, 1<<(rowShift-1)+128<<rowShift)
-		line := out[y*stride:][:l.side]
-		for x := range line {
-			line[x] = clamp(rows[y][x] >> rowShift)
+		v, line := &rows[y], out[y*stride:]
+		e0, e1, e2, e3 := evenHalf(v[0], v[1], v[2], v[3], rowRounding)
+		o0, o1, o2, o3 := oddHalf(v[4], v[5], v[6], v[7])
+		line[3], line[2], line[1], line[0] = scale(e3+o3), scale(e2+o2), scale(e1+o1), scale(e0+o0)
+		if l.side == 8 {
+			line[7], line[6], line[5], line[4] = scale(e0-o0), scale(e1-o1), scale(e2-o2), scale(e3-o3)
 		}
 	}
 }
 
-// inverseLine turns 4 or 8 frequencies, in a layout's order, into samples.
-func inverseLine(v *[8]int32, side int, rounding int32) {
-	sum, difference := (v[0]+v[1])<<13+rounding, (v[0]-v[1])<<13+rounding
-	outer, inner := 10703*v[2]+4433*v[3], 4433*v[2]-10704*v[3]
-	v[0], v[1], v[2], v[3] = sum+outer, difference+inner, difference-inner, sum-outer
-	if side == 4 {
-		return
-	}
-	a := 11363*v[4] + 9633*v[5] + 6437*v[6] + 2260*v[7]
-	b := 9633*v[4] - 2259*v[5] - 11362*v[6] - 6436*v[7]
-	c := 6437*v[4] - 11362*v[5] + 2261*v[6] + 9633*v[7]
-	d := 2260*v[4] - 6436*v[5] + 9633*v[6] - 11363*v[7]
-	*v = [8]int32{v[0] + a, v[1] + b, v[2] + c, v[3] + d, v[3] - d, v[2] - c, v[1] - b, v[0] - a}
+// evenHalf gives what the even frequencies add to each of the first four samples,
+// and to their mirror images. By itself it is the transform of size 4.
+func evenHalf(f0, f4, f2, f6, rounding int32) (_, _, _, _ int32) {
+	sum, difference := (f0+f4)<<13+rounding, (f0-f4)<<13+rounding
+	outer, inner := 10703*f2+4433*f6, 4433*f2-10704*f6
+	return sum + outer, difference + inner, difference - inner, sum - outer
 }
+
+// oddHalf gives what the odd frequencies add to the first four samples, and take from their mirror images.
+func oddHalf(f1, f3, f5, f7 int32) (_, _, _, _ int32) {
+	return 11363*f1 + 9633*f3 + 6437*f5 + 2260*f7,
+		9633*f1 - 2259*f3 - 11362*f5 - 6436*f7,
+		6437*f1 - 11362*f3 + 2261*f5 + 9633*f7,
+		2260*f1 - 6436*f3 + 9633*f5 - 11363*f7
+}
+
+// narrow ends the pass down the columns, and scale the one along the rows.
+func narrow(sum int32) int32 { return min(max(sum>>columnShift, math.MinInt16), math.MaxInt16) }
+func scale(sum int32) byte   { return clamp(sum >> rowShift) }
 
 // sample moves a value centred on zero into the range of a byte.
 func sample(centred int32) byte { return clamp(centred + 128) }
