@@ -100,6 +100,18 @@ func (a *arguments) numbers(word string) (values []float64) {
 	return values
 }
 
+// oneOrAll splits a list of n values, or repeats a single one.
+func (a *arguments) oneOrAll(word string, n int) []string {
+	words := strings.Split(word, "/")
+	if len(words) == n {
+		return words
+	}
+	if len(words) != 1 {
+		a.fail("%q must hold one value or %d", word, n)
+	}
+	return slices.Repeat(words[:1], n)
+}
+
 // size takes WIDTHxHEIGHT, or the side of a square.
 func (a *arguments) size() (width, height int) {
 	first, second, both := strings.Cut(a.next(), "x")
@@ -121,6 +133,8 @@ func (a *arguments) rangeOf(word string, lone func(float64) Range) Range {
 }
 
 func exactly(v float64) Range { return Range{v, v} }
+
+func aroundZero(v float64) Range { return Range{-v, v} }
 
 // span takes name=MIN-MAX, of which zero is no valid value. It gives the zero Range if there is none.
 func (a *arguments) span(name string) Range {
@@ -144,6 +158,20 @@ func (a *arguments) filter() Filter {
 	}
 	return Filter(i)
 }
+
+// fill takes fill=white, fill=black or fill=NUMBER.
+func (a *arguments) fill(usual string) float64 {
+	switch word := a.named("fill", usual); word {
+	case "white":
+		return White
+	case "black":
+		return Black
+	default:
+		return a.number(word)
+	}
+}
+
+func (a *arguments) warpOptions() WarpOptions { return WarpOptions{a.filter(), a.fill("black")} }
 
 // color takes white, black, or six hexadecimal digits.
 func (a *arguments) color() (r, g, b uint8) {

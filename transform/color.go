@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
@@ -30,12 +31,7 @@ func (s *Sample) toGray() error {
 		s.view.colored = false
 		return nil
 	}
-	return s.repaint(func(dst, src *Image) {
-		dst.Reset(src.Width, src.Height, 1)
-		for y := range src.Height {
-			pixel.RGBToGray(dst.Row(y), src.Row(y))
-		}
-	})
+	return s.repaint(func(dst, src *Image) { kernel.EachRun(dst, src, 1, pixel.RGBToGray) })
 }
 
 // RGB gives three channels. A pipeline starts with them, so it matters only

@@ -58,8 +58,10 @@ func (f *form) advance(step Step) error {
 		return b.invalid
 	case b.needs8 && f.decoded && f.stage == measured:
 		return errors.New("this step needs 8-bit pixels, so it must come after window")
-	case (b.needs8 || b.fills) && f.stage > shades:
+	case (b.needs8 || b.fill != nil) && f.stage > shades:
 		return errors.New("this step must come before unit or normalize, which make the pixels float32")
+	case b.fill != nil && f.stage == shades && (*b.fill < Black || *b.fill > White):
+		return errors.New("the fill must be from 0 to 255, except ahead of window")
 	case b.plan == nil:
 		return nil
 	}

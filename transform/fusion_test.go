@@ -92,12 +92,19 @@ func randomSpec(t *rapid.T) string {
 		func() string { return fmt.Sprintf("random-resized-crop=%dx%d:%s", n(), n(), filter()) },
 		func() string { return pick("flip", "transpose") },
 	}
-	tone := func() string { return pick("gray", "rgb") }
+	warps := append(slices.Clip(geometry), func() string {
+		return pick("pad=1/0/7/3:fill=9", "rotate=30:expand", "random-rotate=20:chance=0.5:nearest", "jitter=2",
+			"random-affine=degrees=9:translate=0.1:scale=0.5-2:shear=20:fill=white")
+	})
+	tone := func() string {
+		return pick("gray", "rgb", "threshold=99", "invert", "median=3", "gaussian=5", "contrast",
+			"color-jitter=brightness=0.4:contrast=0.4:saturation=0.4:hue=0.2")
+	}
 	steps := []string{pick("", "gray")}
 	if pick("", "", "window") != "" {
-		steps = append(append(steps, some(2, geometry...)...), "window=20000:50000")
+		steps = append(append(steps, some(2, warps...)...), "window=20000:50000")
 	}
-	steps = append(steps, some(4, append(geometry, tone)...)...)
+	steps = append(steps, some(4, append(warps, tone, tone, tone)...)...)
 	steps = append(steps, pick("", "unit", "normalize=0.5:0.2", "rgb,normalize=imagenet", "unit,rgb,normalize=imagenet"))
 	return strings.Join(append(append(steps, some(1, geometry...)...), pick("", "chw")), ",")
 }

@@ -11,55 +11,6 @@ import (
 	"github.com/tfshard/tfshard/problem"
 )
 
-// A syntax is how one step is written.
-type syntax struct {
-	example string
-	parse   func(*arguments) Step
-}
-
-func plain(step func() Step) syntax {
-	return syntax{step().String(), func(*arguments) Step { return step() }}
-}
-
-var syntaxes = map[string]syntax{
-	"gray":       plain(Gray),
-	"rgb":        plain(RGB),
-	"background": {"background=black or background=ff8000", func(a *arguments) Step { return Background(a.color()) }},
-	"window":     {"window=-600:1500", func(a *arguments) Step { return Window(a.number(a.next()), a.number(a.next())) }},
-
-	"resize": {"resize=150x50 or resize=256:bicubic", func(a *arguments) Step {
-		width, height := a.size()
-		return Resize(width, height, a.filter())
-	}},
-	"resize-short":  {"resize-short=256", func(a *arguments) Step { return ResizeShort(a.integer(a.next()), a.filter()) }},
-	"resize-height": {"resize-height=32", func(a *arguments) Step { return ResizeHeight(a.integer(a.next()), a.filter()) }},
-	"resize-width":  {"resize-width=952:nearest", func(a *arguments) Step { return ResizeWidth(a.integer(a.next()), a.filter()) }},
-	"center-crop":   {"center-crop=224", func(a *arguments) Step { return CenterCrop(a.size()) }},
-	"random-crop":   {"random-crop=224", func(a *arguments) Step { return RandomCrop(a.size()) }},
-	"random-resized-crop": {"random-resized-crop=224:scale=0.08-1:ratio=0.75-1.33", func(a *arguments) Step {
-		width, height := a.size()
-		return RandomResizedCrop(width, height, CropOptions{Scale: a.span("scale"), Ratio: a.span("ratio"), Filter: a.filter()})
-	}},
-	"flip":      plain(Flip),
-	"transpose": plain(Transpose),
-
-	"unit":      plain(Unit),
-	"normalize": {"normalize=imagenet or normalize=0.5:0.25 or normalize=0.5/0.4/0.3:0.2/0.2/0.2", parseNormalize},
-	"chw":       plain(CHW),
-	"squeeze":   plain(Squeeze),
-	"unsqueeze": {"unsqueeze or unsqueeze=2", func(a *arguments) Step { return Unsqueeze(a.integer(a.nextOr("0"))) }},
-}
-
-func parseNormalize(a *arguments) Step {
-	if a.flag("imagenet") {
-		return NormalizeImageNet()
-	}
-	if a.flag("levels") {
-		return NormalizeLevels(a.numbers(a.next()), a.numbers(a.next()))
-	}
-	return Normalize(a.numbers(a.next()), a.numbers(a.next()))
-}
-
 // Parse reads a pipeline such as "gray,resize=150x50:opencv,transpose,unit".
 // Commas separate steps, and colons a step's parameters. Capitals, spaces and
 // spare commas do not matter. Errors are of type [*problem.OptionError].

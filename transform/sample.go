@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
@@ -43,6 +44,9 @@ type workspace struct {
 	maxPixels     int
 	slices, masks stack
 	renderer      renderer
+	blurrer       kernel.Blurrer
+	toner         kernel.Toner
+	warper        kernel.Warper
 }
 
 // errNotDecoded makes the worker decode the sample and start the step again.

@@ -39,7 +39,8 @@ func option[T comparable](prefix string, value, usual T) string {
 	return prefix + fmt.Sprint(value)
 }
 
-func spellNumber(v float64) string { return strconv.FormatFloat(v, 'f', -1, 64) }
+// spellNumber adds zero to turn -0 into 0.
+func spellNumber(v float64) string { return strconv.FormatFloat(v+0, 'f', -1, 64) }
 
 func spellNumbers(values ...float64) string {
 	words := make([]string, len(values))

@@ -53,9 +53,9 @@ type builtin struct {
 	spelling string
 	invalid  error // What is wrong with the parameters.
 	random   bool
-	needs8   bool // The step works on 8-bit samples only.
-	fills    bool // The step adds pixels, whose value means nothing after unit or normalize.
-	window   bool // Files must be decoded at full precision for this step.
+	needs8   bool     // The step works on 8-bit samples only.
+	fill     *float64 // The value of the pixels that the step adds, if it takes one.
+	window   bool     // Files must be decoded at full precision for this step.
 	// decoding marks a step that the decoder does if it leads the pipeline.
 	decoding bool
 	// cheap marks a step that costs no pass of its own, so its result is not worth caching.

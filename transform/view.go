@@ -106,19 +106,24 @@ func (v *view) axis(start, end, shrink, size, keepFrom, keepTo int) (a kernel.Ax
 	return a, first + from, first + to
 }
 
-// oversampling is how many times larger than its target a photo must remain at
-// a reduced scale. The decoder's reduction is a cruder filter than the resize,
-// which has to hide it.
-const oversampling = 2
-
 // shrink returns the factor by which a decoder may reduce the image: 1, 2, 4 or 8.
 func (v *view) shrink() int {
-	shrink := 1
-	if v.resizes() && v.filter.antialiased() {
-		ratio := min(float64(v.crop.Dx())/float64(v.resized.X), float64(v.crop.Dy())/float64(v.resized.Y))
-		for shrink < 8 && ratio >= float64(2*shrink)*oversampling {
-			shrink *= 2
-		}
+	if !v.resizes() || !v.filter.antialiased() {
+		return 1
+	}
+	// The decoder's reduction is a crude filter, which the resize has to hide: the
+	// image must stay this many times larger than the result. A sharp filter hides
+	// less, and a small result has more detail in each pixel.
+	oversampling := 3
+	if v.filter == Bilinear && min(v.resized.X, v.resized.Y) >= 200 {
+		oversampling = 2
+	}
+	// Pixels at the edge of a crop hold some of what lies outside it, so they must be few.
+	const leastSide = 64
+	least := image.Pt(max(oversampling*v.resized.X, leastSide), max(oversampling*v.resized.Y, leastSide))
+	shrink := 8
+	for shrink > 1 && (v.crop.Dx() < shrink*least.X || v.crop.Dy() < shrink*least.Y) {
+		shrink /= 2
 	}
 	return shrink
 }

@@ -8,6 +8,9 @@ package kernel
 func blendAcrossAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
 
 //go:noescape
+func blendAcrossFinelyAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
+
+//go:noescape
 func blendDownAVX2(dst *uint8, rows *uint8, n int, stride int, weights *int16, pairs int)
 
 //go:noescape
@@ -26,3 +29,36 @@ func transposeGrayAVX2(dst *uint8, src *uint8, dstStride int, srcStride int)
 
 //go:noescape
 func transposeRGBAVX2(dst *uint8, src *uint8, dstStride int, srcStride int)
+
+//go:noescape
+func cutAVX2(dst *uint8, src *uint8, n int, least uint8, set uint8, flip uint8)
+
+//go:noescape
+func mixAVX2(dst *uint8, src *uint8, base *uint8, n int, factor float32)
+
+//go:noescape
+func sumAVX2(src *uint8, n int) int
+
+//go:noescape
+func hueAVX2(dst *uint8, src *uint8, n int, sixths int32)
+
+//go:noescape
+func gaussianDownAVX2(sums *int16, band *uint8, n int, stride int, weights *uint8, pairs int)
+
+//go:noescape
+func gaussianAcrossAVX2(dst *uint8, sums *int16, n int, step int, weights *int16, pairs int)
+
+//go:noescape
+func median3AVX2(dst *uint8, band *uint8, n int, offsets *int)
+
+//go:noescape
+func median5AVX2(dst *uint8, band *uint8, n int, offsets *int)
+
+//go:noescape
+func medianAVX2(dst *uint8, band *uint8, n int, offsets *int, samples int)
+
+//go:noescape
+func warpAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
+
+//go:noescape
+func warpNearestAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)

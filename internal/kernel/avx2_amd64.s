@@ -4,6 +4,9 @@
 
 #include "textflag.h"
 
+DATA unzipLanes<>+0(SB)/8, $0x0703060205010400
+GLOBL unzipLanes<>(SB), RODATA|NOPTR, $8
+
 DATA narrowRGB<>+0(SB)/8, $0x0908060504020100
 DATA narrowRGB<>+8(SB)/8, $0x000000000e0d0c0a
 GLOBL narrowRGB<>(SB), RODATA|NOPTR, $16
@@ -11,8 +14,35 @@ GLOBL narrowRGB<>(SB), RODATA|NOPTR, $16
 DATA joinRGB<>+0(SB)/8, $0x0000060504020100
 GLOBL joinRGB<>(SB), RODATA|NOPTR, $8
 
-DATA byRow<>+0(SB)/8, $0x0703060205010400
-GLOBL byRow<>(SB), RODATA|NOPTR, $8
+DATA firstBytes<>+0(SB)/8, $0x8080800480808000
+DATA firstBytes<>+8(SB)/8, $0x8080800c80808008
+DATA firstBytes<>+16(SB)/8, $0x8080800480808000
+DATA firstBytes<>+24(SB)/8, $0x8080800c80808008
+GLOBL firstBytes<>(SB), RODATA|NOPTR, $32
+
+DATA twoTo15<>+0(SB)/8, $0x4700000047000000
+DATA twoTo15<>+8(SB)/8, $0x4700000047000000
+DATA twoTo15<>+16(SB)/8, $0x4700000047000000
+DATA twoTo15<>+24(SB)/8, $0x4700000047000000
+GLOBL twoTo15<>(SB), RODATA|NOPTR, $32
+
+DATA twoTo14<>+0(SB)/8, $0x4680000046800000
+DATA twoTo14<>+8(SB)/8, $0x4680000046800000
+DATA twoTo14<>+16(SB)/8, $0x4680000046800000
+DATA twoTo14<>+24(SB)/8, $0x4680000046800000
+GLOBL twoTo14<>(SB), RODATA|NOPTR, $32
+
+DATA wholeDown<>+0(SB)/8, $0x0000400000004000
+DATA wholeDown<>+8(SB)/8, $0x0000400000004000
+DATA wholeDown<>+16(SB)/8, $0x0000400000004000
+DATA wholeDown<>+24(SB)/8, $0x0000400000004000
+GLOBL wholeDown<>(SB), RODATA|NOPTR, $32
+
+DATA warpHalf<>+0(SB)/8, $0x0010000000100000
+DATA warpHalf<>+8(SB)/8, $0x0010000000100000
+DATA warpHalf<>+16(SB)/8, $0x0010000000100000
+DATA warpHalf<>+24(SB)/8, $0x0010000000100000
+GLOBL warpHalf<>(SB), RODATA|NOPTR, $32
 
 // func blendAcrossAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
 // Requires: AVX, AVX2
@@ -25,7 +55,7 @@ TEXT ·blendAcrossAVX2(SB), NOSPLIT, $0-80
 	MOVL           $0x00002000, SI
 	VMOVD          SI, X0
 	VPBROADCASTD   X0, Y0
-	VPMOVZXBD      byRow<>+0(SB), Y1
+	VPMOVZXBD      unzipLanes<>+0(SB), Y1
 	MOVQ           compact+40(FP), SI
 	VBROADCASTI128 (SI), Y2
 	MOVQ           dst+0(FP), SI
@@ -66,8 +96,8 @@ pair:
 	VBROADCASTI128 (AX)(R11*1), Y9
 	VINSERTI128    $0x01, (AX)(R12*1), Y9, Y9
 	VPSHUFB        Y3, Y9, Y9
-	VPMADDWD       Y8, Y9, Y9
-	VPADDD         Y9, Y7, Y7
+	VPMADDWD       Y8, Y9, Y8
+	VPADDD         Y8, Y7, Y7
 	ADDQ           R9, R11
 	ADDQ           R9, R12
 	DECQ           R13
@@ -77,6 +107,101 @@ pair:
 	VPSRAD         $0x0e, Y5, Y5
 	VPSRAD         $0x0e, Y6, Y6
 	VPSRAD         $0x0e, Y7, Y7
+	VPACKSSDW      Y7, Y6, Y3
+	VPACKSSDW      Y5, Y4, Y4
+	VPACKUSWB      Y3, Y4, Y3
+	VPERMD         Y3, Y1, Y3
+	VPSHUFB        Y2, Y3, Y3
+	MOVQ           stride+8(FP), R11
+	LEAQ           (SI)(R11*2), R12
+	VMOVQ          X3, (SI)
+	VMOVHPS        X3, (SI)(R11*1)
+	VEXTRACTI128   $0x01, Y3, X3
+	VMOVQ          X3, (R12)
+	VMOVHPS        X3, (R12)(R11*1)
+	MOVQ           groupStep+72(FP), R11
+	ADDQ           R11, SI
+	DECQ           R10
+	JNZ            group
+	VZEROUPPER
+	RET
+
+// func blendAcrossFinelyAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
+// Requires: AVX, AVX2
+TEXT ·blendAcrossFinelyAVX2(SB), NOSPLIT, $0-80
+	MOVQ           rows+16(FP), AX
+	MOVQ           (AX), CX
+	MOVQ           8(AX), DX
+	MOVQ           16(AX), BX
+	MOVQ           24(AX), AX
+	MOVL           $0x00200000, SI
+	VMOVD          SI, X0
+	VPBROADCASTD   X0, Y0
+	VPMOVZXBD      unzipLanes<>+0(SB), Y1
+	MOVQ           compact+40(FP), SI
+	VBROADCASTI128 (SI), Y2
+	MOVQ           dst+0(FP), SI
+	MOVQ           offsets+24(FP), DI
+	MOVQ           entries+32(FP), R8
+	MOVQ           pairStep+64(FP), R9
+	MOVQ           groups+48(FP), R10
+
+group:
+	MOVLQSX (DI), R11
+	MOVLQSX 4(DI), R12
+	ADDQ    $0x08, DI
+	VMOVDQU (R8), Y3
+	VMOVDQA Y0, Y4
+	VMOVDQA Y0, Y5
+	VMOVDQA Y0, Y6
+	VMOVDQA Y0, Y7
+	MOVQ    pairs+56(FP), R13
+
+pair:
+	ADDQ           $0x20, R8
+	VMOVDQU        (R8), Y8
+	VBROADCASTI128 (CX)(R11*1), Y9
+	VINSERTI128    $0x01, (CX)(R12*1), Y9, Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPMADDWD       Y8, Y9, Y10
+	VPSLLD         $0x08, Y10, Y10
+	VPMADDWD       32(R8), Y9, Y9
+	VPADDD         Y9, Y10, Y10
+	VPADDD         Y10, Y4, Y4
+	VBROADCASTI128 (DX)(R11*1), Y9
+	VINSERTI128    $0x01, (DX)(R12*1), Y9, Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPMADDWD       Y8, Y9, Y10
+	VPSLLD         $0x08, Y10, Y10
+	VPMADDWD       32(R8), Y9, Y9
+	VPADDD         Y9, Y10, Y10
+	VPADDD         Y10, Y5, Y5
+	VBROADCASTI128 (BX)(R11*1), Y9
+	VINSERTI128    $0x01, (BX)(R12*1), Y9, Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPMADDWD       Y8, Y9, Y10
+	VPSLLD         $0x08, Y10, Y10
+	VPMADDWD       32(R8), Y9, Y9
+	VPADDD         Y9, Y10, Y10
+	VPADDD         Y10, Y6, Y6
+	VBROADCASTI128 (AX)(R11*1), Y9
+	VINSERTI128    $0x01, (AX)(R12*1), Y9, Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPMADDWD       Y8, Y9, Y8
+	VPSLLD         $0x08, Y8, Y8
+	VPMADDWD       32(R8), Y9, Y9
+	VPADDD         Y9, Y8, Y8
+	VPADDD         Y8, Y7, Y7
+	ADDQ           $0x20, R8
+	ADDQ           R9, R11
+	ADDQ           R9, R12
+	DECQ           R13
+	JNZ            pair
+	ADDQ           $0x20, R8
+	VPSRAD         $0x16, Y4, Y4
+	VPSRAD         $0x16, Y5, Y5
+	VPSRAD         $0x16, Y6, Y6
+	VPSRAD         $0x16, Y7, Y7
 	VPACKSSDW      Y7, Y6, Y3
 	VPACKSSDW      Y5, Y4, Y4
 	VPACKUSWB      Y3, Y4, Y3
@@ -504,5 +629,1413 @@ TEXT ·transposeRGBAVX2(SB), NOSPLIT, $0-32
 	VEXTRACTI128   $0x01, Y0, X0
 	VMOVQ          X0, 16(AX)
 	ADDQ           CX, AX
+	VZEROUPPER
+	RET
+
+// func cutAVX2(dst *uint8, src *uint8, n int, least uint8, set uint8, flip uint8)
+// Requires: AVX, AVX2
+TEXT ·cutAVX2(SB), NOSPLIT, $0-27
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VPBROADCASTB least+24(FP), Y0
+	VPBROADCASTB set+25(FP), Y1
+	VPBROADCASTB flip+26(FP), Y2
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x00000020, DX
+
+block:
+	VMOVDQU  (CX)(BX*1), Y3
+	VPMAXUB  Y0, Y3, Y4
+	VPCMPEQB Y3, Y4, Y4
+	VPOR     Y1, Y3, Y3
+	VPAND    Y4, Y3, Y3
+	VPXOR    Y2, Y3, Y3
+	VMOVDQU  Y3, (AX)(BX*1)
+	CMPQ     BX, DX
+	JEQ      done
+	ADDQ     $0x00000020, BX
+	CMPQ     BX, DX
+	JLE      block
+	MOVQ     DX, BX
+	JMP      block
+
+done:
+	VZEROUPPER
+	RET
+
+// func mixAVX2(dst *uint8, src *uint8, base *uint8, n int, factor float32)
+// Requires: AVX, AVX2
+TEXT ·mixAVX2(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         base+16(FP), DX
+	VBROADCASTSS factor+32(FP), Y0
+	VPMOVZXBD    unzipLanes<>+0(SB), Y1
+	MOVQ         n+24(FP), BX
+	XORQ         SI, SI
+	SUBQ         $0x00000020, BX
+
+block:
+	VPMOVZXBD  (DX)(SI*1), Y2
+	VPMOVZXBD  (CX)(SI*1), Y3
+	VPSUBD     Y2, Y3, Y3
+	VCVTDQ2PS  Y3, Y3
+	VMULPS     Y0, Y3, Y3
+	VCVTDQ2PS  Y2, Y2
+	VADDPS     Y3, Y2, Y2
+	VCVTTPS2DQ Y2, Y2
+	VPMOVZXBD  8(DX)(SI*1), Y3
+	VPMOVZXBD  8(CX)(SI*1), Y4
+	VPSUBD     Y3, Y4, Y4
+	VCVTDQ2PS  Y4, Y4
+	VMULPS     Y0, Y4, Y4
+	VCVTDQ2PS  Y3, Y3
+	VADDPS     Y4, Y3, Y3
+	VCVTTPS2DQ Y3, Y3
+	VPMOVZXBD  16(DX)(SI*1), Y4
+	VPMOVZXBD  16(CX)(SI*1), Y5
+	VPSUBD     Y4, Y5, Y5
+	VCVTDQ2PS  Y5, Y5
+	VMULPS     Y0, Y5, Y5
+	VCVTDQ2PS  Y4, Y4
+	VADDPS     Y5, Y4, Y4
+	VCVTTPS2DQ Y4, Y4
+	VPMOVZXBD  24(DX)(SI*1), Y5
+	VPMOVZXBD  24(CX)(SI*1), Y6
+	VPSUBD     Y5, Y6, Y6
+	VCVTDQ2PS  Y6, Y6
+	VMULPS     Y0, Y6, Y6
+	VCVTDQ2PS  Y5, Y5
+	VADDPS     Y6, Y5, Y5
+	VCVTTPS2DQ Y5, Y5
+	VPACKSSDW  Y5, Y4, Y4
+	VPACKSSDW  Y3, Y2, Y2
+	VPACKUSWB  Y4, Y2, Y2
+	VPERMD     Y2, Y1, Y2
+	VMOVDQU    Y2, (AX)(SI*1)
+	CMPQ       SI, BX
+	JEQ        done
+	ADDQ       $0x00000020, SI
+	CMPQ       SI, BX
+	JLE        block
+	MOVQ       BX, SI
+	JMP        block
+
+done:
+	VZEROUPPER
+	RET
+
+// func sumAVX2(src *uint8, n int) int
+// Requires: AVX, AVX2
+TEXT ·sumAVX2(SB), NOSPLIT, $0-24
+	MOVQ  src+0(FP), AX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  n+8(FP), CX
+	XORQ  DX, DX
+
+block:
+	VPSADBW (AX)(DX*1), Y0, Y2
+	VPADDQ  Y2, Y1, Y1
+	ADDQ    $0x00000020, DX
+	CMPQ    DX, CX
+	JLT     block
+	VPERMQ  $0x4e, Y1, Y0
+	VPADDQ  Y0, Y1, Y1
+	VPSRLDQ $0x08, Y1, Y0
+	VPADDQ  Y0, Y1, Y1
+	VMOVQ   X1, AX
+	MOVQ    AX, ret+16(FP)
+	VZEROUPPER
+	RET
+
+DATA red<>+0(SB)/8, $0xffffff03ffffff00
+DATA red<>+8(SB)/8, $0xffffff09ffffff06
+DATA red<>+16(SB)/8, $0xffffff07ffffff04
+DATA red<>+24(SB)/8, $0xffffff0dffffff0a
+GLOBL red<>(SB), RODATA|NOPTR, $32
+
+DATA green<>+0(SB)/8, $0xffffff04ffffff01
+DATA green<>+8(SB)/8, $0xffffff0affffff07
+DATA green<>+16(SB)/8, $0xffffff08ffffff05
+DATA green<>+24(SB)/8, $0xffffff0effffff0b
+GLOBL green<>(SB), RODATA|NOPTR, $32
+
+DATA blue<>+0(SB)/8, $0xffffff05ffffff02
+DATA blue<>+8(SB)/8, $0xffffff0bffffff08
+DATA blue<>+16(SB)/8, $0xffffff09ffffff06
+DATA blue<>+24(SB)/8, $0xffffff0fffffff0c
+GLOBL blue<>(SB), RODATA|NOPTR, $32
+
+// func hueAVX2(dst *uint8, src *uint8, n int, sixths int32)
+// Requires: AVX, AVX2
+TEXT ·hueAVX2(SB), NOSPLIT, $0-28
+	MOVQ           dst+0(FP), AX
+	MOVQ           src+8(FP), CX
+	VBROADCASTSS   sixths+24(FP), Y0
+	MOVL           $0x00000800, DX
+	VMOVD          DX, X1
+	VPBROADCASTD   X1, Y1
+	VPMOVZXBD      joinRGB<>+0(SB), Y3
+	VBROADCASTI128 narrowRGB<>+0(SB), Y2
+	MOVQ           n+16(FP), DX
+	XORQ           BX, BX
+	SUBQ           $0x00000018, DX
+
+block:
+	VBROADCASTI128 (CX)(BX*1), Y4
+	VINSERTI128    $0x01, 8(CX)(BX*1), Y4, Y4
+	VPSHUFB        red<>+0(SB), Y4, Y5
+	VPSHUFB        green<>+0(SB), Y4, Y6
+	VPSHUFB        blue<>+0(SB), Y4, Y4
+	VPMAXSD        Y6, Y4, Y7
+	VPMAXSD        Y5, Y7, Y7
+	VPMINSD        Y6, Y4, Y8
+	VPMINSD        Y5, Y8, Y8
+	VPSUBD         Y8, Y7, Y8
+	VPADDD         Y8, Y8, Y9
+	VPADDD         Y9, Y9, Y10
+	VPADDD         Y9, Y10, Y11
+	VPSUBD         Y6, Y5, Y12
+	VPADDD         Y12, Y10, Y12
+	VPCMPEQD       Y7, Y6, Y13
+	VPSUBD         Y5, Y4, Y14
+	VPADDD         Y14, Y9, Y14
+	VPBLENDVB      Y13, Y14, Y12, Y12
+	VPCMPEQD       Y7, Y5, Y5
+	VPSUBD         Y4, Y6, Y4
+	VPADDD         Y4, Y11, Y4
+	VPBLENDVB      Y5, Y4, Y12, Y12
+	VPMADDWD       Y0, Y8, Y4
+	VPADDD         Y1, Y4, Y4
+	VPSRLD         $0x0c, Y4, Y4
+	VPSUBD         Y11, Y12, Y5
+	VPMINUD        Y12, Y5, Y5
+	VPADDD         Y4, Y5, Y4
+	VPSUBD         Y11, Y4, Y5
+	VPMINUD        Y4, Y5, Y4
+	VPADDD         Y8, Y4, Y4
+	VPSUBD         Y11, Y4, Y5
+	VPMINUD        Y4, Y5, Y4
+	VPSUBD         Y4, Y10, Y5
+	VPMINSD        Y4, Y5, Y5
+	VPMINSD        Y8, Y5, Y5
+	VPSUBD         Y5, Y7, Y5
+	VPMINSD        Y7, Y5, Y5
+	VPADDD         Y9, Y4, Y4
+	VPSUBD         Y11, Y4, Y6
+	VPMINUD        Y4, Y6, Y4
+	VPSUBD         Y4, Y10, Y6
+	VPMINSD        Y4, Y6, Y6
+	VPMINSD        Y8, Y6, Y6
+	VPSUBD         Y6, Y7, Y6
+	VPMINSD        Y7, Y6, Y6
+	VPSLLD         $0x08, Y5, Y5
+	VPADDD         Y5, Y6, Y5
+	VPADDD         Y9, Y4, Y4
+	VPSUBD         Y11, Y4, Y6
+	VPMINUD        Y4, Y6, Y4
+	VPSUBD         Y4, Y10, Y6
+	VPMINSD        Y4, Y6, Y4
+	VPMINSD        Y8, Y4, Y4
+	VPSUBD         Y4, Y7, Y4
+	VPMINSD        Y7, Y4, Y4
+	VPSLLD         $0x08, Y5, Y5
+	VPADDD         Y5, Y4, Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPERMD         Y4, Y3, Y4
+	VMOVDQU        X4, (AX)(BX*1)
+	VEXTRACTI128   $0x01, Y4, X4
+	VMOVQ          X4, 16(AX)(BX*1)
+	CMPQ           BX, DX
+	JEQ            done
+	ADDQ           $0x00000018, BX
+	CMPQ           BX, DX
+	JLE            block
+	MOVQ           DX, BX
+	JMP            block
+
+done:
+	VZEROUPPER
+	RET
+
+// func gaussianDownAVX2(sums *int16, band *uint8, n int, stride int, weights *uint8, pairs int)
+// Requires: AVX, AVX2
+TEXT ·gaussianDownAVX2(SB), NOSPLIT, $0-48
+	MOVQ         sums+0(FP), AX
+	MOVQ         band+8(FP), CX
+	MOVQ         stride+24(FP), DX
+	MOVL         $0x80808080, BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         n+16(FP), BX
+	XORQ         SI, SI
+
+column:
+	MOVQ  weights+32(FP), R8
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	LEAQ  (CX)(SI*1), DI
+	MOVQ  pairs+40(FP), R9
+
+pair:
+	VPXOR        (DI), Y0, Y3
+	VPXOR        (DI)(DX*1), Y0, Y4
+	VPBROADCASTW (R8), Y5
+	VPUNPCKLBW   Y4, Y3, Y6
+	VPMADDUBSW   Y6, Y5, Y6
+	VPADDW       Y6, Y1, Y1
+	VPUNPCKHBW   Y4, Y3, Y3
+	VPMADDUBSW   Y3, Y5, Y3
+	VPADDW       Y3, Y2, Y2
+	LEAQ         (DI)(DX*2), DI
+	ADDQ         $0x02, R8
+	DECQ         R9
+	JNZ          pair
+	VPERM2I128   $0x20, Y2, Y1, Y3
+	VMOVDQU      Y3, (AX)(SI*2)
+	VPERM2I128   $0x31, Y2, Y1, Y1
+	VMOVDQU      Y1, 32(AX)(SI*2)
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, BX
+	JLT          column
+	VZEROUPPER
+	RET
+
+// func gaussianAcrossAVX2(dst *uint8, sums *int16, n int, step int, weights *int16, pairs int)
+// Requires: AVX, AVX2
+TEXT ·gaussianAcrossAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         sums+8(FP), CX
+	MOVQ         step+24(FP), DX
+	MOVL         $0x00808000, BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         n+16(FP), BX
+	XORQ         SI, SI
+	SUBQ         $0x00000020, BX
+
+block:
+	MOVQ    weights+32(FP), R8
+	VMOVDQA Y0, Y1
+	VMOVDQA Y0, Y2
+	VMOVDQA Y0, Y3
+	VMOVDQA Y0, Y4
+	LEAQ    (CX)(SI*2), DI
+	MOVQ    pairs+40(FP), R9
+
+pair:
+	VPBROADCASTD (R8), Y5
+	VMOVDQU      (DI), Y6
+	VMOVDQU      (DI)(DX*1), Y7
+	VPUNPCKLWD   Y7, Y6, Y8
+	VPMADDWD     Y5, Y8, Y8
+	VPADDD       Y8, Y1, Y1
+	VPUNPCKHWD   Y7, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	VMOVDQU      32(DI), Y6
+	VMOVDQU      32(DI)(DX*1), Y7
+	VPUNPCKLWD   Y7, Y6, Y8
+	VPMADDWD     Y5, Y8, Y8
+	VPADDD       Y8, Y3, Y3
+	VPUNPCKHWD   Y7, Y6, Y6
+	VPMADDWD     Y5, Y6, Y6
+	VPADDD       Y6, Y4, Y4
+	LEAQ         (DI)(DX*2), DI
+	ADDQ         $0x04, R8
+	DECQ         R9
+	JNZ          pair
+	VPSRAD       $0x10, Y1, Y1
+	VPSRAD       $0x10, Y2, Y2
+	VPSRAD       $0x10, Y3, Y3
+	VPSRAD       $0x10, Y4, Y4
+	VPACKSSDW    Y4, Y3, Y3
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKUSWB    Y3, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVDQU      Y1, (AX)(SI*1)
+	CMPQ         SI, BX
+	JEQ          done
+	ADDQ         $0x00000020, SI
+	CMPQ         SI, BX
+	JLE          block
+	MOVQ         BX, SI
+	JMP          block
+
+done:
+	VZEROUPPER
+	RET
+
+// func median3AVX2(dst *uint8, band *uint8, n int, offsets *int)
+// Requires: AVX, AVX2
+TEXT ·median3AVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ band+8(FP), CX
+	MOVQ offsets+24(FP), DX
+	MOVQ n+16(FP), BX
+	XORQ SI, SI
+	SUBQ $0x00000020, BX
+
+block:
+	LEAQ    (CX)(SI*1), DI
+	MOVQ    (DX), R8
+	VMOVDQU (DI)(R8*1), Y0
+	MOVQ    8(DX), R8
+	VMOVDQU (DI)(R8*1), Y1
+	MOVQ    16(DX), R8
+	VMOVDQU (DI)(R8*1), Y2
+	MOVQ    24(DX), R8
+	VMOVDQU (DI)(R8*1), Y3
+	MOVQ    32(DX), R8
+	VMOVDQU (DI)(R8*1), Y4
+	MOVQ    40(DX), R8
+	VMOVDQU (DI)(R8*1), Y5
+	VPMINUB Y0, Y5, Y6
+	VPMAXUB Y0, Y5, Y5
+	VPMINUB Y1, Y4, Y0
+	VPMAXUB Y1, Y4, Y4
+	VPMINUB Y2, Y3, Y1
+	VPMAXUB Y2, Y3, Y3
+	VPMINUB Y6, Y0, Y2
+	VPMAXUB Y6, Y0, Y0
+	VPMINUB Y4, Y5, Y6
+	VPMAXUB Y4, Y5, Y5
+	VPMAXUB Y2, Y1, Y1
+	VPMINUB Y5, Y3, Y3
+	MOVQ    48(DX), R8
+	VMOVDQU (DI)(R8*1), Y2
+	VPMINUB Y0, Y2, Y4
+	VPMAXUB Y0, Y2, Y2
+	VPMINUB Y1, Y6, Y0
+	VPMAXUB Y1, Y6, Y6
+	VPMINUB Y4, Y0, Y1
+	VPMAXUB Y4, Y0, Y0
+	VPMINUB Y6, Y2, Y4
+	VPMAXUB Y6, Y2, Y2
+	VPMAXUB Y1, Y3, Y3
+	VPMINUB Y2, Y3, Y3
+	MOVQ    56(DX), R8
+	VMOVDQU (DI)(R8*1), Y1
+	VPMINUB Y0, Y1, Y2
+	VPMAXUB Y0, Y1, Y1
+	VPMINUB Y3, Y4, Y0
+	VPMAXUB Y3, Y4, Y4
+	VPMAXUB Y2, Y0, Y0
+	VPMINUB Y1, Y4, Y4
+	MOVQ    64(DX), R8
+	VMOVDQU (DI)(R8*1), Y1
+	VPMINUB Y0, Y1, Y2
+	VPMAXUB Y0, Y1, Y1
+	VPMAXUB Y2, Y4, Y4
+	VPMINUB Y1, Y4, Y4
+	VMOVDQU Y4, (AX)(SI*1)
+	CMPQ    SI, BX
+	JEQ     done
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JLE     block
+	MOVQ    BX, SI
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
+// func median5AVX2(dst *uint8, band *uint8, n int, offsets *int)
+// Requires: AVX, AVX2
+TEXT ·median5AVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ band+8(FP), CX
+	MOVQ offsets+24(FP), DX
+	MOVQ n+16(FP), BX
+	XORQ SI, SI
+	SUBQ $0x00000020, BX
+
+block:
+	LEAQ    (CX)(SI*1), DI
+	MOVQ    (DX), R8
+	VMOVDQU (DI)(R8*1), Y0
+	MOVQ    8(DX), R8
+	VMOVDQU (DI)(R8*1), Y1
+	MOVQ    16(DX), R8
+	VMOVDQU (DI)(R8*1), Y2
+	MOVQ    24(DX), R8
+	VMOVDQU (DI)(R8*1), Y3
+	MOVQ    32(DX), R8
+	VMOVDQU (DI)(R8*1), Y4
+	MOVQ    40(DX), R8
+	VMOVDQU (DI)(R8*1), Y5
+	MOVQ    48(DX), R8
+	VMOVDQU (DI)(R8*1), Y6
+	MOVQ    56(DX), R8
+	VMOVDQU (DI)(R8*1), Y7
+	MOVQ    64(DX), R8
+	VMOVDQU (DI)(R8*1), Y8
+	MOVQ    72(DX), R8
+	VMOVDQU (DI)(R8*1), Y9
+	MOVQ    80(DX), R8
+	VMOVDQU (DI)(R8*1), Y10
+	MOVQ    88(DX), R8
+	VMOVDQU (DI)(R8*1), Y11
+	MOVQ    96(DX), R8
+	VMOVDQU (DI)(R8*1), Y12
+	MOVQ    104(DX), R8
+	VMOVDQU (DI)(R8*1), Y13
+	VPMINUB Y0, Y13, Y14
+	VPMAXUB Y0, Y13, Y13
+	VPMINUB Y1, Y12, Y0
+	VPMAXUB Y1, Y12, Y12
+	VPMINUB Y2, Y11, Y1
+	VPMAXUB Y2, Y11, Y11
+	VPMINUB Y3, Y10, Y2
+	VPMAXUB Y3, Y10, Y10
+	VPMINUB Y4, Y9, Y3
+	VPMAXUB Y4, Y9, Y9
+	VPMINUB Y5, Y8, Y4
+	VPMAXUB Y5, Y8, Y8
+	VPMINUB Y6, Y7, Y5
+	VPMAXUB Y6, Y7, Y7
+	VPMINUB Y14, Y0, Y6
+	VPMAXUB Y14, Y0, Y0
+	VPMINUB Y12, Y13, Y14
+	VPMAXUB Y12, Y13, Y13
+	VPMINUB Y6, Y1, Y12
+	VPMAXUB Y6, Y1, Y1
+	VPMINUB Y11, Y13, Y6
+	VPMAXUB Y11, Y13, Y13
+	VPMINUB Y12, Y2, Y11
+	VPMAXUB Y12, Y2, Y2
+	VPMINUB Y10, Y13, Y12
+	VPMAXUB Y10, Y13, Y13
+	VPMINUB Y11, Y3, Y10
+	VPMAXUB Y11, Y3, Y3
+	VPMINUB Y9, Y13, Y11
+	VPMAXUB Y9, Y13, Y13
+	VPMINUB Y10, Y4, Y9
+	VPMAXUB Y10, Y4, Y4
+	VPMINUB Y8, Y13, Y10
+	VPMAXUB Y8, Y13, Y13
+	VPMAXUB Y9, Y5, Y5
+	VPMINUB Y13, Y7, Y7
+	MOVQ    112(DX), R8
+	VMOVDQU (DI)(R8*1), Y8
+	VPMINUB Y0, Y8, Y9
+	VPMAXUB Y0, Y8, Y8
+	VPMINUB Y1, Y14, Y0
+	VPMAXUB Y1, Y14, Y14
+	VPMINUB Y2, Y6, Y1
+	VPMAXUB Y2, Y6, Y6
+	VPMINUB Y3, Y12, Y2
+	VPMAXUB Y3, Y12, Y12
+	VPMINUB Y4, Y11, Y3
+	VPMAXUB Y4, Y11, Y11
+	VPMINUB Y5, Y10, Y4
+	VPMAXUB Y5, Y10, Y10
+	VPMINUB Y9, Y0, Y5
+	VPMAXUB Y9, Y0, Y0
+	VPMINUB Y14, Y8, Y9
+	VPMAXUB Y14, Y8, Y8
+	VPMINUB Y5, Y1, Y13
+	VPMAXUB Y5, Y1, Y1
+	VPMINUB Y6, Y8, Y5
+	VPMAXUB Y6, Y8, Y8
+	VPMINUB Y13, Y2, Y6
+	VPMAXUB Y13, Y2, Y2
+	VPMINUB Y12, Y8, Y13
+	VPMAXUB Y12, Y8, Y8
+	VPMINUB Y6, Y3, Y12
+	VPMAXUB Y6, Y3, Y3
+	VPMINUB Y11, Y8, Y6
+	VPMAXUB Y11, Y8, Y8
+	VPMINUB Y12, Y4, Y11
+	VPMAXUB Y12, Y4, Y4
+	VPMINUB Y10, Y8, Y12
+	VPMAXUB Y10, Y8, Y8
+	VPMAXUB Y11, Y7, Y7
+	VPMINUB Y8, Y7, Y7
+	MOVQ    120(DX), R8
+	VMOVDQU (DI)(R8*1), Y8
+	VPMINUB Y0, Y8, Y10
+	VPMAXUB Y0, Y8, Y8
+	VPMINUB Y1, Y9, Y0
+	VPMAXUB Y1, Y9, Y9
+	VPMINUB Y2, Y5, Y1
+	VPMAXUB Y2, Y5, Y5
+	VPMINUB Y3, Y13, Y2
+	VPMAXUB Y3, Y13, Y13
+	VPMINUB Y4, Y6, Y3
+	VPMAXUB Y4, Y6, Y6
+	VPMINUB Y7, Y12, Y4
+	VPMAXUB Y7, Y12, Y12
+	VPMINUB Y10, Y0, Y7
+	VPMAXUB Y10, Y0, Y0
+	VPMINUB Y9, Y8, Y10
+	VPMAXUB Y9, Y8, Y8
+	VPMINUB Y7, Y1, Y9
+	VPMAXUB Y7, Y1, Y1
+	VPMINUB Y5, Y8, Y7
+	VPMAXUB Y5, Y8, Y8
+	VPMINUB Y9, Y2, Y5
+	VPMAXUB Y9, Y2, Y2
+	VPMINUB Y13, Y8, Y9
+	VPMAXUB Y13, Y8, Y8
+	VPMINUB Y5, Y3, Y11
+	VPMAXUB Y5, Y3, Y3
+	VPMINUB Y6, Y8, Y5
+	VPMAXUB Y6, Y8, Y8
+	VPMAXUB Y11, Y4, Y4
+	VPMINUB Y8, Y12, Y12
+	MOVQ    128(DX), R8
+	VMOVDQU (DI)(R8*1), Y6
+	VPMINUB Y0, Y6, Y8
+	VPMAXUB Y0, Y6, Y6
+	VPMINUB Y1, Y10, Y0
+	VPMAXUB Y1, Y10, Y10
+	VPMINUB Y2, Y7, Y1
+	VPMAXUB Y2, Y7, Y7
+	VPMINUB Y3, Y9, Y2
+	VPMAXUB Y3, Y9, Y9
+	VPMINUB Y4, Y5, Y3
+	VPMAXUB Y4, Y5, Y5
+	VPMINUB Y8, Y0, Y4
+	VPMAXUB Y8, Y0, Y0
+	VPMINUB Y10, Y6, Y8
+	VPMAXUB Y10, Y6, Y6
+	VPMINUB Y4, Y1, Y10
+	VPMAXUB Y4, Y1, Y1
+	VPMINUB Y7, Y6, Y4
+	VPMAXUB Y7, Y6, Y6
+	VPMINUB Y10, Y2, Y7
+	VPMAXUB Y10, Y2, Y2
+	VPMINUB Y9, Y6, Y10
+	VPMAXUB Y9, Y6, Y6
+	VPMINUB Y7, Y3, Y9
+	VPMAXUB Y7, Y3, Y3
+	VPMINUB Y5, Y6, Y7
+	VPMAXUB Y5, Y6, Y6
+	VPMAXUB Y9, Y12, Y12
+	VPMINUB Y6, Y12, Y12
+	MOVQ    136(DX), R8
+	VMOVDQU (DI)(R8*1), Y5
+	VPMINUB Y0, Y5, Y6
+	VPMAXUB Y0, Y5, Y5
+	VPMINUB Y1, Y8, Y0
+	VPMAXUB Y1, Y8, Y8
+	VPMINUB Y2, Y4, Y1
+	VPMAXUB Y2, Y4, Y4
+	VPMINUB Y3, Y10, Y2
+	VPMAXUB Y3, Y10, Y10
+	VPMINUB Y12, Y7, Y3
+	VPMAXUB Y12, Y7, Y7
+	VPMINUB Y6, Y0, Y9
+	VPMAXUB Y6, Y0, Y0
+	VPMINUB Y8, Y5, Y6
+	VPMAXUB Y8, Y5, Y5
+	VPMINUB Y9, Y1, Y8
+	VPMAXUB Y9, Y1, Y1
+	VPMINUB Y4, Y5, Y9
+	VPMAXUB Y4, Y5, Y5
+	VPMINUB Y8, Y2, Y4
+	VPMAXUB Y8, Y2, Y2
+	VPMINUB Y10, Y5, Y8
+	VPMAXUB Y10, Y5, Y5
+	VPMAXUB Y4, Y3, Y3
+	VPMINUB Y5, Y7, Y7
+	MOVQ    144(DX), R8
+	VMOVDQU (DI)(R8*1), Y4
+	VPMINUB Y0, Y4, Y5
+	VPMAXUB Y0, Y4, Y4
+	VPMINUB Y1, Y6, Y0
+	VPMAXUB Y1, Y6, Y6
+	VPMINUB Y2, Y9, Y1
+	VPMAXUB Y2, Y9, Y9
+	VPMINUB Y3, Y8, Y2
+	VPMAXUB Y3, Y8, Y8
+	VPMINUB Y5, Y0, Y3
+	VPMAXUB Y5, Y0, Y0
+	VPMINUB Y6, Y4, Y5
+	VPMAXUB Y6, Y4, Y4
+	VPMINUB Y3, Y1, Y6
+	VPMAXUB Y3, Y1, Y1
+	VPMINUB Y9, Y4, Y3
+	VPMAXUB Y9, Y4, Y4
+	VPMINUB Y6, Y2, Y9
+	VPMAXUB Y6, Y2, Y2
+	VPMINUB Y8, Y4, Y6
+	VPMAXUB Y8, Y4, Y4
+	VPMAXUB Y9, Y7, Y7
+	VPMINUB Y4, Y7, Y7
+	MOVQ    152(DX), R8
+	VMOVDQU (DI)(R8*1), Y4
+	VPMINUB Y0, Y4, Y8
+	VPMAXUB Y0, Y4, Y4
+	VPMINUB Y1, Y5, Y0
+	VPMAXUB Y1, Y5, Y5
+	VPMINUB Y2, Y3, Y1
+	VPMAXUB Y2, Y3, Y3
+	VPMINUB Y7, Y6, Y2
+	VPMAXUB Y7, Y6, Y6
+	VPMINUB Y8, Y0, Y7
+	VPMAXUB Y8, Y0, Y0
+	VPMINUB Y5, Y4, Y8
+	VPMAXUB Y5, Y4, Y4
+	VPMINUB Y7, Y1, Y5
+	VPMAXUB Y7, Y1, Y1
+	VPMINUB Y3, Y4, Y7
+	VPMAXUB Y3, Y4, Y4
+	VPMAXUB Y5, Y2, Y2
+	VPMINUB Y4, Y6, Y6
+	MOVQ    160(DX), R8
+	VMOVDQU (DI)(R8*1), Y3
+	VPMINUB Y0, Y3, Y4
+	VPMAXUB Y0, Y3, Y3
+	VPMINUB Y1, Y8, Y0
+	VPMAXUB Y1, Y8, Y8
+	VPMINUB Y2, Y7, Y1
+	VPMAXUB Y2, Y7, Y7
+	VPMINUB Y4, Y0, Y2
+	VPMAXUB Y4, Y0, Y0
+	VPMINUB Y8, Y3, Y4
+	VPMAXUB Y8, Y3, Y3
+	VPMINUB Y2, Y1, Y5
+	VPMAXUB Y2, Y1, Y1
+	VPMINUB Y7, Y3, Y2
+	VPMAXUB Y7, Y3, Y3
+	VPMAXUB Y5, Y6, Y6
+	VPMINUB Y3, Y6, Y6
+	MOVQ    168(DX), R8
+	VMOVDQU (DI)(R8*1), Y3
+	VPMINUB Y0, Y3, Y5
+	VPMAXUB Y0, Y3, Y3
+	VPMINUB Y1, Y4, Y0
+	VPMAXUB Y1, Y4, Y4
+	VPMINUB Y6, Y2, Y1
+	VPMAXUB Y6, Y2, Y2
+	VPMINUB Y5, Y0, Y6
+	VPMAXUB Y5, Y0, Y0
+	VPMINUB Y4, Y3, Y5
+	VPMAXUB Y4, Y3, Y3
+	VPMAXUB Y6, Y1, Y1
+	VPMINUB Y3, Y2, Y2
+	MOVQ    176(DX), R8
+	VMOVDQU (DI)(R8*1), Y3
+	VPMINUB Y0, Y3, Y4
+	VPMAXUB Y0, Y3, Y3
+	VPMINUB Y1, Y5, Y0
+	VPMAXUB Y1, Y5, Y5
+	VPMINUB Y4, Y0, Y1
+	VPMAXUB Y4, Y0, Y0
+	VPMINUB Y5, Y3, Y4
+	VPMAXUB Y5, Y3, Y3
+	VPMAXUB Y1, Y2, Y2
+	VPMINUB Y3, Y2, Y2
+	MOVQ    184(DX), R8
+	VMOVDQU (DI)(R8*1), Y1
+	VPMINUB Y0, Y1, Y3
+	VPMAXUB Y0, Y1, Y1
+	VPMINUB Y2, Y4, Y0
+	VPMAXUB Y2, Y4, Y4
+	VPMAXUB Y3, Y0, Y0
+	VPMINUB Y1, Y4, Y4
+	MOVQ    192(DX), R8
+	VMOVDQU (DI)(R8*1), Y1
+	VPMINUB Y0, Y1, Y2
+	VPMAXUB Y0, Y1, Y1
+	VPMAXUB Y2, Y4, Y4
+	VPMINUB Y1, Y4, Y4
+	VMOVDQU Y4, (AX)(SI*1)
+	CMPQ    SI, BX
+	JEQ     done
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, BX
+	JLE     block
+	MOVQ    BX, SI
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
+// func medianAVX2(dst *uint8, band *uint8, n int, offsets *int, samples int)
+// Requires: AVX, AVX2
+TEXT ·medianAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         band+8(FP), CX
+	MOVQ         samples+32(FP), DX
+	SHRQ         $0x01, DX
+	VMOVQ        DX, X0
+	VPBROADCASTB X0, Y0
+	MOVQ         n+16(FP), BX
+	XORQ         SI, SI
+	SUBQ         $0x00000020, BX
+
+block:
+	VPXOR        Y1, Y1, Y1
+	MOVL         $0x80808080, DI
+	VMOVD        DI, X2
+	VPBROADCASTD X2, Y2
+	LEAQ         (CX)(SI*1), DI
+	MOVQ         $0x00000008, R8
+
+bit:
+	VPOR     Y2, Y1, Y3
+	MOVQ     offsets+24(FP), R9
+	MOVQ     DX, R10
+	VPXOR    Y4, Y4, Y4
+	VPXOR    Y5, Y5, Y5
+	MOVQ     (R9), R11
+	VPMINUB  (DI)(R11*1), Y3, Y6
+	VPCMPEQB Y3, Y6, Y6
+	VPSUBB   Y6, Y5, Y5
+
+pair:
+	MOVQ      8(R9), R11
+	VPMINUB   (DI)(R11*1), Y3, Y6
+	VPCMPEQB  Y3, Y6, Y6
+	VPSUBB    Y6, Y4, Y4
+	MOVQ      16(R9), R11
+	VPMINUB   (DI)(R11*1), Y3, Y6
+	VPCMPEQB  Y3, Y6, Y6
+	VPSUBB    Y6, Y5, Y5
+	ADDQ      $0x10, R9
+	DECQ      R10
+	JNZ       pair
+	VPADDB    Y4, Y5, Y4
+	VPMAXUB   Y0, Y4, Y4
+	VPCMPEQB  Y0, Y4, Y4
+	VPBLENDVB Y4, Y1, Y3, Y1
+	VPSRLW    $0x01, Y2, Y2
+	DECQ      R8
+	JNZ       bit
+	VMOVDQU   Y1, (AX)(SI*1)
+	CMPQ      SI, BX
+	JEQ       done
+	ADDQ      $0x00000020, SI
+	CMPQ      SI, BX
+	JLE       block
+	MOVQ      BX, SI
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
+// func warpAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
+// Requires: AVX, AVX2
+TEXT ·warpAVX2(SB), NOSPLIT, $384-56
+	MOVQ         src+8(FP), AX
+	MOVQ         row+48(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         dx+24(FP), BX
+	MOVQ         dy+32(FP), SI
+	MOVQ         channels+40(FP), DI
+	MOVLQSX      16(CX), R8
+	ADDQ         AX, R8
+	VMOVDQU      firstBytes<>+0(SB), Y0
+	VPBROADCASTB 20(CX), Y1
+	VPADDB       Y1, Y0, Y1
+	MOVQ         n+16(FP), R9
+	XORQ         R10, R10
+	SUBQ         $0x00000020, R9
+
+block:
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD (CX), Y3
+	VADDPS       (BX)(R10*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 8(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       twoTo15<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPXOR        Y4, Y4, Y4
+	VPBROADCASTD 4(CX), Y5
+	VADDPS       (SI)(R10*4), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPBROADCASTD 12(CX), Y5
+	VMINPS       Y5, Y4, Y4
+	VCVTTPS2DQ   Y4, Y5
+	VCVTDQ2PS    Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       twoTo14<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPBROADCASTD 16(CX), Y6
+	VPMULLD      Y6, Y5, Y5
+	VPBROADCASTD 20(CX), Y6
+	VPMULLD      Y6, Y3, Y3
+	VPADDD       Y5, Y3, Y3
+	VPADDD       (DI)(R10*4), Y3, Y3
+	VMOVDQU      Y3, (SP)
+	VPSLLD       $0x10, Y2, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 128(SP)
+	VMOVDQU      wholeDown<>+0(SB), Y2
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y4, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 256(SP)
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD (CX), Y3
+	VADDPS       32(BX)(R10*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 8(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       twoTo15<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPXOR        Y4, Y4, Y4
+	VPBROADCASTD 4(CX), Y5
+	VADDPS       32(SI)(R10*4), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPBROADCASTD 12(CX), Y5
+	VMINPS       Y5, Y4, Y4
+	VCVTTPS2DQ   Y4, Y5
+	VCVTDQ2PS    Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       twoTo14<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPBROADCASTD 16(CX), Y6
+	VPMULLD      Y6, Y5, Y5
+	VPBROADCASTD 20(CX), Y6
+	VPMULLD      Y6, Y3, Y3
+	VPADDD       Y5, Y3, Y3
+	VPADDD       32(DI)(R10*4), Y3, Y3
+	VMOVDQU      Y3, 32(SP)
+	VPSLLD       $0x10, Y2, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 160(SP)
+	VMOVDQU      wholeDown<>+0(SB), Y2
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y4, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 288(SP)
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD (CX), Y3
+	VADDPS       64(BX)(R10*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 8(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       twoTo15<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPXOR        Y4, Y4, Y4
+	VPBROADCASTD 4(CX), Y5
+	VADDPS       64(SI)(R10*4), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPBROADCASTD 12(CX), Y5
+	VMINPS       Y5, Y4, Y4
+	VCVTTPS2DQ   Y4, Y5
+	VCVTDQ2PS    Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       twoTo14<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPBROADCASTD 16(CX), Y6
+	VPMULLD      Y6, Y5, Y5
+	VPBROADCASTD 20(CX), Y6
+	VPMULLD      Y6, Y3, Y3
+	VPADDD       Y5, Y3, Y3
+	VPADDD       64(DI)(R10*4), Y3, Y3
+	VMOVDQU      Y3, 64(SP)
+	VPSLLD       $0x10, Y2, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 192(SP)
+	VMOVDQU      wholeDown<>+0(SB), Y2
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y4, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 320(SP)
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD (CX), Y3
+	VADDPS       96(BX)(R10*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 8(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y3
+	VCVTDQ2PS    Y3, Y4
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       twoTo15<>+0(SB), Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPXOR        Y4, Y4, Y4
+	VPBROADCASTD 4(CX), Y5
+	VADDPS       96(SI)(R10*4), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPBROADCASTD 12(CX), Y5
+	VMINPS       Y5, Y4, Y4
+	VCVTTPS2DQ   Y4, Y5
+	VCVTDQ2PS    Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMULPS       twoTo14<>+0(SB), Y4, Y4
+	VCVTTPS2DQ   Y4, Y4
+	VPBROADCASTD 16(CX), Y6
+	VPMULLD      Y6, Y5, Y5
+	VPBROADCASTD 20(CX), Y6
+	VPMULLD      Y6, Y3, Y3
+	VPADDD       Y5, Y3, Y3
+	VPADDD       96(DI)(R10*4), Y3, Y3
+	VMOVDQU      Y3, 96(SP)
+	VPSLLD       $0x10, Y2, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 224(SP)
+	VMOVDQU      wholeDown<>+0(SB), Y2
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y4, Y3
+	VPOR         Y2, Y3, Y2
+	VMOVDQU      Y2, 352(SP)
+	MOVL         (SP), R11
+	VPBROADCASTD (AX)(R11*1), Y2
+	VPBROADCASTD (R8)(R11*1), Y3
+	MOVL         4(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x02, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVL         8(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x04, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVL         12(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x08, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	MOVL         16(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x10, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x10, Y4, Y3, Y3
+	MOVL         20(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x20, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x20, Y4, Y3, Y3
+	MOVL         24(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x40, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x40, Y4, Y3, Y3
+	MOVL         28(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBLENDD     $0x80, Y4, Y2, Y2
+	VPBROADCASTD (R8)(R11*1), Y4
+	VPBLENDD     $0x80, Y4, Y3, Y3
+	VPSHUFB      Y0, Y2, Y4
+	VPSHUFB      Y0, Y3, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VPSLLW       $0x07, Y4, Y4
+	VPSHUFB      Y1, Y2, Y2
+	VPSHUFB      Y1, Y3, Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VPSLLW       $0x07, Y2, Y2
+	VPSUBW       Y4, Y2, Y2
+	VPMULHRSW    128(SP), Y2, Y2
+	VPADDW       Y2, Y4, Y4
+	VPMADDWD     256(SP), Y4, Y2
+	VPADDD       warpHalf<>+0(SB), Y2, Y2
+	VPSRLD       $0x15, Y2, Y2
+	MOVL         32(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y3
+	VPBROADCASTD (R8)(R11*1), Y4
+	MOVL         36(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x02, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         40(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x04, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         44(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x08, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	MOVL         48(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x10, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x10, Y5, Y4, Y4
+	MOVL         52(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x20, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x20, Y5, Y4, Y4
+	MOVL         56(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x40, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x40, Y5, Y4, Y4
+	MOVL         60(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBLENDD     $0x80, Y5, Y3, Y3
+	VPBROADCASTD (R8)(R11*1), Y5
+	VPBLENDD     $0x80, Y5, Y4, Y4
+	VPSHUFB      Y0, Y3, Y5
+	VPSHUFB      Y0, Y4, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPOR         Y5, Y6, Y5
+	VPSLLW       $0x07, Y5, Y5
+	VPSHUFB      Y1, Y3, Y3
+	VPSHUFB      Y1, Y4, Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPOR         Y3, Y4, Y3
+	VPSLLW       $0x07, Y3, Y3
+	VPSUBW       Y5, Y3, Y3
+	VPMULHRSW    160(SP), Y3, Y3
+	VPADDW       Y3, Y5, Y5
+	VPMADDWD     288(SP), Y5, Y3
+	VPADDD       warpHalf<>+0(SB), Y3, Y3
+	VPSRLD       $0x15, Y3, Y3
+	MOVL         64(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y4
+	VPBROADCASTD (R8)(R11*1), Y5
+	MOVL         68(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x02, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x02, Y6, Y5, Y5
+	MOVL         72(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x04, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x04, Y6, Y5, Y5
+	MOVL         76(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x08, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x08, Y6, Y5, Y5
+	MOVL         80(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x10, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x10, Y6, Y5, Y5
+	MOVL         84(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x20, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x20, Y6, Y5, Y5
+	MOVL         88(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x40, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x40, Y6, Y5, Y5
+	MOVL         92(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y6
+	VPBLENDD     $0x80, Y6, Y4, Y4
+	VPBROADCASTD (R8)(R11*1), Y6
+	VPBLENDD     $0x80, Y6, Y5, Y5
+	VPSHUFB      Y0, Y4, Y6
+	VPSHUFB      Y0, Y5, Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPOR         Y6, Y7, Y6
+	VPSLLW       $0x07, Y6, Y6
+	VPSHUFB      Y1, Y4, Y4
+	VPSHUFB      Y1, Y5, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VPSLLW       $0x07, Y4, Y4
+	VPSUBW       Y6, Y4, Y4
+	VPMULHRSW    192(SP), Y4, Y4
+	VPADDW       Y4, Y6, Y6
+	VPMADDWD     320(SP), Y6, Y4
+	VPADDD       warpHalf<>+0(SB), Y4, Y4
+	VPSRLD       $0x15, Y4, Y4
+	MOVL         96(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y5
+	VPBROADCASTD (R8)(R11*1), Y6
+	MOVL         100(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x02, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x02, Y7, Y6, Y6
+	MOVL         104(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x04, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x04, Y7, Y6, Y6
+	MOVL         108(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x08, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x08, Y7, Y6, Y6
+	MOVL         112(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x10, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x10, Y7, Y6, Y6
+	MOVL         116(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x20, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x20, Y7, Y6, Y6
+	MOVL         120(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x40, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x40, Y7, Y6, Y6
+	MOVL         124(SP), R11
+	VPBROADCASTD (AX)(R11*1), Y7
+	VPBLENDD     $0x80, Y7, Y5, Y5
+	VPBROADCASTD (R8)(R11*1), Y7
+	VPBLENDD     $0x80, Y7, Y6, Y6
+	VPSHUFB      Y0, Y5, Y7
+	VPSHUFB      Y0, Y6, Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPOR         Y7, Y8, Y7
+	VPSLLW       $0x07, Y7, Y7
+	VPSHUFB      Y1, Y5, Y5
+	VPSHUFB      Y1, Y6, Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPOR         Y5, Y6, Y5
+	VPSLLW       $0x07, Y5, Y5
+	VPSUBW       Y7, Y5, Y5
+	VPMULHRSW    224(SP), Y5, Y5
+	VPADDW       Y5, Y7, Y7
+	VPMADDWD     352(SP), Y7, Y5
+	VPADDD       warpHalf<>+0(SB), Y5, Y5
+	VPSRLD       $0x15, Y5, Y5
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKUSWB    Y4, Y2, Y2
+	VPMOVZXBD    unzipLanes<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVDQU      Y2, (DX)(R10*1)
+	CMPQ         R10, R9
+	JEQ          done
+	ADDQ         $0x00000020, R10
+	CMPQ         R10, R9
+	JLE          block
+	MOVQ         R9, R10
+	JMP          block
+
+done:
+	VZEROUPPER
+	RET
+
+// func warpNearestAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
+// Requires: AVX, AVX2
+TEXT ·warpNearestAVX2(SB), NOSPLIT, $384-56
+	MOVQ         src+8(FP), AX
+	MOVQ         row+48(FP), CX
+	MOVQ         dst+0(FP), DX
+	MOVQ         dx+24(FP), BX
+	MOVQ         dy+32(FP), SI
+	MOVQ         channels+40(FP), DI
+	MOVLQSX      16(CX), R8
+	ADDQ         AX, R8
+	VMOVDQU      firstBytes<>+0(SB), Y0
+	VPBROADCASTB 20(CX), Y1
+	VPADDB       Y1, Y0, Y1
+	MOVQ         n+16(FP), R8
+	XORQ         R9, R9
+	SUBQ         $0x00000020, R8
+
+block:
+	VPXOR        Y1, Y1, Y1
+	VPBROADCASTD (CX), Y2
+	VADDPS       (BX)(R9*4), Y2, Y2
+	VMAXPS       Y1, Y2, Y1
+	VPBROADCASTD 8(CX), Y2
+	VMINPS       Y2, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD 4(CX), Y3
+	VADDPS       (SI)(R9*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 12(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPBROADCASTD 16(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPBROADCASTD 20(CX), Y3
+	VPMULLD      Y3, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VPADDD       (DI)(R9*4), Y1, Y1
+	VMOVDQU      Y1, (SP)
+	VPXOR        Y1, Y1, Y1
+	VPBROADCASTD (CX), Y2
+	VADDPS       32(BX)(R9*4), Y2, Y2
+	VMAXPS       Y1, Y2, Y1
+	VPBROADCASTD 8(CX), Y2
+	VMINPS       Y2, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD 4(CX), Y3
+	VADDPS       32(SI)(R9*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 12(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPBROADCASTD 16(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPBROADCASTD 20(CX), Y3
+	VPMULLD      Y3, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VPADDD       32(DI)(R9*4), Y1, Y1
+	VMOVDQU      Y1, 32(SP)
+	VPXOR        Y1, Y1, Y1
+	VPBROADCASTD (CX), Y2
+	VADDPS       64(BX)(R9*4), Y2, Y2
+	VMAXPS       Y1, Y2, Y1
+	VPBROADCASTD 8(CX), Y2
+	VMINPS       Y2, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD 4(CX), Y3
+	VADDPS       64(SI)(R9*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 12(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPBROADCASTD 16(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPBROADCASTD 20(CX), Y3
+	VPMULLD      Y3, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VPADDD       64(DI)(R9*4), Y1, Y1
+	VMOVDQU      Y1, 64(SP)
+	VPXOR        Y1, Y1, Y1
+	VPBROADCASTD (CX), Y2
+	VADDPS       96(BX)(R9*4), Y2, Y2
+	VMAXPS       Y1, Y2, Y1
+	VPBROADCASTD 8(CX), Y2
+	VMINPS       Y2, Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTD 4(CX), Y3
+	VADDPS       96(SI)(R9*4), Y3, Y3
+	VMAXPS       Y2, Y3, Y2
+	VPBROADCASTD 12(CX), Y3
+	VMINPS       Y3, Y2, Y2
+	VCVTTPS2DQ   Y2, Y2
+	VPBROADCASTD 16(CX), Y3
+	VPMULLD      Y3, Y2, Y2
+	VPBROADCASTD 20(CX), Y3
+	VPMULLD      Y3, Y1, Y1
+	VPADDD       Y2, Y1, Y1
+	VPADDD       96(DI)(R9*4), Y1, Y1
+	VMOVDQU      Y1, 96(SP)
+	MOVL         (SP), R10
+	VPBROADCASTD (AX)(R10*1), Y1
+	MOVL         4(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x02, Y2, Y1, Y1
+	MOVL         8(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x04, Y2, Y1, Y1
+	MOVL         12(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x08, Y2, Y1, Y1
+	MOVL         16(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x10, Y2, Y1, Y1
+	MOVL         20(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x20, Y2, Y1, Y1
+	MOVL         24(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x40, Y2, Y1, Y1
+	MOVL         28(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	VPBLENDD     $0x80, Y2, Y1, Y1
+	VPSHUFB      Y0, Y1, Y1
+	MOVL         32(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y2
+	MOVL         36(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x02, Y3, Y2, Y2
+	MOVL         40(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x04, Y3, Y2, Y2
+	MOVL         44(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x08, Y3, Y2, Y2
+	MOVL         48(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x10, Y3, Y2, Y2
+	MOVL         52(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x20, Y3, Y2, Y2
+	MOVL         56(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x40, Y3, Y2, Y2
+	MOVL         60(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	VPBLENDD     $0x80, Y3, Y2, Y2
+	VPSHUFB      Y0, Y2, Y2
+	MOVL         64(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y3
+	MOVL         68(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x02, Y4, Y3, Y3
+	MOVL         72(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x04, Y4, Y3, Y3
+	MOVL         76(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x08, Y4, Y3, Y3
+	MOVL         80(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x10, Y4, Y3, Y3
+	MOVL         84(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x20, Y4, Y3, Y3
+	MOVL         88(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x40, Y4, Y3, Y3
+	MOVL         92(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	VPBLENDD     $0x80, Y4, Y3, Y3
+	VPSHUFB      Y0, Y3, Y3
+	MOVL         96(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y4
+	MOVL         100(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVL         104(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	MOVL         108(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	MOVL         112(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x10, Y5, Y4, Y4
+	MOVL         116(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x20, Y5, Y4, Y4
+	MOVL         120(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x40, Y5, Y4, Y4
+	MOVL         124(SP), R10
+	VPBROADCASTD (AX)(R10*1), Y5
+	VPBLENDD     $0x80, Y5, Y4, Y4
+	VPSHUFB      Y0, Y4, Y4
+	VPACKSSDW    Y4, Y3, Y3
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKUSWB    Y3, Y1, Y1
+	VPMOVZXBD    unzipLanes<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVDQU      Y1, (DX)(R9*1)
+	CMPQ         R9, R8
+	JEQ          done
+	ADDQ         $0x00000020, R9
+	CMPQ         R9, R8
+	JLE          block
+	MOVQ         R8, R9
+	JMP          block
+
+done:
 	VZEROUPPER
 	RET

@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/tfshard/tfshard/internal/pixel"
+import (
+	"math"
+
+	"github.com/tfshard/tfshard/internal/pixel"
+)
 
 // An Axis says how the columns, or the rows, of an image are resized.
 type Axis struct {
@@ -52,8 +56,11 @@ func (f *footprint) covers(i int) (from, to int) {
 	return max(int(center-f.radius+0.5), 0), min(int(center+f.radius+0.5), f.Source)
 }
 
-// Weights for 8-bit samples are in units of 2^-weightBits.
-const weightBits = 14
+// Weights for 8-bit samples are in units of 2^-weightBits. Pillow's have fineBits more.
+const (
+	weightBits = 14
+	fineBits   = 8
+)
 
 // A span is a run of source pixels, counted from the start of the axis's reach.
 type span struct{ first, count int32 }
@@ -65,7 +72,8 @@ type weights struct {
 	widest int       // The greatest count of a span.
 	stride int       // Weights a pixel: an even number, padded with zeros.
 	exact  []float64 // Each pixel's add up to 1.
-	fixed  []int16   // Each pixel's add up to exactly 1 << weightBits.
+	fixed  []int16   // Each pixel's add up to exactly 1 << weightBits, unless they are refined.
+	fine   []int16   // The further bits of refined weights, or empty.
 }
 
 // prepare computes the weights for an axis, and reports whether they changed.
@@ -85,6 +93,7 @@ func (w *weights) prepare(axis Axis) bool {
 	w.stride = roundUp(w.widest, 2)
 	w.exact = pixel.Resize(w.exact, len(w.spans)*w.stride)
 	w.fixed = pixel.Resize(w.fixed, len(w.spans)*w.stride)
+	w.fine = w.fine[:0]
 	clear(w.fixed)
 	step := 1 / f.stretch
 	for i, s := range w.spans {
@@ -98,6 +107,18 @@ func (w *weights) prepare(axis Axis) bool {
 		normalize(w.fixed[i*w.stride:], exact, 1/sum)
 	}
 	return true
+}
+
+// refine gives the weights Pillow's precision and rounding, and so a pass its very bytes.
+func (w *weights) refine() {
+	w.fine = pixel.Resize(w.fine, len(w.fixed))
+	clear(w.fine)
+	for i, s := range w.spans {
+		for k := i * w.stride; k < i*w.stride+int(s.count); k++ {
+			weight := int32(float64(w.exact[k]*(1<<(weightBits+fineBits))) + math.Copysign(0.5, w.exact[k]))
+			w.fixed[k], w.fine[k] = int16(weight>>fineBits), int16(weight&(1<<fineBits-1))
+		}
+	}
 }
 
 // normalize scales exact and rounds it into fixed. It rounds the running total,

@@ -17,6 +17,9 @@ const (
 // Antialiased reports whether f widens as the image shrinks, so that every source pixel counts.
 func (f Filter) Antialiased() bool { return f != OpenCV && f != Nearest }
 
+// Sharpens reports whether f has negative weights, which magnify any error in its source.
+func (f Filter) Sharpens() bool { return f == Bicubic || f == Lanczos }
+
 // radius is the distance at which the filter ends.
 func (f Filter) radius() float64 {
 	switch f {

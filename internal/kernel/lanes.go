@@ -22,6 +22,7 @@ type laneTable struct {
 	offsets []int32     // For each lane, where it loads.
 	entries []uint32    // For each group, 8 shuffles and then 8 pairs of weights for each pair of taps.
 	compact [lane]uint8 // Closes the gaps that lanes of under four samples leave in two rows.
+	refined []uint32    // Each pair of weights, followed by its fine bits.
 	padded  []uint8     // Copies of rows that end too near the end of their memory.
 }
 
@@ -46,15 +47,18 @@ func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *
 		}
 		starts[i] = &row[0]
 	}
-	blendAcrossAVX2(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact,
-		len(t.offsets)/2, t.pairs, 2*t.channels, 2*t.perLane)
+	groups, pairStep, groupStep := len(t.offsets)/2, 2*t.channels, 2*t.perLane
+	if len(w.fine) > 0 {
+		blendAcrossFinelyAVX2(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
+	} else {
+		blendAcrossAVX2(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
+	}
 }
 
 func (t *laneTable) build(w *weights, channels int) {
 	t.channels, t.pairs, t.perLane = channels, w.stride/2, samplesPerLane(w.spans, channels)
 	lanes := roundUp(len(w.spans)*channels, 2*t.perLane) / t.perLane
 	t.offsets = pixel.Resize(t.offsets, lanes)
-	t.entries = pixel.Resize(t.entries, lanes*slotsInLane*(1+t.pairs))
 	t.fill(w)
 	t.reach = int(t.offsets[lanes-1]) + (t.pairs-1)*2*channels + lane + channels
 	t.padded = pixel.Resize(t.padded, rowsAtOnce*t.reach)
@@ -66,9 +70,15 @@ func (t *laneTable) build(w *weights, channels int) {
 
 // fill sets the offsets and entries. Lanes past the end of the row repeat its last pixel.
 func (t *laneTable) fill(w *weights) {
-	// Only amd64 comes here, where two int16 in memory are the halves of a uint32.
-	pairs := unsafe.Slice((*uint32)(unsafe.Pointer(&w.fixed[0])), len(w.fixed)/2)
-	channels, perPixel := t.channels, t.pairs
+	pairs, channels, perPixel := asPairs(w.fixed), t.channels, t.pairs
+	if len(w.fine) > 0 {
+		t.refined = t.refined[:0]
+		for i, fine := range asPairs(w.fine) {
+			t.refined = append(t.refined, pairs[i], fine)
+		}
+		pairs, perPixel = t.refined, 2*perPixel
+	}
+	t.entries = pixel.Resize(t.entries, len(t.offsets)*slotsInLane*(1+perPixel))
 	// A shuffle widens two bytes, a pixel apart, to 16 bits: an index of 0x80 gives zero.
 	shuffle := uint32(0x80008000 | channels<<16)
 	x, c := 0, 0
@@ -86,6 +96,11 @@ func (t *laneTable) fill(w *weights) {
 			}
 		}
 	}
+}
+
+// asPairs relies on amd64, where two int16 in memory are the halves of a uint32.
+func asPairs(weights []int16) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(&weights[0])), len(weights)/2)
 }
 
 // samplesPerLane returns how many neighbouring samples always find their first two taps within 16 bytes.

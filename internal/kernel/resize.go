@@ -37,6 +37,10 @@ func (r *Resizer) Start(src *Image, x, y Axis) {
 func (r *Resizer) prepare(x, y Axis) {
 	if r.x.prepare(x) {
 		r.table.channels = 0
+		// The second pass would turn a difference from Pillow of one level into two.
+		if x.Filter.Sharpens() {
+			r.x.refine()
+		}
 	}
 	if !r.y.prepare(y) {
 		return
@@ -87,25 +91,31 @@ func (r *Resizer) advance() {
 func blendAcross(dst, src []uint8, channels int, w *weights) {
 	for x, s := range w.spans {
 		for c := range channels {
-			dst[x*channels+c] = blend(src[int(s.first)*channels+c:], channels, w.fixed[x*w.stride:][:s.count])
+			samples := src[int(s.first)*channels+c:]
+			total := dot(samples, channels, w.fixed[x*w.stride:][:s.count])
+			if len(w.fine) > 0 {
+				total += dot(samples, channels, w.fine[x*w.stride:][:s.count]) >> fineBits
+			}
+			dst[x*channels+c] = roundToByte(total)
 		}
 	}
 }
 
 func blendDown(dst, rows []uint8, stride int, weights []int16) {
 	for i := range dst {
-		dst[i] = blend(rows[i:], stride, weights)
+		dst[i] = roundToByte(dot(rows[i:], stride, weights))
 	}
 }
 
-// blend returns the weighted sum of samples that lie step apart.
-func blend(samples []uint8, step int, weights []int16) uint8 {
-	sum := int32(1 << (weightBits - 1))
+// dot returns the weighted sum of samples that lie step apart.
+func dot(samples []uint8, step int, weights []int16) (sum int32) {
 	for k, weight := range weights {
 		sum += int32(weight) * int32(samples[k*step])
 	}
-	return clampByte(sum >> weightBits)
+	return sum
 }
+
+func roundToByte(total int32) uint8 { return clampByte((total + 1<<(weightBits-1)) >> weightBits) }
 
 // Floats resizes a float32 image, which holds just the reach of the axes.
 func (r *Resizer) Floats(dst, src *Image, x, y Axis) {

@@ -14,7 +14,8 @@ import (
 
 func main() {
 	ConstraintExpr("amd64,!noasm")
-	blendAcross()
+	blendAcross("blendAcrossAVX2", 0)
+	blendAcross("blendAcrossFinelyAVX2", 8)
 	blendDown()
 	shuffle()
 	scale("scaleAVX2", VMOVDQU)
@@ -22,6 +23,17 @@ func main() {
 	fence()
 	transposeGray()
 	transposeRGB()
+	cut()
+	mix()
+	sum()
+	hue()
+	gaussianDown()
+	gaussianAcross()
+	smallMedian("median3AVX2", 3*3)
+	smallMedian("median5AVX2", 5*5)
+	median()
+	warp("warpAVX2", true)
+	warp("warpNearestAVX2", false)
 	Generate()
 }
 
@@ -73,4 +85,22 @@ func sweep(label string, n Register, step int, body func(i Register)) {
 	ADDQ(U32(step), i)
 	CMPQ(i, n)
 	JLT(LabelRef(label))
+}
+
+// cover is sweep for a loop that must stay within n, which is at least one
+// step: the last step overlaps the one before it. It uses n up.
+func cover(n Register, step int, body func(i Register)) {
+	i := GP64()
+	XORQ(i, i)
+	SUBQ(U32(step), n)
+	Label("block")
+	body(i)
+	CMPQ(i, n)
+	JEQ(LabelRef("done"))
+	ADDQ(U32(step), i)
+	CMPQ(i, n)
+	JLE(LabelRef("block"))
+	MOVQ(n, i)
+	JMP(LabelRef("block"))
+	Label("done")
 }

@@ -27,18 +27,23 @@ func (s sums) add(i int, samples, weights VecVirtual) {
 	VPADDD(samples, s[i], s[i])
 }
 
+// unzipLanes orders the result of [sums.bytes] so that each total's eight bytes are together.
+var unzipLanes = table("unzipLanes", 0, 4, 1, 5, 2, 6, 3, 7)
+
 // bytes drops the totals' fractions and packs them, lane by lane, with saturation.
 func (s sums) bytes(fractionBits uint8) VecVirtual {
 	for _, sum := range s {
-		VPSRAD(U8(fractionBits), sum, sum)
+		if fractionBits > 0 {
+			VPSRAD(U8(fractionBits), sum, sum)
+		}
 	}
 	return vector.Apply(VPACKUSWB, vector.Apply(VPACKSSDW, s[3], s[2]), vector.Apply(VPACKSSDW, s[1], s[0]))
 }
 
 // blendAcross follows a laneTable along four rows, which share its loads.
-func blendAcross() {
-	byRow := table("byRow", 0, 4, 1, 5, 2, 6, 3, 7)
-	vector.Function("blendAcrossAVX2", "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, "+
+// With fineBits, each pair of weights is followed by its further bits.
+func blendAcross(name string, fineBits uint8) {
+	vector.Function(name, "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, "+
 		"compact *[16]uint8, groups, pairs, pairStep, groupStep int)")
 	var rows [4]Register
 	starts := vector.Word("rows")
@@ -46,7 +51,7 @@ func blendAcross() {
 		rows[i] = GP64()
 		MOVQ(at(starts, 8*i), rows[i])
 	}
-	half, order, compact := splat(1<<(weightBits-1)), vector.Apply(VPMOVZXBD, byRow), YMM()
+	half, order, compact := splat(1<<(weightBits+fineBits-1)), vector.Apply(VPMOVZXBD, unzipLanes), YMM()
 	VBROADCASTI128(at(vector.Word("compact"), 0), compact)
 	dst, offsets, entries := vector.Word("dst"), vector.Word("offsets"), vector.Word("entries")
 	pairStep := vector.Word("pairStep")
@@ -61,14 +66,23 @@ func blendAcross() {
 			ADDQ(U8(32), entries)
 			weights := vector.Loaded(at(entries, 0))
 			for i, row := range rows {
-				totals.add(i, vector.Apply(VPSHUFB, shuffle, vector.Halves(indexed(row, low, 0), indexed(row, high, 0))), weights)
+				samples := vector.Apply(VPSHUFB, shuffle, vector.Halves(indexed(row, low, 0), indexed(row, high, 0)))
+				products := vector.Apply(VPMADDWD, weights, samples)
+				if fineBits > 0 {
+					VPSLLD(U8(fineBits), products, products)
+					VPADDD(vector.Apply(VPMADDWD, at(entries, 32), samples), products, products)
+				}
+				VPADDD(products, totals[i], totals[i])
+			}
+			if fineBits > 0 {
+				ADDQ(U8(32), entries)
 			}
 			ADDQ(pairStep, low)
 			ADDQ(pairStep, high)
 		})
 		ADDQ(U8(32), entries)
 
-		out, stride := vector.Apply(VPSHUFB, compact, vector.Apply(VPERMD, totals.bytes(weightBits), order)), vector.Word("stride")
+		out, stride := vector.Apply(VPSHUFB, compact, vector.Apply(VPERMD, totals.bytes(weightBits+fineBits), order)), vector.Word("stride")
 		third := GP64()
 		LEAQ(Mem{Base: dst, Index: stride, Scale: 2}, third)
 		VMOVQ(out.AsX(), at(dst, 0))

@@ -54,7 +54,7 @@ func transposeRGB() {
 			ADDQ(srcStride, src)
 		}
 		for _, column := range interleave(interleave(rows, VPUNPCKLDQ, VPUNPCKHDQ), VPUNPCKLDQ, VPUNPCKHDQ) {
-			store(column, dst)
+			store(column, at(dst, 0))
 			ADDQ(dstStride, dst)
 		}
 	}
@@ -67,13 +67,13 @@ var (
 )
 
 // rgbStorer returns a function that stores eight 32-bit pixels as exactly 24 bytes.
-func rgbStorer() func(pixels VecVirtual, dst Register) {
+func rgbStorer() func(pixels VecVirtual, dst Mem) {
 	narrow, join := YMM(), vector.Apply(VPMOVZXBD, joinRGB)
 	VBROADCASTI128(narrowRGB, narrow)
-	return func(pixels VecVirtual, dst Register) {
+	return func(pixels VecVirtual, dst Mem) {
 		packed := vector.Apply(VPERMD, vector.Apply(VPSHUFB, narrow, pixels), join)
-		VMOVDQU(packed.AsX(), at(dst, 0))
+		VMOVDQU(packed.AsX(), dst)
 		VEXTRACTI128(U8(1), packed, packed.AsX())
-		VMOVQ(packed.AsX(), at(dst, 16))
+		VMOVQ(packed.AsX(), dst.Offset(16))
 	}
 }

@@ -1,0 +1,175 @@
+package kernel
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/internal/cpu"
+	"github.com/tfshard/tfshard/internal/testenv"
+)
+
+// A trial is one seeded call of a kernel. All that it hands to the kernel lies beside a guard page.
+type trial struct {
+	*testing.T
+	*rand.Rand
+	atEnd bool
+}
+
+func (t trial) between(low, high int) int { return low + t.IntN(high-low+1) }
+func (t trial) channels() int             { return 1 + 2*t.IntN(2) }
+
+func (t trial) bytes(n int) []uint8 {
+	samples, extremes := testenv.Guarded[uint8](t, n, t.atEnd), t.IntN(3) == 0
+	for i := range samples {
+		if samples[i] = uint8(t.Uint32()); extremes {
+			samples[i] = 255 * (samples[i] & 1)
+		}
+	}
+	return samples
+}
+
+func (t trial) image(width, height, channels int) *Image {
+	stride := width*channels + t.IntN(2)*t.IntN(9)
+	return &Image{Width: width, Height: height, Channels: channels, Stride: stride, Uint8: t.bytes((height-1)*stride + width*channels)}
+}
+
+// paint gives a kernel a random source, and a destination of as many pixels.
+func (t trial) paint(channels int, kernel func(dst, src *Image)) []uint8 {
+	src := t.image(t.between(1, 110), t.between(1, 40), channels)
+	dst := Image{Uint8: t.bytes(src.Width * src.Height * channels)}
+	kernel(&dst, src)
+	return dst.Uint8
+}
+
+func (t trial) axis(filter Filter) Axis {
+	a := Axis{Filter: filter, Source: t.between(1, 1<<t.between(2, 9)), Size: t.between(1, 1<<t.between(2, 7))}
+	a.Length, a.From = float64(a.Source), t.IntN(2)*t.IntN(a.Size)
+	a.To = t.between(a.From+1, a.Size)
+	if filter.Antialiased() && a.Source > 4*a.Size {
+		a.Start = t.Float64()
+		a.Length -= a.Start + t.Float64()
+	}
+	return a
+}
+
+func (t trial) resize() (result []uint8) {
+	var resizer Resizer
+	for range 2 { // The second finds the tables and memory of the first.
+		filter := Filter(t.IntN(5))
+		x, y := t.axis(filter), t.axis(filter)
+		left, right := x.Reach()
+		top, bottom := y.Reach()
+		for range 2 {
+			resizer.Start(t.image(right-left, bottom-top, t.channels()), x, y)
+			for row := range y.To - y.From {
+				result = append(result, resizer.Row(row)...)
+			}
+		}
+	}
+	return result
+}
+
+func (t trial) shuffle() []uint8 {
+	channels, width := t.channels(), t.between(1, 70)
+	picks := []int{t.IntN(channels)}
+	if t.IntN(2) == 0 {
+		picks = []int{0, 1 % channels, 2 % channels}
+	}
+	shuffle, dst := NewShuffle(channels, picks, t.IntN(2) == 0), t.bytes(width*len(picks))
+	shuffle.Row(dst, t.bytes(width*channels))
+	return dst
+}
+
+func (t trial) scale() (result []uint8) {
+	src := t.bytes(t.between(1, 100))
+	dst := testenv.Guarded[float32](t, len(src), t.atEnd)
+	NewScale([3]float64{0.1, 0.5, t.Float64()}, [3]float64{0.2, 1, 0.3}).Bytes(dst, src, t.IntN(2) == 0)
+	Fence()
+	for _, v := range dst {
+		bits := math.Float32bits(v)
+		result = append(result, uint8(bits), uint8(bits>>8), uint8(bits>>16), uint8(bits>>24))
+	}
+	return result
+}
+
+func (t trial) warp() []uint8 {
+	return t.paint(t.channels(), func(dst, src *Image) {
+		n := t.NormFloat64
+		new(Warper).Apply(dst, src, &Warp{
+			Size: src.Bounds().Max, X: [3]float64{n(), n(), 30 * n()}, Y: [3]float64{n() / 9, n(), 9 * n()},
+			Nearest: t.IntN(2) == 0, Fill: 255 * t.Float32(),
+		})
+	})
+}
+
+func (t trial) tone(channels int, adjust func(_ *Toner, dst, src *Image, factor float32)) []uint8 {
+	return t.paint(channels, func(dst, src *Image) { adjust(new(Toner), dst, src, 2*t.Float32()) })
+}
+
+var trials = map[string]func(trial) []uint8{
+	"resize":     trial.resize,
+	"shuffle":    trial.shuffle,
+	"scale":      trial.scale,
+	"warp":       trial.warp,
+	"transpose":  func(t trial) []uint8 { return t.paint(t.channels(), Transpose) },
+	"brightness": func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Brightness) },
+	"contrast":   func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Contrast) },
+	"saturation": func(t trial) []uint8 { return t.tone(3, (*Toner).Saturation) },
+	"hue": func(t trial) []uint8 {
+		return t.paint(3, func(dst, src *Image) { Hue(dst, src, t.Float64()-0.5) })
+	},
+	"cut": func(t trial) []uint8 {
+		return t.paint(t.channels(), Cut{uint8(t.Uint32()), uint8(t.Uint32()), uint8(t.Uint32())}.Apply)
+	},
+	"median": func(t trial) []uint8 {
+		return t.paint(t.channels(), func(dst, src *Image) { new(Blurrer).Median(dst, src, 1+2*t.between(1, 8)) })
+	},
+	"gaussian": func(t trial) []uint8 {
+		return t.paint(t.channels(), func(dst, src *Image) { new(Blurrer).Gaussian(dst, src, NewGaussian(1+2*t.between(1, 9))) })
+	},
+}
+
+func TestVectorFormsEqualPlainOnes(t *testing.T) {
+	if !cpu.AVX2 {
+		t.Skip("no vector kernels here")
+	}
+	defer func() { cpu.AVX2 = true }()
+	for name, run := range trials {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(200) {
+				var results [2][]uint8
+				for i := range results {
+					cpu.AVX2 = i == 1
+					results[i] = run(trial{t, rand.New(rand.NewPCG(seed, 0)), seed%4 != 0})
+				}
+				require.NotEmpty(t, results[0])
+				require.True(t, bytes.Equal(results[0], results[1]), "seed %d", seed)
+			}
+		})
+	}
+}
+
+func TestUnitScaleIsAnExactDivision(t *testing.T) {
+	src, want, got := make([]uint8, 256), make([]float32, 256), make([]float32, 256)
+	for v := range src {
+		src[v], want[v] = uint8(v), float32(v)/255
+	}
+	NewScale([3]float64{}, [3]float64{1, 1, 1}).Bytes(got, src, false)
+	require.Equal(t, want, got)
+}
+
+func TestFlatImagesStayFlat(t *testing.T) {
+	for filter := range Lanczos + 1 {
+		for _, size := range []int{1, 7, 1000, 7001} {
+			src := &Image{Width: 5000, Height: 1, Channels: 1, Stride: 5000, Uint8: slices.Repeat([]uint8{201}, 5000)}
+			var resizer Resizer
+			resizer.Start(src, Axis{Filter: filter, Source: 5000, Length: 5000, Size: size, To: size}, Axis{Source: 1, Length: 1, Size: 1, To: 1})
+			require.Equal(t, slices.Repeat([]uint8{201}, size), resizer.Row(0))
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package transform_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/transform"
+)
+
+// BenchmarkChain times whole pipelines without the decoder, writing into a batch of 64.
+func BenchmarkChain(b *testing.B) {
+	for _, c := range []struct {
+		name, kind    string
+		width, height int
+		spec          string
+	}{
+		{"ocr", "gray", 200, 60, "resize=150x50:opencv,transpose,unit"},
+		{"photo-train", "rgb", 500, 375, "random-resized-crop=224,flip,normalize=imagenet"},
+		{"photo-train-chw", "rgb", 500, 375, "random-resized-crop=224,flip,normalize=imagenet,chw"},
+		{"photo-cached", "rgb", 256, 256, "random-crop=224,flip,normalize=imagenet"},
+		{"pack-resize", "rgb", 500, 375, "resize-short=256"},
+		{"captcha", "gray", 200, 60, "threshold=127,median=3,gaussian=3,resize=150x50:opencv,transpose,unit"},
+		{"handwriting", "gray", 952, 56, "jitter,random-affine=degrees=2:scale=0.9-1.1:shear=10:fill=white,invert,contrast,unit"},
+	} {
+		b.Run(c.name, func(b *testing.B) { timePipeline(b, c.kind, c.width, c.height, c.spec, 64) })
+	}
+}
+
+// timePipeline runs a pipeline from stored pixels, into each place of a batch in turn.
+func timePipeline(b *testing.B, kind string, width, height int, spec string, batch int) {
+	file := asPNG(b, noise(1, width, height, kind))
+	stored := run(compile(b, kind, transform.Options{}), transform.Job{Encoded: [][]byte{file}, Keep: true}).Kept
+	worker := compile(b, kind+","+spec, transform.Options{}).NewWorker()
+	jobs := make([]transform.Job, batch)
+	for i := range jobs {
+		jobs[i] = transform.Job{From: 1, Stored: stored}
+	}
+	worker.Run(jobs)
+	require.NoError(b, jobs[0].Err)
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		jobs[i%batch].Seed = uint64(i)
+		worker.Run(jobs[i%batch:][:1])
+	}
+}
+
+// BenchmarkStep times single steps on 8-bit images. testdata/time_opencv.py times OpenCV on the same.
+func BenchmarkStep(b *testing.B) {
+	for _, image := range []struct {
+		kind          string
+		width, height int
+	}{{"gray", 200, 60}, {"gray", 1700, 120}, {"rgb", 500, 375}, {"rgb", 2000, 1500}} {
+		for _, spec := range []string{
+			"gray", "threshold=127", "invert", "contrast", "median=3", "median=5", "median=7", "median=15", "median=31",
+			"gaussian=3", "gaussian=5", "gaussian=9", "gaussian=21", "resize=150x50:opencv", "resize=952x224:opencv",
+			"resize=150x50:nearest", "resize=952x224:nearest", "resize=952x224:bicubic", "resize=952x224:lanczos", "transpose", "pad=10", "rotate=5", "rotate=5:nearest",
+			"rotate=90:expand", "color-jitter=brightness=0.4", "color-jitter=contrast=0.4", "color-jitter=saturation=0.4", "color-jitter=hue=0.1", "unit",
+		} {
+			b.Run(fmt.Sprintf("%s-%dx%d/%s", image.kind, image.width, image.height, spec), func(b *testing.B) {
+				// A crop of everything costs nothing, and keeps gray from going to the decoder.
+				whole := fmt.Sprintf("center-crop=%dx%d,", image.width, image.height)
+				timePipeline(b, image.kind, image.width, image.height, whole+spec, 1)
+			})
+		}
+	}
+}

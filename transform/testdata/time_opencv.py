@@ -1,0 +1,68 @@
+"""Reads the output of `go test -bench Step`, and times OpenCV on one thread for each of its lines."""
+
+import re
+import sys
+import timeit
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+FILTERS = {"opencv": cv2.INTER_LINEAR, "nearest": cv2.INTER_NEAREST, "bicubic": cv2.INTER_CUBIC, "lanczos": cv2.INTER_LANCZOS4}
+
+
+def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
+    """Returns the step as a function of its destination, which may be None."""
+    name, _, text = spec.partition("=")
+    first, _, option = text.partition(":")
+    size = p.shape[1], p.shape[0]
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), 5, 1)
+    gray, hsv, color = np.empty(p.shape[:2], np.uint8), np.empty_like(p), p.ndim == 3
+
+    def to_gray(dst: np.ndarray) -> np.ndarray:
+        return cv2.cvtColor(p, cv2.COLOR_RGB2GRAY, dst) if color else p
+
+    def saturation(dst: np.ndarray) -> np.ndarray:
+        return cv2.addWeighted(p, 1.2, cv2.cvtColor(to_gray(gray), cv2.COLOR_GRAY2RGB, hsv), -0.2, 0, dst)
+
+    steps: dict[str, Callable[..., np.ndarray] | None] = {
+        "gray": to_gray if color else None,
+        "threshold": lambda dst: cv2.threshold(p, 127, 255, cv2.THRESH_BINARY, dst)[1],
+        "invert": lambda dst: cv2.bitwise_not(p, dst),
+        "contrast": lambda dst: cv2.threshold(p, 30, 255, cv2.THRESH_TOZERO, dst)[1],
+        "median": lambda dst: cv2.medianBlur(p, int(first), dst),
+        "gaussian": lambda dst: cv2.GaussianBlur(p, (int(first), int(first)), 0, dst),
+        "resize": lambda dst: cv2.resize(p, [int(n) for n in first.split("x")], dst, interpolation=FILTERS[option]),
+        "transpose": lambda dst: cv2.transpose(p, dst),
+        "pad": lambda dst: cv2.copyMakeBorder(p, 10, 10, 10, 10, cv2.BORDER_CONSTANT, dst),
+        "rotate": lambda dst: cv2.warpAffine(p, turn, size, dst, FILTERS[option or "opencv"]),
+        "rotate=90:expand": lambda dst: cv2.rotate(p, cv2.ROTATE_90_COUNTERCLOCKWISE, dst),
+        "color-jitter=brightness=0.4": lambda dst: cv2.convertScaleAbs(p, dst, 1.2),
+        "color-jitter=contrast=0.4": lambda dst: cv2.addWeighted(p, 1.2, p, 0, -0.2 * cv2.mean(to_gray(gray))[0], dst),
+        "color-jitter=saturation=0.4": saturation if color else None,
+        # The turn itself is left out, in OpenCV's favour.
+        "color-jitter=hue=0.1": (lambda dst: cv2.cvtColor(cv2.cvtColor(p, cv2.COLOR_RGB2HSV, hsv), cv2.COLOR_HSV2RGB, dst)) if color else None,
+        "unit": lambda dst: np.multiply(p, np.float32(1 / 255), out=dst),
+    }
+    return steps[spec] if spec in steps else steps[name]
+
+
+def nanoseconds(step: Callable[..., np.ndarray]) -> float:
+    dst = step(None)
+    timer = timeit.Timer(lambda: step(dst))
+    calls = max(1, int(0.004 / timer.timeit(1)))
+    return min(timer.repeat(3 if calls > 1 else 1, calls)) / calls * 1e9
+
+
+def main() -> None:
+    cv2.setNumThreads(0)
+    pattern = r"BenchmarkStep/(gray|rgb)-(\d+)x(\d+)/(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op"
+    for kind, width, height, spec, ours in re.findall(pattern, sys.stdin.read()):
+        shape = (int(height), int(width), 3)[: 3 if kind == "rgb" else 2]
+        if step := peer(spec, np.random.default_rng(1).integers(0, 256, shape, np.uint8)):
+            theirs = nanoseconds(step)
+            print(f"{kind} {width}x{height} {spec:28} {float(ours) / 1e3:10.1f} µs, OpenCV {theirs / 1e3:10.1f} µs: {float(ours) / theirs:.2f}")
+
+
+if __name__ == "__main__":
+    main()
