@@ -72,6 +72,8 @@ func (o Ordered[T]) Run(ctx context.Context) error {
 					o.Work(ctx, worker, next.task)
 				}
 				next.done <- struct{}{}
+				// With every core at work, the consumer would otherwise wait until the tasks run out.
+				runtime.Gosched()
 			}
 		})
 	}
