@@ -55,15 +55,21 @@ func detect(head []byte) Compression {
 	switch {
 	case whole && soundHeader(head):
 		return None
-	case bytes.HasPrefix(head, []byte{0x1f, 0x8b, 0x08}):
+	case startsGzip(head):
 		return Gzip
-	case len(head) >= 2 && head[0]&0x8f == 0x08 && binary.BigEndian.Uint16(head)%31 == 0:
+	case startsZlib(head):
 		return Zlib
 	case whole && startsSnappyBlock(head):
 		return Snappy
 	default:
 		return None
 	}
+}
+
+func startsGzip(head []byte) bool { return bytes.HasPrefix(head, []byte{0x1f, 0x8b, 0x08}) }
+
+func startsZlib(head []byte) bool {
+	return len(head) >= 2 && head[0]&0x8f == 0x08 && binary.BigEndian.Uint16(head)%31 == 0
 }
 
 // decompressor yields the uncompressed stream. It keeps its memory from one stream to the next.

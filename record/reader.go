@@ -20,11 +20,13 @@ type ReaderOptions struct {
 	// Start is the place of the first record, where the input begins partway
 	// through a file: at any record of a plain one, or at a Block.
 	Start Position
+	// Plain says that the input is not compressed, whatever its first bytes look like.
+	Plain bool
 }
 
 // Reader reads records in order, and finds their compression from content.
 // Its methods return io.EOF at a clean end, and otherwise a *problem.Error.
-// An error sticks, but see Recover. The zero Reader is ready for Reset.
+// An error sticks, but see Recover and Search. The zero Reader is ready for Reset.
 type Reader struct {
 	window       window
 	decompressor decompressor
@@ -47,8 +49,14 @@ func NewReader(source io.Reader, options ReaderOptions) *Reader {
 // Reset turns to another stream, and keeps the Reader's memory.
 func (r *Reader) Reset(source io.Reader, options ReaderOptions) {
 	r.window.reset(source)
-	r.maxSize = min(cmp.Or(options.MaxSize, DefaultMaxSize), math.MaxInt/2)
-	r.compression, r.detected, r.position, r.checksum, r.err = None, false, options.Start, 0, nil
+	r.maxSize = sizeLimit(options.MaxSize)
+	r.compression, r.detected, r.position, r.checksum, r.err = None, options.Plain, options.Start, 0, nil
+}
+
+func sizeLimit(option int64) int64 { return min(cmp.Or(option, DefaultMaxSize), math.MaxInt/2) }
+
+func tooLarge(size uint64, limit int64) error {
+	return fmt.Errorf("%w: it claims %d bytes, and the limit is %s", ErrTooLarge, size, human.Number(limit))
 }
 
 // Next returns the next payload, with both checksums verified. The slice is
@@ -145,7 +153,7 @@ func (r *Reader) header() (int, error) {
 	case !sound:
 		return 0, r.fail(ErrLengthChecksum)
 	case size > uint64(r.maxSize):
-		return 0, r.fail(fmt.Errorf("%w: it claims %d bytes, and the limit is %s", ErrTooLarge, size, human.Number(r.maxSize)))
+		return 0, r.fail(tooLarge(size, r.maxSize))
 	}
 	r.window.start += headerSize
 	return int(size), nil

@@ -17,12 +17,14 @@ const (
 	snappyPrefixSize = 4
 	// TensorFlow cannot read a block that expands beyond 256 KiB.
 	snappyWriteSize = 128 << 10
+	// A three-byte copy gives at most 64 bytes.
+	maxSnappyRatio = 22
 )
 
 // plausibleSnappy reports whether a block of one size can expand to the other.
-// A three-byte copy gives at most 64 bytes, and encoders add at most a sixth.
+// Encoders add at most a sixth.
 func plausibleSnappy(compressed, expanded uint64) bool {
-	return expanded <= 22*compressed && compressed <= 32+expanded+expanded/6
+	return expanded <= maxSnappyRatio*compressed && compressed <= 32+expanded+expanded/6
 }
 
 // startsSnappyBlock looks for two sizes that fit each other, then a literal.

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zlib"
+)
+
+// mender expands all that it can of a damaged compressed file.
+//
+// The file is a series of units: gzip members, zlib streams or snappy blocks. The
+// mender first finds the next unit that is sound, and then rescues what it can of
+// the bytes before it. So no byte is expanded twice, and no record comes twice.
+type mender struct {
+	compression Compression
+	size        int64
+	maxSize     int64
+	out         io.Writer
+	lose        func(Loss)
+
+	file     *pagedFile
+	section  io.SectionReader
+	in       *bufio.Reader // Of section.
+	patience int64         // The bytes that failed trials may still cost.
+	writeErr error
+
+	gzip        gzip.Reader
+	zlib, flate io.ReadCloser
+	snappy      snappyReader
+	buffer      []byte
+}
+
+func newMender(s Salvage, compression Compression, out io.Writer, lose func(Loss)) *mender {
+	return &mender{
+		compression: compression, size: s.Size, maxSize: sizeLimit(s.MaxSize), out: out, lose: lose,
+		file: &pagedFile{file: s.File, size: s.Size}, in: bufio.NewReader(nil), patience: 4*s.Size + 1<<20, buffer: make([]byte, 32<<10),
+	}
+}
+
+func (m *mender) err() error { return errors.Join(m.file.err, m.writeErr) }
+
+func (m *mender) run() error {
+	for offset := int64(0); offset < m.size && m.err() == nil; {
+		start, end := m.nextSoundUnit(offset)
+		if start > offset && m.compression == Snappy {
+			m.rescueSnappy(offset, start)
+		} else if start > offset {
+			m.rescueDeflate(offset, start)
+		}
+		if end > start {
+			_, _ = m.expandUnit(start, end, m) // It has just been tried.
+		}
+		offset = end
+	}
+	return m.err()
+}
+
+// Write passes expanded bytes on, and keeps a failure apart from the damage.
+func (m *mender) Write(p []byte) (int, error) {
+	if m.writeErr == nil {
+		_, m.writeErr = m.out.Write(p)
+	}
+	return len(p), m.writeErr
+}
+
+// nextSoundUnit returns the file's size twice if there is none.
+func (m *mender) nextSoundUnit(from int64) (start, end int64) {
+	for start = from; start < m.size && m.file.err == nil; start++ {
+		if !m.startsUnit(start) {
+			continue
+		}
+		_, err := m.expandUnit(start, m.size, io.Discard)
+		// A snappy block has no checksum, so one that swallowed a part of the next could pass.
+		if end = m.reached(); err == nil && (m.compression != Snappy || end == m.size || m.startsUnit(end)) {
+			return start, end
+		}
+		if m.patience -= end - start; m.patience < 0 {
+			start = max(start, end-1)
+		}
+	}
+	return m.size, m.size
+}
+
+func (m *mender) startsUnit(offset int64) bool {
+	switch head := m.file.peek(offset); m.compression {
+	case Gzip:
+		return startsGzip(head)
+	case Zlib:
+		return startsZlib(head)
+	default:
+		return startsSnappyBlock(head) && offset+snappyPrefixSize+int64(binary.BigEndian.Uint32(head)) <= m.size
+	}
+}
+
+func (m *mender) seek(start, end int64) {
+	m.section = *io.NewSectionReader(m.file, 0, end)
+	_, _ = m.section.Seek(start, io.SeekStart)
+	m.in.Reset(&m.section)
+}
+
+// reached returns the offset of the first byte that has not been consumed.
+func (m *mender) reached() int64 {
+	offset, _ := m.section.Seek(0, io.SeekCurrent)
+	return offset - int64(m.in.Buffered())
+}
+
+func (m *mender) expandUnit(start, end int64, out io.Writer) (written int64, err error) {
+	m.seek(start, end)
+	switch m.compression {
+	case Gzip:
+		if err := m.gzip.Reset(m.in); err != nil {
+			return 0, err
+		}
+		m.gzip.Multistream(false)
+		return m.pour(out, &m.gzip)
+	case Zlib:
+		if m.zlib == nil {
+			m.zlib, err = zlib.NewReader(m.in)
+		} else {
+			err = m.zlib.(zlib.Resetter).Reset(m.in, nil)
+		}
+		if err != nil {
+			return 0, err
+		}
+		return m.pour(out, m.zlib)
+	default:
+		m.snappy.reset(m.in, m.maxSize)
+		if err := m.snappy.nextBlock(); err != nil {
+			return 0, err
+		}
+		n, err := out.Write(m.snappy.unread)
+		return int64(n), err
+	}
+}
+
+// pour hides WriteTo, since only Read hands over the bytes that precede an error.
+func (m *mender) pour(out io.Writer, from io.Reader) (int64, error) {
+	return io.CopyBuffer(out, struct{ io.Reader }{from}, m.buffer)
+}
+
+func (m *mender) damage(cause error) error {
+	if errors.Is(cause, io.ErrUnexpectedEOF) && m.reached() == m.size {
+		return ErrTruncated
+	}
+	return fmt.Errorf("%w (%s)", ErrCompression, m.compression)
+}
+
+// rescueSnappy expands the start of each damaged block, as far as it goes.
+func (m *mender) rescueSnappy(start, end int64) {
+	m.lose(Loss{Start: start, End: end, Compressed: true, Err: m.damage(nil)})
+	for offset := start; offset+snappyPrefixSize < end && m.err() == nil; {
+		head, size := m.file.peek(offset), end-offset-snappyPrefixSize
+		expanded, err := s2.DecodedLen(head[snappyPrefixSize:])
+		if err != nil {
+			return
+		}
+		if startsSnappyBlock(head) {
+			size = min(size, int64(binary.BigEndian.Uint32(head)))
+		}
+		// A length that is merely claimed is never allocated.
+		if int64(expanded) > min(m.maxSize, maxSnappyRatio*size)+snappyWriteSize {
+			return
+		}
+		// The zeros behind a cut block complete its last literal.
+		block, into := make([]byte, s2.MaxEncodedLen(expanded)+expanded/6), make([]byte, expanded)
+		_, _ = m.file.ReadAt(block[:min(size, int64(len(block)))], offset+snappyPrefixSize)
+		_, _ = s2.Decode(into, block) // It fills into up to the fault, and the records' checksums judge that.
+		_, _ = m.Write(into)
+		if offset += snappyPrefixSize + size; !startsSnappyBlock(m.file.peek(offset)) {
+			return
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package record
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+)
+
+// sieve is written an uncompressed stream with any damage, and keeps its sound records.
+type sieve struct {
+	maxSize int64
+	keep    func([]byte) error
+	lose    func(Loss)
+
+	buffer []byte
+	start  int   // Of what is not yet judged.
+	base   int64 // The offset of the buffer in the stream.
+
+	searching bool // The framing is lost.
+	loss      Loss // Under way if its Err is set.
+	// Up to failedEnd, the bytes were already part of a payload that failed.
+	// Going through them for each false header would take quadratic time.
+	failedEnd int64
+	ranges    rangeCRC
+}
+
+func (s *sieve) offset() int64 { return s.base + int64(s.start) }
+
+func (s *sieve) Write(p []byte) (int, error) {
+	if s.start > len(s.buffer)/2 {
+		s.buffer, s.base, s.start = s.buffer[:copy(s.buffer, s.buffer[s.start:])], s.offset(), 0
+		s.ranges.reset()
+	}
+	s.buffer = append(s.buffer, p...)
+	return len(p), s.sift(false)
+}
+
+func (s *sieve) finish() error {
+	if err := s.sift(true); err != nil {
+		return err
+	}
+	if rest := len(s.buffer) - s.start; rest > 0 {
+		s.reject(ErrTruncated, rest)
+	}
+	s.endLoss()
+	return nil
+}
+
+// sift judges as much of the buffer as it can without the bytes to come.
+func (s *sieve) sift(atEnd bool) (err error) {
+	for err == nil {
+		if s.searching {
+			passed, _ := findHeader(s.buffer[s.start:])
+			s.start += passed
+		}
+		data := s.buffer[s.start:]
+		if len(data) < headerSize {
+			break
+		}
+		switch size := binary.LittleEndian.Uint64(data); {
+		case !soundHeader(data):
+			s.search(ErrLengthChecksum)
+		case size > uint64(s.maxSize):
+			s.search(tooLarge(size, s.maxSize))
+		case !atEnd && len(data) < int(size)+Overhead+headerSize:
+			return nil
+		case len(data) < int(size)+Overhead:
+			s.search(ErrTruncated)
+		default:
+			err = s.judge(int(size))
+		}
+	}
+	return err
+}
+
+// judge takes a record whose header is sound, and whose bytes are all there.
+func (s *sieve) judge(size int) error {
+	from, to := s.start+headerSize, s.start+headerSize+size
+	var crc uint32
+	if s.offset() < s.failedEnd {
+		crc = s.ranges.of(s.buffer, from, to)
+	} else {
+		crc = crc32.Checksum(s.buffer[from:to], castagnoli)
+	}
+	switch next := s.buffer[to+footerSize:]; {
+	case mask(crc) == binary.LittleEndian.Uint32(s.buffer[to:]):
+		s.endLoss()
+		s.start, s.searching = to+footerSize, false
+		return s.keep(s.buffer[from:to:to])
+	case !s.searching && (len(next) == 0 || len(next) >= headerSize && soundHeader(next)):
+		// The framing holds, so what looks like records in there is only payload.
+		s.reject(ErrPayloadChecksum, size+Overhead)
+	default:
+		// Bytes may be missing, and the next record may start inside this one.
+		s.failedEnd = max(s.failedEnd, s.base+int64(to))
+		s.search(ErrPayloadChecksum)
+	}
+	return nil
+}
+
+func (s *sieve) search(cause error) {
+	s.reject(cause, 1)
+	s.searching = true
+}
+
+func (s *sieve) reject(cause error, size int) {
+	if s.loss.Err == nil {
+		s.loss = Loss{Start: s.offset(), Err: cause}
+	}
+	s.start += size
+}
+
+func (s *sieve) endLoss() {
+	if s.loss.Err != nil {
+		s.loss.End = s.offset()
+		s.lose(s.loss)
+		s.loss = Loss{}
+	}
+}
