@@ -40,7 +40,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cli.Command{
 		Name:           "tfshard",
 		Usage:          "pack, verify and read TFRecord shards of labelled images",
-		Commands:       []*cli.Command{packCommand(out), verifyCommand(out), readCommand(out)},
+		Commands:       []*cli.Command{packCommand(out), verifyCommand(out), readCommand(out), reshardCommand(out)},
 		Action:         unknownCommand,
 		Reader:         stdin,
 		Writer:         stdout,
@@ -96,10 +96,10 @@ func unknownCommand(_ context.Context, root *cli.Command) error {
 	return problem.Optionf("there is no command %q; did you mean %q?", name, cli.SuggestCommand(root.Commands, name))
 }
 
-// arguments returns what a command was given in place of its ArgsUsage, where a last word with "..." may repeat.
+// arguments returns what a command was given in place of its ArgsUsage, where a word with "..." may repeat.
 func arguments(command *cli.Command) ([]string, error) {
 	given, wanted := command.Args().Slice(), strings.Fields(command.ArgsUsage)
-	repeats := strings.HasSuffix(command.ArgsUsage, "...")
+	repeats := strings.Contains(command.ArgsUsage, "...")
 	if len(given) < len(wanted) || slices.Contains(given, "") {
 		return nil, problem.Optionf("usage: %s [flags] %s", command.FullName(), command.ArgsUsage)
 	} else if len(given) > len(wanted) && !repeats {

@@ -26,6 +26,8 @@ type Manifest struct {
 	Classes []string `json:"classes,omitempty"`
 	// Charset is the characters in the order of their ids, where labels are text.
 	Charset []string `json:"charset,omitempty"`
+	// Schema is "imagenet" or "tfds" where the features have that convention's names.
+	Schema string `json:"schema,omitempty"`
 	// Transform is the pipeline that the stored images went through.
 	Transform string  `json:"transform,omitempty"`
 	Splits    []Split `json:"splits"`
@@ -53,6 +55,8 @@ type Entry struct {
 	Checksum string `json:"checksum"`
 	// IndexChecksum is the CRC32C of its index and then its block table, as 8 hex digits.
 	IndexChecksum string `json:"index_checksum"`
+	// Adopted marks another writer's file, which tfshard never replaces or removes.
+	Adopted bool `json:"adopted,omitempty"`
 }
 
 type listing struct {
@@ -140,7 +144,7 @@ func (m *Manifest) globsWith(name string) bool {
 	})
 }
 
-// sameLabels reports whether an id means the same under both manifests, as far as they tell.
-func (m *Manifest) sameLabels(other *Manifest) bool {
+// SameLabels reports whether an id means the same under both manifests, as far as they tell.
+func (m *Manifest) SameLabels(other *Manifest) bool {
 	return m == other || m == nil || other == nil || slices.Equal(m.Charset, other.Charset) && slices.Equal(m.Classes, other.Classes)
 }

@@ -160,4 +160,3 @@ func (s *Shard) hashEnds(ctx context.Context, hash io.Writer) error {
 	_, tailErr := io.Copy(hash, io.NewSectionReader(file, s.Size-end, end))
 	return errors.Join(headErr, tailErr)
 }
-
