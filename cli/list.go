@@ -11,16 +11,18 @@ import (
 
 // listedBatch is a line of --list. A part that the batch has is shown even when it is empty.
 type listedBatch struct {
-	Epoch    int            `json:"epoch"`
-	Keys     []string       `json:"keys"`
-	Shape    []int          `json:"shape,omitzero"`
-	Classes  []int64        `json:"classes,omitzero"`
-	Texts    []string       `json:"texts,omitzero"`
-	SeqLens  []int32        `json:"seq_lens,omitzero"`
-	Sparse   *listedSparse  `json:"sparse,omitzero"`
-	Dense    [][]int32      `json:"dense,omitzero"`
-	Depths   []int32        `json:"depths,omitzero"`
-	Features map[string]any `json:"features,omitempty"`
+	Epoch      int            `json:"epoch"`
+	Keys       []string       `json:"keys"`
+	Shape      []int          `json:"shape,omitzero"`
+	Classes    []int64        `json:"classes,omitzero"`
+	Texts      []string       `json:"texts,omitzero"`
+	SeqLens    []int32        `json:"seq_lens,omitzero"`
+	Sparse     *listedSparse  `json:"sparse,omitzero"`
+	Dense      [][]int32      `json:"dense,omitzero"`
+	Depths     []int32        `json:"depths,omitzero"`
+	Boxes      [][][]float32  `json:"boxes,omitzero"`
+	BoxClasses [][]int64      `json:"box_classes,omitzero"`
+	Features   map[string]any `json:"features,omitempty"`
 }
 
 type listedSparse struct {
@@ -29,8 +31,9 @@ type listedSparse struct {
 	Shape   [2]int64  `json:"shape"`
 }
 
-func listing(batch *decode.Batch, labels schema.LabelKind, options *decode.Options) listedBatch {
+func listing(batch *decode.Batch, loader *decode.Loader, options *decode.Options) listedBatch {
 	line := listedBatch{Epoch: batch.Epoch, Keys: present(batch.Keys), Shape: batch.Images.Shape, Features: map[string]any{}}
+	labels := loader.LabelKind()
 	switch labels {
 	case schema.Class:
 		line.Classes = present(batch.Classes)
@@ -46,6 +49,13 @@ func listing(batch *decode.Batch, labels schema.LabelKind, options *decode.Optio
 	}
 	if options.Decoding.Depth > 0 {
 		line.Depths = present(batch.Depths)
+	}
+	if loader.HasBoxes() {
+		line.Boxes, line.BoxClasses = make([][][]float32, batch.Len()), make([][]int64, batch.Len())
+		for i := range batch.Len() {
+			values, classes := batch.Boxes.Of(i)
+			line.Boxes[i], line.BoxClasses[i] = rowsOf(values, 4), present(classes)
+		}
 	}
 	for _, column := range batch.Columns {
 		switch column.Kind {

@@ -26,12 +26,12 @@ func writeNPZ(ctx context.Context, folder string, step int, arrays []npz.Array) 
 	return store.ReplaceFile(ctx, files, store.Join(folder, name), store.Join(folder, "."+name), content.Bytes())
 }
 
-func arraysOf(batch *decode.Batch, labels schema.LabelKind, options *decode.Options) []npz.Array {
+func arraysOf(batch *decode.Batch, loader *decode.Loader, options *decode.Options) []npz.Array {
 	arrays := []npz.Array{npz.Strings("keys", batch.Keys)}
 	if !options.FeaturesOnly {
 		arrays = append(arrays, tensorArray("images", &batch.Images), npz.Numbers("seq_lens", batch.SeqLens))
 	}
-	switch sparse := &batch.Sparse; labels {
+	switch sparse := &batch.Sparse; loader.LabelKind() {
 	case schema.Class:
 		arrays = append(arrays, npz.Numbers("classes", batch.Classes))
 	case schema.Text:
@@ -40,6 +40,10 @@ func arraysOf(batch *decode.Batch, labels schema.LabelKind, options *decode.Opti
 	}
 	if dense := &batch.Dense; options.Dense {
 		arrays = append(arrays, npz.Numbers("targets", dense.Values, batch.Len(), int(dense.Shape[1])), npz.Numbers("target_lengths", dense.Lengths))
+	}
+	if boxes := &batch.Boxes; loader.HasBoxes() {
+		arrays = append(arrays, npz.Numbers("boxes", boxes.Values, len(boxes.Classes), 4), npz.Numbers("box_classes", boxes.Classes),
+			npz.Numbers("box_slices", boxes.Slices), offsetsArray("box_offsets", boxes.Offsets))
 	}
 	if options.Decoding.Masks {
 		arrays = append(arrays, tensorArray("masks", &batch.Masks))
@@ -60,10 +64,19 @@ func tensorArray(name string, tensor *decode.Tensor) npz.Array {
 	return npz.Numbers(name, tensor.Uint8, tensor.Shape...)
 }
 
+func offsetsArray(name string, offsets []int) npz.Array {
+	wide := make([]int64, len(offsets))
+	for i, offset := range offsets {
+		wide[i] = int64(offset)
+	}
+	return npz.Numbers(name, wide)
+}
+
 // columnArrays gives a column its feature's name, made safe as a file name and set apart from the batch's own arrays.
 func columnArrays(column *decode.Column, samples int) (arrays []npz.Array) {
 	name := url.PathEscape(column.Name)
-	own := []string{"keys", "images", "seq_lens", "classes", "indices", "values", "dense_shape", "targets", "target_lengths", "masks", "depths"}
+	own := []string{"keys", "images", "seq_lens", "classes", "indices", "values", "dense_shape", "targets", "target_lengths", "masks", "depths",
+		"boxes", "box_classes", "box_slices", "box_offsets"}
 	if slices.Contains(own, name) {
 		name = "feature;" + name
 	}
@@ -71,11 +84,7 @@ func columnArrays(column *decode.Column, samples int) (arrays []npz.Array) {
 	if column.Count > 1 {
 		shape = []int{samples, column.Count}
 	} else if column.Count == decode.AnyCount {
-		offsets := make([]int64, len(column.Offsets))
-		for i, offset := range column.Offsets {
-			offsets[i] = int64(offset)
-		}
-		arrays = append(arrays, npz.Numbers(name+";offsets", offsets))
+		arrays = append(arrays, offsetsArray(name+";offsets", column.Offsets))
 	}
 	switch column.Kind {
 	case proto.Bytes:

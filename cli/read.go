@@ -50,6 +50,7 @@ tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches`,
 			grouped("Order", r.orderFlags()),
 			grouped("Images", r.imageFlags()),
 			grouped("Text labels", r.encoder.flags(&r.options)),
+			schemaFlags(&r.options.Schema),
 			grouped("Reading image files", sourceFlags(&r.files)),
 		),
 		Action: r.run,
@@ -201,12 +202,12 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 func (r *reader) show(ctx context.Context, loader *decode.Loader, batch *decode.Batch, step int) error {
 	r.out.report(batch.Skipped)
 	if r.npz != "" {
-		if err := writeNPZ(ctx, r.npz, step, arraysOf(batch, loader.LabelKind(), &r.options)); err != nil {
+		if err := writeNPZ(ctx, r.npz, step, arraysOf(batch, loader, &r.options)); err != nil {
 			return err
 		}
 	}
 	if r.list {
-		return r.out.sendJSON(listing(batch, loader.LabelKind(), &r.options))
+		return r.out.sendJSON(listing(batch, loader, &r.options))
 	}
 	return nil
 }

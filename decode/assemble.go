@@ -32,6 +32,7 @@ func (l *Loader) assemble(b *Batch) error {
 func (l *Loader) joinRows(b *Batch) {
 	b.Keys, b.Texts, b.Classes, b.Depths = b.Keys[:0], b.Texts[:0], b.Classes[:0], b.Depths[:0]
 	b.Sparse.Reset()
+	b.Boxes.reset()
 	b.Columns = resetColumns(b.Columns, l.options.Features)
 	text := joinText(b.parts)
 	for i := range b.parts {
@@ -52,6 +53,7 @@ func (l *Loader) joinRows(b *Batch) {
 		for _, ids := range p.sparse.Rows() {
 			b.Sparse.AppendRow(ids)
 		}
+		b.Boxes.appendRows(&p.boxes)
 		for c := range p.columns {
 			b.Columns[c].appendRows(&p.columns[c])
 		}

@@ -22,6 +22,8 @@ type Batch struct {
 	Sparse label.Sparse
 	Dense  label.Dense
 
+	// Boxes is set where the data has boxes, as Loader.HasBoxes tells.
+	Boxes Boxes
 	// Masks and Depths are set if Options.Decoding asks for masks or volumes. A
 	// depth is a volume's number of slices before padding.
 	Masks  Tensor

@@ -128,6 +128,9 @@ func (l *Loader) State() State { return l.stateAt(l.resume) }
 // LabelKind says what the labels are.
 func (l *Loader) LabelKind() schema.LabelKind { return l.labelKind }
 
+// HasBoxes reports whether batches have Boxes.
+func (l *Loader) HasBoxes() bool { return l.options.Decoding.Boxes }
+
 // Classes returns the class names by id, where the data has them.
 func (l *Loader) Classes() []string { return l.classes }
 

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -26,14 +27,17 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 		return nil, err
 	}
 	l := &Loader{options: options, input: newShardInput(set), set: set, byNumber: options.Shuffle == ShuffleGlobal}
-	var charset []string
-	if set.Manifest != nil {
-		l.classes, charset = set.Manifest.Classes, set.Manifest.Charset
-	}
 	if err := l.findSchema(ctx); err != nil {
 		return nil, err
 	}
-	if l.labelKind == schema.Text && options.Encoder == nil && (set.Manifest == nil || set.Manifest.TFDS) {
+	var charset []string
+	if manifest := set.Manifest; manifest != nil {
+		l.options.Decoding.Boxes = l.options.Decoding.Boxes || !options.FeaturesOnly && manifest.Features[l.schema.Boxes] != ""
+		if l.schema.HasUsualLabel() {
+			l.classes, charset = l.schema.ShiftNames(manifest.Classes), manifest.Charset
+		}
+	}
+	if l.labelKind == schema.Text && options.Encoder == nil && len(charset) == 0 {
 		// A charset guessed from one split could number another split differently.
 		return nil, problem.Optionf("the labels are text, and no manifest lists their characters: give them with --charset")
 	}
@@ -62,6 +66,9 @@ func NewSourceLoader(ctx context.Context, listing *source.Listing, split string,
 		split = names[0]
 	case !slices.Contains(names, split):
 		return nil, splits.NotFound(listing.Path(), split, names)
+	}
+	if options.Schema != (schema.Options{}) {
+		return nil, problem.Optionf("%s holds image files, and the names of features and a class offset are for shards", listing.Path())
 	}
 	if options.Shuffle == ShuffleBuffer {
 		options.Shuffle = ShuffleGlobal
@@ -103,7 +110,7 @@ func (l *Loader) findSchema(ctx context.Context) error {
 		}
 	}
 	if errors.Is(fault, schema.ErrNoImage) {
-		return fmt.Errorf("%w; to read records that hold no images, use --features", fault)
+		return fmt.Errorf("%w; name it with --image-feature (and --raw for an array of pixels), or read other columns with --features", fault)
 	}
 	return fault
 }
@@ -114,12 +121,17 @@ func (l *Loader) adoptSchema(it *item) (err error) {
 	if err = cmp.Or(it.damage, view.Parse(it.payload)); err != nil {
 		return err
 	}
-	if l.schema, err = schema.Detect(&view); err != nil {
+	if l.schema, err = l.options.Schema.Detect(&view); err != nil {
 		return err
 	}
-	err = l.schema.Read(&view, &sample)
-	l.labelKind = sample.LabelKind
-	return err
+	if err = l.schema.Read(&view, &sample); err != nil {
+		return err
+	}
+	l.labelKind, l.options.Decoding.Boxes = sample.LabelKind, l.options.Decoding.Boxes || l.schema.HasBoxes(&view)
+	if _, err := codec.ReadHeader(sample.Images[0]); l.set.Manifest == nil && len(sample.Images) == 1 && codec.Sniff(sample.Images[0]) == codec.Unknown {
+		return fmt.Errorf("%w; if it is an array of pixels, give its size with --raw", err)
+	}
+	return nil
 }
 
 func (l *Loader) checkSeekable(ctx context.Context) error {

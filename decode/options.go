@@ -8,6 +8,7 @@ import (
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
@@ -33,6 +34,9 @@ type Options struct {
 	Rank, World int
 	// Resume starts after the batch that gave this State. Earlier epochs are then empty.
 	Resume *State
+
+	// Schema names the features of shards that follow no known convention, and can shift class ids.
+	Schema schema.Options
 
 	// Transform turns each image into a tensor, as Decoding says.
 	Transform transform.Pipeline

@@ -15,6 +15,7 @@ type part struct {
 	rows    []row
 	text    []byte // Each row's key and then its text.
 	sparse  label.Sparse
+	boxes   Boxes
 	columns []Column
 	arena   []byte // The columns' byte strings.
 	// images and masks have a tensor for each record, good or bad.
@@ -58,6 +59,7 @@ func (l *Loader) newBatch(j *job) *Batch {
 func (p *part) reset(l *Loader, batch *Batch, first, records int) {
 	p.rows, p.text, p.arena, p.bad, p.err = p.rows[:0], p.text[:0], p.arena[:0], nil, nil
 	p.sparse.Reset()
+	p.boxes.reset()
 	p.columns = resetColumns(p.columns, l.options.Features)
 	if l.plan == nil {
 		return

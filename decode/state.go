@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -88,6 +89,7 @@ func (l *Loader) describe(fingerprint uint64) map[string]string {
 	set("shuffle", true, o.Shuffle)
 	set("min-after-dequeue", !l.byNumber && o.Shuffle == ShuffleBuffer, o.MinAfterDequeue)
 	set("drop-last", o.DropLast, true)
+	set("schema", o.Schema != schema.Options{}, o.Schema)
 	set("transform", len(o.Transform) > 0, o.Transform)
 	set("full-scale", o.Decoding.FullScale, true)
 	set("masks", o.Decoding.Masks, true)

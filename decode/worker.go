@@ -215,6 +215,9 @@ func (w *worker) addRow(p *part, it *item, s *slot, tensor int) {
 		p.text = append(p.text, s.sample.Text...)
 		p.sparse.AppendRow(s.ids)
 	}
+	if w.options.Decoding.Boxes {
+		p.boxes.appendRow(s.boxes, s.sample.BoxClasses)
+	}
 	p.rows = append(p.rows, row{tensor: int32(tensor), depth: int32(len(s.sample.Images)), keyEnd: keyEnd, textEnd: len(p.text), class: s.sample.Class})
 }
 

@@ -109,9 +109,9 @@ func (s *Sample) CheckFrame() error {
 		"they are read as on the stored one, which is what TensorFlow shows", s.doubt)
 }
 
-// HasBoxes reports whether an Example has a feature for boxes, even an empty one.
+// HasBoxes reports whether the data that an Example comes from has boxes, even if this one has none.
 func (s Schema) HasBoxes(example *proto.View) bool {
-	return get(example, s.Boxes).Kind() == proto.Float
+	return s.Convention == ObjectDetection || get(example, s.Boxes).Kind() == proto.Float
 }
 
 // storedCorners appends xmin, ymin, xmax and ymax for each box, on the image as TensorFlow decodes it.

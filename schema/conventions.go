@@ -58,7 +58,8 @@ func (c Convention) Schema() Schema {
 	case CaptchaTrainer:
 		s.Image, s.Label, s.Key = "input", "label", "key"
 	default:
-		s.Image, s.Label, s.Key, s.Boxes, s.BoxSlices = "image", "label", "key", "boxes", "box_slices"
+		s.Image, s.Label, s.Key = "image", "label", "key"
+		s.Boxes, s.BoxSlices, s.BoxClasses = "boxes", "box_slices", "box_classes"
 	}
 	return s
 }

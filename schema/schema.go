@@ -84,6 +84,9 @@ func (s *Schema) shiftClasses(sample *Sample) (err error) {
 	return err
 }
 
+// HasUsualLabel reports whether the label is the convention's own, which is the one that a manifest's classes and charset describe.
+func (s Schema) HasUsualLabel() bool { return s.Label == s.Convention.Schema().Label }
+
 // maxNamedOffset bounds the nameless classes that an offset puts ahead of the named ones.
 const maxNamedOffset = 1 << 20
 

@@ -47,6 +47,9 @@ func (s Schema) Write(example *proto.Builder, sample *Sample) {
 		if len(sample.BoxSlices) > 0 {
 			example.Ints(s.BoxSlices, sample.BoxSlices...)
 		}
+		if len(sample.BoxClasses) > 0 {
+			example.Ints(s.BoxClasses, sample.BoxClasses...)
+		}
 	}
 }
 

@@ -137,7 +137,8 @@ func (s *Sample) warp(m motion, size image.Point, options WarpOptions) error {
 		return fmt.Errorf("the image has %dx%d pixels, and a side may have at most %d", old.X, old.Y, kernel.MaxWarpSide)
 	}
 	warp := m.inverse(old, size)
-	return s.reshape(size, func(dst, src *Image, mask bool) {
+	forward := func(x, y float64) (float64, float64) { return unwarp(&warp, x, y) }
+	return s.reshape(size, forward, func(dst, src *Image, mask bool) {
 		warp.Nearest, warp.Fill = mask || options.Filter == Nearest, fillFor(mask, options.Fill)
 		s.warper.Apply(dst, src, &warp)
 	})

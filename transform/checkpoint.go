@@ -42,8 +42,8 @@ func (c *cutter) offer(f *form) {
 	p := c.plan
 	if len(p.steps) > 0 {
 		last := p.steps[len(p.steps)-1]
-		// Masks are not stored but made again, without pixels, which only built-in steps can do.
-		c.ended = c.ended || !last.Deterministic() || p.options.Masks && traits(last) == &noTraits
+		// Masks and boxes are not stored but made again, without pixels, which only built-in steps can do.
+		c.ended = c.ended || !last.Deterministic() || (p.options.Masks || p.options.Boxes) && traits(last) == &noTraits
 		if traits(last).cheap {
 			return
 		}
@@ -107,8 +107,8 @@ func (t *task) restore(p *Plan) error {
 	if err := t.admit(p); err != nil {
 		return err
 	}
-	if p.options.Masks {
-		if err := t.replayMasks(p, at.steps); err != nil {
+	if p.options.Masks || len(t.Boxes) > 0 {
+		if err := t.replayMarks(p, at.steps); err != nil {
 			return err
 		}
 		if t.view.size() != slice.Bounds().Max {
@@ -128,10 +128,12 @@ func (t *task) restore(p *Plan) error {
 	return nil
 }
 
-// replayMasks makes the masks, and takes them alone through the first steps.
-func (t *task) replayMasks(p *Plan, steps int) error {
+// replayMarks takes the masks and boxes alone through the first steps.
+func (t *task) replayMarks(p *Plan, steps int) error {
 	t.view = viewOf(t.fileSize, false)
-	t.paintMasks()
+	if p.options.Masks {
+		t.paintMasks()
+	}
 	for _, step := range p.steps[:steps] {
 		if err := t.apply(step); err != nil {
 			return err

@@ -116,7 +116,8 @@ func (s *Sample) frame(r image.Rectangle, fill float64) error {
 		s.view.cut(r)
 		return nil
 	}
-	return s.reshape(r.Size(), func(dst, src *Image, mask bool) { kernel.Frame(dst, src, r, fillFor(mask, fill)) })
+	shift := func(x, y float64) (float64, float64) { return x - float64(r.Min.X), y - float64(r.Min.Y) }
+	return s.reshape(r.Size(), shift, func(dst, src *Image, mask bool) { kernel.Frame(dst, src, r, fillFor(mask, fill)) })
 }
 
 // fillFor returns the value of new pixels, which in a mask is always zero.

@@ -16,7 +16,7 @@ type Job struct {
 	// Encoded holds the sample's image file, or one for each slice of a volume.
 	// An empty slice is blank: no step sees it, and its tensor is all zeros.
 	Encoded [][]byte
-	Boxes   []Box  // Used if [Options.Masks] is set.
+	Boxes   []Box  // Used if [Options.Masks] is set, and moved in place if [Options.Boxes] is.
 	Seed    uint64 // All random choices follow from it.
 
 	// From, if not 0, starts the job from Stored in place of Encoded. Stored is
@@ -60,7 +60,7 @@ type task struct {
 // start begins a job, and reads no more than the headers of its files.
 func (t *task) start(job *Job, p *Plan) error {
 	t.job, t.next, t.present = job, 0, t.present[:0]
-	t.Sample = Sample{Slices: t.Slices[:0], Masks: t.Masks[:0], Rand: t.Rand, inverted: t.inverted[:0], workspace: t.workspace}
+	t.Sample = Sample{Slices: t.Slices[:0], Masks: t.Masks[:0], Boxes: t.Boxes[:0], Rand: t.Rand, inverted: t.inverted[:0], workspace: t.workspace}
 	t.source.Seed(mix.Pair(job.Seed, 0), mix.Pair(job.Seed, 1))
 	job.Kept = job.Kept[:0]
 	if job.From != 0 {
@@ -107,10 +107,12 @@ func (t *task) admit(p *Plan) error {
 		return fmt.Errorf("the sample is a volume of %d slices; set a depth to read volumes", len(t.present))
 	case depth > 0 && len(t.present) > depth:
 		return fmt.Errorf("the volume has %d slices, more than the depth of %d", len(t.present), depth)
+	case p.options.Boxes:
+		t.placeBoxes()
 	case !p.options.Masks:
 		return nil
 	}
-	if err := checkPixels(t.fileSize, p.options.MaxPixels); err != nil {
+	if err := checkPixels(t.fileSize, p.options.MaxPixels); err != nil && p.options.Masks {
 		return fmt.Errorf("mask: %w", err)
 	}
 	return checkBoxes(t.job.Boxes, t.present)

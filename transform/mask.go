@@ -10,7 +10,8 @@ import (
 // A Box marks a part of the upright image, in fractions of its width and height.
 type Box struct {
 	X, Y, Width, Height float32
-	Slice               int // Which of the job's slices it lies on, counted from 0.
+	Slice               int  // Which of the job's slices it lies on, counted from 0.
+	Gone                bool // The steps have left nothing of it.
 }
 
 func checkBoxes(boxes []Box, present []uint8) error {

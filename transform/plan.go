@@ -18,6 +18,8 @@ type Options struct {
 	FullScale bool
 	// Masks turns each job's boxes into a mask that moves with the image.
 	Masks bool
+	// Boxes moves each job's boxes with the image.
+	Boxes bool
 	// Depth, if set, makes each sample a volume, padded with blank slices to so many.
 	Depth int
 }

@@ -28,6 +28,9 @@ type Sample struct {
 	// same size, or the zero Image if the slice has no boxes. A step that moves
 	// pixels must move these alike.
 	Masks []Image
+	// Boxes is empty unless [Options.Boxes] is set. Here they are in pixels of the
+	// slices, and a step that moves pixels must move them too.
+	Boxes []Box
 	// Rand is the source of all random choices. Draw once for all slices.
 	Rand *rand.Rand
 
@@ -84,8 +87,8 @@ func (s *Sample) repaint(change func(dst, src *Image)) error {
 }
 
 // reshape is repaint for a change that moves pixels. It gives images of the
-// given size, and is applied to the masks as well.
-func (s *Sample) reshape(size image.Point, change func(dst, src *Image, mask bool)) error {
+// given size, and is applied to the masks and boxes as well.
+func (s *Sample) reshape(size image.Point, to move, change func(dst, src *Image, mask bool)) error {
 	if err := checkPixels(size, s.maxPixels); err != nil {
 		return err
 	}
@@ -93,6 +96,7 @@ func (s *Sample) reshape(size image.Point, change func(dst, src *Image, mask boo
 		return err
 	}
 	s.masks.rewrite(s.Masks, func(dst, src *Image) { change(dst, src, true) })
+	s.moveBoxes(size, to)
 	s.view = viewOf(size, s.view.colored)
 	return nil
 }
@@ -112,6 +116,7 @@ func (s *Sample) flush() error {
 	v, mask := &s.view, s.view.forMask()
 	s.render(&s.slices, s.Slices, v, s.grid)
 	s.render(&s.masks, s.Masks, &mask, grid{})
+	s.moveBoxes(v.size(), v.move)
 	s.borrowed = s.borrowed && v.onlyCrops()
 	s.view, s.grid = viewOf(v.size(), v.colored && v.scaling == nil), grid{}
 	return nil

@@ -77,6 +77,7 @@ func (w *Worker) proceed(t *task) {
 		t.job.Err = err
 	default:
 		w.deliver(w, t)
+		t.deliverBoxes()
 	}
 }
 
