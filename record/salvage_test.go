@@ -159,6 +159,13 @@ func TestRecordsInsideADamagedPayloadAreNotKept(t *testing.T) {
 	assert.Equal(t, []Loss{{End: int64(len(inner) + Overhead), Err: ErrPayloadChecksum}}, losses)
 }
 
+func TestAGapAsLongAsTheNextRecordDoesNotHideIt(t *testing.T) {
+	payloads := noise(500, 20, 30)
+	file, _ := write(t, None, payloads...)
+	kept, _ := salvage(t, slices.Delete(file, 100, 100+20+Overhead))
+	assert.Equal(t, payloads[1:], kept)
+}
+
 // Checking each false header's payload anew would go through 400 GB.
 func TestFalseHeadersHideNoRecordAndCostLittle(t *testing.T) {
 	payloads := noise(slices.Repeat([]int{50000}, 90)...)

@@ -81,13 +81,13 @@ func (s *sieve) judge(size int) error {
 	} else {
 		crc = crc32.Checksum(s.buffer[from:to], castagnoli)
 	}
-	switch next := s.buffer[to+footerSize:]; {
+	switch {
 	case mask(crc) == binary.LittleEndian.Uint32(s.buffer[to:]):
 		s.endLoss()
 		s.start, s.searching = to+footerSize, false
 		return s.keep(s.buffer[from:to:to])
-	case !s.searching && (len(next) == 0 || len(next) >= headerSize && soundHeader(next)):
-		// The framing holds, so what looks like records in there is only payload.
+	case !s.searching && s.offset() >= s.failedEnd && framingHolds(s.buffer[s.start+1:to+footerSize], s.buffer[to+footerSize:]):
+		// What looks like records in there is only payload.
 		s.reject(ErrPayloadChecksum, size+Overhead)
 	default:
 		// Bytes may be missing, and the next record may start inside this one.
@@ -95,6 +95,20 @@ func (s *sieve) judge(size int) error {
 		s.search(ErrPayloadChecksum)
 	}
 	return nil
+}
+
+// framingHolds reports whether a record truly ends where its header says. If just
+// the right number of bytes is missing, that end is a later record's.
+func framingHolds(body, next []byte) bool {
+	if len(next) > 0 && (len(next) < headerSize || !soundHeader(next)) {
+		return false
+	}
+	for ; ; body = body[1:] {
+		passed, found := findHeader(body)
+		if body = body[passed:]; !found || binary.LittleEndian.Uint64(body)+Overhead == uint64(len(body)) {
+			return !found
+		}
+	}
 }
 
 func (s *sieve) search(cause error) {
