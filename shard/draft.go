@@ -3,12 +3,12 @@ package shard
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -31,6 +31,9 @@ var (
 type DraftOptions struct {
 	// Overwrite allows replacing the set in the folder.
 	Overwrite bool
+	// Job, if set, stands for all that decides the shards' content. The shards that
+	// a killed run of the same job has finished are then there for Stage.Kept.
+	Job string
 	// Store holds the files. The default is the local disk.
 	Store store.Store
 }
@@ -42,76 +45,73 @@ type Draft struct {
 	Stage
 	// Previous is the manifest of the set that is in the folder, or nil.
 	Previous *Manifest
+	// Completed is set where Begin has just published Previous, for a writer that was stopped.
+	Completed bool
 
 	target    string
 	overwrite bool
 	created   bool // The folder is ours to remove if nothing is published.
+	ownsStage bool // No earlier writer needs it.
 	unlock    func()
-}
-
-// pending is the marker's content: all that is needed to finish publishing.
-type pending struct {
-	New *Manifest `json:"new"`
-	Old *Manifest `json:"old,omitempty"`
 }
 
 // Begin locks a folder against other writers and makes its stage. The caller
 // writes shards, calls Commit, and in any case calls Close.
 func Begin(ctx context.Context, folder string, options DraftOptions) (*Draft, error) {
 	draft := &Draft{Stage: StageOf(options.Store, folder), target: folder, overwrite: options.Overwrite}
-	if err := draft.begin(ctx); err != nil {
+	if err := draft.begin(ctx, options.Job); err != nil {
 		draft.Close()
 		return nil, problem.InFile(folder, err)
 	}
 	return draft, nil
 }
 
-func (d *Draft) begin(ctx context.Context) (err error) {
-	_, err = d.files.Stat(ctx, d.target)
-	d.created = errors.Is(err, fs.ErrNotExist)
-	if err := d.files.MakeFolder(ctx, d.target); err != nil {
+func (d *Draft) begin(ctx context.Context, job string) (err error) {
+	if err := d.makeTarget(ctx); err != nil {
 		return err
 	}
 	if d.unlock, err = d.files.Lock(ctx, d.path(lockName)); err != nil {
 		return err
 	}
-	interrupted, err := d.finishInterrupted(ctx)
-	if err != nil {
+	// A killed writer may have set or removed its marker without a sync.
+	if err := d.files.SyncFolder(ctx, d.target); err != nil {
 		return err
 	}
+	if d.Completed, err = d.finishInterrupted(ctx); err != nil {
+		return err
+	}
+	d.ownsStage = true
 	if d.Previous, err = readManifest(ctx, d.files, d.target); err != nil {
 		return err
 	}
 	// The rerun of an interrupted command may go on: Commit checks that it changes nothing.
-	if d.Previous != nil && !d.overwrite && !interrupted {
+	if d.Previous != nil && !d.overwrite && !d.Completed {
 		return ErrExists
 	}
-	if err := store.RemoveAll(ctx, d.files, d.folder); err != nil {
+	return d.prepareStage(ctx, job)
+}
+
+// makeTarget makes the folder durable, with any parents that it needs.
+func (d *Draft) makeTarget(ctx context.Context) error {
+	_, err := d.files.Stat(ctx, d.target)
+	if d.created = errors.Is(err, fs.ErrNotExist); err != nil && !d.created {
 		return err
 	}
-	return d.files.MakeFolder(ctx, store.Join(d.folder, indexFolder))
+	if err := d.files.MakeFolder(ctx, d.target); err != nil {
+		return err
+	}
+	// A killed run may have made any of them. One that we may not read is older than that.
+	for folder := store.Join(d.target); store.Dir(folder) != folder; folder = store.Dir(folder) {
+		if err := d.files.SyncFolder(ctx, store.Dir(folder)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *Draft) path(name string) string { return store.Join(d.target, name) }
-
-func (d *Draft) finishInterrupted(ctx context.Context) (bool, error) {
-	marker, err := readOptional(ctx, d.files, d.path(pendingName), parsePending)
-	if marker == nil {
-		return false, err
-	}
-	return true, d.publish(ctx, *marker)
-}
-
-func parsePending(text []byte) (*pending, error) {
-	marker := new(pending)
-	if err := json.Unmarshal(text, marker); err != nil || marker.New == nil {
-		return nil, ErrManifestDamaged
-	}
-	if marker.Old == nil {
-		return marker, marker.New.validate()
-	}
-	return marker, errors.Join(marker.New.validate(), marker.Old.validate())
-}
 
 // Claim fails if the shards of these splits would replace, or be globbed
 // together with, shards that tfshard did not write. Commit checks this too;
@@ -121,16 +121,18 @@ func (d *Draft) Claim(ctx context.Context, splits []Split) error {
 	if err != nil {
 		return err
 	}
-	names := slices.Sorted(maps.Keys(entries))
-	names = slices.DeleteFunc(names, func(name string) bool {
-		_, ours := d.Previous.lookUp(name)
-		return ours != nil || !isShardName(name)
-	})
-	for _, name := range names {
-		for _, split := range splits {
-			if strings.HasPrefix(name, split.Name+"-") || slices.ContainsFunc(split.Shards, func(e Entry) bool { return e.Name == name }) {
-				return problem.InFilef(d.path(name), "tfshard did not write this shard, and will not replace it or mix it into %s: move it, or choose another folder", split.Name)
-			}
+	adopted, listed := map[string]bool{}, map[string]bool{}
+	for _, entry := range (&Manifest{Splits: splits}).entries() {
+		adopted[entry.Name], listed[strings.ToLower(entry.Name)] = entry.Adopted, true
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if _, old := d.Previous.lookUp(name); adopted[name] || old != nil && !old.Adopted {
+			continue
+		}
+		folded := strings.ToLower(name) // As some file systems do.
+		mixes := func(split Split) bool { return strings.HasPrefix(folded, strings.ToLower(split.Name)+"-") }
+		if listed[folded] || isShardName(name) && slices.ContainsFunc(splits, mixes) {
+			return problem.InFilef(d.path(name), "tfshard did not write this shard, and will not replace it or mix it with its own: move it, or choose another folder")
 		}
 	}
 	return nil
@@ -154,60 +156,10 @@ func (d *Draft) Commit(ctx context.Context, manifest *Manifest) error {
 	}
 	ctx = context.WithoutCancel(ctx) // Finishing is quick, and kinder than a pending marker.
 	marker := pending{New: manifest, Old: d.Previous}
-	err := d.syncFolders(ctx, d.folder)
-	if err == nil {
-		err = d.replace(ctx, pendingName, marshal(marker))
-	}
-	if err == nil {
-		err = d.publish(ctx, marker)
-	}
-	if err == nil && d.created {
-		err = d.files.SyncFolder(ctx, store.Dir(d.target))
-	}
-	return err
-}
-
-// publish is every step after the marker is written. It can be repeated from any point.
-func (d *Draft) publish(ctx context.Context, marker pending) error {
-	for _, folder := range []string{d.path(indexFolder), d.folder} {
-		if err := d.files.MakeFolder(ctx, folder); err != nil {
-			return err
-		}
-	}
-	kept := map[string]bool{}
-	for _, entry := range marker.New.entries() {
-		for _, name := range filesOf(entry) {
-			kept[name] = true
-			if err := d.files.Rename(ctx, store.Join(d.folder, name), d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	for _, entry := range marker.Old.entries() {
-		for _, name := range slices.DeleteFunc(filesOf(entry), func(name string) bool { return kept[name] }) {
-			if err := d.files.Remove(ctx, d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	if err := d.syncFolders(ctx, d.target); err != nil {
+	if err := d.mark(ctx, marker); err != nil {
 		return err
 	}
-	if err := d.replace(ctx, ManifestName, marker.New.text()); err != nil {
-		return err
-	}
-	if err := d.files.Remove(ctx, d.path(pendingName)); err != nil {
-		return err
-	}
-	return d.files.SyncFolder(ctx, d.target)
-}
-
-func (d *Draft) replace(ctx context.Context, name string, content []byte) error {
-	return store.ReplaceFile(ctx, d.files, d.path(name), store.Join(d.folder, name), content)
-}
-
-func (d *Draft) syncFolders(ctx context.Context, folder string) error {
-	return errors.Join(d.files.SyncFolder(ctx, store.Join(folder, indexFolder)), d.files.SyncFolder(ctx, folder))
+	return d.publish(ctx, marker)
 }
 
 // Close clears the stage, unless a pending marker needs it, and unlocks the
@@ -217,7 +169,7 @@ func (d *Draft) Close() {
 		return
 	}
 	ctx := context.Background()
-	if _, err := d.files.Stat(ctx, d.path(pendingName)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := d.files.Stat(ctx, d.path(pendingName)); errors.Is(err, fs.ErrNotExist) && d.ownsStage {
 		_ = store.RemoveAll(ctx, d.files, d.folder)
 	}
 	d.unlock()

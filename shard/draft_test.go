@@ -2,7 +2,8 @@ package shard_test
 
 import (
 	"errors"
-	"maps"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,37 +18,34 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-func TestStoppingAtEachOperationLeavesOldNewOrPending(t *testing.T) {
-	oldSet, newSet := fixture.Read(t, publish(t, record.Gzip, 1, 1, 1)), fixture.Read(t, publish(t, record.None, 2, 2))
-	oldSet["notes.txt"], newSet["notes.txt"] = []byte("mine"), []byte("mine")
-	outcomes := map[string]int{}
-	for allowed, stopped := 0, true; stopped; allowed++ {
-		folder, left := oldSet.Write(t), allowed
-		overwrite := func(files store.Store) error {
-			return fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true, Store: files}, shard.Manifest{}, record.None, numbered(2, 2)...)
+func TestPublishingSurvivesEachFault(t *testing.T) {
+	small := func(files store.Store, options shard.DraftOptions, compression record.Compression, texts ...string) error {
+		var shards [][][]byte
+		for _, text := range texts {
+			shards = append(shards, [][]byte{[]byte(text)})
 		}
-		stopped = nil != overwrite(&storetest.Spy{Fail: func(string, string) error {
-			if left--; left < 0 {
-				return errors.New("stopped")
-			}
-			return nil
-		}})
-
-		visible := fixture.Read(t, folder)
-		maps.DeleteFunc(visible, func(name string, _ []byte) bool { return strings.HasPrefix(name, ".") })
-		if _, err := shard.Open(t.Context(), folder, shard.Options{}); err != nil {
-			require.ErrorIs(t, err, shard.ErrPending)
-			outcomes["pending"]++
-		} else if assert.ObjectsAreEqual(oldSet, visible) {
-			outcomes["old"]++
-		} else {
-			require.Equal(t, newSet, visible)
-			outcomes["new"]++
-		}
-		require.NoError(t, overwrite(nil))
-		require.Equal(t, newSet, fixture.Read(t, folder))
+		options.Store = files
+		return fixture.Publish(t.Context(), "sets/data", options, shard.Manifest{}, compression, shards...)
 	}
-	assert.Len(t, outcomes, 3)
+	replace := shard.DraftOptions{Overwrite: true}
+	for name, test := range map[string]struct {
+		old     []string
+		options shard.DraftOptions
+	}{
+		"first":       {nil, shard.DraftOptions{}},
+		"same names":  {[]string{"a", "b"}, replace},
+		"other names": {[]string{"a", "b", "c"}, replace},
+	} {
+		t.Run(name, func(t *testing.T) {
+			disk := new(storetest.Memory)
+			if test.old != nil {
+				require.NoError(t, small(disk, shard.DraftOptions{}, record.Gzip, test.old...))
+				require.NoError(t, store.WriteFile(t.Context(), disk, "sets/data/notes.txt", []byte("mine")))
+			}
+			run := func(files store.Store) error { return small(files, test.options, record.Snappy, "x", "y") }
+			storetest.Publisher{Disk: disk, Folder: "sets/data", Run: run}.KeepsItsPromise(t)
+		})
+	}
 }
 
 func TestNothingIsReplacedWithoutLeave(t *testing.T) {
@@ -70,4 +68,88 @@ func TestOneWriterAtATime(t *testing.T) {
 	assert.ErrorIs(t, err, store.ErrLocked)
 	first.Close()
 	assert.NoDirExists(t, folder)
+}
+
+// stopAt runs a publisher on disk, and kills it at the first operation on a path that ends so.
+func stopAt(t *testing.T, disk store.Store, operation, ending string, run func(store.Store) error) {
+	killed := false
+	require.Error(t, run(&storetest.Spy{Store: disk, Fail: func(op, path string) error {
+		if killed = killed || op == operation && strings.HasSuffix(path, ending); killed {
+			return fs.ErrClosed
+		}
+		return nil
+	}}))
+}
+
+func TestAMarkedSetWithoutItsStageCostsNoOldShard(t *testing.T) {
+	folder := publish(t, record.None, 1, 1)
+	overwrite := func(files store.Store) error {
+		return fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true, Store: files}, shard.Manifest{}, record.None, numbered(3)...)
+	}
+	stopAt(t, nil, "Rename", ".tfrecord", overwrite)
+	require.NoError(t, os.RemoveAll(filepath.Join(folder, ".tfshard-stage")))
+	before := fixture.Read(t, folder)
+	assert.ErrorContains(t, overwrite(nil), "neither in .tfshard-stage nor in place")
+	assert.Equal(t, before, fixture.Read(t, folder))
+}
+
+func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
+	const name = "train-00000-of-00002.tfrecord"
+	killed := new(storetest.Memory)
+	stopAt(t, killed, "Stat", "stop", func(files store.Store) error {
+		draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: "one", Store: files})
+		require.NoError(t, err)
+		defer draft.Close()
+		entry, err := draft.Write(t.Context(), name, record.Gzip, func(add func([]byte) error) error { return add(payload(0)) })
+		require.NoError(t, errors.Join(err, draft.Keep(t.Context(), entry)))
+		_, err = files.Stat(t.Context(), "stop")
+		return err
+	})
+	kept := func(job, damaged string) bool {
+		disk := killed.Clone()
+		require.NoError(t, store.WriteFile(t.Context(), disk, "data/.tfshard-stage/"+damaged, nil))
+		draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: job, Store: disk})
+		require.NoError(t, err)
+		defer draft.Close()
+		_, ok := draft.Kept(t.Context(), name)
+		return ok
+	}
+	assert.True(t, kept("one", "other"))
+	assert.False(t, kept("two", "other"))
+	assert.False(t, kept("one", name))
+	assert.False(t, kept("one", "index/"+name+".blocks"))
+}
+
+// Every file operation of a reader meets a set that is at any step of being replaced.
+func TestAReaderGetsOneVersionOrAnError(t *testing.T) {
+	write := func(files store.Store, version string) error {
+		one := [][]byte{[]byte(version)}
+		return fixture.Publish(t.Context(), "data", shard.DraftOptions{Overwrite: true, Store: files}, shard.Manifest{Classes: []string{version}}, record.None, one, one)
+	}
+	read := func(files store.Store) (string, error) {
+		set, err := shard.Open(t.Context(), "data", shard.Options{Store: files})
+		if err != nil {
+			return "", err
+		}
+		first, firstErr := set.Record(t.Context(), 0)
+		second, secondErr := set.Record(t.Context(), 1)
+		return set.Manifest.Classes[0] + string(first) + string(second), errors.Join(firstErr, secondErr)
+	}
+	old, outcomes := new(storetest.Memory), map[string]bool{}
+	require.NoError(t, write(old, "a"))
+	for steps, writing := 0, true; writing; steps++ {
+		for at, reading := 0, true; reading; at++ {
+			disk, done := old.Clone(), 0
+			got, err := read(&storetest.Spy{Store: disk, Fail: func(string, string) error {
+				if done++; done == at+1 {
+					writing = storetest.Try(disk, storetest.Kill, steps, func(files *storetest.Spy) error { return write(files, "b") }).Operation != ""
+				}
+				return nil
+			}})
+			if reading = done > at; err == nil {
+				outcomes[got] = true
+			}
+		}
+	}
+	assert.Equal(t, map[string]bool{"aaa": true, "bbb": true}, outcomes)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 
@@ -25,6 +26,9 @@ func StageOf(files store.Store, folder string) Stage {
 
 // Write stages one shard and its index, with the records that fill passes to add.
 func (s Stage) Write(ctx context.Context, name string, compression record.Compression, fill func(add func(payload []byte) error) error) (_ Entry, err error) {
+	if !isPlainName(name) {
+		return Entry{}, fmt.Errorf("%q cannot name a shard", name)
+	}
 	var files []io.WriteCloser
 	defer func() {
 		for _, file := range files {

@@ -11,14 +11,17 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// Spy is the local disk, watched. The zero value is ready.
+// Spy is a store, watched. The zero value is ready.
 type Spy struct {
+	// Store does the work. The default is the local disk.
+	Store store.Store
 	// Fail, if set, is asked before each operation, by the method's name. An error takes the operation's place.
 	Fail func(operation, path string) error
 
 	OpenFiles, BytesRead atomic.Int64
-	disk                 store.Local
 }
+
+func (s *Spy) disk() store.Store { return store.OrDefault(s.Store) }
 
 func (s *Spy) do(operation, path string, work func() error) error {
 	if s.Fail != nil {
@@ -32,7 +35,7 @@ func (s *Spy) do(operation, path string, work func() error) error {
 // Open implements store.Store.
 func (s *Spy) Open(ctx context.Context, path string) (store.File, error) {
 	file := &spyReader{spy: s, path: path}
-	if err := s.do("Open", path, func() (err error) { file.File, err = s.disk.Open(ctx, path); return err }); err != nil {
+	if err := s.do("Open", path, func() (err error) { file.File, err = s.disk().Open(ctx, path); return err }); err != nil {
 		return nil, err
 	}
 	s.OpenFiles.Add(1)
@@ -42,7 +45,7 @@ func (s *Spy) Open(ctx context.Context, path string) (store.File, error) {
 // Create implements store.Store.
 func (s *Spy) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 	file := &spyWriter{spy: s, path: path}
-	if err := s.do("Create", path, func() (err error) { file.file, err = s.disk.Create(ctx, path); return err }); err != nil {
+	if err := s.do("Create", path, func() (err error) { file.file, err = s.disk().Create(ctx, path); return err }); err != nil {
 		return nil, err
 	}
 	s.OpenFiles.Add(1)
@@ -51,14 +54,14 @@ func (s *Spy) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 
 // Stat implements store.Store.
 func (s *Spy) Stat(ctx context.Context, path string) (info fs.FileInfo, err error) {
-	err = s.do("Stat", path, func() error { info, err = s.disk.Stat(ctx, path); return err })
+	err = s.do("Stat", path, func() error { info, err = s.disk().Stat(ctx, path); return err })
 	return info, err
 }
 
 // List implements store.Store.
 func (s *Spy) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, error] {
 	return func(yield func(fs.FileInfo, error) bool) {
-		if err := s.do("List", folder, func() error { s.disk.List(ctx, folder)(yield); return nil }); err != nil {
+		if err := s.do("List", folder, func() error { s.disk().List(ctx, folder)(yield); return nil }); err != nil {
 			yield(nil, err)
 		}
 	}
@@ -66,27 +69,27 @@ func (s *Spy) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, er
 
 // MakeFolder implements store.Store.
 func (s *Spy) MakeFolder(ctx context.Context, path string) error {
-	return s.do("MakeFolder", path, func() error { return s.disk.MakeFolder(ctx, path) })
+	return s.do("MakeFolder", path, func() error { return s.disk().MakeFolder(ctx, path) })
 }
 
 // Rename implements store.Store.
 func (s *Spy) Rename(ctx context.Context, from, to string) error {
-	return s.do("Rename", to, func() error { return s.disk.Rename(ctx, from, to) })
+	return s.do("Rename", to, func() error { return s.disk().Rename(ctx, from, to) })
 }
 
 // Remove implements store.Store.
 func (s *Spy) Remove(ctx context.Context, path string) error {
-	return s.do("Remove", path, func() error { return s.disk.Remove(ctx, path) })
+	return s.do("Remove", path, func() error { return s.disk().Remove(ctx, path) })
 }
 
 // SyncFolder implements store.Store.
 func (s *Spy) SyncFolder(ctx context.Context, folder string) error {
-	return s.do("SyncFolder", folder, func() error { return s.disk.SyncFolder(ctx, folder) })
+	return s.do("SyncFolder", folder, func() error { return s.disk().SyncFolder(ctx, folder) })
 }
 
 // Lock implements store.Store.
 func (s *Spy) Lock(ctx context.Context, path string) (unlock func(), err error) {
-	err = s.do("Lock", path, func() error { unlock, err = s.disk.Lock(ctx, path); return err })
+	err = s.do("Lock", path, func() error { unlock, err = s.disk().Lock(ctx, path); return err })
 	return unlock, err
 }
 
@@ -120,6 +123,9 @@ func (f *spyWriter) Write(p []byte) (n int, err error) {
 
 func (f *spyWriter) Close() error {
 	f.spy.OpenFiles.Add(-1)
-	err := f.file.Close()
-	return f.spy.do("Close", f.path, func() error { return err })
+	err := f.spy.do("Close", f.path, f.file.Close)
+	if _, inMemory := f.file.(*memoryWriter); err != nil && !inMemory { // There, a failed Close must leave the file unsynced.
+		_ = f.file.Close()
+	}
+	return err
 }
