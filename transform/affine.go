@@ -38,7 +38,16 @@ func Rotate(degrees float64, expand bool, options WarpOptions) Step {
 		}
 		return f.setSize(resize(f.size))
 	}
-	step.run = func(s *Sample) error { return s.warp(m, resize(s.view.size()), options) }
+	step.run = func(s *Sample) error {
+		if size := resize(s.view.size()); math.Mod(degrees, 90) != 0 || size != m.bounds(s.view.size()) {
+			return s.warp(m, size, options)
+		}
+		for range int(degrees+360) / 90 % 4 {
+			s.view.mirror()
+			s.view.transpose()
+		}
+		return nil
+	}
 	return step.requireDegrees(Range{degrees, degrees})
 }
 

@@ -2,6 +2,7 @@ package transform_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -49,19 +50,34 @@ func timePipeline(b *testing.B, kind string, width, height int, spec string, bat
 // BenchmarkStep times single steps on 8-bit images. testdata/time_opencv.py times OpenCV on the same.
 func BenchmarkStep(b *testing.B) {
 	for _, image := range []struct {
-		kind          string
-		width, height int
-	}{{"gray", 200, 60}, {"gray", 1700, 120}, {"rgb", 500, 375}, {"rgb", 2000, 1500}} {
+		kind                    string
+		width, height, channels int
+	}{{"gray", 200, 60, 1}, {"gray", 1700, 120, 1}, {"rgb", 500, 375, 3}, {"rgb", 2000, 1500, 3}} {
 		for _, spec := range []string{
 			"gray", "threshold=127", "invert", "contrast", "median=3", "median=5", "median=7", "median=15", "median=31",
 			"gaussian=3", "gaussian=5", "gaussian=9", "gaussian=21", "resize=150x50:opencv", "resize=952x224:opencv",
 			"resize=150x50:nearest", "resize=952x224:nearest", "resize=952x224:bicubic", "resize=952x224:lanczos", "transpose", "pad=10", "rotate=5", "rotate=5:nearest",
-			"rotate=90:expand", "color-jitter=brightness=0.4", "color-jitter=contrast=0.4", "color-jitter=saturation=0.4", "color-jitter=hue=0.1", "unit",
+			"rotate=90:expand", "rotate=180",
+			"color-jitter=brightness=0.4", "color-jitter=contrast=0.4", "color-jitter=saturation=0.4", "color-jitter=hue=0.1", "unit",
 		} {
 			b.Run(fmt.Sprintf("%s-%dx%d/%s", image.kind, image.width, image.height, spec), func(b *testing.B) {
-				// A crop of everything costs nothing, and keeps gray from going to the decoder.
-				whole := fmt.Sprintf("center-crop=%dx%d,", image.width, image.height)
-				timePipeline(b, image.kind, image.width, image.height, whole+spec, 1)
+				pixels := make([]uint8, image.width*image.height*image.channels)
+				_, _ = rand.NewChaCha8([32]byte{}).Read(pixels)
+				original := transform.Image{
+					Width: image.width, Height: image.height, Channels: image.channels, Stride: image.width * image.channels, Uint8: pixels,
+				}
+				step, sample := parse(b, spec)[0], transform.Sample{Slices: []transform.Image{{}}, Rand: rand.New(rand.NewPCG(1, 1))}
+				apply := func() {
+					sample.Slices[0] = original
+					if err := step.Apply(&sample); err != nil {
+						b.Fatal(err)
+					}
+				}
+				apply() // The sample gets its two buffers.
+				apply()
+				for b.Loop() {
+					apply()
+				}
 			})
 		}
 	}

@@ -131,12 +131,9 @@ func fillFor(mask bool, fill float64) float32 {
 // Flip mirrors half of the samples from left to right.
 func Flip() Step {
 	return &builtin{spelling: "flip", random: true, run: func(s *Sample) error {
-		if s.view.transposed {
-			if err := s.flush(); err != nil {
-				return err
-			}
+		if s.Rand.IntN(2) == 1 {
+			s.view.mirror()
 		}
-		s.view.mirrored = s.view.mirrored != (s.Rand.IntN(2) == 1)
 		return nil
 	}}
 }
@@ -151,7 +148,7 @@ func Transpose() Step {
 			return nil
 		},
 		run: func(s *Sample) error {
-			s.view.transposed = !s.view.transposed
+			s.view.transpose()
 			return nil
 		},
 	}

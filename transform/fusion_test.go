@@ -93,7 +93,8 @@ func randomSpec(t *rapid.T) string {
 		func() string { return pick("flip", "transpose") },
 	}
 	warps := append(slices.Clip(geometry), func() string {
-		return pick("pad=1/0/7/3:fill=9", "rotate=30:expand", "random-rotate=20:chance=0.5:nearest", "jitter=2",
+		return pick("pad=1/0/7/3:fill=9", "rotate=30:expand", "rotate=-90:expand", "rotate=180", "rotate=90",
+			"random-rotate=20:chance=0.5:nearest", "jitter=2",
 			"random-affine=degrees=9:translate=0.1:scale=0.5-2:shear=20:fill=white")
 	})
 	tone := func() string {

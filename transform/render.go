@@ -47,33 +47,54 @@ func (r *renderer) drawImage(dst, src *Image, v *view, g grid) {
 func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 	at := v.locate(g)
 	r.part = src.View(at.part)
-	if !isBytes(src) {
-		r.drawFloats(out, &at, v)
+	rest := finish{size: v.size(), channels: src.Channels, flips: v.flips, colored: v.colored, scaling: v.scaling}
+	whole := &r.part
+	switch {
+	case !v.resizes():
+	case !isBytes(src):
+		r.resizer.Floats(&r.resized, whole, at.x, at.y)
+		whole = &r.resized
+	case !v.transposed:
+		r.resizer.Start(whole, at.x, at.y)
+		r.emit(out, &r.resizer, &rest)
 		return
-	}
-	var source rows = &r.part
-	if v.resizes() {
-		r.resizer.Start(&r.part, at.x, at.y)
-		source = &r.resizer
-	}
-	size, mirrored := v.frame().Size(), v.mirrored
-	if v.transposed {
-		whole := &r.part
-		if v.resizes() || mirrored {
-			whole = &r.resized
-			whole.Reset(size.X, size.Y, src.Channels)
-			r.emit(canvas{bytes: whole.Uint8}, source, size, src.Channels, &view{mirrored: mirrored})
+	default:
+		r.resizer.Start(whole, at.x, at.y)
+		whole = &r.resized
+		whole.Reset(v.keep.Dx(), v.keep.Dy(), src.Channels)
+		for y := range whole.Height {
+			copy(whole.Row(y), r.resizer.Row(y))
 		}
-		kernel.Transpose(&r.transposed, whole)
-		source, size, mirrored = &r.transposed, v.size(), false
 	}
-	if m, ok := source.(*Image); ok && m.Stride == m.Width*m.Channels && !mirrored && !v.colored && (!out.planar || m.Channels == 1) {
-		// Rows that follow each other and need no shuffle are faster as one.
-		size = image.Pt(size.X*size.Y, 1)
-		r.part = Image{Width: size.X, Height: 1, Channels: m.Channels, Uint8: m.Uint8}
-		source = &r.part
+	if v.transposed {
+		if v.scaling == nil && !rest.regroups(out) {
+			kernel.Transpose(&Image{Uint8: out.bytes, Float32: out.floats}, whole, v.flips)
+			return
+		}
+		kernel.Transpose(&r.transposed, whole, v.flips)
+		whole, rest.flips = &r.transposed, kernel.Flips{}
 	}
-	r.emit(out, source, size, src.Channels, &view{mirrored: mirrored, colored: v.colored, scaling: v.scaling})
+	r.emitImage(out, whole, &rest)
+}
+
+// A finish is what remains of a view after its crop, resize and transposition. It is done row by row.
+type finish struct {
+	size     image.Point
+	channels int // Of the source.
+	flips    kernel.Flips
+	colored  bool
+	scaling  *scaling
+}
+
+// regroups reports whether the canvas holds channels in another way than the source.
+func (f *finish) regroups(out canvas) bool { return f.colored || out.planar && f.channels > 1 }
+
+// start returns where on the canvas a row of the source goes, if rows have the given length.
+func (f *finish) start(plane, y, length int) int {
+	if f.flips.Upend {
+		y = f.size.Y - 1 - y
+	}
+	return (plane*f.size.Y + y) * length
 }
 
 // A plane is one image on a canvas: all of it, or one channel if it is planar.
@@ -82,37 +103,48 @@ type plane struct {
 	scale   *kernel.Scale // Nil to keep the values.
 }
 
-// planes returns the planes that a view makes from so many channels, and the channels of each.
-func (v *view) planes(into *[3]plane, channels int, planar bool) ([]plane, int) {
-	picks := []int{0, 1, 2}[:channels]
-	if v.colored {
+// planes returns the planes of a canvas, and the length of a row of each.
+func (f *finish) planes(into *[3]plane, planar bool) (_ []plane, length int) {
+	picks := []int{0, 1, 2}[:f.channels]
+	if f.colored {
 		picks = []int{0, 0, 0}
 	}
 	if !planar {
-		into[0].shuffle = kernel.NewShuffle(channels, picks, v.mirrored)
-		if v.scaling != nil {
-			into[0].scale = v.scaling.interleaved
+		into[0].shuffle = kernel.NewShuffle(f.channels, picks, f.flips.Mirror)
+		if f.scaling != nil {
+			into[0].scale = f.scaling.interleaved
 		}
-		return into[:1], len(picks)
+		return into[:1], f.size.X * len(picks)
 	}
 	for c := range picks {
-		into[c].shuffle = kernel.NewShuffle(channels, picks[c:c+1], v.mirrored)
-		if v.scaling != nil {
-			into[c].scale = v.scaling.planar[c]
+		into[c].shuffle = kernel.NewShuffle(f.channels, picks[c:c+1], f.flips.Mirror)
+		if f.scaling != nil {
+			into[c].scale = f.scaling.planar[c]
 		}
 	}
-	return into[:len(picks)], 1
+	return into[:len(picks)], f.size.X
 }
 
-// emit does what remains of a view after the crop, resize and transposition.
-func (r *renderer) emit(out canvas, source rows, size image.Point, channels int, v *view) {
-	planes, channels := v.planes(new([3]plane), channels, out.planar)
-	length := size.X * channels
-	for y := range size.Y {
+func (r *renderer) emitImage(out canvas, src *Image, f *finish) {
+	if !isBytes(src) {
+		emitFloats(out, src, f)
+		return
+	}
+	if src.Stride == src.Width*src.Channels && f.flips == (kernel.Flips{}) && !f.regroups(out) {
+		// Rows that follow each other and need no shuffle are faster as one.
+		f.size = image.Pt(src.Width*src.Height, 1)
+		r.part = Image{Width: f.size.X, Height: 1, Channels: src.Channels, Uint8: src.Uint8}
+		src = &r.part
+	}
+	r.emit(out, src, f)
+}
+
+func (r *renderer) emit(out canvas, source rows, f *finish) {
+	planes, length := f.planes(new([3]plane), out.planar)
+	for y := range f.size.Y {
 		row := source.Row(y)
 		for i := range planes {
-			p, start := &planes[i], (i*size.Y+y)*length
-			switch {
+			switch p, start := &planes[i], f.start(i, y, length); {
 			case p.scale == nil:
 				p.shuffle.Row(out.bytes[start:][:length], row)
 			case p.shuffle.Copies():
@@ -129,27 +161,12 @@ func (r *renderer) emit(out canvas, source rows, size image.Point, channels int,
 	}
 }
 
-// drawFloats is draw for a float32 image, whose part is in r.part.
-func (r *renderer) drawFloats(out canvas, at *location, v *view) {
-	src, rest := &r.part, *v
-	if v.resizes() {
-		r.resizer.Floats(&r.resized, src, at.x, at.y)
-		src = &r.resized
-	}
-	if v.transposed {
-		kernel.Transpose(&r.transposed, src)
-		src, rest.mirrored = &r.transposed, false
-	}
-	planes, channels := rest.planes(new([3]plane), src.Channels, out.planar)
-	length := src.Width * channels
+func emitFloats(out canvas, src *Image, f *finish) {
+	planes, length := f.planes(new([3]plane), out.planar)
 	for i := range planes {
 		for y := range src.Height {
-			from := y
-			if v.transposed && v.mirrored {
-				from = src.Height - 1 - y
-			}
-			row := out.floats[(i*src.Height+y)*length:][:length]
-			kernel.ShuffleRow(&planes[i].shuffle, row, pixel.Row[float32](src, from))
+			row := out.floats[f.start(i, y, length):][:length]
+			kernel.ShuffleRow(&planes[i].shuffle, row, pixel.Row[float32](src, y))
 			if planes[i].scale != nil {
 				planes[i].scale.Units(row)
 			}

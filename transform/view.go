@@ -16,7 +16,7 @@ type view struct {
 	filter  Filter
 	keep    image.Rectangle // The wanted part of the resized image.
 
-	mirrored   bool
+	flips      kernel.Flips
 	transposed bool
 	colored    bool     // One channel stands for three equal ones.
 	scaling    *scaling // Makes the samples float32.
@@ -29,7 +29,7 @@ func viewOf(size image.Point, colored bool) view {
 func (v *view) resizes() bool { return v.resized != image.Point{} }
 
 func (v *view) onlyCrops() bool {
-	return !v.resizes() && !v.mirrored && !v.transposed && v.scaling == nil
+	return !v.resizes() && v.flips == kernel.Flips{} && !v.transposed && v.scaling == nil
 }
 
 // frame returns the last rectangle that the view cuts out.
@@ -55,11 +55,25 @@ func (v *view) cut(r image.Rectangle) {
 	if v.transposed {
 		r = image.Rect(r.Min.Y, r.Min.X, r.Max.Y, r.Max.X)
 	}
-	if v.mirrored {
+	if v.flips.Mirror {
 		r.Min.X, r.Max.X = frame.Dx()-r.Max.X, frame.Dx()-r.Min.X
+	}
+	if v.flips.Upend {
+		r.Min.Y, r.Max.Y = frame.Dy()-r.Max.Y, frame.Dy()-r.Min.Y
 	}
 	*frame = r.Add(frame.Min)
 }
+
+// mirror swaps left and right in the result.
+func (v *view) mirror() {
+	if v.transposed {
+		v.flips.Upend = !v.flips.Upend
+	} else {
+		v.flips.Mirror = !v.flips.Mirror
+	}
+}
+
+func (v *view) transpose() { v.transposed = !v.transposed }
 
 // forMask returns the same geometry, with no change to any value.
 func (v *view) forMask() view {

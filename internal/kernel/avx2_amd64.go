@@ -49,13 +49,19 @@ func gaussianDownAVX2(sums *int16, band *uint8, n int, stride int, weights *uint
 func gaussianAcrossAVX2(dst *uint8, sums *int16, n int, step int, weights *int16, pairs int)
 
 //go:noescape
-func median3AVX2(dst *uint8, band *uint8, n int, offsets *int)
+func gaussian3AVX2(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 
 //go:noescape
-func median5AVX2(dst *uint8, band *uint8, n int, offsets *int)
+func median3AVX2(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 
 //go:noescape
-func medianAVX2(dst *uint8, band *uint8, n int, offsets *int, samples int)
+func median5AVX2(upper *uint8, lower *uint8, band *uint8, n int, stride int, step int)
+
+//go:noescape
+func recountAVX2(columns *uint8, entering *uint8, leaving *uint8, n int, step int)
+
+//go:noescape
+func medianAcrossAVX2(dst *uint8, columns *uint8, n int, size int, needed int, step int)
 
 //go:noescape
 func warpAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)

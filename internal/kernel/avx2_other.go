@@ -21,8 +21,10 @@ func sumAVX2(_ *uint8, _ int) int                                             { 
 func hueAVX2(_, _ *uint8, _ int, _ int32)                                     {}
 func gaussianDownAVX2(_ *int16, _ *uint8, _, _ int, _ *uint8, _ int)          {}
 func gaussianAcrossAVX2(_ *uint8, _ *int16, _, _ int, _ *int16, _ int)        {}
-func median3AVX2(_, _ *uint8, _ int, _ *int)                                  {}
-func median5AVX2(_, _ *uint8, _ int, _ *int)                                  {}
-func medianAVX2(_, _ *uint8, _ int, _ *int, _ int)                            {}
+func gaussian3AVX2(_, _ *uint8, _, _, _, _ int)                               {}
+func median3AVX2(_, _ *uint8, _, _, _, _ int)                                 {}
+func median5AVX2(_, _, _ *uint8, _, _, _ int)                                 {}
+func recountAVX2(_, _, _ *uint8, _, _ int)                                    {}
+func medianAcrossAVX2(_, _ *uint8, _, _, _, _ int)                            {}
 func warpAVX2(_, _ *uint8, _ int, _, _ *float32, _ *int32, _ *float32)        {}
 func warpNearestAVX2(_, _ *uint8, _ int, _, _ *float32, _ *int32, _ *float32) {}

@@ -112,11 +112,13 @@ func (t trial) tone(channels int, adjust func(_ *Toner, dst, src *Image, factor 
 }
 
 var trials = map[string]func(trial) []uint8{
-	"resize":     trial.resize,
-	"shuffle":    trial.shuffle,
-	"scale":      trial.scale,
-	"warp":       trial.warp,
-	"transpose":  func(t trial) []uint8 { return t.paint(t.channels(), Transpose) },
+	"resize":  trial.resize,
+	"shuffle": trial.shuffle,
+	"scale":   trial.scale,
+	"warp":    trial.warp,
+	"transpose": func(t trial) []uint8 {
+		return t.paint(t.channels(), func(dst, src *Image) { Transpose(dst, src, Flips{t.IntN(2) == 0, t.IntN(2) == 0}) })
+	},
 	"brightness": func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Brightness) },
 	"contrast":   func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Contrast) },
 	"saturation": func(t trial) []uint8 { return t.tone(3, (*Toner).Saturation) },

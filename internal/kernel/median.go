@@ -1,33 +1,63 @@
 package kernel
 
-import "github.com/tfshard/tfshard/internal/cpu"
+import (
+	"github.com/tfshard/tfshard/internal/cpu"
+	"github.com/tfshard/tfshard/internal/pixel"
+)
 
-// maxCounted is the greatest window whose samples can be counted in a byte.
-const maxCounted = 15
-
-// Median is OpenCV's medianBlur: it repeats the edge pixels.
+// Median is OpenCV's medianBlur, for a size of up to 127: it repeats the edge pixels.
 func (b *Blurrer) Median(dst, src *Image, size int) {
-	channels := src.Channels
-	b.offsets = b.offsets[:0]
-	b.eachRow(dst, src, size, replicate, func(dst, band []uint8) {
-		if !cpu.AVX2 || len(dst) < vector || size > maxCounted {
-			for c := range channels {
-				slideMedian(dst[c:], band[c:], size, b.band.Stride, channels)
+	b.eachBand(dst, src, size, replicate, func(dst *Image) {
+		switch channels, stride := src.Channels, b.band.Stride; {
+		case !cpu.AVX2 || dst.Stride < vector:
+			for y := range dst.Height {
+				for c := range channels {
+					slideMedian(dst.Row(y)[c:], b.window(y)[c:], size, stride, channels)
+				}
 			}
-			return
-		}
-		for i := len(b.offsets); i < size*size; i++ {
-			b.offsets = append(b.offsets, i/size*b.band.Stride+i%size*channels)
-		}
-		switch size {
-		case 3:
-			median3AVX2(&dst[0], &band[0], len(dst), &b.offsets[0])
-		case 5:
-			median5AVX2(&dst[0], &band[0], len(dst), &b.offsets[0])
+		case size == 3:
+			median3AVX2(&dst.Uint8[0], &b.band.Uint8[0], dst.Stride, dst.Height, stride, channels)
+		case size == 5:
+			for y := 0; y < dst.Height; y += 2 {
+				median5AVX2(&dst.Row(y)[0], &dst.Row(min(y+1, dst.Height-1))[0], &b.window(y)[0], dst.Stride, stride, channels)
+			}
 		default:
-			medianAVX2(&dst[0], &band[0], len(dst), &b.offsets[0], len(b.offsets))
+			for left := 0; left < dst.Width; left += stripPixels {
+				for c := range channels {
+					b.countMedian(dst, left*channels+c, min(stripPixels, dst.Width-left), size)
+				}
+			}
 		}
 	})
+}
+
+// columnCounts holds, for each value, how many samples in a column of the window do not exceed it.
+type columnCounts [256]uint8
+
+// stripPixels is the width of a strip whose counts stay in the cache.
+const stripPixels = 512
+
+var blackRow [3 * (stripPixels + 127)]uint8
+
+// countMedian filters one channel of a strip, in a time that does not depend on
+// the size. Each column's counts follow the window down, and their total follows it across.
+func (b *Blurrer) countMedian(dst *Image, start, width, size int) {
+	// The window enters from empty columns on the left, and from black rows above.
+	b.columns = pixel.Resize(b.columns, size+width+size-1)
+	clear(b.columns[:size])
+	columns := b.columns[size:]
+	fillRun(columns[0][:], uint8(size))
+	fillRun(columns, columns[0])
+	for y := 1 - size; y < dst.Height; y++ {
+		leaving := &blackRow[0]
+		if y > 0 {
+			leaving = &b.window(y - 1)[start]
+		}
+		recountAVX2(&columns[0][0], &b.window(y + size - 1)[start], leaving, len(columns), dst.Channels)
+		if y >= 0 {
+			medianAcrossAVX2(&dst.Row(y)[start], &b.columns[0][0], width, size, size*size/2+1, dst.Channels)
+		}
+	}
 }
 
 // slideMedian filters one channel of a row. It keeps a histogram of the window,

@@ -5,11 +5,29 @@ import (
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
-// Transpose makes the columns of src the rows of dst.
-func Transpose(dst, src *Image) {
+// Flips says in which directions an image is reversed.
+type Flips struct {
+	Mirror bool // Left and right.
+	Upend  bool // Top and bottom.
+}
+
+// A walk is where the rows of an image start, in one of the two directions.
+type walk struct{ first, stride int }
+
+func (w walk) at(y int) int { return w.first + y*w.stride }
+
+func walkOf(m *Image, backwards bool) walk {
+	if backwards {
+		return walk{(m.Height - 1) * m.Stride, -m.Stride}
+	}
+	return walk{0, m.Stride}
+}
+
+// Transpose flips src, and makes its columns the rows of dst.
+func Transpose(dst, src *Image, flips Flips) {
 	if len(src.Float32) > 0 {
 		pixel.Reset[float32](dst, src.Height, src.Width, src.Channels)
-		transpose(dst.Float32, src.Float32, dst.Stride, src)
+		transpose[float32](dst, src, flips)
 		return
 	}
 	dst.Reset(src.Height, src.Width, src.Channels)
@@ -18,29 +36,31 @@ func Transpose(dst, src *Image) {
 		side, tile = lane/2, transposeRGBAVX2
 	}
 	if !cpu.AVX2 || min(src.Width, src.Height) < side {
-		transpose(dst.Uint8, src.Uint8, dst.Stride, src)
+		transpose[uint8](dst, src, flips)
 		return
 	}
 	// A band of rows is short enough to stay in the cache while its columns are
 	// taken. The last tile of each direction overlaps the one before it.
-	const band = 64
+	const band = 128
+	to, from := walkOf(dst, flips.Mirror), walkOf(src, flips.Upend)
 	for top := 0; top < src.Height; top += band {
 		for left := 0; left < src.Width; left += side {
 			x := min(left, src.Width-side)
 			for row := top; row < min(top+band, src.Height); row += side {
 				y := min(row, src.Height-side)
-				tile(&dst.Uint8[x*dst.Stride+y*src.Channels], &src.Uint8[y*src.Stride+x*src.Channels], dst.Stride, src.Stride)
+				tile(&dst.Uint8[to.at(x)+y*src.Channels], &src.Uint8[from.at(y)+x*src.Channels], to.stride, from.stride)
 			}
 		}
 	}
 }
 
-func transpose[T any](dst, src []T, dstStride int, shape *Image) {
-	for x := range shape.Width {
-		row := dst[x*dstStride:][:dstStride]
-		for c := range shape.Channels {
-			for to, from := c, x*shape.Channels+c; to < len(row); to, from = to+shape.Channels, from+shape.Stride {
-				row[to] = src[from]
+func transpose[T pixel.Sample](dst, src *Image, flips Flips) {
+	to, from, samples := walkOf(dst, flips.Mirror), walkOf(src, flips.Upend), pixel.Samples[T](src)
+	for x := range src.Width {
+		row := pixel.Samples[T](dst)[to.at(x):][:dst.Stride]
+		for c := range src.Channels {
+			for y := range src.Height {
+				row[y*src.Channels+c] = samples[from.at(y)+x*src.Channels+c]
 			}
 		}
 	}

@@ -37,6 +37,7 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
         "pad": lambda dst: cv2.copyMakeBorder(p, 10, 10, 10, 10, cv2.BORDER_CONSTANT, dst),
         "rotate": lambda dst: cv2.warpAffine(p, turn, size, dst, FILTERS[option or "opencv"]),
         "rotate=90:expand": lambda dst: cv2.rotate(p, cv2.ROTATE_90_COUNTERCLOCKWISE, dst),
+        "rotate=180": lambda dst: cv2.rotate(p, cv2.ROTATE_180, dst),
         "color-jitter=brightness=0.4": lambda dst: cv2.convertScaleAbs(p, dst, 1.2),
         "color-jitter=contrast=0.4": lambda dst: cv2.addWeighted(p, 1.2, p, 0, -0.2 * cv2.mean(to_gray(gray))[0], dst),
         "color-jitter=saturation=0.4": saturation if color else None,

@@ -51,80 +51,47 @@ func gaussianAcross() {
 	finish()
 }
 
-// smallMedian holds just over half of the window in registers. Neither their
-// least nor their greatest can be the median, so both make way for one more
-// sample, until a single register is left.
-func smallMedian(name string, samples int) {
-	vector.Function(name, "func(dst, band *uint8, n int, offsets *int)")
-	dst, band, offsets := vector.Word("dst"), vector.Word("band"), vector.Word("offsets")
+// descend emits a 3x3 filter that walks down a band, 32 columns at a time, and
+// so loads and digests each row once. combine gets the digests of three rows.
+func descend(name string, digest func(left, middle, right VecVirtual) []VecVirtual, combine func(a, b, c []VecVirtual) VecVirtual) {
+	vector.Function(name, "func(dst, band *uint8, n, rows, stride, step int)")
+	dstStride, stride, step := vector.Word("n"), vector.Word("stride"), vector.Word("step")
 	cover(vector.Word("n"), 32, func(i Register) {
-		window := GP64()
-		LEAQ(indexed(band, i, 0), window)
-		var held []VecVirtual
-		for k := range samples {
-			offset := GP64()
-			MOVQ(at(offsets, 8*k), offset)
-			if held = append(held, vector.Loaded(indexed(window, offset, 0))); k > samples/2 {
-				held = dropExtremes(held)
-			}
+		dst, row := vector.Word("dst"), vector.Word("band")
+		ADDQ(i, dst)
+		ADDQ(i, row)
+		next := func() []VecVirtual {
+			defer ADDQ(stride, row)
+			return digest(vector.Loaded(at(row, 0)), vector.Loaded(indexed(row, step, 0)), vector.Loaded(Mem{Base: row, Index: step, Scale: 2}))
 		}
-		VMOVDQU(held[0], indexed(dst, i, 0))
-	})
-	finish()
-}
-
-// dropExtremes returns all but the least and the greatest of each column of bytes.
-func dropExtremes(v []VecVirtual) []VecVirtual {
-	order := func(low, high int) {
-		least := vector.Apply(VPMINUB, v[low], v[high])
-		VPMAXUB(v[low], v[high], v[high])
-		v[low] = least
-	}
-	last := len(v) - 1
-	for i := range len(v) / 2 {
-		order(i, last-i)
-	}
-	// The least is now in the first half, and the greatest in the second. Both have any middle.
-	for i := 1; i < last/2; i++ {
-		order(0, i)
-		order(last-i, last)
-	}
-	VPMAXUB(v[0], v[last/2], v[last/2])
-	VPMINUB(v[last], v[last-last/2], v[last-last/2])
-	return v[1:last]
-}
-
-// median finds each median bit by bit: a bit stays if over half of the window reaches the guess.
-func median() {
-	vector.Function("medianAVX2", "func(dst, band *uint8, n int, offsets *int, samples int)")
-	dst, band, samples := vector.Word("dst"), vector.Word("band"), vector.Word("samples")
-	needed, half := YMM(), copyOf(samples)
-	SHRQ(U8(1), half)
-	VMOVQ(half, needed.AsX())
-	VPBROADCASTB(needed.AsX(), needed)
-	cover(vector.Word("n"), 32, func(i Register) {
-		window, bits, result, bit := GP64(), GP64(), vector.Zero(), splat(0x80808080)
-		LEAQ(indexed(band, i, 0), window)
-		MOVQ(U32(8), bits)
-		repeat("bit", bits, func() {
-			guess, offsets, pairs := vector.Apply(VPOR, bit, result), vector.Word("offsets"), copyOf(half)
-			tally := func(count VecVirtual, k int) {
-				offset := GP64()
-				MOVQ(at(offsets, 8*k), offset)
-				VPSUBB(vector.Apply(VPCMPEQB, guess, vector.Apply(VPMINUB, indexed(window, offset, 0), guess)), count, count)
+		upper, middle := next(), next()
+		repeat("row", vector.Word("rows"), func() {
+			lower := next()
+			VMOVDQU(combine(upper, middle, lower), at(dst, 0))
+			ADDQ(dstStride, dst)
+			for k := range lower {
+				VMOVDQA(middle[k], upper[k])
+				VMOVDQA(lower[k], middle[k])
 			}
-			odd, even := vector.Zero(), vector.Zero()
-			tally(even, 0)
-			repeat("pair", pairs, func() {
-				tally(odd, 1)
-				tally(even, 2)
-				ADDQ(U8(16), offsets)
-			})
-			tooFew := vector.Apply(VPCMPEQB, needed, vector.Apply(VPMAXUB, needed, vector.Apply(VPADDB, odd, even)))
-			VPBLENDVB(tooFew, result, guess, result)
-			VPSRLW(U8(1), bit, bit)
 		})
-		VMOVDQU(result, indexed(dst, i, 0))
 	})
 	finish()
+}
+
+// gaussian3 has the weights 1, 2, 1, whose totals fit in 16 bits.
+func gaussian3() {
+	ones, sixteenth := vector.Repeat[uint8]("ones", 1), vector.Repeat[int16]("sixteenth", 1<<15/16)
+	descend("gaussian3AVX2", func(left, middle, right VecVirtual) (halves []VecVirtual) {
+		one := vector.Loaded(ones)
+		for _, unpack := range []any{VPUNPCKLBW, VPUNPCKHBW} {
+			add := func(a, b VecVirtual) VecVirtual { return vector.Apply(VPMADDUBSW, one, vector.Apply(unpack, a, b)) }
+			halves = append(halves, vector.Apply(VPADDW, add(left, middle), add(middle, right)))
+		}
+		return halves
+	}, func(a, b, c []VecVirtual) VecVirtual {
+		half := func(k int) VecVirtual {
+			return vector.Apply(VPMULHRSW, sixteenth, vector.Apply(VPADDW, vector.Apply(VPADDW, a[k], b[k]), vector.Apply(VPADDW, b[k], c[k])))
+		}
+		return vector.Apply(VPACKUSWB, half(1), half(0))
+	})
 }

@@ -54,12 +54,16 @@ func sum() {
 	sweep("block", vector.Word("n"), 32, func(i Register) {
 		VPADDQ(vector.Apply(VPSADBW, indexed(src, i, 0), zeros), totals, totals)
 	})
-	VPADDQ(vector.Apply(VPERMQ, U8(0b01_00_11_10), totals), totals, totals)
-	VPADDQ(vector.Apply(VPSRLDQ, U8(8), totals), totals, totals)
 	total := GP64()
-	VMOVQ(totals.AsX(), total)
+	VMOVQ(addQuarters(totals), total)
 	Store(total, ReturnIndex(0))
 	finish()
+}
+
+// addQuarters returns a register that starts with the sum of four 64-bit values.
+func addQuarters(v VecVirtual) Register {
+	halves := vector.Apply(VPADDQ, vector.Apply(VPERMQ, U8(0b01_00_11_10), v), v)
+	return vector.Apply(VPADDQ, vector.Apply(VPSRLDQ, U8(8), halves), halves).AsX()
 }
 
 // hue turns eight pixels at a time, with 32 bits for each sample.
