@@ -64,7 +64,7 @@ func recountAVX2(columns *uint8, entering *uint8, leaving *uint8, n int, step in
 func medianAcrossAVX2(dst *uint8, columns *uint8, n int, size int, needed int, step int)
 
 //go:noescape
-func warpAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
+func warpAVX2(dst *uint8, src *uint8, n int, runs *int64)
 
 //go:noescape
-func warpNearestAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
+func interleaveAVX2(dst *uint8, rows *uint8, n int, stride int)

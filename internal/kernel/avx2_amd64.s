@@ -14,35 +14,47 @@ GLOBL narrowRGB<>(SB), RODATA|NOPTR, $16
 DATA joinRGB<>+0(SB)/8, $0x0000060504020100
 GLOBL joinRGB<>(SB), RODATA|NOPTR, $8
 
-DATA firstBytes<>+0(SB)/8, $0x8080800480808000
-DATA firstBytes<>+8(SB)/8, $0x8080800c80808008
-DATA firstBytes<>+16(SB)/8, $0x8080800480808000
-DATA firstBytes<>+24(SB)/8, $0x8080800c80808008
-GLOBL firstBytes<>(SB), RODATA|NOPTR, $32
+DATA topWord<>+0(SB)/8, $0x0302030203020302
+DATA topWord<>+8(SB)/8, $0x0302030203020302
+DATA topWord<>+16(SB)/8, $0x0302030203020302
+DATA topWord<>+24(SB)/8, $0x0302030203020302
+GLOBL topWord<>(SB), RODATA|NOPTR, $32
 
-DATA twoTo15<>+0(SB)/8, $0x4700000047000000
-DATA twoTo15<>+8(SB)/8, $0x4700000047000000
-DATA twoTo15<>+16(SB)/8, $0x4700000047000000
-DATA twoTo15<>+24(SB)/8, $0x4700000047000000
-GLOBL twoTo15<>(SB), RODATA|NOPTR, $32
+DATA bothBytes<>+0(SB)/8, $0x0101010101010101
+DATA bothBytes<>+8(SB)/8, $0x0101010101010101
+DATA bothBytes<>+16(SB)/8, $0x0101010101010101
+DATA bothBytes<>+24(SB)/8, $0x0101010101010101
+GLOBL bothBytes<>(SB), RODATA|NOPTR, $32
 
-DATA twoTo14<>+0(SB)/8, $0x4680000046800000
-DATA twoTo14<>+8(SB)/8, $0x4680000046800000
-DATA twoTo14<>+16(SB)/8, $0x4680000046800000
-DATA twoTo14<>+24(SB)/8, $0x4680000046800000
-GLOBL twoTo14<>(SB), RODATA|NOPTR, $32
+DATA nextByte<>+0(SB)/8, $0x0100010001000100
+DATA nextByte<>+8(SB)/8, $0x0100010001000100
+DATA nextByte<>+16(SB)/8, $0x0100010001000100
+DATA nextByte<>+24(SB)/8, $0x0100010001000100
+GLOBL nextByte<>(SB), RODATA|NOPTR, $32
 
-DATA wholeDown<>+0(SB)/8, $0x0000400000004000
-DATA wholeDown<>+8(SB)/8, $0x0000400000004000
-DATA wholeDown<>+16(SB)/8, $0x0000400000004000
-DATA wholeDown<>+24(SB)/8, $0x0000400000004000
-GLOBL wholeDown<>(SB), RODATA|NOPTR, $32
+DATA oneWord<>+0(SB)/8, $0x0001000100010001
+DATA oneWord<>+8(SB)/8, $0x0001000100010001
+DATA oneWord<>+16(SB)/8, $0x0001000100010001
+DATA oneWord<>+24(SB)/8, $0x0001000100010001
+GLOBL oneWord<>(SB), RODATA|NOPTR, $32
 
-DATA warpHalf<>+0(SB)/8, $0x0010000000100000
-DATA warpHalf<>+8(SB)/8, $0x0010000000100000
-DATA warpHalf<>+16(SB)/8, $0x0010000000100000
-DATA warpHalf<>+24(SB)/8, $0x0010000000100000
-GLOBL warpHalf<>(SB), RODATA|NOPTR, $32
+DATA leftOnly<>+0(SB)/8, $0x0040004000400040
+DATA leftOnly<>+8(SB)/8, $0x0040004000400040
+DATA leftOnly<>+16(SB)/8, $0x0040004000400040
+DATA leftOnly<>+24(SB)/8, $0x0040004000400040
+GLOBL leftOnly<>(SB), RODATA|NOPTR, $32
+
+DATA difference<>+0(SB)/8, $0x40c040c040c040c0
+DATA difference<>+8(SB)/8, $0x40c040c040c040c0
+DATA difference<>+16(SB)/8, $0x40c040c040c040c0
+DATA difference<>+24(SB)/8, $0x40c040c040c040c0
+GLOBL difference<>(SB), RODATA|NOPTR, $32
+
+DATA dropExtra<>+0(SB)/8, $0x0200020002000200
+DATA dropExtra<>+8(SB)/8, $0x0200020002000200
+DATA dropExtra<>+16(SB)/8, $0x0200020002000200
+DATA dropExtra<>+24(SB)/8, $0x0200020002000200
+GLOBL dropExtra<>(SB), RODATA|NOPTR, $32
 
 // func blendAcrossAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
 // Requires: AVX, AVX2
@@ -1821,619 +1833,210 @@ column:
 	VZEROUPPER
 	RET
 
-// func warpAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
-// Requires: AVX, AVX2
-TEXT ·warpAVX2(SB), NOSPLIT, $384-56
-	MOVQ         src+8(FP), AX
-	MOVQ         row+48(FP), CX
-	MOVQ         dst+0(FP), DX
-	MOVQ         dx+24(FP), BX
-	MOVQ         dy+32(FP), SI
-	MOVQ         channels+40(FP), DI
-	MOVLQSX      16(CX), R8
-	ADDQ         AX, R8
-	VMOVDQU      firstBytes<>+0(SB), Y0
-	VPBROADCASTB 20(CX), Y1
-	VPADDB       Y1, Y0, Y1
-	MOVQ         n+16(FP), R9
-	XORQ         R10, R10
-	SUBQ         $0x00000020, R9
+// func warpAVX2(dst *uint8, src *uint8, n int, runs *int64)
+// Requires: AVX, AVX2, CMOV
+TEXT ·warpAVX2(SB), NOSPLIT, $0-32
+	MOVQ         dst+0(FP), AX
+	MOVQ         runs+24(FP), CX
+	MOVQ         n+16(FP), DX
+	ADDQ         AX, DX
+	XORQ         BX, BX
+	MOVQ         96(CX), SI
+	MOVQ         (CX), DI
+	VPBROADCASTD (CX), Y0
+	VPSLLD       $0x08, Y0, Y0
+	VPBROADCASTD 8(CX), Y1
+	VPSLLD       $0x08, Y1, Y1
+	VPADDD       Y1, Y0, Y2
+	VPBLENDD     $0xf0, Y2, Y0, Y0
+	VPADDD       Y1, Y1, Y1
+	MOVQ         40(CX), R8
+	VPBROADCASTD 40(CX), Y2
+	VPSLLD       $0x08, Y2, Y2
+	VPBROADCASTD 48(CX), Y3
+	VPSLLD       $0x08, Y3, Y3
+	VPADDD       Y3, Y2, Y4
+	VPBLENDD     $0xf0, Y4, Y2, Y2
+	VPADDD       Y3, Y3, Y3
+	VPBROADCASTW 104(CX), Y4
 
-block:
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD (CX), Y3
-	VADDPS       (BX)(R10*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 8(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y3
-	VCVTDQ2PS    Y3, Y4
-	VSUBPS       Y4, Y2, Y2
-	VMULPS       twoTo15<>+0(SB), Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPXOR        Y4, Y4, Y4
-	VPBROADCASTD 4(CX), Y5
-	VADDPS       (SI)(R10*4), Y5, Y5
-	VMAXPS       Y4, Y5, Y4
-	VPBROADCASTD 12(CX), Y5
-	VMINPS       Y5, Y4, Y4
-	VCVTTPS2DQ   Y4, Y5
-	VCVTDQ2PS    Y5, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       twoTo14<>+0(SB), Y4, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPBROADCASTD 16(CX), Y6
-	VPMULLD      Y6, Y5, Y5
-	VPBROADCASTD 20(CX), Y6
-	VPMULLD      Y6, Y3, Y3
-	VPADDD       Y5, Y3, Y3
-	VPADDD       (DI)(R10*4), Y3, Y3
-	VMOVDQU      Y3, (SP)
-	VPSLLD       $0x10, Y2, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 128(SP)
-	VMOVDQU      wholeDown<>+0(SB), Y2
-	VPSUBD       Y4, Y2, Y2
-	VPSLLD       $0x10, Y4, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 256(SP)
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD (CX), Y3
-	VADDPS       32(BX)(R10*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 8(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y3
-	VCVTDQ2PS    Y3, Y4
-	VSUBPS       Y4, Y2, Y2
-	VMULPS       twoTo15<>+0(SB), Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPXOR        Y4, Y4, Y4
-	VPBROADCASTD 4(CX), Y5
-	VADDPS       32(SI)(R10*4), Y5, Y5
-	VMAXPS       Y4, Y5, Y4
-	VPBROADCASTD 12(CX), Y5
-	VMINPS       Y5, Y4, Y4
-	VCVTTPS2DQ   Y4, Y5
-	VCVTDQ2PS    Y5, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       twoTo14<>+0(SB), Y4, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPBROADCASTD 16(CX), Y6
-	VPMULLD      Y6, Y5, Y5
-	VPBROADCASTD 20(CX), Y6
-	VPMULLD      Y6, Y3, Y3
-	VPADDD       Y5, Y3, Y3
-	VPADDD       32(DI)(R10*4), Y3, Y3
-	VMOVDQU      Y3, 32(SP)
-	VPSLLD       $0x10, Y2, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 160(SP)
-	VMOVDQU      wholeDown<>+0(SB), Y2
-	VPSUBD       Y4, Y2, Y2
-	VPSLLD       $0x10, Y4, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 288(SP)
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD (CX), Y3
-	VADDPS       64(BX)(R10*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 8(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y3
-	VCVTDQ2PS    Y3, Y4
-	VSUBPS       Y4, Y2, Y2
-	VMULPS       twoTo15<>+0(SB), Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPXOR        Y4, Y4, Y4
-	VPBROADCASTD 4(CX), Y5
-	VADDPS       64(SI)(R10*4), Y5, Y5
-	VMAXPS       Y4, Y5, Y4
-	VPBROADCASTD 12(CX), Y5
-	VMINPS       Y5, Y4, Y4
-	VCVTTPS2DQ   Y4, Y5
-	VCVTDQ2PS    Y5, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       twoTo14<>+0(SB), Y4, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPBROADCASTD 16(CX), Y6
-	VPMULLD      Y6, Y5, Y5
-	VPBROADCASTD 20(CX), Y6
-	VPMULLD      Y6, Y3, Y3
-	VPADDD       Y5, Y3, Y3
-	VPADDD       64(DI)(R10*4), Y3, Y3
-	VMOVDQU      Y3, 64(SP)
-	VPSLLD       $0x10, Y2, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 192(SP)
-	VMOVDQU      wholeDown<>+0(SB), Y2
-	VPSUBD       Y4, Y2, Y2
-	VPSLLD       $0x10, Y4, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 320(SP)
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD (CX), Y3
-	VADDPS       96(BX)(R10*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 8(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y3
-	VCVTDQ2PS    Y3, Y4
-	VSUBPS       Y4, Y2, Y2
-	VMULPS       twoTo15<>+0(SB), Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPXOR        Y4, Y4, Y4
-	VPBROADCASTD 4(CX), Y5
-	VADDPS       96(SI)(R10*4), Y5, Y5
-	VMAXPS       Y4, Y5, Y4
-	VPBROADCASTD 12(CX), Y5
-	VMINPS       Y5, Y4, Y4
-	VCVTTPS2DQ   Y4, Y5
-	VCVTDQ2PS    Y5, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       twoTo14<>+0(SB), Y4, Y4
-	VCVTTPS2DQ   Y4, Y4
-	VPBROADCASTD 16(CX), Y6
-	VPMULLD      Y6, Y5, Y5
-	VPBROADCASTD 20(CX), Y6
-	VPMULLD      Y6, Y3, Y3
-	VPADDD       Y5, Y3, Y3
-	VPADDD       96(DI)(R10*4), Y3, Y3
-	VMOVDQU      Y3, 96(SP)
-	VPSLLD       $0x10, Y2, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 224(SP)
-	VMOVDQU      wholeDown<>+0(SB), Y2
-	VPSUBD       Y4, Y2, Y2
-	VPSLLD       $0x10, Y4, Y3
-	VPOR         Y2, Y3, Y2
-	VMOVDQU      Y2, 352(SP)
-	MOVL         (SP), R11
-	VPBROADCASTD (AX)(R11*1), Y2
-	VPBROADCASTD (R8)(R11*1), Y3
-	MOVL         4(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x02, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVL         8(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x04, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVL         12(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x08, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	MOVL         16(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x10, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x10, Y4, Y3, Y3
-	MOVL         20(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x20, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x20, Y4, Y3, Y3
-	MOVL         24(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x40, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x40, Y4, Y3, Y3
-	MOVL         28(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBLENDD     $0x80, Y4, Y2, Y2
-	VPBROADCASTD (R8)(R11*1), Y4
-	VPBLENDD     $0x80, Y4, Y3, Y3
-	VPSHUFB      Y0, Y2, Y4
-	VPSHUFB      Y0, Y3, Y5
-	VPSLLD       $0x10, Y5, Y5
-	VPOR         Y4, Y5, Y4
-	VPSLLW       $0x07, Y4, Y4
-	VPSHUFB      Y1, Y2, Y2
-	VPSHUFB      Y1, Y3, Y3
-	VPSLLD       $0x10, Y3, Y3
-	VPOR         Y2, Y3, Y2
-	VPSLLW       $0x07, Y2, Y2
-	VPSUBW       Y4, Y2, Y2
-	VPMULHRSW    128(SP), Y2, Y2
-	VPADDW       Y2, Y4, Y4
-	VPMADDWD     256(SP), Y4, Y2
-	VPADDD       warpHalf<>+0(SB), Y2, Y2
-	VPSRLD       $0x15, Y2, Y2
-	MOVL         32(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y3
-	VPBROADCASTD (R8)(R11*1), Y4
-	MOVL         36(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x02, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVL         40(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x04, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVL         44(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x08, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	MOVL         48(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x10, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x10, Y5, Y4, Y4
-	MOVL         52(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x20, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x20, Y5, Y4, Y4
-	MOVL         56(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x40, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x40, Y5, Y4, Y4
-	MOVL         60(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBLENDD     $0x80, Y5, Y3, Y3
-	VPBROADCASTD (R8)(R11*1), Y5
-	VPBLENDD     $0x80, Y5, Y4, Y4
-	VPSHUFB      Y0, Y3, Y5
-	VPSHUFB      Y0, Y4, Y6
-	VPSLLD       $0x10, Y6, Y6
-	VPOR         Y5, Y6, Y5
-	VPSLLW       $0x07, Y5, Y5
-	VPSHUFB      Y1, Y3, Y3
-	VPSHUFB      Y1, Y4, Y4
-	VPSLLD       $0x10, Y4, Y4
-	VPOR         Y3, Y4, Y3
-	VPSLLW       $0x07, Y3, Y3
-	VPSUBW       Y5, Y3, Y3
-	VPMULHRSW    160(SP), Y3, Y3
-	VPADDW       Y3, Y5, Y5
-	VPMADDWD     288(SP), Y5, Y3
-	VPADDD       warpHalf<>+0(SB), Y3, Y3
-	VPSRLD       $0x15, Y3, Y3
-	MOVL         64(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y4
-	VPBROADCASTD (R8)(R11*1), Y5
-	MOVL         68(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x02, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x02, Y6, Y5, Y5
-	MOVL         72(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x04, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x04, Y6, Y5, Y5
-	MOVL         76(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x08, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x08, Y6, Y5, Y5
-	MOVL         80(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x10, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x10, Y6, Y5, Y5
-	MOVL         84(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x20, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x20, Y6, Y5, Y5
-	MOVL         88(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x40, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x40, Y6, Y5, Y5
-	MOVL         92(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y6
-	VPBLENDD     $0x80, Y6, Y4, Y4
-	VPBROADCASTD (R8)(R11*1), Y6
-	VPBLENDD     $0x80, Y6, Y5, Y5
-	VPSHUFB      Y0, Y4, Y6
-	VPSHUFB      Y0, Y5, Y7
-	VPSLLD       $0x10, Y7, Y7
-	VPOR         Y6, Y7, Y6
-	VPSLLW       $0x07, Y6, Y6
-	VPSHUFB      Y1, Y4, Y4
-	VPSHUFB      Y1, Y5, Y5
-	VPSLLD       $0x10, Y5, Y5
-	VPOR         Y4, Y5, Y4
-	VPSLLW       $0x07, Y4, Y4
-	VPSUBW       Y6, Y4, Y4
-	VPMULHRSW    192(SP), Y4, Y4
-	VPADDW       Y4, Y6, Y6
-	VPMADDWD     320(SP), Y6, Y4
-	VPADDD       warpHalf<>+0(SB), Y4, Y4
-	VPSRLD       $0x15, Y4, Y4
-	MOVL         96(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y5
-	VPBROADCASTD (R8)(R11*1), Y6
-	MOVL         100(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x02, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x02, Y7, Y6, Y6
-	MOVL         104(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x04, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x04, Y7, Y6, Y6
-	MOVL         108(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x08, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x08, Y7, Y6, Y6
-	MOVL         112(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x10, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x10, Y7, Y6, Y6
-	MOVL         116(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x20, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x20, Y7, Y6, Y6
-	MOVL         120(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x40, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x40, Y7, Y6, Y6
-	MOVL         124(SP), R11
-	VPBROADCASTD (AX)(R11*1), Y7
-	VPBLENDD     $0x80, Y7, Y5, Y5
-	VPBROADCASTD (R8)(R11*1), Y7
-	VPBLENDD     $0x80, Y7, Y6, Y6
-	VPSHUFB      Y0, Y5, Y7
-	VPSHUFB      Y0, Y6, Y8
-	VPSLLD       $0x10, Y8, Y8
-	VPOR         Y7, Y8, Y7
-	VPSLLW       $0x07, Y7, Y7
-	VPSHUFB      Y1, Y5, Y5
-	VPSHUFB      Y1, Y6, Y6
-	VPSLLD       $0x10, Y6, Y6
-	VPOR         Y5, Y6, Y5
-	VPSLLW       $0x07, Y5, Y5
-	VPSUBW       Y7, Y5, Y5
-	VPMULHRSW    224(SP), Y5, Y5
-	VPADDW       Y5, Y7, Y7
-	VPMADDWD     352(SP), Y7, Y5
-	VPADDD       warpHalf<>+0(SB), Y5, Y5
-	VPSRLD       $0x15, Y5, Y5
-	VPACKSSDW    Y5, Y4, Y4
-	VPACKSSDW    Y3, Y2, Y2
-	VPACKUSWB    Y4, Y2, Y2
-	VPMOVZXBD    unzipLanes<>+0(SB), Y3
-	VPERMD       Y2, Y3, Y2
-	VMOVDQU      Y2, (DX)(R10*1)
-	CMPQ         R10, R9
-	JEQ          done
-	ADDQ         $0x00000020, R10
-	CMPQ         R10, R9
-	JLE          block
-	MOVQ         R9, R10
-	JMP          block
+runs:
+	MOVQ           R8, R9
+	ADDQ           48(CX), R8
+	SARQ           $0x18, R9
+	CMOVQMI        BX, R9
+	CMPQ           R9, 56(CX)
+	CMOVQGT        56(CX), R9
+	IMULQ          SI, R9
+	MOVQ           DI, R10
+	ADDQ           8(CX), DI
+	SARQ           $0x18, R10
+	CMOVQMI        BX, R10
+	CMPQ           R10, 16(CX)
+	CMOVQGT        16(CX), R10
+	ADDQ           R10, R9
+	MOVQ           src+8(FP), R10
+	ADDQ           R10, R9
+	MOVQ           R8, R10
+	ADDQ           48(CX), R8
+	SARQ           $0x18, R10
+	CMOVQMI        BX, R10
+	CMPQ           R10, 56(CX)
+	CMOVQGT        56(CX), R10
+	IMULQ          SI, R10
+	MOVQ           DI, R11
+	ADDQ           8(CX), DI
+	SARQ           $0x18, R11
+	CMOVQMI        BX, R11
+	CMPQ           R11, 16(CX)
+	CMOVQGT        16(CX), R11
+	ADDQ           R11, R10
+	MOVQ           src+8(FP), R11
+	ADDQ           R11, R10
+	VPSHUFB        topWord<>+0(SB), Y0, Y5
+	VPSRLW         $0x04, Y5, Y5
+	VBROADCASTI128 24(CX), Y6
+	VPADDW         Y6, Y5, Y5
+	VPADDD         Y1, Y0, Y0
+	VPSRLW         $0x0c, Y5, Y6
+	VPAND          Y4, Y5, Y5
+	VPSLLW         $0x03, Y5, Y5
+	VPSHUFB        topWord<>+0(SB), Y2, Y7
+	VPSRLW         $0x04, Y7, Y7
+	VBROADCASTI128 64(CX), Y8
+	VPADDW         Y8, Y7, Y7
+	VPADDD         Y3, Y2, Y2
+	VPSRLW         $0x0c, Y7, Y8
+	VPAND          Y4, Y7, Y7
+	VPSLLW         $0x03, Y7, Y7
+	VPMULLW        bothBytes<>+0(SB), Y6, Y6
+	VPADDW         nextByte<>+0(SB), Y6, Y6
+	VBROADCASTI128 (R9), Y9
+	VINSERTI128    $0x01, (R10), Y9, Y9
+	VPSHUFB        Y6, Y9, Y9
+	ADDQ           SI, R10
+	ADDQ           SI, R9
+	VBROADCASTI128 (R9), Y10
+	VINSERTI128    $0x01, (R10), Y10, Y10
+	VPSHUFB        Y6, Y10, Y10
+	ADDQ           SI, R10
+	ADDQ           SI, R9
+	MOVQ           88(CX), R11
+	SUBQ           $0x02, R11
+	JZ             blend
 
-done:
+row:
+	VPXOR          Y11, Y11, Y11
+	VPCMPEQW       Y11, Y8, Y11
+	VPBLENDVB      Y11, Y9, Y10, Y9
+	VBROADCASTI128 (R9), Y12
+	VINSERTI128    $0x01, (R10), Y12, Y12
+	VPSHUFB        Y6, Y12, Y12
+	ADDQ           SI, R10
+	ADDQ           SI, R9
+	VPBLENDVB      Y11, Y10, Y12, Y10
+	VPSUBUSW       oneWord<>+0(SB), Y8, Y8
+	DECQ           R11
+	JNZ            row
+
+blend:
+	VPMADDUBSW   difference<>+0(SB), Y9, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPMADDUBSW   leftOnly<>+0(SB), Y9, Y8
+	VPADDW       Y6, Y8, Y6
+	VPMADDUBSW   difference<>+0(SB), Y10, Y8
+	VPMULHRSW    Y5, Y8, Y5
+	VPMADDUBSW   leftOnly<>+0(SB), Y10, Y8
+	VPADDW       Y5, Y8, Y5
+	VPSUBW       Y6, Y5, Y5
+	VPMULHRSW    Y7, Y5, Y5
+	VPADDW       Y5, Y6, Y6
+	VPMULHRSW    dropExtra<>+0(SB), Y6, Y6
+	VPACKUSWB    Y6, Y6, Y6
+	VMOVQ        X6, (AX)
+	ADDQ         80(CX), AX
+	VEXTRACTI128 $0x01, Y6, X6
+	VMOVQ        X6, (AX)
+	ADDQ         80(CX), AX
+	CMPQ         AX, DX
+	JCS          runs
 	VZEROUPPER
 	RET
 
-// func warpNearestAVX2(dst *uint8, src *uint8, n int, dx *float32, dy *float32, channels *int32, row *float32)
+DATA interleaving<>+0(SB)/8, $0x8002808001808000
+DATA interleaving<>+8(SB)/8, $0x0580800480800380
+DATA interleaving<>+16(SB)/8, $0x0280800180800080
+DATA interleaving<>+24(SB)/8, $0x8080048080038080
+DATA interleaving<>+32(SB)/8, $0x8080018080008080
+DATA interleaving<>+40(SB)/8, $0x8004808003808002
+DATA interleaving<>+48(SB)/8, $0x8080078080068080
+DATA interleaving<>+56(SB)/8, $0x800a808009808008
+DATA interleaving<>+64(SB)/8, $0x8007808006808005
+DATA interleaving<>+72(SB)/8, $0x0a80800980800880
+DATA interleaving<>+80(SB)/8, $0x0780800680800580
+DATA interleaving<>+88(SB)/8, $0x8080098080088080
+DATA interleaving<>+96(SB)/8, $0x0d80800c80800b80
+DATA interleaving<>+104(SB)/8, $0x80800f80800e8080
+DATA interleaving<>+112(SB)/8, $0x80800c80800b8080
+DATA interleaving<>+120(SB)/8, $0x800f80800e80800d
+DATA interleaving<>+128(SB)/8, $0x800c80800b80800a
+DATA interleaving<>+136(SB)/8, $0x0f80800e80800d80
+GLOBL interleaving<>(SB), RODATA|NOPTR, $144
+
+// func interleaveAVX2(dst *uint8, rows *uint8, n int, stride int)
 // Requires: AVX, AVX2
-TEXT ·warpNearestAVX2(SB), NOSPLIT, $384-56
-	MOVQ         src+8(FP), AX
-	MOVQ         row+48(FP), CX
-	MOVQ         dst+0(FP), DX
-	MOVQ         dx+24(FP), BX
-	MOVQ         dy+32(FP), SI
-	MOVQ         channels+40(FP), DI
-	MOVLQSX      16(CX), R8
-	ADDQ         AX, R8
-	VMOVDQU      firstBytes<>+0(SB), Y0
-	VPBROADCASTB 20(CX), Y1
-	VPADDB       Y1, Y0, Y1
-	MOVQ         n+16(FP), R8
-	XORQ         R9, R9
-	SUBQ         $0x00000020, R8
+TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ stride+24(FP), DX
+	LEAQ (CX)(DX*2), BX
+	ADDQ CX, DX
+	MOVQ n+16(FP), SI
+	XORQ DI, DI
+	SUBQ $0x00000010, SI
 
 block:
-	VPXOR        Y1, Y1, Y1
-	VPBROADCASTD (CX), Y2
-	VADDPS       (BX)(R9*4), Y2, Y2
-	VMAXPS       Y1, Y2, Y1
-	VPBROADCASTD 8(CX), Y2
-	VMINPS       Y2, Y1, Y1
-	VCVTTPS2DQ   Y1, Y1
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD 4(CX), Y3
-	VADDPS       (SI)(R9*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 12(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPBROADCASTD 16(CX), Y3
-	VPMULLD      Y3, Y2, Y2
-	VPBROADCASTD 20(CX), Y3
-	VPMULLD      Y3, Y1, Y1
-	VPADDD       Y2, Y1, Y1
-	VPADDD       (DI)(R9*4), Y1, Y1
-	VMOVDQU      Y1, (SP)
-	VPXOR        Y1, Y1, Y1
-	VPBROADCASTD (CX), Y2
-	VADDPS       32(BX)(R9*4), Y2, Y2
-	VMAXPS       Y1, Y2, Y1
-	VPBROADCASTD 8(CX), Y2
-	VMINPS       Y2, Y1, Y1
-	VCVTTPS2DQ   Y1, Y1
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD 4(CX), Y3
-	VADDPS       32(SI)(R9*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 12(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPBROADCASTD 16(CX), Y3
-	VPMULLD      Y3, Y2, Y2
-	VPBROADCASTD 20(CX), Y3
-	VPMULLD      Y3, Y1, Y1
-	VPADDD       Y2, Y1, Y1
-	VPADDD       32(DI)(R9*4), Y1, Y1
-	VMOVDQU      Y1, 32(SP)
-	VPXOR        Y1, Y1, Y1
-	VPBROADCASTD (CX), Y2
-	VADDPS       64(BX)(R9*4), Y2, Y2
-	VMAXPS       Y1, Y2, Y1
-	VPBROADCASTD 8(CX), Y2
-	VMINPS       Y2, Y1, Y1
-	VCVTTPS2DQ   Y1, Y1
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD 4(CX), Y3
-	VADDPS       64(SI)(R9*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 12(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPBROADCASTD 16(CX), Y3
-	VPMULLD      Y3, Y2, Y2
-	VPBROADCASTD 20(CX), Y3
-	VPMULLD      Y3, Y1, Y1
-	VPADDD       Y2, Y1, Y1
-	VPADDD       64(DI)(R9*4), Y1, Y1
-	VMOVDQU      Y1, 64(SP)
-	VPXOR        Y1, Y1, Y1
-	VPBROADCASTD (CX), Y2
-	VADDPS       96(BX)(R9*4), Y2, Y2
-	VMAXPS       Y1, Y2, Y1
-	VPBROADCASTD 8(CX), Y2
-	VMINPS       Y2, Y1, Y1
-	VCVTTPS2DQ   Y1, Y1
-	VPXOR        Y2, Y2, Y2
-	VPBROADCASTD 4(CX), Y3
-	VADDPS       96(SI)(R9*4), Y3, Y3
-	VMAXPS       Y2, Y3, Y2
-	VPBROADCASTD 12(CX), Y3
-	VMINPS       Y3, Y2, Y2
-	VCVTTPS2DQ   Y2, Y2
-	VPBROADCASTD 16(CX), Y3
-	VPMULLD      Y3, Y2, Y2
-	VPBROADCASTD 20(CX), Y3
-	VPMULLD      Y3, Y1, Y1
-	VPADDD       Y2, Y1, Y1
-	VPADDD       96(DI)(R9*4), Y1, Y1
-	VMOVDQU      Y1, 96(SP)
-	MOVL         (SP), R10
-	VPBROADCASTD (AX)(R10*1), Y1
-	MOVL         4(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x02, Y2, Y1, Y1
-	MOVL         8(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x04, Y2, Y1, Y1
-	MOVL         12(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x08, Y2, Y1, Y1
-	MOVL         16(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x10, Y2, Y1, Y1
-	MOVL         20(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x20, Y2, Y1, Y1
-	MOVL         24(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x40, Y2, Y1, Y1
-	MOVL         28(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	VPBLENDD     $0x80, Y2, Y1, Y1
-	VPSHUFB      Y0, Y1, Y1
-	MOVL         32(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y2
-	MOVL         36(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x02, Y3, Y2, Y2
-	MOVL         40(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x04, Y3, Y2, Y2
-	MOVL         44(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x08, Y3, Y2, Y2
-	MOVL         48(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x10, Y3, Y2, Y2
-	MOVL         52(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x20, Y3, Y2, Y2
-	MOVL         56(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x40, Y3, Y2, Y2
-	MOVL         60(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	VPBLENDD     $0x80, Y3, Y2, Y2
-	VPSHUFB      Y0, Y2, Y2
-	MOVL         64(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y3
-	MOVL         68(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x02, Y4, Y3, Y3
-	MOVL         72(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x04, Y4, Y3, Y3
-	MOVL         76(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x08, Y4, Y3, Y3
-	MOVL         80(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x10, Y4, Y3, Y3
-	MOVL         84(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x20, Y4, Y3, Y3
-	MOVL         88(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x40, Y4, Y3, Y3
-	MOVL         92(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	VPBLENDD     $0x80, Y4, Y3, Y3
-	VPSHUFB      Y0, Y3, Y3
-	MOVL         96(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y4
-	MOVL         100(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x02, Y5, Y4, Y4
-	MOVL         104(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x04, Y5, Y4, Y4
-	MOVL         108(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x08, Y5, Y4, Y4
-	MOVL         112(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x10, Y5, Y4, Y4
-	MOVL         116(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x20, Y5, Y4, Y4
-	MOVL         120(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x40, Y5, Y4, Y4
-	MOVL         124(SP), R10
-	VPBROADCASTD (AX)(R10*1), Y5
-	VPBLENDD     $0x80, Y5, Y4, Y4
-	VPSHUFB      Y0, Y4, Y4
-	VPACKSSDW    Y4, Y3, Y3
-	VPACKSSDW    Y2, Y1, Y1
-	VPACKUSWB    Y3, Y1, Y1
-	VPMOVZXBD    unzipLanes<>+0(SB), Y2
-	VPERMD       Y1, Y2, Y1
-	VMOVDQU      Y1, (DX)(R9*1)
-	CMPQ         R9, R8
-	JEQ          done
-	ADDQ         $0x00000020, R9
-	CMPQ         R9, R8
-	JLE          block
-	MOVQ         R8, R9
-	JMP          block
+	LEAQ    (DI)(DI*2), R8
+	VPXOR   Y0, Y0, Y0
+	VMOVDQU (CX)(DI*1), X1
+	VPSHUFB interleaving<>+0(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB interleaving<>+16(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU (BX)(DI*1), X1
+	VPSHUFB interleaving<>+32(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU X0, (AX)(R8*1)
+	VPXOR   Y0, Y0, Y0
+	VMOVDQU (CX)(DI*1), X1
+	VPSHUFB interleaving<>+48(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB interleaving<>+64(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU (BX)(DI*1), X1
+	VPSHUFB interleaving<>+80(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU X0, 16(AX)(R8*1)
+	VPXOR   Y0, Y0, Y0
+	VMOVDQU (CX)(DI*1), X1
+	VPSHUFB interleaving<>+96(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB interleaving<>+112(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU (BX)(DI*1), X1
+	VPSHUFB interleaving<>+128(SB), X1, X1
+	VPOR    X1, X0, X0
+	VMOVDQU X0, 32(AX)(R8*1)
+	CMPQ    DI, SI
+	JEQ     done
+	ADDQ    $0x00000010, DI
+	CMPQ    DI, SI
+	JLE     block
+	MOVQ    SI, DI
+	JMP     block
 
 done:
 	VZEROUPPER

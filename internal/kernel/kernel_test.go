@@ -101,7 +101,7 @@ func (t trial) warp() []uint8 {
 	return t.paint(t.channels(), func(dst, src *Image) {
 		n := t.NormFloat64
 		new(Warper).Apply(dst, src, &Warp{
-			Size: src.Bounds().Max, X: [3]float64{n(), n(), 30 * n()}, Y: [3]float64{n() / 9, n(), 9 * n()},
+			Size: src.Bounds().Max, X: [3]float64{n() * n() * 2, n(), 30 * n()}, Y: [3]float64{n() * n() * float64(t.IntN(3)), n(), 9 * n()},
 			Nearest: t.IntN(2) == 0, Fill: 255 * t.Float32(),
 		})
 	})

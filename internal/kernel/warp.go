@@ -8,7 +8,7 @@ import (
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
-// MaxWarpSide is the longest side of a source in which float32 still places a pixel well.
+// MaxWarpSide is the longest side of a source for which places stay within a thousandth of a pixel.
 const MaxWarpSide = 1 << 18
 
 // A Warp is an affine map from the pixels of a result to places in its source.
@@ -21,103 +21,169 @@ type Warp struct {
 	Fill    float32 // The value all around the source.
 }
 
-// A Warper applies warps.
+// origin returns the place of the first pixel of a row. Nearest rounds it down.
+func (w *Warp) origin(axis *[3]float64, y int) float64 {
+	place := float64(axis[1]*float64(y)) + axis[2]
+	if w.Nearest {
+		return place + 0.5
+	}
+	return place
+}
+
+// A Warper applies warps. It makes a row of 8-bit samples in runs whose places
+// lie so close that each source row has them within 16 bytes.
 type Warper struct {
-	padded Image // The source inside a border of fill, so that every place can be clamped to it.
-	row    warpRow
-	// For each sample of a row: how far its place is from that of the row's first, and its channel.
-	dx, dy   []float32
-	channels []int32
+	runs   runs
+	padded Image    // The source inside a border of fill, so that a run outside can be moved onto it.
+	planes [3]Image // The channels of padded.
+	rows   []uint8  // A row of the result for each channel.
 }
 
-// warpRow is what is the same for all samples of a row. The assembly reads its fields in this order.
-type warpRow struct {
-	x, y       float32 // The place of the first pixel in the padded source.
-	maxX, maxY float32
-	stride     int32
-	channels   int32
+// Places have so many fractional bits: those of a run's corner, and those of its pixels.
+const (
+	cornerBits = 24
+	placeBits  = 12
+)
+
+const longestRun = lane / 2
+
+// runs describes the runs of one row. The assembly reads its fields in this order.
+type runs struct {
+	x, y     runAxis
+	length   int64 // Pixels in a run.
+	height   int64 // Source rows that a run may read.
+	stride   int64
+	fraction int64 // The bits of a place's fraction that count.
 }
 
-func (r *warpRow) place(dx, dy float32) (index int, fx, fy float32) {
-	x, y := min(max(r.x+dx, 0), r.maxX), min(max(r.y+dy, 0), r.maxY)
-	column, row := int(x), int(y)
-	return row*int(r.stride) + column*int(r.channels), x - float32(column), y - float32(row)
+type runAxis struct {
+	corner  int64              // The least place of the first run.
+	step    int64              // From one run's corner to the next.
+	limit   int64              // The first pixel of the far border.
+	offsets [longestRun]uint16 // From a corner to each pixel of its run.
+}
+
+// lay sets the steps for pixels that lie slope apart, and returns where a run's corner is from its first pixel.
+func (a *runAxis) lay(slope float64, length int) (corner float64) {
+	corner = min(float64(slope*float64(length-1)), 0)
+	a.step, a.offsets = int64(math.Round(slope*float64(length<<cornerBits))), [longestRun]uint16{}
+	for i := range length {
+		a.offsets[i] = uint16(math.Round((float64(slope*float64(i)) - corner) * (1 << placeBits)))
+	}
+	return corner
+}
+
+// place returns the source pixel for pixel i of a run, and the fraction beyond it.
+func (a *runAxis) place(run, i int) (pixel int, fraction int32) {
+	const mask = 1<<placeBits - 1
+	corner := a.corner + int64(run)*a.step
+	offset := corner>>(cornerBits-placeBits)&mask + int64(a.offsets[i])
+	return int(min(max(corner>>cornerBits, 0), a.limit) + offset>>placeBits), int32(offset & mask)
 }
 
 // Apply makes dst the warp of an 8-bit or float32 image.
 func (w *Warper) Apply(dst, src *Image, warp *Warp) {
-	// The far sides have the neighbours of the border, and room for a load of four bytes.
-	Frame(&w.padded, src, image.Rect(-1, -1, src.Width+4, src.Height+2), warp.Fill)
-	w.row = warpRow{maxX: float32(src.Width + 1), maxY: float32(src.Height + 1), stride: int32(w.padded.Stride), channels: int32(src.Channels)}
-	w.prepare(warp, src.Channels)
-	shift := 1.0
-	if warp.Nearest {
-		shift += 0.5
-	}
 	if len(src.Float32) > 0 {
-		pixel.Reset[float32](dst, warp.Size.X, warp.Size.Y, src.Channels)
-	} else {
-		dst.Reset(warp.Size.X, warp.Size.Y, src.Channels)
-	}
-	for y := range warp.Size.Y {
-		w.row.x = float32(float64(warp.X[1]*float64(y)) + warp.X[2] + shift)
-		w.row.y = float32(float64(warp.Y[1]*float64(y)) + warp.Y[2] + shift)
-		if len(src.Float32) > 0 {
-			w.floats(pixel.Row[float32](dst, y), warp.Nearest)
-		} else {
-			w.bytes(dst.Row(y), warp.Nearest)
-		}
-	}
-}
-
-func (w *Warper) prepare(warp *Warp, channels int) {
-	w.dx, w.dy, w.channels = w.dx[:0], w.dy[:0], w.channels[:0]
-	for x := range warp.Size.X {
-		for c := range channels {
-			w.dx, w.dy = append(w.dx, float32(warp.X[0]*float64(x))), append(w.dy, float32(warp.Y[0]*float64(x)))
-			w.channels = append(w.channels, int32(c))
-		}
-	}
-}
-
-func (w *Warper) bytes(dst []uint8, nearest bool) {
-	src := w.padded.Uint8
-	if cpu.AVX2 && len(dst) >= vector && len(src) <= math.MaxInt32 {
-		if nearest {
-			warpNearestAVX2(&dst[0], &src[0], len(dst), &w.dx[0], &w.dy[0], &w.channels[0], &w.row.x)
-		} else {
-			warpAVX2(&dst[0], &src[0], len(dst), &w.dx[0], &w.dy[0], &w.channels[0], &w.row.x)
-		}
+		w.floats(dst, src, warp)
 		return
 	}
-	right, below := w.padded.Channels, w.padded.Stride
-	for i := range dst {
-		index, fx, fy := w.row.place(w.dx[i], w.dy[i])
-		p := src[index+int(w.channels[i]):]
-		if nearest {
-			dst[i] = p[0]
-			continue
+	r := &w.runs
+	length := 1 + int(min(longestRun-1, (lane-2)/max(math.Abs(warp.X[0]), math.Abs(warp.Y[0]))))
+	cornerX, cornerY := r.x.lay(warp.X[0], length), r.y.lay(warp.Y[0], length)
+	height := 2 + roundUp(int(max(r.y.offsets[0], r.y.offsets[length-1])), 1<<placeBits)>>placeBits
+	planes := w.split(src, image.Pt(lane, height), warp.Fill)
+	r.x.limit, r.y.limit = int64(lane+src.Width), int64(height+src.Height)
+	r.length, r.height, r.stride, r.fraction = int64(length), int64(height), int64(planes[0].Stride), 1<<placeBits-1
+	if warp.Nearest {
+		r.fraction = 0
+	}
+
+	dst.Reset(warp.Size.X, warp.Size.Y, src.Channels)
+	room := dst.Width + 2*lane // The vector form writes whole runs.
+	w.rows = pixel.Resize(w.rows, len(planes)*room)
+	fix := func(place float64) int64 { return int64(place*(1<<cornerBits)) + 1<<(cornerBits-placeBits-1) }
+	for y := range dst.Height {
+		r.x.corner, r.y.corner = fix(warp.origin(&warp.X, y)+cornerX+lane), fix(warp.origin(&warp.Y, y)+cornerY+float64(height))
+		for c := range planes {
+			r.draw(w.rows[c*room:][:dst.Width], planes[c].Uint8)
 		}
-		across, down := int32(fx*(1<<15)), int32(fy*(1<<14))
-		upper, lower := between(p[0], p[right], across), between(p[below], p[below+right], across)
-		dst[i] = uint8((upper*(1<<14-down) + lower*down + 1<<20) >> 21)
+		interleave(dst.Row(y), w.rows, room, len(planes))
 	}
 }
 
-// between goes fraction/2^15 of the way from a to b. The result has 7 fractional bits.
-func between(a, b uint8, fraction int32) int32 {
-	return int32(a)<<7 + ((int32(b)-int32(a))<<7*fraction+1<<14)>>15
+// split returns each channel of src inside a border.
+func (w *Warper) split(src *Image, border image.Point, fill float32) []Image {
+	bounds := image.Rectangle{Min: border.Mul(-1), Max: src.Bounds().Max.Add(border)}
+	if src.Channels == 1 {
+		Frame(&w.planes[0], src, bounds, fill)
+		return w.planes[:1]
+	}
+	Frame(&w.padded, src, bounds, fill)
+	for c := range w.planes {
+		pick := NewShuffle(3, []int{c}, false)
+		EachRun(&w.planes[c], &w.padded, 1, pick.Row)
+	}
+	return w.planes[:]
 }
 
-func (w *Warper) floats(dst []float32, nearest bool) {
-	lerp := func(a, b, t float32) float32 { return a + float32((b-a)*t) }
-	right, below := w.padded.Channels, w.padded.Stride
-	for i := range dst {
-		index, fx, fy := w.row.place(w.dx[i], w.dy[i])
-		if p := w.padded.Float32[index+int(w.channels[i]):]; nearest {
-			dst[i] = p[0]
-		} else {
-			dst[i] = lerp(lerp(p[0], p[right], fx), lerp(p[below], p[below+right], fx), fy)
+func (r *runs) draw(dst, src []uint8) {
+	if cpu.AVX2 {
+		warpAVX2(&dst[0], &src[0], len(dst), &r.x.corner)
+		return
+	}
+	// between goes a fraction of the way from a to b, and rounds.
+	between := func(a, b, fraction int32) int32 {
+		return a + ((b-a)*(fraction&int32(r.fraction))+1<<(placeBits-1))>>placeBits
+	}
+	const extra = 6 // Fractional bits of a blended value.
+	for run, length := 0, int(r.length); len(dst) > 0; run, dst = run+1, dst[min(length, len(dst)):] {
+		for i := range min(length, len(dst)) {
+			x, across := r.x.place(run, i)
+			y, down := r.y.place(run, i)
+			upper := src[y*int(r.stride)+x:]
+			lower := upper[r.stride:]
+			dst[i] = uint8((between(
+				between(int32(upper[0])<<extra, int32(upper[1])<<extra, across),
+				between(int32(lower[0])<<extra, int32(lower[1])<<extra, across), down) + 1<<(extra-1)) >> extra)
+		}
+	}
+}
+
+// interleave joins a row of each channel, which lie stride apart.
+func interleave(dst, rows []uint8, stride, channels int) {
+	switch width := len(dst) / channels; {
+	case channels == 1:
+		copy(dst, rows)
+	case cpu.AVX2 && width >= lane:
+		interleaveAVX2(&dst[0], &rows[0], width, stride)
+	default:
+		for i := range dst {
+			dst[i] = rows[i%3*stride+i/3]
+		}
+	}
+}
+
+func (w *Warper) floats(dst, src *Image, warp *Warp) {
+	Frame(&w.padded, src, image.Rect(-1, -1, src.Width+2, src.Height+2), warp.Fill)
+	pixel.Reset[float32](dst, warp.Size.X, warp.Size.Y, src.Channels)
+	place := func(origin, slope float64, x, side int) (int, float32) {
+		place := min(max(origin+1+float64(slope*float64(x)), 0), float64(side+1))
+		return int(place), float32(place - float64(int(place)))
+	}
+	between := func(a, b, fraction float32) float32 { return a + float32((b-a)*fraction) }
+	right, below := src.Channels, w.padded.Stride
+	for y := range dst.Height {
+		out, originX, originY := pixel.Row[float32](dst, y), warp.origin(&warp.X, y), warp.origin(&warp.Y, y)
+		for x := range dst.Width {
+			column, across := place(originX, warp.X[0], x, src.Width)
+			row, down := place(originY, warp.Y[0], x, src.Height)
+			for c := range src.Channels {
+				if p := w.padded.Float32[row*below+column*right+c:]; warp.Nearest {
+					out[x*right+c] = p[0]
+				} else {
+					out[x*right+c] = between(between(p[0], p[right], across), between(p[below], p[below+right], across), down)
+				}
+			}
 		}
 	}
 }

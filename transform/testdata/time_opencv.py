@@ -16,7 +16,7 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
     name, _, text = spec.partition("=")
     first, _, option = text.partition(":")
     size = p.shape[1], p.shape[0]
-    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), 5, 1)
+    turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), int(first) if name == "rotate" else 0, 1)
     gray, hsv, color = np.empty(p.shape[:2], np.uint8), np.empty_like(p), p.ndim == 3
 
     def to_gray(dst: np.ndarray) -> np.ndarray:

@@ -34,8 +34,8 @@ func main() {
 	median5()
 	recount()
 	medianAcross()
-	warp("warpAVX2", true)
-	warp("warpNearestAVX2", false)
+	warp()
+	interleave()
 	Generate()
 }
 

@@ -8,9 +8,9 @@ import (
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-// interleave is one round of a transposition: it zips the first half of the
+// zip is one round of a transposition: it zips the first half of the
 // registers with the second. After log2(len(rows)) rounds, rows are columns.
-func interleave(rows []VecVirtual, low, high any) (zipped []VecVirtual) {
+func zip(rows []VecVirtual, low, high any) (zipped []VecVirtual) {
 	half := len(rows) / 2
 	for i := range half {
 		zipped = append(zipped, vector.Apply(low, rows[half+i], rows[i]), vector.Apply(high, rows[half+i], rows[i]))
@@ -28,7 +28,7 @@ func transposeGray() {
 		ADDQ(srcStride, src)
 	}
 	for range 3 {
-		rows = interleave(rows, VPUNPCKLBW, VPUNPCKHBW)
+		rows = zip(rows, VPUNPCKLBW, VPUNPCKHBW)
 	}
 	for _, columns := range rows {
 		VPERMQ(U8(0b11_01_10_00), columns, columns)
@@ -53,7 +53,7 @@ func transposeRGB() {
 			rows[i] = vector.Apply(VPSHUFB, mask, vector.Halves(at(src, 8*side), Mem{Base: src, Index: srcStride, Scale: 4, Disp: 8 * side}))
 			ADDQ(srcStride, src)
 		}
-		for _, column := range interleave(interleave(rows, VPUNPCKLDQ, VPUNPCKHDQ), VPUNPCKLDQ, VPUNPCKHDQ) {
+		for _, column := range zip(zip(rows, VPUNPCKLDQ, VPUNPCKHDQ), VPUNPCKLDQ, VPUNPCKHDQ) {
 			store(column, at(dst, 0))
 			ADDQ(dstStride, dst)
 		}

@@ -8,116 +8,150 @@ import (
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-// The fields of a warpRow.
 const (
-	fieldX = 4 * iota
-	fieldY
-	fieldMaxX
-	fieldMaxY
-	fieldStride
-	fieldChannels
+	cornerBits = 24
+	placeBits  = 12
 )
 
-// warpBlock is the number of samples whose places are worked out before any is loaded.
-const warpBlock = 32
+// The fields of a runAxis, and of runs.
+const (
+	fieldCorner, fieldStep, fieldLimit, fieldOffsets, axisSize = 0, 8, 16, 24, 40
 
-// A warper emits one row of a warp. Its frame holds a block's indexes, and its weights across and down.
-type warper struct {
-	blend                 bool
-	src, row              Register
-	indexes, across, down Mem
+	fieldLength, fieldHeight, fieldStride, fieldFraction = 2 * axisSize, 2*axisSize + 8, 2*axisSize + 16, 2*axisSize + 24
+)
+
+var (
+	// topWord repeats the first 32-bit value's upper half through each lane.
+	topWord    = vector.Repeat[uint8]("topWord", 2, 3)
+	bothBytes  = vector.Repeat[int16]("bothBytes", 0x0101)
+	nextByte   = vector.Repeat[int16]("nextByte", 0x0100)
+	oneWord    = vector.Repeat[int16]("oneWord", 1)
+	leftOnly   = vector.Repeat[int8]("leftOnly", 64, 0)
+	difference = vector.Repeat[int8]("difference", -64, 64)
+	dropExtra  = vector.Repeat[int16]("dropExtra", 1<<15/64)
+)
+
+// A cursor follows the corners of runs along one axis: whole in a general
+// register, and their fractions in the two lanes of a vector.
+type cursor struct {
+	fields         Mem
+	corner         Register
+	fractions, two VecVirtual
 }
 
-func warp(name string, blend bool) {
-	vector.Function(name, "func(dst, src *uint8, n int, dx, dy *float32, channels *int32, row *float32)")
-	w := warper{blend: blend, src: vector.Word("src"), row: vector.Word("row")}
-	w.indexes, w.across, w.down = AllocLocal(4*warpBlock), AllocLocal(4*warpBlock), AllocLocal(4*warpBlock)
-	dst, dx, dy, channels := vector.Word("dst"), vector.Word("dx"), vector.Word("dy"), vector.Word("channels")
-	below := GP64()
-	MOVLQSX(at(w.row, fieldStride), below)
-	ADDQ(w.src, below)
-	// These pick, from four bytes, the sample and the same channel of the next pixel.
-	left := vector.Loaded(firstBytes)
-	right := vector.Apply(VPADDB, vector.Apply(VPBROADCASTB, at(w.row, fieldChannels)), left)
-	cover(vector.Word("n"), warpBlock, func(i Register) {
-		for k := 0; k < 4*warpBlock; k += 32 {
-			sample := func(base Register) Mem { return Mem{Base: base, Index: i, Scale: 4, Disp: k} }
-			w.place(k, sample(dx), sample(dy), sample(channels))
-		}
-		var results sums
-		for k := range results {
-			if blend {
-				results[k] = w.interpolate(32*k, below, left, right)
-			} else {
-				results[k] = vector.Apply(VPSHUFB, left, w.gather(32*k, w.src)[0])
-			}
-		}
-		VMOVDQU(vector.Apply(VPERMD, results.bytes(0), vector.Apply(VPMOVZXBD, unzipLanes)), indexed(dst, i, 0))
+func newCursor(fields Mem) cursor {
+	c := cursor{fields: fields, corner: GP64()}
+	MOVQ(fields.Offset(fieldCorner), c.corner)
+	fraction := func(field int) VecVirtual {
+		return vector.Apply(VPSLLD, U8(32-cornerBits), vector.Apply(VPBROADCASTD, fields.Offset(field)))
+	}
+	first, step := fraction(fieldCorner), fraction(fieldStep)
+	c.fractions, c.two = vector.Apply(VPBLENDD, U8(0xf0), vector.Apply(VPADDD, step, first), first), vector.Apply(VPADDD, step, step)
+	return c
+}
+
+// nextPixel returns the clamped pixel of the next run's corner.
+func (c cursor) nextPixel(zero Register) Register {
+	pixel := copyOf(c.corner)
+	ADDQ(c.fields.Offset(fieldStep), c.corner)
+	SARQ(U8(cornerBits), pixel)
+	CMOVQMI(zero, pixel)
+	CMPQ(pixel, c.fields.Offset(fieldLimit))
+	CMOVQGT(c.fields.Offset(fieldLimit), pixel)
+	return pixel
+}
+
+// nextPlaces returns, for each pixel of two runs, the whole pixels from its corner and the fraction in units of 2^-15.
+func (c cursor) nextPlaces(mask VecVirtual) (whole, fraction VecVirtual) {
+	places := vector.Apply(VPSRLW, U8(16-placeBits), vector.Apply(VPSHUFB, topWord, c.fractions))
+	VPADDW(vector.Apply(VBROADCASTI128, c.fields.Offset(fieldOffsets)), places, places)
+	VPADDD(c.two, c.fractions, c.fractions)
+	return vector.Apply(VPSRLW, U8(placeBits), places), vector.Apply(VPSLLW, U8(15-placeBits), vector.Apply(VPAND, mask, places))
+}
+
+// warp makes two runs at a time, one in each lane. From each source row that they
+// may read, it shuffles out every pixel's left and right neighbours, and keeps
+// them if that is the pixel's upper or lower row.
+func warp() {
+	vector.Function("warpAVX2", "func(dst, src *uint8, n int, runs *int64)")
+	dst, runs, end, zero, stride := vector.Word("dst"), vector.Word("runs"), vector.Word("n"), GP64(), GP64()
+	ADDQ(dst, end)
+	XORQ(zero, zero)
+	MOVQ(at(runs, fieldStride), stride)
+	x, y, mask := newCursor(at(runs, 0)), newCursor(at(runs, axisSize)), vector.Apply(VPBROADCASTW, at(runs, fieldFraction))
+
+	Label("runs")
+	var corners [2]Register
+	for i := range corners {
+		corners[i] = y.nextPixel(zero)
+		IMULQ(stride, corners[i])
+		ADDQ(x.nextPixel(zero), corners[i])
+		ADDQ(vector.Word("src"), corners[i])
+	}
+	columns, across := x.nextPlaces(mask)
+	rows, down := y.nextPlaces(mask)
+	shuffle := vector.Apply(VPADDW, nextByte, vector.Apply(VPMULLW, bothBytes, columns))
+	nextRow := func() VecVirtual {
+		defer ADDQ(stride, corners[0])
+		defer ADDQ(stride, corners[1])
+		return vector.Apply(VPSHUFB, shuffle, vector.Halves(at(corners[0], 0), at(corners[1], 0)))
+	}
+	upper, lower, further := nextRow(), nextRow(), GP64()
+	MOVQ(at(runs, fieldHeight), further)
+	SUBQ(U8(2), further)
+	JZ(LabelRef("blend"))
+	repeat("row", further, func() {
+		arrived := vector.Apply(VPCMPEQW, vector.Zero(), rows)
+		VPBLENDVB(arrived, upper, lower, upper)
+		VPBLENDVB(arrived, lower, nextRow(), lower)
+		VPSUBUSW(oneWord, rows, rows)
 	})
+
+	Label("blend")
+	between := func(pairs VecVirtual) VecVirtual {
+		change := vector.Apply(VPMULHRSW, across, vector.Apply(VPMADDUBSW, difference, pairs))
+		return vector.Apply(VPADDW, change, vector.Apply(VPMADDUBSW, leftOnly, pairs))
+	}
+	upper, lower = between(upper), between(lower)
+	VPADDW(vector.Apply(VPMULHRSW, down, vector.Apply(VPSUBW, upper, lower)), upper, upper)
+	VPMULHRSW(dropExtra, upper, upper)
+	VPACKUSWB(upper, upper, upper)
+	VMOVQ(upper.AsX(), at(dst, 0))
+	ADDQ(at(runs, fieldLength), dst)
+	VEXTRACTI128(U8(1), upper, upper.AsX())
+	VMOVQ(upper.AsX(), at(dst, 0))
+	ADDQ(at(runs, fieldLength), dst)
+	CMPQ(dst, end)
+	JCS(LabelRef("runs"))
 	finish()
 }
 
-var (
-	firstBytes = vector.Repeat[uint8]("firstBytes", 0, 0x80, 0x80, 0x80, 4, 0x80, 0x80, 0x80, 8, 0x80, 0x80, 0x80, 12, 0x80, 0x80, 0x80)
-	twoTo15    = vector.Repeat[int32]("twoTo15", 0x47000000) // As float32.
-	twoTo14    = vector.Repeat[int32]("twoTo14", 0x46800000)
-	wholeDown  = vector.Repeat[int32]("wholeDown", 1<<14)
-	warpHalf   = vector.Repeat[int32]("warpHalf", 1<<20)
-)
-
-func (w *warper) field(offset int) VecVirtual { return vector.Apply(VPBROADCASTD, at(w.row, offset)) }
-
-// place stores the indexes and weights of eight samples at an offset in the frame.
-func (w *warper) place(offset int, dx, dy, channels Mem) {
-	split := func(delta Mem, start, limit int, unit Mem) (whole, fraction VecVirtual) {
-		v := vector.Apply(VMAXPS, vector.Zero(), vector.Apply(VADDPS, delta, w.field(start)))
-		VMINPS(w.field(limit), v, v)
-		if whole = vector.Apply(VCVTTPS2DQ, v); w.blend {
-			VSUBPS(vector.Apply(VCVTDQ2PS, whole), v, v)
-			fraction = vector.Apply(VCVTTPS2DQ, vector.Apply(VMULPS, unit, v))
+// interleave makes n RGB pixels, 16 at a time.
+func interleave() {
+	// For each third of the result and each channel, the bytes that come from that channel.
+	picks := vector.Table[uint8]("interleaving", 9*16, func(i int) int {
+		if sample := i/48*16 + i%16; sample%3 == i/16%3 {
+			return sample / 3
 		}
-		return whole, fraction
-	}
-	column, across := split(dx, fieldX, fieldMaxX, twoTo15)
-	row, down := split(dy, fieldY, fieldMaxY, twoTo14)
-	index := vector.Apply(VPADDD, vector.Apply(VPMULLD, w.field(fieldStride), row), vector.Apply(VPMULLD, w.field(fieldChannels), column))
-	VMOVDQU(vector.Apply(VPADDD, channels, index), w.indexes.Offset(offset))
-	if w.blend {
-		VMOVDQU(pairOf(across, across), w.across.Offset(offset))
-		VMOVDQU(pairOf(vector.Apply(VPSUBD, down, vector.Loaded(wholeDown)), down), w.down.Offset(offset))
-	}
-}
-
-// pairOf joins two 16-bit values in each 32 bits.
-func pairOf(low, high VecVirtual) VecVirtual {
-	return vector.Apply(VPOR, low, vector.Apply(VPSLLD, U8(16), high))
-}
-
-// gather loads four bytes at eight indexes from each base. Separate loads beat
-// the gather instruction on AMD, and on Intel cores whose microcode slows it.
-func (w *warper) gather(offset int, bases ...Register) []VecVirtual {
-	gathered := make([]VecVirtual, len(bases))
-	for k := range 8 {
-		index := GP64()
-		MOVL(w.indexes.Offset(offset+4*k), index.As32())
-		for b, base := range bases {
-			if one := vector.Apply(VPBROADCASTD, indexed(base, index, 0)); k == 0 {
-				gathered[b] = one
-			} else {
-				VPBLENDD(U8(1<<k), one, gathered[b], gathered[b])
+		return 0x80
+	})
+	vector.Function("interleaveAVX2", "func(dst, rows *uint8, n, stride int)")
+	dst, red, green, blue := vector.Word("dst"), vector.Word("rows"), vector.Word("stride"), GP64()
+	LEAQ(Mem{Base: red, Index: green, Scale: 2}, blue)
+	ADDQ(red, green)
+	cover(vector.Word("n"), 16, func(i Register) {
+		out := GP64()
+		LEAQ(Mem{Base: i, Index: i, Scale: 2}, out)
+		for third := range 3 {
+			joined := vector.Zero().AsX()
+			for c, row := range []Register{red, green, blue} {
+				part := XMM()
+				VMOVDQU(indexed(row, i, 0), part)
+				VPSHUFB(picks.Offset(48*third+16*c), part, part)
+				VPOR(part, joined, joined)
 			}
+			VMOVDQU(joined, indexed(dst, out, 16*third))
 		}
-	}
-	return gathered
-}
-
-// interpolate blends eight samples across, with the upper and lower rows side by side, and then down.
-func (w *warper) interpolate(offset int, below Register, left, right VecVirtual) VecVirtual {
-	rows := w.gather(offset, w.src, below)
-	column := func(pick VecVirtual) VecVirtual {
-		return vector.Apply(VPSLLW, U8(7), pairOf(vector.Apply(VPSHUFB, pick, rows[0]), vector.Apply(VPSHUFB, pick, rows[1])))
-	}
-	from, to := column(left), column(right)
-	VPADDW(vector.Apply(VPMULHRSW, w.across.Offset(offset), vector.Apply(VPSUBW, from, to)), from, from)
-	return vector.Apply(VPSRLD, U8(21), vector.Apply(VPADDD, warpHalf, vector.Apply(VPMADDWD, w.down.Offset(offset), from)))
+	})
+	finish()
 }
