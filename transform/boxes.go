@@ -54,8 +54,11 @@ func (v *view) move(x, y float64) (float64, float64) {
 		x = x*float64(v.resized.X)/float64(v.crop.Dx()) - float64(v.keep.Min.X)
 		y = y*float64(v.resized.Y)/float64(v.crop.Dy()) - float64(v.keep.Min.Y)
 	}
-	if v.mirrored {
+	if v.flips.Mirror {
 		x = float64(v.frame().Dx()) - x
+	}
+	if v.flips.Upend {
+		y = float64(v.frame().Dy()) - y
 	}
 	if v.transposed {
 		return y, x

@@ -15,7 +15,7 @@ func TestBoxesBoundTheirMasks(t *testing.T) {
 	file, box := fixture.PNG(80, 60, 1), transform.Box{X: 0.125, Y: 0.25, Width: 0.25, Height: 0.5}
 	for _, spec := range []string{
 		"rgb", "resize=40x90,transpose", "flip,transpose,flip", "resize-short=90,random-crop=30,flip", "random-resized-crop=48",
-		"center-crop=50,pad=9", "rotate=30:expand", "resize=100,random-affine=degrees=20:scale=0.5-0.8:shear=10",
+		"center-crop=50,pad=9", "rotate=30:expand", "rotate=180", "rotate=270:expand", "resize=100,random-affine=degrees=20:scale=0.5-0.8:shear=10",
 	} {
 		pipeline, err := transform.Parse(spec)
 		require.NoError(t, err, spec)
