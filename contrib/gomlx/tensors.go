@@ -1,0 +1,39 @@
+package gomlx
+
+import (
+	"github.com/gomlx/gomlx/pkg/core/tensors"
+
+	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// Tensors copies a batch of N samples into what a model and its loss take.
+//
+//	inputs           images (uint8 or float32), widths before padding (int32, N)
+//	labels, classes  ids (int64, N×1), as GoMLX's sparse losses and metrics want them
+//	labels, text     dense targets (int32, N×length), their lengths (int32, N)
+func Tensors(batch *decode.Batch) (inputs, labels []*tensors.Tensor, err error) {
+	rows := batch.Len()
+	switch {
+	case len(batch.Images.Shape) == 0:
+		return nil, nil, problem.Optionf("the batch has no images: set gomlx.Options.Convert to make tensors of its columns")
+	case len(batch.Classes) > 0:
+		labels = append(labels, tensors.FromFlatDataAndDimensions(batch.Classes, rows, 1))
+	case len(batch.Dense.Lengths) > 0:
+		labels = append(labels,
+			tensors.FromFlatDataAndDimensions(batch.Dense.Values, rows, int(batch.Dense.Shape[1])),
+			tensors.FromFlatDataAndDimensions(batch.Dense.Lengths, rows))
+	case len(batch.Texts) > 0:
+		return nil, nil, problem.Optionf("GoMLX has no sparse tensors: set decode.Options.Dense, " +
+			"and DenseLength so that one graph serves every batch")
+	}
+	return []*tensors.Tensor{Tensor(batch.Images), tensors.FromFlatDataAndDimensions(batch.SeqLens, rows)}, labels, nil
+}
+
+// Tensor copies a batch's images or masks.
+func Tensor(pixels decode.Tensor) *tensors.Tensor {
+	if pixels.Float {
+		return tensors.FromFlatDataAndDimensions(pixels.Float32, pixels.Shape...)
+	}
+	return tensors.FromFlatDataAndDimensions(pixels.Uint8, pixels.Shape...)
+}
