@@ -2,6 +2,7 @@ package shard
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -151,7 +152,7 @@ func (d *Draft) Commit(ctx context.Context, manifest *Manifest) error {
 	if err := d.Claim(ctx, manifest.Splits); err != nil {
 		return err
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(d.stageCompanions(ctx, manifest), ctx.Err()); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // Finishing is quick, and kinder than a pending marker.

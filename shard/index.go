@@ -74,8 +74,11 @@ func (x *index) extent(from, to, fileSize int64) (start record.Position, offset,
 func (s *Shard) loadIndex(ctx context.Context) (_ *index, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.index == nil && s.Entry != nil {
-		s.index, _ = s.readIndex(ctx) // An index is only a short cut, and verify reports a bad one.
+	// An index is only a short cut, and verify reports a bad one.
+	if s.index == nil && s.hasOwnIndex() {
+		s.index, _ = s.readIndex(ctx)
+	} else if s.index == nil {
+		s.index, _, _ = s.readOtherIndex(ctx, false)
 	}
 	if s.index == nil {
 		s.index, err = s.scan(ctx)
@@ -83,12 +86,28 @@ func (s *Shard) loadIndex(ctx context.Context) (_ *index, err error) {
 	return s.index, err
 }
 
-// CheckIndex reports index files that are missing, or not those that the manifest describes.
+func (s *Shard) hasOwnIndex() bool { return s.Entry != nil && !s.Manifest.TFDS }
+
+// CheckIndex reports index files that are missing, or not those that the manifest
+// describes. With no manifest, it reports one beside the shard that is stale.
 func (s *Shard) CheckIndex(ctx context.Context) error {
-	if s.Entry == nil || s.Manifest.TFDS {
-		return nil
+	if s.hasOwnIndex() {
+		return s.copyIndexFiles(ctx, func(int, io.Reader) error { return nil })
 	}
-	return s.copyIndexFiles(ctx, func(int, io.Reader) error { return nil })
+	stale, err := s.StaleIndexFiles(ctx)
+	if len(stale) > 0 {
+		return problem.InFile(stale[0], ErrStaleIndex)
+	}
+	return err
+}
+
+// StaleIndexFiles returns the files beside a plain shard that DALI or another reader would take for its index, and that do not fit it.
+func (s *Shard) StaleIndexFiles(ctx context.Context) ([]string, error) {
+	if !s.Readable() {
+		return nil, nil
+	}
+	_, stale, err := s.readOtherIndex(ctx, true)
+	return stale, err
 }
 
 // copyIndexFiles shows each index file to visit, and then compares their checksum with the manifest's.
@@ -116,7 +135,7 @@ func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Re
 
 func (s *Shard) readIndex(ctx context.Context) (*index, error) {
 	x := &index{records: s.Entry.Records, plain: s.Entry.Compression == record.None, offsets: []int64{0}}
-	if s.Entry.Compression == record.Zlib {
+	if s.Entry.Compression == record.Zlib || s.Entry.Adopted && !x.plain {
 		return &index{records: x.records}, nil
 	}
 	parsers := []func(first, second int64) bool{x.addRecord, x.addBlock}
@@ -148,7 +167,10 @@ func parseIndexLines(text io.Reader, add func(first, second int64) bool) error {
 	lines := bufio.NewScanner(text)
 	lines.Buffer(make([]byte, 64<<10), 64<<10)
 	for line := 1; lines.Scan(); line++ {
-		left, right, _ := bytes.Cut(lines.Bytes(), []byte{' '})
+		left, right, _ := bytes.Cut(bytes.TrimSpace(lines.Bytes()), []byte{' '})
+		if len(left) == 0 {
+			continue
+		}
 		first, firstErr := strconv.ParseUint(string(left), 10, 62)
 		second, secondErr := strconv.ParseUint(string(right), 10, 62)
 		if firstErr != nil || secondErr != nil || !add(int64(first), int64(second)) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -123,6 +124,18 @@ func (m *Manifest) names() (names []string) {
 		names = append(names, entry.Name)
 	}
 	return names
+}
+
+// ownFiles returns the paths, below the set's folder, of what tfshard wrote beside the manifest.
+func (m *Manifest) ownFiles() (names []string) {
+	for _, entry := range m.entries() {
+		if entry.Adopted {
+			names = append(names, indexFiles(entry.Name, entry.Compression)...)
+		} else {
+			names = append(names, filesOf(entry)...)
+		}
+	}
+	return append(names, slices.Sorted(maps.Keys(m.companions()))...)
 }
 
 func (m *Manifest) lookUp(name string) (split string, entry *Entry) {

@@ -64,7 +64,7 @@ func Open(ctx context.Context, path string, options Options) (*Set, error) {
 	if len(sets) > 1 {
 		return nil, splits.Ambiguous(path, catalog.Splits())
 	}
-	if err := sets[0].Err(); err != nil {
+	if err := catalog.Err(); err != nil {
 		return nil, err
 	}
 	return sets[0], nil

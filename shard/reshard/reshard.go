@@ -25,11 +25,10 @@ func Run(ctx context.Context, paths []string, folder string, options Options) (*
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	input := &shard.Set{Shards: catalog.Shards}
-	if err := input.Err(); err != nil {
+	if err := catalog.Err(); err != nil {
 		return nil, err
 	}
-	manifest, err := describe(input.Shards)
+	manifest, err := describe(catalog.Shards)
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +37,10 @@ func Run(ctx context.Context, paths []string, folder string, options Options) (*
 		return nil, err
 	}
 	defer j.draft.Close()
-	if err := keepsOwnInput(folder, j.draft.Previous, input.Shards); err != nil {
+	if err := keepsOwnInput(folder, j.draft.Previous, catalog.Shards); err != nil {
 		return nil, err
 	}
-	return j.publish(ctx, group(input.Shards, options.Name), manifest)
+	return j.publish(ctx, group(catalog.Shards, options.Name), manifest)
 }
 
 // job is a set on its way into a folder.

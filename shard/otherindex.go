@@ -1,0 +1,79 @@
+package shard
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
+)
+
+// ErrStaleIndex means that an index file does not describe the shard that it is named after.
+var ErrStaleIndex = errors.New("the index does not fit its shard: rebuild it with `tfshard index`")
+
+// otherIndexNames returns where the index of a shard with no manifest may lie, below its folder.
+func otherIndexNames(name string) []string {
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	names := []string{indexFolder + "/" + name + ".idx", name + ".idx", name + ".index", "idx_files/" + name + ".idx"}
+	if shardSuffix.MatchString(name) && stem != name {
+		names = append(names, stem+".idx", stem+".index", stem+".tfindex")
+	}
+	return names
+}
+
+// readOtherIndex returns the first index that lies beside a plain shard and fits
+// it, and the paths of those that it met and that do not.
+func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, stale []string, err error) {
+	for _, name := range otherIndexNames(store.Base(s.Path)) {
+		path := store.Join(store.Dir(s.Path), name)
+		file, err := s.options.Store.Open(ctx, path)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		} else if err != nil {
+			return nil, nil, problem.InFile(path, err)
+		}
+		x := &index{plain: true, offsets: []int64{0}}
+		sound := parseIndexLines(io.NewSectionReader(file, 0, math.MaxInt64), x.addRecord) == nil
+		x.records = int64(len(x.offsets)) - 1
+		_ = file.Close()
+		switch plain, fits, err := s.probe(ctx, x); {
+		case err != nil || !plain:
+			return nil, nil, err
+		case x.records == 0 && !sound: // Another kind of file by that name.
+		case !sound || !fits:
+			stale = append(stale, path)
+		case !all:
+			return x, stale, nil
+		}
+	}
+	return nil, stale, nil
+}
+
+// probe compares an index with the shard's size, and with the headers of records from its first to its last.
+func (s *Shard) probe(ctx context.Context, x *index) (plain, fits bool, err error) {
+	const probes = 16
+	file, err := s.Open(ctx)
+	if err != nil {
+		return false, false, err
+	}
+	defer file.Close()
+	reader := record.NewReader(io.NewSectionReader(file, 0, s.Size), record.ReaderOptions{})
+	if _ = reader.Skip(); reader.Compression() != record.None {
+		return false, false, nil
+	}
+	fits = x.offsets[x.records] == s.Size && (s.Entry == nil || s.Entry.Records == x.records)
+	for i := int64(0); fits && x.records > 0 && i <= probes; i++ {
+		n := (x.records - 1) * i / probes
+		size := x.offsets[n+1] - x.offsets[n]
+		reader.Reset(io.NewSectionReader(file, x.offsets[n], size), record.ReaderOptions{MaxSize: math.MaxInt64})
+		fits = reader.Skip() == nil && reader.Position().Offset == size
+	}
+	return true, fits, nil
+}
