@@ -45,17 +45,15 @@ func RGB() Step {
 			return nil
 		},
 		run: func(s *Sample) error {
-			if s.encoded {
-				return errNotDecoded
-			}
-			s.view.colored = len(s.Slices) > 0 && s.Slices[0].Channels == 1
+			// A plan holds this step only after gray, so an encoded sample will have one channel.
+			s.view.colored = len(s.Slices) == 0 || s.Slices[0].Channels == 1
 			return nil
 		},
 	}
 }
 
 // Background sets the colour on which transparent pixels are laid, in place of
-// white. Only [Gray] and [RGB] may come before it.
+// white. It must lead the pipeline, though [Gray] may come before it.
 func Background(r, g, b uint8) Step {
 	return &builtin{
 		spelling: spell("background", fmt.Sprintf("%02x%02x%02x", r, g, b)),

@@ -155,12 +155,13 @@ func TestFusedEqualsOneByOne(t *testing.T) {
 		t.Log(spec)
 		var separate transform.Pipeline
 		for _, step := range parse(t, spec) {
-			if len(separate) > 0 || step.String() != "gray" && step.String() != "rgb" { // The decoder's gray may be 16-bit.
-				separate = append(separate, barrier{})
-			} else if step.String() == "rgb" {
-				continue
+			switch leading := len(separate) == 0; {
+			case leading && step.String() == "rgb":
+			case leading && step.String() == "gray": // Only the decoder can make gray from 16 bits.
+				separate = append(separate, step)
+			default:
+				separate = append(separate, barrier{}, step)
 			}
-			separate = append(separate, step)
 		}
 		slow, err := transform.Compile(append(separate, barrier{}), options)
 		require.NoError(t, err)

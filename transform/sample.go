@@ -17,7 +17,8 @@ import (
 type Image = pixel.Image
 
 // A Sample is what a step works on. A step may change the images in place or
-// replace them, but must not keep them or change their number.
+// replace them, but not change their number. Their memory is reused by the next
+// built-in step, so a step that wants an image for longer must copy it.
 type Sample struct {
 	// Slices holds one image, or those slices of a volume that are not blank, all
 	// of one size and kind. Samples are float32 ahead of a window step and after

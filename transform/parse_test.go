@@ -1,0 +1,144 @@
+package transform_test
+
+import (
+	"math"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/transform"
+)
+
+func TestOneSpelling(t *testing.T) {
+	for typed, want := range map[string]string{
+		"":     "",
+		" , ,": "",
+		" Gray ,\n Resize = 150 X 50 : OpenCV, unit,":                "gray,resize=150x50:opencv,unit",
+		"resize=256×256:bilinear,center_crop=224x224":                "resize=256,center-crop=224",
+		"random-resized-crop=224:ratio=0.5 - 2:lanczos:scale=.080-1": "random-resized-crop=224:lanczos:ratio=0.5-2",
+		"normalize=.485/.456/.406:.229/.224/.225":                    "normalize=imagenet",
+		"normalize=128.1722:87.1849:levels":                          "normalize=128.1722:87.1849:levels",
+		"background=Black,window=−600:1.5e3":                         "background=000000,window=-600:1500",
+		"median=4,gaussian=-1":                                       "median=5,gaussian=1",
+		"pad=3/3/3/3:fill=white,pad-to=9x8:fill=black":               "pad=3:fill=255,pad-to=9x8",
+		"jitter=10:stretch=0.5-1.5:fill=255,contrast=0-0.25":         "jitter,contrast",
+		"random-rotate=20:chance=.5,random-rotate=-9--3":             "random-rotate=-20-20:chance=0.5,random-rotate=-9--3",
+		"rotate=90:nearest:expand,unsqueeze=0":                       "rotate=90:expand:nearest,unsqueeze",
+		"color-jitter=hue=0.1:brightness=0.9":                        "color-jitter=brightness=0.1-1.9:hue=-0.1-0.1",
+		"random-affine=shear=5:translate=0.1":                        "random-affine=translate=0.1/0.1:shear=-5-5",
+	} {
+		assert.Equal(t, want, parse(t, typed).String())
+		assert.Equal(t, want, parse(t, want).String())
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for spec, want := range map[string]string{
+		"grey":                              "did you mean gray?",
+		"grayscale":                         "did you mean gray?",
+		"centre-crop=224":                   "did you mean center-crop=224?",
+		"xyz":                               "the steps are background, center-crop",
+		"gray unit":                         "put commas between steps",
+		"resize=150,50":                     "write a size as 150x50",
+		"resize":                            "a parameter is missing; write it like resize=150x50",
+		"resize=1.5":                        `"1.5" is not a whole number`,
+		"resize=0x5":                        "from 1 to 32768 pixels, not 0",
+		"resize=8:cubic":                    `"cubic" is none of the filters`,
+		"resize=20000":                      "over the limit",
+		"flip=1":                            `unexpected parameter "1"`,
+		"random-resized-crop=8:scale=1-0.5": "scale must be a rising range",
+		"random-resized-crop=8:scale=0":     "scale must be above 0",
+		"normalize=128:64":                  "add :levels",
+		"normalize=0.5:0":                   "deviation must be above 0",
+		"normalize=0.5/0.5:1":               "one value or three",
+		"normalize=nan:1":                   "not a number",
+		"gray,normalize=imagenet":           "put rgb before this step",
+		"normalize=imagenet,normalize=0:1":  "normalized already",
+		"unit,gaussian=3":                   "must come before unit or normalize",
+		"unit,unit":                         "must come before unit or normalize",
+		"median=3,window=0:9":               "must come after window",
+		"window=0:9,window=0:9":             "a window already",
+		"flip,background=black":             "put this step first",
+		"resize=8,random-crop=9":            "only 8x8 pixels",
+		"resize=8,pad-to=7":                 "8x8 pixels already",
+		"pad=1:fill=300":                    "fill must be from 0 to 255",
+		"rotate=5:lanczos":                  "bilinear or nearest",
+		"color-jitter":                      "give at least one",
+		"squeeze":                           "no axis of size one",
+		"gray,squeeze,rgb":                  "must come before squeeze",
+		"gray,squeeze,chw":                  "before squeeze",
+		"unsqueeze=4":                       "only 3 axes",
+	} {
+		pipeline, err := transform.Parse(spec)
+		if err == nil {
+			_, err = transform.Compile(pipeline, transform.Options{})
+		}
+		assert.ErrorContains(t, err, want, spec)
+		assert.ErrorAs(t, err, new(*problem.OptionError), spec)
+	}
+}
+
+func TestConstructorsReportBadParameters(t *testing.T) {
+	for _, step := range []transform.Step{
+		nil, transform.Resize(8, 8, 99), transform.Normalize(nil, nil), transform.Gaussian(math.MaxInt), transform.Threshold(255),
+		transform.Rotate(math.NaN(), true, transform.WarpOptions{}), transform.Jitter(-1, transform.Range{}, 0), transform.Unsqueeze(-1),
+	} {
+		_, err := transform.Compile(transform.Pipeline{step}, transform.Options{})
+		assert.Error(t, err, "%v", step)
+	}
+}
+
+// stepNames returns the names that the error for an unknown step lists.
+func stepNames(t *testing.T) []string {
+	_, err := transform.Parse("?")
+	require.Error(t, err)
+	_, list, _ := strings.Cut(err.Error(), "the steps are ")
+	return strings.Split(list, ", ")
+}
+
+func TestReferencePageShowsEveryStep(t *testing.T) {
+	page, err := os.ReadFile("../docs/transforms.md")
+	require.NoError(t, err)
+	shown := map[string]bool{}
+	for _, row := range regexp.MustCompile("(?m)^\\| `(([a-z-]+)[^`]*)` \\|[^|]*\\| `").FindAllStringSubmatch(string(page), -1) {
+		shown[row[2]] = true
+		parse(t, row[1])
+	}
+	for _, name := range stepNames(t) {
+		assert.True(t, shown[name], name)
+	}
+}
+
+// Whatever is typed is refused, or runs without a panic and can be spelled again.
+func TestAnyParameters(t *testing.T) {
+	words := rapid.SampledFrom(strings.Fields(`0 1 2 7 -1 0.5 90 360 99 1e9 1e-9 3x1 1/2/3/4 0.1/0.2/0.3 0-1 -9-9 nearest lanczos expand
+		levels imagenet black fill=9 fill=1e30 scale=0.01 scale=1 ratio=1000 stretch=0.01 stretch=100 shear=89 degrees=360 translate=1
+		hue=0.5 contrast=9 chance=0 = -`))
+	names, file := rapid.SampledFrom(stepNames(t)), asPNG(t, noise(1, 37, 5, "rgb"))
+	rapid.Check(t, func(t *rapid.T) {
+		var accepted transform.Pipeline
+		options := transform.Options{MaxPixels: 1 << 16, Masks: true}
+		for range 40 {
+			pipeline, err := transform.Parse(names.Draw(t, "name") + "=" + strings.Join(rapid.SliceOfN(words, 0, 3).Draw(t, "words"), ":"))
+			if err != nil {
+				continue
+			}
+			require.Equal(t, pipeline.String(), parse(t, pipeline.String()).String())
+			plan, err := transform.Compile(append(accepted, pipeline...), options)
+			if err != nil {
+				continue
+			}
+			job := run(plan, transform.Job{Encoded: [][]byte{file}, Boxes: []transform.Box{{Width: 1, Height: 1}}})
+			if job.Err == nil {
+				require.NotEmpty(t, values(job.Out))
+				accepted = append(accepted, pipeline...)
+			}
+		}
+	})
+}
