@@ -27,7 +27,7 @@ func spellFill(fill, usual float64) string {
 // Pad adds a margin on each side.
 func Pad(left, top, right, bottom int, fill float64) Step {
 	margins := fmt.Sprintf("%d/%d/%d/%d", left, top, right, bottom)
-	if left == top && left == right && left == bottom {
+	if min(left, top, right, bottom) == max(left, top, right, bottom) {
 		margins = strconv.Itoa(left)
 	}
 	grow := func(side, by int) int { return side + by*min(side, 1) } // An unknown side stays so.
