@@ -82,3 +82,23 @@ func BenchmarkStep(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkSlice times a medical pipeline on one 16-bit PNG of 512x512 pixels, decoder included.
+func BenchmarkSlice(b *testing.B) {
+	job := jobOf(asPNG(b, noise(1, 512, 512, "deep")))
+	job.Boxes = []transform.Box{{X: 0.4, Y: 0.4, Width: 0.1, Height: 0.1}}
+	for name, spec := range map[string]string{
+		"window-first": "window=30000:9000,resize=256:opencv,random-rotate=20,normalize=0.5:0.3,chw",
+		"window-last":  "resize=256:opencv,random-rotate=20,window=30000:9000,normalize=0.5:0.3,chw",
+	} {
+		for _, masks := range []bool{false, true} {
+			b.Run(fmt.Sprint(name, "/masks=", masks), func(b *testing.B) {
+				worker, jobs := compile(b, spec, transform.Options{Masks: masks}).NewWorker(), []transform.Job{job}
+				for b.Loop() {
+					worker.Run(jobs)
+				}
+				require.NoError(b, jobs[0].Err)
+			})
+		}
+	}
+}

@@ -93,13 +93,6 @@ func (s *Sample) window(w pixel.Window) error {
 	return s.repaint(func(dst, src *Image) {
 		w.Invert = slice < len(s.inverted) && s.inverted[slice]
 		slice++
-		dst.Reset(src.Width, src.Height, src.Channels)
-		for y := range src.Height {
-			if isBytes(src) {
-				pixel.ApplyWindow(dst.Row(y), src.Row(y), w)
-			} else {
-				pixel.ApplyWindow(dst.Row(y), pixel.Row[float32](src, y), w)
-			}
-		}
+		kernel.Window(dst, src, w)
 	})
 }

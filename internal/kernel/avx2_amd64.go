@@ -43,6 +43,9 @@ func sumAVX2(src *uint8, n int) int
 func hueAVX2(dst *uint8, src *uint8, n int, sixths int32)
 
 //go:noescape
+func windowAVX2(dst *uint8, src *float32, n int, center float64, span float64, half float64, white float64, flip uint8)
+
+//go:noescape
 func gaussianDownAVX2(sums *int16, band *uint8, n int, stride int, weights *uint8, pairs int)
 
 //go:noescape

@@ -57,7 +57,7 @@ DATA dropExtra<>+24(SB)/8, $0x0200020002000200
 GLOBL dropExtra<>(SB), RODATA|NOPTR, $32
 
 // func blendAcrossAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·blendAcrossAVX2(SB), NOSPLIT, $0-80
 	MOVQ           rows+16(FP), AX
 	MOVQ           (AX), CX
@@ -73,19 +73,23 @@ TEXT ·blendAcrossAVX2(SB), NOSPLIT, $0-80
 	MOVQ           dst+0(FP), SI
 	MOVQ           offsets+24(FP), DI
 	MOVQ           entries+32(FP), R8
-	MOVQ           pairStep+64(FP), R9
+	MOVQ           AX, R9
+	SUBQ           BX, R9
+	ADDQ           AX, R9
 	MOVQ           groups+48(FP), R10
 
 group:
-	MOVLQSX (DI), R11
-	MOVLQSX 4(DI), R12
-	ADDQ    $0x08, DI
-	VMOVDQU (R8), Y3
-	VMOVDQA Y0, Y4
-	VMOVDQA Y0, Y5
-	VMOVDQA Y0, Y6
-	VMOVDQA Y0, Y7
-	MOVQ    pairs+56(FP), R13
+	MOVLQSX    (DI), R11
+	MOVLQSX    4(DI), R12
+	ADDQ       $0x08, DI
+	PREFETCHT0 (R9)
+	ADDQ       $0x40, R9
+	VMOVDQU    (R8), Y3
+	VMOVDQA    Y0, Y4
+	VMOVDQA    Y0, Y5
+	VMOVDQA    Y0, Y6
+	VMOVDQA    Y0, Y7
+	MOVQ       pairs+56(FP), R13
 
 pair:
 	ADDQ           $0x20, R8
@@ -110,8 +114,9 @@ pair:
 	VPSHUFB        Y3, Y9, Y9
 	VPMADDWD       Y8, Y9, Y8
 	VPADDD         Y8, Y7, Y7
-	ADDQ           R9, R11
-	ADDQ           R9, R12
+	MOVQ           pairStep+64(FP), R14
+	ADDQ           R14, R11
+	ADDQ           R14, R12
 	DECQ           R13
 	JNZ            pair
 	ADDQ           $0x20, R8
@@ -139,7 +144,7 @@ pair:
 	RET
 
 // func blendAcrossFinelyAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·blendAcrossFinelyAVX2(SB), NOSPLIT, $0-80
 	MOVQ           rows+16(FP), AX
 	MOVQ           (AX), CX
@@ -155,19 +160,23 @@ TEXT ·blendAcrossFinelyAVX2(SB), NOSPLIT, $0-80
 	MOVQ           dst+0(FP), SI
 	MOVQ           offsets+24(FP), DI
 	MOVQ           entries+32(FP), R8
-	MOVQ           pairStep+64(FP), R9
+	MOVQ           AX, R9
+	SUBQ           BX, R9
+	ADDQ           AX, R9
 	MOVQ           groups+48(FP), R10
 
 group:
-	MOVLQSX (DI), R11
-	MOVLQSX 4(DI), R12
-	ADDQ    $0x08, DI
-	VMOVDQU (R8), Y3
-	VMOVDQA Y0, Y4
-	VMOVDQA Y0, Y5
-	VMOVDQA Y0, Y6
-	VMOVDQA Y0, Y7
-	MOVQ    pairs+56(FP), R13
+	MOVLQSX    (DI), R11
+	MOVLQSX    4(DI), R12
+	ADDQ       $0x08, DI
+	PREFETCHT0 (R9)
+	ADDQ       $0x40, R9
+	VMOVDQU    (R8), Y3
+	VMOVDQA    Y0, Y4
+	VMOVDQA    Y0, Y5
+	VMOVDQA    Y0, Y6
+	VMOVDQA    Y0, Y7
+	MOVQ       pairs+56(FP), R13
 
 pair:
 	ADDQ           $0x20, R8
@@ -205,8 +214,9 @@ pair:
 	VPADDD         Y9, Y8, Y8
 	VPADDD         Y8, Y7, Y7
 	ADDQ           $0x20, R8
-	ADDQ           R9, R11
-	ADDQ           R9, R12
+	MOVQ           pairStep+64(FP), R14
+	ADDQ           R14, R11
+	ADDQ           R14, R12
 	DECQ           R13
 	JNZ            pair
 	ADDQ           $0x20, R8
@@ -867,6 +877,56 @@ block:
 	JLE            block
 	MOVQ           DX, BX
 	JMP            block
+
+done:
+	VZEROUPPER
+	RET
+
+// func windowAVX2(dst *uint8, src *float32, n int, center float64, span float64, half float64, white float64, flip uint8)
+// Requires: AVX, AVX2
+TEXT ·windowAVX2(SB), NOSPLIT, $0-57
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VPBROADCASTB flip+56(FP), Y0
+	VPXOR        Y1, Y1, Y1
+	VBROADCASTSD center+24(FP), Y2
+	VBROADCASTSD span+32(FP), Y3
+	VBROADCASTSD half+40(FP), Y4
+	VBROADCASTSD white+48(FP), Y5
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x00000008, DX
+
+block:
+	VCVTPS2PD   (CX)(BX*4), Y6
+	VSUBPD      Y2, Y6, Y6
+	VDIVPD      Y3, Y6, Y6
+	VADDPD      Y4, Y6, Y6
+	VMULPD      Y5, Y6, Y6
+	VMAXPD      Y1, Y6, Y6
+	VMINPD      Y5, Y6, Y6
+	VCVTTPD2DQY Y6, X6
+	VPSRLD      $0x08, X6, X6
+	VCVTPS2PD   16(CX)(BX*4), Y7
+	VSUBPD      Y2, Y7, Y7
+	VDIVPD      Y3, Y7, Y7
+	VADDPD      Y4, Y7, Y7
+	VMULPD      Y5, Y7, Y7
+	VMAXPD      Y1, Y7, Y7
+	VMINPD      Y5, Y7, Y7
+	VCVTTPD2DQY Y7, X7
+	VPSRLD      $0x08, X7, X7
+	VPACKSSDW   X7, X6, X6
+	VPACKUSWB   X6, X6, X6
+	VPXOR       X0, X6, X6
+	VMOVQ       X6, (AX)(BX*1)
+	CMPQ        BX, DX
+	JEQ         done
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, DX
+	JLE         block
+	MOVQ        DX, BX
+	JMP         block
 
 done:
 	VZEROUPPER

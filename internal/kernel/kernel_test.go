@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/cpu"
+	"github.com/tfshard/tfshard/internal/pixel"
 	"github.com/tfshard/tfshard/internal/testenv"
 )
 
@@ -97,6 +98,17 @@ func (t trial) scale() (result []uint8) {
 	return result
 }
 
+func (t trial) window() []uint8 {
+	n := t.between(1, 99)
+	src, dst := Image{Width: n, Height: 1, Channels: 1, Stride: n, Float32: testenv.Guarded[float32](t, n, t.atEnd)}, Image{Uint8: t.bytes(n)}
+	for i := range src.Float32 {
+		src.Float32[i] = float32(t.between(-20, 20)) / 2
+	}
+	src.Float32[t.IntN(n)] = float32(math.NaN())
+	Window(&dst, &src, pixel.Window{Center: float64(t.between(-3, 3)), Width: float64(t.between(1, 12)), Invert: t.IntN(2) == 0})
+	return dst.Uint8
+}
+
 func (t trial) warp() []uint8 {
 	return t.paint(t.channels(), func(dst, src *Image) {
 		n := t.NormFloat64
@@ -115,6 +127,7 @@ var trials = map[string]func(trial) []uint8{
 	"resize":  trial.resize,
 	"shuffle": trial.shuffle,
 	"scale":   trial.scale,
+	"window":  trial.window,
 	"warp":    trial.warp,
 	"transpose": func(t trial) []uint8 {
 		return t.paint(t.channels(), func(dst, src *Image) { Transpose(dst, src, Flips{t.IntN(2) == 0, t.IntN(2) == 0}) })

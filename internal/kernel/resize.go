@@ -120,29 +120,32 @@ func roundToByte(total int32) uint8 { return clampByte((total + 1<<(weightBits-1
 // Floats resizes a float32 image, which holds just the reach of the axes.
 func (r *Resizer) Floats(dst, src *Image, x, y Axis) {
 	r.prepare(x, y)
-	channels := src.Channels
-	pixel.Reset[float32](&r.floats, len(r.x.spans), len(r.needed), channels)
+	pixel.Reset[float32](&r.floats, len(r.x.spans), len(r.needed), src.Channels)
 	for i, y := range r.needed {
-		out, in := pixel.Row[float32](&r.floats, i), pixel.Row[float32](src, int(y))
-		for x, s := range r.x.spans {
-			for c := range channels {
-				out[x*channels+c] = blendFloats(in[int(s.first)*channels+c:], channels, r.x.exact[x*r.x.stride:][:s.count])
-			}
-		}
+		blendFloatsAcross(pixel.Row[float32](&r.floats, i), pixel.Row[float32](src, int(y)), src.Channels, &r.x)
 	}
-	pixel.Reset[float32](dst, len(r.x.spans), len(r.y.spans), channels)
+	pixel.Reset[float32](dst, len(r.x.spans), len(r.y.spans), src.Channels)
+	clear(dst.Float32)
 	for y, s := range r.y.spans {
-		out, rows := pixel.Row[float32](dst, y), r.floats.Float32[int(r.starts[y])*r.floats.Stride:]
-		for i := range out {
-			out[i] = blendFloats(rows[i:], r.floats.Stride, r.y.exact[y*r.y.stride:][:s.count])
+		out := pixel.Row[float32](dst, y)
+		for k, weight := range r.y.exact[y*r.y.stride:][:s.count] {
+			for i, v := range pixel.Row[float32](&r.floats, int(r.starts[y])+k)[:len(out)] {
+				out[i] += float32(float32(weight) * v)
+			}
 		}
 	}
 }
 
-func blendFloats(samples []float32, step int, weights []float64) float32 {
-	var sum float64
-	for k, weight := range weights {
-		sum += float64(weight * float64(samples[k*step]))
+func blendFloatsAcross(dst, src []float32, channels int, w *weights) {
+	spans, exact, stride := w.spans, w.exact, w.stride
+	for c := range channels {
+		for x, s := range spans {
+			sum, from := 0.0, int(s.first)*channels+c
+			for _, weight := range exact[x*stride:][:s.count] {
+				sum += float64(weight * float64(src[from]))
+				from += channels
+			}
+			dst[x*channels+c] = float32(sum)
+		}
 	}
-	return float32(sum)
 }

@@ -27,6 +27,7 @@ func main() {
 	mix()
 	sum()
 	hue()
+	window()
 	gaussianDown()
 	gaussianAcross()
 	gaussian3()

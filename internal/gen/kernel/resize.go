@@ -54,13 +54,18 @@ func blendAcross(name string, fineBits uint8) {
 	half, order, compact := splat(1<<(weightBits+fineBits-1)), vector.Apply(VPMOVZXBD, unzipLanes), YMM()
 	VBROADCASTI128(at(vector.Word("compact"), 0), compact)
 	dst, offsets, entries := vector.Word("dst"), vector.Word("offsets"), vector.Word("entries")
-	pairStep := vector.Word("pairStep")
+	// Rows are too short for the processor to foresee the next four, which a batched decode has pushed out of the cache.
+	ahead := copyOf(rows[3])
+	SUBQ(rows[2], ahead)
+	ADDQ(rows[3], ahead)
 
 	repeat("group", vector.Word("groups"), func() {
 		low, high := GP64(), GP64()
 		MOVLQSX(at(offsets, 0), low)
 		MOVLQSX(at(offsets, 4), high)
 		ADDQ(U8(8), offsets)
+		PREFETCHT0(at(ahead, 0))
+		ADDQ(U8(64), ahead)
 		shuffle, totals := vector.Loaded(at(entries, 0)), startSums(half)
 		repeat("pair", vector.Word("pairs"), func() {
 			ADDQ(U8(32), entries)
@@ -77,6 +82,7 @@ func blendAcross(name string, fineBits uint8) {
 			if fineBits > 0 {
 				ADDQ(U8(32), entries)
 			}
+			pairStep := vector.Word("pairStep")
 			ADDQ(pairStep, low)
 			ADDQ(pairStep, high)
 		})

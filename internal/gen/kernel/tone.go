@@ -110,3 +110,25 @@ func hue() {
 	})
 	finish()
 }
+
+// window works in float64, as its plain form does, on eight values at a time.
+func window() {
+	vector.Function("windowAVX2", "func(dst *uint8, src *float32, n int, center, span, half, white float64, flip uint8)")
+	dst, src, flip, zeros := vector.Word("dst"), vector.Word("src"), broadcast(VPBROADCASTB, "flip"), vector.Zero()
+	center, span := broadcast(VBROADCASTSD, "center"), broadcast(VBROADCASTSD, "span")
+	half, white := broadcast(VBROADCASTSD, "half"), broadcast(VBROADCASTSD, "white")
+	cover(vector.Word("n"), 8, func(i Register) {
+		shades := [2]VecVirtual{XMM(), XMM()}
+		for k, shade := range shades {
+			v := vector.Apply(VSUBPD, center, vector.Apply(VCVTPS2PD, Mem{Base: src, Index: i, Scale: 4, Disp: 16 * k}))
+			v = vector.Apply(VMULPD, white, vector.Apply(VADDPD, half, vector.Apply(VDIVPD, span, v)))
+			VCVTTPD2DQY(vector.Apply(VMINPD, white, vector.Apply(VMAXPD, zeros, v)), shade) // NaN gives zero.
+			VPSRLD(U8(8), shade, shade)
+		}
+		VPACKSSDW(shades[1], shades[0], shades[0])
+		VPACKUSWB(shades[0], shades[0], shades[0])
+		VPXOR(flip.AsX(), shades[0], shades[0])
+		VMOVQ(shades[0], indexed(dst, i, 0))
+	})
+	finish()
+}
