@@ -89,12 +89,12 @@ type finish struct {
 // regroups reports whether the canvas holds channels in another way than the source.
 func (f *finish) regroups(out canvas) bool { return f.colored || out.planar && f.channels > 1 }
 
-// start returns where on the canvas a row of the source goes, if rows have the given length.
-func (f *finish) start(plane, y, length int) int {
+// source returns the row that makes row y of the canvas.
+func (f *finish) source(y int) int {
 	if f.flips.Upend {
-		y = f.size.Y - 1 - y
+		return f.size.Y - 1 - y
 	}
-	return (plane*f.size.Y + y) * length
+	return y
 }
 
 // A plane is one image on a canvas: all of it, or one channel if it is planar.
@@ -142,9 +142,9 @@ func (r *renderer) emitImage(out canvas, src *Image, f *finish) {
 func (r *renderer) emit(out canvas, source rows, f *finish) {
 	planes, length := f.planes(new([3]plane), out.planar)
 	for y := range f.size.Y {
-		row := source.Row(y)
+		row := source.Row(f.source(y))
 		for i := range planes {
-			switch p, start := &planes[i], f.start(i, y, length); {
+			switch p, start := &planes[i], (i*f.size.Y+y)*length; {
 			case p.scale == nil:
 				p.shuffle.Row(out.bytes[start:][:length], row)
 			case p.shuffle.Copies():
@@ -165,8 +165,8 @@ func emitFloats(out canvas, src *Image, f *finish) {
 	planes, length := f.planes(new([3]plane), out.planar)
 	for i := range planes {
 		for y := range src.Height {
-			row := out.floats[f.start(i, y, length):][:length]
-			kernel.ShuffleRow(&planes[i].shuffle, row, pixel.Row[float32](src, y))
+			row := out.floats[(i*f.size.Y+y)*length:][:length]
+			kernel.ShuffleRow(&planes[i].shuffle, row, pixel.Row[float32](src, f.source(y)))
 			if planes[i].scale != nil {
 				planes[i].scale.Units(row)
 			}

@@ -14,7 +14,16 @@ func blendAcrossFinelyAVX2(dst *uint8, stride int, rows *[4]*uint8, offsets *int
 func blendDownAVX2(dst *uint8, rows *uint8, n int, stride int, weights *int16, pairs int)
 
 //go:noescape
-func shuffleAVX2(dst *uint8, src *uint8, dstRoom int, srcRoom int, dstStep int, srcStep int, srcUsed int, mask *[16]uint8) int
+func shuffle1to1AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+
+//go:noescape
+func shuffle1to3AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+
+//go:noescape
+func shuffle3to1AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+
+//go:noescape
+func shuffle3to3AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
 
 //go:noescape
 func scaleAVX2(dst *float32, src *uint8, n int, offsets *[24]float32, factors *[24]float32)

@@ -301,34 +301,204 @@ pair:
 	VZEROUPPER
 	RET
 
-// func shuffleAVX2(dst *uint8, src *uint8, dstRoom int, srcRoom int, dstStep int, srcStep int, srcUsed int, mask *[16]uint8) int
-// Requires: AVX
-TEXT ·shuffleAVX2(SB), NOSPLIT, $0-72
-	MOVQ    dst+0(FP), AX
-	MOVQ    src+8(FP), CX
-	MOVQ    dstRoom+16(FP), DX
-	MOVQ    srcRoom+24(FP), BX
-	MOVQ    dstStep+32(FP), SI
-	MOVQ    srcStep+40(FP), DI
-	MOVQ    srcUsed+48(FP), R8
-	MOVQ    mask+56(FP), R9
-	VMOVDQU (R9), X0
-	XORQ    R9, R9
+// func shuffle1to1AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+// Requires: AVX, AVX2
+TEXT ·shuffle1to1AVX2(SB), NOSPLIT, $0-40
+	MOVQ           dst+0(FP), AX
+	MOVQ           src+8(FP), CX
+	MOVQ           step+24(FP), DX
+	IMUL3Q         $0x10, DX, BX
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 (SI), Y0
+	MOVQ           n+16(FP), SI
+	XORQ           DI, DI
+	SUBQ           $0x00000020, SI
 
 block:
-	VMOVDQU (CX), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (AX)
-	INCQ    R9
-	ADDQ    SI, AX
-	ADDQ    DI, CX
-	SUBQ    SI, DX
-	JLT     done
-	SUBQ    R8, BX
-	JGE     block
+	MOVQ           DI, R8
+	IMULQ          DX, R8
+	ADDQ           CX, R8
+	IMUL3Q         $0x01, DI, R9
+	VBROADCASTI128 (R8), Y1
+	VINSERTI128    $0x01, (R8)(BX*1), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVDQU        X1, (AX)(R9*1)
+	VEXTRACTI128   $0x01, Y1, 16(AX)(R9*1)
+	CMPQ           DI, SI
+	JEQ            done
+	ADDQ           $0x00000020, DI
+	CMPQ           DI, SI
+	JLE            block
+	MOVQ           SI, DI
+	JMP            block
 
 done:
-	MOVQ R9, ret+64(FP)
+	VZEROUPPER
+	RET
+
+// func shuffle1to3AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+// Requires: AVX, AVX2
+TEXT ·shuffle1to3AVX2(SB), NOSPLIT, $0-40
+	MOVQ           dst+0(FP), AX
+	MOVQ           src+8(FP), CX
+	MOVQ           step+24(FP), DX
+	IMUL3Q         $0x10, DX, BX
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 (SI), Y0
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 48(SI), Y1
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 96(SI), Y2
+	MOVQ           n+16(FP), SI
+	XORQ           DI, DI
+	SUBQ           $0x00000020, SI
+
+block:
+	MOVQ           DI, R8
+	IMULQ          DX, R8
+	ADDQ           CX, R8
+	IMUL3Q         $0x03, DI, R9
+	VBROADCASTI128 (R8), Y3
+	VINSERTI128    $0x01, (R8)(BX*1), Y3, Y3
+	VPSHUFB        Y0, Y3, Y4
+	VMOVDQU        X4, (AX)(R9*1)
+	VEXTRACTI128   $0x01, Y4, 48(AX)(R9*1)
+	VPSHUFB        Y1, Y3, Y4
+	VMOVDQU        X4, 16(AX)(R9*1)
+	VEXTRACTI128   $0x01, Y4, 64(AX)(R9*1)
+	VPSHUFB        Y2, Y3, Y3
+	VMOVDQU        X3, 32(AX)(R9*1)
+	VEXTRACTI128   $0x01, Y3, 80(AX)(R9*1)
+	CMPQ           DI, SI
+	JEQ            done
+	ADDQ           $0x00000020, DI
+	CMPQ           DI, SI
+	JLE            block
+	MOVQ           SI, DI
+	JMP            block
+
+done:
+	VZEROUPPER
+	RET
+
+// func shuffle3to1AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+// Requires: AVX, AVX2
+TEXT ·shuffle3to1AVX2(SB), NOSPLIT, $0-40
+	MOVQ           dst+0(FP), AX
+	MOVQ           src+8(FP), CX
+	MOVQ           step+24(FP), DX
+	IMUL3Q         $0x10, DX, BX
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 (SI), Y0
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 16(SI), Y1
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 32(SI), Y2
+	MOVQ           n+16(FP), SI
+	XORQ           DI, DI
+	SUBQ           $0x00000020, SI
+
+block:
+	MOVQ           DI, R8
+	IMULQ          DX, R8
+	ADDQ           CX, R8
+	IMUL3Q         $0x01, DI, R9
+	VBROADCASTI128 (R8), Y3
+	VINSERTI128    $0x01, (R8)(BX*1), Y3, Y3
+	VBROADCASTI128 16(R8), Y4
+	VINSERTI128    $0x01, 16(R8)(BX*1), Y4, Y4
+	VBROADCASTI128 32(R8), Y5
+	VINSERTI128    $0x01, 32(R8)(BX*1), Y5, Y5
+	VPSHUFB        Y0, Y3, Y3
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VPSHUFB        Y2, Y5, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (AX)(R9*1)
+	VEXTRACTI128   $0x01, Y3, 16(AX)(R9*1)
+	CMPQ           DI, SI
+	JEQ            done
+	ADDQ           $0x00000020, DI
+	CMPQ           DI, SI
+	JLE            block
+	MOVQ           SI, DI
+	JMP            block
+
+done:
+	VZEROUPPER
+	RET
+
+// func shuffle3to3AVX2(dst *uint8, src *uint8, n int, step int, masks *uint8)
+// Requires: AVX, AVX2
+TEXT ·shuffle3to3AVX2(SB), NOSPLIT, $0-40
+	MOVQ           dst+0(FP), AX
+	MOVQ           src+8(FP), CX
+	MOVQ           step+24(FP), DX
+	IMUL3Q         $0x10, DX, BX
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 (SI), Y0
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 16(SI), Y1
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 32(SI), Y2
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 48(SI), Y3
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 64(SI), Y4
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 80(SI), Y5
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 96(SI), Y6
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 112(SI), Y7
+	MOVQ           masks+32(FP), SI
+	VBROADCASTI128 128(SI), Y8
+	MOVQ           n+16(FP), SI
+	XORQ           DI, DI
+	SUBQ           $0x00000020, SI
+
+block:
+	MOVQ           DI, R8
+	IMULQ          DX, R8
+	ADDQ           CX, R8
+	IMUL3Q         $0x03, DI, R9
+	VBROADCASTI128 (R8), Y9
+	VINSERTI128    $0x01, (R8)(BX*1), Y9, Y9
+	VBROADCASTI128 16(R8), Y10
+	VINSERTI128    $0x01, 16(R8)(BX*1), Y10, Y10
+	VBROADCASTI128 32(R8), Y11
+	VINSERTI128    $0x01, 32(R8)(BX*1), Y11, Y11
+	VPSHUFB        Y0, Y9, Y12
+	VPSHUFB        Y1, Y10, Y13
+	VPOR           Y13, Y12, Y12
+	VPSHUFB        Y2, Y11, Y13
+	VPOR           Y13, Y12, Y12
+	VMOVDQU        X12, (AX)(R9*1)
+	VEXTRACTI128   $0x01, Y12, 48(AX)(R9*1)
+	VPSHUFB        Y3, Y9, Y12
+	VPSHUFB        Y4, Y10, Y13
+	VPOR           Y13, Y12, Y12
+	VPSHUFB        Y5, Y11, Y13
+	VPOR           Y13, Y12, Y12
+	VMOVDQU        X12, 16(AX)(R9*1)
+	VEXTRACTI128   $0x01, Y12, 64(AX)(R9*1)
+	VPSHUFB        Y6, Y9, Y9
+	VPSHUFB        Y7, Y10, Y10
+	VPOR           Y10, Y9, Y9
+	VPSHUFB        Y8, Y11, Y10
+	VPOR           Y10, Y9, Y9
+	VMOVDQU        X9, 32(AX)(R9*1)
+	VEXTRACTI128   $0x01, Y9, 80(AX)(R9*1)
+	CMPQ           DI, SI
+	JEQ            done
+	ADDQ           $0x00000020, DI
+	CMPQ           DI, SI
+	JLE            block
+	MOVQ           SI, DI
+	JMP            block
+
+done:
+	VZEROUPPER
 	RET
 
 // func scaleAVX2(dst *float32, src *uint8, n int, offsets *[24]float32, factors *[24]float32)

@@ -9,7 +9,10 @@ func blendAcrossAVX2(_ *uint8, _ int, _ *[4]*uint8, _ *int32, _ *uint32, _ *[16]
 func blendAcrossFinelyAVX2(_ *uint8, _ int, _ *[4]*uint8, _ *int32, _ *uint32, _ *[16]uint8, _, _, _, _ int) {
 }
 func blendDownAVX2(_, _ *uint8, _, _ int, _ *int16, _ int)                {}
-func shuffleAVX2(_, _ *uint8, _, _, _, _, _ int, _ *[16]uint8) int        { return 0 }
+func shuffle1to1AVX2(_, _ *uint8, _, _ int, _ *uint8)                     {}
+func shuffle1to3AVX2(_, _ *uint8, _, _ int, _ *uint8)                     {}
+func shuffle3to1AVX2(_, _ *uint8, _, _ int, _ *uint8)                     {}
+func shuffle3to3AVX2(_, _ *uint8, _, _ int, _ *uint8)                     {}
 func scaleAVX2(_ *float32, _ *uint8, _ int, _, _ *[24]float32)            {}
 func scaleStreamAVX2(_ *float32, _ *uint8, _ int, _, _ *[24]float32)      {}
 func fenceAVX2()                                                          {}

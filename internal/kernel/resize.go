@@ -90,29 +90,40 @@ func (r *Resizer) advance() {
 
 func blendAcross(dst, src []uint8, channels int, w *weights) {
 	for x, s := range w.spans {
-		for c := range channels {
-			samples := src[int(s.first)*channels+c:]
-			total := dot(samples, channels, w.fixed[x*w.stride:][:s.count])
-			if len(w.fine) > 0 {
-				total += dot(samples, channels, w.fine[x*w.stride:][:s.count]) >> fineBits
-			}
-			dst[x*channels+c] = roundToByte(total)
+		samples := src[int(s.first)*channels:]
+		r, g, b := dot(samples, channels, w.fixed[x*w.stride:][:s.count])
+		if len(w.fine) > 0 {
+			fineR, fineG, fineB := dot(samples, channels, w.fine[x*w.stride:][:s.count])
+			r, g, b = r+fineR>>fineBits, g+fineG>>fineBits, b+fineB>>fineBits
+		}
+		if dst[x*channels] = roundToByte(r); channels == 3 {
+			dst[3*x+1], dst[3*x+2] = roundToByte(g), roundToByte(b)
 		}
 	}
 }
 
-func blendDown(dst, rows []uint8, stride int, weights []int16) {
-	for i := range dst {
-		dst[i] = roundToByte(dot(rows[i:], stride, weights))
+// dot returns the weighted sum of each channel of a run of pixels.
+func dot(samples []uint8, channels int, weights []int16) (r, g, b int32) {
+	for k, weight := range weights {
+		if r += int32(weight) * int32(samples[k*channels]); channels == 3 {
+			g += int32(weight) * int32(samples[3*k+1])
+			b += int32(weight) * int32(samples[3*k+2])
+		}
 	}
+	return r, g, b
 }
 
-// dot returns the weighted sum of samples that lie step apart.
-func dot(samples []uint8, step int, weights []int16) (sum int32) {
-	for k, weight := range weights {
-		sum += int32(weight) * int32(samples[k*step])
+// blendDown takes four samples at a time, and so works past the end of dst.
+func blendDown(dst, rows []uint8, stride int, weights []int16) {
+	for i := 0; i < len(dst); i += 4 {
+		var a, b, c, d int32
+		for k, weight := range weights {
+			p, w := (*[4]uint8)(rows[i+k*stride:]), int32(weight)
+			a, b, c, d = a+w*int32(p[0]), b+w*int32(p[1]), c+w*int32(p[2]), d+w*int32(p[3])
+		}
+		out := dst[i : i+4]
+		out[0], out[1], out[2], out[3] = roundToByte(a), roundToByte(b), roundToByte(c), roundToByte(d)
 	}
-	return sum
 }
 
 func roundToByte(total int32) uint8 { return clampByte((total + 1<<(weightBits-1)) >> weightBits) }
@@ -139,6 +150,12 @@ func (r *Resizer) Floats(dst, src *Image, x, y Axis) {
 func blendFloatsAcross(dst, src []float32, channels int, w *weights) {
 	spans, exact, stride := w.spans, w.exact, w.stride
 	for c := range channels {
+		if w.widest == 1 {
+			for x, s := range spans {
+				dst[x*channels+c] = src[int(s.first)*channels+c]
+			}
+			continue
+		}
 		for x, s := range spans {
 			sum, from := 0.0, int(s.first)*channels+c
 			for _, weight := range exact[x*stride:][:s.count] {

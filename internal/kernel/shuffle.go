@@ -10,23 +10,29 @@ type Shuffle struct {
 	picks  [3]int // For each channel of the result, its channel in the source.
 	mirror bool
 
-	// The vector form moves a block of as many whole pixels as fit in a lane.
-	block int
-	mask  [lane]uint8
+	// The vector form moves blocks of 16 pixels, which fill a lane for each channel. For each lane
+	// of the result and each of the source, this says which bytes to take: 0x80 for none.
+	masks [3][3][lane]uint8
 }
 
-// NewShuffle returns the shuffle whose result has the picked channels, at most
+// NewShuffle returns the shuffle whose result has the picked channels, one or
 // three, of a source with so many.
 func NewShuffle(channels int, picks []int, mirror bool) Shuffle {
-	s := Shuffle{in: channels, out: len(picks), mirror: mirror, block: lane / max(channels, len(picks))}
+	s := Shuffle{in: channels, out: len(picks), mirror: mirror}
 	copy(s.picks[:], picks)
-	for x := range s.block {
-		start := x * s.in
+	if s.Copies() {
+		return s
+	}
+	for x := range lane {
+		source := x
 		if mirror {
-			start = lane - (x+1)*s.in
+			source = lane - 1 - x
 		}
 		for c, pick := range picks {
-			s.mask[x*s.out+c] = uint8(start + pick)
+			to, from := x*s.out+c, source*s.in+pick
+			masks := &s.masks[to/lane]
+			masks[0][to%lane], masks[1][to%lane], masks[2][to%lane] = 0x80, 0x80, 0x80
+			masks[from/lane][to%lane] = uint8(from % lane)
 		}
 	}
 	return s
@@ -37,23 +43,28 @@ func (s *Shuffle) Copies() bool { return s.in == s.out && !s.mirror }
 
 // Row fills dst from a row of as many pixels.
 func (s *Shuffle) Row(dst, src []uint8) {
-	if s.Copies() {
+	width := min(len(dst), len(src))
+	if s.in == 3 && s.out == 3 {
+		width /= 3
+	}
+	first, direction := 0, 1
+	if s.mirror {
+		first, direction = len(src)-lane*s.in, -1
+	}
+	switch masks := &s.masks[0][0][0]; {
+	case s.Copies():
 		copy(dst, src)
-		return
+	case !cpu.AVX2 || width < vector:
+		ShuffleRow(s, dst, src)
+	case s.in == 1 && s.out == 1:
+		shuffle1to1AVX2(&dst[0], &src[first], width, direction, masks)
+	case s.in == 1:
+		shuffle1to3AVX2(&dst[0], &src[first], width, direction, masks)
+	case s.out == 1:
+		shuffle3to1AVX2(&dst[0], &src[first], width, 3*direction, masks)
+	default:
+		shuffle3to3AVX2(&dst[0], &src[first], width, 3*direction, masks)
 	}
-	if cpu.AVX2 && min(len(dst), len(src)) >= lane {
-		start, step := 0, s.block*s.in
-		if s.mirror {
-			start, step = len(src)-lane, -step
-		}
-		blocks := shuffleAVX2(&dst[0], &src[start], len(dst)-lane, len(src)-lane, s.block*s.out, step, s.block*s.in, &s.mask)
-		if dst = dst[blocks*s.block*s.out:]; s.mirror {
-			src = src[:len(src)+blocks*step]
-		} else {
-			src = src[blocks*step:]
-		}
-	}
-	ShuffleRow(s, dst, src)
 }
 
 // ShuffleRow is [Shuffle.Row] for any type of sample.

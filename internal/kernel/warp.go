@@ -167,8 +167,12 @@ func (w *Warper) floats(dst, src *Image, warp *Warp) {
 	Frame(&w.padded, src, image.Rect(-1, -1, src.Width+2, src.Height+2), warp.Fill)
 	pixel.Reset[float32](dst, warp.Size.X, warp.Size.Y, src.Channels)
 	place := func(origin, slope float64, x, side int) (int, float32) {
-		place := min(max(origin+1+float64(slope*float64(x)), 0), float64(side+1))
-		return int(place), float32(place - float64(int(place)))
+		place := origin + 1 + float64(slope*float64(x))
+		whole := int64(place)
+		if place < 0 || whole > int64(side) {
+			return int(min(max(whole, 0), int64(side+1))), 0
+		}
+		return int(whole), float32(place - float64(whole))
 	}
 	between := func(a, b, fraction float32) float32 { return a + float32((b-a)*fraction) }
 	right, below := src.Channels, w.padded.Stride

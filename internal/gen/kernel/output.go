@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -10,28 +11,35 @@ import (
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-// shuffle moves blocks of 16 bytes while both sides have room for another, and counts them.
-func shuffle() {
-	vector.Function("shuffleAVX2", "func(dst, src *uint8, dstRoom, srcRoom, dstStep, srcStep, srcUsed int, mask *[16]uint8) int")
-	dst, src, dstRoom, srcRoom := vector.Word("dst"), vector.Word("src"), vector.Word("dstRoom"), vector.Word("srcRoom")
-	dstStep, srcStep, srcUsed := vector.Word("dstStep"), vector.Word("srcStep"), vector.Word("srcUsed")
-	mask, block, count := XMM(), XMM(), GP64()
-	VMOVDQU(at(vector.Word("mask"), 0), mask)
-	XORQ(count, count)
-	Label("block")
-	VMOVDQU(at(src, 0), block)
-	VPSHUFB(mask, block, block)
-	VMOVDQU(block, at(dst, 0))
-	INCQ(count)
-	ADDQ(dstStep, dst)
-	ADDQ(srcStep, src)
-	SUBQ(dstStep, dstRoom)
-	JLT(LabelRef("done"))
-	SUBQ(srcUsed, srcRoom)
-	JGE(LabelRef("block"))
-	Label("done")
-	Store(count, ReturnIndex(0))
-	RET()
+// shuffle moves n pixels, a block of 16 in each lane. Source pixels lie step bytes apart.
+func shuffle(in, out int) {
+	vector.Function(fmt.Sprintf("shuffle%dto%dAVX2", in, out), "func(dst, src *uint8, n, step int, masks *uint8)")
+	dst, src, step, nextBlock := vector.Word("dst"), vector.Word("src"), vector.Word("step"), GP64()
+	IMUL3Q(U8(16), step, nextBlock)
+	var masks [3][3]VecVirtual
+	for to := range out {
+		for from := range in {
+			masks[to][from] = vector.Apply(VBROADCASTI128, at(vector.Word("masks"), 16*(3*to+from)))
+		}
+	}
+	cover(vector.Word("n"), 32, func(i Register) {
+		source, result, lanes := copyOf(i), GP64(), make([]VecVirtual, in)
+		IMULQ(step, source)
+		ADDQ(src, source)
+		IMUL3Q(U8(out), i, result)
+		for from := range lanes {
+			lanes[from] = vector.Halves(at(source, 16*from), indexed(source, nextBlock, 16*from))
+		}
+		for to := range out {
+			joined := vector.Apply(VPSHUFB, masks[to][0], lanes[0])
+			for from := 1; from < in; from++ {
+				VPOR(vector.Apply(VPSHUFB, masks[to][from], lanes[from]), joined, joined)
+			}
+			VMOVDQU(joined.AsX(), indexed(dst, result, 16*to))
+			VEXTRACTI128(U8(1), joined, indexed(dst, result, 16*(out+to)))
+		}
+	})
+	finish()
 }
 
 // scale converts n samples, a multiple of 8. Three registers span whole RGB pixels.
