@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -95,14 +94,6 @@ func transformFlags(usage string, pipeline *transform.Pipeline, options *transfo
 		}),
 		toggle("full-scale", "never decode a large JPEG at a reduced scale", &options.FullScale),
 		maxPixelsFlag(&options.MaxPixels),
-	}
-}
-
-func sourceFlags(into *source.Options) []cli.Flag {
-	return []cli.Flag{
-		text("label-regex", "take labels from file names: the first group of `RE`, or else its whole match", &into.LabelPattern),
-		parsed("label-kind", "treat labels as `text|class` (default: class for folders, otherwise text)", into.LabelKind.Set),
-		toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
 	}
 }
 

@@ -73,13 +73,15 @@ func (o *output) progress(activity string, inBytes bool) func(done, total int64)
 	if file, ok := o.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return nil
 	}
+	var bar *progressbar.ProgressBar
 	return func(done, total int64) {
 		o.mutex.Lock()
 		defer o.mutex.Unlock()
-		if o.bar == nil {
+		if bar == nil { // It takes the place of the last activity's.
 			o.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(o.stderr), progressbar.OptionSetDescription(activity),
 				progressbar.OptionShowBytes(inBytes), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
 				progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
+			bar = o.bar
 		}
 		_ = o.bar.Set64(done)
 	}

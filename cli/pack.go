@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -21,12 +22,15 @@ func packCommand(out *output) *cli.Command {
 	var options encode.Options
 	return &cli.Command{
 		Name:      "pack",
-		Usage:     "pack a folder of labelled images into shards",
+		Usage:     "pack labelled images into shards",
 		ArgsUsage: "SRC OUT",
 		Description: `Checks every image and label, shuffles each split, and publishes the shards with an index and a manifest.
+SRC is a folder, a tar or zip archive, its URL, a pyannote database.yml or a recipe.
 
 tfshard pack photos data                              classes from folders
-tfshard pack captchas data --label-regex '^[^_]+'     text labels from file names`,
+tfshard pack captchas data --label-regex '^[^_]+'     text labels from file names
+tfshard pack scans.zip data --labels labels.csv --split train=0.9,test=0.1
+tfshard pack photos data --append --dry-run           what a later run would add`,
 		Flags: slices.Concat(sourceFlags(&from), []cli.Flag{
 			parsed("charset", charsetUsage, func(value string) (err error) {
 				options.Charset, err = label.ParseCharset(value, label.Options{})
@@ -39,7 +43,12 @@ tfshard pack captchas data --label-regex '^[^_]+'     text labels from file name
 			}),
 			seedFlag(&options.Seed),
 			onErrorFlag(&options.SkipBad),
-			toggle("overwrite", "replace the data set in OUT", &options.Overwrite),
+			parsed("split", "make splits by class with these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set),
+			text("name", "put all samples in the split `NAME`, and add it to the data set in OUT", &options.Name),
+			toggle("append", "add the samples whose keys the data set in OUT lacks", &options.Append),
+			toggle("allow-new-labels", "give classes and characters that OUT lacks the next ids", &options.AllowNewLabels),
+			toggle("overwrite", "replace the data set in OUT or, with --name, that split", &options.Overwrite),
+			toggle("dry-run", "check and show everything, and write nothing", &options.DryRun),
 		}, transformFlags("store each image after these `STEPS`, such as rgb,resize-short=256", &options.Transform, &options.Decoding), []cli.Flag{
 			number("quality", "store transformed JPEGs at quality `N`, from 1 to 100 (default: 90)", 1, &options.Quality),
 			maxRecordFlag(&options.MaxRecordSize),
@@ -51,13 +60,11 @@ tfshard pack captchas data --label-regex '^[^_]+'     text labels from file name
 				return err
 			}
 			options.Progress = out.progress("packing", false)
-			report, err := encode.Pack(ctx, source.Folder(paths[0], from), paths[1], options)
-			out.fields["records"], out.fields["ignored"] = report.Records, report.Ignored
+			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)
 			out.report(report.Problems)
+			describePacked(out, paths[1], report, options.DryRun)
 			if _, badSamples := errors.AsType[problem.List](err); badSamples {
 				return nothingPacked(len(report.Problems), options.SkipBad)
-			} else if err == nil {
-				describePacked(out, paths[1], report)
 			}
 			return err
 		},
@@ -71,15 +78,64 @@ func nothingPacked(bad int, skipping bool) error {
 	return verdict(fmt.Sprintf("%s, so nothing was written: mend them, or pass --on-error skip", human.Count(bad, "bad file")))
 }
 
-func describePacked(out *output, folder string, report *encode.Report) {
-	out.say("Packed %s into %s", human.Count(report.Records, "sample"), folder)
+func describePacked(out *output, folder string, report *encode.Report, dryRun bool) {
+	maps.Copy(out.fields, map[string]any{
+		"records": report.Records, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated,
+		"warnings": append(problem.List{}, report.Warnings...), "unused_columns": present(report.UnusedColumns),
+	})
+	describeWarnings(out, report.Warnings)
+	if report.Manifest == nil {
+		return
+	}
+	verb := "Packed"
+	if dryRun {
+		verb = "Would pack"
+	}
+	out.say("%s %s into %s", verb, human.Count(report.Records, "sample"), folder)
 	describeManifest(out, report.Manifest)
-	if report.Ignored > 0 {
-		out.say("  passed over: %s (hidden, or not images)", human.Number(report.Ignored))
+	sayCount := func(count int, format string) {
+		if count > 0 {
+			out.say(format, human.Number(count))
+		}
+	}
+	sayCount(report.Repeated, "  already packed: %s")
+	sayCount(report.Unlisted, "  left out: %s (images with no row, or in no list)")
+	sayCount(report.Ignored, "  passed over: %s (hidden, or not images)")
+	if len(report.UnusedColumns) > 0 {
+		out.say("  columns not stored: %s (see --columns)", human.List(report.UnusedColumns))
 	}
 	if len(report.Problems) > 0 {
 		out.say("  skipped: %s", human.Count(len(report.Problems), "bad file"))
 	}
+	if dryRun {
+		describeSamples(out, report)
+	}
+}
+
+func describeWarnings(out *output, warnings problem.List) {
+	const shown = 20
+	for _, warning := range warnings[:min(shown, len(warnings))] {
+		out.note("warning: %v", warning)
+	}
+	if len(warnings) > shown {
+		out.note("and %s, which --json lists", human.Count(len(warnings)-shown, "more warning"))
+	}
+}
+
+func describeSamples(out *output, report *encode.Report) {
+	var counts []string
+	for _, class := range slices.Sorted(maps.Keys(report.ClassCounts)) {
+		counts = append(counts, class+" "+human.Number(report.ClassCounts[class]))
+	}
+	if len(counts) > 0 {
+		out.say("  samples by class: %s", human.List(counts))
+	}
+	samples := []map[string]string{}
+	for _, item := range report.Samples {
+		samples = append(samples, map[string]string{"key": item.Key, "split": item.Split, "label": item.Label})
+		out.say("  for example: %s in %s, labelled %q", item.Key, item.Split, item.Label)
+	}
+	out.fields["samples"], out.fields["class_counts"] = samples, report.ClassCounts
 }
 
 func describeManifest(out *output, manifest *shard.Manifest) {

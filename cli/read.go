@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -27,6 +28,7 @@ type reader struct {
 	options decode.Options
 	shards  shard.Options
 	files   source.Options
+	listing *source.Listing // Where PATH is a source.
 	encoder encoderChoice
 
 	epochs, steps        int
@@ -40,7 +42,7 @@ func readCommand(out *output) *cli.Command {
 		Name:      "read",
 		Usage:     "run the loader, and report its speed or show its batches",
 		ArgsUsage: "PATH",
-		Description: `Builds every batch in full, as for training. PATH is shards (a folder, a file, a glob or name@N) or a folder of images.
+		Description: `Builds every batch in full, as for training. PATH is shards (a folder, a file, a glob or name@N) or any source that pack takes.
 
 tfshard read data --split train --transform rgb,random-resized-crop=224,flip,normalize=imagenet
 tfshard read data --transform gray,resize=150x50,transpose,unit --list --steps 1
@@ -51,7 +53,7 @@ tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches`,
 			grouped("Images", r.imageFlags()),
 			grouped("Text labels", r.encoder.flags(&r.options)),
 			schemaFlags(&r.options.Schema),
-			grouped("Reading image files", sourceFlags(&r.files)),
+			sourceFlags(&r.files),
 		),
 		Action: r.run,
 	}
@@ -61,7 +63,7 @@ func (r *reader) runFlags() []cli.Flag {
 	return append(shardFlags(&r.shards),
 		number("epochs", "read `N` epochs (default: 1)", 1, &r.epochs),
 		number("steps", "stop after `N` batches", 1, &r.steps),
-		parsed("features", "add the columns `NAME:TYPE[:COUNT],...`; with no --transform, read nothing else", func(value string) (err error) {
+		parsed("features", "add the columns `NAME:TYPE[:COUNT],...`; TYPE is bytes, float, int64 or multi-hot; with no --transform, read nothing else", func(value string) (err error) {
 			r.options.Features, err = decode.ParseFeatures(value)
 			return err
 		}),
@@ -113,6 +115,9 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 	}
 	start := time.Now()
 	loader, err := r.open(ctx, paths[0])
+	if r.listing != nil {
+		defer r.listing.Close()
+	}
 	if err != nil {
 		return err
 	}
@@ -142,27 +147,35 @@ func (r *reader) completeOptions(ctx context.Context, command *cli.Command) erro
 	return r.encoder.apply(o)
 }
 
-// open reads path as images if it holds no shards.
+// open reads path as a source if it is named like one, or holds no shards.
 func (r *reader) open(ctx context.Context, path string) (*decode.Loader, error) {
+	if source.Recognizes(path) {
+		return r.openSource(ctx, path)
+	}
 	set, shardErr := shard.Open(ctx, path, r.shards)
 	switch {
-	case shardErr == nil && r.files != source.Options{}:
-		return nil, problem.Optionf("%s holds shards, which have their labels: the label flags are for image files", path)
+	case shardErr == nil && !reflect.ValueOf(r.files).IsZero():
+		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", path)
 	case shardErr == nil:
 		return decode.NewLoader(ctx, set, r.options)
 	case !errors.Is(shardErr, shard.ErrNoShards):
 		return nil, shardErr
 	}
-	listing, err := source.Folder(path, r.files).List(ctx)
+	loader, err := r.openSource(ctx, path)
 	if errors.Is(err, source.ErrNoImages) {
 		return nil, shardErr
-	} else if err != nil {
+	}
+	return loader, err
+}
+
+func (r *reader) openSource(ctx context.Context, path string) (_ *decode.Loader, err error) {
+	if r.listing, err = sourceAt(r.out, path, r.files).List(ctx); err != nil {
 		return nil, err
 	}
-	if r.options.SkipBad && len(listing.Items) > 0 {
-		r.out.report(listing.Problems)
+	if r.options.SkipBad && len(r.listing.Items) > 0 {
+		r.out.report(r.listing.Problems)
 	}
-	return decode.NewSourceLoader(ctx, listing, r.shards.Split, r.options)
+	return decode.NewSourceLoader(ctx, r.listing, r.shards.Split, r.options)
 }
 
 // loop keeps state at the last batch that was put out in full.

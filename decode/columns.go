@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,6 +21,9 @@ type Feature struct {
 	Name  string
 	Kind  proto.Kind
 	Count int // Values a sample, or AnyCount. Zero means one.
+	// MultiHot turns a list of class ids into a Float for each class, which is 1
+	// where the sample has it. Count is then the number of classes, and defaults to the data set's.
+	MultiHot bool
 }
 
 // Column is one feature of every sample in a batch, end to end in the slice of its kind.
@@ -37,7 +41,7 @@ type Column struct {
 // empty under FeaturesOnly. An error makes the sample bad.
 type DeriveFunc func(sample *schema.Sample, example *proto.View, column *Column) error
 
-// ParseFeatures reads a list like "id:bytes,label:int64,x:float:16,tags:bytes:*".
+// ParseFeatures reads a list like "id:bytes,label:int64,x:float:16,ids:int64:*,tags:multi-hot".
 func ParseFeatures(list string) (features []Feature, err error) {
 	kinds := map[string]proto.Kind{
 		"bytes": proto.Bytes, "string": proto.Bytes, "float": proto.Float, "float32": proto.Float, "int64": proto.Int64, "int": proto.Int64,
@@ -46,7 +50,7 @@ func ParseFeatures(list string) (features []Feature, err error) {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		feature := Feature{Count: 1}
+		var feature Feature
 		rest, last := cutLastField(text) // From the right, since a name may hold colons.
 		if count, err := strconv.ParseUint(last, 10, 31); last == "*" {
 			feature.Count = AnyCount
@@ -56,8 +60,13 @@ func ParseFeatures(list string) (features []Feature, err error) {
 			rest, last = cutLastField(rest)
 		}
 		feature.Name, feature.Kind = strings.TrimSpace(rest), kinds[strings.ToLower(last)]
+		if feature.MultiHot = strings.EqualFold(last, "multi-hot"); feature.MultiHot {
+			feature.Kind = proto.Float
+		} else {
+			feature.Count = cmp.Or(feature.Count, 1)
+		}
 		if feature.Name == "" || feature.Kind == proto.Missing {
-			return nil, problem.Optionf("feature %q: write NAME:TYPE or NAME:TYPE:COUNT, with the type bytes, float or int64, and a count from 1 or *", text)
+			return nil, problem.Optionf("feature %q: write NAME:TYPE or NAME:TYPE:COUNT, with the type bytes, float, int64 or multi-hot, and a count from 1 or *", text)
 		}
 		features = append(features, feature)
 	}
@@ -71,7 +80,7 @@ func cutLastField(text string) (rest, last string) {
 
 func checkFeatures(features []Feature) error {
 	for i, feature := range features {
-		if feature.Kind == proto.Missing || feature.Kind > proto.Int64 || feature.Count < AnyCount {
+		if feature.Kind == proto.Missing && !feature.MultiHot || feature.Kind > proto.Int64 || feature.Count < AnyCount {
 			return problem.Optionf("feature %q needs a kind, and a count from 1 or AnyCount", feature.Name)
 		}
 		if slices.ContainsFunc(features[:i], func(other Feature) bool { return other.Name == feature.Name }) {

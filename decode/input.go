@@ -2,15 +2,11 @@ package decode
 
 import (
 	"context"
-	"fmt"
 	"strconv"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
@@ -100,12 +96,7 @@ func (in sourceInput) starts(context.Context) ([]int64, error) {
 }
 
 func (in sourceInput) fingerprint(context.Context) (uint64, error) {
-	hash := xxh3.New()
-	fmt.Fprintf(hash, "%q\n", in.listing.Classes)
-	for _, item := range in.items {
-		fmt.Fprintf(hash, "%q %q %d\n", item.Key, item.Label, item.Size)
-	}
-	return hash.Sum64(), nil
+	return in.listing.Fingerprint(in.items), nil
 }
 
 func (in sourceInput) fetch(ctx context.Context, using *fetcher, it *item) ([]byte, error) {
@@ -113,7 +104,7 @@ func (in sourceInput) fetch(ctx context.Context, using *fetcher, it *item) ([]by
 		return nil, ctx.Err()
 	}
 	using.builder.Reset()
-	schema.Default().Write(&using.builder, &using.sample.Sample)
+	using.sample.Write(&using.builder, in.listing.Schema())
 	using.payload = using.builder.Append(using.payload[:0])
 	return using.payload, nil
 }

@@ -26,12 +26,13 @@ type Loader struct {
 	settings map[string]string
 	resume   place
 
-	schema    schema.Schema
-	labelKind schema.LabelKind
-	classes   []string
-	encoder   label.Encoder
-	padder    *label.Padder
-	derive    []DeriveFunc // For each feature; nil where it is stored.
+	schema         schema.Schema
+	labelKind      schema.LabelKind
+	classes        []string
+	encoder        label.Encoder
+	padder         *label.Padder
+	featureClasses map[string][]string
+	derive         []DeriveFunc // For each feature; nil where it is stored.
 
 	plan        *transform.Plan // Nil under FeaturesOnly.
 	sampleSize  int             // The values in one image, or 0 if the plan does not fix its shape.

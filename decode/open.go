@@ -32,6 +32,7 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 	}
 	var charset []string
 	if manifest := set.Manifest; manifest != nil {
+		l.featureClasses = manifest.FeatureClasses
 		l.options.Decoding.Boxes = l.options.Decoding.Boxes || !options.FeaturesOnly && manifest.Features[l.schema.Boxes] != ""
 		if l.schema.HasUsualLabel() {
 			l.classes, charset = l.schema.ShiftNames(manifest.Classes), manifest.Charset
@@ -51,7 +52,7 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 // NewSourceLoader returns a Loader that reads one split straight from its files.
 // The split may be left empty if there is only one. Since files can be read in
 // any order, ShuffleBuffer is ShuffleGlobal here. The listing's Problems are an
-// error unless options.SkipBad is set.
+// error unless options.SkipBad is set. The listing must stay open while the Loader is used.
 func NewSourceLoader(ctx context.Context, listing *source.Listing, split string, options Options) (*Loader, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
@@ -73,9 +74,12 @@ func NewSourceLoader(ctx context.Context, listing *source.Listing, split string,
 	if options.Shuffle == ShuffleBuffer {
 		options.Shuffle = ShuffleGlobal
 	}
-	l := &Loader{options: options, input: sourceInput{listing, listing.Split(split)}, byNumber: true, schema: schema.Default(), classes: listing.Classes}
-	if !options.FeaturesOnly {
-		l.labelKind = listing.LabelKind
+	l := &Loader{options: options, input: sourceInput{listing, listing.Split(split)}, byNumber: true, schema: listing.Schema()}
+	l.classes, l.featureClasses = listing.Classes(), listing.FeatureClasses()
+	if listing.NotImages && !options.FeaturesOnly {
+		return nil, problem.Optionf("%s holds plain bytes, not images: read them with --features %s:bytes", listing.Path(), source.BytesFeature)
+	} else if !options.FeaturesOnly {
+		l.labelKind, l.options.Decoding.Boxes = listing.LabelKind, options.Decoding.Boxes || listing.HasBoxes
 	}
 	return l.prepare(ctx, listing.Characters(), true)
 }
@@ -154,11 +158,8 @@ func (l *Loader) checkSeekable(ctx context.Context) error {
 
 // prepare does the set-up that shards and sources share.
 func (l *Loader) prepare(ctx context.Context, charset []string, count bool) (_ *Loader, err error) {
-	if err := cmp.Or(l.prepareLabels(charset), l.prepareImages()); err != nil {
+	if err := cmp.Or(l.prepareLabels(charset), l.prepareImages(), l.prepareFeatures()); err != nil {
 		return nil, err
-	}
-	for _, feature := range l.options.Features {
-		l.derive = append(l.derive, l.options.Derived[feature.Name])
 	}
 	fingerprint, err := l.input.fingerprint(ctx)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
@@ -38,9 +39,21 @@ type Options struct {
 	// MaxRecordSize makes a larger sample bad. The default is 1 GiB.
 	MaxRecordSize int64
 
+	// Shares divides the source's train split, which is all of it if it has no
+	// splits, at random but evenly by class. Identical images stay together, and so do groups.
+	Shares Shares
+	// Name puts all samples in one split, and adds it to the set in the folder, if there is one.
+	Name string
+	// Append adds the samples whose keys the set in the folder lacks.
+	Append bool
+	// AllowNewLabels gives the next ids to the classes and characters that the set lacks. Otherwise they are an error.
+	AllowNewLabels bool
+	// DryRun checks everything, and writes nothing.
+	DryRun bool
+
 	// SkipBad leaves bad samples out. Otherwise one is enough to publish nothing.
 	SkipBad bool
-	// Overwrite allows replacing the set that is in the folder.
+	// Overwrite allows replacing the set that is in the folder or, with Name, that one split.
 	Overwrite bool
 	// Store holds the output. The default is the local disk.
 	Store store.Store
@@ -49,6 +62,9 @@ type Options struct {
 	// Progress, if set, is told how many samples are done.
 	Progress func(done, total int64)
 }
+
+// grows reports whether a set in the folder is added to.
+func (o *Options) grows() bool { return o.Append || o.Name != "" }
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
@@ -63,6 +79,15 @@ func (o *Options) complete() error {
 		return problem.Optionf("the quality is %d, and must be from 1 to 100", o.Quality)
 	case o.Quality != 0 && len(o.Transform) == 0:
 		return problem.Optionf("a quality needs --transform: without one, files are stored as they are")
+	case o.Append && o.Overwrite:
+		return problem.Optionf("give --append or --overwrite, not both")
+	case o.Name != "" && len(o.Shares) > 0:
+		return problem.Optionf("give --name for one split or --split for several, not both")
+	case o.AllowNewLabels && !o.grows():
+		return problem.Optionf("--allow-new-labels is for --append and --name")
+	}
+	if err := cmp.Or(splits.Check(cmp.Or(o.Name, splits.Default)), o.Shares.check()); err != nil {
+		return err
 	}
 	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, DefaultShardSize), cmp.Or(o.Quality, DefaultQuality)
 	o.MaxRecordSize, o.Workers = cmp.Or(o.MaxRecordSize, record.DefaultMaxSize), pool.Workers(o.Workers)

@@ -1,7 +1,6 @@
 package encode
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"
 )
@@ -37,11 +35,12 @@ type packer struct {
 type slot struct {
 	source.Loaded
 	stored []byte // The transformed images.
+	digest uint64
 	err    error
 }
 
 func (p *packer) pack(ctx context.Context, c *chunk) {
-	c.payloads, c.ends, c.problems = c.payloads[:0], c.ends[:0], nil
+	c.payloads, c.ends, c.digests, c.problems = c.payloads[:0], c.ends[:0], c.digests[:0], nil
 	for group := range slices.Chunk(c.items, groupSize) {
 		p.sound = p.sound[:0]
 		for i, item := range group {
@@ -49,12 +48,18 @@ func (p *packer) pack(ctx context.Context, c *chunk) {
 				p.sound = append(p.sound, &p.slots[i])
 			}
 		}
-		if p.check(); p.pipeline != nil {
+		if !p.listing.NotImages {
+			p.check()
+		}
+		if p.pipeline != nil {
 			p.transform()
 		}
 		for i, item := range group {
 			if err := p.addExample(c, &p.slots[i]); err != nil {
-				c.problems = append(c.problems, p.listing.Problem(item, err))
+				p.slots[i].digest, c.problems = 0, append(c.problems, p.listing.Problem(item, err))
+			}
+			if p.compares {
+				c.digests = append(c.digests, p.slots[i].digest)
 			}
 		}
 	}
@@ -66,6 +71,9 @@ func (p *packer) load(ctx context.Context, item *source.Item, s *slot) (err erro
 	}
 	if err = p.listing.Load(ctx, item, &s.Loaded); err == nil && p.options.Charset != nil {
 		p.ids, err = p.options.Charset.Append(p.ids[:0], s.Text)
+	}
+	if err == nil && p.compares {
+		s.digest = digestOf(s.Images)
 	}
 	return err
 }
@@ -88,7 +96,10 @@ func (p *packer) check() {
 	p.decoder.Check(p.images, p.errs)
 	errs := p.errs
 	for _, s := range p.sound {
-		s.err, errs = cmp.Or(errs[:len(s.Images)]...), errs[len(s.Images):]
+		if i := slices.IndexFunc(errs[:len(s.Images)], func(err error) bool { return err != nil }); i >= 0 {
+			s.err = s.InImage(i, errs[i])
+		}
+		errs = errs[len(s.Images):]
 	}
 }
 
@@ -97,7 +108,7 @@ func (p *packer) addExample(c *chunk, s *slot) error {
 		return s.err
 	}
 	p.builder.Reset()
-	schema.Default().Write(&p.builder, &s.Sample)
+	s.Write(&p.builder, p.listing.Schema())
 	longer := p.builder.Append(c.payloads)
 	if err := p.checkSize(int64(len(longer) - len(c.payloads))); err != nil {
 		return err

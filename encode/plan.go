@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
@@ -18,13 +20,20 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-// Plan says which sample goes where. It follows from the sorted listing, the
-// file sizes and the seed, so every process makes the same one.
+// Plan says which sample goes where. It follows from the source, the options
+// and the set that is added to, so every process makes the same one.
 type Plan struct {
 	options  Options
+	folder   string
 	listing  *source.Listing
 	pipeline *transform.Plan // Nil where files are stored as they are.
+	charset  []string
 	shards   []plannedShard
+
+	base     base // The set that is added to.
+	repeated int  // The samples that it has already.
+	warnings problem.List
+	compares bool // Splits may share an image, so images are hashed as they are packed.
 
 	packers chan *packer // Taking one is leave to use a core.
 	chunks  pool.FreeList[chunk]
@@ -37,30 +46,23 @@ type plannedShard struct {
 	items       []*source.Item
 }
 
-// NewPlan lists a source, and reads none of its samples.
-func NewPlan(ctx context.Context, from source.Source, options Options) (_ *Plan, err error) {
+// NewPlan lists a source that is to be packed into folder, and writes nothing.
+// It reads samples only to find identical ones under Options.Shares, and the
+// set in the folder only to add to it. The caller closes the Plan.
+func NewPlan(ctx context.Context, from source.Source, folder string, options Options) (_ *Plan, err error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	p := &Plan{options: options, packers: make(chan *packer, options.Workers)}
-	if len(options.Transform) > 0 {
-		if p.pipeline, err = transform.Compile(options.Transform, options.Decoding); err == nil {
-			err = p.pipeline.Storable()
-		}
-		if err != nil {
-			return nil, problem.Optionf("--transform: %w", err)
-		}
+	p := &Plan{options: options, folder: folder, packers: make(chan *packer, options.Workers)}
+	if err := cmp.Or(p.compile(), p.findBase(ctx)); err != nil {
+		return nil, err
 	}
 	if p.listing, err = from.List(ctx); err != nil {
 		return nil, err
 	}
-	if options.Charset != nil && p.listing.LabelKind != schema.Text {
-		return nil, problem.Optionf("a charset is for text labels, and these are classes: add --label-kind text")
-	}
-	for _, split := range p.listing.Splits() {
-		if err := p.addSplit(split); err != nil {
-			return nil, err
-		}
+	if err := p.arrange(ctx); err != nil {
+		p.Close()
+		return nil, err
 	}
 	for range options.Workers {
 		p.packers <- &packer{Plan: p}
@@ -70,10 +72,68 @@ func NewPlan(ctx context.Context, from source.Source, options Options) (_ *Plan,
 	return p, nil
 }
 
+// Close releases the source.
+func (p *Plan) Close() { _ = p.listing.Close() } // It was only read, so nothing can be lost.
+
+func (p *Plan) compile() (err error) {
+	if len(p.options.Transform) == 0 {
+		return nil
+	}
+	p.options.Decoding.Boxes = true
+	if p.pipeline, err = transform.Compile(p.options.Transform, p.options.Decoding); err == nil {
+		err = p.pipeline.Storable()
+	}
+	if err != nil {
+		return problem.Optionf("--transform: %w", err)
+	}
+	return nil
+}
+
+func (p *Plan) arrange(ctx context.Context) error {
+	if err := cmp.Or(p.checkSource(), p.checkBase()); err != nil {
+		return err
+	}
+	for i := 0; i < len(p.listing.Items) && p.options.Name != ""; i++ {
+		p.listing.Items[i].Split = p.options.Name
+	}
+	given := p.listing.Splits()
+	if err := p.base.read(ctx, p.listing.Schema(), p.options.Workers); err != nil {
+		return err
+	}
+	repeats := p.dropRepeats()
+	if err := p.numberLabels(); err != nil {
+		return err
+	}
+	if err := p.divide(ctx, given, repeats); err != nil {
+		return err
+	}
+	p.compares = len(given) > 1 || len(p.base.samples) > 0
+	for _, split := range p.listing.Splits() {
+		if err := p.addSplit(split); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Plan) checkSource() error {
+	switch given := p.listing.Splits(); {
+	case p.options.Charset != nil && p.listing.LabelKind != schema.Text:
+		return problem.Optionf("a charset is for text labels, and these are not: add --label-kind text")
+	case p.pipeline != nil && p.listing.NotImages:
+		return problem.Optionf("--transform is for images, and --bytes says that these are none")
+	case p.options.Name != "" && len(given) > 1:
+		return problem.Optionf("--name makes one split, and the source has several (%s): name one of their folders as the source", human.List(given))
+	}
+	return nil
+}
+
 // Shards returns the number of shards, over all splits.
 func (p *Plan) Shards() int { return len(p.shards) }
 
-func (p *Plan) shardsAtOnce() int { return min(p.Shards(), p.options.Workers, max(2, p.options.Workers/2), 32) }
+func (p *Plan) shardsAtOnce() int {
+	return min(p.Shards(), p.options.Workers, max(2, p.options.Workers/2), 32)
+}
 
 // addSplit shuffles a whole split, so that a folder sorted by class never trains class by class.
 func (p *Plan) addSplit(split string) error {
@@ -88,8 +148,9 @@ func (p *Plan) addSplit(split string) error {
 	if len(runs) > shard.MaxShards {
 		return problem.Optionf("split %s would have %d shards, and the most is %d: choose a larger shard size", split, len(runs), shard.MaxShards)
 	}
+	series := p.base.nextSeries(split)
 	for i, run := range runs {
-		p.shards = append(p.shards, plannedShard{shard.Name(split, i, len(runs)), split, run})
+		p.shards = append(p.shards, plannedShard{shard.Name(series, i, len(runs)), split, run})
 	}
 	return nil
 }
@@ -122,14 +183,18 @@ func cutBySize(items []*source.Item, limit int64) (runs [][]*source.Item) {
 	return runs
 }
 
-// splits lists the shards by split, each with the entry that is given for it.
+// splits lists the set's shards by split: those that it has, and then each planned one with the entry that is given for it.
 func (p *Plan) splits(entry func(i int) shard.Entry) (splits []shard.Split) {
-	for i, planned := range p.shards {
-		if !slices.ContainsFunc(splits, func(s shard.Split) bool { return s.Name == planned.split }) {
-			splits = append(splits, shard.Split{Name: planned.split})
-		}
-		last := &splits[len(splits)-1]
-		last.Shards = append(last.Shards, entry(i))
+	for _, split := range p.base.kept {
+		splits = append(splits, shard.Split{Name: split.Name, Shards: slices.Clone(split.Shards)})
 	}
+	for i, planned := range p.shards {
+		at := slices.IndexFunc(splits, func(s shard.Split) bool { return s.Name == planned.split })
+		if at < 0 {
+			at, splits = len(splits), append(splits, shard.Split{Name: planned.split})
+		}
+		splits[at].Shards = append(splits[at].Shards, entry(i))
+	}
+	slices.SortFunc(splits, func(a, b shard.Split) int { return cmp.Compare(a.Name, b.Name) })
 	return splits
 }

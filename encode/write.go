@@ -5,6 +5,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
@@ -13,6 +14,8 @@ import (
 type Written struct {
 	Entry    shard.Entry
 	Problems problem.List
+	// Digests has a hash of each planned sample's images, or 0 for a bad one, where splits are to be compared.
+	Digests []uint64
 }
 
 // chunk is a run of a shard's samples, on its way through a packer.
@@ -20,37 +23,52 @@ type chunk struct {
 	items    []*source.Item
 	payloads []byte // The good samples' Examples, end to end.
 	ends     []int
+	digests  []uint64
 	problems problem.List
 }
 
 // WriteShard stages shard number i. It is safe for concurrent use, and all calls together use at most Options.Workers cores.
 func (p *Plan) WriteShard(ctx context.Context, stage shard.Stage, i int) (written Written, err error) {
 	written.Entry, err = stage.Write(ctx, p.shards[i].name, p.options.Compression, func(add func([]byte) error) error {
-		return pool.Ordered[*chunk]{
-			Workers: min(p.options.Workers, 2*p.options.Workers/p.shardsAtOnce()),
-			Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
-				for items := p.shards[i].items; len(items) > 0 && err == nil; {
-					next := p.chunks.Get()
-					n := chunkLength(items)
-					next.items, items = items[:n], items[n:]
-					err = submit(next)
-				}
-				return err
-			},
-			Work: func(ctx context.Context, _ int, c *chunk) {
-				packer := <-p.packers
-				packer.pack(ctx, c)
-				p.packers <- packer
-			},
-			Consume: func(c *chunk) error {
-				defer p.chunks.Put(c)
-				written.Problems = append(written.Problems, c.problems...)
-				p.done.Add(int64(len(c.items)))
-				return p.addChunk(c, add)
-			},
-		}.Run(ctx)
+		return p.fill(ctx, i, &written, add)
 	})
 	return written, err
+}
+
+// rehearse is WriteShard without the writing. The size is that before compression.
+func (p *Plan) rehearse(ctx context.Context, i int) (written Written, err error) {
+	written.Entry.Name = p.shards[i].name
+	err = p.fill(ctx, i, &written, func(payload []byte) error {
+		written.Entry.Records, written.Entry.Bytes = written.Entry.Records+1, written.Entry.Bytes+int64(len(payload))+record.Overhead
+		return nil
+	})
+	return written, err
+}
+
+func (p *Plan) fill(ctx context.Context, i int, written *Written, add func([]byte) error) error {
+	return pool.Ordered[*chunk]{
+		Workers: min(p.options.Workers, 2*p.options.Workers/p.shardsAtOnce()),
+		Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
+			for items := p.shards[i].items; len(items) > 0 && err == nil; {
+				next := p.chunks.Get()
+				n := chunkLength(items)
+				next.items, items = items[:n], items[n:]
+				err = submit(next)
+			}
+			return err
+		},
+		Work: func(ctx context.Context, _ int, c *chunk) {
+			packer := <-p.packers
+			packer.pack(ctx, c)
+			p.packers <- packer
+		},
+		Consume: func(c *chunk) error {
+			defer p.chunks.Put(c)
+			written.Problems, written.Digests = append(written.Problems, c.problems...), append(written.Digests, c.digests...)
+			p.done.Add(int64(len(c.items)))
+			return p.addChunk(c, add)
+		},
+	}.Run(ctx)
 }
 
 // chunkLength takes enough samples to be worth handing over, and few enough to bound the memory.
@@ -70,7 +88,7 @@ func (p *Plan) addChunk(c *chunk, add func([]byte) error) (err error) {
 	if len(c.problems) > 0 && !p.options.SkipBad {
 		p.doomed.Store(true)
 	}
-	for i, start := 0, 0; i < len(c.ends) && err == nil && !p.doomed.Load(); i++ {
+	for i, start := 0, 0; i < len(c.ends) && err == nil && (p.options.DryRun || !p.doomed.Load()); i++ {
 		err, start = add(c.payloads[start:c.ends[i]]), c.ends[i]
 	}
 	return err

@@ -25,6 +25,8 @@ type Manifest struct {
 	Features map[string]string `json:"features,omitempty"`
 	// Classes are the class names by id, where labels are classes.
 	Classes []string `json:"classes,omitempty"`
+	// FeatureClasses are the class names by id of each further feature that holds class ids.
+	FeatureClasses map[string][]string `json:"feature_classes,omitempty"`
 	// Charset is the characters in the order of their ids, where labels are text.
 	Charset []string `json:"charset,omitempty"`
 	// Schema is "imagenet" or "tfds" where the features have that convention's names.
@@ -159,5 +161,6 @@ func (m *Manifest) globsWith(name string) bool {
 
 // SameLabels reports whether an id means the same under both manifests, as far as they tell.
 func (m *Manifest) SameLabels(other *Manifest) bool {
-	return m == other || m == nil || other == nil || slices.Equal(m.Charset, other.Charset) && slices.Equal(m.Classes, other.Classes)
+	return m == other || m == nil || other == nil || slices.Equal(m.Charset, other.Charset) && slices.Equal(m.Classes, other.Classes) &&
+		maps.EqualFunc(m.FeatureClasses, other.FeatureClasses, slices.Equal)
 }

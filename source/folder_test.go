@@ -39,7 +39,7 @@ func lines(listing *source.Listing) (lines []string) {
 
 func TestClassesAreNumberedOverAllSplits(t *testing.T) {
 	listing := list(t, images(t, "Train/dog/2020/a.png", "Train/cafe\u0301/b.png", "val/dog/c.png", "val/caf\u00e9/d.png", "val/ant/e.png"), source.Options{})
-	assert.Equal(t, []string{"ant", "café", "dog"}, listing.Classes)
+	assert.Equal(t, []string{"ant", "café", "dog"}, listing.Classes())
 	assert.Equal(t, []string{"train", "val"}, listing.Splits())
 
 	var loaded source.Loaded

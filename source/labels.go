@@ -2,155 +2,156 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
-	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/store"
+	"github.com/tfshard/tfshard/source/internal/table"
 )
 
-// Options say where labels come from. The zero value takes classes from folders.
-type Options struct {
-	// LabelPattern is a regular expression, which may look ahead. The label is
-	// its first group in the file's name, or else its whole match.
-	LabelPattern string
-	// LabelKind overrides the default: classes from folders, and otherwise text.
-	LabelKind schema.LabelKind
-	// AllowEmptyLabels accepts empty text labels.
-	AllowEmptyLabels bool
-	// Store holds the files. The default is the local disk.
-	Store store.Store
-}
-
-// ErrNoImages means that a source holds no images at all.
-var ErrNoImages = errors.New("no images here")
-
+// Where labels come from. A lister's LabelFrom is empty while the data may still say, and then means folders.
 const (
-	patternTimeout = time.Second
-	labelAdvice    = "sort the images into a folder a class, or take labels from file names with --label-regex"
+	fromFolder  = "folder"
+	fromNowhere = "none"
+	fromName    = "name"
+	fromFile    = "file"
+	fromRows    = "rows" // Of a table, a split list or a protocol.
 )
 
-// labeller gives images their splits and labels.
-type labeller struct {
-	Options
-	pattern *regexp2.Regexp
+const labelAdvice = "sort the images into a folder a class, or take labels from names with --label-regex, from a table with --labels or from text files with --label-file"
+
+func (l *lister) chooseLabels() {
+	switch {
+	case l.LabelPattern != "":
+		l.LabelFrom = fromName
+	case l.LabelFile != "":
+		l.LabelFrom = fromFile
+	case l.LabelFrom != "":
+	case slices.ContainsFunc(l.Columns, func(c Column) bool { return c.Type.isList() && table.SameName(c.Name, l.labelColumn()) }):
+		l.LabelFrom = fromNowhere
+	case l.Table != "" || l.isYAML():
+		l.LabelFrom = fromRows
+	}
 }
 
-func newLabeller(options Options) (*labeller, error) {
-	l := &labeller{Options: options}
-	if options.LabelPattern == "" {
-		l.LabelKind = cmp.Or(l.LabelKind, schema.Class)
-		return l, nil
+func (l *lister) pathColumn() string { return cmp.Or(l.PathColumn, "path") }
+
+func (l *lister) labelColumn() string { return cmp.Or(l.LabelColumn, "label") }
+
+func (l *lister) labelsAreFolders() bool { return l.LabelFrom == "" || l.LabelFrom == fromFolder }
+
+func (l *lister) labelKind() schema.LabelKind {
+	switch {
+	case l.LabelFrom == fromNowhere:
+		return schema.NoLabel
+	case l.labelsAreFolders() || l.isLabelFile(classEnding):
+		return cmp.Or(l.LabelKind, schema.Class)
+	default:
+		return cmp.Or(l.LabelKind, schema.Text)
 	}
-	// The RE2 mode would read Python's named groups too, but makes \w match ASCII only.
-	expression := strings.ReplaceAll(label.Normalize(options.LabelPattern), "(?P<", "(?<")
-	pattern, err := regexp2.Compile(expression, regexp2.OptionMaintainCaptureOrder())
-	if err != nil {
-		return nil, problem.Optionf("the label pattern: %w", err)
-	}
-	pattern.MatchTimeout = patternTimeout
-	l.pattern, l.LabelKind = pattern, cmp.Or(l.LabelKind, schema.Text)
-	return l, nil
 }
 
-func (l *labeller) list(images found, files Files) (*Listing, error) {
-	if len(images.items) == 0 && len(images.problems) == 0 {
-		return nil, problem.InFilef(files.Path(""), "%w (%s passed over)", ErrNoImages, human.Count(images.ignored, "other file"))
+// cleanLabel checks a label as it was typed, and returns it as it is stored.
+func (l *lister) cleanLabel(typed string) (string, error) {
+	switch isClass := l.labelKind() == schema.Class; {
+	case !utf8.ValidString(typed):
+		return "", errors.New("its label is not UTF-8: rename it")
+	case isClass && table.Trim(typed) == "":
+		return "", errors.New("its class name is empty")
+	case isClass:
+		typed = table.Trim(typed)
+	case table.Trim(typed) == "" && !l.AllowEmptyLabels:
+		return "", errors.New("its label is empty: pass --allow-empty-labels if that is meant")
 	}
-	hasSplits := slices.ContainsFunc(images.items, func(item Item) bool { split, _ := cutSplit(item.Key); return split != "" })
-	if l.pattern == nil {
-		if err := checkClassDepth(images.items); err != nil {
-			return nil, problem.InFile(files.Path(""), err)
+	return label.Normalize(typed), nil
+}
+
+// describe gives the items the splits, labels and groups that no table gave them.
+func (l *lister) describe(ctx context.Context) error {
+	if l.labelsAreFolders() {
+		if err := checkClassDepth(l.items); err != nil {
+			return err
+		}
+	} else if l.LabelFrom == fromFile {
+		if err := l.readLabelFiles(ctx); err != nil {
+			return err
 		}
 	}
-	labelled := images.items[:0]
-	for _, item := range images.items {
-		err := l.describe(&item, hasSplits)
-		if _, wrongCall := errors.AsType[*problem.OptionError](err); wrongCall {
-			return nil, err
-		} else if err != nil {
-			images.problems = append(images.problems, itemProblem(files, &item, err))
-		} else {
-			labelled = append(labelled, item)
+	hasSplits := slices.ContainsFunc(l.items, func(item Item) bool { return splitFolder(&item) != "" })
+	return l.keep(func(_ int, item *Item) error {
+		if item.Split = cmp.Or(item.Split, splitFolder(item)); item.Split == "" && hasSplits {
+			return errors.New("it lies outside the split folders, such as train and test, that its neighbours are in: move it into one")
 		}
-	}
-	slices.SortFunc(images.problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
-	listing := NewListing(labelled, l.LabelKind, files)
-	listing.Problems, listing.Ignored = images.problems, images.ignored
-	return listing, nil
+		item.Split = cmp.Or(item.Split, splits.Default)
+		return cmp.Or(l.addLabel(item), l.addGroup(item))
+	})
 }
 
-// cutSplit parts a key into its split folder, if it has one, and the rest.
-func cutSplit(key string) (split, rest string) {
-	top, below, nested := strings.Cut(key, "/")
+func (l *lister) addLabel(item *Item) (err error) {
+	var typed string
+	if l.LabelFrom == fromName {
+		typed, err = l.labelPattern.find(path.Base(item.Key))
+	} else if l.labelsAreFolders() {
+		typed, err = classFolder(item)
+	} else {
+		return nil
+	}
+	if err == nil {
+		item.Label, err = l.cleanLabel(typed)
+	}
+	return err
+}
+
+func (l *lister) addGroup(item *Item) (err error) {
+	if l.groupPattern != nil {
+		if item.Group, err = l.groupPattern.find(item.Key); err == nil && item.Group == "" {
+			return errors.New("the group pattern finds nothing in its key")
+		}
+	}
+	return err
+}
+
+// cutSplit parts an item's path into its split folder, if it has one, and the rest.
+func cutSplit(item *Item) (split, rest string) {
+	name := item.Key
+	if item.details != nil && item.details.isVolume {
+		name = item.details.files[0]
+	}
+	top, below, nested := strings.Cut(name, "/")
 	if split, usual := splits.Usual(top); nested && usual {
 		return split, below
 	}
-	return "", key
+	return "", name
 }
 
-func (l *labeller) describe(item *Item, hasSplits bool) (err error) {
-	split, rest := cutSplit(item.Key)
-	if split == "" && hasSplits {
-		return errors.New("it lies outside the split folders, such as train and test, that its neighbours are in: move it into one")
-	}
-	item.Split = cmp.Or(split, splits.Default)
-
-	class, _, nested := strings.Cut(rest, "/")
-	switch {
-	case l.pattern != nil:
-		item.Label, err = l.match(path.Base(rest))
-	case nested:
-		item.Label = label.Normalize(class)
-	default:
-		err = errors.New("it is in no class folder: " + labelAdvice)
-	}
-	switch {
-	case err != nil:
-		return err
-	case !utf8.ValidString(item.Label):
-		return errors.New("its label is not UTF-8: rename it")
-	case item.Label == "" && l.LabelKind == schema.Class:
-		return errors.New("its class name is empty")
-	case item.Label == "" && !l.AllowEmptyLabels:
-		return errors.New("its label is empty: pass --allow-empty-labels if that is meant")
-	}
-	return nil
+func splitFolder(item *Item) string {
+	split, _ := cutSplit(item)
+	return split
 }
 
-func (l *labeller) match(name string) (string, error) {
-	match, err := l.pattern.FindStringMatch(label.Normalize(name))
-	switch {
-	case err != nil:
-		return "", problem.Optionf("the label pattern takes over %v on %s: simplify it", patternTimeout, name)
-	case match == nil:
-		return "", fmt.Errorf("its name does not match the label pattern %s", l.LabelPattern)
+func classFolder(item *Item) (string, error) {
+	_, rest := cutSplit(item)
+	if class, _, nested := strings.Cut(rest, "/"); nested {
+		return class, nil
 	}
-	text := match.GroupByNumber(min(1, match.GroupCount()-1)).String()
-	if !utf8.ValidString(name) && strings.ContainsRune(text, utf8.RuneError) {
-		return name, nil // Matching replaced the bad bytes, which would hide them.
-	}
-	return text, nil
+	return "", errors.New("it is in no class folder: " + labelAdvice)
 }
 
 // checkClassDepth refuses a source with no class folders, and one that starts a
 // folder too high, where all samples would get the class "images" or the like.
 func checkClassDepth(items []Item) error {
 	classes, subfolders := map[string]bool{}, map[string]bool{}
-	for _, item := range items {
-		_, rest := cutSplit(item.Key)
+	for i := range items {
+		_, rest := cutSplit(&items[i])
 		if class, below, nested := strings.Cut(rest, "/"); nested {
 			if classes[class] = true; len(classes) > 1 {
 				return nil
@@ -165,6 +166,6 @@ func checkClassDepth(items []Item) error {
 	} else if len(subfolders) < 2 {
 		return nil
 	}
-	return fmt.Errorf("every image would get the class %q: name that folder as the source, so that its folders (%s) count",
+	return fmt.Errorf("every image would get the class %q: name that folder as the source or with --root, so that its folders (%s) count",
 		slices.Collect(maps.Keys(classes))[0], human.List(slices.Sorted(maps.Keys(subfolders))))
 }

@@ -1,132 +1,142 @@
-// Package source lists the samples of a data set as it lies on disk. Listing
-// reads names and sizes; a sample's bytes are read only when it is loaded.
+// Package source lists the samples of a data set as people have it: a folder, an
+// archive, a URL, a pyannote protocol or a recipe. Listing reads names, sizes
+// and labels; a sample's bytes are read only when it is loaded.
+//
+//	files ── images, or a table's rows ── split lists ── labels, groups ─► Listing
 package source
 
 import (
-	"cmp"
 	"context"
-	"maps"
+	"errors"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source/internal/download"
+	"github.com/tfshard/tfshard/source/internal/tree"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Source is a data set that is not in shards.
 type Source interface {
+	// List finds the samples. The caller closes the Listing.
 	List(ctx context.Context) (*Listing, error)
 }
 
-// Item is a sample that has not been read.
-type Item struct {
-	Key   string // Its path below the source, with slashes.
-	Split string
-	Label string // The text or the class's name, in NFC.
-	Size  int64  // In bytes.
+// ErrNoImages means that a source holds no images at all.
+var ErrNoImages = errors.New("no images here")
+
+// At is the data set at a path, which is one of these:
+//   - a folder;
+//   - a tar, tar.gz, tar.zst or zip archive, or the URL of one;
+//   - a .yml file, which holds pyannote protocols or a recipe.
+//
+// Top folders are splits if they are named train, val, valid, validation, dev or
+// test, and the folders below those are classes unless options give other labels.
+// An image is known by its content or its extension. Other files, and hidden
+// files and folders, are passed over. Links are followed, except in a loop or
+// out of an archive.
+func At(path string, options Options) Source { return located{path: path, Options: options} }
+
+// Folder is At for a path that must be a folder, however it is named.
+func Folder(path string, options Options) Source {
+	return located{path: path, Options: options, mustBeFolder: true}
 }
 
-// Files reads what a Listing names. It is safe for concurrent use.
-type Files interface {
-	// Append appends a file's content to dst.
-	Append(ctx context.Context, dst []byte, name string) ([]byte, error)
-	// Path tells a person where a file is. The empty name is the source itself.
-	Path(name string) string
+// Recognizes reports whether a path is named like a source that is no folder.
+func Recognizes(name string) bool {
+	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"}
+	return download.IsURL(name) || isYAML(name) ||
+		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
 }
 
-// Listing is all the samples of a Source.
-type Listing struct {
-	Items     []Item // Sorted by key.
-	LabelKind schema.LabelKind
-	// Classes are the class names by id, where labels are classes.
-	Classes []string
-	// Problems are the samples that are bad on sight. They are not among the Items.
-	Problems problem.List
-	// Ignored counts the files and folders that were passed over.
-	Ignored int
-
-	files    Files
-	classIDs map[string]int64
+func isYAML(name string) bool {
+	extension := strings.ToLower(path.Ext(name))
+	return !download.IsURL(name) && (extension == ".yml" || extension == ".yaml")
 }
 
-// NewListing makes the Listing of a Source of your own. Classes are numbered
-// in the order of their sorted names, over all splits together.
-func NewListing(items []Item, kind schema.LabelKind, files Files) *Listing {
-	slices.SortFunc(items, func(a, b Item) int { return cmp.Compare(a.Key, b.Key) })
-	listing := &Listing{Items: items, LabelKind: kind, files: files, classIDs: map[string]int64{}}
-	if kind == schema.Class {
-		listing.Classes = distinct(items, func(item *Item) string { return item.Label })
-		for id, name := range listing.Classes {
-			listing.classIDs[name] = int64(id)
+type located struct {
+	path string
+	Options
+	mustBeFolder bool
+	recipe       recipeTables
+}
+
+func (s located) isYAML() bool { return !s.mustBeFolder && isYAML(s.path) }
+
+func (s located) List(ctx context.Context) (_ *Listing, err error) {
+	if s.Store = store.OrDefault(s.Store); s.isYAML() {
+		if s, err = s.followRecipe(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return listing
-}
-
-func distinct(items []Item, of func(*Item) string) []string {
-	seen := map[string]bool{}
-	for i := range items {
-		seen[of(&items[i])] = true
+	l, err := newLister(s)
+	if err != nil {
+		return nil, err
 	}
-	return slices.Sorted(maps.Keys(seen))
+	if s.isYAML() {
+		err = l.addProtocol(ctx)
+	} else if l.tree, err = s.open(ctx); err == nil {
+		err = l.addTree(ctx)
+	}
+	if err == nil {
+		return l.finish(), nil
+	}
+	if l.tree != nil {
+		_ = l.tree.Close()
+	}
+	if _, wrongCall := errors.AsType[*problem.OptionError](err); wrongCall {
+		return nil, err
+	}
+	return nil, problem.InFile(s.name(), err)
 }
 
-// Splits returns the names of the splits, sorted.
-func (l *Listing) Splits() []string {
-	return distinct(l.Items, func(item *Item) string { return item.Split })
+// name is the path as messages give it.
+func (s located) name() string {
+	if download.IsURL(s.path) {
+		return download.Public(s.path)
+	}
+	return s.path
 }
 
-// Split returns the items of one split.
-func (l *Listing) Split(name string) (items []*Item) {
-	for i := range l.Items {
-		if l.Items[i].Split == name {
-			items = append(items, &l.Items[i])
+func (s located) open(ctx context.Context) (tree.Tree, error) {
+	openFile := s.download
+	if s.mustBeFolder || !download.IsURL(s.path) {
+		switch info, err := s.Store.Stat(ctx, s.path); {
+		case err != nil:
+			return nil, err
+		case info.IsDir() && s.SHA256 != "":
+			return nil, problem.Optionf("--sha256 is for an archive, and %s is a folder", s.path)
+		case info.IsDir() || s.mustBeFolder:
+			return tree.Folder{Store: s.Store, Top: s.path}, nil
+		}
+		openFile = s.openChecked
+	}
+	file, err := openFile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	archive, err := tree.OpenArchive(ctx, file, s.name())
+	if err != nil {
+		return nil, err
+	}
+	return archive, nil
+}
+
+func (s located) download(ctx context.Context) (store.File, error) {
+	if s.SHA256 == "" {
+		return nil, problem.Optionf("a URL needs --sha256, by which the download is checked and found again")
+	}
+	return download.Open(ctx, download.Request{URL: s.path, SHA256: strings.ToLower(s.SHA256), Folder: s.DownloadFolder, Progress: s.Progress})
+}
+
+func (s located) openChecked(ctx context.Context) (store.File, error) {
+	file, err := s.Store.Open(ctx, s.path)
+	if err == nil && s.SHA256 != "" {
+		if err = download.Check(file, strings.ToLower(s.SHA256)); err != nil {
+			_ = file.Close()
 		}
 	}
-	return items
-}
-
-// Characters returns the sorted characters of all text labels.
-func (l *Listing) Characters() (characters []string) {
-	if l.LabelKind != schema.Text {
-		return nil
-	}
-	seen := map[rune]bool{}
-	for _, item := range l.Items {
-		for _, char := range item.Label {
-			seen[char] = true
-		}
-	}
-	for _, char := range slices.Sorted(maps.Keys(seen)) {
-		characters = append(characters, string(char))
-	}
-	return characters
-}
-
-// Path tells a person where the source is.
-func (l *Listing) Path() string { return l.files.Path("") }
-
-// Problem places a cause at an item.
-func (l *Listing) Problem(item *Item, cause error) *problem.Error {
-	return itemProblem(l.files, item, cause)
-}
-
-func itemProblem(files Files, item *Item, cause error) *problem.Error {
-	fault := problem.InFile(files.Path(item.Key), cause)
-	fault.Key = item.Key
-	return fault
-}
-
-// Loaded is a Sample with memory of its own, which the next Load reuses.
-type Loaded struct {
-	schema.Sample
-	content []byte
-}
-
-// Load reads one item. It is safe for concurrent use.
-func (l *Listing) Load(ctx context.Context, item *Item, into *Loaded) (err error) {
-	into.content, err = l.files.Append(ctx, into.content[:0], item.Key)
-	into.Key = append(into.Key[:0], item.Key...)
-	into.Images = append(into.Images[:0], into.content)
-	into.LabelKind, into.Class, into.Text = l.LabelKind, l.classIDs[item.Label], append(into.Text[:0], item.Label...)
-	return err
+	return file, err
 }

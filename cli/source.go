@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tfshard/tfshard/source"
+)
+
+// sourceFlags are the same for pack and read, and have the names of a recipe's settings.
+func sourceFlags(into *source.Options) []cli.Flag {
+	setting := func(name, usage string) cli.Flag {
+		return parsed(name, usage, func(value string) error { return into.Set(name, value) })
+	}
+	return slices.Concat(
+		grouped("Source", []cli.Flag{
+			setting("root", "start at the folder `DIR` within the source"),
+			setting("sha256", "check an archive against the digest `HEX`; a URL needs it"),
+			setting("download-dir", "keep downloads in `DIR` (default: in the user's cache)"),
+			setting("protocol", "take `Database.Task.Protocol` from a database.yml"),
+			setting("subset", "take only the protocol's `train|development|test`"),
+			setting("bytes", "take files with the extensions `EXT,...`, or * for all, as plain bytes in place of images"),
+			setting("encoding", "read tables and lists in the encoding `NAME` (default: utf-8)"),
+		}),
+		grouped("Source: labels", []cli.Flag{
+			setting("label-regex", "take labels from file names: the first group of `RE`, or else its whole match"),
+			setting("labels", "take labels from `TABLE`: CSV, TSV, JSON Lines, or a path and a label on each line"),
+			setting("label-file", "take each label from the file with this `ENDING` beside its image, such as .txt"),
+			setting("label-from", "take labels from `folder|none`, and only other columns from the table"),
+			setting("label-kind", "treat labels as `text|class` (default: class for folders, otherwise text)"),
+			toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
+		}),
+		grouped("Source: tables", []cli.Flag{
+			setting("path-column", "take paths from the column `NAME` (default: path)"),
+			setting("label-column", "take labels from the column or field `NAME` (default: label)"),
+			setting("header", "call the columns `NAME,...`, where the table has no header"),
+			setting("columns", "store the columns `NAME:TYPE,...` too: text, int, float, class, ints, floats or classes"),
+			setting("separator", "part the names in a cell of classes at `TEXT` (default: | ; or , if the column has one, else spaces)"),
+			setting("boxes", "take boxes from the columns `X,Y,W,H`, or from one that holds all four"),
+			setting("box-format", "read a box as `xywh|xyxy|cxcywh` (default: xywh)"),
+			toggle("box-pixels", "read boxes in pixels, not in fractions of the image", &into.BoxPixels),
+			setting("volume-column", "make one volume of the rows that agree in the column `NAME`"),
+			setting("slice-column", "order a volume's slices by the numbers in the column `NAME`"),
+		}),
+		grouped("Source: splits", []cli.Flag{
+			setting("split-lists", "take splits from lists of paths: `SPLIT=FILE,...`"),
+			setting("fold", "put `N` for {fold} in the names of lists and tables"),
+			setting("split-column", "take splits from the column `NAME`"),
+			setting("group-regex", "keep samples in one split whose keys agree in the first group of `RE`"),
+			setting("group-column", "keep samples in one split that agree in the column `NAME`"),
+		}),
+	)
+}
+
+// sourceAt shows the progress of a download.
+func sourceAt(out *output, path string, options source.Options) source.Source {
+	options.Progress = out.progress("downloading", true)
+	return source.At(path, options)
+}

@@ -1,0 +1,162 @@
+package source
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source/internal/table"
+)
+
+// Column asks for a column of a table, or a field of a protocol, as a feature of the same name.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// Type says what a Column holds. An empty cell gives empty Text, an empty list, or else no feature.
+type Type string
+
+// The types. Classes are stored as ids, in the order of their sorted names.
+const (
+	Text    Type = "text"
+	Int     Type = "int"
+	Float   Type = "float"
+	Class   Type = "class"
+	Ints    Type = "ints"
+	Floats  Type = "floats"
+	Classes Type = "classes"
+)
+
+var elementTypes = map[Type]Type{Text: Text, Int: Int, Float: Float, Class: Class, Ints: Int, Floats: Float, Classes: Class}
+
+func (t Type) single() Type { return elementTypes[t] }
+
+func (t Type) isList() bool { return t != t.single() }
+
+func (t Type) kind() proto.Kind {
+	switch t.single() {
+	case Text:
+		return proto.Bytes
+	case Float:
+		return proto.Float
+	default:
+		return proto.Int64
+	}
+}
+
+func parseColumns(list []string) (columns []Column, err error) {
+	for _, text := range list {
+		column := Column{text, Text}
+		if i := strings.LastIndexByte(text, ':'); i >= 0 {
+			column = Column{strings.TrimSpace(text[:i]), Type(strings.ToLower(strings.TrimSpace(text[i+1:])))}
+		}
+		columns = append(columns, column)
+	}
+	_, err = featuresOf(columns)
+	return columns, err
+}
+
+// severalLabels is the feature of a column "label" that holds several, since a sample's own label is one.
+const severalLabels = "labels"
+
+// featuresOf checks columns, and names their features.
+func featuresOf(columns []Column) (features []Column, err error) {
+	names := schema.Default()
+	taken := []string{names.Image, names.Label, names.Key, names.Boxes, names.BoxSlices, BytesFeature, GroupFeature}
+	for _, column := range columns {
+		if column.Name == names.Label && column.Type.isList() {
+			column.Name = severalLabels
+		}
+		if column.Name == "" || column.Type.single() == "" {
+			return nil, problem.Optionf("write a column as NAME:TYPE, with the type text, int, float, class, ints, floats or classes")
+		} else if slices.Contains(taken, column.Name) {
+			return nil, problem.Optionf("the feature %q is taken: name its column in another letter case, which then names the feature", column.Name)
+		}
+		features, taken = append(features, column), append(taken, column.Name)
+	}
+	return features, nil
+}
+
+// valueEnd follows each value of a parsed cell. No text that is read holds it.
+const valueEnd = "\x00"
+
+func values(cell string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for value := ""; cell != ""; {
+			if value, cell, _ = strings.Cut(cell, valueEnd); !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// cellParser checks the cells of one column.
+type cellParser struct {
+	Column
+	separator    string
+	decimalComma bool
+}
+
+// parser looks through the column's cells if it needs to learn their separator.
+func (l *lister) parser(column Column, decimalComma bool, cells iter.Seq[string]) cellParser {
+	p := cellParser{column, l.Separator, decimalComma}
+	if column.Type == Classes && p.separator == "" {
+		p.separator = table.Separator(cells)
+	}
+	return p
+}
+
+// parse returns a cell's values, with valueEnd after each.
+func (p cellParser) parse(cell string) (string, error) {
+	parts, err := p.split(cell)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		parts[i], err = p.parseValue(parts[i])
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", p.Name, err)
+	}
+	return strings.Join(append(parts, ""), valueEnd), nil
+}
+
+func (p cellParser) split(cell string) ([]string, error) {
+	switch trimmed := table.Trim(cell); {
+	case p.Type == Text:
+		return []string{cell}, nil
+	case trimmed == "":
+		return nil, nil
+	case p.Type == Class:
+		return []string{trimmed}, nil
+	case p.Type == Classes:
+		return table.Names(cell, p.separator)
+	}
+	numbers := table.Numbers(cell, p.decimalComma)
+	if len(numbers) != 1 && !p.Type.isList() {
+		return nil, fmt.Errorf("%q is not one number: write it as 1234.5", cell)
+	}
+	return numbers, nil
+}
+
+func (p cellParser) parseValue(value string) (string, error) {
+	switch p.Type.single() {
+	case Int:
+		value = strings.TrimSuffix(value, ".0") // As pandas writes a column with gaps.
+		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
+			return "", fmt.Errorf("%q is not a whole number of 64 bits", value)
+		}
+	case Float:
+		if _, err := strconv.ParseFloat(value, 32); err != nil {
+			return "", fmt.Errorf("%q is not a number of 32 bits", value)
+		}
+	}
+	if strings.Contains(value, valueEnd) {
+		return "", fmt.Errorf("%q holds a NUL character", value)
+	}
+	return label.Normalize(value), nil
+}

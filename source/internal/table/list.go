@@ -1,0 +1,62 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// parseList reads lines of cells with a tab or spaces between them. The last cell takes the rest of its line.
+func parseList(text string, options Options) *Table {
+	header := options.Header
+	if len(header) == 0 {
+		header = []string{options.Key, options.Value}
+	}
+	key := slices.IndexFunc(header, func(name string) bool { return SameName(name, options.Key) })
+	return &Table{Columns: header, Rows: func(yield func(Row) bool) {
+		cells, first := make([]string, len(header)), true
+		for number, line := range Lines(text) {
+			rest := Trim(line)
+			for i := range len(header) - 1 {
+				if i == key {
+					cells[i], rest = cutPath(rest, options.IsPath)
+				} else {
+					cells[i], rest = cutAt(rest, strings.IndexFunc(rest, unicode.IsSpace))
+				}
+			}
+			cells[len(header)-1] = rest
+			if strings.HasPrefix(cells[0], "#") && !options.IsPath(cells[0]) {
+				continue
+			}
+			isHeader := first && slices.EqualFunc(cells, header, SameName)
+			if first = false; !isHeader && !yield(Row{Line: number, Cells: cells}) {
+				return
+			}
+		}
+	}}
+}
+
+// cutPath cuts at the first space that ends a known path or, failing that, at the first of all.
+func cutPath(line string, isPath func(string) bool) (path, rest string) {
+	const maxPathLength = 1024
+	first := strings.IndexFunc(line, unicode.IsSpace)
+	if first < 0 || line[first] == '\t' {
+		return cutAt(line, first)
+	}
+	for i, char := range line[first:min(len(line), max(first, maxPathLength))] {
+		if unicode.IsSpace(char) && isPath(line[:first+i]) {
+			return cutAt(line, first+i)
+		}
+	}
+	if isPath(line) {
+		return line, ""
+	}
+	return cutAt(line, first)
+}
+
+func cutAt(line string, i int) (cell, rest string) {
+	if i < 0 {
+		return line, ""
+	}
+	return line[:i], Trim(line[i:])
+}

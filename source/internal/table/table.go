@@ -1,0 +1,90 @@
+// Package table reads label tables as people save them: CSV and its kin, JSON
+// Lines, and lists with a path and a label on each line. Every cell stays text.
+package table
+
+import (
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// Options say how to read a table.
+type Options struct {
+	// Key is the column of paths, by which the header is known.
+	Key string
+	// Header names the columns of a table that does not. A list's default is Key and Value.
+	Header []string
+	Value  string
+	// IsPath tells where a path with spaces ends in a line of a list.
+	IsPath func(string) bool
+}
+
+// Table is a header and rows.
+type Table struct {
+	Columns []string
+	// DecimalComma says that its numbers may be written 0,5.
+	DecimalComma bool
+	// Rows yields those that are not empty. It can be used more than once.
+	Rows iter.Seq[Row]
+}
+
+// Row has a cell for each column, or else an error. The slice is reused for the next row.
+type Row struct {
+	Line  int
+	Cells []string
+	Err   error
+}
+
+// Parse finds the form and the header of a table, given its file's name.
+func Parse(name, text string, options Options) (*Table, error) {
+	extension := strings.ToLower(path.Ext(name))
+	if start := Trim(text); start == "" {
+		return nil, problem.InFilef("", "it is empty")
+	} else if strings.HasPrefix(start, `{"`) || slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) {
+		return parseJSON(text)
+	}
+	if sheet := findHeader(text, options.Key); sheet != nil {
+		return sheet.table(), nil
+	}
+	if extension != ".csv" && extension != ".tsv" {
+		return parseList(text, options), nil
+	}
+	sheet, first := guessSheet(text)
+	if len(options.Header) == 0 {
+		return nil, problem.Optionf("%s has no column %q, and starts with %s: choose one with --path-column or, if it has no header, give one with --header",
+			name, options.Key, human.List(first))
+	}
+	sheet.header = options.Header
+	return sheet.table(), nil
+}
+
+// Column returns the position of a column, whatever its letter case and spacing.
+func (t *Table) Column(name string) (int, error) {
+	matches := func(column string) bool { return SameName(column, name) }
+	i := slices.IndexFunc(t.Columns, matches)
+	if i < 0 {
+		return 0, fmt.Errorf("there is no column %q, only %s", name, strings.Join(t.Columns, ", "))
+	} else if slices.ContainsFunc(t.Columns[i+1:], matches) {
+		return 0, fmt.Errorf("two columns are named %q", name)
+	}
+	return i, nil
+}
+
+// guard ends the name of a column in which a cell may start with one more, to keep it from being a formula.
+const guard = "'"
+
+var spacing = strings.NewReplacer("_", " ", "-", " ")
+
+// SameName reports whether two spellings name one column.
+func SameName(a, b string) bool {
+	plain := func(name string) string {
+		return strings.Join(strings.Fields(spacing.Replace(label.Normalize(strings.TrimSuffix(Trim(name), guard)))), "")
+	}
+	return strings.EqualFold(plain(a), plain(b))
+}

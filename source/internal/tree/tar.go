@@ -1,0 +1,165 @@
+package tree
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/tfshard/tfshard/internal/human"
+)
+
+const blockSize = 512
+
+// isTar goes by the first header's checksum, since old tars have no magic number.
+func isTar(head []byte) bool {
+	_, err := tar.NewReader(bytes.NewReader(head)).Next()
+	return len(head) == blockSize && !errors.Is(err, tar.ErrHeader) && !errors.Is(err, io.EOF)
+}
+
+func (a *Archive) listTar(ctx context.Context) error {
+	stream := &window{file: a.file}
+	reader, end := tar.NewReader(stream), int64(0)
+	for ctx.Err() == nil {
+		header, err := reader.Next()
+		switch {
+		case errors.Is(err, io.EOF) && stream.offset >= end+blockSize: // The closing block was there.
+			return nil
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			return fmt.Errorf("the archive is cut short after %s", human.Count(len(a.members), "file"))
+		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
+			return fmt.Errorf("the archive is damaged at byte %s: %w", human.Number(end), err)
+		}
+		if end = stream.offset; a.addTarMember(header, stream.offset) {
+			end += header.Size
+		}
+	}
+	return ctx.Err()
+}
+
+// addTarMember reports whether the header's size is that of the bytes that follow it.
+func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
+	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
+		return false
+	}
+	switch name, ok := a.admit(header.Name); {
+	case !ok:
+	case header.Typeflag == tar.TypeLink:
+		a.links = append(a.links, link{name, path.Clean(strings.TrimLeft(header.Linkname, "/"))})
+	case header.Typeflag == tar.TypeSymlink:
+		a.addSymlink(name, header.Linkname)
+	case isSparse(header):
+		a.faults = append(a.faults, Fault{Name: name, Err: errors.New("it is stored as a sparse file: make the archive without --sparse")})
+	case header.Typeflag != tar.TypeReg:
+		a.faults = append(a.faults, Fault{Name: name, Err: errNotRegular})
+	default: // The name may be part of a far longer header.
+		a.members = append(a.members, member{name: strings.Clone(name), offset: offset, size: header.Size})
+		return true
+	}
+	return false
+}
+
+func isSparse(header *tar.Header) bool {
+	for key := range header.PAXRecords {
+		if strings.HasPrefix(key, "GNU.sparse.") {
+			return true
+		}
+	}
+	return header.Typeflag == tar.TypeGNUSparse
+}
+
+// spool replaces the archive's file with a temporary one that is not compressed,
+// since samples are read in any order.
+func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) error {
+	stream, err := decompress(head, bufio.NewReaderSize(compressed, 1<<20))
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	plain := bufio.NewReader(stream)
+	if head, _ := plain.Peek(blockSize); !isTar(head) {
+		return ErrNoArchive
+	}
+	file, err := os.CreateTemp("", "tfshard-*.tar")
+	if err != nil {
+		return err
+	}
+	defer a.file.Close()
+	a.file = spoolFile{file, os.Remove(file.Name()) == nil}
+	for err == nil {
+		if _, err = io.CopyN(file, plain, 16<<20); err == nil {
+			err = ctx.Err()
+		}
+	}
+	if _, writing := errors.AsType[*os.PathError](err); writing {
+		return fmt.Errorf("decompressing it: %w (TMPDIR chooses the folder)", err)
+	} else if !errors.Is(err, io.EOF) {
+		return fmt.Errorf("the archive is damaged or cut short: %w", err)
+	}
+	return nil
+}
+
+func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return gzip.NewReader(compressed)
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head[1:], []byte("\x2a\x4d\x18")): // A frame, or a skippable one.
+		decoder, err := zstd.NewReader(compressed)
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return nil, ErrNoArchive
+}
+
+// spoolFile loses its name at once where the system allows it, so that not even a kill leaves it behind.
+type spoolFile struct {
+	*os.File
+	removed bool
+}
+
+func (f spoolFile) Close() error {
+	if err := f.File.Close(); f.removed {
+		return err
+	}
+	return os.Remove(f.Name())
+}
+
+// window is a buffered reader that can seek, so that listing passes over large
+// members and takes small ones several to a system call.
+type window struct {
+	file          io.ReaderAt
+	offset, start int64
+	buffer        [16 << 10]byte
+	filled        int64
+}
+
+func (w *window) Read(p []byte) (int, error) {
+	if w.offset < w.start || w.offset >= w.start+w.filled {
+		n, err := w.file.ReadAt(w.buffer[:], w.offset)
+		if w.start, w.filled = w.offset, int64(n); n == 0 {
+			return 0, err
+		}
+	}
+	n := copy(p, w.buffer[w.offset-w.start:w.filled])
+	w.offset += int64(n)
+	return n, nil
+}
+
+func (w *window) Seek(offset int64, whence int) (int64, error) {
+	if whence != io.SeekCurrent {
+		return 0, errors.ErrUnsupported
+	}
+	w.offset += offset
+	return w.offset, nil
+}

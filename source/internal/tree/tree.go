@@ -1,0 +1,67 @@
+// Package tree lists and reads the files of a folder or an archive alike. Names
+// are relative to its top, with slashes.
+package tree
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Tree is a folder or an archive. It is safe for concurrent use.
+type Tree interface {
+	// Walk finds the files below a folder, which is "" for the top, and names them from there.
+	Walk(ctx context.Context, folder string) (*Contents, error)
+	// Open streams a file. A missing one gives fs.ErrNotExist.
+	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	// Append appends a file's content to dst.
+	Append(ctx context.Context, dst []byte, name string) ([]byte, error)
+	// Path tells a person where a file is.
+	Path(name string) string
+	Close() error
+}
+
+// Contents is what a walk found.
+type Contents struct {
+	Files  []File // Sorted by name.
+	Faults []Fault
+	Hidden int // The files and folders that were passed over.
+}
+
+// File is a regular file.
+type File struct {
+	Name string
+	Size int64
+}
+
+// Fault is an entry that cannot be read.
+type Fault struct {
+	Name string
+	Err  error
+	// MayBeFolder says that more than one file may be lost.
+	MayBeFolder bool
+}
+
+// Search returns the position of a name among the Files, or where it would be.
+func (c *Contents) Search(name string) (int, bool) {
+	return slices.BinarySearchFunc(c.Files, name, func(file File, name string) int { return cmp.Compare(file.Name, name) })
+}
+
+var leftovers = []string{"__MACOSX", "Thumbs.db", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found", "DICOMDIR"}
+
+// isHidden reports whether a name is one that systems and tools leave among a
+// user's files. Several of these hold thumbnails, or pass for an image.
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") ||
+		slices.ContainsFunc(leftovers, func(leftover string) bool { return len(leftover) == len(name) && strings.EqualFold(leftover, name) })
+}
+
+// Join is path.Join for names that are clean already.
+func Join(folder, name string) string {
+	if folder == "" || name == "" {
+		return folder + name
+	}
+	return folder + "/" + name
+}

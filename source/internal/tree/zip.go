@@ -1,0 +1,109 @@
+package tree
+
+import (
+	"archive/zip"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"math"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/flate"
+	"golang.org/x/text/encoding/charmap"
+)
+
+// listZip keeps only where each member lies, which takes a quarter of the memory of a zip.File.
+func (a *Archive) listZip(ctx context.Context, size int64) error {
+	reader, err := zip.NewReader(a.file, size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return fmt.Errorf("the archive is damaged or cut short: %w", err)
+	}
+	a.members = make([]member, 0, len(reader.File))
+	for i := 0; i < len(reader.File) && ctx.Err() == nil; i++ {
+		file := reader.File[i]
+		reader.File[i] = nil
+		name := strings.ReplaceAll(file.Name, `\`, "/")
+		if !utf8.ValidString(name) {
+			name, _ = charmap.CodePage437.NewDecoder().String(name) // The format's own encoding, in which every byte has a character.
+		}
+		if strings.HasSuffix(name, "/") || file.Mode().IsDir() {
+			continue
+		}
+		if name, ok := a.admit(name); ok {
+			if err := a.addZipMember(name, file); err != nil {
+				a.faults = append(a.faults, Fault{Name: name, Err: err})
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (a *Archive) addZipMember(name string, file *zip.File) error {
+	const encrypted, maxLinkLength = 1, 4096
+	offset, err := file.DataOffset()
+	switch {
+	case err != nil:
+		return err
+	case file.Flags&encrypted != 0:
+		return errors.New("it is encrypted: unpack the archive first")
+	case file.Method != zip.Store && file.Method != zip.Deflate:
+		return fmt.Errorf("it is compressed by zip method %d, and only deflate is read: unpack the archive first", file.Method)
+	case max(file.UncompressedSize64, file.CompressedSize64) > math.MaxInt64/2:
+		return zip.ErrFormat
+	}
+	m := member{name, offset, int64(file.UncompressedSize64), int64(file.CompressedSize64), file.CRC32, file.Method == zip.Deflate}
+	if file.Mode()&fs.ModeSymlink == 0 {
+		a.members = append(a.members, m)
+		return nil
+	}
+	content := a.unzip(m)
+	defer content.Close()
+	target, err := io.ReadAll(io.LimitReader(content, maxLinkLength))
+	if err == nil {
+		a.addSymlink(name, string(target))
+	}
+	return err
+}
+
+// unzipper reads one member, and checks its size and checksum.
+type unzipper struct {
+	member
+	stream   io.Reader
+	packed   io.SectionReader
+	buffer   bufio.Reader
+	inflater io.Reader
+	sum      uint32
+}
+
+var unzippers = sync.Pool{New: func() any { return &unzipper{inflater: flate.NewReader(nil)} }}
+
+func (a *Archive) unzip(m member) *unzipper {
+	u := unzippers.Get().(*unzipper)
+	u.member, u.sum, u.packed = m, 0, *io.NewSectionReader(a.file, m.offset, m.packedSize)
+	if u.stream = &u.packed; m.deflated {
+		u.buffer.Reset(&u.packed)
+		_ = u.inflater.(flate.Resetter).Reset(&u.buffer, nil) // It reads nothing yet.
+		u.stream = u.inflater
+	}
+	return u
+}
+
+func (u *unzipper) Read(p []byte) (int, error) {
+	n, err := u.stream.Read(p)
+	u.size, u.sum = u.size-int64(n), crc32.Update(u.sum, crc32.IEEETable, p[:n])
+	if u.size < 0 || errors.Is(err, io.EOF) && (u.size != 0 || u.sum != u.crc) {
+		err = errors.New("it is damaged in the archive: its size or checksum is wrong")
+	}
+	return n, err
+}
+
+func (u *unzipper) Close() error {
+	unzippers.Put(u)
+	return nil
+}

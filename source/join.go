@@ -1,0 +1,165 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// join gathers a table's rows into samples. Several rows make one where they
+// repeat each other, give one image several boxes, or are the slices of a volume.
+type join struct {
+	*rowReader
+	itemOf  []int32 // For each file, its item's position plus one.
+	lines   []int32 // For each item, its first row's.
+	volumes map[string]*volume
+}
+
+type volume struct {
+	item   int
+	slices []slice
+}
+
+type slice struct {
+	file, line int
+	position   float64
+	boxes      []float32
+}
+
+func (l *lister) addRows(ctx context.Context) error {
+	reader, err := l.newRowReader(ctx)
+	if err != nil {
+		return err
+	}
+	j := join{rowReader: reader, itemOf: make([]int32, len(l.files.Files)), volumes: map[string]*volume{}}
+	mentioned := make([]bool, len(l.files.Files))
+	l.items = make([]Item, 0, len(l.files.Files))
+	for line := range j.table.Rows {
+		row, err := j.read(line)
+		if row.file != absent {
+			mentioned[row.file] = true
+		}
+		if err == nil {
+			err = j.add(&row)
+		}
+		if err != nil {
+			j.reject(row.line, row.Key, err)
+		} else if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	j.stackVolumes()
+	j.countRest(mentioned)
+	// A sample with one bad row is not known in full.
+	l.items = slices.DeleteFunc(l.items, func(item Item) bool { return l.withheld[item.Key] })
+	sortItems(l.items)
+	if len(l.items)+len(l.problems) == 0 {
+		return j.table.fault(errors.New("it has no rows under its header"))
+	}
+	return nil
+}
+
+func (j *join) reject(line int, key string, cause error) {
+	if key != "" {
+		j.withheld[key], cause = true, fmt.Errorf("%s: %w", key, cause)
+	}
+	j.problems = append(j.problems, j.table.problem(line, key, cause))
+}
+
+func (j *join) countRest(mentioned []bool) {
+	for i, file := range j.files.Files {
+		switch {
+		case mentioned[i] || j.isLabelFile(file.Name):
+		case j.isNamedLikeSample(file.Name):
+			j.unlisted++
+		case absolute(j.Path(file.Name)) != absolute(j.table.path):
+			j.ignored++
+		}
+	}
+}
+
+func (j *join) add(row *row) error {
+	if j.volumeAt != absent {
+		return j.addSlice(row)
+	}
+	earlier := int(j.itemOf[row.file]) - 1
+	if earlier == absent {
+		j.itemOf[row.file] = int32(j.start(row)) + 1
+		return nil
+	}
+	if err := j.merge(earlier, row); err != nil || len(j.boxColumns) == 0 {
+		return err
+	}
+	j.items[earlier].details.boxes = append(j.items[earlier].details.boxes, row.details.boxes...)
+	return nil
+}
+
+func (j *join) start(row *row) int {
+	j.items, j.lines = append(j.items, row.Item), append(j.lines, int32(row.line))
+	return len(j.items) - 1
+}
+
+// merge checks a further row against a sample's first. Where rows are boxes, their lists add up.
+func (j *join) merge(i int, row *row) error {
+	item := &j.items[i]
+	differ := func(column, here, there string) error {
+		if here == there {
+			return nil
+		}
+		show := func(cell string) string { return strings.Join(slices.Collect(values(cell)), " ") }
+		return fmt.Errorf("its %s is %q here, and %q on line %d", column, show(here), show(there), j.lines[i])
+	}
+	err := cmp.Or(differ("label", row.Label, item.Label), differ("split", row.Split, item.Split), differ("group", row.Group, item.Group))
+	for n, column := range j.featureColumns {
+		if cell := row.details.cells[n]; column.Type.isList() && len(j.boxColumns) > 0 {
+			item.details.cells[n] += cell
+		} else {
+			err = cmp.Or(err, differ(column.Name, cell, item.details.cells[n]))
+		}
+	}
+	return err
+}
+
+func (j *join) addSlice(row *row) error {
+	v := j.volumes[row.Key]
+	if v == nil {
+		v = &volume{item: j.start(row)}
+		j.volumes[row.Key] = v
+	} else if err := j.merge(v.item, row); err != nil {
+		return err
+	}
+	next := slice{file: row.file, line: row.line, position: row.slice}
+	if row.details != nil {
+		next.boxes = row.details.boxes
+	}
+	v.slices = append(v.slices, next)
+	return nil
+}
+
+func (j *join) stackVolumes() {
+	for i := 0; i < len(j.items) && j.volumeAt != absent; i++ {
+		item := &j.items[i]
+		rows := j.volumes[item.Key].slices
+		slices.SortStableFunc(rows, func(a, b slice) int { return cmp.Compare(a.position, b.position) })
+		stack := item.more()
+		stack.isVolume, stack.boxes, item.Size = true, nil, 0
+		depthOf, positions := map[int]int{}, []float64{}
+		for n, row := range rows {
+			file := j.files.Files[row.file]
+			switch depth, repeated := depthOf[row.file]; {
+			case repeated && positions[depth] != row.position:
+				j.reject(row.line, item.Key, fmt.Errorf("%s is slice %v here, and also slice %v", file.Name, row.position, positions[depth]))
+			case !repeated && j.sliceAt != absent && n > 0 && rows[n-1].position == row.position:
+				j.reject(row.line, item.Key, fmt.Errorf("line %d is slice %v too", rows[n-1].line, row.position))
+			case !repeated:
+				depthOf[row.file], positions = len(stack.files), append(positions, row.position)
+				stack.files, item.Size = append(stack.files, file.Name), item.Size+file.Size
+			}
+			stack.boxes = append(stack.boxes, row.boxes...)
+			stack.boxSlices = append(stack.boxSlices, slices.Repeat([]int64{int64(depthOf[row.file])}, len(row.boxes)/4)...)
+		}
+	}
+}

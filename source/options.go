@@ -1,0 +1,177 @@
+package source
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Options say how a source is laid out. The zero value takes classes from
+// folders. docs/packing.md shows each at work.
+type Options struct {
+	// Root is the folder within the source at which keys start. The default is
+	// the top or, in an archive, the one folder that holds everything.
+	Root string
+	// Bytes lists extensions, or "*". Such files are the samples, as plain bytes, in place of images.
+	Bytes []string
+	// SHA256 is an archive's digest, in hex. A URL needs it.
+	SHA256 string
+	// DownloadFolder keeps downloads. The default is in the user's cache.
+	DownloadFolder string
+	// Protocol is a Database.Task.Protocol, and Subset takes only a part of it.
+	Protocol, Subset string
+
+	// LabelPattern is a regular expression, which may look ahead. The label is
+	// its first group in the file's name, or else its whole match.
+	LabelPattern string
+	// LabelFile is the ending, such as ".txt", of a file beside each image that holds its label.
+	LabelFile string
+	// LabelFrom is "folder" or "none", where a table or protocol is not to give the label.
+	LabelFrom string
+	// LabelKind overrides the default: classes from folders and .cls files, and otherwise text.
+	LabelKind schema.LabelKind
+	// AllowEmptyLabels accepts empty text labels.
+	AllowEmptyLabels bool
+
+	// Table is a label table, on disk or else within the source. Only files with a row are samples.
+	Table string
+	// Header names the columns of a table that does not.
+	Header []string
+	// Encoding is that of all text files, such as windows-1252. The default is UTF-8.
+	Encoding string
+	// PathColumn and LabelColumn default to "path" and "label".
+	PathColumn, LabelColumn string
+	// Columns are further columns of the table, or fields of the protocol, to store as features.
+	Columns []Column
+	// Separator parts the names in a cell of Classes. The default is | ; or , if the column has one, and else spaces.
+	Separator string
+	// Boxes names four columns of numbers, or one that holds four for each box. Rows with one path add up.
+	Boxes []string
+	// BoxFormat is xywh (the default), xyxy or cxcywh. The unit is the image's size, unless BoxPixels is set.
+	BoxFormat string
+	BoxPixels bool
+	// VolumeColumn joins the rows that agree in it into one sample with that
+	// key. Its slices follow the numbers in SliceColumn, or else the rows.
+	VolumeColumn, SliceColumn string
+
+	// SplitColumn names each row's split.
+	SplitColumn string
+	// SplitLists gives each split a file that lists its paths. "{fold}" in their names, and the table's, stands for Fold.
+	SplitLists map[string]string
+	Fold       string
+	// GroupColumn or GroupPattern, which is matched against the key, names what
+	// must not be in two splits, such as a patient or a writer.
+	GroupColumn, GroupPattern string
+
+	// Progress, if set, is told how many bytes are downloaded. The total is -1 if it is unknown.
+	Progress func(done, total int64)
+	// Store holds the files. The default is the local disk.
+	Store store.Store
+}
+
+// settings gives each option by the name that flags and recipes have for it.
+func (o *Options) settings() map[string]any {
+	return map[string]any{
+		"root": &o.Root, "bytes": &o.Bytes, "sha256": &o.SHA256, "download-dir": &o.DownloadFolder, "protocol": &o.Protocol, "subset": &o.Subset,
+		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
+		"allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
+		"path-column": &o.PathColumn, "label-column": &o.LabelColumn, "columns": &o.Columns, "separator": &o.Separator,
+		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
+		"split-column": &o.SplitColumn, "split-lists": &o.SplitLists, "fold": &o.Fold, "group-column": &o.GroupColumn, "group-regex": &o.GroupPattern,
+	}
+}
+
+// Set sets an option from text, by the name of its flag. A list has commas between its parts.
+func (o *Options) Set(name, value string) (err error) {
+	settings := o.settings()
+	if settings[name] == nil {
+		return fmt.Errorf("there is no setting %q, only %s", name, strings.Join(slices.Sorted(maps.Keys(settings)), ", "))
+	} else if value == "" {
+		return errors.New("it cannot be empty")
+	}
+	switch field := settings[name].(type) {
+	case *string:
+		*field = value
+	case *bool:
+		if *field, err = strconv.ParseBool(value); err != nil {
+			return errors.New("choose true or false")
+		}
+	case *schema.LabelKind:
+		return field.Set(value)
+	case *[]string:
+		*field = splitCommas(value)
+	case *[]Column:
+		*field, err = parseColumns(splitCommas(value))
+	case *map[string]string:
+		*field, err = parseSplitLists(splitCommas(value))
+	}
+	return err
+}
+
+func splitCommas(list string) []string {
+	parts := strings.Split(list, ",")
+	for i := range parts {
+		parts[i] = strings.TrimSpace(parts[i])
+	}
+	return parts
+}
+
+func parseSplitLists(pairs []string) (map[string]string, error) {
+	lists := map[string]string{}
+	for _, pair := range pairs {
+		split, file, _ := strings.Cut(pair, "=")
+		if split = strings.TrimSpace(split); file == "" || lists[split] != "" {
+			return nil, errors.New("give each split once, as in train=train.txt,test=test.txt")
+		}
+		lists[split] = strings.TrimSpace(file)
+	}
+	return lists, nil
+}
+
+// check refuses options that contradict each other, or that would do nothing.
+func (o *Options) check(isProtocol bool) error {
+	digest, err := hex.DecodeString(o.SHA256)
+	needsRows := len(o.Columns) > 0 || o.LabelColumn+o.GroupColumn != ""
+	needsTable := len(o.Boxes)+len(o.Header) > 0 || o.VolumeColumn+o.SplitColumn != ""
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{o.SHA256 != "" && (err != nil || len(digest) != 32), "--sha256 takes 64 hex digits"},
+		{!slices.Contains([]string{"", fromFolder, fromNowhere}, o.LabelFrom), "--label-from takes folder or none"},
+		{given(o.LabelPattern, o.LabelFile, o.LabelFrom, o.LabelColumn) > 1, "give only one of --label-regex, --label-file, --label-from and --label-column"},
+		{given(o.GroupColumn, o.GroupPattern) > 1, "give --group-column or --group-regex, not both"},
+		{o.SplitColumn != "" && len(o.SplitLists) > 0, "give --split-column or --split-lists, not both"},
+		{o.Table == "" && (needsTable || needsRows && !isProtocol), "columns need a table: name it with --labels"},
+		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
+		{!isProtocol && o.Protocol+o.Subset != "", "--protocol and --subset are for a database.yml"},
+		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)), "--boxes takes four columns, or one that holds all the numbers"},
+		{!slices.Contains([]string{"", "xywh", "xyxy", "cxcywh"}, o.BoxFormat), "--box-format takes xywh, xyxy or cxcywh"},
+		{len(o.Boxes) == 0 && (o.BoxFormat != "" || o.BoxPixels), "--box-format and --box-pixels need --boxes"},
+		{o.SliceColumn != "" && o.VolumeColumn == "", "--slice-column needs --volume-column"},
+		{o.Fold != "" && !strings.Contains(o.Table+fmt.Sprint(o.SplitLists), foldMark), "--fold needs " + foldMark + " in the name of a split list or table"},
+	} {
+		if rule.broken {
+			return problem.Optionf("%s", rule.message)
+		}
+	}
+	for split := range o.SplitLists {
+		if err := splits.Check(split); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func given(values ...string) int {
+	return len(slices.DeleteFunc(values, func(value string) bool { return value == "" }))
+}

@@ -1,0 +1,127 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/source/internal/download"
+	"github.com/tfshard/tfshard/source/internal/table"
+	"github.com/tfshard/tfshard/source/internal/tree"
+	"github.com/tfshard/tfshard/store"
+)
+
+// recipeTables are the tables and lists that a recipe names, which are looked for beside it and not in the working directory.
+type recipeTables struct {
+	folder string
+	names  []string
+}
+
+func (o *Options) tableNames() []string {
+	return append(slices.Collect(maps.Values(o.SplitLists)), o.Table)
+}
+
+// followRecipe returns the source that a YAML file names, with the file's
+// settings in place of those that are unset. A file of protocols stands for itself.
+func (s located) followRecipe(ctx context.Context) (located, error) {
+	entries, err := s.readYAML(ctx)
+	if err != nil {
+		return s, problem.InFile(s.path, err)
+	}
+	if slices.ContainsFunc([]string{"Protocols", "Databases", "Requirements"}, func(key string) bool { return entries[key].Kind != 0 }) {
+		return s, nil
+	}
+	recipe, err := s.parseRecipe(entries)
+	if err != nil {
+		return s, problem.InFile(s.path, err)
+	}
+	defaults := recipe.settings()
+	for name, field := range s.settings() {
+		if field := reflect.ValueOf(field).Elem(); field.IsZero() {
+			field.Set(reflect.ValueOf(defaults[name]).Elem())
+		}
+	}
+	return located{path: recipe.path, Options: s.Options, recipe: recipeTables{store.Dir(s.path), recipe.tableNames()}}, nil
+}
+
+func (s located) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {
+	file, err := tree.Folder{Store: s.Store}.Open(ctx, s.path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	from, err := table.Encoding(s.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	text, err := table.ReadText(file, from)
+	if err != nil {
+		return nil, err
+	}
+	err = yaml.Unmarshal([]byte(text), &entries)
+	return entries, err
+}
+
+func (s located) parseRecipe(entries map[string]yaml.Node) (recipe located, err error) {
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		node := entries[name]
+		value, err := asFlag(&node)
+		switch {
+		case err != nil:
+		case name == "source":
+			recipe.path = s.nearby(value)
+		case name == "download-dir":
+			err = errors.New("where downloads go is not for a recipe to say")
+		default:
+			err = recipe.Set(name, value)
+		}
+		if err != nil {
+			return recipe, fmt.Errorf("line %d: %s: %w", node.Line, name, err)
+		}
+	}
+	if recipe.path == "" {
+		return recipe, errors.New("it has neither Protocols nor, as a recipe has, a source")
+	}
+	return recipe, nil
+}
+
+// nearby resolves a path that is written in the recipe.
+func (s located) nearby(path string) string {
+	if path == "" || download.IsURL(path) || filepath.IsAbs(path) {
+		return path
+	}
+	return store.Join(store.Dir(s.path), strings.ReplaceAll(path, `\`, "/"))
+}
+
+// asFlag spells a value, a list or a mapping as a flag takes it.
+func asFlag(node *yaml.Node) (string, error) {
+	var parts []string
+	switch node.Kind {
+	case yaml.SequenceNode:
+		if err := node.Decode(&parts); err != nil {
+			return "", err
+		}
+	case yaml.MappingNode:
+		var pairs map[string]string
+		if err := node.Decode(&pairs); err != nil {
+			return "", err
+		}
+		for key, value := range pairs {
+			parts = append(parts, key+"="+value)
+		}
+	default:
+		parts = []string{""}
+		if err := node.Decode(&parts[0]); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(parts, ","), nil
+}
