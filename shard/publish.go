@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -92,23 +93,18 @@ func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
 // publish is steps 3 to 5. It can be repeated from any point.
 func (d *Draft) publish(ctx context.Context, marker pending) error {
 	kept := map[string]bool{}
-	for _, entry := range marker.New.entries() {
-		kept[entry.Name] = true
-		for _, name := range ownFiles(entry) {
-			kept[name] = true
-			if err := d.files.Rename(ctx, store.Join(d.folder, name), d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+	for _, name := range marker.New.names() {
+		kept[name] = true
+	}
+	for _, name := range marker.New.ownFiles() {
+		kept[name] = true
+		if err := d.files.Rename(ctx, store.Join(d.folder, name), d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	for _, entry := range marker.Old.entries() {
-		for _, name := range ownFiles(entry) {
-			if kept[name] {
-				continue
-			}
-			if err := d.files.Remove(ctx, d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
+	for _, name := range slices.DeleteFunc(marker.Old.ownFiles(), func(name string) bool { return kept[name] }) {
+		if err := d.files.Remove(ctx, d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	if err := d.syncFolders(ctx, d.target); err != nil {
@@ -121,14 +117,6 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 		return err
 	}
 	return d.files.SyncFolder(ctx, d.target)
-}
-
-// ownFiles is filesOf, without a shard that another writer made.
-func ownFiles(entry *Entry) []string {
-	if entry.Adopted {
-		return filesOf(entry)[1:]
-	}
-	return filesOf(entry)
 }
 
 func (d *Draft) replace(ctx context.Context, name string, content []byte) error {
