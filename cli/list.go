@@ -60,9 +60,9 @@ func listing(batch *decode.Batch, loader *decode.Loader, options *decode.Options
 	for _, column := range batch.Columns {
 		switch column.Kind {
 		case proto.Bytes:
-			line.Features[column.Name] = columnRows(&column, column.Bytes, jsonvalue.Bytes)
+			line.Features[column.Name] = columnRows(&column, column.Bytes, func(b []byte) any { return jsonvalue.Bytes(b) })
 		case proto.Float:
-			line.Features[column.Name] = columnRows(&column, column.Floats, jsonvalue.Float)
+			line.Features[column.Name] = columnRows(&column, column.Floats, func(x float32) any { return jsonvalue.Float(x) })
 		default:
 			line.Features[column.Name] = columnRows(&column, column.Ints, func(n int64) any { return n })
 		}

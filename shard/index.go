@@ -74,16 +74,27 @@ func (x *index) extent(from, to, fileSize int64) (start record.Position, offset,
 func (s *Shard) loadIndex(ctx context.Context) (_ *index, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	// An index is only a short cut, and verify reports a bad one.
+	if !s.findIndex(ctx) {
+		s.index, err = s.scan(ctx)
+	}
+	return s.index, err
+}
+
+// Indexed reports whether the places of the shard's records are known without a scan.
+func (s *Shard) Indexed(ctx context.Context) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.findIndex(ctx)
+}
+
+// findIndex passes over a bad index: it is only a short cut, and verify reports it.
+func (s *Shard) findIndex(ctx context.Context) bool {
 	if s.index == nil && s.hasOwnIndex() {
 		s.index, _ = s.readIndex(ctx)
 	} else if s.index == nil {
 		s.index, _, _ = s.readOtherIndex(ctx, false)
 	}
-	if s.index == nil {
-		s.index, err = s.scan(ctx)
-	}
-	return s.index, err
+	return s.index != nil
 }
 
 func (s *Shard) hasOwnIndex() bool { return s.Entry != nil && !s.Manifest.TFDS }

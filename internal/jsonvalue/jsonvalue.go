@@ -1,29 +1,128 @@
-// Package jsonvalue spells, without loss, the feature values that JSON has no form for.
+// Package jsonvalue spells feature values as JSON without loss, and reads them back.
+//
+//	bytes     "text" if they are UTF-8, and otherwise {"base64": "..."}
+//	float     a number, "NaN", "Infinity" or "-Infinity"
+//	integer   a number, or its digits in quotes where a double would round it
 package jsonvalue
 
 import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"math"
+	"strconv"
+	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// Bytes returns a string for UTF-8 text, and otherwise {"base64": "..."}.
-func Bytes(value []byte) any {
+// AppendBytes appends a byte string.
+func AppendBytes(dst, value []byte) []byte {
 	if utf8.Valid(value) {
-		return string(value)
+		return AppendText(dst, value)
 	}
-	return map[string][]byte{"base64": value}
+	return append(base64.StdEncoding.AppendEncode(append(dst, `{"base64":"`...), value), `"}`...)
 }
 
-// Float returns a number, or one of "NaN", "Infinity" and "-Infinity".
-func Float(value float32) any {
+// AppendText appends a JSON string. It escapes all that a terminal would act on or hide.
+func AppendText(dst, text []byte) []byte {
+	dst = append(dst, '"')
+	for len(text) > 0 {
+		plain := 0
+		for plain < len(text) && text[plain]-' ' < 0x7f-' ' && text[plain] != '"' && text[plain] != '\\' {
+			plain++
+		}
+		if dst, text = append(dst, text[:plain]...), text[plain:]; len(text) > 0 {
+			char, size := utf8.DecodeRune(text)
+			dst, text = appendRune(dst, char), text[size:]
+		}
+	}
+	return append(dst, '"')
+}
+
+func appendRune(dst []byte, char rune) []byte {
+	const digits = "0123456789abcdef"
+	if i := strings.IndexRune("\"\\\n\r\t", char); i >= 0 {
+		return append(dst, '\\', `"\nrt`[i])
+	} else if strconv.IsGraphic(char) {
+		return utf8.AppendRune(dst, char)
+	}
+	var units [2]uint16
+	for _, unit := range utf16.AppendRune(units[:0], char) {
+		dst = append(dst, '\\', 'u', digits[unit>>12], digits[unit>>8&15], digits[unit>>4&15], digits[unit&15])
+	}
+	return dst
+}
+
+// AppendFloat appends the shortest number that reads back as value.
+func AppendFloat(dst []byte, value float32) []byte {
 	switch wide := float64(value); {
 	case math.IsNaN(wide):
-		return "NaN"
+		return append(dst, `"NaN"`...)
 	case math.IsInf(wide, 1):
-		return "Infinity"
+		return append(dst, `"Infinity"`...)
 	case math.IsInf(wide, -1):
-		return "-Infinity"
+		return append(dst, `"-Infinity"`...)
 	default:
-		return value
+		return strconv.AppendFloat(dst, wide, 'g', -1, 32)
 	}
+}
+
+// AppendInt appends an integer.
+func AppendInt(dst []byte, value int64) []byte {
+	const exact = 1 << 53
+	if -exact < value && value < exact {
+		return strconv.AppendInt(dst, value, 10)
+	}
+	return append(strconv.AppendInt(append(dst, '"'), value, 10), '"')
+}
+
+// Bytes is a byte string that package json spells as AppendBytes does.
+type Bytes []byte
+
+// MarshalJSON implements json.Marshaler.
+func (b Bytes) MarshalJSON() ([]byte, error) { return AppendBytes(nil, b), nil }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (b *Bytes) UnmarshalJSON(text []byte) error {
+	var plain string
+	var encoded struct{ Base64 *[]byte }
+	if text[0] == '"' && json.Unmarshal(text, &plain) == nil {
+		*b = Bytes(plain)
+	} else if json.Unmarshal(text, &encoded) == nil && encoded.Base64 != nil {
+		*b = *encoded.Base64
+	} else {
+		return fmt.Errorf(`%.40s is neither a text nor {"base64": "..."}`, text)
+	}
+	return nil
+}
+
+// Float is a number that package json spells as AppendFloat does.
+type Float float32
+
+// MarshalJSON implements json.Marshaler.
+func (f Float) MarshalJSON() ([]byte, error) { return AppendFloat(nil, float32(f)), nil }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (f *Float) UnmarshalJSON(text []byte) error {
+	wide, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 32)
+	if *f = Float(wide); err != nil {
+		return fmt.Errorf("%.40s is no 32-bit float", text)
+	}
+	return nil
+}
+
+// Int is an integer that package json spells as AppendInt does.
+type Int int64
+
+// MarshalJSON implements json.Marshaler.
+func (i Int) MarshalJSON() ([]byte, error) { return AppendInt(nil, int64(i)), nil }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (i *Int) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseInt(strings.Trim(string(text), `"`), 10, 64)
+	if *i = Int(value); err != nil {
+		return fmt.Errorf("%.40s is no 64-bit integer", text)
+	}
+	return nil
 }

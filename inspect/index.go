@@ -1,0 +1,205 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
+)
+
+// IndexOptions adjust Index. The zero value is a good default.
+type IndexOptions struct {
+	// From says how the shards are found and read.
+	From shard.Options
+	// Folder, if set, takes the index files, and nothing is written beside the shards.
+	Folder string
+	// Overwrite adopts a folder again, as it now is, where its shards have changed since it was adopted.
+	Overwrite bool
+	// Workers defaults to the number of cores.
+	Workers int
+	// Progress, if set, is told how many of the shards' bytes are done.
+	Progress func(done, total int64)
+}
+
+// IndexReport is what Index did.
+type IndexReport struct {
+	Records int64
+	Shards  int
+	// Written lists the index files that were missing or stale, or asked for elsewhere.
+	Written []string
+	// Adopted is set where a manifest was written.
+	Adopted bool
+	// Compressed counts the shards that DALI cannot read.
+	Compressed int
+}
+
+// Index verifies shards and gives each an index, index/NAME.idx, as DALI and the
+// Python package tfrecord read it. A whole folder of another writer's shards also
+// gets a manifest, so that verify finds any later change. The shards stay untouched.
+func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport, error) {
+	x := &indexer{IndexOptions: options, files: store.OrDefault(options.From.Store)}
+	info, err := x.files.Stat(ctx, path)
+	wholeFolder := err == nil && info.IsDir() && options.Folder == "" && options.From.Split == ""
+	if x.in, err = Open(ctx, path, options.From); err != nil {
+		return nil, err
+	}
+	previous := x.in.Files[0].Manifest()
+	ours := slices.ContainsFunc(x.in.Files, func(f *File) bool { return hasManifest(f) && !f.Shard.Entry.Adopted })
+	adopt := wholeFolder && (!hasManifest(x.in.Files[0]) || options.Overwrite && !ours)
+	if options.Overwrite && !adopt {
+		return nil, problem.Optionf("--overwrite is for a whole folder of another writer's shards")
+	} else if adopt && hasManifest(x.in.Files[0]) {
+		options.From.NoManifest = true
+		if x.in, err = Open(ctx, path, options.From); err != nil {
+			return nil, err
+		}
+	}
+	if err := x.start(); err != nil {
+		return nil, err
+	}
+	if adopt {
+		return x.report(true, x.adopt(ctx, path, previous.Classes))
+	}
+	return x.report(false, x.each(ctx, x.refresh))
+}
+
+func hasManifest(f *File) bool { return f.Shard.Entry != nil && !f.Shard.Manifest.TFDS }
+
+type indexer struct {
+	IndexOptions
+	files   store.Store
+	in      *Input
+	entries []shard.Entry
+	written [][]string // By shard.
+}
+
+func (x *indexer) start() error {
+	x.entries, x.written = make([]shard.Entry, len(x.in.Files)), make([][]string, len(x.in.Files))
+	byTarget := map[string]*File{}
+	for _, file := range x.in.Files {
+		if other := byTarget[x.target(file)]; other != nil {
+			return problem.Optionf("%s and %s would have the same index file: index their folders one by one", other.Path, file.Path)
+		}
+		byTarget[x.target(file)] = file
+	}
+	return x.in.Err()
+}
+
+func (x *indexer) target(file *File) string {
+	return store.Join(cmp.Or(x.Folder, store.Join(store.Dir(file.Path), "index")), store.Base(file.Path)+".idx")
+}
+
+func (x *indexer) each(ctx context.Context, work func(ctx context.Context, i int) error) error {
+	done := progress.Counter{Report: x.Progress}
+	for _, file := range x.in.Files {
+		done.Total += file.Shard.Size
+	}
+	return pool.Each(ctx, pool.Workers(x.Workers), len(x.in.Files), func(ctx context.Context, _, i int) error {
+		defer done.Add(x.in.Files[i].Shard.Size)
+		if err := work(ctx, i); err != nil || x.Folder != "" || hasManifest(x.in.Files[i]) {
+			return err
+		}
+		return x.replaceStale(ctx, i)
+	})
+}
+
+// replaceStale rewrites another indexer's files where they no longer fit, since a program that is pointed at them would read garbage.
+func (x *indexer) replaceStale(ctx context.Context, i int) error {
+	file := x.in.Files[i]
+	stale, err := file.Shard.StaleIndexFiles(ctx)
+	for _, path := range stale {
+		if err == nil && !slices.Contains(x.written[i], path) {
+			_, err = file.Shard.WriteIndex(ctx, path)
+			x.written[i] = append(x.written[i], path)
+		}
+	}
+	return err
+}
+
+// refresh writes one shard's index, unless a manifest shows it to be sound.
+func (x *indexer) refresh(ctx context.Context, i int) (err error) {
+	file := x.in.Files[i]
+	if !hasManifest(file) || x.Folder != "" {
+		x.entries[i], err = file.Shard.WriteIndex(ctx, x.target(file))
+	} else if x.entries[i] = *file.Shard.Entry; file.Shard.CheckIndex(ctx) != nil {
+		err = file.Shard.RestoreIndex(ctx)
+	} else {
+		_, err = file.Walk(ctx, nil, func(Record) error { return nil })
+		return err
+	}
+	x.written[i] = []string{x.target(file)}
+	return err
+}
+
+func (x *indexer) adopt(ctx context.Context, folder string, classes []string) error {
+	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{Overwrite: x.Overwrite, Store: x.files})
+	if err != nil {
+		return err
+	}
+	defer draft.Close()
+	err = x.each(ctx, func(ctx context.Context, i int) (err error) {
+		x.entries[i], err = draft.Adopt(ctx, x.in.Files[i].Shard)
+		x.written[i] = []string{x.target(x.in.Files[i])}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	manifest := &shard.Manifest{Classes: classes}
+	if manifest.Charset, err = x.charset(ctx); err != nil {
+		return err
+	}
+	for i, file := range x.in.Files {
+		if i == 0 || file.Split != x.in.Files[i-1].Split {
+			manifest.Splits = append(manifest.Splits, shard.Split{Name: file.Split})
+		}
+		split := &manifest.Splits[len(manifest.Splits)-1]
+		split.Shards = append(split.Shards, x.entries[i])
+	}
+	return draft.Commit(ctx, manifest)
+}
+
+// charset returns the characters of all splits' labels, if the records are images with text.
+func (x *indexer) charset(ctx context.Context) ([]string, error) {
+	var view proto.View
+	texts := false
+	first := max(slices.IndexFunc(x.entries, func(e shard.Entry) bool { return e.Records > 0 }), 0)
+	err := x.in.Files[first].Pick(ctx, []int64{0}, func(r Record) error {
+		r.Parse(&view)
+		names, err := schema.Detect(&view)
+		texts = err == nil && view.Get(names.Label).Kind() == proto.Bytes
+		return nil
+	})
+	if err != nil || !texts {
+		return nil, err
+	}
+	summary, err := Describe(ctx, x.in, Options{All: true, Workers: x.Workers})
+	if err != nil {
+		return nil, err
+	}
+	return summary.Characters, summary.Problems.Err()
+}
+
+func (x *indexer) report(adopted bool, err error) (*IndexReport, error) {
+	if errors.Is(err, shard.ErrExists) { // Another writer was quicker.
+		return nil, problem.InFile(x.in.Path, shard.ErrChanged)
+	} else if err != nil {
+		return nil, err
+	}
+	report := &IndexReport{Shards: len(x.entries), Written: slices.Concat(x.written...), Adopted: adopted}
+	for _, entry := range x.entries {
+		if report.Records += entry.Records; entry.Compression != record.None {
+			report.Compressed++
+		}
+	}
+	return report, nil
+}
