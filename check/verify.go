@@ -1,118 +1,149 @@
-// Package check proves that shards are intact.
+// Package check proves that shards are intact, and saves what it can of those that are not.
+//
+// Verify walks each shard's framing in stretches, on all cores. A deep check also
+// sends the records through workers in chunks, and keeps only counts and hashes
+// of them. If those show that some records disagree, a second pass finds which.
 package check
 
 import (
 	"context"
 	"errors"
-	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync/atomic"
 
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
 )
-
-// Options adjust Verify. The zero value checks every checksum, on all cores.
-type Options struct {
-	// Shards says how they are found and read.
-	Shards shard.Options
-	// Deep also parses each Example, and checks its image and label.
-	Deep bool
-	// MaxPixels makes a larger image a problem. The default is 2^28.
-	MaxPixels int
-	// Workers defaults to the number of cores.
-	Workers int
-	// Progress, if set, is told how many bytes of shards are done.
-	Progress func(done, total int64)
-}
 
 // Report is what Verify found.
 type Report struct {
-	Shards  int   `json:"shards"`
-	Records int64 `json:"records"` // Those whose checksums hold.
-	Bytes   int64 `json:"bytes"`
+	// Shards are the paths of all that were looked for, sound or not.
+	Shards  []string
+	Records int64            // Those whose checksums hold.
+	Splits  map[string]int64 // Records, by split.
+	Bytes   int64
 	// Ignored are the files in a folder that are not named like shards.
-	Ignored  []string     `json:"ignored"`
-	Problems problem.List `json:"problems"`
+	Ignored []string
+	// Unchecked says what could not be proved. It is no failure.
+	Unchecked []string
+	Problems  problem.List
 }
 
 // Verify checks both checksums of every record at the paths, and all that their
 // manifests say. It goes on past damage, and returns a Report in any case. The
 // error is the Report's Problems, unless the call was wrong or cancelled.
 func Verify(ctx context.Context, paths []string, options Options) (*Report, error) {
-	report := &Report{Ignored: []string{}}
-	var shards []*shard.Shard
-	for _, path := range paths {
-		catalog, err := shard.Find(ctx, path, options.Shards)
-		if _, wrongCall := errors.AsType[*problem.OptionError](err); wrongCall {
-			return report, err
-		} else if err != nil {
-			report.Problems = append(report.Problems, problem.Of(err)...)
-			continue
-		}
-		shards, report.Ignored = append(shards, catalog.Shards...), append(report.Ignored, catalog.Ignored...)
-		for _, path := range catalog.Unlisted {
-			report.Problems = append(report.Problems, problem.InFilef(path, "the manifest does not list this shard"))
-		}
-	}
-	for _, shard := range shards {
-		report.Shards, report.Bytes = report.Shards+1, report.Bytes+shard.Size
-	}
-
-	done, check := &progress.Counter{Report: options.Progress, Total: report.Bytes}, checkFraming
-	if options.Deep {
-		check = checkContent
-	}
-	options.Workers = pool.Workers(options.Workers)
-	results := make([]result, len(shards))
-	if err := check(ctx, shards, results, options, done); err != nil {
+	report := &Report{Splits: map[string]int64{}, Ignored: []string{}, Unchecked: []string{}}
+	if err := options.complete(); err != nil {
 		return report, err
 	}
-	for _, result := range results {
-		report.Records, report.Problems = report.Records+result.records, append(report.Problems, result.problems...)
+	catalog, err := find(ctx, paths, options.Shards, &report.Problems)
+	if err != nil {
+		return report, err
 	}
-	if report.Records == 0 && len(report.Problems) == 0 {
-		report.Problems = problem.Of(errors.New("no records were found"))
+	report.Ignored = append(report.Ignored, catalog.Ignored...)
+	v := newVerifier(ctx, catalog, options, report)
+	if options.Deep || len(options.Require) > 0 {
+		err = v.checkContent(ctx)
+	} else {
+		err = v.checkFraming(ctx)
 	}
+	if err != nil {
+		return report, err
+	}
+	for _, s := range v.shards {
+		report.Records += s.records
+		report.Splits[s.Split] += s.records
+		report.Problems = append(report.Problems, s.problems()...)
+	}
+	report.checkCounts(options)
 	return report, report.Problems.Err()
 }
 
-// result is the outcome for one shard.
-type result struct {
-	records  int64
-	problems problem.List
+// find lists the shards, and adds to problems what is wrong with the paths and
+// their folders. Behind a damaged manifest it still finds the shards by their names.
+func find(ctx context.Context, paths []string, options shard.Options, problems *problem.List) (*shard.Catalog, error) {
+	catalog, faults := shard.FindAll(ctx, paths, options)
+	if wrongCall, ok := errors.AsType[*problem.OptionError](faults); ok {
+		return nil, wrongCall
+	}
+	*problems = append(*problems, slices.CompactFunc(faults, func(a, b *problem.Error) bool { return a.Error() == b.Error() })...)
+	if len(catalog.Shards) == 0 && errors.Is(*problems, shard.ErrManifestDamaged) {
+		options.Manifest, options.NoManifest = "", true
+		catalog, _ = shard.FindAll(ctx, paths, options) // The manifest's fault is the one to mend first.
+	}
+	for _, path := range catalog.Unlisted {
+		*problems = append(*problems, problem.InFilef(path, "the manifest does not list this shard"))
+	}
+	return catalog, ctx.Err()
 }
 
-func (r *result) note(err error) { r.problems = append(r.problems, problem.Of(err)...) }
+// verifier is one run of Verify.
+type verifier struct {
+	Options
+	report *Report
+	shards []*account
+	room   atomic.Int64 // For more problems in the report.
+	done   progress.Counter
+}
 
-// walk calls next for each record of a shard, for as long as its framing holds.
-func (r *result) walk(ctx context.Context, cursor *shard.Cursor, s *shard.Shard, next func() error) {
-	if r.note(s.Err); !s.Readable() {
-		return
-	}
-	r.note(s.CheckIndex(ctx))
-	err := cursor.Start(ctx, s)
-	defer cursor.Close()
-	for err == nil {
-		if err = next(); err == nil {
-			r.records++
-		} else if cursor.Recover() {
-			r.note(err)
-			err = nil
+func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, report *Report) *verifier {
+	v := &verifier{Options: options, report: report}
+	v.room.Store(int64(options.MaxProblems))
+	uncounted, unsummed, unindexed := 0, 0, 0
+	for _, s := range catalog.Shards {
+		own := &account{Shard: s, room: &v.room, checksIndex: options.Shards.Manifest == "" || hasIndexFolder(ctx, options.Shards.Store, s)}
+		v.shards, report.Shards, report.Bytes = append(v.shards, own), append(report.Shards, s.Path), report.Bytes+s.Size
+		switch {
+		case s.Entry == nil:
+			uncounted++
+		case s.Manifest.TFDS:
+			unsummed++
+		case !own.checksIndex:
+			unindexed++
 		}
 	}
-	if !errors.Is(err, io.EOF) {
-		r.note(err)
+	report.unchecked(uncounted, "no manifest lists ", ", so cuts between records went unchecked")
+	report.unchecked(unsummed, "dataset_info.json has no checksums for ", ", so a swap for as many sound records went unchecked")
+	report.unchecked(unindexed, "there is no index folder beside ", ", so index files went unchecked")
+	v.done.Report, v.done.Total = options.Progress, report.Bytes
+
+	strays, err := catalog.UnlistedIndexFiles(ctx)
+	report.Problems = append(report.Problems, problem.Of(err)...)
+	for _, path := range strays {
+		report.Problems = append(report.Problems, problem.InFilef(path, "this index belongs to no shard of the manifest"))
+	}
+	return v
+}
+
+// hasIndexFolder is asked where the manifest is kept elsewhere, since the index files may be too.
+func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool {
+	_, err := store.OrDefault(files).Stat(ctx, store.Join(store.Dir(s.Path), "index"))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func (r *Report) unchecked(shards int, before, after string) {
+	if shards > 0 {
+		r.Unchecked = append(r.Unchecked, before+human.Count(shards, "shard")+after)
 	}
 }
 
-func checkFraming(ctx context.Context, shards []*shard.Shard, results []result, options Options, done *progress.Counter) error {
-	cursors := make([]shard.Cursor, options.Workers)
-	return pool.Each(ctx, options.Workers, len(shards), func(ctx context.Context, worker, i int) error {
-		var own result // Its neighbours in results are written by other cores.
-		own.walk(ctx, &cursors[worker], shards[i], cursors[worker].Check)
-		results[i] = own
-		done.Add(shards[i].Size)
-		return nil
-	})
+func (r *Report) checkCounts(options Options) {
+	for _, split := range slices.Sorted(maps.Keys(options.Expect)) {
+		found, where := r.Splits[split], " in split "+split
+		if split == "" {
+			found, where = r.Records, ""
+		}
+		if expected := options.Expect[split]; found != expected {
+			r.Problems = append(r.Problems, problem.InFilef("", "expected %s%s, and found %s", human.Count(expected, "record"), where, human.Number(found)))
+		}
+	}
+	if r.Records == 0 && len(r.Problems) == 0 && !options.AllowEmpty {
+		r.Problems = problem.Of(errors.New("no records were found"))
+	}
 }

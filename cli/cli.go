@@ -40,7 +40,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := &cli.Command{
 		Name:           "tfshard",
 		Usage:          "pack, verify and read TFRecord shards of labelled images",
-		Commands:       []*cli.Command{packCommand(out), verifyCommand(out), readCommand(out), reshardCommand(out)},
+		Commands:       []*cli.Command{packCommand(out), verifyCommand(out), repairCommand(out), readCommand(out), reshardCommand(out)},
 		Action:         unknownCommand,
 		Reader:         stdin,
 		Writer:         stdout,

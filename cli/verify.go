@@ -1,19 +1,30 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/record"
 )
 
 func verifyCommand(out *output) *cli.Command {
-	var options check.Options
+	options := check.Options{Expect: map[string]int64{}, Require: map[string]proto.Kind{}}
+	var junit string
 	return &cli.Command{
 		Name:      "verify",
 		Usage:     "prove that shards are intact",
@@ -21,31 +32,167 @@ func verifyCommand(out *output) *cli.Command {
 		Description: `Checks both checksums of every record, and all that the manifest says. PATH is a folder, a file, a glob or name@N.
 
 tfshard verify data
-tfshard verify --deep 'shards/train-*'`,
-		Flags: append(shardFlags(&options.Shards),
-			toggle("deep", "also parse each Example, and check its image and label", &options.Deep),
-			maxPixelsFlag(&options.MaxPixels),
+tfshard verify --deep 'shards/train-*'
+tfshard verify data --expect train=50000,test=10000 --require image:bytes,label --junit report.xml`,
+		Flags: slices.Concat(shardFlags(&options.Shards), []cli.Flag{
+			manifestFlag(&options.Shards.Manifest),
+			toggle("allow-empty", "accept shards with no records", &options.AllowEmpty),
+			eachOf("expect", "fail unless there are `N` records, or SPLIT=N,... in those splits", func(item string) error { return expectCount(options.Expect, item) }),
+			eachOf("require", "fail unless every record has the features `NAME[:TYPE],...`", func(item string) error { return requireFeature(options.Require, item) }),
+			text("junit", "write a JUnit XML report to `FILE`", &junit),
+			number("max-problems", "list `N` faults in records, and only count the rest (default: 100000)", 1, &options.MaxProblems),
 			workersFlag(&options.Workers),
-		),
+		}, grouped("Content", []cli.Flag{
+			toggle("deep", "also check features, images and labels, and look for repeated keys and images", &options.Deep),
+			eachOf("optional", "let some records lack the features `NAME,...`", func(name string) error {
+				options.Optional = append(options.Optional, name)
+				return nil
+			}),
+			parsed("charset", charsetUsage, func(value string) (err error) {
+				options.Charset, err = label.ParseCharset(value, label.Options{})
+				return err
+			}),
+			maxPixelsFlag(&options.MaxPixels),
+		}), schemaFlags(&options.Schema)),
 		Action: func(ctx context.Context, command *cli.Command) error {
 			paths, err := arguments(command)
+			if err == nil {
+				err = mayHoldReport(junit)
+			}
 			if err != nil {
 				return err
 			}
 			options.Progress = out.progress("verifying", true)
 			report, err := check.Verify(ctx, paths, options)
-			out.fields["records"], out.fields["shards"], out.fields["bytes"], out.fields["ignored"] = report.Records, report.Shards, report.Bytes, report.Ignored
-			for _, path := range report.Ignored {
-				out.note("ignored, since it is not named like a shard: %s", path)
+			if _, damaged := errors.AsType[problem.List](err); err != nil && !damaged {
+				return err
 			}
-			summary := fmt.Sprintf("%s in %s, %s", human.Count(report.Records, "record"), human.Count(report.Shards, "shard"), human.Size(report.Bytes))
-			if _, damaged := errors.AsType[problem.List](err); damaged {
-				out.report(report.Problems)
-				return verdict(fmt.Sprintf("%s; read %s", human.Count(len(report.Problems), "problem"), summary))
-			} else if err == nil {
-				out.say("OK: %s", summary)
+			if err := writeJUnit(junit, report); err != nil {
+				out.reportSome(report.Problems)
+				return err
 			}
-			return err
+			return describeVerified(out, report)
 		},
 	}
+}
+
+func manifestFlag(into *string) cli.Flag {
+	return text("manifest", "use the tfshard.json or dataset_info.json at `FILE`, and not one beside the shards", into)
+}
+
+// eachOf is a flag whose value is a list with commas. It may be given more than once.
+func eachOf(name, usage string, add func(item string) error) cli.Flag {
+	return parsed(name, usage, func(value string) error {
+		for item := range strings.SplitSeq(value, ",") {
+			if item = strings.TrimSpace(item); item == "" {
+				return errors.New("an item is empty")
+			} else if err := add(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func expectCount(counts map[string]int64, item string) error {
+	split, digits, named := strings.Cut(item, "=")
+	if !named {
+		split, digits = "", item
+	}
+	split = strings.TrimSpace(split)
+	count, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 63)
+	if _, repeated := counts[split]; repeated || err != nil {
+		return errors.New("give one count such as 50000, or one for each split, such as train=50000,test=10000")
+	}
+	counts[split] = int64(count)
+	return nil
+}
+
+// requireFeature takes what follows the last colon as a type only if it is one, since a name may hold colons.
+func requireFeature(kinds map[string]proto.Kind, item string) error {
+	for kind := proto.Bytes; kind <= proto.Int64; kind++ {
+		if name, typed := strings.CutSuffix(item, ":"+kind.String()); typed {
+			kinds[name] = kind
+			return nil
+		}
+	}
+	kinds[item] = proto.Missing
+	return nil
+}
+
+func describeVerified(out *output, report *check.Report) error {
+	out.fields["records"], out.fields["shards"], out.fields["bytes"] = report.Records, len(report.Shards), report.Bytes
+	out.fields["splits"], out.fields["ignored"], out.fields["unchecked"] = report.Splits, report.Ignored, report.Unchecked
+	if len(report.Ignored) > 0 {
+		out.note("ignored, since not named like shards: %s", human.List(report.Ignored))
+	}
+	for _, unchecked := range report.Unchecked {
+		out.note("note: %s", unchecked)
+	}
+	summary := fmt.Sprintf("%s in %s, %s", human.Count(report.Records, "record"), human.Count(len(report.Shards), "shard"), human.Size(report.Bytes))
+	if len(report.Problems) == 0 {
+		out.say("OK: %s", summary)
+		return nil
+	}
+	out.reportSome(report.Problems)
+	if record.IsDamage(report.Problems) {
+		summary += "; tfshard repair can save the sound records"
+	}
+	return verdict(fmt.Sprintf("%s; read %s", human.Count(len(report.Problems), "problem"), summary))
+}
+
+// reportSome is report with a bounded text. Each file's first problems come before any file's later ones.
+func (o *output) reportSome(problems problem.List) {
+	const maxLines, maxLength = 40, 600
+	ranks, seen := make([]int, len(problems)), map[string]int{}
+	for i, fault := range problems {
+		ranks[i] = seen[fault.File]
+		seen[fault.File]++
+	}
+	each, shown := max(maxLines/max(len(seen), 1), 1), 0
+	for i, fault := range problems {
+		if len(problems) <= maxLines || ranks[i] < each && shown < maxLines {
+			o.note("%s", shorten(fault.Error(), maxLength))
+			shown++
+		}
+	}
+	if shown < len(problems) {
+		o.note("and %s; --json lists them all", human.Count(len(problems)-shown, "more problem"))
+	}
+	o.problems = append(o.problems, problems...)
+}
+
+// shorten keeps both ends of a line, which name the place and the cause.
+func shorten(line string, length int) string {
+	if chars := []rune(line); len(chars) > length {
+		return string(chars[:length/2]) + "..." + string(chars[len(chars)-length/2:])
+	}
+	return line
+}
+
+// mayHoldReport keeps a slip such as --junit train-* from writing over a shard.
+func mayHoldReport(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil // Writing reports any failure.
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return problem.InFile(path, err)
+	}
+	defer file.Close()
+	if head, _ := io.ReadAll(io.LimitReader(file, 5)); !slices.Contains([]string{"<?xml", "<test"}, string(head)) && filepath.Ext(path) != ".xml" {
+		return problem.Optionf("--junit would write over %s, which is no XML report", path)
+	}
+	return nil
+}
+
+func writeJUnit(path string, report *check.Report) error {
+	if path == "" {
+		return nil
+	}
+	var text bytes.Buffer
+	if err := errors.Join(report.WriteJUnit(&text), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, text.Bytes(), 0o666)
 }

@@ -50,15 +50,18 @@ func (e *Error) Error() string {
 	if e.File != "" {
 		parts = append(parts, e.File)
 	}
+	var place []string
 	if e.Record != Unknown {
-		place := fmt.Sprintf("record %d", e.Record)
-		if e.Offset != Unknown {
-			place += " at byte " + human.Number(e.Offset)
-		}
-		if e.Key != "" {
-			place += fmt.Sprintf(" (%s)", e.Key)
-		}
-		parts = append(parts, place)
+		place = append(place, fmt.Sprintf("record %d", e.Record))
+	}
+	if e.Offset != Unknown {
+		place = append(place, "at byte "+human.Number(e.Offset))
+	}
+	if len(place) > 0 && e.Key != "" {
+		place = append(place, "("+e.Key+")")
+	}
+	if len(place) > 0 {
+		parts = append(parts, strings.Join(place, " "))
 	}
 	return strings.Join(append(parts, e.Err.Error()), ": ")
 }

@@ -41,6 +41,16 @@ func appendIndexLine(dst []byte, first, second int64) []byte {
 
 func formatIndexChecksum(crc uint32) string { return fmt.Sprintf("%08x", crc) }
 
+// indexCRC leaves out carriage returns, which git may add to a text file.
+type indexCRC uint32
+
+func (c *indexCRC) Write(text []byte) (int, error) {
+	for piece := range bytes.SplitSeq(text, []byte{'\r'}) {
+		*c = indexCRC(crc32.Update(uint32(*c), castagnoli, piece))
+	}
+	return len(text), nil
+}
+
 // index tells where a shard's records lie.
 type index struct {
 	records int64
@@ -123,7 +133,7 @@ func (s *Shard) StaleIndexFiles(ctx context.Context) ([]string, error) {
 
 // copyIndexFiles shows each index file to visit, and then compares their checksum with the manifest's.
 func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Reader) error) error {
-	crc, names := crc32.New(castagnoli), indexFiles(s.Entry.Name, s.Entry.Compression)
+	crc, names := new(indexCRC), indexFiles(s.Entry.Name, s.Entry.Compression)
 	for i, name := range names {
 		path := store.Join(store.Dir(s.Path), name)
 		file, err := s.options.Store.Open(ctx, path)
@@ -138,7 +148,7 @@ func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Re
 			return problem.InFile(path, err)
 		}
 	}
-	if formatIndexChecksum(crc.Sum32()) != s.Entry.IndexChecksum {
+	if formatIndexChecksum(uint32(*crc)) != s.Entry.IndexChecksum {
 		return problem.InFilef(store.Join(store.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard")
 	}
 	return nil

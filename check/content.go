@@ -1,0 +1,101 @@
+package check
+
+import (
+	"context"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
+)
+
+// contentCheck is the part of a run that looks inside the records.
+type contentCheck struct {
+	*verifier
+	chunker   chunker
+	examiners []*examiner
+	required  []requirement
+	groups    []*group // Of each shard.
+	repeats   repeats
+}
+
+// group is one split of one data set. Its records should be alike, and their keys distinct.
+type group struct {
+	set, split string
+	// The seeds keep the hashes of other groups and of other sets apart.
+	seed, setSeed uint64
+	features      featureCounts
+	hasImages     bool
+	norm          norm
+}
+
+func (v *verifier) checkContent(ctx context.Context) error {
+	k := &contentCheck{verifier: v, chunker: chunker{verifier: v}, required: requirements(v.Options)}
+	groups := k.formGroups()
+	for range v.Workers {
+		k.examiners = append(k.examiners, &examiner{contentCheck: k})
+	}
+	if err := k.chunker.eachChunk(ctx, k.examine, func(c *chunk) { k.tally(ctx, c) }); err != nil || !v.Deep {
+		return err
+	}
+	irregular := k.settleNorms(groups)
+	if repeated := k.repeats.settle(v.MaxProblems + 1); !repeated && !irregular {
+		return nil
+	}
+	compare := func(_ context.Context, worker int, c *chunk) { k.examiners[worker].compare(c) }
+	return k.chunker.eachChunk(ctx, compare, func(c *chunk) {
+		for _, fault := range append(c.problems, k.repeats.faults(c.sightings)...) {
+			k.shards[c.shard].add(fault)
+		}
+	})
+}
+
+func (k *contentCheck) formGroups() (groups []*group) {
+	byName := map[[2]string]*group{}
+	for _, s := range k.shards {
+		name := [2]string{dataSetOf(s.Shard), s.Split}
+		if byName[name] == nil {
+			byName[name] = &group{set: name[0], split: name[1], seed: uint64(len(groups)), setSeed: xxh3.HashString(name[0])}
+			groups = append(groups, byName[name])
+		}
+		k.groups = append(k.groups, byName[name])
+	}
+	return groups
+}
+
+// dataSetOf returns the folder of a shard's data set, which may give each split a folder of its own.
+func dataSetOf(s *shard.Shard) string {
+	folder := store.Dir(s.Path)
+	if strings.EqualFold(store.Base(folder), s.Split) {
+		return store.Dir(folder)
+	}
+	return folder
+}
+
+func (k *contentCheck) examine(ctx context.Context, worker int, c *chunk) {
+	if k.examiners[worker].examine(c); c.stretch != nil {
+		c.indexErr = k.shards[c.shard].checkIndex(ctx)
+	}
+}
+
+func (k *contentCheck) tally(ctx context.Context, c *chunk) {
+	a := k.shards[c.shard]
+	for _, fault := range c.problems {
+		a.add(fault)
+	}
+	g := k.groups[c.shard]
+	g.features.merge(c.features)
+	g.hasImages = g.hasImages || c.schema.Image != ""
+	k.repeats.add(c.sightings)
+	// Compressed shards hold more bytes than they count for.
+	step := min(int64(len(c.payloads)), a.Size-a.shown)
+	if c.stretch != nil {
+		a.join(c.stretch)
+		a.note(c.indexErr)
+		a.close(ctx, k.AllowEmpty)
+		step = a.Size - a.shown
+	}
+	a.shown += step
+	k.done.Add(step)
+}

@@ -1,0 +1,57 @@
+package check
+
+import (
+	"cmp"
+
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
+)
+
+// DefaultMaxProblems keeps the report on wholly damaged data within memory.
+const DefaultMaxProblems = 100_000
+
+// Options adjust Verify. The zero value checks every checksum, on all cores.
+type Options struct {
+	// Shards says how they are found and read.
+	Shards shard.Options
+	// AllowEmpty accepts shards with no records, which otherwise only a manifest can.
+	AllowEmpty bool
+	// Expect gives the number of records in a split, or under "" in all together.
+	Expect map[string]int64
+	// Require names features that every record must have, and their types. proto.Missing stands for any type.
+	Require map[string]proto.Kind
+
+	// Deep also checks each record's features, image and label, and compares the records with each other.
+	Deep bool
+	// Optional names features that some records may lack.
+	Optional []string
+	// Schema names the image, label and key where they are not found by themselves.
+	Schema schema.Options
+	// Charset is what text labels must keep to. The default is the manifest's.
+	Charset *label.Charset
+	// MaxPixels makes a larger image a problem. The default is 2^28.
+	MaxPixels int
+
+	// MaxProblems is how many faults in records are listed. Later ones are only counted, shard by shard.
+	MaxProblems int
+	// Workers defaults to the number of cores.
+	Workers int
+	// Progress, if set, is told how many bytes of shards are done.
+	Progress func(done, total int64)
+
+	stretchSize int64 // How much of a plain shard a worker takes at a time.
+}
+
+// complete fills in the defaults, and refuses what cannot work.
+func (o *Options) complete() error {
+	if !o.Deep && (len(o.Optional) > 0 || o.Schema != schema.Options{} || o.Charset != nil) {
+		return problem.Optionf("only --deep looks at images, labels and missing features: add it")
+	}
+	o.MaxProblems, o.Workers = cmp.Or(max(o.MaxProblems, 0), DefaultMaxProblems), pool.Workers(o.Workers)
+	o.stretchSize = cmp.Or(o.stretchSize, 32<<20)
+	return nil
+}
