@@ -2,7 +2,6 @@ package transform
 
 import (
 	"cmp"
-	"fmt"
 	"image"
 	"math"
 
@@ -142,8 +141,8 @@ func (m motion) inverse(source, result image.Point) kernel.Warp {
 
 func (s *Sample) warp(m motion, size image.Point, options WarpOptions) error {
 	old := s.view.size()
-	if max(old.X, old.Y) > kernel.MaxWarpSide {
-		return fmt.Errorf("the image has %dx%d pixels, and a side may have at most %d", old.X, old.Y, kernel.MaxWarpSide)
+	if err := checkSides(old); err != nil {
+		return err
 	}
 	warp := m.inverse(old, size)
 	forward := func(x, y float64) (float64, float64) { return unwarp(&warp, x, y) }

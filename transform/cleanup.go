@@ -34,8 +34,15 @@ func Gaussian(size int) Step {
 
 func blurStep(name string, size int, paint func(s *Sample, dst, src *Image)) Step {
 	step := paintStep(spell(name, strconv.Itoa(max(size|1, 1))), paint)
-	if size <= 1 {
-		step.run = func(*Sample) error { return nil }
+	blur := step.run
+	step.run = func(s *Sample) error {
+		if size <= 1 {
+			return nil
+		}
+		if err := checkSides(s.view.size()); err != nil {
+			return err
+		}
+		return blur(s)
 	}
 	return step.require(size >= -1 && size <= maxBlur, "the size must be from 1 to %d", maxBlur)
 }

@@ -90,7 +90,8 @@ func (s *Sample) resize(size image.Point, filter Filter) error {
 		return nil
 	}
 	// The first pass gives the new width at the old height.
-	if err := cmp.Or(checkPixels(size, s.maxPixels), checkPixels(image.Pt(size.X, old.Y), s.maxPixels)); err != nil {
+	across := image.Pt(size.X, old.Y)
+	if err := cmp.Or(checkSides(old), checkSides(size), checkPixels(size, s.maxPixels), checkPixels(across, s.maxPixels)); err != nil {
 		return err
 	}
 	if !s.view.onlyCrops() {

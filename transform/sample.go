@@ -109,6 +109,14 @@ func checkPixels(size image.Point, limit int) error {
 	return nil
 }
 
+// checkSides is for steps whose working memory grows with a side, however thin the image.
+func checkSides(size image.Point) error {
+	if max(size.X, size.Y) > kernel.MaxSide {
+		return fmt.Errorf("it needs an image of %dx%d pixels, but a side may have at most %d", size.X, size.Y, kernel.MaxSide)
+	}
+	return nil
+}
+
 // flush carries out what is pending, except that a gray slice may still stand for an RGB one.
 func (s *Sample) flush() error {
 	if s.encoded {

@@ -176,6 +176,13 @@ func TestBadSamplesFailAlone(t *testing.T) {
 	}
 }
 
+func TestThinImagesAreRefused(t *testing.T) {
+	job := jobOf(asPNG(t, image.NewGray(image.Rect(0, 0, 300_000, 1))))
+	for _, spec := range []string{"resize=8", "median=99", "rotate=1"} {
+		assert.ErrorContains(t, run(compile(t, spec, transform.Options{}), job).Err, "a side may have at most 262144")
+	}
+}
+
 func TestCustomSteps(t *testing.T) {
 	job := jobOf(grayPNG(t, []uint8{1, 2}, []uint8{3, 4}))
 	apply := func(step custom) transform.Job {

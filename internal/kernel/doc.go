@@ -13,6 +13,10 @@ import "github.com/tfshard/tfshard/internal/pixel"
 // Image is the type that all kernels read and write.
 type Image = pixel.Image
 
+// MaxSide is the longest side of an image to resize, blur or warp. It bounds their
+// tables and borders, and keeps a warp's places within a thousandth of a pixel.
+const MaxSide = 1 << 18
+
 // vector is the number of bytes in an AVX2 register, and lane in half of one.
 const (
 	vector = 32

@@ -8,9 +8,6 @@ import (
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
-// MaxWarpSide is the longest side of a source for which places stay within a thousandth of a pixel.
-const MaxWarpSide = 1 << 18
-
 // A Warp is an affine map from the pixels of a result to places in its source.
 type Warp struct {
 	Size image.Point // Of the result.
