@@ -69,11 +69,19 @@ const (
 	fieldCount
 )
 
-// keep appends the task's state to dst.
-func (t *task) keep(dst []byte) ([]byte, error) {
-	if err := t.flush(); err != nil {
-		return dst, err
+// keepIfDue gives the job its state, if it asked for that and the task is at the last checkpoint.
+func (t *task) keepIfDue(p *Plan) error {
+	if last := len(p.checkpoints); !t.job.Keep || t.job.From >= last || t.next != p.checkpoints[last-1].steps {
+		return nil
 	}
+	if err := t.flush(); err != nil {
+		return err
+	}
+	t.job.Kept = t.appendState(t.job.Kept)
+	return nil
+}
+
+func (t *task) appendState(dst []byte) []byte {
 	first := &t.Slices[0]
 	for _, field := range [fieldCount]int{first.Width, first.Height, first.Channels, t.fileSize.X, t.fileSize.Y, len(t.present)} {
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(field))
@@ -84,7 +92,7 @@ func (t *task) keep(dst []byte) ([]byte, error) {
 			dst = append(dst, t.Slices[i].Row(y)...)
 		}
 	}
-	return dst, nil
+	return dst
 }
 
 var errBadState = errors.New("the stored state is not one that this pipeline can start from")

@@ -60,7 +60,10 @@ type task struct {
 // start begins a job, and reads no more than the headers of its files.
 func (t *task) start(job *Job, p *Plan) error {
 	t.job, t.next, t.present = job, 0, t.present[:0]
-	t.Sample = Sample{Slices: t.Slices[:0], Masks: t.Masks[:0], Boxes: t.Boxes[:0], Rand: t.Rand, inverted: t.inverted[:0], workspace: t.workspace}
+	t.Sample = Sample{
+		Slices: t.Slices[:0], Masks: t.Masks[:0], Boxes: t.Boxes[:0], inverted: t.inverted[:0],
+		Rand: t.Rand, workspace: t.workspace,
+	}
 	t.source.Seed(mix.Pair(job.Seed, 0), mix.Pair(job.Seed, 1))
 	job.Kept = job.Kept[:0]
 	if job.From != 0 {
@@ -129,11 +132,8 @@ func (t *task) atSlice(i int, err error) error {
 // it was before the step that needs pixels.
 func (t *task) advance(p *Plan) error {
 	for ; ; t.next++ {
-		if last := len(p.checkpoints); t.job.Keep && t.job.From < last && t.next == p.checkpoints[last-1].steps && len(t.job.Kept) == 0 {
-			var err error
-			if t.job.Kept, err = t.keep(t.job.Kept); err != nil {
-				return err
-			}
+		if err := t.keepIfDue(p); err != nil {
+			return err
 		}
 		if t.next == len(p.steps) {
 			break

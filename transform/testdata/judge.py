@@ -127,7 +127,8 @@ def main() -> None:
         for step in case["Spec"].split(","):
             name, _, text = step.partition("=")
             words = [word.split("=") for word in text.split(":") if word]
-            pixels = STEPS[name](pixels, *(w[0] for w in words if len(w) == 1), **{w[0]: w[1] for w in words if len(w) == 2})
+            named = {w[0]: w[1] for w in words if len(w) == 2}
+            pixels = STEPS[name](pixels, *(w[0] for w in words if len(w) == 1), **named)
         pixels = np.atleast_3d(pixels)
         sys.stdout.buffer.write(np.array(pixels.shape, "<i4").tobytes() + pixels.astype("<f4").tobytes())
 

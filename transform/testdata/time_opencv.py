@@ -8,7 +8,12 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-FILTERS = {"opencv": cv2.INTER_LINEAR, "nearest": cv2.INTER_NEAREST, "bicubic": cv2.INTER_CUBIC, "lanczos": cv2.INTER_LANCZOS4}
+FILTERS = {
+    "opencv": cv2.INTER_LINEAR,
+    "nearest": cv2.INTER_NEAREST,
+    "bicubic": cv2.INTER_CUBIC,
+    "lanczos": cv2.INTER_LANCZOS4,
+}
 
 
 def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
@@ -24,6 +29,9 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
 
     def saturation(dst: np.ndarray) -> np.ndarray:
         return cv2.addWeighted(p, 1.2, cv2.cvtColor(to_gray(gray), cv2.COLOR_GRAY2RGB, hsv), -0.2, 0, dst)
+
+    def hue(dst: np.ndarray) -> np.ndarray:  # The turn itself is left out, in OpenCV's favour.
+        return cv2.cvtColor(cv2.cvtColor(p, cv2.COLOR_RGB2HSV, hsv), cv2.COLOR_HSV2RGB, dst)
 
     steps: dict[str, Callable[..., np.ndarray] | None] = {
         "gray": to_gray if color else None,
@@ -41,8 +49,7 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
         "color-jitter=brightness=0.4": lambda dst: cv2.convertScaleAbs(p, dst, 1.2),
         "color-jitter=contrast=0.4": lambda dst: cv2.addWeighted(p, 1.2, p, 0, -0.2 * cv2.mean(to_gray(gray))[0], dst),
         "color-jitter=saturation=0.4": saturation if color else None,
-        # The turn itself is left out, in OpenCV's favour.
-        "color-jitter=hue=0.1": (lambda dst: cv2.cvtColor(cv2.cvtColor(p, cv2.COLOR_RGB2HSV, hsv), cv2.COLOR_HSV2RGB, dst)) if color else None,
+        "color-jitter=hue=0.1": hue if color else None,
         "unit": lambda dst: np.multiply(p, np.float32(1 / 255), out=dst),
     }
     return steps[spec] if spec in steps else steps[name]
@@ -62,7 +69,8 @@ def main() -> None:
         shape = (int(height), int(width), 3)[: 3 if kind == "rgb" else 2]
         if step := peer(spec, np.random.default_rng(1).integers(0, 256, shape, np.uint8)):
             theirs = nanoseconds(step)
-            print(f"{kind} {width}x{height} {spec:28} {float(ours) / 1e3:10.1f} µs, OpenCV {theirs / 1e3:10.1f} µs: {float(ours) / theirs:.2f}")
+            times = f"{float(ours) / 1e3:10.1f} µs, OpenCV {theirs / 1e3:10.1f} µs"
+            print(f"{kind} {width}x{height} {spec:28} {times}: {float(ours) / theirs:.2f}")
 
 
 if __name__ == "__main__":

@@ -3,14 +3,16 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
 //go:generate go run . -out ../../kernel/avx2_amd64.s -stubs ../../kernel/avx2_amd64.go -pkg kernel
+
+var apply, word, loaded = vector.Apply, vector.Word, vector.Loaded
 
 func main() {
 	ConstraintExpr("amd64,!noasm")

@@ -3,15 +3,15 @@ package main
 import (
 	"slices"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-func least(a, b VecVirtual) VecVirtual    { return vector.Apply(VPMINUB, a, b) }
-func greatest(a, b VecVirtual) VecVirtual { return vector.Apply(VPMAXUB, a, b) }
+func least(a, b VecVirtual) VecVirtual    { return apply(VPMINUB, a, b) }
+func greatest(a, b VecVirtual) VecVirtual { return apply(VPMAXUB, a, b) }
 
 func middleOf(a, b, c VecVirtual) VecVirtual { return greatest(least(a, b), least(greatest(a, b), c)) }
 
@@ -32,15 +32,15 @@ func median3() {
 func median5() {
 	const size = 5
 	vector.Function("median5AVX2", "func(upper, lower, band *uint8, n, stride, step int)")
-	band, stride, step := vector.Word("band"), vector.Word("stride"), vector.Word("step")
-	cover(vector.Word("n"), 32, func(i Register) {
+	band, stride, step := word("band"), word("stride"), word("step")
+	cover(word("n"), 32, func(i Register) {
 		// take adds a row of the window to what is held of the samples seen so far.
 		take := func(held []VecVirtual, seen, y int) []VecVirtual {
 			sample := GP64()
 			IMUL3Q(U8(y), stride, sample)
 			ADDQ(band, sample)
 			for x := range size {
-				if held = append(slices.Clone(held), vector.Loaded(indexed(sample, i, 0))); seen+x > size*size/2 {
+				if held = append(slices.Clone(held), loaded(indexed(sample, i, 0))); seen+x > size*size/2 {
 					held = dropExtremes(held)
 				}
 				ADDQ(step, sample)
@@ -52,8 +52,8 @@ func median5() {
 			shared = take(shared, y*size, 1+y)
 		}
 		// The upper row goes last, since a lone row is passed as both.
-		VMOVDQU(take(shared, size*(size-1), size)[0], indexed(vector.Word("lower"), i, 0))
-		VMOVDQU(take(shared, size*(size-1), 0)[0], indexed(vector.Word("upper"), i, 0))
+		VMOVDQU(take(shared, size*(size-1), size)[0], indexed(word("lower"), i, 0))
+		VMOVDQU(take(shared, size*(size-1), 0)[0], indexed(word("upper"), i, 0))
 	})
 	finish()
 }
@@ -83,10 +83,10 @@ func recount() {
 	// From v bytes before its middle, this has a one for each value that v does not exceed.
 	ramp := vector.Table[uint8]("ramp", 2*countsSize, func(i int) int { return i / countsSize })
 	vector.Function("recountAVX2", "func(columns, entering, leaving *uint8, n, step int)")
-	columns, entering, leaving, step := vector.Word("columns"), vector.Word("entering"), vector.Word("leaving"), vector.Word("step")
+	columns, entering, leaving, step := word("columns"), word("entering"), word("leaving"), word("step")
 	middle := GP64()
 	LEAQ(ramp.Offset(countsSize), middle)
-	repeat("column", vector.Word("n"), func() {
+	repeat("column", word("n"), func() {
 		ones := func(sample Register) Register {
 			v := GP64()
 			MOVBQZX(at(sample, 0), v)
@@ -96,8 +96,8 @@ func recount() {
 		}
 		added, removed := ones(entering), ones(leaving)
 		for k := 0; k < countsSize; k += 32 {
-			counts := vector.Apply(VPADDB, indexed(middle, added, k), vector.Loaded(at(columns, k)))
-			VMOVDQU(vector.Apply(VPSUBB, indexed(middle, removed, k), counts), at(columns, k))
+			counts := apply(VPADDB, indexed(middle, added, k), loaded(at(columns, k)))
+			VMOVDQU(apply(VPSUBB, indexed(middle, removed, k), counts), at(columns, k))
 		}
 		ADDQ(U32(countsSize), columns)
 	})
@@ -108,16 +108,16 @@ func recount() {
 // The median is then the number of values whose total is negative.
 func medianAcross() {
 	vector.Function("medianAcrossAVX2", "func(dst, columns *uint8, n, size, needed, step int)")
-	dst, leaving, n, step := vector.Word("dst"), vector.Word("columns"), vector.Word("n"), vector.Word("step")
-	totals, span, x := GP64(), vector.Word("size"), GP64()
+	dst, leaving, n, step := word("dst"), word("columns"), word("n"), word("step")
+	totals, span, x := GP64(), word("size"), GP64()
 	LEAQ(AllocLocal(2*countsSize+32).Offset(31), totals)
 	ANDQ(I8(-32), totals)
 	MOVQ(U32(1), x)
 	SUBQ(span, x)
 	IMUL3Q(U32(countsSize), span, span)
 	start, signs, zeros := YMM(), splat(0xff01ff01), vector.Zero()
-	VMOVQ(vector.Word("needed"), start.AsX())
-	VPSUBW(vector.Apply(VPBROADCASTW, start.AsX()), zeros, start)
+	VMOVQ(word("needed"), start.AsX())
+	VPSUBW(apply(VPBROADCASTW, start.AsX()), zeros, start)
 	for k := 0; k < 2*countsSize; k += 32 {
 		VMOVDQA(start, at(totals, k))
 	}
@@ -125,18 +125,18 @@ func medianAcross() {
 	Label("column")
 	negatives := vector.Zero()
 	for k := 0; k < countsSize; k += 32 {
-		in, out := vector.Loaded(indexed(leaving, span, k)), vector.Loaded(at(leaving, k))
+		in, out := loaded(indexed(leaving, span, k)), loaded(at(leaving, k))
 		var halves [2]VecVirtual
 		for h, unpack := range []any{VPUNPCKLBW, VPUNPCKHBW} {
-			halves[h] = vector.Apply(VPADDW, at(totals, 2*k+32*h), vector.Apply(VPMADDUBSW, signs, vector.Apply(unpack, out, in)))
+			halves[h] = apply(VPADDW, at(totals, 2*k+32*h), apply(VPMADDUBSW, signs, apply(unpack, out, in)))
 			VMOVDQA(halves[h], at(totals, 2*k+32*h))
 		}
-		VPSUBB(vector.Apply(VPCMPGTB, vector.Apply(VPACKSSWB, halves[0], halves[1]), zeros), negatives, negatives)
+		VPSUBB(apply(VPCMPGTB, apply(VPACKSSWB, halves[0], halves[1]), zeros), negatives, negatives)
 	}
 	ADDQ(U32(countsSize), leaving)
 	INCQ(x)
 	JLE(LabelRef("column")) // The window is not full yet.
-	VPEXTRB(U8(0), addQuarters(vector.Apply(VPSADBW, zeros, negatives)), at(dst, 0))
+	VPEXTRB(U8(0), addQuarters(apply(VPSADBW, zeros, negatives)), at(dst, 0))
 	ADDQ(step, dst)
 	CMPQ(x, n)
 	JLT(LabelRef("column"))

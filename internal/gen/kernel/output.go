@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
@@ -14,15 +14,15 @@ import (
 // shuffle moves n pixels, a block of 16 in each lane. Source pixels lie step bytes apart.
 func shuffle(in, out int) {
 	vector.Function(fmt.Sprintf("shuffle%dto%dAVX2", in, out), "func(dst, src *uint8, n, step int, masks *uint8)")
-	dst, src, step, nextBlock := vector.Word("dst"), vector.Word("src"), vector.Word("step"), GP64()
+	dst, src, step, nextBlock := word("dst"), word("src"), word("step"), GP64()
 	IMUL3Q(U8(16), step, nextBlock)
 	var masks [3][3]VecVirtual
 	for to := range out {
 		for from := range in {
-			masks[to][from] = vector.Apply(VBROADCASTI128, at(vector.Word("masks"), 16*(3*to+from)))
+			masks[to][from] = apply(VBROADCASTI128, at(word("masks"), 16*(3*to+from)))
 		}
 	}
-	cover(vector.Word("n"), 32, func(i Register) {
+	cover(word("n"), 32, func(i Register) {
 		source, result, lanes := copyOf(i), GP64(), make([]VecVirtual, in)
 		IMULQ(step, source)
 		ADDQ(src, source)
@@ -31,9 +31,9 @@ func shuffle(in, out int) {
 			lanes[from] = vector.Halves(at(source, 16*from), indexed(source, nextBlock, 16*from))
 		}
 		for to := range out {
-			joined := vector.Apply(VPSHUFB, masks[to][0], lanes[0])
+			joined := apply(VPSHUFB, masks[to][0], lanes[0])
 			for from := 1; from < in; from++ {
-				VPOR(vector.Apply(VPSHUFB, masks[to][from], lanes[from]), joined, joined)
+				VPOR(apply(VPSHUFB, masks[to][from], lanes[from]), joined, joined)
 			}
 			VMOVDQU(joined.AsX(), indexed(dst, result, 16*to))
 			VEXTRACTI128(U8(1), joined, indexed(dst, result, 16*(out+to)))
@@ -45,15 +45,15 @@ func shuffle(in, out int) {
 // scale converts n samples, a multiple of 8. Three registers span whole RGB pixels.
 func scale(name string, store func(from, to Op)) {
 	vector.Function(name, "func(dst *float32, src *uint8, n int, offsets, factors *[24]float32)")
-	dst, src, n := vector.Word("dst"), vector.Word("src"), vector.Word("n")
+	dst, src, n := word("dst"), word("src"), word("n")
 	gain := splat(math.Float32bits(3))
 	var offsets, factors [3]VecVirtual
 	for i := range offsets {
-		offsets[i], factors[i] = vector.Loaded(at(vector.Word("offsets"), 32*i)), vector.Loaded(at(vector.Word("factors"), 32*i))
+		offsets[i], factors[i] = loaded(at(word("offsets"), 32*i)), loaded(at(word("factors"), 32*i))
 	}
 	Label("pixels")
 	for i := range offsets {
-		v := vector.Apply(VCVTDQ2PS, vector.Apply(VPMOVZXBD, at(src, 8*i)))
+		v := apply(VCVTDQ2PS, apply(VPMOVZXBD, at(src, 8*i)))
 		VMULPS(gain, v, v)
 		VSUBPS(offsets[i], v, v)
 		VMULPS(factors[i], v, v)

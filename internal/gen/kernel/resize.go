@@ -1,9 +1,9 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
@@ -37,7 +37,7 @@ func (s sums) bytes(fractionBits uint8) VecVirtual {
 			VPSRAD(U8(fractionBits), sum, sum)
 		}
 	}
-	return vector.Apply(VPACKUSWB, vector.Apply(VPACKSSDW, s[3], s[2]), vector.Apply(VPACKSSDW, s[1], s[0]))
+	return apply(VPACKUSWB, apply(VPACKSSDW, s[3], s[2]), apply(VPACKSSDW, s[1], s[0]))
 }
 
 // blendAcross follows a laneTable along four rows, which share its loads.
@@ -46,49 +46,49 @@ func blendAcross(name string, fineBits uint8) {
 	vector.Function(name, "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, "+
 		"compact *[16]uint8, groups, pairs, pairStep, groupStep int)")
 	var rows [4]Register
-	starts := vector.Word("rows")
+	starts := word("rows")
 	for i := range rows {
 		rows[i] = GP64()
 		MOVQ(at(starts, 8*i), rows[i])
 	}
-	half, order, compact := splat(1<<(weightBits+fineBits-1)), vector.Apply(VPMOVZXBD, unzipLanes), YMM()
-	VBROADCASTI128(at(vector.Word("compact"), 0), compact)
-	dst, offsets, entries := vector.Word("dst"), vector.Word("offsets"), vector.Word("entries")
+	half, order, compact := splat(1<<(weightBits+fineBits-1)), apply(VPMOVZXBD, unzipLanes), YMM()
+	VBROADCASTI128(at(word("compact"), 0), compact)
+	dst, offsets, entries := word("dst"), word("offsets"), word("entries")
 	// Rows are too short for the processor to foresee the next four, which a batched decode has pushed out of the cache.
 	ahead := copyOf(rows[3])
 	SUBQ(rows[2], ahead)
 	ADDQ(rows[3], ahead)
 
-	repeat("group", vector.Word("groups"), func() {
+	repeat("group", word("groups"), func() {
 		low, high := GP64(), GP64()
 		MOVLQSX(at(offsets, 0), low)
 		MOVLQSX(at(offsets, 4), high)
 		ADDQ(U8(8), offsets)
 		PREFETCHT0(at(ahead, 0))
 		ADDQ(U8(64), ahead)
-		shuffle, totals := vector.Loaded(at(entries, 0)), startSums(half)
-		repeat("pair", vector.Word("pairs"), func() {
+		shuffle, totals := loaded(at(entries, 0)), startSums(half)
+		repeat("pair", word("pairs"), func() {
 			ADDQ(U8(32), entries)
-			weights := vector.Loaded(at(entries, 0))
+			weights := loaded(at(entries, 0))
 			for i, row := range rows {
-				samples := vector.Apply(VPSHUFB, shuffle, vector.Halves(indexed(row, low, 0), indexed(row, high, 0)))
-				products := vector.Apply(VPMADDWD, weights, samples)
+				samples := apply(VPSHUFB, shuffle, vector.Halves(indexed(row, low, 0), indexed(row, high, 0)))
+				products := apply(VPMADDWD, weights, samples)
 				if fineBits > 0 {
 					VPSLLD(U8(fineBits), products, products)
-					VPADDD(vector.Apply(VPMADDWD, at(entries, 32), samples), products, products)
+					VPADDD(apply(VPMADDWD, at(entries, 32), samples), products, products)
 				}
 				VPADDD(products, totals[i], totals[i])
 			}
 			if fineBits > 0 {
 				ADDQ(U8(32), entries)
 			}
-			pairStep := vector.Word("pairStep")
+			pairStep := word("pairStep")
 			ADDQ(pairStep, low)
 			ADDQ(pairStep, high)
 		})
 		ADDQ(U8(32), entries)
 
-		out, stride := vector.Apply(VPSHUFB, compact, vector.Apply(VPERMD, totals.bytes(weightBits+fineBits), order)), vector.Word("stride")
+		out, stride := apply(VPSHUFB, compact, apply(VPERMD, totals.bytes(weightBits+fineBits), order)), word("stride")
 		third := GP64()
 		LEAQ(Mem{Base: dst, Index: stride, Scale: 2}, third)
 		VMOVQ(out.AsX(), at(dst, 0))
@@ -96,7 +96,7 @@ func blendAcross(name string, fineBits uint8) {
 		VEXTRACTI128(U8(1), out, out.AsX())
 		VMOVQ(out.AsX(), at(third, 0))
 		VMOVHPS(out.AsX(), indexed(third, stride, 0))
-		ADDQ(vector.Word("groupStep"), dst)
+		ADDQ(word("groupStep"), dst)
 	})
 	finish()
 }
@@ -104,16 +104,16 @@ func blendAcross(name string, fineBits uint8) {
 // blendDown takes rows two at a time, and works in whole registers past n.
 func blendDown() {
 	vector.Function("blendDownAVX2", "func(dst, rows *uint8, n, stride int, weights *int16, pairs int)")
-	dst, rows, stride := vector.Word("dst"), vector.Word("rows"), vector.Word("stride")
+	dst, rows, stride := word("dst"), word("rows"), word("stride")
 	half, zeros := splat(1<<(weightBits-1)), vector.Zero()
-	sweep("column", vector.Word("n"), 32, func(i Register) {
-		row, weights, totals := GP64(), vector.Word("weights"), startSums(half)
+	sweep("column", word("n"), 32, func(i Register) {
+		row, weights, totals := GP64(), word("weights"), startSums(half)
 		LEAQ(indexed(rows, i, 0), row)
-		repeat("pair", vector.Word("pairs"), func() {
-			upper, lower, pair := vector.Loaded(at(row, 0)), vector.Loaded(indexed(row, stride, 0)), vector.Apply(VPBROADCASTD, at(weights, 0))
-			for k, both := range []VecVirtual{vector.Apply(VPUNPCKLBW, lower, upper), vector.Apply(VPUNPCKHBW, lower, upper)} {
-				totals.add(2*k, vector.Apply(VPUNPCKLBW, zeros, both), pair)
-				totals.add(2*k+1, vector.Apply(VPUNPCKHBW, zeros, both), pair)
+		repeat("pair", word("pairs"), func() {
+			upper, lower, pair := loaded(at(row, 0)), loaded(indexed(row, stride, 0)), apply(VPBROADCASTD, at(weights, 0))
+			for k, both := range []VecVirtual{apply(VPUNPCKLBW, lower, upper), apply(VPUNPCKHBW, lower, upper)} {
+				totals.add(2*k, apply(VPUNPCKLBW, zeros, both), pair)
+				totals.add(2*k+1, apply(VPUNPCKHBW, zeros, both), pair)
 			}
 			LEAQ(Mem{Base: row, Index: stride, Scale: 2}, row)
 			ADDQ(U8(4), weights)

@@ -1,9 +1,9 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
@@ -13,7 +13,7 @@ import (
 func zip(rows []VecVirtual, low, high any) (zipped []VecVirtual) {
 	half := len(rows) / 2
 	for i := range half {
-		zipped = append(zipped, vector.Apply(low, rows[half+i], rows[i]), vector.Apply(high, rows[half+i], rows[i]))
+		zipped = append(zipped, apply(low, rows[half+i], rows[i]), apply(high, rows[half+i], rows[i]))
 	}
 	return zipped
 }
@@ -21,7 +21,7 @@ func zip(rows []VecVirtual, low, high any) (zipped []VecVirtual) {
 // transposeGray turns a tile of 16x16 bytes. Its upper rows go in the low lanes.
 func transposeGray() {
 	vector.Function("transposeGrayAVX2", "func(dst, src *uint8, dstStride, srcStride int)")
-	dst, src, dstStride, srcStride := vector.Word("dst"), vector.Word("src"), vector.Word("dstStride"), vector.Word("srcStride")
+	dst, src, dstStride, srcStride := word("dst"), word("src"), word("dstStride"), word("srcStride")
 	rows := make([]VecVirtual, 8)
 	for i := range rows {
 		rows[i] = vector.Halves(at(src, 0), Mem{Base: src, Index: srcStride, Scale: 8})
@@ -44,13 +44,13 @@ func transposeRGB() {
 	widen := table("widenRGB", 0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0,
 		4, 5, 6, 0, 7, 8, 9, 0, 10, 11, 12, 0, 13, 14, 15, 0)
 	vector.Function("transposeRGBAVX2", "func(dst, src *uint8, dstStride, srcStride int)")
-	dst, dstStride, srcStride := vector.Word("dst"), vector.Word("dstStride"), vector.Word("srcStride")
+	dst, dstStride, srcStride := word("dst"), word("dstStride"), word("srcStride")
 	store := rgbStorer()
 	for side := range 2 {
-		src, mask, rows := vector.Word("src"), YMM(), make([]VecVirtual, 4)
+		src, mask, rows := word("src"), YMM(), make([]VecVirtual, 4)
 		VBROADCASTI128(widen.Offset(16*side), mask)
 		for i := range rows {
-			rows[i] = vector.Apply(VPSHUFB, mask, vector.Halves(at(src, 8*side), Mem{Base: src, Index: srcStride, Scale: 4, Disp: 8 * side}))
+			rows[i] = apply(VPSHUFB, mask, vector.Halves(at(src, 8*side), Mem{Base: src, Index: srcStride, Scale: 4, Disp: 8 * side}))
 			ADDQ(srcStride, src)
 		}
 		for _, column := range zip(zip(rows, VPUNPCKLDQ, VPUNPCKHDQ), VPUNPCKLDQ, VPUNPCKHDQ) {
@@ -68,10 +68,10 @@ var (
 
 // rgbStorer returns a function that stores eight 32-bit pixels as exactly 24 bytes.
 func rgbStorer() func(pixels VecVirtual, dst Mem) {
-	narrow, join := YMM(), vector.Apply(VPMOVZXBD, joinRGB)
+	narrow, join := YMM(), apply(VPMOVZXBD, joinRGB)
 	VBROADCASTI128(narrowRGB, narrow)
 	return func(pixels VecVirtual, dst Mem) {
-		packed := vector.Apply(VPERMD, vector.Apply(VPSHUFB, narrow, pixels), join)
+		packed := apply(VPERMD, apply(VPSHUFB, narrow, pixels), join)
 		VMOVDQU(packed.AsX(), dst)
 		VEXTRACTI128(U8(1), packed, packed.AsX())
 		VMOVQ(packed.AsX(), dst.Offset(16))

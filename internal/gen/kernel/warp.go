@@ -1,9 +1,9 @@
 package main
 
 import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	. "github.com/mmcloughlin/avo/reg"
+	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
+	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
@@ -43,10 +43,10 @@ func newCursor(fields Mem) cursor {
 	c := cursor{fields: fields, corner: GP64()}
 	MOVQ(fields.Offset(fieldCorner), c.corner)
 	fraction := func(field int) VecVirtual {
-		return vector.Apply(VPSLLD, U8(32-cornerBits), vector.Apply(VPBROADCASTD, fields.Offset(field)))
+		return apply(VPSLLD, U8(32-cornerBits), apply(VPBROADCASTD, fields.Offset(field)))
 	}
 	first, step := fraction(fieldCorner), fraction(fieldStep)
-	c.fractions, c.two = vector.Apply(VPBLENDD, U8(0xf0), vector.Apply(VPADDD, step, first), first), vector.Apply(VPADDD, step, step)
+	c.fractions, c.two = apply(VPBLENDD, U8(0xf0), apply(VPADDD, step, first), first), apply(VPADDD, step, step)
 	return c
 }
 
@@ -63,10 +63,10 @@ func (c cursor) nextPixel(zero Register) Register {
 
 // nextPlaces returns, for each pixel of two runs, the whole pixels from its corner and the fraction in units of 2^-15.
 func (c cursor) nextPlaces(mask VecVirtual) (whole, fraction VecVirtual) {
-	places := vector.Apply(VPSRLW, U8(16-placeBits), vector.Apply(VPSHUFB, topWord, c.fractions))
-	VPADDW(vector.Apply(VBROADCASTI128, c.fields.Offset(fieldOffsets)), places, places)
+	places := apply(VPSRLW, U8(16-placeBits), apply(VPSHUFB, topWord, c.fractions))
+	VPADDW(apply(VBROADCASTI128, c.fields.Offset(fieldOffsets)), places, places)
 	VPADDD(c.two, c.fractions, c.fractions)
-	return vector.Apply(VPSRLW, U8(placeBits), places), vector.Apply(VPSLLW, U8(15-placeBits), vector.Apply(VPAND, mask, places))
+	return apply(VPSRLW, U8(placeBits), places), apply(VPSLLW, U8(15-placeBits), apply(VPAND, mask, places))
 }
 
 // warp makes two runs at a time, one in each lane. From each source row that they
@@ -74,11 +74,11 @@ func (c cursor) nextPlaces(mask VecVirtual) (whole, fraction VecVirtual) {
 // them if that is the pixel's upper or lower row.
 func warp() {
 	vector.Function("warpAVX2", "func(dst, src *uint8, n int, runs *int64)")
-	dst, runs, end, zero, stride := vector.Word("dst"), vector.Word("runs"), vector.Word("n"), GP64(), GP64()
+	dst, runs, end, zero, stride := word("dst"), word("runs"), word("n"), GP64(), GP64()
 	ADDQ(dst, end)
 	XORQ(zero, zero)
 	MOVQ(at(runs, fieldStride), stride)
-	x, y, mask := newCursor(at(runs, 0)), newCursor(at(runs, axisSize)), vector.Apply(VPBROADCASTW, at(runs, fieldFraction))
+	x, y, mask := newCursor(at(runs, 0)), newCursor(at(runs, axisSize)), apply(VPBROADCASTW, at(runs, fieldFraction))
 
 	Label("runs")
 	var corners [2]Register
@@ -86,22 +86,22 @@ func warp() {
 		corners[i] = y.nextPixel(zero)
 		IMULQ(stride, corners[i])
 		ADDQ(x.nextPixel(zero), corners[i])
-		ADDQ(vector.Word("src"), corners[i])
+		ADDQ(word("src"), corners[i])
 	}
 	columns, across := x.nextPlaces(mask)
 	rows, down := y.nextPlaces(mask)
-	shuffle := vector.Apply(VPADDW, nextByte, vector.Apply(VPMULLW, bothBytes, columns))
+	shuffle := apply(VPADDW, nextByte, apply(VPMULLW, bothBytes, columns))
 	nextRow := func() VecVirtual {
 		defer ADDQ(stride, corners[0])
 		defer ADDQ(stride, corners[1])
-		return vector.Apply(VPSHUFB, shuffle, vector.Halves(at(corners[0], 0), at(corners[1], 0)))
+		return apply(VPSHUFB, shuffle, vector.Halves(at(corners[0], 0), at(corners[1], 0)))
 	}
 	upper, lower, further := nextRow(), nextRow(), GP64()
 	MOVQ(at(runs, fieldHeight), further)
 	SUBQ(U8(2), further)
 	JZ(LabelRef("blend"))
 	repeat("row", further, func() {
-		arrived := vector.Apply(VPCMPEQW, vector.Zero(), rows)
+		arrived := apply(VPCMPEQW, vector.Zero(), rows)
 		VPBLENDVB(arrived, upper, lower, upper)
 		VPBLENDVB(arrived, lower, nextRow(), lower)
 		VPSUBUSW(oneWord, rows, rows)
@@ -109,11 +109,11 @@ func warp() {
 
 	Label("blend")
 	between := func(pairs VecVirtual) VecVirtual {
-		change := vector.Apply(VPMULHRSW, across, vector.Apply(VPMADDUBSW, difference, pairs))
-		return vector.Apply(VPADDW, change, vector.Apply(VPMADDUBSW, leftOnly, pairs))
+		change := apply(VPMULHRSW, across, apply(VPMADDUBSW, difference, pairs))
+		return apply(VPADDW, change, apply(VPMADDUBSW, leftOnly, pairs))
 	}
 	upper, lower = between(upper), between(lower)
-	VPADDW(vector.Apply(VPMULHRSW, down, vector.Apply(VPSUBW, upper, lower)), upper, upper)
+	VPADDW(apply(VPMULHRSW, down, apply(VPSUBW, upper, lower)), upper, upper)
 	VPMULHRSW(dropExtra, upper, upper)
 	VPACKUSWB(upper, upper, upper)
 	VMOVQ(upper.AsX(), at(dst, 0))
@@ -136,10 +136,10 @@ func interleave() {
 		return 0x80
 	})
 	vector.Function("interleaveAVX2", "func(dst, rows *uint8, n, stride int)")
-	dst, red, green, blue := vector.Word("dst"), vector.Word("rows"), vector.Word("stride"), GP64()
+	dst, red, green, blue := word("dst"), word("rows"), word("stride"), GP64()
 	LEAQ(Mem{Base: red, Index: green, Scale: 2}, blue)
 	ADDQ(red, green)
-	cover(vector.Word("n"), 16, func(i Register) {
+	cover(word("n"), 16, func(i Register) {
 		out := GP64()
 		LEAQ(Mem{Base: i, Index: i, Scale: 2}, out)
 		for third := range 3 {
