@@ -3,11 +3,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,24 +31,34 @@ const (
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)   // A second signal ends the process at once.
+	signal.Ignore(syscall.SIGPIPE) // So that a closed pipe is an error, which Run can end on quietly.
 	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs the command with the given arguments, and returns its exit code.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// The flag is looked for here, so that a call that fails to parse still answers in JSON.
-	out := newOutput(stdout, stderr, slices.Contains(args, "--json"))
+	out := newOutput(pipeWriter{stdout}, stderr, slices.Contains(args, "--json"))
 	root := &cli.Command{
-		Name:           "tfshard",
-		Usage:          "pack, verify and read TFRecord shards of labelled images",
-		Commands:       []*cli.Command{packCommand(out), verifyCommand(out), repairCommand(out), readCommand(out), reshardCommand(out)},
-		Action:         unknownCommand,
-		Reader:         stdin,
-		Writer:         stdout,
-		ErrWriter:      stderr,
-		ExitErrHandler: func(context.Context, *cli.Command, error) {},
-		OnUsageError:   usageError,
+		Name:    "tfshard",
+		Usage:   "pack, verify and read TFRecord shards of labelled images",
+		Version: buildVersion(),
+		Description: `tfshard pack photos data
+tfshard info data
+tfshard help COMMAND`,
+		Commands: []*cli.Command{
+			packCommand(out), verifyCommand(out), readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
+			indexCommand(out), reshardCommand(out), repairCommand(out),
+		},
+		EnableShellCompletion:           true,
+		ConfigureShellCompletionCommand: describeCompletion,
+		Action:                          unknownCommand,
+		Reader:                          stdin,
+		Writer:                          stdout,
+		ErrWriter:                       stderr,
+		ExitErrHandler:                  func(context.Context, *cli.Command, error) {},
+		OnUsageError:                    usageError,
 	}
 	for _, command := range root.Commands {
 		command.OnUsageError, command.HideHelpCommand, command.DisableSliceFlagSeparator = usageError, true, true
@@ -59,13 +71,41 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return exitCode(out.finish(err))
 }
 
-var errInterrupted = errors.New("interrupted")
+var errInterrupted, errPipeClosed = errors.New("interrupted"), errors.New("the output was closed")
+
+// pipeWriter tells a reader that has seen enough, such as head, from a broken connection to a store.
+type pipeWriter struct{ io.Writer }
+
+func (w pipeWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		err = errPipeClosed
+	}
+	return n, err
+}
+
+// version is set for a release, with -ldflags "-X github.com/tfshard/tfshard/cli.version=v1.2.3".
+var version string
+
+func buildVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, build.Main.Version, "(devel)")
+	}
+	return cmp.Or(version, "(devel)")
+}
+
+func describeCompletion(command *cli.Command) {
+	command.Hidden, command.Usage = false, "print a completion script for bash, zsh, fish or pwsh"
+	command.Description = `source <(tfshard completion bash)
+source <(tfshard completion zsh)
+tfshard completion fish > ~/.config/fish/completions/tfshard.fish`
+}
 
 func exitCode(err error) int {
 	_, wrongOption := errors.AsType[*problem.OptionError](err)
 	_, wrongTopic := errors.AsType[cli.ExitCoder](err)
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, errPipeClosed):
 		return exitOK
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
@@ -93,14 +133,17 @@ func unknownCommand(_ context.Context, root *cli.Command) error {
 		return errors.Join(cli.ShowRootCommandHelp(root), problem.Optionf("name a command"))
 	}
 	name := root.Args().First()
-	return problem.Optionf("there is no command %q; did you mean %q?", name, cli.SuggestCommand(root.Commands, name))
+	if near := cli.SuggestCommand(root.Commands, name); len(near) > 1 {
+		return problem.Optionf("there is no command %q; did you mean %q?", name, near)
+	}
+	return problem.Optionf("there is no command %q (see tfshard --help)", name)
 }
 
-// arguments returns what a command was given in place of its ArgsUsage, where a word with "..." may repeat.
+// arguments returns what a command was given in place of its ArgsUsage, where a word with "..." may repeat and one in brackets be left out.
 func arguments(command *cli.Command) ([]string, error) {
 	given, wanted := command.Args().Slice(), strings.Fields(command.ArgsUsage)
 	repeats := strings.Contains(command.ArgsUsage, "...")
-	if len(given) < len(wanted) || slices.Contains(given, "") {
+	if len(given) < len(wanted)-strings.Count(command.ArgsUsage, "[") || slices.Contains(given, "") {
 		return nil, problem.Optionf("usage: %s [flags] %s", command.FullName(), command.ArgsUsage)
 	} else if len(given) > len(wanted) && !repeats {
 		return nil, problem.Optionf("usage: %s [flags] %s (put a glob in quotes)", command.FullName(), command.ArgsUsage)

@@ -95,7 +95,9 @@ func (v verdict) Error() string { return string(v) }
 // finish reports the error that a command ended with, and prints the JSON object.
 func (o *output) finish(err error) error {
 	err = cmp.Or(err, o.err)
-	if _, reported := errors.AsType[verdict](err); reported {
+	if errors.Is(err, errPipeClosed) {
+		return err
+	} else if _, reported := errors.AsType[verdict](err); reported {
 		o.note("tfshard: %v", err)
 	} else {
 		for _, fault := range problem.Of(err) {

@@ -26,6 +26,7 @@ func packCommand(out *output) *cli.Command {
 		ArgsUsage: "SRC OUT",
 		Description: `Checks every image and label, shuffles each split, and publishes the shards with an index and a manifest.
 SRC is a folder, a tar or zip archive, its URL, a pyannote database.yml or a recipe.
+It may also be what cat --full prints, as a .jsonl file or as - for standard input.
 
 tfshard pack photos data                              classes from folders
 tfshard pack captchas data --label-regex '^[^_]+'     text labels from file names
@@ -58,6 +59,8 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			paths, err := arguments(command)
 			if err != nil {
 				return err
+			} else if isDump(paths[0]) {
+				return packDump(ctx, out, command, paths[0], paths[1], options)
 			}
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)

@@ -13,7 +13,7 @@ func schemaFlags(into *schema.Options) []cli.Flag {
 	return grouped("Other writers' features", []cli.Flag{
 		text("image-feature", "take the image from the feature `NAME` (default: found by convention)", &into.Image),
 		text("label-feature", "take the label from the feature `NAME`, or - for none", &into.Label),
-		text("key-feature", "take the key from the feature `NAME`, or - for none", &into.Key),
+		keyFeatureFlag(&into.Key),
 		parsed("raw", "the image is an array of pixels of `SIZE`: WxH, two features such as width,height, or a shape feature; add :chw if channels come first", func(value string) (err error) {
 			into.Raw, err = schema.ParseRaw(value)
 			return err
@@ -25,4 +25,8 @@ func schemaFlags(into *schema.Options) []cli.Flag {
 			return nil
 		}),
 	})
+}
+
+func keyFeatureFlag(into *string) cli.Flag {
+	return text("key-feature", "take the key from the feature `NAME`, or - for none", into)
 }

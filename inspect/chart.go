@@ -58,7 +58,7 @@ func classChart(title string, classes []Class, bars int) Chart {
 			seen++
 		}
 	}
-	chart := Chart{Title: fmt.Sprintf("%s: %s, with ids %s", title, human.Number(seen), ids)}
+	chart := Chart{Title: fmt.Sprintf("%s: %s (ids %s)", title, human.Number(seen), ids)}
 	if seen < len(classes) {
 		chart.Title += fmt.Sprintf(", and %s more that no record had", human.Number(len(classes)-seen))
 	}
@@ -91,45 +91,4 @@ func histogramChart(title string, h Histogram, bars int) Chart {
 		chart.Bars[(n-all.Min)/width].Count += count
 	}
 	return chart
-}
-
-// String gives "3" or "1 to 5", and nothing if there were no numbers.
-func (r Range[N]) String() string {
-	show := func(n N) string {
-		if whole, ok := any(n).(int64); ok {
-			return human.Number(whole)
-		}
-		return fmt.Sprintf("%.4g", any(n))
-	}
-	switch {
-	case !r.seen:
-		return ""
-	case r.Min == r.Max:
-		return show(r.Min)
-	}
-	return show(r.Min) + " to " + show(r.Max)
-}
-
-// Values describes a feature's sizes or numbers in a few words.
-func (f *Feature) Values() string {
-	if !f.Sizes.IsZero() {
-		return f.Sizes.String() + " B"
-	}
-	return cmp.Or(f.Ints.String(), f.Floats.String())
-}
-
-// Shape describes a feature's length, and the steps of a feature list.
-func (f *Feature) Shape() string {
-	if f.Steps.IsZero() {
-		return f.Length.String()
-	}
-	return fmt.Sprintf("%s, in %s steps", cmp.Or(f.Length.String(), "0"), f.Steps)
-}
-
-// Presence gives the share of the examined records that have a feature. It never rounds to none or all.
-func (s *Summary) Presence(f *Feature) string {
-	if f.Present == s.Examined {
-		return "100%"
-	}
-	return fmt.Sprintf("%.1f%%", min(max(100*float64(f.Present)/float64(s.Examined), 0.1), 99.9))
 }

@@ -15,13 +15,6 @@ import (
 	"github.com/tfshard/tfshard/schema"
 )
 
-// A sample has about sampleBytes, but from minSample to maxSample records.
-const (
-	sampleBytes = 32 << 20
-	minSample   = 1000
-	maxSample   = 50_000
-)
-
 // Options adjust Describe. The zero value is a good default.
 type Options struct {
 	// All examines every record. Otherwise a large set is sampled.
@@ -86,22 +79,25 @@ type describer struct {
 	ends           []record.Position
 }
 
+// sampleSize is 32 MiB of small records, 1,000 of photos, and 256 MiB of larger ones.
 func sampleSize(recordBytes int64) int64 {
-	return min(max(sampleBytes/max(recordBytes, 1), minSample), maxSample)
+	const least, most = 8, 50_000
+	recordBytes = max(recordBytes, 1)
+	return min(max(32<<20/recordBytes, min(1000, 256<<20/recordBytes), least), most)
 }
 
 // shares returns how many records to examine in each file, or nil if they must all be walked.
 func (d *describer) shares() []int64 {
 	// Draws lie evenly over the records, so that a file's share follows its size.
-	const draws = 64
 	size := sampleSize(d.bytes / max(d.records, 1))
+	draws := min(size, 64)
 	if d.All || !d.counted || d.records <= 2*size {
 		return nil
 	}
 	shares, passed, drawn := make([]int64, len(d.in.Files)), int64(0), int64(0)
 	for i, file := range d.in.Files {
 		passed += file.Shard.Entry.Records
-		due := int64(float64(passed)/float64(d.records)*draws + 0.5)
+		due := int64(float64(passed)/float64(d.records)*float64(draws) + 0.5)
 		shares[i], drawn = min((due-drawn)*size/draws, file.Shard.Entry.Records), due
 	}
 	return shares

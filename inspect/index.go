@@ -32,14 +32,14 @@ type IndexOptions struct {
 
 // IndexReport is what Index did.
 type IndexReport struct {
-	Records int64
-	Shards  int
+	Records int64 `json:"records"`
+	Shards  int   `json:"shards"`
 	// Written lists the index files that were missing or stale, or asked for elsewhere.
-	Written []string
+	Written []string `json:"written"`
 	// Adopted is set where a manifest was written.
-	Adopted bool
+	Adopted bool `json:"adopted"`
 	// Compressed counts the shards that DALI cannot read.
-	Compressed int
+	Compressed int `json:"compressed"`
 }
 
 // Index verifies shards and gives each an index, index/NAME.idx, as DALI and the
@@ -195,7 +195,7 @@ func (x *indexer) report(adopted bool, err error) (*IndexReport, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	report := &IndexReport{Shards: len(x.entries), Written: slices.Concat(x.written...), Adopted: adopted}
+	report := &IndexReport{Shards: len(x.entries), Written: append([]string{}, slices.Concat(x.written...)...), Adopted: adopted}
 	for _, entry := range x.entries {
 		if report.Records += entry.Records; entry.Compression != record.None {
 			report.Compressed++

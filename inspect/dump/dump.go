@@ -36,7 +36,7 @@ type Options struct {
 	// KeyFeature names the feature that holds keys. The default is found by convention.
 	KeyFeature string
 	// Limit, if set, is the most records to give.
-	Limit int64
+	Limit int
 	// Workers defaults to the number of cores.
 	Workers int
 }
@@ -73,7 +73,7 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 		f := &lines[worker]
 		f.start(&options, in.Files[i])
 		if options.Limit > 0 {
-			f.left = options.Limit - written
+			f.left = int64(options.Limit) - written
 		}
 		err := f.copyFile(ctx, w, in.Files[i], turns[i])
 		select {
@@ -87,7 +87,7 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 		}
 		return err
 	})
-	if err == nil && (options.Limit == 0 || written < options.Limit) {
+	if err == nil && (options.Limit == 0 || written < int64(options.Limit)) {
 		err = cmp.Or(in.Err(), options.checkMet(in, lines...))
 	}
 	return written, err

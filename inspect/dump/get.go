@@ -21,7 +21,9 @@ func Get(ctx context.Context, w io.Writer, in *inspect.Input, selectors []string
 		return 0, err
 	}
 	keys := options.Keys
-	if len(selectors)+len(keys) > 1 && in.Files[0].Shard == nil {
+	if len(selectors)+len(keys) == 0 {
+		return 0, problem.Optionf("name a record by its number or its key")
+	} else if len(selectors)+len(keys) > 1 && in.Files[0].Shard == nil {
 		return 0, problem.Optionf("a stream can be read only once: get one record, or use cat")
 	}
 	options.Keys, options.Limit = nil, 1

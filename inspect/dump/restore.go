@@ -1,12 +1,15 @@
 package dump
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -19,16 +22,19 @@ import (
 	"github.com/tfshard/tfshard/internal/jsonvalue"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Restore publishes records in the full form as a set in folder, with the same
 // features, splits and order. The manifest gets the class names and characters
 // that the records have. Messages call the text by name.
 func Restore(ctx context.Context, name string, text io.Reader, folder string, options reshard.Options) (*shard.Manifest, error) {
-	lines := json.NewDecoder(transform.NewReader(text, unicode.BOMOverride(encoding.Nop.NewDecoder())))
+	// Package json would silently replace bytes that are not UTF-8.
+	lines := json.NewDecoder(transform.NewReader(text, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 	lines.DisallowUnknownFields()
 	return reshard.Collect(ctx, folder, options, func(manifest *shard.Manifest, add func(string, []byte) error) error {
 		seen := labels{classes: map[int64]string{}, characters: map[rune]bool{}}
@@ -42,7 +48,9 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 			} else if err == nil {
 				payload, err = next.encode()
 			}
-			if err == nil {
+			if limit := cmp.Or(options.From.MaxRecordSize, record.DefaultMaxSize); err == nil && int64(len(payload)) > limit {
+				return &problem.Error{File: name, Record: n, Offset: problem.Unknown, Err: record.ErrTooLarge}
+			} else if err == nil {
 				err = seen.add(payload, next.Class)
 			}
 			if err != nil {
@@ -56,11 +64,23 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 	})
 }
 
+// RestoreFile is Restore for a file in options.From.Store.
+func RestoreFile(ctx context.Context, path, folder string, options reshard.Options) (*shard.Manifest, error) {
+	file, err := store.OrDefault(options.From.Store).Open(ctx, path)
+	if err != nil {
+		return nil, problem.InFile(path, err)
+	}
+	defer file.Close()
+	return Restore(ctx, path, bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<20), folder, options)
+}
+
 func explain(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("this is not the form that `tfshard cat --full` prints: %q cannot be a JSON %s", wrong.Field, wrong.Value)
 	} else if errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the text ends inside this record")
+	} else if errors.Is(err, encoding.ErrInvalidUTF8) {
+		return errors.New("the text is not UTF-8")
 	}
 	return fmt.Errorf("this is not the form that `tfshard cat --full` prints: %w", err)
 }

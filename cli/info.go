@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/shard"
+)
+
+func infoCommand(out *output) *cli.Command {
+	var from shard.Options
+	var options inspect.Options
+	return &cli.Command{
+		Name:      "info",
+		Usage:     "describe anyone's shards: counts, features, images and labels",
+		ArgsUsage: "PATH",
+		Description: `Counts are exact. The rest comes from a sample if the data is large, and then says so.
+PATH is a folder, a file, a glob, name@N, or - for standard input.
+
+tfshard info data
+tfshard info 'shards/train-*' --all --json`,
+		Flags: slices.Concat(shardFlags(&from), []cli.Flag{
+			toggle("all", "examine every record, however many there are", &options.All),
+			workersFlag(&options.Workers),
+		}, schemaFlags(&options.Schema)),
+		Action: onInput(&from, func(ctx context.Context, in *inspect.Input, _ []string) error {
+			options.Progress = out.progress("reading", true)
+			summary, err := inspect.Describe(ctx, in, options)
+			if err != nil {
+				return err
+			}
+			if err := out.setFields(summary); err != nil {
+				return err
+			}
+			describeSummary(out, in.Path, summary)
+			if out.reportSome(summary.Problems); len(summary.Problems) > 0 {
+				return verdict("the figures leave out what could not be read")
+			}
+			return nil
+		}),
+	}
+}
+
+// setFields adds a struct's members to the JSON object.
+func (o *output) setFields(value any) error {
+	var members map[string]json.RawMessage
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(text, &members)
+	}
+	for name, member := range members {
+		o.fields[name] = member
+	}
+	return err
+}
+
+func describeSummary(out *output, path string, s *inspect.Summary) {
+	out.say("%s: %s", path, s.Totals())
+	var rows [][]string
+	for _, split := range s.Splits {
+		rows = append(rows, []string{split.Name, human.Count(split.Records, "record"), human.Count(split.Shards, "shard"), human.Size(split.Bytes), split.Compressions()})
+	}
+	sayTable(out, rows)
+	out.say("")
+	for _, fact := range s.Facts() {
+		out.say("%s", fact)
+	}
+	if len(s.Features) > 0 {
+		out.say("")
+		sayTable(out, s.FeatureTable())
+	}
+	const bars, barWidth = 20, 30
+	for _, chart := range s.LabelCharts(bars) {
+		rows = nil
+		for _, bar := range chart.Bars {
+			rows = append(rows, []string{strings.Repeat("#", int(bar.Share*barWidth+0.999)), human.Number(bar.Count), bar.Label})
+		}
+		out.say("")
+		out.say("%s", chart.Title)
+		sayTable(out, rows)
+	}
+}
+
+// sayTable prints indented columns.
+func sayTable(out *output, rows [][]string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			_, _ = table.Write([]byte("\t" + human.Printable(cell))) // A Builder cannot fail.
+		}
+		_, _ = table.Write([]byte("\n"))
+	}
+	_ = table.Flush()
+	for line := range strings.Lines(text.String()) {
+		out.say("%s", strings.TrimRight(line, " \n"))
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/inspect/dump"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/shard/reshard"
+)
+
+// isDump reports whether pack's source is records as cat prints them.
+func isDump(path string) bool {
+	return path == stdinPath || strings.HasSuffix(strings.ToLower(path), ".jsonl")
+}
+
+func packDump(ctx context.Context, out *output, command *cli.Command, path, folder string, packing encode.Options) (err error) {
+	usable := []string{"shards", "shard-size", "compression", "name", "overwrite", "max-record-size", "workers", "json"}
+	for _, name := range command.LocalFlagNames() {
+		if !slices.Contains(usable, name) {
+			return problem.Optionf("JSON Lines are packed as they are, so --%s does not apply", name)
+		}
+	}
+	options := reshard.Options{
+		From: shard.Options{MaxRecordSize: packing.MaxRecordSize}, Name: packing.Name, Shards: packing.Shards, ShardSize: packing.ShardSize,
+		Compression: &packing.Compression, Overwrite: packing.Overwrite, Workers: packing.Workers,
+	}
+	if options.Shards == 0 && options.ShardSize == 0 {
+		options.ShardSize = encode.DefaultShardSize
+	}
+	var manifest *shard.Manifest
+	if path != stdinPath {
+		manifest, err = dump.RestoreFile(ctx, path, folder, options)
+	} else if stdin, stdinErr := standardInput(command); stdinErr != nil {
+		return stdinErr
+	} else {
+		manifest, err = dump.Restore(ctx, stdinName, stdin, folder, options)
+	}
+	if err == nil {
+		describeWritten(out, folder, manifest)
+	}
+	return err
+}
