@@ -15,26 +15,12 @@ import (
 	"github.com/tfshard/tfshard/source"
 )
 
-func images(t *testing.T, names ...string) string {
-	files := fixture.Files{}
-	for i, name := range names {
-		files[name] = fixture.PNG(2, 2, i)
-	}
-	return files.Write(t)
-}
+func images(t *testing.T, names ...string) string { return pictures(names...).Write(t) }
 
 func list(t *testing.T, folder string, options source.Options) *source.Listing {
 	listing, err := source.Folder(folder, options).List(t.Context())
 	require.NoError(t, err)
 	return listing
-}
-
-// lines gives each item as "split key label".
-func lines(listing *source.Listing) (lines []string) {
-	for _, item := range listing.Items {
-		lines = append(lines, item.Split+" "+item.Key+" "+item.Label)
-	}
-	return lines
 }
 
 func TestClassesAreNumberedOverAllSplits(t *testing.T) {
@@ -48,11 +34,11 @@ func TestClassesAreNumberedOverAllSplits(t *testing.T) {
 }
 
 func TestImagesAreKnownByContentOrExtension(t *testing.T) {
-	folder := images(t, "a/no-extension", "a/wrong.txt", "a/.hidden.png", ".git/x.png", "__MACOSX/a/x.png", "a/@eaDir/x.png")
+	folder := images(t, "a/no-extension", "a/wrong.txt", "a/.hidden.png", ".git/x.png", "__MACOSX/a/x.png", "a/@eaDir/x.png", "a/DICOMDIR")
 	fixture.Files{"a/Thumbs.db": {1}, "a/notes.txt": []byte("BM is no bitmap"), "a/broken.HEIC": {1}}.Add(t, folder)
 	listing := list(t, folder, source.Options{})
 	assert.Equal(t, []string{"train a/broken.HEIC a", "train a/no-extension a", "train a/wrong.txt a"}, lines(listing))
-	assert.Equal(t, 6, listing.Ignored)
+	assert.Equal(t, 7, listing.Ignored)
 }
 
 func TestLinksAreFollowedWithoutLooping(t *testing.T) {

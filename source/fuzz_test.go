@@ -1,0 +1,104 @@
+package source_test
+
+import (
+	"archive/tar"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/source"
+)
+
+// checkListing asserts what holds of any listing, and that each sample which loads makes an Example of the promised features.
+func checkListing(t *testing.T, listing *source.Listing) {
+	require.NotZero(t, len(listing.Items)+len(listing.Problems), "an empty source is an error")
+	seen := map[[2]string]bool{}
+	for i := range listing.Items {
+		item := &listing.Items[i]
+		require.False(t, seen[[2]string{item.Split, item.Key}], "%q is twice in %s", item.Key, item.Split)
+		seen[[2]string{item.Split, item.Key}] = true
+		require.True(t, item.Key != "" && item.Split != "" && utf8.ValidString(item.Label), "%+v", item)
+
+		var loaded source.Loaded
+		if listing.Load(t.Context(), item, &loaded) != nil {
+			continue
+		}
+		size := 0
+		for _, image := range loaded.Images {
+			size += len(image)
+		}
+		require.EqualValues(t, item.Size, size)
+		var example proto.Builder
+		var view proto.View
+		loaded.Write(&example, listing.Schema())
+		require.NoError(t, view.Parse(example.Append(nil)))
+		for name, kind := range listing.Kinds() {
+			require.Contains(t, []proto.Kind{kind, proto.Missing}, view.Get(name).Kind(), name)
+		}
+	}
+}
+
+func FuzzTable(f *testing.F) {
+	cases := []struct{ name, settings, text string }{
+		{"t.csv", "labels=t.csv", "\ufeffTitle\r\nPath;Label\r\n;\r\nb\\c.png;\"x;\"\"y\"\r\n"},
+		{"t.tsv", "labels=t.tsv header=path,label encoding=windows-1252", "a.png\t\"caf\xe9\nb/c\t2\n"},
+		{"t.txt", "labels=t.txt", "# note\na.png two words\nd e.png 007\n"},
+		{"t.jsonl", "labels=t.jsonl columns=tags:classes,n:int", `{"path":"a.png","label":1e5,"tags":["x","y"],"n":null}`},
+		{"t.csv", "labels=t.csv columns=tags:classes,x:floats split-column=s group-column=g", "path,label,tags,x,s,g\na.png,1,\"['p', 'q']\",1 2.5,val,7\n"},
+		{"t.csv", "labels=t.csv volume-column=v slice-column=n boxes=box box-pixels=true", "path,label,v,n,box\na.png,1,A,2,0 0 1 1\nb/c.png,1,A,1,\n"},
+		{"t.txt", "split-lists=train=t.txt,test=t.txt", "a.png 0\nb/c 1\n"},
+		{"set/a.txt", "label-file=.txt", "one line\r\n"},
+	}
+	for i, c := range cases {
+		f.Add(uint8(i), c.text)
+	}
+	images := pictures("set/a.png", "set/b/c.png", "set/d e.png", "set/e\u0301.png")
+	f.Fuzz(func(t *testing.T, choice uint8, text string) {
+		c := cases[int(choice)%len(cases)]
+		if listing, err := open(t, with(images, c.name, text), "set", c.settings); err == nil {
+			checkListing(t, listing)
+		}
+	})
+}
+
+func FuzzArchive(f *testing.F) {
+	files := with(pictures("cat/1.png", "dog/2.png"), "dog/2.cls", "3")
+	for _, archive := range archivesOf(f, files) {
+		f.Add(archive)
+	}
+	f.Add(tarOf(f, files, tar.Header{Name: "cat/" + strings.Repeat("n", 100) + ".png", Typeflag: tar.TypeSymlink, Linkname: "1.png"}))
+	f.Fuzz(func(t *testing.T, archive []byte) {
+		listing, err := open(t, fixture.Files{"set": archive}, "set", "")
+		if err != nil {
+			return
+		}
+		checkListing(t, listing)
+		for _, item := range listing.Items {
+			require.True(t, fs.ValidPath(strings.ToValidUTF8(item.Key, "?")), item.Key)
+		}
+	})
+}
+
+func FuzzYAML(f *testing.F) {
+	recipe, err := os.ReadFile("../recipes/dtd.yml")
+	require.NoError(f, err)
+	const databases = "Databases: {D: ['none/{uri}', 'set/**/{uri}.*']}\n"
+	f.Add(string(recipe), "", "")
+	f.Add("source: set\nsplit-lists: {train: a.lst}\nlabels: a.map\n", "1.png\n", "1.png cat\n")
+	f.Add(databases+"Protocols: {D: {T: {P: {train: {uri: a.lst, label: a.map}}}}}", "1\n2\n", "1 cat\n2 dog\n")
+	f.Add(databases+"Protocols: {D: {T: {P: {dev: [{uri: [1, 2], label: [a, b]}]}}}, X: {T: {P: {test: {D.T.P: development}}}}}", "", "")
+	images := pictures("set/1.png", "set/b/2.png")
+	f.Fuzz(func(t *testing.T, yaml, ids, labels string) {
+		for _, settings := range []string{"", "protocol=X.T.P"} {
+			if listing, err := open(t, with(images, "a.yml", yaml, "a.lst", ids, "a.map", labels), "a.yml", settings); err == nil {
+				checkListing(t, listing)
+			}
+		}
+	})
+}
