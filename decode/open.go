@@ -113,9 +113,6 @@ func (l *Loader) findSchema(ctx context.Context) error {
 			fault = l.input.problem(it, cause)
 		}
 	}
-	if errors.Is(fault, schema.ErrNoImage) {
-		return fmt.Errorf("%w; name it with --image-feature (and --raw for an array of pixels), or read other columns with --features", fault)
-	}
 	return fault
 }
 
@@ -125,7 +122,9 @@ func (l *Loader) adoptSchema(it *item) (err error) {
 	if err = cmp.Or(it.damage, view.Parse(it.payload)); err != nil {
 		return err
 	}
-	if l.schema, err = l.options.Schema.Detect(&view); err != nil {
+	if l.schema, err = l.options.Schema.Detect(&view); errors.Is(err, schema.ErrNoImage) {
+		return fmt.Errorf("%w; name it with --image-feature (and --raw for an array of pixels), or read other columns with --features", err)
+	} else if err != nil {
 		return err
 	}
 	if err = l.schema.Read(&view, &sample); err != nil {

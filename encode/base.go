@@ -86,7 +86,7 @@ func (p *Plan) checkBase() error {
 		return strings.Join(names, ", ")
 	}
 	switch {
-	case old.Schema != "" || !maps.Equal(old.Features, p.features()):
+	case old.Schema != string(p.options.Schema) || !maps.Equal(old.Features, p.features()):
 		return problem.Optionf("%s has the features %s, and these samples would have %s: give the flags that it was packed with", p.folder, spell(old.Features), spell(p.features()))
 	case old.Transform != p.options.Transform.String():
 		return problem.Optionf("%s was packed with the transform %q, and this one is %q", p.folder, old.Transform, p.options.Transform)

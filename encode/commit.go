@@ -94,20 +94,13 @@ func (p *Plan) report(written []Written) *Report {
 	return report
 }
 
-func (p *Plan) features() map[string]string {
-	features := map[string]string{}
-	for name, kind := range p.listing.Kinds() {
-		features[name] = kind.String()
-	}
-	return features
-}
-
 func (p *Plan) manifest(written []Written) *shard.Manifest {
 	return &shard.Manifest{
 		Features:       p.features(),
 		Classes:        p.listing.Classes(),
 		FeatureClasses: p.listing.FeatureClasses(),
 		Charset:        p.charset,
+		Schema:         string(p.options.Schema),
 		Transform:      p.options.Transform.String(),
 		Splits:         p.splits(func(i int) shard.Entry { return written[i].Entry }),
 	}

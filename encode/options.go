@@ -2,12 +2,14 @@ package encode
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
@@ -30,6 +32,8 @@ type Options struct {
 	Seed uint64
 	// Charset numbers text labels, which must keep to it. The default is their sorted characters.
 	Charset *label.Charset
+	// Schema names the features. Under schema.ImageNet, classes count from 1.
+	Schema schema.Convention
 
 	// Transform stores its result in place of each file: JPEG as JPEG at Quality, from 1 to 100, and the others as PNG.
 	Transform transform.Pipeline
@@ -79,6 +83,10 @@ func (o *Options) complete() error {
 		return problem.Optionf("the quality is %d, and must be from 1 to 100", o.Quality)
 	case o.Quality != 0 && len(o.Transform) == 0:
 		return problem.Optionf("a quality needs --transform: without one, files are stored as they are")
+	case !slices.Contains([]schema.Convention{schema.Own, schema.ImageNet, schema.TFDS}, o.Schema):
+		return problem.Optionf("the schema %s can only be read", o.Schema)
+	case o.Schema == schema.TFDS && (o.Compression != record.None || o.Append):
+		return problem.Optionf("TFDS needs each split to be one uncompressed series of shards, so its schema takes no --compression or --append")
 	case o.Append && o.Overwrite:
 		return problem.Optionf("give --append or --overwrite, not both")
 	case o.Name != "" && len(o.Shares) > 0:

@@ -107,8 +107,12 @@ func (p *packer) addExample(c *chunk, s *slot) error {
 	if s.err != nil {
 		return s.err
 	}
+	if err := p.names.Check(&s.Sample); err != nil {
+		return err
+	}
 	p.builder.Reset()
-	s.Write(&p.builder, p.listing.Schema())
+	s.ClassName = s.Text // A source gives a class's name as the text.
+	s.Write(&p.builder, p.names)
 	longer := p.builder.Append(c.payloads)
 	if err := p.checkSize(int64(len(longer) - len(c.payloads))); err != nil {
 		return err

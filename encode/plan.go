@@ -26,6 +26,7 @@ type Plan struct {
 	options  Options
 	folder   string
 	listing  *source.Listing
+	names    schema.Schema
 	pipeline *transform.Plan // Nil where files are stored as they are.
 	charset  []string
 	shards   []plannedShard
@@ -90,14 +91,14 @@ func (p *Plan) compile() (err error) {
 }
 
 func (p *Plan) arrange(ctx context.Context) error {
-	if err := cmp.Or(p.checkSource(), p.checkBase()); err != nil {
+	if err := cmp.Or(p.checkSource(), p.followConvention(), p.checkBase()); err != nil {
 		return err
 	}
 	for i := 0; i < len(p.listing.Items) && p.options.Name != ""; i++ {
 		p.listing.Items[i].Split = p.options.Name
 	}
 	given := p.listing.Splits()
-	if err := p.base.read(ctx, p.listing.Schema(), p.options.Workers); err != nil {
+	if err := p.base.read(ctx, p.names, p.options.Workers); err != nil {
 		return err
 	}
 	repeats := p.dropRepeats()

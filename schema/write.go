@@ -25,7 +25,21 @@ func (s Schema) Check(sample *Sample) error {
 	}
 }
 
+// Kinds returns the kind of each feature that Write sets for every sample.
+func (s Schema) Kinds(label LabelKind) map[string]proto.Kind {
+	var example proto.Builder
+	var view proto.View
+	s.Write(&example, &Sample{Images: [][]byte{nil}, LabelKind: label})
+	_ = view.Parse(example.Append(nil)) // A Builder writes sound Examples.
+	kinds := map[string]proto.Kind{}
+	for name, value := range view.All() {
+		kinds[string(name)] = value.Kind()
+	}
+	return kinds
+}
+
 // Write sets the features of a sample that passes Check. It writes the conventions Own, ImageNet and TFDS.
+// A sample with no boxes gets an empty list, so that any one record shows that its set has them.
 func (s Schema) Write(example *proto.Builder, sample *Sample) {
 	example.Bytes(s.Image, sample.Images...)
 	example.Bytes(s.Key, sample.Key)
@@ -41,7 +55,7 @@ func (s Schema) Write(example *proto.Builder, sample *Sample) {
 	case TFDS:
 		s.writeTFDSBoxes(example, sample)
 	default:
-		if len(sample.Boxes) > 0 {
+		if s.Boxes != "" {
 			example.Floats(s.Boxes, sample.Boxes...)
 		}
 		if len(sample.BoxSlices) > 0 {
@@ -76,7 +90,7 @@ func (s *Schema) writeImageNet(example *proto.Builder, sample *Sample) {
 }
 
 func (s *Schema) writeTFDSBoxes(example *proto.Builder, sample *Sample) {
-	if len(sample.Boxes) == 0 {
+	if s.Boxes == "" {
 		return
 	}
 	header, _ := codec.ReadHeader(sample.Images[0])
