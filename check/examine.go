@@ -3,7 +3,6 @@ package check
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/label"
@@ -23,24 +22,15 @@ type examiner struct {
 	sample schema.Sample
 
 	decoder codec.Decoder
-	images  [][]byte
-	owners  []owner // Of each image.
-	errs    []error
 
 	manifest *shard.Manifest
 	charset  *label.Charset
 	ids      []int32
 }
 
-// owner is the record that an image belongs to.
-type owner struct {
-	place record.Position
-	key   []byte
-}
-
 // examine is the first pass. It finds each record's own faults, and takes notes to compare records by.
 func (e *examiner) examine(c *chunk) {
-	e.chunk, e.images, e.owners = c, e.images[:0], e.owners[:0]
+	e.chunk = c
 	for place, payload := range c.all() {
 		if err := e.parse(place, payload); err != nil {
 			e.report(err)
@@ -58,10 +48,9 @@ func (e *examiner) examine(c *chunk) {
 		if e.report(sampleErr); sampleErr == nil {
 			e.report(e.checkLabel())
 			e.report(e.sample.CheckFrame())
-			e.queueImages()
+			e.checkImages()
 		}
 	}
-	e.checkImages()
 }
 
 // compare is the second pass. It finds the records that break their group's norm, and those that may be repeats.
@@ -118,25 +107,14 @@ func (e *examiner) problem(place record.Position, key []byte, cause error) *prob
 	return &problem.Error{File: path, Record: place.Record, Offset: place.Offset, Key: string(key[:min(len(key), maxKey)]), Err: cause}
 }
 
-// queueImages collects images, since the decoder is faster with several at once.
-func (e *examiner) queueImages() {
+func (e *examiner) checkImages() {
 	if e.chunk.schema.Raw != (schema.Raw{}) {
 		return // Reading an array has checked it.
 	}
+	e.decoder.MaxPixels = e.MaxPixels
 	for _, images := range [][][]byte{e.sample.Images, e.sample.Masks} {
 		for _, image := range images {
-			e.images, e.owners = append(e.images, image), append(e.owners, owner{e.place, e.sample.Key})
-		}
-	}
-}
-
-func (e *examiner) checkImages() {
-	e.errs = slices.Grow(e.errs[:0], len(e.images))[:len(e.images)]
-	e.decoder.MaxPixels = e.MaxPixels
-	e.decoder.Check(e.images, e.errs)
-	for i, err := range e.errs {
-		if err != nil {
-			e.chunk.problems = append(e.chunk.problems, e.problem(e.owners[i].place, e.owners[i].key, err))
+			e.report(e.decoder.Check(image))
 		}
 	}
 }

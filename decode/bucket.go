@@ -22,7 +22,7 @@ func (p *producer) regroupByWidth(ctx context.Context) error {
 	p.bucket = p.bucket[:0]
 	for _, job := range p.jobs {
 		for i := range job.items {
-			it, s := &job.items[i], &w.slots[0]
+			it, s := &job.items[i], &w.slot
 			if err := w.read(ctx, it, s); err != nil {
 				return err
 			}

@@ -33,13 +33,13 @@ type row struct {
 	class           int64
 }
 
-// partSize gives each worker two parts of a batch, in whole groups of images.
+// partSize gives each worker two parts of a batch, of 8 to 64 images.
 // Records with no images are too quick to be worth parting.
 func (l *Loader) partSize() int {
 	if l.plan == nil {
 		return max(l.options.BatchSize, 1024)
 	}
-	return min(max(l.options.BatchSize/(2*l.options.Workers*groupSize), 1), 8) * groupSize
+	return min(max(l.options.BatchSize/(2*l.options.Workers), 8), 64)
 }
 
 func (l *Loader) partsOf(records int) int { return (records + l.partSize() - 1) / l.partSize() }

@@ -14,25 +14,21 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-const (
-	// groupSize is how many images go to the decoder at once, which lets it interleave them.
-	groupSize = 8
-	// openFiles is how many shards all workers together keep open, and as many cache files.
-	openFiles = 64
-)
+// openFiles is how many shards all workers together keep open, and as many cache files.
+const openFiles = 64
 
 // worker is one goroutine's memory.
 type worker struct {
 	*Loader
-	slots    [groupSize]slot
+	slot     slot
 	fetcher  fetcher
 	fetching time.Duration
 	pixels   *transform.Worker
-	jobs     [groupSize]transform.Job
+	job      transform.Job
 	cached   cache.Reader
 }
 
-// slot holds one sample of a group.
+// slot holds the sample that a worker is on.
 type slot struct {
 	payload  []byte // The item's, or else fetched.
 	fetched  []byte
@@ -66,24 +62,19 @@ func (w *worker) fill(ctx context.Context, j *job, number int) {
 	p, first := &j.batch.parts[number], number*w.partSize()
 	items := j.items[first:min(first+w.partSize(), len(j.items))]
 	p.reset(w.Loader, j.batch, first, len(items))
-	for start := 0; start < len(items); start += groupSize {
-		group := items[start:min(start+groupSize, len(items))]
-		for i := range group {
-			if w.recall(&group[i], &w.slots[i]) {
-				continue
-			}
-			if p.err = w.read(ctx, &group[i], &w.slots[i]); p.err != nil {
-				return
-			}
+	epochSeed, s := w.seed(j.next.epoch, sampleSeed), &w.slot
+	for i := range items {
+		it := &items[i]
+		if !w.recall(it, s) {
+			p.err = w.read(ctx, it, s)
 		}
-		if w.plan != nil {
-			if p.err = w.makePixels(ctx, j.next.epoch, group, p.images[start:], p.masks[start:]); p.err != nil {
-				return
-			}
+		if p.err == nil && s.err == nil && w.plan != nil {
+			p.err = w.makePixels(ctx, it, epochSeed, &p.images[i], &p.masks[i])
 		}
-		for i := range group {
-			w.addRow(p, &group[i], &w.slots[i], start+i)
+		if p.err != nil {
+			return
 		}
+		w.addRow(p, it, s, i)
 	}
 }
 
@@ -136,45 +127,22 @@ func (w *worker) parse(s *slot, names *schema.Schema) (err error) {
 	return err
 }
 
-// makePixels runs the pipeline on the sound samples of a group.
-func (w *worker) makePixels(ctx context.Context, epoch int, group []item, images, masks []transform.Tensor) error {
-	var owners [groupSize]int
-	finish := func(job *transform.Job, i int) {
-		s := &w.slots[i]
-		if images[i], masks[i], s.err = job.Out, job.Mask, job.Err; s.err == nil && job.Keep {
-			w.cache.Put(ctx, w.keyAt(s, len(w.checkpoints)), job.Kept)
+// makePixels runs the pipeline on the worker's sample, from the cache if it can.
+func (w *worker) makePixels(ctx context.Context, it *item, epochSeed uint64, image, mask *transform.Tensor) error {
+	s, job := &w.slot, &w.job
+	*job = transform.Job{
+		Boxes: s.readBoxes(), Out: *image, Mask: *mask, Kept: job.Kept,
+		Seed: mix.Pair(mix.Pair(epochSeed, uint64(it.shard)), uint64(it.record)),
+	}
+	if hit := w.cache != nil && w.lookUp(ctx, s, job); !hit && s.recalled {
+		if err := w.read(ctx, it, s); err != nil || s.err != nil {
+			return err
 		}
 	}
-	waiting, epochSeed := 0, w.seed(epoch, sampleSeed)
-	for i := range group {
-		s, job := &w.slots[i], &w.jobs[waiting]
-		if s.err != nil {
-			continue
-		}
-		*job = transform.Job{
-			Encoded: s.sample.Images, Boxes: s.readBoxes(), Out: images[i], Mask: masks[i], Kept: job.Kept,
-			Seed: mix.Pair(mix.Pair(epochSeed, uint64(group[i].shard)), uint64(group[i].record)),
-		}
-		if w.cache != nil && w.lookUp(ctx, s, job) {
-			// Going on at once finds the stored pixels still in the core's cache.
-			w.pixels.Run(w.jobs[waiting : waiting+1])
-			finish(job, i)
-			continue
-		}
-		if s.recalled {
-			if err := w.read(ctx, &group[i], s); err != nil {
-				return err
-			}
-			job.Encoded = s.sample.Images
-		}
-		if s.err == nil {
-			owners[waiting] = i
-			waiting++
-		}
-	}
-	w.pixels.Run(w.jobs[:waiting])
-	for n, i := range owners[:waiting] {
-		finish(&w.jobs[n], i)
+	job.Encoded = s.sample.Images
+	s.err = w.pixels.Run(job)
+	if *image, *mask = job.Out, job.Mask; s.err == nil && job.Keep {
+		w.cache.Put(ctx, w.keyAt(s, len(w.checkpoints)), job.Kept)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package encode
 
 import (
-	"cmp"
 	"iter"
 
 	"github.com/zeebo/xxh3"
@@ -12,44 +11,33 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-// transform replaces each sound sample's images with what the pipeline makes of them.
-func (p *packer) transform() {
+// transform replaces the sample's images with what the pipeline makes of them.
+func (p *packer) transform() error {
 	if p.pixels == nil {
 		p.pixels = p.pipeline.NewWorker()
 	}
-	count := 0
-	for _, s := range p.sound {
-		for i := range s.Images {
-			if count == len(p.jobs) {
-				p.jobs = append(p.jobs, transform.Job{})
-			}
-			// The slices of a volume share a seed, and so their random choices.
-			p.jobs[count].Encoded, p.jobs[count].Seed = s.Images[i:i+1], mix.Pair(p.options.Seed, xxh3.Hash(s.Key))
-			p.jobs[count].Boxes = p.jobs[count].Boxes[:0]
-			for box := range boxesOn(&s.Sample, i) {
-				p.jobs[count].Boxes = append(p.jobs[count].Boxes, transform.Box{X: box[0], Y: box[1], Width: box[2], Height: box[3]})
-			}
-			count++
+	s, job := &p.sample, &p.job
+	p.stored = p.stored[:0]
+	for i := range s.Images {
+		// The slices of a volume share a seed, and so their random choices.
+		job.Encoded, job.Seed, job.Boxes = s.Images[i:i+1], mix.Pair(p.options.Seed, xxh3.Hash(s.Key)), job.Boxes[:0]
+		for box := range boxesOn(&s.Sample, i) {
+			job.Boxes = append(job.Boxes, transform.Box{X: box[0], Y: box[1], Width: box[2], Height: box[3]})
 		}
+		start, err := len(p.stored), p.pixels.Image(job)
+		if err == nil {
+			p.stored, err = p.encoder.Append(p.stored, &job.Image, codec.Sniff(s.Images[i]), p.options.Quality)
+		}
+		if err != nil {
+			return s.InImage(i, err)
+		}
+		s.Images[i] = p.stored[start:]
+		moveBoxes(&s.Sample, i, job.Boxes)
 	}
-	p.pixels.Images(p.jobs[:count])
-
-	jobs := p.jobs
-	for _, s := range p.sound {
-		s.stored = s.stored[:0]
-		for i := range s.Images {
-			if s.err = cmp.Or(s.err, jobs[i].Err); s.err == nil {
-				start := len(s.stored)
-				s.stored, s.err = p.encoder.Append(s.stored, &jobs[i].Image, codec.Sniff(s.Images[i]), p.options.Quality)
-				s.Images[i] = s.stored[min(start, len(s.stored)):]
-				moveBoxes(&s.Sample, i, jobs[i].Boxes)
-			}
-		}
-		if s.err == nil && len(p.base.samples) > 0 { // Of the set's samples, only the stored images are known.
-			s.digest = digestOf(s.Images)
-		}
-		jobs = jobs[len(s.Images):]
+	if len(p.base.samples) > 0 { // Of the set's samples, only the stored images are known.
+		p.digest = digestOf(s.Images)
 	}
+	return nil
 }
 
 // boxesOn yields the four numbers of each box on one slice.

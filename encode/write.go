@@ -73,10 +73,10 @@ func (p *Plan) fill(ctx context.Context, i int, written *Written, add func([]byt
 
 // chunkLength takes enough samples to be worth handing over, and few enough to bound the memory.
 func chunkLength(items []*source.Item) int {
-	const maxItems, enoughBytes, maxBytes = 64, 256 << 10, 4 << 20
+	const maxItems, enoughBytes = 64, 512 << 10
 	var size int64
 	for n, item := range items {
-		if n == maxItems || size >= maxBytes || size >= enoughBytes && n%groupSize == 0 {
+		if n == maxItems || size >= enoughBytes {
 			return n
 		}
 		size += item.Size

@@ -5,8 +5,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -38,12 +36,11 @@ func timePipeline(b *testing.B, kind string, width, height int, spec string, bat
 	for i := range jobs {
 		jobs[i] = transform.Job{From: 1, Stored: stored}
 	}
-	worker.Run(jobs)
-	require.NoError(b, jobs[0].Err)
+	runAll(b, worker, jobs)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		jobs[i%batch].Seed = uint64(i)
-		worker.Run(jobs[i%batch:][:1])
+		runAll(b, worker, jobs[i%batch:][:1])
 	}
 }
 
@@ -96,9 +93,8 @@ func BenchmarkSlice(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/masks=", masks), func(b *testing.B) {
 				worker, jobs := compile(b, spec, transform.Options{Masks: masks}).NewWorker(), []transform.Job{job}
 				for b.Loop() {
-					worker.Run(jobs)
+					runAll(b, worker, jobs)
 				}
-				require.NoError(b, jobs[0].Err)
 			})
 		}
 	}

@@ -22,12 +22,11 @@ func TestBoxesBoundTheirMasks(t *testing.T) {
 		plan, err := transform.Compile(pipeline, transform.Options{Masks: true, Boxes: true})
 		require.NoError(t, err)
 		for seed := range uint64(12) {
-			jobs := []transform.Job{{Encoded: [][]byte{file}, Boxes: []transform.Box{box}, Seed: seed, Keep: true}}
-			plan.NewWorker().Run(jobs)
-			require.NoError(t, jobs[0].Err)
-			moved, height, width := jobs[0].Boxes[0], jobs[0].Mask.Shape[0], jobs[0].Mask.Shape[1]
+			job := run(plan, transform.Job{Encoded: [][]byte{file}, Boxes: []transform.Box{box}, Seed: seed, Keep: true})
+			require.NoError(t, job.Err)
+			moved, height, width := job.Boxes[0], job.Mask.Shape[0], job.Mask.Shape[1]
 			var covered image.Rectangle
-			for i, weight := range jobs[0].Mask.Float32 {
+			for i, weight := range job.Mask.Float32 {
 				if weight > 0 {
 					covered = covered.Union(image.Rect(i%width, i/width, i%width+1, i/width+1))
 				}
@@ -38,10 +37,9 @@ func TestBoxesBoundTheirMasks(t *testing.T) {
 					[]float32{moved.X * w, moved.Y * h, (moved.X + moved.Width) * w, (moved.Y + moved.Height) * h}, 2, spec)
 			}
 
-			cached := []transform.Job{{From: len(plan.Checkpoints()), Stored: jobs[0].Kept, Boxes: []transform.Box{box}, Seed: seed}}
-			plan.NewWorker().Run(cached)
-			require.NoError(t, cached[0].Err)
-			require.Equal(t, jobs[0].Boxes, cached[0].Boxes, spec)
+			cached := run(plan, transform.Job{From: len(plan.Checkpoints()), Stored: job.Kept, Boxes: []transform.Box{box}, Seed: seed})
+			require.NoError(t, cached.Err)
+			require.Equal(t, job.Boxes, cached.Boxes, spec)
 		}
 	}
 }

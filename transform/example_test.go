@@ -27,10 +27,12 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	jobs := []transform.Job{{Encoded: [][]byte{blackPNG(200, 60)}}}
-	plan.NewWorker().Run(jobs)
-	fmt.Println(jobs[0].Out.Shape, jobs[0].Out.Float32[:3], jobs[0].Err)
-	// Output: [150 50 1] [1 1 1] <nil>
+	job := transform.Job{Encoded: [][]byte{blackPNG(200, 60)}}
+	if err := plan.NewWorker().Run(&job); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(job.Out.Shape, job.Out.Float32[:3])
+	// Output: [150 50 1] [1 1 1]
 }
 
 func ExamplePipeline() {
@@ -65,8 +67,10 @@ func ExampleStep() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	jobs := []transform.Job{{Encoded: [][]byte{blackPNG(2, 3)}, Seed: 1}}
-	plan.NewWorker().Run(jobs)
-	fmt.Println(bytes.Count(jobs[0].Out.Uint8, []byte{255}), "of", len(jobs[0].Out.Uint8), "pixels are white")
+	job := transform.Job{Encoded: [][]byte{blackPNG(2, 3)}, Seed: 1}
+	if err := plan.NewWorker().Run(&job); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(bytes.Count(job.Out.Uint8, []byte{255}), "of", len(job.Out.Uint8), "pixels are white")
 	// Output: 2 of 6 pixels are white
 }

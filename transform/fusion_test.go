@@ -77,8 +77,6 @@ func randomOptions(t *rapid.T) transform.Options {
 
 func requireSameResults(t require.TestingT, want, got []transform.Job) {
 	for i := range want {
-		require.NoError(t, want[i].Err)
-		require.NoError(t, got[i].Err)
 		for _, pair := range [][2]transform.Tensor{{want[i].Out, got[i].Out}, {want[i].Mask, got[i].Mask}} {
 			require.Equal(t, pair[0].Shape, pair[1].Shape)
 			require.True(t, bytes.Equal(pair[0].Uint8, pair[1].Uint8) && slices.Equal(pair[0].Float32, pair[1].Float32), "job %d differs", i)
@@ -112,8 +110,8 @@ func TestFusedEqualsOneByOne(t *testing.T) {
 		fast := compile(t, spec, options)
 		want := randomJobs(t, options)
 		got := slices.Clone(want)
-		slow.NewWorker().Run(want)
-		fast.NewWorker().Run(got)
+		runAll(t, slow.NewWorker(), want)
+		runAll(t, fast.NewWorker(), got)
 		requireSameResults(t, want, got)
 		if shape, fixed := fast.Shape(); fixed {
 			require.Equal(t, shape, got[0].Out.Shape)
@@ -129,11 +127,11 @@ func TestStoredStatesGiveTheSameResults(t *testing.T) {
 		jobs := randomJobs(t, options)
 		want, cold := slices.Clone(jobs), slices.Clone(jobs)
 		worker := plan.NewWorker()
-		worker.Run(want)
+		runAll(t, worker, want)
 		for i := range cold {
 			cold[i].Keep = true
 		}
-		worker.Run(cold)
+		runAll(t, worker, cold)
 		requireSameResults(t, want, cold)
 
 		// The state comes from a shorter pipeline, which saw no boxes.
@@ -151,7 +149,7 @@ func TestStoredStatesGiveTheSameResults(t *testing.T) {
 			warm[i] = transform.Job{From: from, Stored: run(shorter, job).Kept, Seed: job.Seed, Boxes: job.Boxes, Keep: true}
 		}
 		original := bytes.Clone(warm[0].Stored)
-		worker.Run(warm)
+		runAll(t, worker, warm)
 		requireSameResults(t, want, warm)
 		require.Equal(t, original, warm[0].Stored)
 		if from < len(plan.Checkpoints()) {

@@ -30,8 +30,7 @@ type Job struct {
 
 	Out   Tensor // Set by [Worker.Run].
 	Mask  Tensor // Set by [Worker.Run] if [Options.Masks] is: float32, with no channel axis.
-	Image Image  // Set by [Worker.Images].
-	Err   error  // If it is not nil, the results are arbitrary.
+	Image Image  // Set by [Worker.Image].
 }
 
 // A Tensor holds one sample's values in row-major order, in one of its two
@@ -54,7 +53,24 @@ type task struct {
 	fileSize image.Point
 	request  codec.Job // What the decoder is asked for each slice.
 	header   codec.Header
+	decoder  codec.Decoder
+	decoded  []Image // The memory of the files' pixels.
 	painted  []Image // The memory of new masks.
+}
+
+// run does a job's steps. What they leave pending is for the caller to draw.
+func (t *task) run(job *Job, p *Plan, checkAll bool) error {
+	if err := t.start(job, p); err != nil {
+		return err
+	}
+	if err := t.advance(p); !errors.Is(err, errNotDecoded) {
+		return err
+	}
+	t.request.CheckAll = checkAll
+	if err := t.decode(p); err != nil {
+		return err
+	}
+	return t.advance(p)
 }
 
 // start begins a job, and reads no more than the headers of its files.
@@ -126,6 +142,35 @@ func (t *task) atSlice(i int, err error) error {
 		return err
 	}
 	return fmt.Errorf("slice %d: %w", i, err)
+}
+
+// decode makes just the pixels that the pending view reads.
+func (t *task) decode(p *Plan) error {
+	if t.header.Shrinkable && len(t.present) == 1 && !p.options.FullScale {
+		t.grid.shrink = t.view.shrink()
+		_, t.grid.origin = t.header.Shrunk(t.grid.shrink)
+	}
+	t.request.Shrink, t.request.Crop = t.grid.shrink, t.view.locate(t.grid).part
+	t.grid.offset = t.request.Crop.Min
+	t.decoded = extend(t.decoded, len(t.present))
+	for i, data := range t.job.Encoded {
+		if len(data) == 0 {
+			continue
+		}
+		t.request.Data, t.request.Out = data, &t.decoded[i]
+		if err := t.decoder.Decode(&t.request); err != nil {
+			return t.atSlice(i, err)
+		}
+		t.Slices = append(t.Slices, t.decoded[i])
+	}
+	t.encoded = false
+	if p.decoding.deep {
+		t.widen()
+	}
+	if p.options.Masks {
+		t.paintMasks()
+	}
+	return nil
 }
 
 // advance does the remaining steps. If it returns errNotDecoded, the task is as

@@ -21,11 +21,10 @@ const draws = 2000
 
 // observe runs a pipeline with many seeds, and measures each result.
 func observe(t *testing.T, spec string, m image.Image, measure func(transform.Tensor) []float64) (series [][]float64) {
-	worker, jobs := compile(t, spec, transform.Options{}).NewWorker(), []transform.Job{jobOf(asPNG(t, m))}
-	for jobs[0].Seed = range uint64(draws) {
-		worker.Run(jobs)
-		require.NoError(t, jobs[0].Err)
-		for i, v := range measure(jobs[0].Out) {
+	worker, job := compile(t, spec, transform.Options{}).NewWorker(), jobOf(asPNG(t, m))
+	for job.Seed = range uint64(draws) {
+		require.NoError(t, worker.Run(&job))
+		for i, v := range measure(job.Out) {
 			if i == len(series) {
 				series = append(series, nil)
 			}

@@ -60,8 +60,20 @@ func compile(t require.TestingT, spec string, options transform.Options) *transf
 	return plan
 }
 
-func run(plan *transform.Plan, job transform.Job) transform.Job {
-	jobs := []transform.Job{job}
-	plan.NewWorker().Run(jobs)
-	return jobs[0]
+// result is a finished job.
+type result struct {
+	transform.Job
+	Err error
+}
+
+func run(plan *transform.Plan, job transform.Job) result {
+	err := plan.NewWorker().Run(&job)
+	return result{job, err}
+}
+
+// runAll uses one worker, so that whatever a job leaves behind meets the next.
+func runAll(t require.TestingT, worker *transform.Worker, jobs []transform.Job) {
+	for i := range jobs {
+		require.NoError(t, worker.Run(&jobs[i]))
+	}
 }

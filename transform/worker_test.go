@@ -2,7 +2,6 @@ package transform_test
 
 import (
 	"bytes"
-	"errors"
 	"image"
 	"math"
 	"slices"
@@ -88,10 +87,9 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 		jobs := []transform.Job{jobOf(asJPEG(t, photo)), jobOf(asPNG(t, photo))}
 		jobs[0].Keep, jobs[1].Boxes = true, []transform.Box{{Width: 1, Height: 1}}
 		for range 3 {
-			worker.Run(jobs)
+			runAll(t, worker, jobs)
 		}
-		assert.Zero(t, testing.AllocsPerRun(5, func() { worker.Run(jobs) }), spec)
-		require.NoError(t, errors.Join(jobs[0].Err, jobs[1].Err))
+		assert.Zero(t, testing.AllocsPerRun(5, func() { runAll(t, worker, jobs) }), spec)
 	}
 }
 
@@ -169,10 +167,11 @@ func TestBadSamplesFailAlone(t *testing.T) {
 		"slice 1, which is blank or missing": boxed(transform.Box{Slice: 1}),
 		"not one that this pipeline can":     {From: 1, Stored: good},
 	} {
-		jobs := []transform.Job{jobOf(good), bad, jobOf(good)}
-		worker.Run(jobs)
-		assert.ErrorContains(t, jobs[1].Err, want)
-		requireSameResults(t, jobs[:1], jobs[2:])
+		before, after := []transform.Job{jobOf(good)}, []transform.Job{jobOf(good)}
+		runAll(t, worker, before)
+		assert.ErrorContains(t, worker.Run(&bad), want)
+		runAll(t, worker, after)
+		requireSameResults(t, before, after)
 	}
 }
 
@@ -185,7 +184,7 @@ func TestThinImagesAreRefused(t *testing.T) {
 
 func TestCustomSteps(t *testing.T) {
 	job := jobOf(grayPNG(t, []uint8{1, 2}, []uint8{3, 4}))
-	apply := func(step custom) transform.Job {
+	apply := func(step custom) result {
 		plan, err := transform.Compile(transform.Pipeline{transform.Gray(), step, transform.Invert()}, transform.Options{})
 		require.NoError(t, err)
 		return run(plan, job)
@@ -196,14 +195,20 @@ func TestCustomSteps(t *testing.T) {
 	assert.ErrorIs(t, apply(func(*transform.Sample) error { return assert.AnError }).Err, assert.AnError)
 }
 
-func TestImages(t *testing.T) {
-	jobs := []transform.Job{jobOf(grayPNG(t, []uint8{1, 2})), jobOf(grayPNG(t, []uint8{3}))}
-	compile(t, "transpose", transform.Options{}).NewWorker().Images(jobs)
-	assert.Equal(t, image.Rect(0, 0, 1, 2), jobs[0].Image.Bounds())
-	assert.Equal(t, []uint8{1, 1, 1, 2, 2, 2}, jobs[0].Image.Uint8)
-	assert.Equal(t, []uint8{3, 3, 3}, jobs[1].Image.Uint8)
+func TestImage(t *testing.T) {
+	job := jobOf(grayPNG(t, []uint8{1, 2}))
+	require.NoError(t, compile(t, "transpose", transform.Options{}).NewWorker().Image(&job))
+	assert.Equal(t, image.Rect(0, 0, 1, 2), job.Image.Bounds())
+	assert.Equal(t, []uint8{1, 1, 1, 2, 2, 2}, job.Image.Uint8)
 	for _, spec := range []string{"unit", "chw"} {
-		compile(t, spec, transform.Options{}).NewWorker().Images(jobs)
-		assert.ErrorContains(t, jobs[0].Err, "an image file cannot hold")
+		assert.ErrorContains(t, compile(t, spec, transform.Options{}).NewWorker().Image(&job), "an image file cannot hold")
 	}
+}
+
+func TestImageFindsDamageBelowItsCrop(t *testing.T) {
+	file := asJPEG(t, noise(1, 200, 400, "rgb"))
+	job := jobOf(append(file[:len(file)*9/10], 0xFF, 0xD9))
+	worker := compile(t, "center-crop=16", transform.Options{}).NewWorker()
+	require.NoError(t, worker.Run(&job))
+	require.ErrorContains(t, worker.Image(&job), "cut short")
 }

@@ -26,20 +26,17 @@ func BenchmarkFiles(b *testing.B) {
 	var d Decoder
 	for _, name := range []string{"gray", "rgb"} {
 		b.Run(name, func(b *testing.B) {
-			jobs := []Job{{Gray: name == "gray", Out: new(pixel.Image)}}
-			for i := 0; jobs[0].Err == nil && b.Loop(); i++ {
-				jobs[0].Data = files[i%len(files)]
-				d.Decode(jobs)
+			job := Job{Gray: name == "gray", Out: new(pixel.Image)}
+			for i := 0; b.Loop(); i++ {
+				job.Data = files[i%len(files)]
+				require.NoError(b, d.Decode(&job))
 			}
-			require.NoError(b, jobs[0].Err)
 		})
 	}
 	b.Run("check", func(b *testing.B) {
-		errs := make([]error, 1)
-		for i := 0; errs[0] == nil && b.Loop(); i++ {
-			d.Check(files[i%len(files):][:1], errs)
+		for i := 0; b.Loop(); i++ {
+			require.NoError(b, d.Check(files[i%len(files)]))
 		}
-		require.NoError(b, errs[0])
 	})
 	b.Run("encode", func(b *testing.B) { benchmarkEncode(b, files[:min(len(files), 100)]) })
 }

@@ -31,6 +31,8 @@ type Job struct {
 	Shrink int
 	// Crop is the part to decode, in upright, shrunk pixels. Zero means all.
 	Crop image.Rectangle
+	// CheckAll fails the job for damage outside the crop too.
+	CheckAll bool
 	// Gray asks for one channel, equal to Pillow's gray. Otherwise there are three.
 	Gray       bool
 	Background Background
@@ -39,7 +41,6 @@ type Job struct {
 	Deep bool
 
 	Out *pixel.Image // Receives the pixels, with no gap between rows. Its memory is reused.
-	Err error        // Set by Decode. Out is arbitrary unless it is nil.
 }
 
 func (j *Job) channels() int {
@@ -62,34 +63,29 @@ type Decoder struct {
 	stored    pixel.Image // Converted, but not yet upright.
 }
 
-// Decode does each job and sets its Err.
-func (d *Decoder) Decode(jobs []Job) {
-	for i := range jobs {
-		job := &jobs[i]
-		h, crop, err := d.plan(job)
-		if err == nil {
-			err = explain(h.Format, d.decode(job, &h, crop))
-		}
-		job.Err = err
+// Decode does a job. After an error, its Out is arbitrary.
+func (d *Decoder) Decode(job *Job) error {
+	h, crop, err := d.plan(job)
+	if err != nil {
+		return err
 	}
+	return explain(h.Format, d.decode(job, &h, crop))
 }
 
-// Check sets errs[i] to nil if images[i] is whole and decodes to its last row,
-// and otherwise to the reason. It makes no pixels for JPEG and PNG.
-func (d *Decoder) Check(images [][]byte, errs []error) {
-	for i, data := range images {
-		h, err := d.admit(data)
-		if err == nil {
-			err = d.check(data, &h)
-		}
-		errs[i] = explain(h.Format, err)
+// Check proves that a file is whole and decodes to its last row. It makes no
+// pixels for JPEG and PNG.
+func (d *Decoder) Check(data []byte) error {
+	h, err := d.admit(data)
+	if err == nil {
+		err = d.check(data, &h)
 	}
+	return explain(h.Format, err)
 }
 
 func (d *Decoder) check(data []byte, h *Header) error {
 	switch h.Format {
 	case JPEG:
-		return d.runJPEG(jpeg.Job{Data: data})
+		return d.jpeg.Decode(&jpeg.Job{Data: data})
 	case PNG:
 		return d.png.Check(data)
 	case DICOM:

@@ -21,25 +21,19 @@ import (
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
-func decode(job Job) Job {
+func decode(job Job) error {
 	job.Out = new(pixel.Image)
-	jobs := []Job{job}
-	new(Decoder).Decode(jobs)
-	return jobs[0]
+	return new(Decoder).Decode(&job)
 }
 
 func decoded(t testing.TB, job Job) *pixel.Image {
 	t.Helper()
-	job = decode(job)
-	require.NoError(t, job.Err)
+	job.Out = new(pixel.Image)
+	require.NoError(t, new(Decoder).Decode(&job))
 	return job.Out
 }
 
-func check(data []byte) error {
-	errs := make([]error, 1)
-	new(Decoder).Check([][]byte{data}, errs)
-	return errs[0]
-}
+func check(data []byte) error { return new(Decoder).Check(data) }
 
 func written(t testing.TB, encode func(io.Writer, image.Image) error, img image.Image) []byte {
 	var out bytes.Buffer
@@ -114,7 +108,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{string(samples(t)[PNG][:60]), ErrMalformed, "damaged PNG: the file is cut short"},
 		{string(huge), ErrTooLarge, "100000x100000 pixels, over the limit of 268435456"},
 	} {
-		for _, err := range []error{check([]byte(c.data)), decode(Job{Data: []byte(c.data)}).Err} {
+		for _, err := range []error{check([]byte(c.data)), decode(Job{Data: []byte(c.data)})} {
 			assert.ErrorIs(t, err, c.kind)
 			assert.ErrorContains(t, err, c.message)
 		}
@@ -135,7 +129,7 @@ func TestClaimedSizeIsNotAllocated(t *testing.T) {
 	for _, format := range []Format{BMP, TIFF, GIF, JPEG} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		require.ErrorIs(t, decode(Job{Data: files[format]}).Err, ErrMalformed, format)
+		require.ErrorIs(t, decode(Job{Data: files[format]}), ErrMalformed, format)
 		runtime.ReadMemStats(&after)
 		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20), format)
 	}
@@ -150,19 +144,10 @@ func TestEveryCutIsRefused(t *testing.T) {
 	}
 }
 
-func TestOneBadJobLeavesTheOthers(t *testing.T) {
-	files := samples(t)
-	jobs := []Job{
-		{Data: files[JPEG]}, {Data: files[PNG], Crop: image.Rect(0, 0, 38, 1)}, {Data: files[PNG], Shrink: 2}, {Data: files[PNG]},
-	}
-	for i := range jobs {
-		jobs[i].Out = new(pixel.Image)
-	}
-	new(Decoder).Decode(jobs)
-	require.NoError(t, jobs[0].Err)
-	require.ErrorContains(t, jobs[1].Err, "not a part of the 37x21 image")
-	require.ErrorContains(t, jobs[2].Err, "reduced scale")
-	require.Equal(t, ramps(37, 21).Uint8, jobs[3].Out.Uint8)
+func TestWrongJobsAreRefused(t *testing.T) {
+	file := samples(t)[PNG]
+	require.ErrorContains(t, decode(Job{Data: file, Crop: image.Rect(0, 0, 38, 1)}), "not a part of the 37x21 image")
+	require.ErrorContains(t, decode(Job{Data: file, Shrink: 2}), "reduced scale")
 }
 
 func TestTransparencyShowsTheBackground(t *testing.T) {
@@ -224,10 +209,11 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 	}
 	var d Decoder
 	var e Encoder
-	errs, stored := make([]error, len(images)), make([]byte, 0, 1<<16)
+	stored := make([]byte, 0, 1<<16)
 	require.Zero(t, testing.AllocsPerRun(3, func() {
-		d.Decode(jobs)
-		d.Check(images, errs)
+		for i := range jobs {
+			_, _ = d.Decode(&jobs[i]), d.Check(jobs[i].Data)
+		}
 		_, _ = e.Append(stored, jobs[0].Out, JPEG, 90)
 	}))
 }
@@ -239,12 +225,10 @@ func FuzzDecode(f *testing.F) {
 	f.Add(turned(samples(f)[JPEG], 7))
 	d, out := Decoder{MaxPixels: 1 << 16}, new(pixel.Image)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		jobs, errs := []Job{{Data: data, Deep: true, Out: out}}, make([]error, 1)
-		d.Decode(jobs)
-		d.Check([][]byte{data}, errs)
-		require.Equal(t, errs[0] == nil, jobs[0].Err == nil, "Check says %v, and Decode says %v", errs[0], jobs[0].Err)
-		require.NotContains(t, fmt.Sprint(errs[0]), "the decoder failed")
-		if h, _ := ReadHeader(data); errs[0] == nil {
+		decoded, checked := d.Decode(&Job{Data: data, Deep: true, Out: out}), d.Check(data)
+		require.Equal(t, checked == nil, decoded == nil, "Check says %v, and Decode says %v", checked, decoded)
+		require.NotContains(t, fmt.Sprint(checked), "the decoder failed")
+		if h, _ := ReadHeader(data); checked == nil {
 			require.Equal(t, image.Rect(0, 0, h.Width, h.Height), out.Bounds())
 		}
 	})

@@ -16,17 +16,17 @@ func jpegHeader(data []byte) (Header, error) {
 	return Header{Width: h.Width, Height: h.Height, Orientation: exifOrientation(h.Exif), Gray: h.Gray, Shrinkable: true}, err
 }
 
-func (d *Decoder) runJPEG(job jpeg.Job) error {
-	jobs := [1]jpeg.Job{job}
-	d.jpeg.Decode(jobs[:])
-	return jobs[0].Err
-}
-
 // decodeJPEG decodes straight into the job's image, unless the pixels have yet
 // to be made gray or upright.
 func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 	if tooShort(job.Data, h.Width, h.Height, leastJPEGBits) {
 		return io.ErrUnexpectedEOF
+	}
+	// Only this decoder stops at a crop's end.
+	if size, _ := h.Shrunk(job.Shrink); job.CheckAll && crop.Dx()*crop.Dy() < size.X*size.Y {
+		if err := d.check(job.Data, h); err != nil {
+			return err
+		}
 	}
 	out, channels := job.Out, job.channels()
 	if job.Gray && !h.Gray {
@@ -35,7 +35,7 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 		out = &d.stored
 	}
 	out.Reset(crop.Dx(), crop.Dy(), channels)
-	err := d.runJPEG(jpeg.Job{Data: job.Data, Shrink: job.Shrink, Crop: crop, Gray: channels == 1, Pix: out.Uint8, Stride: out.Stride})
+	err := d.jpeg.Decode(&jpeg.Job{Data: job.Data, Shrink: job.Shrink, Crop: crop, Gray: channels == 1, Pix: out.Uint8, Stride: out.Stride})
 	switch {
 	case err != nil:
 	case out == &d.colored:

@@ -81,7 +81,7 @@ func TestPngSuite(t *testing.T) {
 	for _, path := range glob(t, folder, "x*.png") {
 		data := read(t, path)
 		assert.ErrorIs(t, check(data), ErrMalformed, path)
-		assert.ErrorIs(t, decode(Job{Data: data}).Err, ErrMalformed, path)
+		assert.ErrorIs(t, decode(Job{Data: data}), ErrMalformed, path)
 	}
 	requireAsInPillow(t, glob(t, folder, "[^x]*.png"))
 }
@@ -144,7 +144,7 @@ func TestDICOMAgreesWithPydicom(t *testing.T) {
 				require.True(t, slices.Equal(read(t, path+".values"), values))
 			}
 			if !slices.Contains(judged, path+".rgb") {
-				require.ErrorContains(t, decode(Job{Data: data}).Err, "window=CENTRE:WIDTH")
+				require.ErrorContains(t, decode(Job{Data: data}), "window=CENTRE:WIDTH")
 				return
 			}
 			largest, _ := difference(t, read(t, path+".rgb"), decoded(t, Job{Data: data}).Uint8)

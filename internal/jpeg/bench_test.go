@@ -52,7 +52,9 @@ func BenchmarkDecode(b *testing.B) {
 				jobs = append(jobs, job)
 			}
 			for b.Loop() {
-				shared.Decode(jobs)
+				for i := range jobs {
+					_ = shared.Decode(&jobs[i])
+				}
 			}
 			b.ReportMetric(b.Elapsed().Seconds()*1e6/float64(b.N*len(jobs)), "µs/image")
 		})

@@ -44,7 +44,7 @@ func TestCropNeedsNothingBelowIt(t *testing.T) {
 	data, crop := noisy(t, 300, 400, 90), image.Rect(10, 20, 200, 150)
 	half := data[:len(data)/2]
 	require.Equal(t, pixels(t, cropJob(data, 1, crop)), pixels(t, cropJob(half, 1, crop)))
-	require.ErrorIs(t, run(wholeJob(t, half, 1)).Err, io.ErrUnexpectedEOF)
+	require.ErrorIs(t, run(wholeJob(t, half, 1)), io.ErrUnexpectedEOF)
 }
 
 func TestHarmlessOddities(t *testing.T) {
@@ -130,13 +130,12 @@ func requireConsistent(t *testing.T, data []byte, choice uint8) {
 	shrink := 1 << (choice % 4)
 	whole := image.Rectangle{Max: shrunkSize(t, data, shrink)}
 	for _, crop := range []image.Rectangle{whole, {whole.Max.Div(3), whole.Max.Sub(whole.Max.Div(2 + int(choice/4)))}} {
-		var plain Job
-		plainly(func() { plain = run(cropJob(data, shrink, crop)) })
-		vector := run(cropJob(data, shrink, crop))
-		require.Equal(t, plain.Err, vector.Err)
+		plain, vector := cropJob(data, shrink, crop), cropJob(data, shrink, crop)
+		plainly(func() { err = run(plain) })
+		require.Equal(t, err, run(vector))
 		require.True(t, bytes.Equal(plain.Pix, vector.Pix))
 		if crop == whole {
-			require.Equal(t, checked, vector.Err)
+			require.Equal(t, checked, err)
 		}
 	}
 }

@@ -55,10 +55,6 @@ type Job struct {
 	// only proves that the whole image decodes.
 	Pix    []byte
 	Stride int
-
-	// Err is set by Decode. It matches [io.ErrUnexpectedEOF] for a file cut
-	// short, and [errors.ErrUnsupported] for a valid form that is not read.
-	Err error
 }
 
 // A Decoder decodes images on one goroutine. The zero value is ready. It keeps
@@ -74,15 +70,10 @@ type Decoder struct {
 	renderer renderer
 }
 
-// Decode does each job and sets its Err.
-func (d *Decoder) Decode(jobs []Job) {
-	for i := range jobs {
-		jobs[i].Err = d.decode(&jobs[i])
-	}
-	d.file, d.stream.source = file{}, nil // Let go of the caller's memory.
-}
-
-func (d *Decoder) decode(job *Job) error {
+// Decode does a job. Its error matches [io.ErrUnexpectedEOF] for a file cut
+// short, and [errors.ErrUnsupported] for a valid form that is not read.
+func (d *Decoder) Decode(job *Job) error {
+	defer func() { d.file, d.stream.source = file{}, nil }() // Let go of the caller's memory.
 	f := &d.file
 	if err := f.open(job.Data); err != nil {
 		return err

@@ -69,19 +69,15 @@ func wholeJob(t testing.TB, data []byte, shrink int) Job {
 // shared serves all tests, so that whatever one image leaves behind meets the next.
 var shared Decoder
 
-func run(job Job) Job {
-	jobs := []Job{job}
-	shared.Decode(jobs)
-	return jobs[0]
-}
+func run(job Job) error { return shared.Decode(&job) }
 
 func pixels(t testing.TB, job Job) []byte {
 	t.Helper()
-	require.NoError(t, run(job).Err)
+	require.NoError(t, run(job))
 	return job.Pix
 }
 
-func check(data []byte) error { return run(Job{Data: data}).Err }
+func check(data []byte) error { return run(Job{Data: data}) }
 
 // plainly calls a function with the vector kernels turned off.
 func plainly(f func()) {
@@ -179,7 +175,9 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 		jobs := []Job{wholeJob(t, data, 1), wholeJob(t, read(t, "testdata/444.jpg"), 2), {Data: data}}
 		require.Zero(t, testing.AllocsPerRun(2, func() {
 			_, _ = ReadHeader(data)
-			shared.Decode(jobs)
+			for i := range jobs {
+				_ = shared.Decode(&jobs[i])
+			}
 		}))
 	})
 }
@@ -194,6 +192,6 @@ func TestWrongJobsAreRefused(t *testing.T) {
 	} {
 		job := wholeJob(t, read(t, "testdata/420.jpg"), 1)
 		spoil(&job)
-		require.ErrorContains(t, run(job).Err, message)
+		require.ErrorContains(t, run(job), message)
 	}
 }

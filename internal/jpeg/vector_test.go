@@ -85,15 +85,15 @@ func (d *Decoder) guard(t *testing.T, atEnd bool) {
 
 func requireInBounds(t *testing.T, data []byte) {
 	want := wholeJob(t, data, 1)
-	plainly(func() { want = run(want) })
+	var wantErr error
+	plainly(func() { wantErr = run(want) })
 	for _, atEnd := range []bool{false, true} {
-		d, jobs := new(Decoder), []Job{wholeJob(t, data, 1)}
-		d.Decode(jobs)
+		d, job := new(Decoder), wholeJob(t, data, 1)
+		_ = d.Decode(&job)
 		d.guard(t, atEnd)
-		jobs[0].Pix = testenv.Guarded[byte](t, len(want.Pix), atEnd)
-		d.Decode(jobs)
-		require.Equal(t, want.Err, jobs[0].Err)
-		require.True(t, bytes.Equal(want.Pix, jobs[0].Pix))
+		job.Pix = testenv.Guarded[byte](t, len(want.Pix), atEnd)
+		require.Equal(t, wantErr, d.Decode(&job))
+		require.True(t, bytes.Equal(want.Pix, job.Pix))
 	}
 }
 
