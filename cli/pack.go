@@ -157,6 +157,10 @@ func describeManifest(out *output, manifest *shard.Manifest) {
 		out.fields["classes"] = manifest.Classes
 		out.say("  classes: %s", human.List(manifest.Classes))
 	}
+	for _, feature := range slices.Sorted(maps.Keys(manifest.FeatureClasses)) {
+		out.fields["feature_classes"] = manifest.FeatureClasses
+		out.say("  classes in %s: %s", feature, human.List(manifest.FeatureClasses[feature]))
+	}
 	if len(manifest.Charset) > 0 {
 		out.fields["charset"] = manifest.Charset
 		out.say("  charset: %s", human.Count(len(manifest.Charset), "character"))

@@ -172,7 +172,7 @@ func (r *reader) openSource(ctx context.Context, path string) (_ *decode.Loader,
 	if r.listing, err = sourceAt(r.out, path, r.files).List(ctx); err != nil {
 		return nil, err
 	}
-	if r.options.SkipBad && len(r.listing.Items) > 0 {
+	if r.listing.MaxSize = r.shards.MaxRecordSize; r.options.SkipBad && len(r.listing.Items) > 0 {
 		r.out.report(r.listing.Problems)
 	}
 	return decode.NewSourceLoader(ctx, r.listing, r.shards.Split, r.options)

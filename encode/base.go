@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -70,6 +71,10 @@ func (p *Plan) findBase(ctx context.Context) error {
 		shards:   slices.DeleteFunc(catalog.Shards, func(s *shard.Shard) bool { return replaced(s.Split) }),
 	}
 	return nil
+}
+
+func (b *base) hasOtherSplits() bool {
+	return slices.ContainsFunc(b.kept, func(s shard.Split) bool { return s.Name != splits.Default })
 }
 
 // checkBase refuses to add samples of another shape.

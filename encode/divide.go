@@ -132,7 +132,7 @@ func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]
 	digests, loaded := make([]uint64, len(items)), make([]source.Loaded, d.options.Workers)
 	return digests, pool.Each(ctx, len(loaded), (len(items)+run-1)/run, func(ctx context.Context, worker, n int) error {
 		for i := n * run; i < min((n+1)*run, len(items)); i++ {
-			if size := items[i].Size; sizes[size] > 1 && size <= d.options.MaxRecordSize && d.listing.Load(ctx, items[i], &loaded[worker]) == nil {
+			if sizes[items[i].Size] > 1 && d.listing.Load(ctx, items[i], &loaded[worker]) == nil {
 				digests[i] = digestOf(loaded[worker].Images)
 			}
 		}

@@ -44,9 +44,6 @@ func (p *packer) pack(ctx context.Context, c *chunk) {
 
 // load reads a sample, proves its label and images, and leaves it as it is to be stored.
 func (p *packer) load(ctx context.Context, item *source.Item) (err error) {
-	if err := p.checkSize(item.Size); err != nil {
-		return err
-	}
 	if err = p.listing.Load(ctx, item, &p.sample); err == nil && p.options.Charset != nil {
 		p.ids, err = p.options.Charset.Append(p.ids[:0], p.sample.Text)
 	}
@@ -61,18 +58,10 @@ func (p *packer) load(ctx context.Context, item *source.Item) (err error) {
 	case p.listing.NotImages:
 		return nil
 	}
-	p.decoder.MaxPixels = p.options.Decoding.MaxPixels
 	for i, image := range p.sample.Images {
 		if err := p.decoder.Check(image); err != nil {
 			return p.sample.InImage(i, err)
 		}
-	}
-	return nil
-}
-
-func (p *packer) checkSize(size int64) error {
-	if size > p.options.MaxRecordSize {
-		return fmt.Errorf("it has %s, and a record may have %s", human.Count(size, "byte"), human.Number(p.options.MaxRecordSize))
 	}
 	return nil
 }
@@ -86,8 +75,8 @@ func (p *packer) addExample(c *chunk) error {
 	s.ClassName = s.Text // A source gives a class's name as the text.
 	s.Write(&p.builder, p.names)
 	longer := p.builder.Append(c.payloads)
-	if err := p.checkSize(int64(len(longer) - len(c.payloads))); err != nil {
-		return err
+	if size := int64(len(longer) - len(c.payloads)); size > p.options.MaxRecordSize {
+		return fmt.Errorf("its record has %s, and the limit is %s", human.Count(size, "byte"), human.Number(p.options.MaxRecordSize))
 	}
 	c.payloads, c.ends = longer, append(c.ends, len(longer))
 	return nil

@@ -9,10 +9,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -61,12 +63,13 @@ func NewPlan(ctx context.Context, from source.Source, folder string, options Opt
 	if p.listing, err = from.List(ctx); err != nil {
 		return nil, err
 	}
+	p.listing.MaxSize = options.MaxRecordSize
 	if err := p.arrange(ctx); err != nil {
 		p.Close()
 		return nil, err
 	}
 	for range options.Workers {
-		p.packers <- &packer{Plan: p}
+		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: options.Decoding.MaxPixels}}
 	}
 	p.done.Report, p.done.Total = options.Progress, int64(len(p.listing.Items))
 	p.doomed.Store(len(p.listing.Problems) > 0 && !options.SkipBad)
@@ -100,6 +103,10 @@ func (p *Plan) arrange(ctx context.Context) error {
 	given := p.listing.Splits()
 	if err := p.base.read(ctx, p.names, p.options.Workers); err != nil {
 		return err
+	}
+	if len(p.options.Shares) == 0 && p.options.Name == "" && !p.listing.HasSplits && p.base.hasOtherSplits() {
+		// New samples go to train, but for those that belong with one in another split.
+		p.options.Shares = Shares{splits.Default: 1}
 	}
 	repeats := p.dropRepeats()
 	if err := p.numberLabels(); err != nil {
@@ -185,17 +192,17 @@ func cutBySize(items []*source.Item, limit int64) (runs [][]*source.Item) {
 }
 
 // splits lists the set's shards by split: those that it has, and then each planned one with the entry that is given for it.
-func (p *Plan) splits(entry func(i int) shard.Entry) (splits []shard.Split) {
+func (p *Plan) splits(entry func(i int) shard.Entry) (all []shard.Split) {
 	for _, split := range p.base.kept {
-		splits = append(splits, shard.Split{Name: split.Name, Shards: slices.Clone(split.Shards)})
+		all = append(all, shard.Split{Name: split.Name, Shards: slices.Clone(split.Shards)})
 	}
 	for i, planned := range p.shards {
-		at := slices.IndexFunc(splits, func(s shard.Split) bool { return s.Name == planned.split })
+		at := slices.IndexFunc(all, func(s shard.Split) bool { return s.Name == planned.split })
 		if at < 0 {
-			at, splits = len(splits), append(splits, shard.Split{Name: planned.split})
+			at, all = len(all), append(all, shard.Split{Name: planned.split})
 		}
-		splits[at].Shards = append(splits[at].Shards, entry(i))
+		all[at].Shards = append(all[at].Shards, entry(i))
 	}
-	slices.SortFunc(splits, func(a, b shard.Split) int { return cmp.Compare(a.Name, b.Name) })
-	return splits
+	slices.SortFunc(all, func(a, b shard.Split) int { return cmp.Compare(a.Name, b.Name) })
+	return all
 }

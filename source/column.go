@@ -69,7 +69,7 @@ const severalLabels = "labels"
 // featuresOf checks columns, and names their features.
 func featuresOf(columns []Column) (features []Column, err error) {
 	names := schema.Default()
-	taken := []string{names.Image, names.Label, names.Key, names.Boxes, names.BoxSlices, BytesFeature, GroupFeature}
+	taken := []string{names.Image, names.Label, names.Key, names.Boxes, names.BoxSlices, names.BoxClasses, BytesFeature, GroupFeature}
 	for _, column := range columns {
 		if column.Name == names.Label && column.Type.isList() {
 			column.Name = severalLabels

@@ -27,6 +27,7 @@ type slice struct {
 	file, line int
 	position   float64
 	boxes      []float32
+	boxClasses string
 }
 
 func (l *lister) addRows(ctx context.Context) error {
@@ -50,6 +51,9 @@ func (l *lister) addRows(ctx context.Context) error {
 		} else if ctx.Err() != nil {
 			return ctx.Err()
 		}
+	}
+	if example := slices.IndexFunc(l.files.Files, l.looksLikeSample); len(j.problems) > 1 && example >= 0 && !slices.Contains(mentioned, true) {
+		return j.table.fault(fmt.Errorf("%w; no row names a file, and the source has ones like %s: see --root and --path-column", j.problems[0].Err, l.files.Files[example].Name))
 	}
 	j.stackVolumes()
 	j.countRest(mentioned)
@@ -114,7 +118,7 @@ func (j *join) merge(i int, row *row) error {
 	}
 	err := cmp.Or(differ("label", row.Label, item.Label), differ("split", row.Split, item.Split), differ("group", row.Group, item.Group))
 	for n, column := range j.featureColumns {
-		if cell := row.details.cells[n]; column.Type.isList() && len(j.boxColumns) > 0 {
+		if cell := row.details.cells[n]; j.features[n].Type.isList() && len(j.boxColumns) > 0 {
 			item.details.cells[n] += cell
 		} else {
 			err = cmp.Or(err, differ(column.Name, cell, item.details.cells[n]))
@@ -135,6 +139,9 @@ func (j *join) addSlice(row *row) error {
 	if row.details != nil {
 		next.boxes = row.details.boxes
 	}
+	if j.BoxClassColumn != "" {
+		next.boxClasses = *row.details.lastCell()
+	}
 	v.slices = append(v.slices, next)
 	return nil
 }
@@ -146,7 +153,7 @@ func (j *join) stackVolumes() {
 		slices.SortStableFunc(rows, func(a, b slice) int { return cmp.Compare(a.position, b.position) })
 		stack := item.more()
 		stack.isVolume, stack.boxes, item.Size = true, nil, 0
-		depthOf, positions := map[int]int{}, []float64{}
+		depthOf, positions, boxClasses := map[int]int{}, []float64{}, []string{}
 		for n, row := range rows {
 			file := j.files.Files[row.file]
 			switch depth, repeated := depthOf[row.file]; {
@@ -158,8 +165,11 @@ func (j *join) stackVolumes() {
 				depthOf[row.file], positions = len(stack.files), append(positions, row.position)
 				stack.files, item.Size = append(stack.files, file.Name), item.Size+file.Size
 			}
-			stack.boxes = append(stack.boxes, row.boxes...)
+			stack.boxes, boxClasses = append(stack.boxes, row.boxes...), append(boxClasses, row.boxClasses)
 			stack.boxSlices = append(stack.boxSlices, slices.Repeat([]int64{int64(depthOf[row.file])}, len(row.boxes)/4)...)
+		}
+		if j.BoxClassColumn != "" {
+			*stack.lastCell() = strings.Join(boxClasses, "")
 		}
 	}
 }

@@ -24,21 +24,17 @@ func (l *lister) isLabelFile(name string) bool {
 	return l.LabelFile != "" && strings.HasSuffix(strings.ToLower(name), strings.ToLower(l.labelEnding()))
 }
 
-// noticeWebDataset takes labels from the .cls or .txt files of an archive that has no class folders to give them.
+// noticeWebDataset takes labels from an archive's .cls files or, if it has no class folders, its .txt files.
 func (l *lister) noticeWebDataset() {
-	first := slices.IndexFunc(l.files.Files, func(file tree.File) bool { return l.isNamedLikeSample(file.Name) })
+	first := slices.IndexFunc(l.files.Files, l.looksLikeSample)
 	if _, isArchive := l.tree.(*tree.Archive); !isArchive || l.LabelFrom != "" || first < 0 {
 		return
 	}
 	image := Item{Key: l.files.Files[first].Name}
-	if _, err := classFolder(&image); err == nil {
-		return
-	}
-	for _, ending := range []string{classEnding, ".txt"} {
-		if l.labelFileOf(image.Key, ending) != nil {
-			l.LabelFrom, l.LabelFile = fromFile, ending
-			return
-		}
+	if l.labelFileOf(image.Key, classEnding) != nil {
+		l.LabelFrom, l.LabelFile = fromFile, classEnding
+	} else if _, noClass := classFolder(&image); noClass != nil && l.labelFileOf(image.Key, ".txt") != nil {
+		l.LabelFrom, l.LabelFile = fromFile, ".txt"
 	}
 }
 

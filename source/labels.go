@@ -36,7 +36,8 @@ func (l *lister) chooseLabels() {
 	case l.LabelFile != "":
 		l.LabelFrom = fromFile
 	case l.LabelFrom != "":
-	case slices.ContainsFunc(l.Columns, func(c Column) bool { return c.Type.isList() && table.SameName(c.Name, l.labelColumn()) }):
+	case l.BoxClassColumn != "" && l.LabelColumn == "",
+		slices.ContainsFunc(l.Columns, func(c Column) bool { return c.Type.isList() && table.SameName(c.Name, l.labelColumn()) }):
 		l.LabelFrom = fromNowhere
 	case l.Table != "" || l.isYAML():
 		l.LabelFrom = fromRows
@@ -87,6 +88,7 @@ func (l *lister) describe(ctx context.Context) error {
 		}
 	}
 	hasSplits := slices.ContainsFunc(l.items, func(item Item) bool { return splitFolder(&item) != "" })
+	l.hasSplits = hasSplits || slices.ContainsFunc(l.items, func(item Item) bool { return item.Split != "" })
 	return l.keep(func(_ int, item *Item) error {
 		if item.Split = cmp.Or(item.Split, splitFolder(item)); item.Split == "" && hasSplits {
 			return errors.New("it lies outside the split folders, such as train and test, that its neighbours are in: move it into one")

@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
@@ -34,6 +35,7 @@ type lister struct {
 	items             []Item
 	problems          problem.List
 	ignored, unlisted int
+	hasSplits         bool
 	unusedColumns     []string
 	withheld          map[string]bool // The keys of bad rows, which need no second problem.
 }
@@ -48,6 +50,9 @@ func newLister(s located) (l *lister, err error) {
 	l.labelPattern, errs[1] = compile("label pattern", s.LabelPattern)
 	l.groupPattern, errs[2] = compile("group pattern", s.GroupPattern)
 	l.features, errs[3] = featuresOf(s.Columns)
+	if s.BoxClassColumn != "" { // Its cells come last in a row's details.
+		l.features = append(l.features, Column{schema.Default().BoxClasses, Classes})
+	}
 	l.chooseLabels()
 	return l, cmp.Or(errs[:]...)
 }
@@ -129,6 +134,8 @@ func (l *lister) isNamedLikeSample(name string) bool {
 	})
 }
 
+func (l *lister) looksLikeSample(file tree.File) bool { return l.isNamedLikeSample(file.Name) }
+
 func (l *lister) addImages(ctx context.Context) error {
 	l.noticeWebDataset()
 	l.items = make([]Item, 0, len(l.files.Files))
@@ -184,6 +191,7 @@ func (l *lister) finish() *Listing {
 	listing.Problems, listing.Ignored, listing.Unlisted, listing.UnusedColumns = l.problems, l.ignored, l.unlisted, l.unusedColumns
 	listing.Features, listing.NotImages, listing.HasGroups = l.features, len(l.Bytes) > 0, l.GroupColumn+l.GroupPattern != ""
 	listing.HasBoxes, listing.HasSlices, listing.boxPixels = len(l.Boxes) > 0, l.VolumeColumn != "", l.BoxPixels
+	listing.HasSplits = l.hasSplits
 	listing.numberFeatures()
 	if l.isLabelFile(classEnding) {
 		listing.keepNumbers()

@@ -34,6 +34,9 @@ type details struct {
 	cells     []string // For each of the Listing's Features, its values with valueEnd after each.
 }
 
+// lastCell holds the classes of the boxes, where they have any.
+func (d *details) lastCell() *string { return &d.cells[len(d.cells)-1] }
+
 func (item *Item) more() *details {
 	if item.details == nil {
 		item.details = new(details)
@@ -57,6 +60,10 @@ type Listing struct {
 	Features []Column
 	// NotImages says that the files are plain bytes. The others say what samples may have.
 	NotImages, HasBoxes, HasSlices, HasGroups bool
+	// HasSplits says that the source names its splits. Otherwise all is in train.
+	HasSplits bool
+	// MaxSize makes Load refuse a sample of more bytes.
+	MaxSize int64
 
 	// Problems are the samples that are bad on sight. They are not among the Items.
 	Problems problem.List

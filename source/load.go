@@ -1,10 +1,12 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/schema"
@@ -17,6 +19,9 @@ const (
 	// GroupFeature holds an Item's Group, so that samples which come later can join it.
 	GroupFeature = "group"
 )
+
+// DefaultMaxSize is the default of Listing.MaxSize.
+const DefaultMaxSize = 1 << 30
 
 // Loaded is a Sample with memory of its own, which the next Load reuses.
 type Loaded struct {
@@ -62,6 +67,9 @@ func (l *Listing) Kinds() map[string]proto.Kind {
 
 // Load reads one item. It is safe for concurrent use.
 func (l *Listing) Load(ctx context.Context, item *Item, into *Loaded) (err error) {
+	if limit := cmp.Or(l.MaxSize, DefaultMaxSize); item.Size > limit {
+		return fmt.Errorf("it has %s, and a record may have %s", human.Count(item.Size, "byte"), human.Number(limit))
+	}
 	into.listing, into.item = l, item
 	into.Key = append(into.Key[:0], item.Key...)
 	into.LabelKind, into.Class, into.Text = l.LabelKind, l.classes.ids[item.Label], append(into.Text[:0], item.Label...)

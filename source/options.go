@@ -59,6 +59,8 @@ type Options struct {
 	// BoxFormat is xywh (the default), xyxy or cxcywh. The unit is the image's size, unless BoxPixels is set.
 	BoxFormat string
 	BoxPixels bool
+	// BoxClassColumn names the class of each box. Its ids are in the feature box_classes.
+	BoxClassColumn string
 	// VolumeColumn joins the rows that agree in it into one sample with that
 	// key. Its slices follow the numbers in SliceColumn, or else the rows.
 	VolumeColumn, SliceColumn string
@@ -85,7 +87,8 @@ func (o *Options) settings() map[string]any {
 		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
 		"allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
 		"path-column": &o.PathColumn, "label-column": &o.LabelColumn, "columns": &o.Columns, "separator": &o.Separator,
-		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
+		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "box-class-column": &o.BoxClassColumn,
+		"volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
 		"split-column": &o.SplitColumn, "split-lists": &o.SplitLists, "fold": &o.Fold, "group-column": &o.GroupColumn, "group-regex": &o.GroupPattern,
 	}
 }
@@ -156,7 +159,7 @@ func (o *Options) check(isProtocol bool) error {
 		{!isProtocol && o.Protocol+o.Subset != "", "--protocol and --subset are for a database.yml"},
 		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)), "--boxes takes four columns, or one that holds all the numbers"},
 		{!slices.Contains([]string{"", "xywh", "xyxy", "cxcywh"}, o.BoxFormat), "--box-format takes xywh, xyxy or cxcywh"},
-		{len(o.Boxes) == 0 && (o.BoxFormat != "" || o.BoxPixels), "--box-format and --box-pixels need --boxes"},
+		{len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels), "--box-format, --box-pixels and --box-class-column need --boxes"},
 		{o.SliceColumn != "" && o.VolumeColumn == "", "--slice-column needs --volume-column"},
 		{o.Fold != "" && !strings.Contains(o.Table+fmt.Sprint(o.SplitLists), foldMark), "--fold needs " + foldMark + " in the name of a split list or table"},
 	} {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,16 +12,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source/internal/download"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
-	"github.com/tfshard/tfshard/store"
 )
 
 // recipeTables are the tables and lists that a recipe names, which are looked for beside it and not in the working directory.
 type recipeTables struct {
-	folder string
-	names  []string
+	file  string
+	names []string
 }
 
 func (o *Options) tableNames() []string {
@@ -49,7 +46,7 @@ func (s located) followRecipe(ctx context.Context) (located, error) {
 			field.Set(reflect.ValueOf(defaults[name]).Elem())
 		}
 	}
-	return located{path: recipe.path, Options: s.Options, recipe: recipeTables{store.Dir(s.path), recipe.tableNames()}}, nil
+	return located{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, recipe.tableNames()}}, nil
 }
 
 func (s located) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {
@@ -76,8 +73,9 @@ func (s located) parseRecipe(entries map[string]yaml.Node) (recipe located, err 
 		value, err := asFlag(&node)
 		switch {
 		case err != nil:
+		case name == "source" && value != "":
+			recipe.path = tree.Beside(s.path, value)
 		case name == "source":
-			recipe.path = s.nearby(value)
 		case name == "download-dir":
 			err = errors.New("where downloads go is not for a recipe to say")
 		default:
@@ -91,14 +89,6 @@ func (s located) parseRecipe(entries map[string]yaml.Node) (recipe located, err 
 		return recipe, errors.New("it has neither Protocols nor, as a recipe has, a source")
 	}
 	return recipe, nil
-}
-
-// nearby resolves a path that is written in the recipe.
-func (s located) nearby(path string) string {
-	if path == "" || download.IsURL(path) || filepath.IsAbs(path) {
-		return path
-	}
-	return store.Join(store.Dir(s.path), strings.ReplaceAll(path, `\`, "/"))
 }
 
 // asFlag spells a value, a list or a mapping as a flag takes it.

@@ -71,6 +71,14 @@ func (l *lister) newRowReader(ctx context.Context) (*rowReader, error) {
 	for _, column := range l.Columns {
 		r.featureColumns = append(r.featureColumns, parsed(column, "columns"))
 	}
+	if l.BoxClassColumn != "" {
+		// Where a row is one box, its cell is one name, spaces and all.
+		column := Column{l.BoxClassColumn, Classes}
+		if len(l.Boxes) > 1 {
+			column.Type = Class
+		}
+		r.featureColumns = append(r.featureColumns, parsed(column, "box-class-column"))
+	}
 	for _, name := range l.Boxes {
 		r.boxColumns = append(r.boxColumns, parsed(Column{name, Floats}, "boxes"))
 	}
@@ -166,6 +174,10 @@ func (r *rowReader) readDetails(cells []string, into *row) error {
 		numbers += parsed
 	}
 	boxes, err := r.parseBoxes(numbers)
-	into.more().boxes = boxes
+	if into.more().boxes = boxes; err == nil && r.BoxClassColumn != "" {
+		if count := strings.Count(*into.details.lastCell(), valueEnd); count != len(boxes)/4 {
+			return fmt.Errorf("it needs a class for each box, and has %d for %d", count, len(boxes)/4)
+		}
+	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
+	"github.com/tfshard/tfshard/store"
 )
 
 // foldMark stands for Options.Fold in a file's name.
@@ -36,11 +37,11 @@ type place struct {
 
 // placesOf gives the disk first, and then the source from its root upwards.
 func (l *lister) placesOf(written, fold string) []place {
-	name, disk := strings.ReplaceAll(written, foldMark, fold), tree.Folder{Store: l.Store}
-	if slices.Contains(l.recipe.names, written) && !filepath.IsAbs(name) {
-		disk.Top, name = l.recipe.folder, slashed(name)
+	name := strings.ReplaceAll(written, foldMark, fold)
+	places := []place{{tree.Folder{Store: l.Store}, name}}
+	if slices.Contains(l.recipe.names, written) {
+		places[0].name = tree.Beside(l.recipe.file, name)
 	}
-	places := []place{{disk, name}}
 	name = strings.TrimPrefix(path.Clean(slashed(name)), path.Clean(slashed(l.path))+"/")
 	for folder := l.root; !path.IsAbs(name); folder = path.Dir(folder) {
 		if places = append(places, place{l.tree, path.Join(folder, name)}); folder == "" || folder == "." {
@@ -92,7 +93,7 @@ func (l *lister) openTable(ctx context.Context, written string, header []string,
 		return nil, err
 	}
 	t := &tableFile{path: place.tree.Path(place.name)}
-	t.resolver = resolver{l.files, l.isNamedLikeSample, absolute(l.Path("")), absolute(filepath.Dir(t.path))}
+	t.resolver = resolver{l.files, l.isNamedLikeSample, absolute(l.Path("")), absolute(store.Dir(t.path))}
 	text, err := l.readText(ctx, place.tree, place.name)
 	if err == nil {
 		isPath := func(typed string) bool { return isKey(typed) || t.isPath(typed) }

@@ -7,7 +7,12 @@ require (
 	github.com/stretchr/testify v1.12.1
 )
 
-require github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+require (
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+	github.com/tidwall/gjson v1.21.0 // indirect
+	github.com/tidwall/match v1.1.1 // indirect
+	github.com/tidwall/pretty v1.3.0 // indirect
+)
 
 require (
 	github.com/dlclark/regexp2/v2 v2.13.3 // indirect

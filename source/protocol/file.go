@@ -7,10 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
+	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // File is one id of a subset.
@@ -76,10 +78,16 @@ func (f *File) shared(ctx context.Context, name string) (_ map[string]string, er
 		return nil, problem.InFile(f.entry.file, fmt.Errorf("in %s %w", f.Subset, missing("field", name, append(f.Fields(), "uri"))))
 	}
 	file := f.fill(field.values[0])
-	if _, many := idColumns[strings.ToLower(path.Ext(file))]; field.each || !many {
+	extension := strings.ToLower(path.Ext(file))
+	switch _, many := idColumns[extension]; {
+	case field.each:
+		return nil, nil
+	case !many && f.entry.listed && file == field.values[0] && strings.ContainsFunc(extension, unicode.IsLetter):
+		return nil, problem.InFilef(f.entry.file, "%s is %s, and a file for many ids ends in .map, .rttm, .uem, .ctm or .stm", name, file)
+	case !many:
 		return nil, nil
 	}
-	r, key := f.entry.registry, beside(f.entry.file, file)
+	r, key := f.entry.registry, tree.Beside(f.entry.file, file)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.fields[key] == nil {

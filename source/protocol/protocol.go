@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
+	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // combining is the database whose protocols join the subsets of others.
@@ -40,8 +41,8 @@ func (p *Protocol) subset(name string) *yaml.Node {
 	var parts map[string]yaml.Node
 	_ = p.definition.Decode(&parts) // Anything else has no subsets.
 	for _, key := range []string{name, formerNames[name]} {
-		if part, ok := parts[key]; ok && formerNames[name] != "" {
-			return &part
+		if node, ok := parts[key]; ok && formerNames[name] != "" {
+			return &node
 		}
 	}
 	if _, collection := parts["uri"]; collection && name == "train" {
@@ -50,9 +51,24 @@ func (p *Protocol) subset(name string) *yaml.Node {
 	return nil
 }
 
+// check refuses what looks like a subset under another name, whose files would be left out.
+func (p *Protocol) check() error {
+	var parts map[string]yaml.Node
+	if err := p.definition.Decode(&parts); err != nil || parts["uri"].Kind != 0 {
+		return err
+	}
+	known := slices.AppendSeq(slices.Clone(subsets), maps.Values(formerNames))
+	for _, name := range slices.Sorted(maps.Keys(parts)) {
+		if node := parts[name]; node.Kind != yaml.ScalarNode && !slices.Contains(known, name) {
+			return fmt.Errorf("line %d: %s has %q, and a subset is named train, development or test", node.Line, p.Name, name)
+		}
+	}
+	return nil
+}
+
 // Subset returns the files of one subset, in the order of its lists.
 func (p *Protocol) Subset(ctx context.Context, name string) ([]*File, error) {
-	files, err := p.expand(ctx, name, nil)
+	files, err := p.expand(ctx, name, map[part]bool{})
 	if err != nil {
 		return nil, problem.InFile(p.file, err)
 	}
@@ -76,16 +92,27 @@ func (p *Protocol) Files(ctx context.Context) (all []*File, err error) {
 	return all, nil
 }
 
-// expand is told which protocols have led to this one.
-func (p *Protocol) expand(ctx context.Context, subset string, via []*Protocol) (files []*File, err error) {
-	node := p.subset(subset)
-	switch {
+// part is one subset of one protocol.
+type part struct {
+	protocol *Protocol
+	subset   string
+}
+
+// expand takes each part once. It is told those that were begun, and whether they are finished.
+func (p *Protocol) expand(ctx context.Context, subset string, begun map[part]bool) (files []*File, err error) {
+	node, this := p.subset(subset), part{p, subset}
+	switch finished, repeated := begun[this]; {
 	case node == nil:
 		return nil, fmt.Errorf("in %s %w", p.Name, missing("subset", subset, p.Subsets()))
-	case slices.Contains(via, p):
+	case finished:
+		return nil, nil
+	case repeated:
 		return nil, fmt.Errorf("%s includes itself", p.Name)
-	case p.database == combining:
-		return p.combine(ctx, node, append(via, p))
+	}
+	begun[this] = false
+	defer func() { begun[this] = true }()
+	if p.database == combining {
+		return p.combine(ctx, node, begun)
 	}
 	entries := []*yaml.Node{node}
 	if node.Kind == yaml.SequenceNode {
@@ -101,7 +128,7 @@ func (p *Protocol) expand(ctx context.Context, subset string, via []*Protocol) (
 	return files, nil
 }
 
-func (p *Protocol) combine(ctx context.Context, node *yaml.Node, via []*Protocol) (files []*File, err error) {
+func (p *Protocol) combine(ctx context.Context, node *yaml.Node, begun map[part]bool) (files []*File, err error) {
 	var parts map[string]list
 	if err := node.Decode(&parts); err != nil {
 		return nil, err
@@ -112,7 +139,7 @@ func (p *Protocol) combine(ctx context.Context, node *yaml.Node, via []*Protocol
 			return nil, err
 		}
 		for _, subset := range parts[name] {
-			more, err := other.expand(ctx, subset, via)
+			more, err := other.expand(ctx, subset, begun)
 			if err != nil {
 				return nil, err
 			}
@@ -126,6 +153,7 @@ func (p *Protocol) combine(ctx context.Context, node *yaml.Node, via []*Protocol
 type entry struct {
 	*Protocol
 	fields map[string]field
+	listed bool // The ids come from a file, and so a field with an extension means one too.
 }
 
 // field is one value for all ids, a file's path, or a value for each id.
@@ -167,6 +195,7 @@ func (e *entry) ids(ctx context.Context) (ids []string, err error) {
 	if uri.each || former.each {
 		return append(uri.values, former.values...), nil
 	}
+	e.listed = true
 	name := cmp.Or(append(uri.values, former.values...)...)
 	if name == "" {
 		return nil, errors.New("the subset needs uri, with the path of a list of ids")
@@ -180,7 +209,7 @@ func (e *entry) ids(ctx context.Context) (ids []string, err error) {
 
 // locate looks for a file beside the protocol's own, and then in the working directory.
 func (p *Protocol) locate(ctx context.Context, name string) string {
-	near := beside(p.file, name)
+	near := tree.Beside(p.file, name)
 	if _, err := p.registry.store.Stat(ctx, near); err != nil {
 		if _, err := p.registry.store.Stat(ctx, name); err == nil {
 			return name

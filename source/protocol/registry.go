@@ -16,7 +16,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -96,14 +95,14 @@ func (r *Registry) load(ctx context.Context, path string) error {
 		return problem.InFile(path, err)
 	}
 	for _, required := range content.Requirements {
-		if err := r.load(ctx, beside(path, required)); err != nil {
+		if err := r.load(ctx, tree.Beside(path, required)); err != nil {
 			return err
 		}
 	}
 	for database, templates := range content.Databases {
 		r.templates[database] = nil
 		for _, template := range templates {
-			r.templates[database] = append(r.templates[database], beside(path, template))
+			r.templates[database] = append(r.templates[database], tree.Beside(path, template))
 		}
 	}
 	for database, tasks := range content.Protocols {
@@ -115,14 +114,6 @@ func (r *Registry) load(ctx context.Context, path string) error {
 		}
 	}
 	return nil
-}
-
-// beside resolves a path that is written in a file.
-func beside(file, path string) string {
-	if path = strings.ReplaceAll(path, `\`, "/"); filepath.IsAbs(path) {
-		return path
-	}
-	return store.Join(store.Dir(file), path)
 }
 
 func (r *Registry) readText(ctx context.Context, path string) (text string, err error) {
@@ -153,7 +144,11 @@ func (r *Registry) Protocol(name string) (*Protocol, error) {
 	case r.protocols[name] == nil:
 		return nil, problem.InFile(r.path, missing("protocol", name, names))
 	}
-	return r.protocols[name], nil
+	chosen := r.protocols[name]
+	if err := chosen.check(); err != nil {
+		return nil, problem.InFile(chosen.file, err)
+	}
+	return chosen, nil
 }
 
 func missing(what, name string, existing []string) error {

@@ -115,7 +115,9 @@ func (r *Request) download(ctx context.Context, path string) error {
 	if err == nil {
 		err = t.run(ctx)
 	}
-	if err != nil {
+	if err != nil && t.size == 0 {
+		return errors.Join(err, file.Close(), os.Remove(path))
+	} else if err != nil {
 		return errors.Join(err, file.Close())
 	}
 	mismatch := Check(file, r.SHA256)

@@ -2,52 +2,44 @@ package table
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
+
+	"github.com/tidwall/gjson"
 )
 
 const maxColumns = 10_000
 
 // parseJSON reads an object a line. Its columns are the names in any of them.
 func parseJSON(text string) (*Table, error) {
-	object, positions := map[string]json.RawMessage{}, map[string]int{}
-	read := func(line string) error {
-		clear(object)
-		if err := json.Unmarshal([]byte(Trim(line)), &object); err != nil {
-			return fmt.Errorf("it is not one JSON object, as each line of JSON Lines is: %w", err)
-		}
-		return nil
-	}
-	// The rows are read only once all columns are known, so these are gathered first.
-	var firstErr error
+	t, positions, bad := &Table{}, map[string]int{}, map[int]error{}
+	var scratch []byte
 	for number, line := range Lines(text) {
-		if err := read(line); err != nil && firstErr == nil {
-			firstErr = fmt.Errorf("line %d: %w", number, err)
+		line = Trim(line)
+		if scratch = append(scratch[:0], line...); line[0] != '{' || !json.Valid(scratch) {
+			if bad[number] = errNoObject; len(t.Columns) == 0 {
+				return nil, fmt.Errorf("line %d: %w", number, errNoObject)
+			}
+			continue
 		}
-		for name := range object {
-			positions[name] = 0
+		for name := range gjson.Parse(line).ForEach {
+			if _, known := positions[name.Str]; !known {
+				positions[name.Str], t.Columns = len(t.Columns), append(t.Columns, name.Str)
+			}
 		}
-		if len(positions) > maxColumns {
+		if len(t.Columns) > maxColumns {
 			return nil, fmt.Errorf("line %d: there are over %d different names", number, maxColumns)
 		}
-	}
-	if len(positions) == 0 && firstErr != nil {
-		return nil, firstErr
-	}
-	t := &Table{Columns: slices.Sorted(maps.Keys(positions))}
-	for i, name := range t.Columns {
-		positions[name] = i
 	}
 	t.Rows = func(yield func(Row) bool) {
 		cells := make([]string, len(t.Columns))
 		for number, line := range Lines(text) {
-			clear(cells)
-			err := read(line)
-			for name, value := range object {
-				cells[positions[name]] = cellOf(value)
+			row := Row{number, cells, bad[number]}
+			if clear(cells); row.Err == nil {
+				row.Err = readObject(Trim(line), positions, cells)
 			}
-			if !yield(Row{number, cells, err}) {
+			if !yield(row) {
 				return
 			}
 		}
@@ -55,11 +47,17 @@ func parseJSON(text string) (*Table, error) {
 	return t, nil
 }
 
-// cellOf returns a string's content, nothing for null, and any other value as it was typed.
-func cellOf(value json.RawMessage) (cell string) {
-	if value[0] != '"' && value[0] != 'n' {
-		return string(value)
+var errNoObject = errors.New("it is not one whole JSON object, as each line of JSON Lines is")
+
+// readObject gives a cell a string's content, nothing for null, and any other value as it was typed.
+func readObject(line string, positions map[string]int, cells []string) error {
+	for name, value := range gjson.Parse(line).ForEach {
+		cell := &cells[positions[name.Str]]
+		if *cell != "" {
+			return fmt.Errorf("it has %q twice", name.Str)
+		} else if *cell = value.Raw; slices.Contains([]gjson.Type{gjson.String, gjson.Null}, value.Type) {
+			*cell = value.Str
+		}
 	}
-	_ = json.Unmarshal(value, &cell) // It has been parsed once.
-	return cell
+	return nil
 }

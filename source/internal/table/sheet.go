@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,18 +23,23 @@ type sheet struct {
 	delimiter rune
 	header    []string
 	padded    bool // The header has spaces around its names, so those around cells mean nothing either.
+	isPath    func(string) bool
 }
 
 // findHeader looks for the line that names the key column, and takes the widest if a title does too.
-func findHeader(text, key string) (best *sheet) {
+// A line that names a file is a row, even if its label is "path", and no header comes after it.
+func findHeader(text string, options Options) (best *sheet) {
 	offset, skipped := 0, 0
 	for line := range strings.Lines(text) {
+		if namesFile(line, options.IsPath) {
+			break
+		}
 		for _, delimiter := range delimiters {
 			cells := splitLine(line, delimiter)
-			if slices.ContainsFunc(cells, func(cell string) bool { return SameName(cell, key) }) && (best == nil || filled(cells) > filled(best.header)) {
+			if slices.ContainsFunc(cells, func(cell string) bool { return SameName(cell, options.Key) }) && (best == nil || filled(cells) > filled(best.header)) {
 				bare := strings.TrimRight(line, "\r\n")
 				padded := strings.Contains(bare, string(delimiter)+" ") || strings.Contains(bare, " "+string(delimiter)) || strings.Trim(bare, " ") != bare
-				best = &sheet{text[offset:], skipped, delimiter, cells, padded}
+				best = &sheet{text: text[offset:], skipped: skipped, delimiter: delimiter, header: cells, padded: padded}
 			}
 		}
 		if offset, skipped = offset+len(line), skipped+1; skipped > maxTitleRows || best != nil && filled(best.header) > 1 {
@@ -41,6 +47,16 @@ func findHeader(text, key string) (best *sheet) {
 		}
 	}
 	return best
+}
+
+// namesFile reports whether a line starts with a file's path, extension and all.
+func namesFile(line string, isPath func(string) bool) bool {
+	line = Trim(line)
+	if end := strings.IndexAny(line, delimiters); end >= 0 {
+		line = line[:end]
+	}
+	name, _ := cutPath(strings.Trim(line, `" `), isPath)
+	return strings.Contains(name, ".") && isPath(name)
 }
 
 // guessSheet takes the delimiter that gives the first line the most cells, and returns those too.
@@ -76,11 +92,22 @@ func filled(cells []string) (count int) {
 	return count
 }
 
-func (s *sheet) table() *Table {
-	records := s.quoted
-	// Programs that write tabs often quote nothing, and then a quotation mark is part of its label.
-	if s.delimiter == '\t' && strings.Contains(s.text, `"`) && hasError(s.quoted) {
-		records = s.unquoted
+// neededQuotes matches a cell that a writer of tabs has reason to quote.
+var neededQuotes = regexp.MustCompile(`\t"[^"]*(""|[\t\n,])`)
+
+// quotes reports whether quotation marks wrap cells. Programs that write tabs
+// often quote nothing, and then a quotation mark is a part of its label.
+func (s *sheet) quotes() bool {
+	if s.delimiter != '\t' {
+		return true
+	}
+	return (s.text[0] == '"' || strings.Contains(s.text, "\n\"") || neededQuotes.MatchString(s.text)) && !hasError(s.quoted)
+}
+
+func (s *sheet) table(isPath func(string) bool) *Table {
+	records := s.unquoted
+	if s.isPath = isPath; s.quotes() {
+		records = s.quoted
 	}
 	return &Table{Columns: s.header, DecimalComma: s.delimiter == ';', Rows: func(yield func(Row) bool) {
 		for row := range records {
@@ -143,6 +170,9 @@ func (s *sheet) quoted(yield func(Row) bool) {
 			row.Line, row.Err = fault.StartLine, fmt.Errorf("%w: put quotes around the cell, and double those within it", fault.Err)
 		} else {
 			row.Line, _ = reader.FieldPos(0)
+			if slices.ContainsFunc(cells, s.swallowsRow) {
+				row.Err = errors.New("its quotation mark is closed only in a later row: put quotes around the cell, and double those within it")
+			}
 		}
 		if !yield(row) {
 			return
@@ -150,9 +180,21 @@ func (s *sheet) quoted(yield func(Row) bool) {
 	}
 }
 
+// swallowsRow tells a cell of several lines from two rows with a stray quotation mark each.
+func (s *sheet) swallowsRow(cell string) bool {
+	_, later, _ := strings.Cut(cell, "\n")
+	for line := range strings.Lines(later) {
+		if cells := strings.Split(Trim(line), string(s.delimiter)); len(cells) > 1 && slices.ContainsFunc(cells, s.isPath) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *sheet) unquoted(yield func(Row) bool) {
+	var cells []string
 	for number, line := range Lines(s.text) {
-		if !yield(Row{Line: number, Cells: strings.Split(line, string(s.delimiter))}) {
+		if cells = slices.AppendSeq(cells[:0], strings.SplitSeq(line, "\t")); !yield(Row{Line: number, Cells: cells}) {
 			return
 		}
 	}

@@ -3,6 +3,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"path"
@@ -21,7 +22,7 @@ type Options struct {
 	// Header names the columns of a table that does not. A list's default is Key and Value.
 	Header []string
 	Value  string
-	// IsPath tells where a path with spaces ends in a line of a list.
+	// IsPath tells rows from other lines, and where a path with spaces ends.
 	IsPath func(string) bool
 }
 
@@ -45,12 +46,12 @@ type Row struct {
 func Parse(name, text string, options Options) (*Table, error) {
 	extension := strings.ToLower(path.Ext(name))
 	if start := Trim(text); start == "" {
-		return nil, problem.InFilef("", "it is empty")
+		return nil, errors.New("it is empty")
 	} else if strings.HasPrefix(start, `{"`) || slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) {
 		return parseJSON(text)
 	}
-	if sheet := findHeader(text, options.Key); sheet != nil {
-		return sheet.table(), nil
+	if sheet := findHeader(text, options); sheet != nil {
+		return sheet.table(options.IsPath), nil
 	}
 	if extension != ".csv" && extension != ".tsv" {
 		return parseList(text, options), nil
@@ -61,7 +62,7 @@ func Parse(name, text string, options Options) (*Table, error) {
 			name, options.Key, human.List(first))
 	}
 	sheet.header = options.Header
-	return sheet.table(), nil
+	return sheet.table(options.IsPath), nil
 }
 
 // Column returns the position of a column, whatever its letter case and spacing.

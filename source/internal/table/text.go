@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -42,7 +43,7 @@ func ReadText(file io.Reader, from encoding.Encoding) (string, error) {
 		if _, err := content.ReadFrom(io.LimitReader(file, limit)); err != nil {
 			return "", err
 		} else if bytes.Contains(content.Bytes(), []byte{0, 0, 0, 0}) {
-			return "", problem.InFilef("", "it is not text: save a spreadsheet as CSV")
+			return "", errors.New("it is not text: save a spreadsheet as CSV")
 		}
 	}
 	if content.Len() > MaxSize {
@@ -53,16 +54,14 @@ func ReadText(file io.Reader, from encoding.Encoding) (string, error) {
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	if err != nil || utf8.ValidString(text) && !strings.Contains(text, "\x00") {
-		return text, err
-	}
 	for number, line := range Lines(text) {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			err = fmt.Errorf("line %d is not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252", number)
-			break
+		if from != encoding.Nop && strings.ContainsRune(line, utf8.RuneError) {
+			return "", fmt.Errorf("line %d is not %v: check --encoding", number, from)
+		} else if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return "", fmt.Errorf("line %d is not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252", number)
 		}
 	}
-	return "", err
+	return text, err
 }
 
 // Lines yields the lines that are not blank, without their ends, and their numbers from 1.

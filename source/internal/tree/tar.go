@@ -33,7 +33,11 @@ func (a *Archive) listTar(ctx context.Context) error {
 		header, err := reader.Next()
 		switch {
 		case errors.Is(err, io.EOF) && stream.offset >= end+blockSize: // The closing block was there.
-			return nil
+			if more, err := stream.skipPadding(); !more {
+				return err
+			}
+			reader, end = tar.NewReader(stream), stream.offset
+			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("the archive is cut short after %s", human.Count(len(a.members), "file"))
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
@@ -154,6 +158,20 @@ func (w *window) Read(p []byte) (int, error) {
 	n := copy(p, w.buffer[w.offset-w.start:w.filled])
 	w.offset += int64(n)
 	return n, nil
+}
+
+// skipPadding passes blocks of zeros, and reports whether another tar follows, as where several were joined.
+func (w *window) skipPadding() (more bool, err error) {
+	var block [blockSize]byte
+	for block == [blockSize]byte{} {
+		if _, err := io.ReadFull(w, block[:]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	w.offset -= blockSize
+	return true, nil
 }
 
 func (w *window) Seek(offset int64, whence int) (int64, error) {

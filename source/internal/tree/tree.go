@@ -6,8 +6,11 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tfshard/tfshard/store"
 )
 
 // Tree is a folder or an archive. It is safe for concurrent use.
@@ -56,6 +59,14 @@ var leftovers = []string{"__MACOSX", "Thumbs.db", "@eaDir", "$RECYCLE.BIN", "Sys
 func isHidden(name string) bool {
 	return strings.HasPrefix(name, ".") ||
 		slices.ContainsFunc(leftovers, func(leftover string) bool { return len(leftover) == len(name) && strings.EqualFold(leftover, name) })
+}
+
+// Beside resolves a path that is written in a file, unless it is absolute or a URL.
+func Beside(file, written string) string {
+	if filepath.IsAbs(written) || strings.Contains(written, "://") {
+		return written
+	}
+	return store.Join(store.Dir(file), strings.ReplaceAll(written, `\`, "/"))
 }
 
 // Join is path.Join for names that are clean already.
