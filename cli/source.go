@@ -29,6 +29,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("label-file", "take each label from the file with this `ENDING` beside its image, such as .txt"),
 			setting("label-from", "take labels from `folder|none`, and only other columns from the table"),
 			setting("label-kind", "treat labels as `text|class` (default: class for folders, otherwise text)"),
+			setting("classes", "number classes from 0 by the lines of `FILE` (default: by their sorted names)"),
 			toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
 		}),
 		grouped("Source: tables", []cli.Flag{

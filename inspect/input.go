@@ -93,9 +93,9 @@ func (r Record) Name() string {
 	return store.Base(r.File.Path) + ":" + strconv.FormatInt(r.Place.Record, 10)
 }
 
-// Problem places a cause at the record.
-func (r Record) Problem(cause error) *problem.Error {
-	return &problem.Error{File: r.File.Path, Record: r.Place.Record, Offset: r.Place.Offset, Err: cause}
+// Problem places a cause at the record, whose key may be empty.
+func (r Record) Problem(key string, cause error) *problem.Error {
+	return &problem.Error{File: r.File.Path, Record: r.Place.Record, Offset: r.Place.Offset, Key: key, Err: cause}
 }
 
 // Parse reports whether the payload is an Example or a SequenceExample, and then leaves it in view.

@@ -64,7 +64,7 @@ func (t *tally) add(r Record) error {
 	*counter++
 	if !t.detected {
 		if err := t.detect(); err != nil {
-			return r.Problem(err)
+			return r.Problem("", err)
 		}
 	}
 	t.addSample()

@@ -109,6 +109,14 @@ func (s *Sample) CheckFrame() error {
 		"they are read as on the stored one, which is what TensorFlow shows", s.doubt)
 }
 
+// BoxFeatures names the features that hold the boxes' numbers.
+func (s Schema) BoxFeatures() []string {
+	if s.boxForm == cornerLists {
+		return slices.Clone(cornerFeatures[:])
+	}
+	return []string{s.Boxes}
+}
+
 // HasBoxes reports whether the data that an Example comes from has boxes, even if this one has none.
 func (s Schema) HasBoxes(example *proto.View) bool {
 	return s.Convention == ObjectDetection || get(example, s.Boxes).Kind() == proto.Float

@@ -64,7 +64,7 @@ func (s *Schema) readLabel(label proto.Value, sample *Sample) error {
 	} else if class, ok := label.Int(); ok {
 		sample.LabelKind, sample.Class = Class, class
 	} else if label.Kind() != proto.Missing {
-		return fmt.Errorf("feature %q has %s, and a label is one text or one integer", s.Label, human.Count(label.Len(), label.Kind().String()+" value"))
+		return fmt.Errorf("feature %q has %s, and a label is one text or one integer: see --label-feature", s.Label, human.Count(label.Len(), label.Kind().String()+" value"))
 	}
 	return nil
 }

@@ -37,6 +37,7 @@ type lister struct {
 	ignored, unlisted int
 	hasSplits         bool
 	unusedColumns     []string
+	listedClasses     numbering
 	withheld          map[string]bool // The keys of bad rows, which need no second problem.
 }
 
@@ -95,7 +96,10 @@ func (l *lister) addTree(ctx context.Context) (err error) {
 	} else if len(l.items)+len(l.problems) == 0 {
 		return fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(l.ignored+l.unlisted, "other file"))
 	}
-	return l.describe(ctx)
+	if err := l.describe(ctx); err != nil {
+		return err
+	}
+	return l.readClassList(ctx)
 }
 
 func (l *lister) findRoot() (string, error) {
@@ -193,7 +197,9 @@ func (l *lister) finish() *Listing {
 	listing.HasBoxes, listing.HasSlices, listing.boxPixels = len(l.Boxes) > 0, l.VolumeColumn != "", l.BoxPixels
 	listing.HasSplits = l.hasSplits
 	listing.numberFeatures()
-	if l.isLabelFile(classEnding) {
+	if l.ClassList != "" {
+		listing.classes = l.listedClasses
+	} else if l.isLabelFile(classEnding) {
 		listing.keepNumbers()
 	}
 	return listing

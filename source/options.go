@@ -39,6 +39,8 @@ type Options struct {
 	LabelFrom string
 	// LabelKind overrides the default: classes from folders and .cls files, and otherwise text.
 	LabelKind schema.LabelKind
+	// ClassList is a file with a class on each line, in the order of their ids. The default order is sorted.
+	ClassList string
 	// AllowEmptyLabels accepts empty text labels.
 	AllowEmptyLabels bool
 
@@ -85,7 +87,7 @@ func (o *Options) settings() map[string]any {
 	return map[string]any{
 		"root": &o.Root, "bytes": &o.Bytes, "sha256": &o.SHA256, "download-dir": &o.DownloadFolder, "protocol": &o.Protocol, "subset": &o.Subset,
 		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
-		"allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
+		"classes": &o.ClassList, "allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
 		"path-column": &o.PathColumn, "label-column": &o.LabelColumn, "columns": &o.Columns, "separator": &o.Separator,
 		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "box-class-column": &o.BoxClassColumn,
 		"volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
@@ -155,7 +157,7 @@ func (o *Options) check(isProtocol bool) error {
 		{given(o.GroupColumn, o.GroupPattern) > 1, "give --group-column or --group-regex, not both"},
 		{o.SplitColumn != "" && len(o.SplitLists) > 0, "give --split-column or --split-lists, not both"},
 		{o.Table == "" && (needsTable || needsRows && !isProtocol), "columns need a table: name it with --labels"},
-		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
+		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
 		{!isProtocol && o.Protocol+o.Subset != "", "--protocol and --subset are for a database.yml"},
 		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)), "--boxes takes four columns, or one that holds all the numbers"},
 		{!slices.Contains([]string{"", "xywh", "xyxy", "cxcywh"}, o.BoxFormat), "--box-format takes xywh, xyxy or cxcywh"},

@@ -95,7 +95,7 @@ func (f *formatter) add(r inspect.Record) error {
 	if !f.Raw {
 		f.appendLine(r, isExample)
 	} else if err := f.appendRaw(r); err != nil {
-		return r.Problem(err)
+		return r.Problem("", err)
 	}
 	f.written++
 	f.left--

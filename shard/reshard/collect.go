@@ -32,7 +32,7 @@ func Collect(ctx context.Context, folder string, options Options, fill func(mani
 
 	manifest, spools := new(shard.Manifest), map[string]*spool{}
 	err = fill(manifest, func(split string, payload []byte) error {
-		to, err := j.spoolFor(ctx, spools, cmp.Or(j.Name, splitName(split), splits.Default))
+		to, err := j.spoolFor(ctx, spools, cmp.Or(j.Name, splits.Fit(split), splits.Default))
 		if err != nil {
 			return err
 		}

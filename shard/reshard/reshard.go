@@ -7,10 +7,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -124,7 +123,7 @@ func keepsOwnInput(folder string, previous *shard.Manifest, input []*shard.Shard
 func group(shards []*shard.Shard, name string) (sets []*shard.Set) {
 	byName := map[string]*shard.Set{}
 	for _, s := range shards {
-		split := cmp.Or(name, splitName(s.Split))
+		split := cmp.Or(name, splits.Fit(s.Split))
 		if byName[split] == nil {
 			byName[split] = &shard.Set{Split: split}
 			sets = append(sets, byName[split])
@@ -133,14 +132,4 @@ func group(shards []*shard.Shard, name string) (sets []*shard.Set) {
 	}
 	slices.SortFunc(sets, func(a, b *shard.Set) int { return cmp.Compare(a.Split, b.Split) })
 	return sets
-}
-
-// splitName makes another writer's name for a series fit for a split.
-func splitName(series string) string {
-	return strings.Map(func(char rune) rune {
-		if unicode.IsLetter(char) || unicode.IsNumber(char) {
-			return char
-		}
-		return '_'
-	}, series)
 }

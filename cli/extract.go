@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/extract"
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
+)
+
+func extractCommand(out *output) *cli.Command {
+	var from shard.Options
+	var options extract.Options
+	return &cli.Command{
+		Name:      "extract",
+		Usage:     "turn shards back into image files and a label table",
+		ArgsUsage: "PATH OUT",
+		Description: `Writes each image under its key, with labels.csv and the recipe pack.yml. OUT must be new or empty.
+
+tfshard extract data photos
+tfshard pack photos/pack.yml data-again`,
+		Flags: slices.Concat(shardFlags(&from), []cli.Flag{
+			limitFlag(&options.Limit),
+			onErrorFlag(&options.SkipBad),
+			number("workers", "write `N` files at once (default: 16)", 1, &options.Workers),
+		}, schemaFlags(&options.Schema)),
+		Action: onInput(&from, func(ctx context.Context, in *inspect.Input, folder []string) error {
+			options.Progress = out.progress("extracting", false)
+			report, err := extract.Run(ctx, in, folder[0], options)
+			if err != nil {
+				return err
+			}
+			out.reportSome(report.Skipped)
+			out.say("Extracted %s to %s; pack them again from %s", human.Count(report.Records, "sample"), folder[0], store.Join(folder[0], extract.RecipeName))
+			if report.Renamed > 0 {
+				out.say("  not named by their keys: %s (%s has both)", human.Number(report.Renamed), extract.TableName)
+			}
+			if len(report.LeftOut) > 0 {
+				out.say("  features left out: %s", human.List(report.LeftOut))
+			}
+			if report.Renumbered {
+				out.note("warning: some class ids are negative or over a million, so packing will number the classes afresh")
+			}
+			return out.setFields(report)
+		}),
+	}
+}

@@ -1,0 +1,141 @@
+package extract_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/extract"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
+)
+
+func pack(t *testing.T, from source.Source) string {
+	t.Helper()
+	data := t.TempDir()
+	_, err := encode.Pack(t.Context(), from, data, encode.Options{})
+	require.NoError(t, err)
+	return data
+}
+
+func repack(t *testing.T, extracted string) string {
+	return pack(t, source.At(filepath.Join(extracted, extract.RecipeName), source.Options{}))
+}
+
+func stream(records ...fixture.Features) *inspect.Input {
+	var payloads [][]byte
+	for _, features := range records {
+		payloads = append(payloads, features.Example())
+	}
+	return inspect.Stream("in", bytes.NewReader(fixture.Records(record.None, payloads...)), record.ReaderOptions{})
+}
+
+func TestPackingTheExtractedFilesGivesTheSameBytes(t *testing.T) {
+	files := fixture.Files{}
+	for i, name := range []string{"train/cat/a.png", "train/cat/A.png", "train/dog/bare", "test/dog/=1+1.png"} {
+		files[name] = fixture.PNG(4, 4, i)
+	}
+	files["table.csv"] = []byte(`path,label,Split,tags,size,note,patient,volume,box
+train/cat/a.png,=SUM(A1),1,red|old,-1.5,"a,""b""",p1,v1,0.1 0.2 0.3 0.4 0 0 1 1
+train/cat/A.png,'quoted,1,red|old,-1.5,"a,""b""",p1,v1,
+train/dog/bare, 007 ,3,,,@me,p2,v2,
+test/dog/=1+1.png,,4,new,1e-9,"two
+lines",p3,v3,0.5 0.5 0.25 0.25
+`)
+	folder := files.Write(t)
+	for _, flags := range []string{
+		"",
+		"bytes=png label-from=none",
+		"labels=table.csv allow-empty-labels=true columns=Split:int,tags:classes,size:float,note:text group-column=patient boxes=box",
+		"labels=table.csv label-column=patient label-kind=class volume-column=volume columns=tags:classes,note:class",
+		"labels=table.csv label-from=none volume-column=volume columns=tags:classes boxes=box",
+	} {
+		t.Run(flags, func(t *testing.T) {
+			var options source.Options
+			for flag := range strings.FieldsSeq(flags) {
+				name, value, _ := strings.Cut(flag, "=")
+				require.NoError(t, options.Set(name, value))
+			}
+			data, extracted := pack(t, source.Folder(folder, options)), t.TempDir()
+			in, err := inspect.Open(t.Context(), data, shard.Options{})
+			require.NoError(t, err)
+			report, err := extract.Run(t.Context(), in, extracted, extract.Options{})
+			require.NoError(t, err)
+			assert.Empty(t, report.LeftOut)
+			assert.Equal(t, fixture.Read(t, data), fixture.Read(t, repack(t, extracted)))
+		})
+	}
+}
+
+func TestNoKeyLeavesTheFolderOrReplacesASample(t *testing.T) {
+	keys := []string{
+		"a.png", "a.png", "a~2.png", "a.png/b.png", "a.png/c.png", "d.png/e.png", "d.png", "../up.png", "/top.png", `..\back.png`, "x/../a.png", ".hidden.png", "/", "",
+		"labels.csv/f.png", "pack.yml", "\x00\n\xff.png", "=cmd.png", "\u00e9.png", "e\u0301.png", strings.Repeat("é", 200), strings.Repeat("é", 201), strings.Repeat("d/", 3000),
+	}
+	var records []fixture.Features
+	for i, key := range keys {
+		records = append(records, fixture.Features{"image": fixture.PNG(2, 2, i), "key": key, "label": i})
+	}
+	parent := t.TempDir()
+	folder := filepath.Join(parent, "out")
+	_, err := extract.Run(t.Context(), stream(records...), folder, extract.Options{})
+	require.NoError(t, err)
+
+	files := fixture.Read(t, parent)
+	rows, err := csv.NewReader(bytes.NewReader(files["out/labels.csv"])).ReadAll()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"path'", "label", "split", "key'"}, rows[0])
+	assert.Contains(t, rows, []string{"'=cmd.png", "17", "default", "'=cmd.png"})
+	assert.Len(t, files, len(keys)+3)
+
+	in, err := inspect.Open(t.Context(), repack(t, folder), shard.Options{})
+	require.NoError(t, err)
+	var sample inspect.Sample
+	end, err := in.Files[0].Walk(t.Context(), nil, func(r inspect.Record) error {
+		require.NoError(t, sample.Read(r, extract.Options{}.Schema))
+		assert.Equal(t, fixture.PNG(2, 2, int(sample.Class)), sample.Images[0])
+		return nil
+	})
+	require.NoError(t, err)
+	assert.EqualValues(t, len(keys), end.Record)
+}
+
+func TestClassIDsSurviveNamesInAnotherOrder(t *testing.T) {
+	sample := func(id int, name string) fixture.Features {
+		return fixture.Features{"image/encoded": fixture.PNG(2, 2, id), "image/class/label": id, "image/class/text": name, "image/filename": name, "image/format": "png"}
+	}
+	folder := t.TempDir()
+	report, err := extract.Run(t.Context(), stream(sample(1, "tench"), sample(2, "crane"), sample(3, "crane")), folder, extract.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, &extract.Report{Records: 3, Renamed: 3, LeftOut: []string{"image/format"}}, report)
+	files := fixture.Read(t, folder)
+	assert.Equal(t, "path,label,split,key\ncrane.png,crane,default,crane\ncrane~2.png,crane (3),default,crane\ntench.png,tench,default,tench\n", string(files[extract.TableName]))
+	set, err := shard.Open(t.Context(), repack(t, folder), shard.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"0", "tench", "crane", "crane (3)"}, set.Manifest.Classes)
+}
+
+func TestAFailureLeavesNothingAndAFullFolderIsRefused(t *testing.T) {
+	records := []fixture.Features{{"image": fixture.PNG(2, 2, 0), "key": "a/b.png", "label": "x"}, {"image": fixture.PNG(2, 2, 0), "label": "\xff"}}
+	folder := filepath.Join(t.TempDir(), "out")
+	_, err := extract.Run(t.Context(), stream(records...), folder, extract.Options{})
+	require.ErrorContains(t, err, "in: record 1")
+	assert.NoDirExists(t, folder)
+
+	report, err := extract.Run(t.Context(), stream(records...), folder, extract.Options{SkipBad: true})
+	require.NoError(t, err)
+	assert.Len(t, report.Skipped, 1)
+	before := fixture.Read(t, folder)
+	_, err = extract.Run(t.Context(), stream(records[0]), folder, extract.Options{})
+	require.ErrorContains(t, err, "not empty")
+	assert.Equal(t, before, fixture.Read(t, folder))
+}
