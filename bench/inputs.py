@@ -1,5 +1,7 @@
 """Installs the peers, and builds each input the first time that it is needed."""
 
+import argparse
+import hashlib
 import os
 import shutil
 import subprocess
@@ -52,3 +54,23 @@ class Inputs:
         out.mkdir()
         for n, shard in enumerate(originals):
             os.link(shard, out / f"data-{n:05d}-of-{len(originals):05d}.tfrecord")
+
+
+def add_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--photos", type=Path, required=True, help="a folder of JPEG photos")
+    parser.add_argument("--tfshard", type=Path, help="the command to time (default: built from this checkout)")
+    parser.add_argument("--data", type=Path, help="where inputs are built, once (default: beside the peers)")
+    parser.add_argument("--seed", type=int, default=0, help="seeds the inputs")
+    parser.add_argument("--passes", type=int, default=3, help="how many timed runs each figure is the median of")
+    return parser
+
+
+def prepare(options: argparse.Namespace) -> tuple[Path, Inputs]:
+    """Installs the peers, and gives the command to time and the inputs."""
+    subprocess.run([HERE / "setup.sh"], check=True, stdout=subprocess.DEVNULL)
+    origin = hashlib.sha256(os.fsencode(options.photos.resolve())).hexdigest()[:8]
+    inputs = Inputs((options.data or PEERS / f"data-{origin}-{options.seed}").resolve(), options.photos, options.seed)
+    binary = (options.tfshard or inputs.folder / "tfshard").resolve()
+    if not options.tfshard:
+        subprocess.run(["go", "build", "-o", binary, "./cli/tfshard"], cwd=HERE.parent, check=True)
+    return binary, inputs

@@ -2,9 +2,7 @@
 """Times the tfshard command beside each peer on the same inputs, and prints its ratio to the fastest."""
 
 import argparse
-import hashlib
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -12,7 +10,7 @@ import time
 from pathlib import Path
 
 from chart import chart
-from inputs import HERE, PEERS, Inputs, python
+from inputs import Inputs, add_options, prepare, python
 from workloads import COPIES, IMAGES, MAIN
 
 WORKLOADS = MAIN | IMAGES
@@ -57,13 +55,8 @@ def compare(name: str, binary: Path, inputs: Inputs, passes: int) -> float:
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=["main"], help=", ".join([*GROUPS, *WORKLOADS]))
-    parser.add_argument("--photos", type=Path, required=True, help="a folder of JPEG photos")
-    parser.add_argument("--tfshard", type=Path, help="the command to time (default: built from this checkout)")
-    parser.add_argument("--data", type=Path, help="where inputs are built, once (default: beside the peers)")
-    parser.add_argument("--seed", type=int, default=0, help="seeds the inputs")
-    parser.add_argument("--passes", type=int, default=3)
     parser.add_argument("--chart", type=Path, help="draw the main workloads' ratios in this SVG file")
-    options = parser.parse_args()
+    options = add_options(parser).parse_args()
     if unknown := set(options.workloads) - {*GROUPS, *WORKLOADS}:
         parser.error(f"unknown workload: {', '.join(sorted(unknown))}")
     return options
@@ -71,14 +64,8 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = arguments()
-    subprocess.run([HERE / "setup.sh"], check=True, stdout=subprocess.DEVNULL)
-    origin = hashlib.sha256(os.fsencode(options.photos.resolve())).hexdigest()[:8]
-    inputs = Inputs((options.data or PEERS / f"data-{origin}-{options.seed}").resolve(), options.photos, options.seed)
+    binary, inputs = prepare(options)
     inputs.scratch("cache")
-    binary = (options.tfshard or inputs.folder / "tfshard").resolve()
-    if not options.tfshard:
-        subprocess.run(["go", "build", "-o", binary, "./cli/tfshard"], cwd=HERE.parent, check=True)
-
     names = [name for chosen in options.workloads for name in GROUPS.get(chosen, [chosen])]
     ratios = {name: compare(name, binary, inputs, options.passes) for name in names}
     if options.chart:

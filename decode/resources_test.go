@@ -39,9 +39,8 @@ func TestNoGoroutineOrFileOutlivesTheLoop(t *testing.T) {
 				for _, err = range loader.Epochs(ctx, 2) {
 					if ending == nil {
 						break
-					} else if errors.Is(ending, broken) {
-						failing.Store(true)
-					} else {
+					}
+					if failing.Store(errors.Is(ending, broken)); !failing.Load() {
 						cancel()
 					}
 				}
@@ -64,7 +63,8 @@ func TestStatsTellASlowConsumerFromSlowInput(t *testing.T) {
 			disk := &storetest.Spy{Fail: func(operation, _ string) error { pause(slowInput && operation == "ReadAt"); return nil }}
 			loader, err := tryLoader(folder, shard.Options{Store: disk}, decode.Options{BatchSize: 4})
 			require.NoError(t, err)
-			for range loader.Epoch(t.Context(), 0) {
+			for _, err := range loader.Epoch(t.Context(), 0) {
+				require.NoError(t, err)
 				pause(!slowInput)
 			}
 			stats := loader.Stats()

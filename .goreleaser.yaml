@@ -1,0 +1,18 @@
+version: 2
+project_name: tfshard
+builds:
+  - main: ./cli/tfshard
+    env: [CGO_ENABLED=0]
+    flags: [-trimpath]
+    ldflags: ["-s -w -X github.com/tfshard/tfshard/cli.version={{.Version}}"]
+    mod_timestamp: "{{.CommitTimestamp}}"
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/*, recipes/*]
+changelog:
+  disable: true
