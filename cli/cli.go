@@ -49,7 +49,7 @@ tfshard info data
 tfshard help COMMAND`,
 		Commands: []*cli.Command{
 			packCommand(out), verifyCommand(out), readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
-			extractCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out),
+			extractCommand(out), previewCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out),
 		},
 		EnableShellCompletion:           true,
 		ConfigureShellCompletionCommand: describeCompletion,

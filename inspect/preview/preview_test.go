@@ -1,0 +1,134 @@
+package preview_test
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/preview"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/transform"
+)
+
+func open(t *testing.T, records ...fixture.Features) *inspect.Input {
+	var payloads [][]byte
+	for _, features := range records {
+		payloads = append(payloads, features.Example())
+	}
+	in, err := inspect.Open(t.Context(), fixture.Files{"a.tfrecord": fixture.Records(record.None, payloads...)}.Write(t), shard.Options{})
+	require.NoError(t, err)
+	return in
+}
+
+// marked is a black PNG of 80x40, with a level in some part of it.
+func marked(part image.Rectangle, level uint8) []byte {
+	img := image.NewGray(image.Rect(0, 0, 80, 40))
+	for i := range img.Pix {
+		if image.Pt(i%80, i/80).In(part) {
+			img.Pix[i] = level
+		}
+	}
+	var file bytes.Buffer
+	_ = png.Encode(&file, img)
+	return file.Bytes()
+}
+
+// boundsOf returns the smallest rectangle around the pixels that match.
+func boundsOf(img image.Image, matches func(color.RGBA) bool) (bounds image.Rectangle) {
+	for y := range img.Bounds().Dy() {
+		for x := range img.Bounds().Dx() {
+			if matches(color.RGBAModel.Convert(img.At(x, y)).(color.RGBA)) {
+				bounds = bounds.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	return bounds
+}
+
+func tinted(c color.RGBA) bool { return c.R != c.B }
+
+func TestBoxesAndMasksStayOnTheirObject(t *testing.T) {
+	object := image.Rect(20, 10, 40, 20)
+	in := open(t, fixture.Features{"image": marked(object, 255), "boxes": []float32{0.25, 0.25, 0.25, 0.25}, "segmentation_mask": marked(object, 1)})
+	steps, err := transform.Parse("gray,random-crop=64x32,flip,transpose,unit,chw")
+	require.NoError(t, err)
+	places := map[image.Rectangle]bool{}
+	for seed := range uint64(8) {
+		sheet, err := preview.Make(t.Context(), in, preview.Options{Transform: steps, Seed: seed, Size: 64})
+		require.NoError(t, err)
+		img := sheet.Tiles[0].Image
+		require.Equal(t, image.Pt(32, 64), img.Rect.Size())
+		moved := boundsOf(img, func(c color.RGBA) bool { return c.B > 128 })
+		require.Equal(t, image.Pt(10, 20), moved.Size())
+		assert.Equal(t, moved, boundsOf(img, tinted), "the mask")
+		places[moved] = true
+
+		clear(img.Pix)
+		file, err := sheet.PNG()
+		require.NoError(t, err)
+		drawn, err := png.Decode(bytes.NewReader(file))
+		require.NoError(t, err)
+		const margin = 12
+		assert.Equal(t, moved.Add(image.Pt(margin, margin)), boundsOf(drawn, tinted), "the box")
+	}
+	assert.Greater(t, len(places), 4)
+}
+
+func TestAVolumeShowsTheSliceWithItsBox(t *testing.T) {
+	black := marked(image.Rectangle{}, 0)
+	in := open(t, fixture.Features{"image": [][]byte{black, black, black}, "boxes": []float32{0, 0, 0.5, 0.5}, "box_slices": 2})
+	sheet, err := preview.Make(t.Context(), in, preview.Options{Size: 60, Decoding: transform.Options{Masks: true}})
+	require.NoError(t, err)
+	assert.Contains(t, sheet.Tiles[0].Detail, "80x40, slice 3 of 3")
+	assert.Equal(t, image.Rect(0, 0, 40, 20), boundsOf(sheet.Tiles[0].Image, tinted))
+}
+
+func TestSamplesComeFromAllOverTheData(t *testing.T) {
+	var records []fixture.Features
+	for n := range 200 {
+		records = append(records, fixture.Features{"image": fixture.PNG(2, 2, 0), "label": n / 50})
+	}
+	sheet, err := preview.Make(t.Context(), open(t, records...), preview.Options{})
+	require.NoError(t, err)
+	require.Len(t, sheet.Tiles, preview.DefaultLimit)
+	assert.Equal(t, "0 3", fmt.Sprint(sheet.Tiles[0].Label, " ", sheet.Tiles[preview.DefaultLimit-1].Label))
+}
+
+func TestThePageKeepsTextAsTextAndShowsBadSamples(t *testing.T) {
+	const markup = `"><script>alert(1)</script>`
+	in := open(t, fixture.Features{"image": fixture.PNG(2, 2, 0), "label": "验证" + markup, "key": markup, markup: 1}, fixture.Features{"image": "junk", "key": "bad.png"})
+	path := filepath.Join(t.TempDir(), "page.html")
+	sheet, err := preview.Save(t.Context(), in, path, preview.Options{})
+	require.NoError(t, err)
+	assert.ErrorContains(t, sheet.Problems(), "bad.png")
+	page, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "验证&#34;&gt;&lt;script&gt;")
+	assert.Contains(t, string(page), "Label lengths")
+	assert.NotContains(t, string(page), "<script")
+	assert.NotContains(t, string(page), "ZgotmplZ") // What the template puts for a value that it distrusts.
+}
+
+func TestSaveReplacesOnlyAPreview(t *testing.T) {
+	in := open(t, fixture.Features{"image": fixture.PNG(2, 2, 0)})
+	for _, name := range []string{"photo.png", "index.html"} {
+		path := filepath.Join(fixture.Files{name: []byte("the user's own")}.Write(t), name)
+		_, err := preview.Save(t.Context(), in, path, preview.Options{})
+		require.ErrorContains(t, err, "--overwrite")
+		_, err = preview.Save(t.Context(), in, path, preview.Options{Overwrite: true})
+		require.NoError(t, err)
+		_, err = preview.Save(t.Context(), in, path, preview.Options{})
+		require.NoError(t, err)
+	}
+}
