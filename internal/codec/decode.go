@@ -59,7 +59,9 @@ type Decoder struct {
 	png       png.Decoder
 	dicom     dicom.Decoder
 	converter converter
-	colored   pixel.Image // A JPEG that is yet to be made gray.
+	row       []uint8
+	palette   [4 * 256]uint8
+	raw       pixel.Image // Decoded, but not yet converted.
 	stored    pixel.Image // Converted, but not yet upright.
 }
 
@@ -89,7 +91,10 @@ func (d *Decoder) check(data []byte, h *Header) error {
 	case PNG:
 		return d.png.Check(data)
 	case DICOM:
-		return d.checkDICOM(data)
+		return d.openDICOM(data)
+	case BMP:
+		_, err := d.openBMP(data)
+		return err
 	}
 	_, err := decodeByLibrary(data, h)
 	return err
@@ -127,6 +132,8 @@ func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) (err error) 
 		return d.decodeJPEG(job, h, crop)
 	case DICOM:
 		return d.decodeDICOM(job, h, crop)
+	case BMP:
+		return d.decodeBMP(job, h, crop)
 	case PNG:
 		src, err = d.png.Decode(job.Data)
 	default:

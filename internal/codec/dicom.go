@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"github.com/tfshard/tfshard/internal/dicom"
+	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
@@ -22,45 +23,44 @@ func dicomHeader(data []byte) (Header, error) {
 	return h, nil
 }
 
-func (d *Decoder) checkDICOM(data []byte) error {
+func (d *Decoder) openDICOM(data []byte) error {
 	f, err := dicom.Parse(data)
 	if err != nil {
 		return err
 	}
-	return d.dicom.Check(f)
+	return d.dicom.Open(f)
 }
 
 func (d *Decoder) decodeDICOM(job *Job, h *Header, crop image.Rectangle) error {
 	if h.Gray && !job.Deep && h.Window.Width == 0 {
 		return errNoWindow
 	}
-	f, err := dicom.Parse(job.Data)
-	if err != nil {
+	if err := d.openDICOM(job.Data); err != nil {
 		return err
 	}
-	img, err := d.dicom.Decode(f)
-	if err != nil {
-		return err
-	}
-	img = img.View(crop)
 	switch {
 	case !h.Gray:
-		d.converter.convert(job.Out, &pixel.Raster{Image: img}, job)
+		d.dicom.Colors(&d.raw)
+		d.finish(job, h, &pixel.Raster{Image: d.raw.View(crop)})
 	case job.Deep:
-		pixel.Reset[float32](job.Out, img.Width, img.Height, job.channels())
-		for y := range img.Height {
-			if to, from := pixel.Row[float32](job.Out, y), pixel.Row[float32](&img, y); job.Gray {
-				copy(to, from)
+		pixel.Reset[float32](job.Out, crop.Dx(), crop.Dy(), job.channels())
+		pixel.Reset[float32](&d.raw, crop.Dx(), 1, 1)
+		for y := range crop.Dy() {
+			if row := pixel.Row[float32](job.Out, y); job.Gray {
+				d.dicom.Values(row, crop.Min.X, crop.Min.Y+y)
 			} else {
-				pixel.GrayToRGB(to, from)
+				d.dicom.Values(d.raw.Float32, crop.Min.X, crop.Min.Y+y)
+				pixel.GrayToRGB(row, d.raw.Float32)
 			}
 		}
 	default:
-		d.stored.Reset(img.Width, img.Height, 1)
-		for y := range img.Height {
-			pixel.ApplyWindow(d.stored.Row(y), pixel.Row[float32](&img, y), h.Window)
+		job.Out.Reset(crop.Dx(), crop.Dy(), job.channels())
+		pixel.Reset[float32](&d.raw, crop.Dx(), 1, 1) // One row of floats stays in the cache.
+		for y := range crop.Dy() {
+			d.dicom.Values(d.raw.Float32, crop.Min.X, crop.Min.Y+y)
+			kernel.Window(&d.stored, &d.raw, h.Window)
+			d.converter.narrow.convert(job.Out.Row(y), d.stored.Uint8, 1, job)
 		}
-		d.converter.convert(job.Out, &pixel.Raster{Image: d.stored}, job)
 	}
 	return nil
 }

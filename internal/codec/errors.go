@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/image/bmp"
 	"golang.org/x/image/tiff"
 )
 
@@ -46,10 +45,7 @@ func explain(format Format, err error) error {
 	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
 		return unsupported(format, string(feature))
 	}
-	switch {
-	case errors.Is(err, bmp.ErrUnsupported):
-		return unsupported(format, "it is compressed, or has 16 bits a pixel or a rare header")
-	case errors.Is(err, errors.ErrUnsupported):
+	if errors.Is(err, errors.ErrUnsupported) {
 		return unsupported(format, cause)
 	}
 	return refuse(ErrMalformed, "damaged %v: %s", format, cause)

@@ -30,7 +30,7 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 	}
 	out, channels := job.Out, job.channels()
 	if job.Gray && !h.Gray {
-		out, channels = &d.colored, 3
+		out, channels = &d.raw, 3
 	} else if h.Orientation != 1 {
 		out = &d.stored
 	}
@@ -38,7 +38,7 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 	err := d.jpeg.Decode(&jpeg.Job{Data: job.Data, Shrink: job.Shrink, Crop: crop, Gray: channels == 1, Pix: out.Uint8, Stride: out.Stride})
 	switch {
 	case err != nil:
-	case out == &d.colored:
+	case out == &d.raw:
 		d.finish(job, h, &pixel.Raster{Image: *out})
 	case out == &d.stored:
 		turns[h.Orientation].apply(job.Out, out)

@@ -14,8 +14,6 @@ func decodeByLibrary(data []byte, h *Header) (_ image.Image, err error) {
 	switch h.Format {
 	case GIF:
 		return decodeGIF(data)
-	case BMP:
-		return decodeBMP(data, h)
 	case TIFF:
 		return decodeTIFF(data, h)
 	default:

@@ -6,6 +6,7 @@ import "github.com/tfshard/tfshard/internal/pixel"
 type converter struct {
 	narrow rowBuffers[uint8]
 	wide   rowBuffers[uint16]
+	colors [3*256 + 1]uint8 // A converted palette.
 }
 
 // rowBuffers hold a row between the stages of its conversion.
@@ -65,20 +66,13 @@ func (b *rowBuffers[T]) convert(dst, src []T, channels int, job *Job) {
 // lookUp converts the palette, and then only has to index it. An index past
 // its end is black, as in viewers.
 func (c *converter) lookUp(dst *pixel.Image, src *pixel.Raster, job *Job) {
-	c.narrow.stored = pixel.Resize(c.narrow.stored, 3*256)
-	table := (*[3 * 256]uint8)(c.narrow.stored)
-	clear(table[:])
-	c.narrow.convert(table[:len(src.Palette)/4*dst.Channels], src.Palette, 4, job)
+	clear(c.colors[:])
+	c.narrow.convert(c.colors[:len(src.Palette)/4*dst.Channels], src.Palette, 4, job)
 	for y := range src.Height {
-		row := dst.Row(y)
 		if job.Gray {
-			for x, index := range src.Row(y)[:len(row)] {
-				row[x] = table[index]
-			}
-			continue
-		}
-		for x, index := range src.Row(y) {
-			*(*[3]uint8)(row[3*x:]) = [3]uint8(table[3*int(index):])
+			pixel.LookUp(dst.Row(y), src.Row(y), (*[256]uint8)(c.colors[:]))
+		} else {
+			pixel.LookUpRGB(dst.Row(y), src.Row(y), &c.colors)
 		}
 	}
 }

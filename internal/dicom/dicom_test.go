@@ -48,7 +48,15 @@ func decode(data []byte) (pixel.Image, error) {
 	if err != nil {
 		return pixel.Image{}, err
 	}
-	return new(Decoder).Decode(f)
+	var d Decoder
+	var img pixel.Image
+	if err = d.Open(f); err == nil && f.Channels == 1 {
+		pixel.Reset[float32](&img, f.Width, f.Height, 1)
+		d.Values(img.Float32, 0, 0)
+	} else if err == nil {
+		d.Colors(&img)
+	}
+	return img, err
 }
 
 func validFiles() [][]byte {

@@ -3,7 +3,7 @@ package kernel
 import "github.com/tfshard/tfshard/internal/cpu"
 
 // A Shuffle rearranges the samples of a row: it mirrors the row, repeats a gray
-// channel, or takes one channel out.
+// channel, takes one channel out, or exchanges red and blue.
 type Shuffle struct {
 	in     int    // Channels of a source pixel.
 	out    int    // Channels of a result pixel.
@@ -39,7 +39,7 @@ func NewShuffle(channels int, picks []int, mirror bool) Shuffle {
 }
 
 // Copies reports whether the shuffle leaves a row as it is.
-func (s *Shuffle) Copies() bool { return s.in == s.out && !s.mirror }
+func (s *Shuffle) Copies() bool { return s.in == s.out && !s.mirror && s.picks[0] == 0 }
 
 // Row fills dst from a row of as many pixels.
 func (s *Shuffle) Row(dst, src []uint8) {

@@ -1,6 +1,9 @@
 package pixel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // Pillow's weights for gray, in units of 2^-16.
 const (
@@ -52,6 +55,21 @@ func FromBigEndian(dst []uint16, src []uint8) {
 	}
 	for i := range dst {
 		dst[i] = binary.BigEndian.Uint16(src[2*i:])
+	}
+}
+
+// FromBGRA fills rgba from pixels that have blue first. If opaque is set, their
+// fourth byte is not alpha.
+func FromBGRA(rgba, bgra []uint8, opaque bool) {
+	var alpha uint32
+	if opaque {
+		alpha = 255 << 24
+	}
+	if fromBGRAVector(rgba, bgra, alpha) {
+		return
+	}
+	for i := 0; i < len(rgba); i += 4 {
+		binary.LittleEndian.PutUint32(rgba[i:], bits.RotateLeft32(binary.BigEndian.Uint32(bgra[i:]), -8)|alpha)
 	}
 }
 

@@ -23,3 +23,9 @@ func narrowAVX2(dst *uint8, src *uint16, n int)
 
 //go:noescape
 func fromBigEndianAVX2(dst *uint16, src *uint8, n int)
+
+//go:noescape
+func fromBGRAAVX2(dst *uint8, src *uint8, n int, alpha uint32)
+
+//go:noescape
+func rescaleAVX2(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)

@@ -330,3 +330,93 @@ DATA swap<>+8(SB)/8, $0x0e0f0c0d0a0b0809
 DATA swap<>+16(SB)/8, $0x0607040502030001
 DATA swap<>+24(SB)/8, $0x0e0f0c0d0a0b0809
 GLOBL swap<>(SB), RODATA|NOPTR, $32
+
+// func fromBGRAAVX2(dst *uint8, src *uint8, n int, alpha uint32)
+// Requires: AVX, AVX2
+TEXT ·fromBGRAAVX2(SB), NOSPLIT, $0-28
+	VMOVDQU      redFirst<>+0(SB), Y0
+	VPBROADCASTD alpha+24(FP), Y1
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+	SUBQ         $0x10, DX
+	XORL         BX, BX
+
+block:
+	VMOVDQU (CX)(BX*4), Y2
+	VPSHUFB Y0, Y2, Y2
+	VPOR    Y1, Y2, Y2
+	VMOVDQU Y2, (AX)(BX*4)
+	VMOVDQU 32(CX)(BX*4), Y2
+	VPSHUFB Y0, Y2, Y2
+	VPOR    Y1, Y2, Y2
+	VMOVDQU Y2, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, DX
+	JLE     block
+	SUBQ    $0x10, BX
+	CMPQ    BX, DX
+	MOVQ    DX, BX
+	JL      block
+	VZEROUPPER
+	RET
+
+DATA redFirst<>+0(SB)/8, $0x0704050603000102
+DATA redFirst<>+8(SB)/8, $0x0f0c0d0e0b08090a
+DATA redFirst<>+16(SB)/8, $0x0704050603000102
+DATA redFirst<>+24(SB)/8, $0x0f0c0d0e0b08090a
+GLOBL redFirst<>(SB), RODATA|NOPTR, $32
+
+// func rescaleAVX2(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
+// Requires: AVX, AVX2
+TEXT ·rescaleAVX2(SB), NOSPLIT, $0-48
+	VPBROADCASTD mask+24(FP), Y0
+	VPBROADCASTD sign+28(FP), Y1
+	VBROADCASTSD slope+32(FP), Y2
+	VBROADCASTSD intercept+40(FP), Y3
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+	SUBQ         $0x10, DX
+	XORL         BX, BX
+
+block:
+	VPMOVZXWD  (CX)(BX*2), Y4
+	VPAND      Y0, Y4, Y4
+	VPXOR      Y1, Y4, Y4
+	VPSUBD     Y1, Y4, Y4
+	VPERMQ     $0x0e, Y4, Y5
+	VCVTDQ2PD  X4, Y4
+	VMULPD     Y2, Y4, Y4
+	VADDPD     Y3, Y4, Y4
+	VCVTPD2PSY Y4, X4
+	VMOVUPS    X4, (AX)(BX*4)
+	VCVTDQ2PD  X5, Y4
+	VMULPD     Y2, Y4, Y4
+	VADDPD     Y3, Y4, Y4
+	VCVTPD2PSY Y4, X4
+	VMOVUPS    X4, 16(AX)(BX*4)
+	VPMOVZXWD  16(CX)(BX*2), Y4
+	VPAND      Y0, Y4, Y4
+	VPXOR      Y1, Y4, Y4
+	VPSUBD     Y1, Y4, Y4
+	VPERMQ     $0x0e, Y4, Y5
+	VCVTDQ2PD  X4, Y4
+	VMULPD     Y2, Y4, Y4
+	VADDPD     Y3, Y4, Y4
+	VCVTPD2PSY Y4, X4
+	VMOVUPS    X4, 32(AX)(BX*4)
+	VCVTDQ2PD  X5, Y4
+	VMULPD     Y2, Y4, Y4
+	VADDPD     Y3, Y4, Y4
+	VCVTPD2PSY Y4, X4
+	VMOVUPS    X4, 48(AX)(BX*4)
+	ADDQ       $0x10, BX
+	CMPQ       BX, DX
+	JLE        block
+	SUBQ       $0x10, BX
+	CMPQ       BX, DX
+	MOVQ       DX, BX
+	JL         block
+	VZEROUPPER
+	RET

@@ -55,6 +55,45 @@ func TestFromBigEndian(t *testing.T) {
 	checkKernel(t, 1, 2, FromBigEndian, func(s []uint8, i int) int { return 256*int(s[2*i]) + int(s[2*i+1]) })
 }
 
+func TestFromBGRA(t *testing.T) {
+	for _, opaque := range []bool{false, true} {
+		checkKernel(t, 4, 4, func(dst, src []uint8) { FromBGRA(dst, src, opaque) }, func(s []uint8, i int) int {
+			if opaque && i%4 == 3 {
+				return 255
+			}
+			return int(s[i&^3+[]int{2, 1, 0, 3}[i%4]])
+		})
+	}
+}
+
+func TestUnpack(t *testing.T) {
+	for _, bits := range []int{1, 2, 4, 8} {
+		checkKernel(t, 1, 1, func(dst, src []uint8) { Unpack(dst, src[:(len(dst)*bits+7)/8], bits) },
+			func(s []uint8, i int) int { return int(s[i*bits/8] << (i * bits % 8) >> (8 - bits)) })
+	}
+}
+
+func TestLookUp(t *testing.T) {
+	var table [3*256 + 1]uint8
+	for i := range table {
+		table[i] = uint8(i * i / 7)
+	}
+	checkKernel(t, 1, 1, func(dst, src []uint8) { LookUp(dst, src, (*[256]uint8)(table[:])) },
+		func(s []uint8, i int) int { return int(table[s[i]]) })
+	checkKernel(t, 3, 1, func(dst, src []uint8) { LookUpRGB(dst, src, &table) },
+		func(s []uint8, i int) int { return int(table[3*int(s[i/3])+i%3]) })
+}
+
+func TestRescale(t *testing.T) {
+	checkKernel(t, 1, 2, func(dst []uint16, src []uint8) {
+		values := testenv.Guarded[float32](t, len(dst), true)
+		Rescale{Size: 2, Bits: 12, Signed: true, Slope: 3, Intercept: 7000}.Apply(values, src)
+		for i, v := range values {
+			dst[i] = uint16(v)
+		}
+	}, func(s []uint8, i int) int { return 3*(int(int8(s[2*i+1]<<4))<<4+int(s[2*i])) + 7000 })
+}
+
 func checkFlatten[T Integer](t *testing.T, background Background, behind [3]int64) {
 	opaque := int64(^T(0))
 	checkKernel(t, 3, 4, func(rgb, rgba []T) { Flatten(rgb, rgba, background) }, func(s []T, i int) int {

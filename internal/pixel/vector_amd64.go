@@ -57,3 +57,19 @@ func fromBigEndianVector(dst []uint16, src []uint8) bool {
 	}
 	return fillsVector(n)
 }
+
+func fromBGRAVector(rgba, bgra []uint8, alpha uint32) bool {
+	n := len(rgba) / 4
+	if fillsVector(n) {
+		fromBGRAAVX2(&rgba[0], &bgra[:4*n][0], n, alpha)
+	}
+	return fillsVector(n)
+}
+
+func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercept float64) bool {
+	n := len(dst)
+	if fillsVector(n) {
+		rescaleAVX2(&dst[0], &src[:2*n][0], n, int32(mask), int32(sign), slope, intercept)
+	}
+	return fillsVector(n)
+}

@@ -19,33 +19,13 @@ func (d *Decoder) unpack(h *Header, rows []byte, width, height int) pixel.Image 
 			pixel.FromBigEndian(pixel.Row[uint16](&d.unpacked, y), row(y))
 		}
 	default:
-		// Eight samples are stored at a time, so each row overshoots into a margin.
-		const margin = 16
-		d.unpacked.Reset(width+margin, height, 1)
-		samples, perByte := &samplesOfByte[h.Depth/2], 8/h.Depth
+		d.unpacked.Reset(width, height, 1)
 		for y := range height {
-			out := d.unpacked.Row(y)
-			for i, b := range row(y) {
-				binary.LittleEndian.PutUint64(out[i*perByte:], samples[b])
-			}
+			pixel.Unpack(d.unpacked.Row(y), row(y), h.Depth)
 		}
-		d.unpacked.Width = width
 	}
 	return d.unpacked
 }
-
-// samplesOfByte spreads the samples of 1, 2 or 4 bits in a byte to a byte each.
-var samplesOfByte = func() (tables [3][256]uint64) {
-	for t := range tables {
-		depth := 1 << t
-		for b := range 256 {
-			for i := range 8 / depth {
-				tables[t][b] |= uint64(b>>(8-depth*(i+1))&(1<<depth-1)) << (8 * i)
-			}
-		}
-	}
-	return tables
-}()
 
 // color adds what the PLTE and tRNS chunks say to an image. As in viewers, a
 // tRNS chunk that does not suit the colour type is ignored.

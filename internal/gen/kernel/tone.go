@@ -8,14 +8,7 @@ import (
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-// broadcast returns a register filled with a parameter, by the instruction for its size.
-func broadcast(instruction any, name string) VecVirtual {
-	parameter, err := Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return apply(instruction, parameter.Addr)
-}
+var broadcast = vector.Broadcast
 
 func cut() {
 	vector.Function("cutAVX2", "func(dst, src *uint8, n int, least, set, flip uint8)")

@@ -27,6 +27,8 @@ func main() {
 	flatten()
 	narrow()
 	fromBigEndian()
+	fromBGRA()
+	rescale()
 	Generate()
 }
 
@@ -157,4 +159,31 @@ func fromBigEndian() {
 	vector.Function("fromBigEndianAVX2", "func(dst *uint16, src *uint8, n int)")
 	swap := vector.Loaded(vector.Table[uint8]("swap", 32, func(i int) int { return i%16 ^ 1 }))
 	eachBlock(2, 2, func(dst, src Mem) { VMOVDQU(apply(VPSHUFB, swap, vector.Loaded(src)), dst) })
+}
+
+func fromBGRA() {
+	vector.Function("fromBGRAAVX2", "func(dst, src *uint8, n int, alpha uint32)")
+	order := vector.Loaded(vector.Table[uint8]("redFirst", 32, func(i int) int { return i&12 + (2-i)&3 }))
+	alpha := vector.Broadcast(VPBROADCASTD, "alpha")
+	eachBlock(4, 4, func(dst, src Mem) {
+		for i := range 2 {
+			VMOVDQU(apply(VPOR, alpha, apply(VPSHUFB, order, vector.Loaded(src.Offset(32*i)))), dst.Offset(32*i))
+		}
+	})
+}
+
+func rescale() {
+	vector.Function("rescaleAVX2", "func(dst *float32, src *uint8, n int, mask, sign int32, slope, intercept float64)")
+	mask, sign := vector.Broadcast(VPBROADCASTD, "mask"), vector.Broadcast(VPBROADCASTD, "sign")
+	slope, intercept := vector.Broadcast(VBROADCASTSD, "slope"), vector.Broadcast(VBROADCASTSD, "intercept")
+	eachBlock(4, 2, func(dst, src Mem) {
+		for i := range 2 {
+			v := apply(VPSUBD, sign, apply(VPXOR, sign, apply(VPAND, mask, apply(VPMOVZXWD, src.Offset(16*i)))))
+			for k, half := range []reg.VecVirtual{v, apply(VPERMQ, U8(0b11_10), v)} {
+				values := XMM()
+				VCVTPD2PSY(apply(VADDPD, intercept, apply(VMULPD, slope, apply(VCVTDQ2PD, half.AsX()))), values)
+				VMOVUPS(values, dst.Offset(32*i+16*k))
+			}
+		}
+	})
 }

@@ -26,6 +26,15 @@ func Len(name string) reg.Register { return build.Load(build.Param(name).Len(), 
 // Word loads a 64-bit parameter.
 func Word(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
+// Broadcast returns a register filled with a parameter, by the instruction for its size.
+func Broadcast(instruction any, name string) reg.VecVirtual {
+	parameter, err := build.Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return Apply(instruction, parameter.Addr)
+}
+
 // Table defines a constant of n elements, a multiple of 8 bytes in all.
 func Table[T int8 | uint8 | int16 | int32](name string, n int, element func(i int) int) operand.Mem {
 	elements := make([]T, n)
