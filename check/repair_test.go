@@ -91,7 +91,7 @@ func TestRepairWritesNothingOverAnything(t *testing.T) {
 func TestRepairSurvivesEachFault(t *testing.T) {
 	files := publish(t, shard.Manifest{}, record.None, rows(0, 3), rows(3, 2))
 	files[shard.Name("train", 0, 2)][60]++
-	storetest.Publisher{Disk: diskOf(t, files).Clone(), Folder: "new", Run: func(files store.Store) error {
+	storetest.Publisher{Disk: diskOf(t, files), Folder: "new", Run: func(files store.Store) error {
 		_, err := repair(t, files)
 		return err
 	}}.KeepsItsPromise(t)

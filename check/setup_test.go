@@ -2,7 +2,6 @@ package check_test
 
 import (
 	"fmt"
-	"path"
 	"strings"
 	"testing"
 
@@ -55,12 +54,7 @@ func publish(t testing.TB, manifest shard.Manifest, compression record.Compressi
 
 // diskOf holds the files in the folder "data".
 func diskOf(t testing.TB, files fixture.Files) *storetest.Memory {
-	disk := new(storetest.Memory)
-	for name, content := range files {
-		require.NoError(t, disk.MakeFolder(t.Context(), path.Dir("data/"+name)))
-		require.NoError(t, store.WriteFile(t.Context(), disk, "data/"+name, content))
-	}
-	return disk
+	return storetest.NewMemory(t, "data", files)
 }
 
 func verify(t testing.TB, files fixture.Files, options check.Options) *check.Report {

@@ -23,6 +23,8 @@ const (
 	tfdsTemplate = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 	// maxUnnamedClasses bounds the names that are made up for a count that a file merely claims.
 	maxUnnamedClasses = 1 << 20
+	// maxNameLength is more than any store allows. It keeps a template from multiplying its fields.
+	maxNameLength = 1024
 )
 
 // tfdsInfo is the part of dataset_info.json that says which shards there are.
@@ -57,6 +59,9 @@ func parseTFDS(text []byte) (*Manifest, error) {
 			if entry.Records, err = length.Int64(); err != nil {
 				return nil, fmt.Errorf("%w: %q is no number of records", ErrManifestDamaged, length)
 			}
+			if len(entry.Name) > maxNameLength {
+				return nil, fmt.Errorf("%w: it gives a shard a name of more than %d bytes", ErrManifestDamaged, maxNameLength)
+			}
 			if filepath.IsLocal(entry.Name) && strings.Contains(entry.Name, "/") {
 				return nil, nil
 			}
@@ -70,6 +75,7 @@ func parseTFDS(text []byte) (*Manifest, error) {
 	return manifest, nil
 }
 
+// tfdsShardName fills in a template, until that is too long for a name.
 func tfdsShardName(template, dataset, split string, i, count int) string {
 	if template == "" {
 		template = tfdsTemplate
@@ -80,7 +86,9 @@ func tfdsShardName(template, dataset, split string, i, count int) string {
 		{"{SHARD_X_OF_Y}", number + "-of-" + total}, {"{SHARD_INDEX}", number}, {"{NUM_SHARDS}", total},
 		{"{FILEFORMAT}", "tfrecord"}, {"{SPLIT}", split}, {"{DATASET}", dataset},
 	} {
-		template = strings.ReplaceAll(template, field[0], field[1])
+		if len(template) <= maxNameLength {
+			template = strings.ReplaceAll(template, field[0], field[1])
+		}
 	}
 	return template
 }

@@ -1,7 +1,9 @@
 package shard_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,7 +64,13 @@ func TestOtherDatasetInfoIsNoManifest(t *testing.T) {
 		files := fixture.Files{"dataset_info.json": []byte(text), "a.tfrecord": nil}
 		assert.Nil(t, open(t, files.Write(t), shard.Options{}).Manifest, text)
 	}
-	for text, want := range map[string]string{petsInfo[:50]: "damaged", `{"name": "../x", "splits": [{"shardLengths": ["1"]}]}`: "outside its folder"} {
+	swelling := fmt.Sprintf(`{"name": %q, "splits": [{"shardLengths": [1], "name": %q, "filepathTemplate": %q}]}`,
+		strings.Repeat("x", 1e5), strings.Repeat("{DATASET}", 1e4), strings.Repeat("{SPLIT}", 100))
+	for text, want := range map[string]string{
+		petsInfo[:50]: "damaged",
+		swelling:      "a name of more than",
+		`{"name": "../x", "splits": [{"shardLengths": ["1"]}]}`: "outside its folder",
+	} {
 		_, err := shard.Open(t.Context(), fixture.Files{"dataset_info.json": []byte(text)}.Write(t), shard.Options{})
 		assert.ErrorContains(t, err, want)
 	}

@@ -2,15 +2,17 @@ package cache
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
@@ -124,27 +126,52 @@ func TestAKilledWritersFileIsClearedInTime(t *testing.T) {
 	assert.NoFileExists(t, path)
 }
 
-func TestEachFailedOperationCostsOnlyHits(t *testing.T) {
-	for failing, reached := 1, true; reached; failing++ {
-		count := 0
-		disk := &storetest.Spy{Fail: func(string, string) error {
-			if count++; count == failing {
-				return syscall.ENOSPC
-			}
-			return nil
-		}}
-		options := Options{Folder: t.TempDir(), MaxSize: 8000, Store: disk}
-		c := openTest(t, options)
-		c.put(0, 6)
-		if c.hits(0, 6) < 6 {
-			require.NotEmpty(t, c.warnings)
-		}
-		reached = count >= failing
-		require.Zero(t, disk.OpenFiles.Load())
-
-		options.Store = nil
+func TestEachFaultCostsOnlyHits(t *testing.T) {
+	options, random, faults := Options{Folder: "cache", MaxSize: 8000}, rand.New(rand.NewPCG(1, 2)), 0
+	recovers := func(disk *storetest.Memory) {
+		options.Store = disk
 		healthy := openTest(t, options)
+		healthy.hits(0, 6)
 		healthy.put(0, 6)
 		require.Equal(t, 6, healthy.hits(0, 6))
 	}
+	for trial := range new(storetest.Memory).EachFault(func(files *storetest.Spy) error {
+		options.Store = files
+		c := openTest(t, options)
+		if c.put(0, 6); c.hits(0, 6) < 6 {
+			require.NotEmpty(t, c.warnings)
+		}
+		require.Zero(t, files.OpenFiles.Load())
+		return nil
+	}) {
+		for crashed := range trial.Disk.Crashes(random) {
+			recovers(crashed)
+		}
+		recovers(trial.Disk)
+		faults++
+	}
+	t.Logf("%d operations, %d faults", faults/3, faults)
+}
+
+// FuzzSegment gives the rows a true footer, so that they are parsed, and also takes the bytes as they are.
+func FuzzSegment(f *testing.F) {
+	row := appendRow(nil, Key{Lo: 1}, entry{size: 100, checksum: xxh3.Hash(value(1))})
+	f.Add(value(1), row)
+	f.Add(append(value(1), appendFooter(row)...), []byte{})
+	f.Fuzz(func(t *testing.T, values, rows []byte) {
+		for _, content := range [][]byte{values, slices.Concat(values, appendFooter(slices.Clone(rows)))} {
+			disk := storetest.NewMemory(t, "cache", fixture.Files{"0000000000000000-0000000000000000.segment": content})
+			c := openTest(t, Options{Folder: "cache", MaxSize: 1 << 30, Store: disk})
+			reader := Reader{Cache: c.Cache}
+			for key, e := range c.entries {
+				require.LessOrEqual(t, e.offset+e.size, int64(len(content)))
+				if got, ok := reader.Get(t.Context(), key); ok {
+					require.Equal(t, e.checksum, xxh3.Hash(got))
+				} else {
+					require.NotEmpty(t, c.warnings)
+				}
+			}
+			reader.Files.Close()
+		}
+	})
 }

@@ -13,7 +13,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/store"
 )
@@ -25,6 +28,20 @@ type Memory struct {
 	root    node
 	journal []*change // Of every name, from the empty disk on.
 	locks   map[string]bool
+}
+
+// NewMemory returns a disk that holds the files in a folder, durably.
+func NewMemory(t testing.TB, folder string, files map[string][]byte) *Memory {
+	disk := new(Memory)
+	for name, content := range files {
+		path := store.Join(folder, name)
+		require.NoError(t, disk.MakeFolder(t.Context(), store.Dir(path)))
+		require.NoError(t, store.WriteFile(t.Context(), disk, path, content))
+	}
+	for _, c := range disk.journal {
+		c.durable = true
+	}
+	return disk
 }
 
 // node is a file, or a folder.

@@ -1,0 +1,103 @@
+package shard_test
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+)
+
+var fewPayloads = [][]byte{[]byte("one"), []byte("two"), nil, []byte("four")}
+
+func smallSet(t testing.TB, compression record.Compression) fixture.Files {
+	disk, manifest := new(storetest.Memory), shard.Manifest{Classes: []string{"cat"}, Features: map[string]string{"label": "int64"}}
+	require.NoError(t, fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk}, manifest, compression, fewPayloads))
+	return disk.Files("data")
+}
+
+// setMember gives a value to each member of that name in a manifest's text.
+func setMember(name string) func(text []byte, value string) []byte {
+	member := regexp.MustCompile(`"` + name + `": *"\w*"`)
+	return func(text []byte, value string) []byte {
+		return member.ReplaceAllLiteral(text, fmt.Appendf(nil, "%q: %q", name, value))
+	}
+}
+
+var setSeal, setIndexChecksum = setMember("manifest_checksum"), setMember("index_checksum")
+
+func reseal(text []byte) []byte { return setSeal(text, shard.SealOf(text)) }
+
+// FuzzManifest takes one text as a manifest, a pending marker, and TFDS's two files.
+// Whatever it says, readers and writers keep to the set's folder.
+func FuzzManifest(f *testing.F) {
+	set := smallSet(f, record.Gzip)
+	manifest := set[shard.ManifestName]
+	f.Add(manifest)
+	f.Add(bytes.Replace(manifest, []byte(`"splits"`), []byte(`"schema": "tfds", "splits"`), 1))
+	f.Add(fmt.Appendf(nil, `{"new": %s, "old": %s}`, manifest, bytes.ReplaceAll(manifest, []byte("train"), []byte("test"))))
+	f.Add([]byte(petsInfo))
+	f.Add(pets()["features.json"])
+	f.Fuzz(func(t *testing.T, text []byte) {
+		for _, described := range []fixture.Files{
+			{shard.ManifestName: reseal(text)},
+			{"tfshard.pending": text},
+			{"dataset_info.json": text},
+			{"dataset_info.json": []byte(petsInfo), "features.json": text},
+		} {
+			described[shard.Name("train", 0, 1)] = set[shard.Name("train", 0, 1)]
+			disk := &storetest.Spy{Store: storetest.NewMemory(t, "data", described), Fail: func(_, path string) error {
+				require.True(t, path == "." || strings.HasPrefix(filepath.ToSlash(filepath.Clean(path))+"/", "data/"), path)
+				return nil
+			}}
+			catalog, _ := shard.FindAll(t.Context(), []string{"data"}, shard.Options{Store: disk})
+			for _, set := range catalog.Sets() {
+				if got, err := set.Record(t.Context(), 1); err == nil {
+					require.Contains(t, fewPayloads[:2], got)
+				}
+			}
+			if fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk, Overwrite: true}, shard.Manifest{}, record.None, fewPayloads) == nil {
+				require.NoError(t, open(t, "data", shard.Options{Store: disk}).Err())
+			}
+			require.Zero(t, disk.OpenFiles.Load())
+		}
+	})
+}
+
+// FuzzIndex puts any index beside a shard. A record by number is then the right one,
+// or, if the manifest vouches for a false index, at least one of the shard's own.
+func FuzzIndex(f *testing.F) {
+	name := shard.Name("train", 0, 1)
+	sets := []fixture.Files{smallSet(f, record.None), smallSet(f, record.Snappy)}
+	f.Add(sets[1]["index/"+name+".idx"], sets[1]["index/"+name+".blocks"])
+	f.Add([]byte("0 38\r\n38 16\r\n\r\n54 20"), []byte("0 0\n2 4611686018427387903\n"))
+	f.Fuzz(func(t *testing.T, index, blocks []byte) {
+		check := func(files fixture.Files, trusted bool) {
+			set := open(t, "data", shard.Options{Store: storetest.NewMemory(t, "data", files)})
+			for n, want := range fewPayloads {
+				if got, err := set.Record(t.Context(), int64(n)); !trusted {
+					require.NoError(t, err)
+					require.Equal(t, string(want), string(got))
+				} else if err == nil {
+					require.True(t, slices.ContainsFunc(fewPayloads, func(own []byte) bool { return bytes.Equal(own, got) }))
+				}
+			}
+		}
+		check(fixture.Files{name: sets[0][name], name + ".idx": index}, false)
+		for i, covered := range [][]byte{index, slices.Concat(index, blocks)} {
+			crc := crc32.Checksum(bytes.ReplaceAll(covered, []byte("\r"), nil), crc32.MakeTable(crc32.Castagnoli))
+			manifest := reseal(setIndexChecksum(sets[i][shard.ManifestName], fmt.Sprintf("%08x", crc)))
+			check(fixture.Files{name: sets[i][name], "index/" + name + ".idx": index, "index/" + name + ".blocks": blocks, shard.ManifestName: manifest}, true)
+		}
+	})
+}
