@@ -33,7 +33,6 @@ func (l *Loader) joinRows(b *Batch) {
 	b.Keys, b.Texts, b.Classes, b.Depths = b.Keys[:0], b.Texts[:0], b.Classes[:0], b.Depths[:0]
 	b.Sparse.Reset()
 	b.Boxes.reset()
-	b.Columns = resetColumns(b.Columns, l.options.Features)
 	text := joinText(b.parts)
 	for i := range b.parts {
 		p, start := &b.parts[i], 0
@@ -54,6 +53,10 @@ func (l *Loader) joinRows(b *Batch) {
 			b.Sparse.AppendRow(ids)
 		}
 		b.Boxes.appendRows(&p.boxes)
+		if i == 0 { // Often the only part, so it is not copied.
+			b.Columns, p.columns = p.columns, b.Columns
+			continue
+		}
 		for c := range p.columns {
 			b.Columns[c].appendRows(&p.columns[c])
 		}

@@ -142,6 +142,7 @@ func (l *Loader) readItem(cursor *shard.Cursor, shard int, it *item) error {
 	if err != nil && (errors.Is(err, io.EOF) || !cursor.Recover()) {
 		return err
 	}
-	*it = item{shard: int32(shard), loaded: true, record: place.Record, offset: place.Offset, payload: l.buffers.Copy(it.payload, payload), damage: err}
+	it.shard, it.record, it.offset = int32(shard), place.Record, place.Offset
+	it.loaded, it.payload, it.damage = true, l.buffers.Copy(it.payload, payload), err
 	return nil
 }

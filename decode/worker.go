@@ -186,7 +186,9 @@ func (w *worker) addRow(p *part, it *item, s *slot, tensor int) {
 	if w.options.Decoding.Boxes {
 		p.boxes.appendRow(s.boxes, s.sample.BoxClasses)
 	}
-	p.rows = append(p.rows, row{tensor: int32(tensor), depth: int32(len(s.sample.Images)), keyEnd: keyEnd, textEnd: len(p.text), class: s.sample.Class})
+	p.rows = append(p.rows, row{})
+	r := &p.rows[len(p.rows)-1]
+	r.tensor, r.depth, r.keyEnd, r.textEnd, r.class = int32(tensor), int32(len(s.sample.Images)), keyEnd, len(p.text), s.sample.Class
 }
 
 // addFeatures adds a row to every column, or to none.

@@ -60,9 +60,10 @@ func delimit(message []byte, at int, tag byte) (start, end int) {
 const nowhere = math.MaxInt
 
 func isASCII(text []byte) bool {
-	var all byte
 	for _, b := range text {
-		all |= b
+		if b >= utf8.RuneSelf {
+			return false
+		}
 	}
-	return all < utf8.RuneSelf
+	return true
 }
