@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ const (
 
 // Main runs the command that the process was started with, and returns its exit code.
 func Main() int {
+	// A heap of a few megabytes would be collected hundreds of times a second. This memory is never touched.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)   // A second signal ends the process at once.
