@@ -33,6 +33,16 @@ func Example() {
 	// character 'ï' (U+00EF) is not in the charset
 }
 
+func ExampleParseCharset() {
+	charset, err := label.ParseCharset("alphanumeric-lower", label.Options{Case: label.LowerCase})
+	if err != nil {
+		log.Fatal(err)
+	}
+	ids, err := charset.Append(nil, []byte("A7"))
+	fmt.Println(ids, charset.Text(ids), charset.Classes(), charset.Blank(), err)
+	// Output: [10 7] a7 37 36 <nil>
+}
+
 func ExamplePadder() {
 	charset, err := label.NewCharset("abc", label.Options{Pad: "<pad>", Start: "<s>", End: "</s>"})
 	if err != nil {
