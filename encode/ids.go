@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
@@ -32,6 +36,21 @@ func (p *Plan) numberLabels() error {
 		}
 	}
 	return nil
+}
+
+// warnOfLookalikes names classes that may be one, typed in two ways. Single letters are let be, since A and a often are two.
+func (p *Plan) warnOfLookalikes() {
+	lists := numberings(&shard.Manifest{Classes: p.listing.Classes(), FeatureClasses: p.listing.FeatureClasses()})
+	for _, what := range slices.Sorted(maps.Keys(lists)) {
+		spellings := map[string]string{}
+		for _, name := range lists[what] {
+			plain := strings.Join(strings.Fields(strings.TrimRight(strings.ToLower(norm.NFKC.String(name)), ".")), " ")
+			if other, seen := spellings[plain]; seen && utf8.RuneCountInString(plain) > 1 {
+				p.warnings = append(p.warnings, problem.InFilef(p.listing.Path(), "its %s have both %q and %q: spell them alike if they are one", what, other, name))
+			}
+			spellings[plain] = name
+		}
+	}
 }
 
 func (p *Plan) keepCharset(old []string) error {

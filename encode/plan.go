@@ -112,6 +112,7 @@ func (p *Plan) arrange(ctx context.Context) error {
 	if err := p.numberLabels(); err != nil {
 		return err
 	}
+	p.warnOfLookalikes()
 	if err := p.divide(ctx, given, repeats); err != nil {
 		return err
 	}

@@ -104,9 +104,9 @@ type cellParser struct {
 	decimalComma bool
 }
 
-// parser looks through the column's cells if it needs to learn their separator.
-func (l *lister) parser(column Column, decimalComma bool, cells iter.Seq[string]) cellParser {
-	p := cellParser{column, l.Separator, decimalComma}
+// parser looks through the column's cells if it needs to learn their separator or decimal mark.
+func (l *lister) parser(column Column, semicolons bool, cells iter.Seq[string]) cellParser {
+	p := cellParser{column, l.Separator, semicolons && column.Type.single() == Float && table.DecimalComma(cells)}
 	if column.Type == Classes && p.separator == "" {
 		p.separator = table.Separator(cells)
 	}
@@ -152,7 +152,7 @@ func (p cellParser) parseValue(value string) (string, error) {
 		}
 	case Float:
 		if _, err := strconv.ParseFloat(value, 32); err != nil {
-			return "", fmt.Errorf("%q is not a number of 32 bits", value)
+			return "", fmt.Errorf("%q is not a number, or is too large", value)
 		}
 	}
 	if strings.Contains(value, valueEnd) {

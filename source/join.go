@@ -159,7 +159,7 @@ func (j *join) stackVolumes() {
 			switch depth, repeated := depthOf[row.file]; {
 			case repeated && positions[depth] != row.position:
 				j.reject(row.line, item.Key, fmt.Errorf("%s is slice %v here, and also slice %v", file.Name, row.position, positions[depth]))
-			case !repeated && j.sliceAt != absent && n > 0 && rows[n-1].position == row.position:
+			case !repeated && j.SliceColumn != "" && n > 0 && rows[n-1].position == row.position:
 				j.reject(row.line, item.Key, fmt.Errorf("line %d is slice %v too", rows[n-1].line, row.position))
 			case !repeated:
 				depthOf[row.file], positions = len(stack.files), append(positions, row.position)

@@ -159,7 +159,7 @@ func (o *Options) check(isProtocol bool) error {
 		{o.Table == "" && (needsTable || needsRows && !isProtocol), "columns need a table: name it with --labels"},
 		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
 		{!isProtocol && o.Protocol+o.Subset != "", "--protocol and --subset are for a database.yml"},
-		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)), "--boxes takes four columns, or one that holds all the numbers"},
+		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)) || slices.Contains(o.Boxes, ""), "--boxes takes four columns, or one that holds all the numbers"},
 		{!slices.Contains([]string{"", "xywh", "xyxy", "cxcywh"}, o.BoxFormat), "--box-format takes xywh, xyxy or cxcywh"},
 		{len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels), "--box-format, --box-pixels and --box-class-column need --boxes"},
 		{o.SliceColumn != "" && o.VolumeColumn == "", "--slice-column needs --volume-column"},

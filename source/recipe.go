@@ -64,7 +64,7 @@ func (s located) readYAML(ctx context.Context) (entries map[string]yaml.Node, er
 		return nil, err
 	}
 	err = yaml.Unmarshal([]byte(text), &entries)
-	return entries, err
+	return entries, table.ExplainYAML(err)
 }
 
 func (s located) parseRecipe(entries map[string]yaml.Node) (recipe located, err error) {
@@ -82,7 +82,7 @@ func (s located) parseRecipe(entries map[string]yaml.Node) (recipe located, err 
 			err = recipe.Set(name, value)
 		}
 		if err != nil {
-			return recipe, fmt.Errorf("line %d: %s: %w", node.Line, name, err)
+			return recipe, fmt.Errorf("line %d: %s: %w", node.Line, name, table.ExplainYAML(err))
 		}
 	}
 	if recipe.path == "" {

@@ -22,8 +22,9 @@ type rowReader struct {
 	*lister
 	table *tableFile
 
-	pathAt, labelAt, splitAt, groupAt, volumeAt, sliceAt int
-	featureColumns, boxColumns                           []parsedColumn
+	pathAt, labelAt, splitAt, groupAt, volumeAt int
+	sliceColumn                                 parsedColumn
+	featureColumns, boxColumns                  []parsedColumn
 }
 
 type parsedColumn struct {
@@ -61,13 +62,14 @@ func (l *lister) newRowReader(ctx context.Context) (*rowReader, error) {
 		r.labelAt = find(l.labelColumn(), "label-column")
 	}
 	r.splitAt, r.groupAt = find(l.SplitColumn, "split-column"), find(l.GroupColumn, "group-column")
-	r.volumeAt, r.sliceAt = find(l.VolumeColumn, "volume-column"), find(l.SliceColumn, "slice-column")
+	r.volumeAt = find(l.VolumeColumn, "volume-column")
 	parsed := func(column Column, flag string) parsedColumn {
-		if at := find(column.Name, flag); err == nil {
-			return parsedColumn{l.parser(column, t.DecimalComma, t.cells(at)), at}
+		if at := find(column.Name, flag); at != absent {
+			return parsedColumn{l.parser(column, t.Semicolons, t.cells(at)), at}
 		}
 		return parsedColumn{}
 	}
+	r.sliceColumn = parsed(Column{l.SliceColumn, Float}, "slice-column")
 	for _, column := range l.Columns {
 		r.featureColumns = append(r.featureColumns, parsed(column, "columns"))
 	}
@@ -114,7 +116,7 @@ func (r *rowReader) read(line table.Row) (result row, err error) {
 	case r.labelAt != absent:
 		result.Label, err = r.cleanLabel(line.Cells[r.labelAt])
 	}
-	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(cell(r.sliceAt), &result), r.readDetails(line.Cells, &result))
+	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(line.Cells, &result), r.readDetails(line.Cells, &result))
 }
 
 func (r *rowReader) readPath(cell string, into *row) error {
@@ -141,11 +143,15 @@ func (r *rowReader) readSplit(cell string, into *row) error {
 	return nil
 }
 
-func (r *rowReader) readSlice(cell string, into *row) (err error) {
-	if r.sliceAt == absent {
+func (r *rowReader) readSlice(cells []string, into *row) error {
+	if r.SliceColumn == "" {
 		return nil
 	}
-	into.slice, err = strconv.ParseFloat(strings.Join(table.Numbers(cell, r.table.DecimalComma), " "), 64)
+	cell := cells[r.sliceColumn.at]
+	parsed, err := r.sliceColumn.parse(cell)
+	if err == nil {
+		into.slice, err = strconv.ParseFloat(strings.TrimSuffix(parsed, valueEnd), 64)
+	}
 	if err != nil || math.IsNaN(into.slice) {
 		return fmt.Errorf("%s: %q is not a number", r.SliceColumn, cell)
 	}

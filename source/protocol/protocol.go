@@ -70,7 +70,7 @@ func (p *Protocol) check() error {
 func (p *Protocol) Subset(ctx context.Context, name string) ([]*File, error) {
 	files, err := p.expand(ctx, name, map[part]bool{})
 	if err != nil {
-		return nil, problem.InFile(p.file, err)
+		return nil, problem.InFile(p.file, table.ExplainYAML(err))
 	}
 	return files, nil
 }
@@ -177,7 +177,9 @@ func (p *Protocol) readEntry(ctx context.Context, node *yaml.Node, subset string
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.fields)) {
-		if field := e.fields[name]; field.each && len(field.values) != len(ids) {
+		if field := e.fields[name]; len(field.values) == 0 && !field.each {
+			return nil, fmt.Errorf("%s has no value", name)
+		} else if field.each && len(field.values) != len(ids) {
 			return nil, fmt.Errorf("%s has %d values, and there are %d ids", name, len(field.values), len(ids))
 		}
 	}
@@ -200,9 +202,13 @@ func (e *entry) ids(ctx context.Context) (ids []string, err error) {
 	if name == "" {
 		return nil, errors.New("the subset needs uri, with the path of a list of ids")
 	}
-	text, err := e.registry.readText(ctx, e.locate(ctx, name))
+	name = e.locate(ctx, name)
+	text, err := e.registry.readText(ctx, name)
 	for _, line := range table.Lines(text) {
 		ids = append(ids, table.Trim(line))
+	}
+	if err == nil && len(ids) == 0 {
+		return nil, problem.InFilef(name, "it lists no ids")
 	}
 	return ids, err
 }

@@ -92,7 +92,7 @@ func (r *Registry) load(ctx context.Context, path string) error {
 	}
 	var content document
 	if err := yaml.Unmarshal([]byte(text), &content); err != nil {
-		return problem.InFile(path, err)
+		return problem.InFile(path, table.ExplainYAML(err))
 	}
 	for _, required := range content.Requirements {
 		if err := r.load(ctx, tree.Beside(path, required)); err != nil {
@@ -146,7 +146,7 @@ func (r *Registry) Protocol(name string) (*Protocol, error) {
 	}
 	chosen := r.protocols[name]
 	if err := chosen.check(); err != nil {
-		return nil, problem.InFile(chosen.file, err)
+		return nil, problem.InFile(chosen.file, table.ExplainYAML(err))
 	}
 	return chosen, nil
 }

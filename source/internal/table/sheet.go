@@ -109,7 +109,7 @@ func (s *sheet) table(isPath func(string) bool) *Table {
 	if s.isPath = isPath; s.quotes() {
 		records = s.quoted
 	}
-	return &Table{Columns: s.header, DecimalComma: s.delimiter == ';', Rows: func(yield func(Row) bool) {
+	return &Table{Columns: s.header, Semicolons: s.delimiter == ';', Rows: func(yield func(Row) bool) {
 		for row := range records {
 			if row.Err == nil && (filled(row.Cells) == 0 || s.isHeader(row.Cells)) {
 				continue

@@ -29,8 +29,8 @@ type Options struct {
 // Table is a header and rows.
 type Table struct {
 	Columns []string
-	// DecimalComma says that its numbers may be written 0,5.
-	DecimalComma bool
+	// Semicolons part its cells, so its numbers may be written 0,5.
+	Semicolons bool
 	// Rows yields those that are not empty. It can be used more than once.
 	Rows iter.Seq[Row]
 }

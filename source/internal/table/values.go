@@ -48,9 +48,21 @@ func Names(cell, separator string) (names []string, err error) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" }), nil
 }
 
+// DecimalComma reports whether the commas in a column of numbers can all be decimal marks.
+func DecimalComma(cells iter.Seq[string]) bool {
+	for cell := range cells {
+		for word := range strings.FieldsSeq(cell) {
+			if strings.ContainsAny(word, ".[(") || strings.Count(word, ",") > 1 || strings.HasSuffix(word, ",") {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // Numbers returns the numbers in a cell, however they are parted or bracketed.
 func Numbers(cell string, decimalComma bool) []string {
-	if decimalComma && !isBracketed(cell) && !strings.Contains(cell, ".") && !strings.Contains(cell, ", ") {
+	if decimalComma {
 		cell = strings.ReplaceAll(cell, ",", ".")
 	}
 	return strings.FieldsFunc(cell, func(char rune) bool { return unicode.IsSpace(char) || strings.ContainsRune(separators+"[]()", char) })
