@@ -14,36 +14,29 @@ import (
 // catalog finds files by the names that people type for them.
 type catalog struct {
 	*tree.Contents
-	composed map[string]int // The files whose names are not in NFC, by that form.
-	next     int            // After the last that was found, since many tables are sorted.
+	positions map[string]int32 // By name, and by its NFC form unless that is another file's.
 }
 
 func slashed(typed string) string { return strings.ReplaceAll(typed, `\`, "/") }
 
 // find returns the position of a file, however the accents in its name are composed.
-func (c *catalog) find(name string) (i int, found bool) {
-	if i = c.next; i >= len(c.Files) || c.Files[i].Name != name {
-		if i, found = c.Search(name); !found {
-			return c.findComposed(norm.NFC.String(name))
-		}
-	}
-	c.next = i + 1
-	return i, true
-}
-
-func (c *catalog) findComposed(name string) (int, bool) {
-	if c.composed == nil {
-		c.composed = map[string]int{}
+func (c *catalog) find(name string) (int, bool) {
+	if c.positions == nil {
+		c.positions = make(map[string]int32, len(c.Files))
 		for i, file := range c.Files {
-			if !norm.NFC.IsNormalString(file.Name) {
-				c.composed[norm.NFC.String(file.Name)] = i
+			if composed := norm.NFC.String(file.Name); composed != file.Name {
+				if _, taken := c.Search(composed); !taken {
+					c.positions[composed] = int32(i)
+				}
 			}
+			c.positions[file.Name] = int32(i)
 		}
 	}
-	if i, found := c.composed[name]; found {
-		return i, true
+	i, found := c.positions[name]
+	if !found {
+		i, found = c.positions[norm.NFC.String(name)]
 	}
-	return c.Search(name)
+	return int(i), found
 }
 
 // withExtension returns the files that add one to a name, for tables that give only ids.
@@ -67,20 +60,16 @@ type resolver struct {
 
 func (r *resolver) resolve(typed string) (int, error) {
 	name := path.Clean(slashed(typed))
-	found := r.lookUp(name)
+	found := r.lookUp(make([]int, 0, 4), name)
 	if len(found) == 0 && name != typed {
-		found = r.lookUp(typed) // A backslash may be a part of the name.
+		found = r.lookUp(found, typed) // A backslash may be a part of the name.
 	}
 	if r.table != r.root && !path.IsAbs(name) {
-		if near, inside := strings.CutPrefix(path.Join(r.table, name), r.root); inside {
-			found = append(found, r.lookUp(near)...)
-		}
+		found = r.lookFrom(found, r.table, name)
 	}
 	for above := r.root; len(found) == 0 && above != "/"; {
-		above = path.Dir(strings.TrimSuffix(above, "/"))
-		if below, inside := strings.CutPrefix(path.Join(above, name), r.root); inside {
-			found = r.lookUp(below)
-		}
+		above = above[:strings.LastIndexByte(above[:len(above)-1], '/')+1]
+		found = r.lookFrom(found, above, name)
 	}
 	switch found = slices.Compact(found); len(found) {
 	case 0:
@@ -91,11 +80,23 @@ func (r *resolver) resolve(typed string) (int, error) {
 	return 0, fmt.Errorf("%s could be %s or %s", typed, r.Files[found[0]].Name, r.Files[found[1]].Name)
 }
 
-func (r *resolver) lookUp(name string) []int {
-	if i, found := r.find(name); found {
-		return []int{i}
+func (r *resolver) lookUp(found []int, name string) []int {
+	if i, ok := r.find(name); ok {
+		return append(found, i)
 	}
-	return r.withExtension(name, r.isSample)
+	return append(found, r.withExtension(name, r.isSample)...)
+}
+
+// lookFrom looks up a clean name that starts at a folder. It joins the two only if it must, which would take most of a row's time.
+func (r *resolver) lookFrom(found []int, folder, name string) []int {
+	start, isAbove := strings.CutPrefix(r.root, folder)
+	if !isAbove || name[0] == '.' || name[0] == '/' {
+		start, name = r.root, path.Join(folder, name)
+	}
+	if below, inside := strings.CutPrefix(name, start); inside {
+		return r.lookUp(found, below)
+	}
+	return found
 }
 
 func (r *resolver) isPath(typed string) bool {

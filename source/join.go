@@ -13,8 +13,7 @@ import (
 // repeat each other, give one image several boxes, or are the slices of a volume.
 type join struct {
 	*rowReader
-	itemOf  []int32 // For each file, its item's position plus one.
-	lines   []int32 // For each item, its first row's.
+	lines   []int32 // For each item, its first row's. Items start out in their files' places, with 0 here.
 	volumes map[string]*volume
 }
 
@@ -35,9 +34,11 @@ func (l *lister) addRows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j := join{rowReader: reader, itemOf: make([]int32, len(l.files.Files)), volumes: map[string]*volume{}}
+	j := join{rowReader: reader, volumes: map[string]*volume{}}
 	mentioned := make([]bool, len(l.files.Files))
-	l.items = make([]Item, 0, len(l.files.Files))
+	if j.volumeAt == absent {
+		l.items, j.lines = make([]Item, len(l.files.Files)), make([]int32, len(l.files.Files))
+	}
 	for line := range j.table.Rows {
 		row, err := j.read(line)
 		if row.file != absent {
@@ -58,7 +59,7 @@ func (l *lister) addRows(ctx context.Context) error {
 	j.stackVolumes()
 	j.countRest(mentioned)
 	// A sample with one bad row is not known in full.
-	l.items = slices.DeleteFunc(l.items, func(item Item) bool { return l.withheld[item.Key] })
+	l.items = slices.DeleteFunc(l.items, func(item Item) bool { return item.Key == "" || l.withheld[item.Key] })
 	sortItems(l.items)
 	if len(l.items)+len(l.problems) == 0 {
 		return j.table.fault(errors.New("it has no rows under its header"))
@@ -89,21 +90,16 @@ func (j *join) add(row *row) error {
 	if j.volumeAt != absent {
 		return j.addSlice(row)
 	}
-	earlier := int(j.itemOf[row.file]) - 1
-	if earlier == absent {
-		j.itemOf[row.file] = int32(j.start(row)) + 1
+	item := &j.items[row.file]
+	if j.lines[row.file] == 0 {
+		*item, j.lines[row.file] = row.Item, int32(row.line)
 		return nil
 	}
-	if err := j.merge(earlier, row); err != nil || len(j.boxColumns) == 0 {
+	if err := j.merge(row.file, row); err != nil || len(j.boxColumns) == 0 {
 		return err
 	}
-	j.items[earlier].details.boxes = append(j.items[earlier].details.boxes, row.details.boxes...)
+	item.details.boxes = append(item.details.boxes, row.details.boxes...)
 	return nil
-}
-
-func (j *join) start(row *row) int {
-	j.items, j.lines = append(j.items, row.Item), append(j.lines, int32(row.line))
-	return len(j.items) - 1
 }
 
 // merge checks a further row against a sample's first. Where rows are boxes, their lists add up.
@@ -130,8 +126,8 @@ func (j *join) merge(i int, row *row) error {
 func (j *join) addSlice(row *row) error {
 	v := j.volumes[row.Key]
 	if v == nil {
-		v = &volume{item: j.start(row)}
-		j.volumes[row.Key] = v
+		v = &volume{item: len(j.items)}
+		j.volumes[row.Key], j.items, j.lines = v, append(j.items, row.Item), append(j.lines, int32(row.line))
 	} else if err := j.merge(v.item, row); err != nil {
 		return err
 	}

@@ -115,6 +115,7 @@ func (r *rowReader) read(line table.Row) (result row, err error) {
 		return result, fmt.Errorf("%s is empty", r.GroupColumn)
 	case r.labelAt != absent:
 		result.Label, err = r.cleanLabel(line.Cells[r.labelAt])
+		result.Label = strings.Clone(result.Label) // Or it would keep its whole line in memory.
 	}
 	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(line.Cells, &result), r.readDetails(line.Cells, &result))
 }

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
 )
@@ -111,4 +113,37 @@ func archivesOf(t testing.TB, files fixture.Files) fixture.Files {
 		"set.tar.gz":  compress(func(to io.Writer) io.WriteCloser { return gzip.NewWriter(to) }),
 		"set.tar.zst": compress(func(to io.Writer) io.WriteCloser { writer, _ := zstd.NewWriter(to); return writer }),
 	}
+}
+
+func load(t *testing.T, listing *source.Listing, i int) *source.Loaded {
+	var loaded source.Loaded
+	require.NoError(t, listing.Load(t.Context(), &listing.Items[i], &loaded))
+	return &loaded
+}
+
+// examples spells each sample's features, but for its image.
+func examples(t *testing.T, listing *source.Listing) (spelled []string) {
+	names := listing.Schema()
+	if !listing.HasBoxes {
+		names.Boxes = ""
+	}
+	for i := range listing.Items {
+		var example proto.Builder
+		var view proto.View
+		load(t, listing, i).Write(&example, names)
+		require.NoError(t, view.Parse(example.Append(nil)))
+		var features []string
+		for name, value := range view.All() {
+			switch {
+			case value.Kind() == proto.Int64:
+				features = append(features, fmt.Sprintf("%s=%d", name, value.AppendInts(nil)))
+			case value.Kind() == proto.Float:
+				features = append(features, fmt.Sprintf("%s=%v", name, value.AppendFloats(nil)))
+			case string(name) != "image":
+				features = append(features, fmt.Sprintf("%s=%q", name, value.AppendBytes(nil)))
+			}
+		}
+		spelled = append(spelled, strings.Join(slices.Sorted(slices.Values(features)), " "))
+	}
+	return spelled
 }

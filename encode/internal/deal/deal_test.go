@@ -1,0 +1,65 @@
+package deal_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/tfshard/tfshard/encode/internal/deal"
+)
+
+var shares = []float64{0.7, 0.2, 0.1}
+
+func TestEachClassIsDealtByTheShares(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sizes := rapid.SliceOfN(rapid.IntRange(10, 200), 1, 20).Draw(t, "sizes")
+		var classes []int32
+		for class, size := range sizes {
+			classes = append(classes, slices.Repeat([]int32{int32(class)}, size)...)
+		}
+		counts := map[[2]int32]int{}
+		for i, split := range deal.NewTable(classes, len(sizes), shares).Deal(rand.New(rand.NewPCG(1, 0))) {
+			counts[[2]int32{classes[i], split}]++
+		}
+		for class, size := range sizes {
+			for split, share := range shares {
+				require.InDelta(t, share*float64(size), counts[[2]int32{int32(class), int32(split)}], 0.999)
+			}
+		}
+	})
+}
+
+func TestManySmallClassesStillFillEachSplit(t *testing.T) {
+	classes := make([]int32, 900)
+	for i := range classes {
+		classes[i] = int32(i / 3)
+	}
+	counts := make([]int, len(shares))
+	for _, split := range deal.NewTable(classes, 300, shares).Deal(rand.New(rand.NewPCG(1, 0))) {
+		counts[split]++
+	}
+	assert.InDeltaSlice(t, []int{630, 180, 90}, counts, 2)
+}
+
+func TestTiesAndBindingsHold(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		classes := rapid.SliceOfN(rapid.Int32Range(0, 3), 1, 60).Draw(t, "classes")
+		sample := rapid.Int32Range(0, int32(len(classes)-1))
+		ties, bound := rapid.SliceOf(rapid.SliceOfN(sample, 2, 2)).Draw(t, "ties"), sample.Draw(t, "bound")
+		table := deal.NewTable(classes, 4, shares)
+		table.Bind(bound, 3)
+		for _, tie := range ties {
+			table.Tie(tie[0], tie[1])
+		}
+		splits := table.Deal(rand.New(rand.NewPCG(1, 0)))
+		require.EqualValues(t, 3, splits[bound])
+		require.NotContains(t, splits, int32(deal.Unbound))
+		for _, tie := range ties {
+			require.Equal(t, splits[tie[0]], splits[tie[1]])
+		}
+	})
+}
