@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -16,6 +18,9 @@ import (
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
+
+// packGCPercent keeps the heap close to the size of the listing, which is most of it and stays to the end.
+const packGCPercent = 30
 
 func packCommand(out *output) *cli.Command {
 	var from source.Options
@@ -62,6 +67,9 @@ tfshard pack photos data --append --dry-run           what a later run would add
 				return err
 			} else if isDump(paths[0]) {
 				return packDump(ctx, out, command, paths[0], paths[1], options)
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(packGCPercent)
 			}
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)

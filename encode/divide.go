@@ -108,20 +108,36 @@ func (d *division) tieCopies(ctx context.Context, repeats []source.Item) error {
 	}
 	digests, err := d.hashLookalikes(ctx, all)
 	tie(d, func(i int) uint64 { return digests[i] }, func(yield func(uint64, string)) {
-		for _, old := range d.base.samples {
-			yield(old.digest, old.split)
-		}
+		d.base.digests(yield)
 		for i, old := range repeats {
 			yield(digests[len(d.items)+i], old.Split)
 		}
 	})
+	if err != nil || d.pipeline == nil || len(d.base.samples) == 0 {
+		return err
+	}
+	// An original that has left the source is known only by what the transform made of it.
+	stored, err := d.hashEach(ctx, d.items, func(ctx context.Context, _ int, item *source.Item) uint64 {
+		packer := <-d.packers
+		defer func() { d.packers <- packer }()
+		if packer.load(ctx, item) != nil {
+			return 0
+		}
+		return packer.digest
+	})
+	tie(d, func(i int) uint64 { return stored[i] }, d.base.digests)
 	return err
+}
+
+func (b *base) digests(yield func(digest uint64, split string)) {
+	for _, old := range b.samples {
+		yield(old.digest, old.split)
+	}
 }
 
 // hashLookalikes reads only the samples that have the size of another. The rest get 0, as do
 // those that cannot be read, which packing will report.
 func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]uint64, error) {
-	const run = 64
 	sizes := map[int64]int32{}
 	for _, item := range items {
 		sizes[item.Size]++
@@ -129,12 +145,21 @@ func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]
 	for _, old := range d.base.samples {
 		sizes[old.size]++
 	}
-	digests, loaded := make([]uint64, len(items)), make([]source.Loaded, d.options.Workers)
-	return digests, pool.Each(ctx, len(loaded), (len(items)+run-1)/run, func(ctx context.Context, worker, n int) error {
+	loaded := make([]source.Loaded, d.options.Workers)
+	return d.hashEach(ctx, items, func(ctx context.Context, worker int, item *source.Item) uint64 {
+		if sizes[item.Size] < 2 || d.listing.Load(ctx, item, &loaded[worker]) != nil {
+			return 0
+		}
+		return digestOf(loaded[worker].Images)
+	})
+}
+
+func (d *division) hashEach(ctx context.Context, items []*source.Item, hash func(ctx context.Context, worker int, item *source.Item) uint64) ([]uint64, error) {
+	const run = 64
+	digests := make([]uint64, len(items))
+	return digests, pool.Each(ctx, d.options.Workers, (len(items)+run-1)/run, func(ctx context.Context, worker, n int) error {
 		for i := n * run; i < min((n+1)*run, len(items)); i++ {
-			if sizes[items[i].Size] > 1 && d.listing.Load(ctx, items[i], &loaded[worker]) == nil {
-				digests[i] = digestOf(loaded[worker].Images)
-			}
+			digests[i] = hash(ctx, worker, items[i])
 		}
 		return nil
 	})

@@ -64,12 +64,12 @@ func NewPlan(ctx context.Context, from source.Source, folder string, options Opt
 		return nil, err
 	}
 	p.listing.MaxSize = options.MaxRecordSize
+	for range options.Workers {
+		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: options.Decoding.MaxPixels}}
+	}
 	if err := p.arrange(ctx); err != nil {
 		p.Close()
 		return nil, err
-	}
-	for range options.Workers {
-		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: options.Decoding.MaxPixels}}
 	}
 	p.done.Report, p.done.Total = options.Progress, int64(len(p.listing.Items))
 	p.doomed.Store(len(p.listing.Problems) > 0 && !options.SkipBad)

@@ -40,13 +40,14 @@ func (s located) followRecipe(ctx context.Context) (located, error) {
 	if err != nil {
 		return s, problem.InFile(s.path, err)
 	}
+	tables := slices.DeleteFunc(recipe.tableNames(), func(name string) bool { return slices.Contains(s.tableNames(), name) })
 	defaults := recipe.settings()
 	for name, field := range s.settings() {
 		if field := reflect.ValueOf(field).Elem(); field.IsZero() {
 			field.Set(reflect.ValueOf(defaults[name]).Elem())
 		}
 	}
-	return located{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, recipe.tableNames()}}, nil
+	return located{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, tables}}, nil
 }
 
 func (s located) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"runtime"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -18,8 +17,6 @@ import (
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/text/encoding/charmap"
 )
-
-const manyMembers = 100_000
 
 // listZip keeps only where each member lies, which takes a quarter of the memory of a zip.File.
 func (a *Archive) listZip(ctx context.Context, size int64) error {
@@ -43,9 +40,6 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 				a.faults = append(a.faults, Fault{Name: name, Err: err})
 			}
 		}
-	}
-	if len(a.members) > manyMembers {
-		runtime.GC() // Or the heap would grow to twice the size of the list that was just dropped.
 	}
 	return ctx.Err()
 }
