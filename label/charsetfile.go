@@ -14,7 +14,7 @@ import (
 //   - an id, a tab and a symbol on each line, as in FSNS. The ids count from 0,
 //     in any order, and characters may share one.
 //
-// A space counts like any other character.
+// The space may be written as <space>, and has to be where it would end a longer line.
 func LoadCharset(path string, options Options) (*Charset, error) {
 	var charset *Charset
 	err := parseLines(path, func(lines []string) error {
@@ -59,11 +59,17 @@ func layoutOf(lines []string) layout {
 	case 2*single > filled && filled > 1:
 		return layout{"one character a line", parseListed}
 	}
-	return layout{"characters side by side, where every space counts", parseSideBySide}
+	return layout{"characters side by side", parseSideBySide}
 }
 
 func parseSideBySide(lines []string) ([]string, error) {
-	return splitCharacters(strings.Join(lines, "")), nil
+	for i, line := range lines {
+		// It cannot be seen, and would shift every later id and the blank's.
+		if strings.TrimRight(line, blanks) != line {
+			return nil, fmt.Errorf("line %d ends in white space: remove it, or write <space> there for the space", i+1)
+		}
+	}
+	return splitCharacters(strings.ReplaceAll(strings.Join(lines, ""), "<space>", " ")), nil
 }
 
 func parseSymbol(text string) (symbol string, ok bool) {

@@ -16,7 +16,7 @@ func TestCharsetFilesAsPeopleSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	for name, content := range map[string]string{
 		"one line":        "1 é𠮷",
-		"wrapped":         "1 \né𠮷\n",
+		"wrapped":         "1<space>\né𠮷\n",
 		"one a line":      "1\n \né\n𠮷\n\n   \n",
 		"named space":     "1\n<space>\né\n𠮷",
 		"blanks around":   "1 \n \n\té\n𠮷  \n",
@@ -51,6 +51,7 @@ func TestNumberedCharsetWithSharedIDsAndAName(t *testing.T) {
 func TestBadCharsetFiles(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                      "the charset is empty",
+		"abc \n":                "line 1 ends in white space",
 		"a\n\nb\n":              "line 2 has no character: remove it, or write <space>",
 		"char\na\nb\n":          `read as one character a line: line 1 has "char", which is 4 characters`,
 		"a\nb\na\n":             "lists 'a' (U+0061) twice, at positions 1 and 3",
