@@ -42,6 +42,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("box-format", "read a box as `xywh|xyxy|cxcywh` (default: xywh)"),
 			toggle("box-pixels", "read boxes in pixels, not in fractions of the image", &into.BoxPixels),
 			setting("box-class-column", "take each box's class from the column `NAME`"),
+			setting("box-classes", "number the boxes' classes from 0 by the lines of `FILE` (default: by their sorted names)"),
 			setting("volume-column", "make one volume of the rows that agree in the column `NAME`"),
 			setting("slice-column", "order a volume's slices by the numbers in the column `NAME`"),
 		}),

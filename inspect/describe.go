@@ -63,7 +63,7 @@ func Describe(ctx context.Context, in *Input, options Options) (*Summary, error)
 		return nil, err
 	}
 	summary := d.count()
-	summarize(summary, tallies, in.Files[0].Manifest().Classes)
+	summarize(summary, tallies, in.Files[0].Manifest())
 	summary.Problems = problem.Of(in.Err())
 	for _, fault := range faults {
 		summary.Problems = append(summary.Problems, problem.Of(fault)...)

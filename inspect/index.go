@@ -67,7 +67,7 @@ func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport
 		return nil, err
 	}
 	if adopt {
-		return x.report(true, x.adopt(ctx, path, previous.Classes))
+		return x.report(true, x.adopt(ctx, path, previous))
 	}
 	return x.report(false, x.each(ctx, x.refresh))
 }
@@ -140,7 +140,7 @@ func (x *indexer) refresh(ctx context.Context, i int) (err error) {
 	return err
 }
 
-func (x *indexer) adopt(ctx context.Context, folder string, classes []string) error {
+func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Manifest) error {
 	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{Overwrite: x.Overwrite, Store: x.files})
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (x *indexer) adopt(ctx context.Context, folder string, classes []string) er
 	if err != nil {
 		return err
 	}
-	manifest := &shard.Manifest{Classes: classes}
+	manifest := &shard.Manifest{Classes: previous.Classes, FeatureClasses: previous.FeatureClasses}
 	if manifest.Charset, err = x.charset(ctx); err != nil {
 		return err
 	}

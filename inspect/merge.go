@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
 )
 
-// summarize adds up the workers' tallies. The class names are the manifest's.
-func summarize(s *Summary, tallies []tally, classNames []string) {
+// summarize adds up the workers' tallies.
+func summarize(s *Summary, tallies []tally, manifest *shard.Manifest) {
 	var total tally
 	total.start(schema.Options{})
 	for i := range tallies {
@@ -31,13 +32,10 @@ func summarize(s *Summary, tallies []tally, classNames []string) {
 	if total.images.Feature != "" {
 		s.Images = &total.images
 	}
-	if len(total.classes) > 0 && total.namedByManifest != nil {
-		for id, name := range total.namedByManifest.ShiftNames(classNames) {
-			if name != "" {
-				total.classes.add(int64(id), nil, 0)
-				total.classes[int64(id)].Name = name
-			}
-		}
+	if total.someSchema != nil {
+		ofLabels, ofBoxes := classNames(total.someSchema, manifest)
+		total.classes.name(ofLabels)
+		total.boxClasses.name(ofBoxes)
 	}
 	s.Classes, s.BoxClasses, s.LabelLengths = total.classes.sorted(), total.boxClasses.sorted(), total.labelLengths
 	for _, char := range slices.Sorted(maps.Keys(total.characters)) {
@@ -63,7 +61,7 @@ func (t *tally) merge(other *tally) {
 	t.boxClasses.merge(other.boxClasses)
 	addCounts(t.labelLengths, other.labelLengths)
 	maps.Copy(t.characters, other.characters)
-	t.namedByManifest = cmp.Or(t.namedByManifest, other.namedByManifest)
+	t.someSchema = cmp.Or(t.someSchema, other.someSchema)
 }
 
 func (f *Feature) merge(other *Feature) {

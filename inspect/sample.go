@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
 )
 
 // Sample is a record as a labelled image. It always has a key, and has its
@@ -14,8 +15,8 @@ type Sample struct {
 	schema.Sample
 	Schema schema.Schema
 	View   proto.View
-	// Classes are the manifest's names, by the ids that Schema gives.
-	Classes []string
+	// Classes and BoxClassNames are the manifest's names, by the ids that Schema gives.
+	Classes, BoxClassNames []string
 
 	file *File // The one that Schema was found in.
 }
@@ -46,9 +47,28 @@ func (s *Sample) read(r Record, options schema.Options) (err error) {
 		} else if err != nil {
 			return err
 		}
-		if s.file, s.Classes = r.File, nil; s.Schema.HasUsualLabel() {
-			s.Classes = s.Schema.ShiftNames(r.File.Manifest().Classes)
-		}
+		s.file = r.File
+		s.Classes, s.BoxClassNames = classNames(&s.Schema, r.File.Manifest())
 	}
 	return s.Schema.Read(&s.View, &s.Sample)
+}
+
+// BoxName returns the name of the class of a box that has one, if the record or the manifest gives it.
+func (s *Sample) BoxName(box int) []byte {
+	if len(s.BoxNames) > 0 {
+		return s.BoxNames[box]
+	} else if class := s.BoxClasses[box]; class >= 0 && class < int64(len(s.BoxClassNames)) {
+		return []byte(s.BoxClassNames[class])
+	}
+	return nil
+}
+
+func classNames(names *schema.Schema, manifest *shard.Manifest) (ofLabels, ofBoxes []string) {
+	if names.HasUsualLabel() {
+		ofLabels = names.ShiftNames(manifest.Classes)
+	}
+	if names.BoxClasses == schema.ImageNet.Schema().BoxClasses { // Those boxes have the classes of their images.
+		return ofLabels, ofLabels
+	}
+	return ofLabels, names.ShiftNames(manifest.FeatureClasses[names.BoxClasses])
 }

@@ -22,7 +22,7 @@ type tally struct {
 	classes, boxClasses         classCounts
 	labelLengths                Histogram
 	characters                  map[rune]bool
-	namedByManifest             *schema.Schema
+	someSchema                  *schema.Schema
 
 	options  schema.Options
 	detected bool // In the current file.
@@ -125,9 +125,7 @@ func (t *tally) detect() (err error) {
 	if t.schema.Image != "" && (t.images.Feature == "" || t.schema.Image < t.images.Feature) {
 		t.images.Feature, t.images.Convention = t.schema.Image, t.schema.Convention.String()
 	}
-	if t.schema.HasUsualLabel() {
-		t.namedByManifest = new(t.schema)
-	}
+	t.someSchema = new(t.schema)
 	return err
 }
 
@@ -201,6 +199,16 @@ func (c classCounts) add(id int64, name []byte, count int64) {
 	}
 	if class.Count += count; len(name) > 0 && (class.Name == "" || string(name) < class.Name) {
 		class.Name = string(name)
+	}
+}
+
+// name takes the manifest's names, and adds its classes that no record had.
+func (c classCounts) name(names []string) {
+	for id, name := range names {
+		if name != "" && len(c) > 0 {
+			c.add(int64(id), nil, 0)
+			c[int64(id)].Name = name
+		}
 	}
 }
 

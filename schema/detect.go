@@ -49,6 +49,8 @@ func (o Options) Detect(example *proto.View) (Schema, error) {
 	s.Masks = firstText(example, "image/object/mask", "image/segmentation/class/encoded", "segmentation_mask")
 	if s.Convention == TFDS && !has(example, s.Boxes) {
 		s.Boxes, s.BoxClasses = "bbox", ""
+	} else if own := Default().BoxClasses; has(example, own) { // As pack writes them under any convention.
+		s.BoxClasses = own
 	}
 	s.Raw, s.ClassOffset = o.Raw, o.ClassOffset
 	return s, nil

@@ -75,7 +75,7 @@ func readAnyManifest(ctx context.Context, files store.Store, folder string) (*Ma
 		return manifest, err
 	}
 	if manifest, err = readOptional(ctx, files, store.Join(folder, tfdsInfoName), parseTFDS); manifest != nil {
-		manifest.Classes, err = readTFDSClasses(ctx, files, folder)
+		err = manifest.readTFDSClasses(ctx, files, folder)
 	}
 	return manifest, err
 }
@@ -88,7 +88,7 @@ func readManifestAt(ctx context.Context, files store.Store, path string) (*Manif
 	}
 	manifest, err := parseTFDS(text)
 	if manifest != nil {
-		manifest.Classes, err = readTFDSClasses(ctx, files, store.Dir(path))
+		err = manifest.readTFDSClasses(ctx, files, store.Dir(path))
 	} else if err == nil {
 		manifest, err = parseManifest(text)
 	}

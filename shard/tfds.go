@@ -93,12 +93,21 @@ func tfdsShardName(template, dataset, split string, i, count int) string {
 	return template
 }
 
-// readTFDSClasses returns the names of the feature "label", or its ids where TFDS has only their count.
-func readTFDSClasses(ctx context.Context, files store.Store, folder string) (classes []string, err error) {
-	text, err := readText(ctx, files, store.Join(folder, tfdsLabelsName))
-	if errors.Is(err, fs.ErrNotExist) {
-		return readTFDSClassIDs(ctx, files, store.Join(folder, tfdsFeaturesName))
+// readTFDSClasses takes the names of the boxes' classes and of the feature "label", or its ids where TFDS has only their count.
+func (m *Manifest) readTFDSClasses(ctx context.Context, files store.Store, folder string) (err error) {
+	if names, err := readTFDSNames(ctx, files, store.Join(folder, "objects-"+tfdsLabelsName)); err == nil {
+		m.FeatureClasses = map[string][]string{"objects/label": names}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
+	if m.Classes, err = readTFDSNames(ctx, files, store.Join(folder, tfdsLabelsName)); errors.Is(err, fs.ErrNotExist) {
+		m.Classes, err = readTFDSClassIDs(ctx, files, store.Join(folder, tfdsFeaturesName))
+	}
+	return err
+}
+
+func readTFDSNames(ctx context.Context, files store.Store, path string) (classes []string, err error) {
+	text, err := readText(ctx, files, path)
 	for line := range strings.Lines(string(text)) {
 		if name := strings.TrimSpace(line); name != "" {
 			classes = append(classes, name)

@@ -28,6 +28,8 @@ type lister struct {
 	labelPattern, groupPattern *pattern
 	features                   []Column
 
+	classList, boxClassList classList
+
 	tree  tree.Tree
 	root  string // Within the tree.
 	files *catalog
@@ -37,7 +39,6 @@ type lister struct {
 	ignored, unlisted int
 	hasSplits         bool
 	unusedColumns     []string
-	listedClasses     numbering
 	withheld          map[string]bool // The keys of bad rows, which need no second problem.
 }
 
@@ -99,7 +100,7 @@ func (l *lister) addTree(ctx context.Context) (err error) {
 	if err := l.describe(ctx); err != nil {
 		return err
 	}
-	return l.readClassList(ctx)
+	return l.followClassLists(ctx)
 }
 
 func (l *lister) findRoot() (string, error) {
@@ -197,8 +198,11 @@ func (l *lister) finish() *Listing {
 	listing.HasBoxes, listing.HasSlices, listing.boxPixels = len(l.Boxes) > 0, l.VolumeColumn != "", l.BoxPixels
 	listing.HasSplits = l.hasSplits
 	listing.numberFeatures()
+	if l.BoxClassList != "" {
+		listing.valueClasses[len(l.features)-1] = l.boxClassList.numbering
+	}
 	if l.ClassList != "" {
-		listing.classes = l.listedClasses
+		listing.classes = l.classList.numbering
 	} else if l.isLabelFile(classEnding) {
 		listing.keepNumbers()
 	}

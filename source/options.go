@@ -63,6 +63,8 @@ type Options struct {
 	BoxPixels bool
 	// BoxClassColumn names the class of each box. Its ids are in the feature box_classes.
 	BoxClassColumn string
+	// BoxClassList is to those classes what ClassList is to labels.
+	BoxClassList string
 	// VolumeColumn joins the rows that agree in it into one sample with that
 	// key. Its slices follow the numbers in SliceColumn, or else the rows.
 	VolumeColumn, SliceColumn string
@@ -89,7 +91,7 @@ func (o *Options) settings() map[string]any {
 		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
 		"classes": &o.ClassList, "allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
 		"path-column": &o.PathColumn, "label-column": &o.LabelColumn, "columns": &o.Columns, "separator": &o.Separator,
-		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "box-class-column": &o.BoxClassColumn,
+		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "box-class-column": &o.BoxClassColumn, "box-classes": &o.BoxClassList,
 		"volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
 		"split-column": &o.SplitColumn, "split-lists": &o.SplitLists, "fold": &o.Fold, "group-column": &o.GroupColumn, "group-regex": &o.GroupPattern,
 	}
@@ -157,7 +159,7 @@ func (o *Options) check(isProtocol bool) error {
 		{given(o.GroupColumn, o.GroupPattern) > 1, "give --group-column or --group-regex, not both"},
 		{o.SplitColumn != "" && len(o.SplitLists) > 0, "give --split-column or --split-lists, not both"},
 		{o.Table == "" && (needsTable || needsRows && !isProtocol), "columns need a table: name it with --labels"},
-		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
+		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.BoxClassList+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
 		{!isProtocol && o.Protocol+o.Subset != "", "--protocol and --subset are for a database.yml"},
 		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)) || slices.Contains(o.Boxes, ""), "--boxes takes four columns, or one that holds all the numbers"},
 		{!slices.Contains([]string{"", "xywh", "xyxy", "cxcywh"}, o.BoxFormat), "--box-format takes xywh, xyxy or cxcywh"},

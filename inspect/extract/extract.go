@@ -22,11 +22,10 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// The files that are written beside the images.
+// The files that are written beside the images. Lists of classes join them where ids are not those of the sorted names.
 const (
-	TableName   = "labels.csv"
-	RecipeName  = "pack.yml"
-	ClassesName = "classes.txt" // Only where the ids are not those of the sorted names.
+	TableName  = "labels.csv"
+	RecipeName = "pack.yml"
 )
 
 // Options adjust Run. The zero value extracts every sample.
@@ -125,7 +124,7 @@ func (j *job) run(ctx context.Context) error {
 		return err
 	}
 	_, err := j.Store.Stat(ctx, store.Join(j.folder, "PACK.YML"))
-	j.names = newNames(err == nil, TableName, RecipeName, ClassesName)
+	j.names = newNames(err == nil, TableName, RecipeName, "classes.txt", "box-classes.txt")
 
 	err = pool.Ordered[*file]{
 		Workers: j.Workers,
@@ -144,13 +143,18 @@ func (j *job) run(ctx context.Context) error {
 // describe writes all that is no image.
 func (j *job) describe(ctx context.Context, recipePath string) error {
 	settings := map[string]any{"source": ".", "labels": TableName}
-	var classes []string
-	if j.table.labelKind == schema.Class {
-		classes, j.report.Renumbered = j.table.nameClasses(j.sample.Classes)
-	}
-	if classes != nil {
-		settings["classes"] = ClassesName
-		if err := store.WriteFile(ctx, j.Store, j.add(ClassesName), []byte(strings.Join(classes, "\n")+"\n")); err != nil {
+	for _, kind := range []struct {
+		setting string
+		met     classes
+		known   []string
+	}{{"classes", j.table.classes, j.sample.Classes}, {"box-classes", j.table.boxClasses, j.sample.BoxClassNames}} {
+		list, renumbered := kind.met.settle(kind.known)
+		if j.report.Renumbered = j.report.Renumbered || renumbered; list == nil {
+			continue
+		}
+		name := kind.setting + ".txt"
+		settings[kind.setting] = name
+		if err := store.WriteFile(ctx, j.Store, j.add(name), []byte(strings.Join(list, "\n")+"\n")); err != nil {
 			return err
 		}
 	}

@@ -44,20 +44,21 @@ func TestPackingTheExtractedFilesGivesTheSameBytes(t *testing.T) {
 	for i, name := range []string{"train/cat/a.png", "train/cat/A.png", "train/dog/bare", "test/dog/=1+1.png"} {
 		files[name] = fixture.PNG(4, 4, i)
 	}
-	files["table.csv"] = []byte(`path,label,Split,tags,size,note,patient,volume,box
-train/cat/a.png,=SUM(A1),1,red|old,-1.5,"a,""b""",p1,v1,0.1 0.2 0.3 0.4 0 0 1 1
+	files["table.csv"] = []byte(`path,label,Split,tags,size,note,patient,volume,box,kinds
+train/cat/a.png,=SUM(A1),1,red|old,-1.5,"a,""b""",p1,v1,0.1 0.2 0.3 0.4 0 0 1 1,z|y
 train/cat/A.png,'quoted,1,red|old,-1.5,"a,""b""",p1,v1,
 train/dog/bare, 007 ,3,,,@me,p2,v2,
 test/dog/=1+1.png,,4,new,1e-9,"two
-lines",p3,v3,0.5 0.5 0.25 0.25
+lines",p3,v3,0.5 0.5 0.25 0.25,z
 `)
+	files["kinds.txt"] = []byte("none\nz\ny\n")
 	folder := files.Write(t)
 	for _, flags := range []string{
 		"",
 		"bytes=png label-from=none",
 		"labels=table.csv allow-empty-labels=true columns=Split:int,tags:classes,size:float,note:text group-column=patient boxes=box",
 		"labels=table.csv label-column=patient label-kind=class volume-column=volume columns=tags:classes,note:class",
-		"labels=table.csv label-from=none volume-column=volume columns=tags:classes boxes=box",
+		"labels=table.csv label-from=none volume-column=volume columns=tags:classes boxes=box box-class-column=kinds box-classes=kinds.txt",
 	} {
 		t.Run(flags, func(t *testing.T) {
 			var options source.Options

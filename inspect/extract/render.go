@@ -35,10 +35,17 @@ func (t *table) render(settings map[string]any, withKeys bool) (text, recipe []b
 		}
 	}
 	add(true, "path", "path-column", func(r *row, slice int) string { return r.paths[slice] })
-	add(t.labelKind != schema.NoLabel, "label", "label-column", func(r *row, _ int) string { return r.label })
+	add(t.labelKind != schema.NoLabel, "label", "label-column", func(r *row, _ int) string { return cmp.Or(t.classes[r.class], r.text) })
 	add(true, "split", "split-column", func(r *row, _ int) string { return r.split })
 	add(t.hasVolumes, "volume", "volume-column", func(r *row, _ int) string { return r.name })
 	add(t.hasBoxes, "boxes", "boxes", func(r *row, slice int) string { return strings.TrimSpace(r.boxes[slice]) })
+	add(len(t.boxClasses) > 0, "box_classes", "box-class-column", func(r *row, slice int) string {
+		var names []string
+		for _, class := range r.boxClasses[slice] {
+			names = append(names, t.boxClasses[class])
+		}
+		return spellNames(names)
+	})
 	add(withKeys, "key", "", func(r *row, _ int) string {
 		return strings.ToValidUTF8(strings.ReplaceAll(r.key, "\x00", "\xff"), "\ufffd")
 	})
@@ -88,9 +95,8 @@ func (t *table) featureColumns(settings map[string]any) (columns []column) {
 		columns = append(columns, column{f.name, func(r *row, slice int) string {
 			if isList && t.hasBoxes && slice > 0 { // Where there are boxes, the lists in a volume's rows add up.
 				return ""
-			} else if f.kind == source.Classes && len(r.values[i]) > 0 {
-				list, _ := json.Marshal(r.values[i]) // Strings cannot fail.
-				return string(list)
+			} else if f.kind == source.Classes {
+				return spellNames(r.values[i])
 			}
 			return strings.Join(r.values[i], " ")
 		}})
@@ -99,6 +105,15 @@ func (t *table) featureColumns(settings map[string]any) (columns []column) {
 		settings["columns"] = stored
 	}
 	return columns
+}
+
+// spellNames gives a JSON list, since a name may hold any separator.
+func spellNames(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	list, _ := json.Marshal(names) // Strings cannot fail.
+	return string(list)
 }
 
 // guard starts a cell that a spreadsheet would run. It also ends that column's name, which tells packing to remove it.

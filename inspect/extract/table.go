@@ -19,21 +19,23 @@ import (
 
 // table gathers the rows, since which columns they need shows only at the end.
 type table struct {
-	rows       []*row
-	labelKind  schema.LabelKind
-	features   []feature
-	leftOut    map[string]bool
-	plainBytes string // The feature that holds the files, if they are no images.
-	hasBoxes   bool
-	hasVolumes bool
+	rows                []*row
+	labelKind           schema.LabelKind
+	features            []feature
+	classes, boxClasses classes
+	leftOut             map[string]bool
+	plainBytes          string // The feature that holds the files, if they are no images.
+	hasBoxes            bool
+	hasVolumes          bool
 }
 
 // row is a sample. Its name is its one path, or the folder of its slices.
 type row struct {
-	key, name, split, label string
-	class                   int64
-	paths, boxes            []string // By slice.
-	values                  [][]string
+	key, name, split, text string
+	class                  int64
+	paths, boxes           []string  // By slice.
+	boxClasses             [][]int64 // By slice.
+	values                 [][]string
 }
 
 // feature is one that a table was the source of, and can be again.
@@ -46,20 +48,18 @@ type feature struct {
 var own = schema.Default()
 
 func newTable(manifest *shard.Manifest) *table {
-	t := &table{leftOut: map[string]bool{}, hasVolumes: manifest.Features[own.BoxSlices] != ""}
+	t := &table{classes: classes{}, boxClasses: classes{}, leftOut: map[string]bool{}, hasVolumes: manifest.Features[own.BoxSlices] != ""}
 	names := schema.Convention(manifest.Schema).Schema()
 	if manifest.Features[names.Image] == "" && manifest.Features[source.BytesFeature] != "" {
 		t.plainBytes, names.Image = source.BytesFeature, source.BytesFeature
 	}
 	ofSample := names.Kinds(schema.Class)
-	t.features = []feature{{name: own.BoxClasses, kind: source.Int}, {name: "box_names", kind: source.Class}}
 	for _, name := range slices.Sorted(maps.Keys(manifest.Features)) {
 		kind := map[string]source.Type{"bytes": source.Text, "float": source.Float, "int64": source.Int}[manifest.Features[name]]
 		if manifest.FeatureClasses[name] != nil {
 			kind = source.Class
 		}
-		if ofSample[name] == proto.Missing && name != own.BoxSlices && !isFormula(name) {
-			t.features = slices.DeleteFunc(t.features, func(f feature) bool { return f.name == name })
+		if ofSample[name] == proto.Missing && name != own.BoxSlices && name != own.BoxClasses && !isFormula(name) {
 			t.features = append(t.features, feature{name, kind, manifest.FeatureClasses[name]})
 		}
 	}
@@ -71,18 +71,21 @@ func (t *table) add(s *inspect.Sample, split string) (*row, error) {
 	if len(t.rows) > 0 && s.LabelKind != t.labelKind {
 		return nil, fmt.Errorf("its kind of label is %s, and the first sample's is %s", s.LabelKind, t.labelKind)
 	}
-	r := &row{key: string(s.Key), split: splits.Fit(split), label: string(s.Text), class: s.Class}
-	if s.LabelKind == schema.Class {
-		r.label = string(s.ClassName)
-	}
+	r := &row{key: string(s.Key), split: splits.Fit(split), text: string(s.Text), class: s.Class}
 	for _, f := range t.features {
 		r.values = append(r.values, f.read(s))
 	}
-	if slices.ContainsFunc(append(slices.Concat(r.values...), r.label), unfitForCell) {
+	if slices.ContainsFunc(append(slices.Concat(r.values...), r.text), unfitForCell) {
 		return nil, errors.New("it has text that is not UTF-8, or holds NUL or CRLF, which a table cannot keep: use cat --full")
 	}
 	if err := r.setBoxes(s); err != nil {
 		return nil, err
+	}
+	if s.LabelKind == schema.Class {
+		t.classes.add(s.Class, s.ClassName)
+	}
+	for i, class := range s.BoxClasses {
+		t.boxClasses.add(class, s.BoxName(i))
 	}
 	t.rows, t.labelKind = append(t.rows, r), s.LabelKind
 	t.hasBoxes, t.hasVolumes = t.hasBoxes || len(s.Boxes) > 0, t.hasVolumes || len(s.Images) > 1
@@ -104,7 +107,7 @@ func (t *table) keeps(name string, s *schema.Schema) bool {
 }
 
 func (r *row) setBoxes(s *inspect.Sample) error {
-	r.boxes = make([]string, len(s.Images))
+	r.boxes, r.boxClasses = make([]string, len(s.Images)), make([][]int64, len(s.Images))
 	for i, number := range s.Boxes {
 		slice := int64(0)
 		if len(s.BoxSlices) > 0 {
@@ -113,7 +116,9 @@ func (r *row) setBoxes(s *inspect.Sample) error {
 		if slice < 0 || slice >= int64(len(r.boxes)) {
 			return fmt.Errorf("box %d lies on slice %d, which is missing", i/4, slice)
 		}
-		r.boxes[slice] += " " + formatFloat(number)
+		if r.boxes[slice] += " " + formatFloat(number); i%4 == 0 && len(s.BoxClasses) > 0 {
+			r.boxClasses[slice] = append(r.boxClasses[slice], s.BoxClasses[i/4])
+		}
 	}
 	return nil
 }
@@ -123,22 +128,16 @@ func formatFloat(x float32) string { return strconv.FormatFloat(float64(x), 'g',
 // read returns nil only where the sample lacks the feature.
 func (f feature) read(s *inspect.Sample) (values []string) {
 	value := s.View.Get(f.name)
-	texts, ints := value.AppendBytes(nil), value.AppendInts(nil)
-	switch {
-	case f.name == own.BoxClasses && len(s.BoxClasses) > 0:
-		ints = s.BoxClasses
-	case f.name == "box_names" && len(s.BoxNames) > 0:
-		texts = s.BoxNames
-	case value.Kind() != proto.Missing:
+	if value.Kind() != proto.Missing {
 		values = []string{}
 	}
-	for _, text := range texts {
+	for _, text := range value.AppendBytes(nil) {
 		values = append(values, string(text))
 	}
 	for _, x := range value.AppendFloats(nil) {
 		values = append(values, formatFloat(x))
 	}
-	for _, n := range ints {
+	for _, n := range value.AppendInts(nil) {
 		if n >= 0 && n < int64(len(f.classes)) {
 			values = append(values, f.classes[n])
 		} else {

@@ -58,7 +58,7 @@ func nameOf(class int64, name []byte) string {
 func (t *Tile) paint(sample *inspect.Sample, options *Options, seed uint64) error {
 	slice := shownSlice(&sample.Sample)
 	job := transform.Job{Encoded: sample.Images[slice : slice+1], Seed: seed}
-	t.Boxes = boxesOn(slice, &sample.Sample)
+	t.Boxes = boxesOn(slice, sample)
 	for _, box := range t.Boxes {
 		job.Boxes = append(job.Boxes, box.Box)
 	}
@@ -105,17 +105,15 @@ func sliceOf(box int, sample *schema.Sample) int {
 	return int(sample.BoxSlices[box])
 }
 
-func boxesOn(slice int, sample *schema.Sample) (boxes []Box) {
+func boxesOn(slice int, sample *inspect.Sample) (boxes []Box) {
 	for i := range len(sample.Boxes) / 4 {
 		numbers := sample.Boxes[4*i:]
 		box := Box{Box: transform.Box{X: numbers[0], Y: numbers[1], Width: numbers[2], Height: numbers[3]}}
 		if len(sample.BoxClasses) > 0 {
-			box.Class, box.Name = sample.BoxClasses[i], fmt.Sprint(sample.BoxClasses[i])
+			box.Class = sample.BoxClasses[i]
+			box.Name = cmp.Or(human.Printable(string(sample.BoxName(i))), fmt.Sprint(box.Class))
 		}
-		if len(sample.BoxNames) > 0 {
-			box.Name = human.Printable(string(sample.BoxNames[i]))
-		}
-		if sliceOf(i, sample) == slice {
+		if sliceOf(i, &sample.Sample) == slice {
 			boxes = append(boxes, box)
 		}
 	}

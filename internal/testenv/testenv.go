@@ -16,7 +16,7 @@ func Corpus(t testing.TB, elem ...string) string {
 	return filepath.Join(append([]string{folder(t, "TFSHARD_CORPUS")}, elem...)...)
 }
 
-// Python runs a script in one of the environments ("tf", "torch" or "dali")
+// Python runs a script in one of the environments ("tf", "tfds", "torch" or "dali")
 // below the folder that TFSHARD_PEERS names, and returns its standard output.
 func Python(t testing.TB, environment, script string, args ...string) []byte {
 	t.Helper()
