@@ -25,13 +25,14 @@ var mayImport = map[string]string{
 	"problem": "", "record": "", "proto": "", "store": "", "label": "", "transform": "",
 	"internal": "store",
 	"schema":   "proto",
+	"cluster":  "store",
 	"source":   "proto store label schema",
 	"shard":    "record store",
-	"encode":   basics,
+	"encode":   basics + " cluster",
 	"decode":   basics,
-	"check":    basics,
+	"check":    basics + " cluster",
 	"inspect":  basics + " decode",
-	"cli":      basics + " encode decode check inspect",
+	"cli":      basics + " cluster encode decode check inspect",
 	"examples": basics + " encode decode check inspect",
 }
 
@@ -45,7 +46,7 @@ var onlyFrom = map[string]string{
 }
 
 // exempt are modules of their own, and packages that only tests use.
-var exempt = []string{"contrib", "internal/gen", "internal/fixture", "internal/storetest"}
+var exempt = []string{"contrib", "internal/gen", "internal/clustertest", "internal/fixture", "internal/storetest"}
 
 func TestImportDirections(t *testing.T) {
 	imports := importsByFolder(t)

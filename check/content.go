@@ -30,25 +30,41 @@ type group struct {
 	norm          norm
 }
 
-func (v *verifier) checkContent(ctx context.Context) error {
+func newContentCheck(v *verifier) *contentCheck {
 	k := &contentCheck{verifier: v, chunker: chunker{verifier: v}, required: requirements(v.Options)}
-	groups := k.formGroups()
 	for range v.Workers {
 		k.examiners = append(k.examiners, &examiner{contentCheck: k})
 	}
-	if err := k.chunker.eachChunk(ctx, k.examine, func(c *chunk) { k.tally(ctx, c) }); err != nil || !v.Deep {
+	return k
+}
+
+func (v *verifier) checkContent(ctx context.Context) error {
+	k := newContentCheck(v)
+	groups := k.formGroups()
+	if err := k.pass(ctx, false, func(c *chunk) { k.tally(ctx, c) }); err != nil || !v.Deep {
 		return err
 	}
 	irregular := k.settleNorms(groups)
 	if repeated := k.repeats.settle(v.MaxProblems + 1); !repeated && !irregular {
 		return nil
 	}
-	compare := func(_ context.Context, worker int, c *chunk) { k.examiners[worker].compare(c) }
-	return k.chunker.eachChunk(ctx, compare, func(c *chunk) {
+	return k.pass(ctx, true, func(c *chunk) {
 		for _, fault := range append(c.problems, k.repeats.faults(c.sightings)...) {
 			k.shards[c.shard].add(fault)
 		}
 	})
+}
+
+// pass examines or compares every chunk, and consumes them in order.
+func (k *contentCheck) pass(ctx context.Context, comparing bool, consume func(*chunk)) error {
+	switch {
+	case k.Cluster != nil:
+		return k.onCluster(ctx, comparing, consume)
+	case comparing:
+		return k.chunker.eachChunk(ctx, func(_ context.Context, worker int, c *chunk) { k.examiners[worker].compare(c) }, consume)
+	default:
+		return k.chunker.eachChunk(ctx, k.examine, consume)
+	}
 }
 
 func (k *contentCheck) formGroups() (groups []*group) {

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 
+	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -38,6 +39,8 @@ type Options struct {
 
 	// MaxProblems is how many faults in records are listed. Later ones are only counted, shard by shard.
 	MaxProblems int
+	// Cluster, if set, reads the shards. The Report is the same.
+	Cluster cluster.Cluster
 	// Workers defaults to the number of cores.
 	Workers int
 	// Progress, if set, is told how many bytes of shards are done.
@@ -45,6 +48,8 @@ type Options struct {
 
 	stretchSize int64 // How much of a plain shard a worker takes at a time.
 }
+
+func (o *Options) readsContent() bool { return o.Deep || len(o.Require) > 0 }
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {

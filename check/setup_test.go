@@ -67,7 +67,7 @@ func verify(t testing.TB, files fixture.Files, options check.Options) *check.Rep
 // faults gives the problems, a line each.
 func faults(t testing.TB, files fixture.Files, options check.Options) string {
 	var lines strings.Builder
-	for _, fault := range verify(t, files, options).Problems {
+	for _, fault := range sameOnCluster(t, files, options).Problems {
 		lines.WriteString(strings.TrimPrefix(strings.ReplaceAll(fault.Error(), `data\`, "data/"), "data/") + "\n")
 	}
 	return lines.String()

@@ -48,7 +48,7 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 	}
 	report.Ignored = append(report.Ignored, catalog.Ignored...)
 	v := newVerifier(ctx, catalog, options, report)
-	if options.Deep || len(options.Require) > 0 {
+	if options.readsContent() || options.Cluster != nil {
 		err = v.checkContent(ctx)
 	} else {
 		err = v.checkFraming(ctx)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -29,31 +30,57 @@ const (
 )
 
 // Main runs the command that the process was started with, and returns its exit code.
-func Main() int {
+func Main() int { return tfshard.Main(os.Args[1:]) }
+
+// Run runs the command with the given arguments, and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return tfshard.Run(ctx, args, stdin, stdout, stderr)
+}
+
+// Program is the command under another name. With a Cluster it has only pack and verify, and runs them there.
+type Program struct {
+	Name, Usage, Description string
+	Cluster                  cluster.Cluster
+}
+
+var tfshard = Program{
+	Name:  "tfshard",
+	Usage: "pack, verify and read TFRecord shards of labelled images",
+	Description: `tfshard pack photos data
+tfshard info data
+tfshard help COMMAND`,
+}
+
+func (p Program) commands(out *output) []*cli.Command {
+	commands := []*cli.Command{packCommand(out, p.Cluster), verifyCommand(out, p.Cluster)}
+	if p.Cluster != nil {
+		return commands
+	}
+	return append(commands, readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
+		extractCommand(out), previewCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out))
+}
+
+// Main is Run with the process's streams and signals.
+func (p Program) Main(args []string) int {
 	// A heap of a few megabytes would be collected hundreds of times a second. This memory is never touched.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)   // A second signal ends the process at once.
 	signal.Ignore(syscall.SIGPIPE) // So that a closed pipe is an error, which Run can end on quietly.
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	return p.Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 }
 
-// Run runs the command with the given arguments, and returns its exit code.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// Run runs the program with the given arguments, and returns its exit code.
+func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// The flag is looked for here, so that a call that fails to parse still answers in JSON.
 	out := newOutput(pipeWriter{stdout}, stderr, slices.Contains(args, "--json"))
 	root := &cli.Command{
-		Name:    "tfshard",
-		Usage:   "pack, verify and read TFRecord shards of labelled images",
-		Version: buildVersion(),
-		Description: `tfshard pack photos data
-tfshard info data
-tfshard help COMMAND`,
-		Commands: []*cli.Command{
-			packCommand(out), verifyCommand(out), readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
-			extractCommand(out), previewCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out),
-		},
+		Name:                            p.Name,
+		Usage:                           p.Usage,
+		Version:                         buildVersion(),
+		Description:                     p.Description,
+		Commands:                        p.commands(out),
 		EnableShellCompletion:           true,
 		ConfigureShellCompletionCommand: describeCompletion,
 		Action:                          unknownCommand,
@@ -139,7 +166,7 @@ func unknownCommand(_ context.Context, root *cli.Command) error {
 	if near := cli.SuggestCommand(root.Commands, name); len(near) > 1 {
 		return problem.Optionf("there is no command %q; did you mean %q?", name, near)
 	}
-	return problem.Optionf("there is no command %q (see tfshard --help)", name)
+	return problem.Optionf("there is no command %q (see %s --help)", name, root.Name)
 }
 
 // arguments returns what a command was given in place of its ArgsUsage, where a word with "..." may repeat and one in brackets be left out.

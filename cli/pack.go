@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
@@ -22,9 +23,9 @@ import (
 // packGCPercent keeps the heap close to the size of the listing, which is most of it and stays to the end.
 const packGCPercent = 30
 
-func packCommand(out *output) *cli.Command {
+func packCommand(out *output, on cluster.Cluster) *cli.Command {
 	var from source.Options
-	var options encode.Options
+	options := encode.Options{Cluster: on}
 	return &cli.Command{
 		Name:      "pack",
 		Usage:     "pack labelled images into shards",

@@ -20,6 +20,9 @@ func isDump(path string) bool {
 }
 
 func packDump(ctx context.Context, out *output, command *cli.Command, path, folder string, packing encode.Options) (err error) {
+	if packing.Cluster != nil {
+		return problem.Optionf("JSON Lines are one stream, which a cluster cannot share: use tfshard pack")
+	}
 	usable := []string{"shards", "shard-size", "compression", "name", "overwrite", "max-record-size", "workers", "json"}
 	for _, name := range command.LocalFlagNames() {
 		if !slices.Contains(usable, name) {

@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -22,8 +23,8 @@ import (
 	"github.com/tfshard/tfshard/record"
 )
 
-func verifyCommand(out *output) *cli.Command {
-	options := check.Options{Expect: map[string]int64{}, Require: map[string]proto.Kind{}}
+func verifyCommand(out *output, on cluster.Cluster) *cli.Command {
+	options := check.Options{Cluster: on, Expect: map[string]int64{}, Require: map[string]proto.Kind{}}
 	var junit string
 	return &cli.Command{
 		Name:      "verify",

@@ -21,7 +21,6 @@ func (p *Plan) followConvention() error {
 		return problem.Optionf("the schema imagenet needs classes: add --label-kind class")
 	case convention == schema.ImageNet:
 		p.names = convention.Schema()
-		p.listing.KeepIDs([]string{background}, nil)
 		return nil
 	default:
 		p.names = convention.Schema()

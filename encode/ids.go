@@ -13,11 +13,15 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
 // numberLabels settles the classes and the charset. The base's keep their ids.
 func (p *Plan) numberLabels() error {
+	if p.options.Schema == schema.ImageNet {
+		p.listing.KeepIDs([]string{background}, nil)
+	}
 	if p.charset = p.listing.Characters(); p.options.Charset != nil {
 		p.charset = p.options.Charset.Symbols()
 	}

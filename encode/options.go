@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
@@ -61,6 +62,8 @@ type Options struct {
 	Overwrite bool
 	// Store holds the output. The default is the local disk.
 	Store store.Store
+	// Cluster, if set, writes the shards. The output is the same.
+	Cluster cluster.Cluster
 	// Workers defaults to the number of cores.
 	Workers int
 	// Progress, if set, is told how many samples are done.

@@ -1,7 +1,7 @@
 // Package encode packs the samples of a source into shards.
 //
-// Pack takes three steps, which a cluster can take as well: NewPlan, WriteShard
-// for each shard on its own, and Commit. The shards depend on the source's
+// Pack takes three steps: NewPlan, WriteShard for each shard on its own, here or
+// on a cluster, and Commit. The shards depend on the source's
 // content, the options and the set that is added to alone.
 package encode
 
@@ -55,7 +55,7 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 		return plan.report(nil), err
 	}
 	defer draft.Close()
-	written, err := plan.eachShard(ctx, func(ctx context.Context, i int) (Written, error) { return plan.WriteShard(ctx, draft.Stage, i) })
+	written, err := plan.eachShard(ctx, draft)
 	if err != nil {
 		return plan.report(nil), err
 	}
@@ -74,18 +74,26 @@ func planAfterCrash(ctx context.Context, from source.Source, folder string, opti
 	return NewPlan(ctx, from, folder, options)
 }
 
-// eachShard has several shards under way at once, since one is compressed and written on one goroutine.
-func (p *Plan) eachShard(ctx context.Context, write func(context.Context, int) (Written, error)) ([]Written, error) {
+// eachShard has several shards under way at once, since one is compressed and
+// written on one goroutine. Without a draft it only rehearses them.
+func (p *Plan) eachShard(ctx context.Context, draft *shard.Draft) ([]Written, error) {
+	if p.options.Cluster != nil {
+		return p.onCluster(ctx, draft)
+	}
 	written := make([]Written, p.Shards())
 	return written, pool.Each(ctx, p.shardsAtOnce(), len(written), func(ctx context.Context, _, i int) (err error) {
-		written[i], err = write(ctx, i)
+		if draft == nil {
+			written[i], err = p.rehearse(ctx, i)
+		} else {
+			written[i], err = p.WriteShard(ctx, draft.Stage, i)
+		}
 		return err
 	})
 }
 
 // dryRun gives the Report a Manifest even if there are bad samples.
 func (p *Plan) dryRun(ctx context.Context) (*Report, error) {
-	written, err := p.eachShard(ctx, p.rehearse)
+	written, err := p.eachShard(ctx, nil)
 	if err != nil {
 		return p.report(nil), err
 	}

@@ -37,6 +37,8 @@ type Plan struct {
 	repeated int  // The samples that it has already.
 	warnings problem.List
 	compares bool // Splits may share an image, so images are hashed as they are packed.
+	// hashesStored takes that hash after the transform, since of the base's samples only the stored images are known.
+	hashesStored bool
 
 	packers chan *packer // Taking one is leave to use a core.
 	chunks  pool.FreeList[chunk]
@@ -56,7 +58,7 @@ func NewPlan(ctx context.Context, from source.Source, folder string, options Opt
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	p := &Plan{options: options, folder: folder, packers: make(chan *packer, options.Workers)}
+	p := &Plan{options: options, folder: folder}
 	if err := cmp.Or(p.compile(), p.findBase(ctx)); err != nil {
 		return nil, err
 	}
@@ -64,9 +66,7 @@ func NewPlan(ctx context.Context, from source.Source, folder string, options Opt
 		return nil, err
 	}
 	p.listing.MaxSize = options.MaxRecordSize
-	for range options.Workers {
-		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: options.Decoding.MaxPixels}}
-	}
+	p.hirePackers()
 	if err := p.arrange(ctx); err != nil {
 		p.Close()
 		return nil, err
@@ -74,6 +74,13 @@ func NewPlan(ctx context.Context, from source.Source, folder string, options Opt
 	p.done.Report, p.done.Total = options.Progress, int64(len(p.listing.Items))
 	p.doomed.Store(len(p.listing.Problems) > 0 && !options.SkipBad)
 	return p, nil
+}
+
+func (p *Plan) hirePackers() {
+	p.packers = make(chan *packer, p.options.Workers)
+	for range p.options.Workers {
+		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: p.options.Decoding.MaxPixels}}
+	}
 }
 
 // Close releases the source.
@@ -104,6 +111,7 @@ func (p *Plan) arrange(ctx context.Context) error {
 	if err := p.base.read(ctx, p.names, p.options.Workers); err != nil {
 		return err
 	}
+	p.hashesStored = len(p.base.samples) > 0
 	if len(p.options.Shares) == 0 && p.options.Name == "" && !p.listing.HasSplits && p.base.hasOtherSplits() {
 		// New samples go to train, but for those that belong with one in another split.
 		p.options.Shares = Shares{splits.Default: 1}
@@ -116,7 +124,7 @@ func (p *Plan) arrange(ctx context.Context) error {
 	if err := p.divide(ctx, given, repeats); err != nil {
 		return err
 	}
-	p.compares = len(given) > 1 || len(p.base.samples) > 0
+	p.compares = len(given) > 1 || p.hashesStored
 	for _, split := range p.listing.Splits() {
 		if err := p.addSplit(split); err != nil {
 			return err

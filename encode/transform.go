@@ -34,7 +34,7 @@ func (p *packer) transform() error {
 		s.Images[i] = p.stored[start:]
 		moveBoxes(&s.Sample, i, job.Boxes)
 	}
-	if len(p.base.samples) > 0 { // Of the set's samples, only the stored images are known.
+	if p.hashesStored {
 		p.digest = digestOf(s.Images)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 type Charset struct {
 	vocabulary
 	symbols []string
+	options Options
 	ids     map[rune]int32
 	ascii   [utf8.RuneSelf]int32 // Spares most labels the map. None where it has no id.
 }
@@ -52,7 +53,7 @@ const aliasSeparator = "\t"
 //   - a name in brackets, such as <nul>, which takes an id that no text has;
 //   - characters with tabs between them, which all get the id of the first.
 func NewCharsetOf(symbols []string, options Options) (*Charset, error) {
-	c := &Charset{symbols: slices.Clone(symbols), ids: make(map[rune]int32, len(symbols))}
+	c := &Charset{symbols: slices.Clone(symbols), options: options, ids: make(map[rune]int32, len(symbols))}
 	spellings, err := c.addSymbols(symbols)
 	if err != nil {
 		return nil, err

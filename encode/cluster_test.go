@@ -1,0 +1,166 @@
+package encode_test
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/clustertest"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/transform"
+)
+
+var twice = clustertest.Twice{Work: encode.Work}
+
+// archived writes a folder as a .zip, a .tar or a .tar.gz file.
+func archived(t *testing.T, folder, name string) string {
+	var content bytes.Buffer
+	zipped := gzip.NewWriter(&content)
+	writer := map[string]interface {
+		AddFS(fs.FS) error
+		io.Closer
+	}{".zip": zip.NewWriter(&content), ".tar": tar.NewWriter(&content), ".gz": tar.NewWriter(zipped)}[filepath.Ext(name)]
+	require.NoError(t, writer.AddFS(os.DirFS(folder)))
+	require.NoError(t, writer.Close())
+	if filepath.Ext(name) == ".gz" {
+		require.NoError(t, zipped.Close())
+	}
+	return filepath.Join(fixture.Files{name: content.Bytes()}.Write(t), name)
+}
+
+func TestClusterGivesTheLocalBytesAndReport(t *testing.T) {
+	files := classFolders(12)
+	files["class0/copy.png"], files["class1/bad.png"] = files["class1/011.png"], files["class1/011.png"][:40]
+	files["rows.csv"] = []byte("path,label,tags,age,x,y,w,h,kind,scan,patient\n")
+	for n := range 6 {
+		files["rows.csv"] = fmt.Appendf(files["rows.csv"], "class0/%03d.png,l%d,t%d|all,%d,1,2,%d,4,k%d,s%d,p%d\n", n, n/2, n/2, n/2, n+1, n%3, n/2, n/4)
+	}
+	files["database.yml"] = []byte("Databases:\n  D: class0/{uri}.png\nProtocols:\n  D:\n    T:\n      P:\n        train:\n          uri: uris.txt\n")
+	files["uris.txt"] = []byte("000\n001\n002\n")
+	folder := files.Write(t)
+	classes := source.At(folder, source.Options{})
+	numbers := source.At(folder, source.Options{LabelPattern: `\d+`})
+	volumes := source.Options{
+		Table: filepath.Join(folder, "rows.csv"), Columns: []source.Column{{Name: "tags", Type: source.Classes}, {Name: "age", Type: source.Int}},
+		Boxes: []string{"x", "y", "w", "h"}, BoxPixels: true, BoxClassColumn: "kind", VolumeColumn: "scan", GroupColumn: "patient",
+	}
+	charset, err := label.NewCharset("01234", label.Options{Replace: map[string]string{"9": "4"}})
+	require.NoError(t, err)
+	steps, err := transform.Parse("random-crop=8,flip")
+	require.NoError(t, err)
+
+	for name, test := range map[string]struct {
+		from    source.Source
+		options encode.Options
+		fails   bool
+	}{
+		"a bad sample": {classes, encode.Options{}, true},
+		"a dry run":    {classes, encode.Options{DryRun: true, SkipBad: true}, false},
+		"splits":       {classes, encode.Options{SkipBad: true, Shares: encode.Shares{"train": 0.5, "test": 0.5}, Compression: record.Gzip, Seed: 7}, false},
+		"imagenet":     {classes, encode.Options{SkipBad: true, Schema: schema.ImageNet}, false},
+		"an append":    {classes, encode.Options{SkipBad: true, Name: "extra", Transform: steps}, false},
+		"a charset":    {numbers, encode.Options{SkipBad: true, Charset: charset}, false},
+		"volumes":      {source.At(folder, volumes), encode.Options{Transform: steps}, false},
+		"a tar":        {source.At(archived(t, folder, "a.tar"), volumes), encode.Options{}, false},
+		"a zip":        {source.At(archived(t, folder, "a.zip"), source.Options{Root: "class1", LabelPattern: "."}), encode.Options{SkipBad: true}, false},
+		"a protocol":   {source.At(filepath.Join(folder, "database.yml"), source.Options{Protocol: "D.T.P", LabelFrom: "none"}), encode.Options{}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := func(on cluster.Cluster) (string, fixture.Files) {
+				out, options := t.TempDir(), test.options
+				if options.Shards = 2; options.Name != "" {
+					first := options
+					first.Name = ""
+					_, err := encode.Pack(t.Context(), test.from, out, first)
+					require.NoError(t, err)
+				}
+				options.Cluster = on
+				report, err := encode.Pack(t.Context(), test.from, out, options)
+				require.Equal(t, test.fails, err != nil, "%v", err)
+				text, _ := json.Marshal(report)
+				return string(text), fixture.Read(t, out)
+			}
+			wantReport, wantFiles := run(nil)
+			report, files := run(twice)
+			assert.Equal(t, wantReport, report)
+			assert.Equal(t, wantFiles, files)
+		})
+	}
+}
+
+// clusterFunc makes a Cluster of a function.
+type clusterFunc func(context.Context, cluster.Job) error
+
+func (f clusterFunc) Run(ctx context.Context, job cluster.Job) error { return f(ctx, job) }
+
+func TestLateCopyOfATaskTouchesNoAcceptedShard(t *testing.T) {
+	files := classFolders(4)
+	want, _, err := pack(t, files, encode.Options{})
+	require.NoError(t, err)
+	from, out := files.Write(t), t.TempDir()
+	late := func(ctx context.Context, job cluster.Job) error {
+		require.NoError(t, twice.Run(ctx, job))
+		require.NoError(t, os.Remove(filepath.Join(from, "class0/000.png"))) // So that its shard would differ.
+		job.Result = func(int, []byte) error { return nil }
+		return twice.Run(ctx, job)
+	}
+	_, err = encode.Pack(t.Context(), source.At(from, source.Options{}), out, encode.Options{Cluster: clusterFunc(late)})
+	require.NoError(t, err)
+	assert.Equal(t, fixture.Read(t, want), fixture.Read(t, out))
+}
+
+func TestTaskHoldsOnlyItsOwnSamples(t *testing.T) {
+	size := func(shards int) (size int) {
+		files := fixture.Files{}
+		for n := range 2 * shards {
+			files[fmt.Sprintf("class%03d/a.png", n)] = nil
+		}
+		_, _, err := pack(t, files, encode.Options{Shards: shards, Cluster: clusterFunc(func(_ context.Context, job cluster.Job) error {
+			task, err := job.Task(0)
+			require.NoError(t, err)
+			size = len(job.Shared) + len(task)
+			return io.EOF
+		})})
+		require.ErrorIs(t, err, io.EOF)
+		return size
+	}
+	assert.InDelta(t, size(1), size(50), 30)
+}
+
+func TestClusterRefusesWhatWorkersCannotRead(t *testing.T) {
+	folder := classFolders(4).Write(t)
+	_, err := encode.Pack(t.Context(), source.At(archived(t, folder, "a.tar.gz"), source.Options{}), t.TempDir(), encode.Options{Cluster: twice})
+	require.ErrorContains(t, err, "decompress it to a tar first")
+	require.ErrorAs(t, err, new(*problem.OptionError))
+
+	path := archived(t, folder, "a.tar")
+	touching := func(ctx context.Context, job cluster.Job) error {
+		task, err := job.Task(0)
+		require.NoError(t, err)
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Unix(1, 0)))
+		_, err = encode.Work(ctx, cluster.Worker{}, job.Shared, task)
+		return err
+	}
+	_, err = encode.Pack(t.Context(), source.At(path, source.Options{}), t.TempDir(), encode.Options{Cluster: clusterFunc(touching)})
+	require.ErrorContains(t, err, "the archive changed after it was listed")
+}
