@@ -14,16 +14,45 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-func writeNPZ(ctx context.Context, folder string, step int, arrays []npz.Array) error {
+// npzFolder holds one run's batches, in files numbered from 0.
+type npzFolder struct {
+	path string
+	next int
+}
+
+const npzName = "batch-%06d.npz"
+
+// prepare keeps the batches of a run that is resumed. Any other run's are removed, so that two never mix.
+func (f *npzFolder) prepare(ctx context.Context, resumed bool) error {
+	files := store.OrDefault(nil)
+	if err := files.MakeFolder(ctx, f.path); err != nil {
+		return err
+	}
+	for entry, err := range files.List(ctx, f.path) {
+		if err != nil {
+			return err
+		}
+		var number int
+		if _, err := fmt.Sscanf(entry.Name(), npzName, &number); err != nil || entry.Name() != fmt.Sprintf(npzName, number) {
+			continue
+		}
+		if resumed {
+			f.next = max(f.next, number+1)
+		} else if err := files.Remove(ctx, store.Join(f.path, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *npzFolder) add(ctx context.Context, arrays []npz.Array) error {
 	var content bytes.Buffer
 	if err := npz.Write(&content, arrays); err != nil {
 		return err
 	}
-	files, name := store.OrDefault(nil), fmt.Sprintf("batch-%06d.npz", step)
-	if err := files.MakeFolder(ctx, folder); err != nil {
-		return err
-	}
-	return store.ReplaceFile(ctx, files, store.Join(folder, name), store.Join(folder, "."+name), content.Bytes())
+	name := fmt.Sprintf(npzName, f.next)
+	f.next++
+	return store.ReplaceFile(ctx, store.OrDefault(nil), store.Join(f.path, name), store.Join(f.path, "."+name), content.Bytes())
 }
 
 func arraysOf(batch *decode.Batch, loader *decode.Loader, options *decode.Options) []npz.Array {

@@ -31,9 +31,10 @@ type reader struct {
 	listing *source.Listing // Where PATH is a source.
 	encoder encoderChoice
 
-	epochs, steps        int
-	list                 bool
-	npz, state, newState string
+	epochs, steps   int
+	list            bool
+	npz             npzFolder
+	state, newState string
 }
 
 func readCommand(out *output) *cli.Command {
@@ -68,7 +69,7 @@ func (r *reader) runFlags() []cli.Flag {
 			return err
 		}),
 		toggle("list", "print a JSON line a batch", &r.list),
-		text("npz", "write each batch to `DIR` for NumPy", &r.npz),
+		text("npz", "write each batch to `DIR` for NumPy, in place of an earlier run's", &r.npz.path),
 		text("save-state", "keep the run's place in `FILE`, also when it is stopped", &r.newState),
 		text("state", "resume from the place in `FILE`", &r.state),
 		onErrorFlag(&r.options.SkipBad),
@@ -124,6 +125,11 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 	state := loader.State()
 	if err := r.save(ctx, state); err != nil { // A path that cannot be written should not show only at the end.
 		return err
+	}
+	if r.npz.path != "" {
+		if err := r.npz.prepare(ctx, r.options.Resume != nil); err != nil {
+			return err
+		}
 	}
 	err = r.loop(ctx, loader, &state)
 	r.describe(loader, time.Since(start), err == nil && !r.list)
@@ -187,7 +193,7 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 	steps, saved := 0, time.Now()
 	for batch, err := range loader.Epochs(ctx, r.epochs) {
 		if err == nil {
-			err = r.show(ctx, loader, batch, steps)
+			err = r.show(ctx, loader, batch)
 		}
 		if err != nil {
 			return err
@@ -212,10 +218,10 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 	return nil
 }
 
-func (r *reader) show(ctx context.Context, loader *decode.Loader, batch *decode.Batch, step int) error {
+func (r *reader) show(ctx context.Context, loader *decode.Loader, batch *decode.Batch) error {
 	r.out.report(batch.Skipped)
-	if r.npz != "" {
-		if err := writeNPZ(ctx, r.npz, step, arraysOf(batch, loader, &r.options)); err != nil {
+	if r.npz.path != "" {
+		if err := r.npz.add(ctx, arraysOf(batch, loader, &r.options)); err != nil {
 			return err
 		}
 	}

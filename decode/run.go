@@ -42,6 +42,9 @@ type run struct {
 	lastDone atomic.Int64 // When one was last done, as a time.Duration since began.
 }
 
+// maxTasks keeps the queue of a huge batch small.
+const maxTasks = 1 << 14
+
 var errLoopLeft = errors.New("the loop was left")
 
 // deliver turns the jobs that produce submits into batches.
@@ -55,7 +58,7 @@ func (l *Loader) deliver(ctx context.Context, produce func(context.Context, *run
 		asked := r.began
 		err := pool.Ordered[task]{
 			Workers: l.options.Workers,
-			Ahead:   max((l.options.Prefetch+1)*l.partsOf(l.options.BatchSize), 2*l.options.Workers),
+			Ahead:   max(min((l.options.Prefetch+1)*l.partsOf(l.options.BatchSize), maxTasks), 2*l.options.Workers),
 			Produce: func(ctx context.Context, submit func(task) error) error {
 				r.enqueue = submit
 				return produce(ctx, r)

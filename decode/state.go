@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -33,8 +34,14 @@ type State struct {
 	Settings map[string]string `json:"settings"`
 }
 
-// Save writes the state to a file of a Store, or of the local disk if that is nil. A crash leaves the old state or the new.
+// Save writes the state to a file of a Store, or of the local disk if that is nil. A crash
+// leaves the old state or the new. A file that holds anything else is never replaced.
 func (s State) Save(ctx context.Context, files store.Store, path string) error {
+	if old, err := store.OrDefault(files).Stat(ctx, path); err == nil && old.Size() > 0 {
+		if _, err := LoadState(ctx, files, path); err != nil {
+			return problem.InFilef(path, "will not save the state over another file: %w", errors.Unwrap(err))
+		}
+	}
 	text, err := json.Marshal(s)
 	if err != nil {
 		return err
@@ -49,13 +56,20 @@ func (s State) Save(ctx context.Context, files store.Store, path string) error {
 
 // LoadState reads what Save wrote.
 func LoadState(ctx context.Context, files store.Store, path string) (*State, error) {
-	text, err := store.AppendFile(ctx, store.OrDefault(files), nil, path)
+	const maxSize = 1 << 20
+	files = store.OrDefault(files)
+	if info, err := files.Stat(ctx, path); err == nil && info.Size() > maxSize {
+		return nil, problem.InFilef(path, "not a saved state: it is far too large")
+	}
+	text, err := store.AppendFile(ctx, files, nil, path)
 	if err != nil {
 		return nil, problem.InFile(path, err)
 	}
 	state := new(State)
 	if err := json.Unmarshal(text, state); err != nil {
 		return nil, problem.InFilef(path, "not a saved state: %w", err)
+	} else if state.Settings == nil {
+		return nil, problem.InFilef(path, "not a saved state: it has no settings")
 	}
 	return state, nil
 }

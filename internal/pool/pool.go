@@ -7,12 +7,14 @@ import (
 	"sync"
 )
 
-// Workers returns n, or the number of cores if n is not positive.
+// Workers returns n, or the number of cores if n is not positive. Each worker has
+// memory of its own and no result depends on their number, so it has a ceiling.
 func Workers(n int) int {
-	if n > 0 {
-		return n
+	cores := runtime.GOMAXPROCS(0)
+	if n <= 0 {
+		return cores
 	}
-	return runtime.GOMAXPROCS(0)
+	return min(n, max(cores, 256))
 }
 
 // Ordered describes three stages. A task is usually a pointer, and carries its
