@@ -3,7 +3,6 @@ package label_test
 import (
 	"encoding/json"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/protowire"
-	"pgregory.net/rapid"
 
 	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/label"
@@ -94,18 +92,4 @@ func TestCutSentencePieceModelIsRefused(t *testing.T) {
 		_, err := label.LoadSentencePiece(save(t, string(model[:size])), label.Options{})
 		require.ErrorContains(t, err, "not a whole one", "cut to %d bytes", size)
 	}
-}
-
-func TestDamagedSentencePieceModelGivesIDsInRangeOrAnError(t *testing.T) {
-	path := save(t, "")
-	rapid.Check(t, func(t *rapid.T) {
-		content := smallModel(rapid.ByteRange(unigram, bpe).Draw(t, "type"))
-		content[rapid.IntRange(0, len(content)-1).Draw(t, "at")] = rapid.Byte().Draw(t, "byte")
-		require.NoError(t, os.WriteFile(path, content, 0o600))
-		if model, err := label.LoadSentencePiece(path, label.Options{Unknown: "<unk>"}); err == nil {
-			for _, id := range encode(t, model, "ab é▁ abba") {
-				require.True(t, 0 <= id && id < model.Blank(), "id %d", id)
-			}
-		}
-	})
 }

@@ -142,3 +142,25 @@ func TestAnyParameters(t *testing.T) {
 		}
 	})
 }
+
+func FuzzParse(f *testing.F) {
+	for _, spec := range []string{
+		"gray,threshold=127,median=3,gaussian=3,resize=15x5:opencv,transpose,unit,squeeze",
+		"background=ff8000,random-resized-crop=9:scale=0.1-1:ratio=1-2,color-jitter=hue=0.1,normalize=0.5/0.4/0.3:0.25,chw",
+		"window=-600:1500,pad=1/2/3/4:fill=white,jitter=2,random-affine=degrees=5:translate=0.1/0.2,rotate=90:expand",
+	} {
+		f.Add(spec)
+	}
+	job := jobOf(asPNG(f, noise(1, 37, 5, "rgb")))
+	f.Fuzz(func(t *testing.T, spec string) {
+		pipeline, err := transform.Parse(spec)
+		if err != nil {
+			return
+		}
+		require.Equal(t, pipeline.String(), parse(t, pipeline.String()).String())
+		if plan, err := transform.Compile(pipeline, transform.Options{MaxPixels: 1 << 12}); err == nil {
+			result := run(plan, job)
+			require.True(t, result.Err != nil || len(values(result.Out)) > 0)
+		}
+	})
+}
