@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -65,6 +66,7 @@ func (a *account) close(ctx context.Context, allowEmpty bool) {
 	switch {
 	case !a.Readable():
 	case a.damaged:
+		a.whole = slices.DeleteFunc(a.whole, func(fault *problem.Error) bool { return errors.Is(fault, shard.ErrStaleIndex) }) // The shard is to blame.
 		a.explain(ctx)
 	case a.Entry != nil:
 		a.note(a.Compare(a.records, a.checksum))

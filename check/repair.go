@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
-	"slices"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/pool"
@@ -61,13 +61,16 @@ func Repair(ctx context.Context, path, folder string, options RepairOptions) (*R
 	} else if len(catalog.Shards) == 0 {
 		return &RepairReport{Losses: report.Losses}, report.Problems
 	}
+	manifest, rescues, err := planRepair(catalog)
+	if err != nil {
+		return report, err
+	}
 	draft, err := beginApart(ctx, catalog.Shards, folder, options)
 	if err != nil {
 		return report, err
 	}
 	defer draft.Close()
 
-	manifest, rescues := planRepair(catalog)
 	if err := draft.Claim(ctx, manifest.Splits); err != nil {
 		return report, err
 	}
@@ -92,6 +95,9 @@ func Repair(ctx context.Context, path, folder string, options RepairOptions) (*R
 	}
 	if err := draft.Commit(ctx, manifest); err != nil {
 		return report, explainExisting(err, folder)
+	}
+	if errors.Is(report.Problems, shard.ErrManifestDamaged) {
+		report.Problems = append(report.Problems, problem.InFilef(folder, "it has no class names or charset: to keep them, give a sound copy of the manifest with --manifest"))
 	}
 	report.Manifest, report.Records = manifest, records
 	return report, nil
@@ -121,11 +127,9 @@ func explainExisting(err error, folder string) error {
 }
 
 // planRepair gives each shard a place in the new manifest, which keeps what the old one says of the records.
-func planRepair(catalog *shard.Catalog) (manifest *shard.Manifest, rescues []*rescue) {
-	manifest = new(shard.Manifest)
-	if i := slices.IndexFunc(catalog.Shards, func(s *shard.Shard) bool { return s.Manifest != nil }); i >= 0 {
-		*manifest = *catalog.Shards[i].Manifest
-		manifest.Splits, manifest.TFDS = nil, false
+func planRepair(catalog *shard.Catalog) (manifest *shard.Manifest, rescues []*rescue, err error) {
+	if manifest, err = catalog.Description(); err != nil {
+		return nil, nil, err
 	}
 	for _, set := range catalog.Sets() {
 		split := shard.Split{Name: set.Split, Shards: make([]shard.Entry, len(set.Shards))}
@@ -135,7 +139,7 @@ func planRepair(catalog *shard.Catalog) (manifest *shard.Manifest, rescues []*re
 		}
 		manifest.Splits = append(manifest.Splits, split)
 	}
-	return manifest, rescues
+	return manifest, rescues, nil
 }
 
 // rescue is the repair of one shard. One that is missing or wholly lost becomes an empty shard.
@@ -165,10 +169,16 @@ func (r *rescue) run(ctx context.Context, stage shard.Stage, maxSize int64) (err
 	*r.entry, err = stage.Write(ctx, r.entry.Name, compression, func(add func([]byte) error) error {
 		return salvage.Run(compression, add, func(loss record.Loss) { r.lose(loss, compression) })
 	})
-	if err == nil {
-		r.compare()
+	if err != nil {
+		return err
 	}
-	return err
+	if r.entry.Records == 0 && len(r.losses) > 0 {
+		if other := identify(io.NewSectionReader(salvage.File, 0, salvage.Size)); other != nil {
+			r.problems = append(r.problems, problem.InFile(r.from.Path, other))
+		}
+	}
+	r.compare()
+	return nil
 }
 
 func (r *rescue) lose(loss record.Loss, compression record.Compression) {

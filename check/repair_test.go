@@ -68,6 +68,7 @@ func TestRepairGoesOnWithoutADamagedManifest(t *testing.T) {
 	assert.EqualValues(t, 2, report.Records)
 	assert.Equal(t, record.Snappy, report.Manifest.Splits[0].Shards[0].Compression)
 	assert.ErrorIs(t, report.Problems, shard.ErrManifestDamaged)
+	assert.ErrorContains(t, report.Problems[1], "no class names or charset")
 }
 
 func TestRepairWritesNothingOverAnything(t *testing.T) {
@@ -95,4 +96,20 @@ func TestRepairSurvivesEachFault(t *testing.T) {
 		_, err := repair(t, files)
 		return err
 	}}.KeepsItsPromise(t)
+}
+
+func TestRepairNeverJoinsSetsWhoseIDsDiffer(t *testing.T) {
+	root := t.TempDir()
+	for _, class := range []string{"cat", "dog"} {
+		publish(t, shard.Manifest{Classes: []string{class}}, record.None, rows(0, 1)).Add(t, filepath.Join(root, class))
+	}
+	_, err := check.Repair(t.Context(), filepath.Join(root, "*", "train-*"), filepath.Join(root, "new"), check.RepairOptions{})
+	assert.ErrorContains(t, err, "cannot be one set")
+	assert.NoDirExists(t, filepath.Join(root, "new"))
+}
+
+func TestRepairSaysWhatAnotherFileIs(t *testing.T) {
+	report, err := repair(t, diskOf(t, fixture.Files{"a.tfrecord": []byte("version https://git-lfs.github.com/spec/v1\n")}))
+	assert.ErrorContains(t, err, "no sound record")
+	assert.ErrorContains(t, report.Problems[1], "Git LFS pointer")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -100,6 +101,7 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 		own := &account{Shard: s, room: &v.room, checksIndex: options.Shards.Manifest == "" || hasIndexFolder(ctx, options.Shards.Store, s)}
 		v.shards, report.Shards, report.Bytes = append(v.shards, own), append(report.Shards, s.Path), report.Bytes+s.Size
 		switch {
+		case !s.Readable():
 		case s.Entry == nil:
 			uncounted++
 		case s.Manifest.TFDS:
@@ -125,6 +127,14 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool {
 	_, err := store.OrDefault(files).Stat(ctx, store.Join(store.Dir(s.Path), "index"))
 	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// Repairable reports whether there is damage of a kind that Repair is for. A file
+// that is something else, or was converted as text, is better fetched again.
+func (r *Report) Repairable() bool {
+	return slices.ContainsFunc(r.Problems, func(fault *problem.Error) bool {
+		return record.IsDamage(fault) && fault.Offset != problem.Unknown && !errors.Is(fault, errAddedCR) && !errors.Is(fault, errRemovedCR)
+	})
 }
 
 func (r *Report) unchecked(shards int, before, after string) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/xml"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +18,7 @@ import (
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -215,4 +217,22 @@ func FuzzVerify(f *testing.F) {
 		require.Equal(t, whole.Records, deep.Records)
 		require.GreaterOrEqual(t, len(deep.Problems), len(whole.Problems))
 	})
+}
+
+func TestMemoryAndReadsGrowNoFasterThanTheJob(t *testing.T) {
+	testenv.Heavy(t)
+	for _, compression := range compressions {
+		cost := func(records int) (allocated uint64) {
+			file := fixture.Records(compression, slices.Repeat([][]byte{example("filler", make([]byte, 4000))}, records)...)
+			disk := &storetest.Spy{Store: diskOf(t, fixture.Files{"a.tfrecord": file})}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			_, err := check.Verify(t.Context(), []string{"data"}, check.Options{Shards: shard.Options{Store: disk}, Workers: 1})
+			runtime.ReadMemStats(&after)
+			require.NoError(t, err)
+			assert.EqualValues(t, len(file), disk.BytesRead.Load(), compression)
+			return after.TotalAlloc - before.TotalAlloc
+		}
+		assert.Less(t, cost(10_000), cost(1000)+1<<20, compression)
+	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/jsonvalue"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -63,9 +65,14 @@ func (o *output) report(problems problem.List) {
 
 // sendJSON prints a value as one line.
 func (o *output) sendJSON(value any) error {
-	encoder := json.NewEncoder(o.stdout)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	err := encoder.Encode(value)
+	if err == nil {
+		_, err = o.stdout.Write(jsonvalue.Harden(line.Bytes()))
+	}
+	return err
 }
 
 // progress returns a function that draws a bar on a terminal, and nil elsewhere.

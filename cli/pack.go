@@ -93,7 +93,7 @@ func nothingPacked(bad int, skipping bool) error {
 
 func describePacked(out *output, folder string, report *encode.Report, dryRun bool) {
 	maps.Copy(out.fields, map[string]any{
-		"records": report.Records, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated,
+		"records": report.Records, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated, "reused_shards": report.Reused,
 		"warnings": append(problem.List{}, report.Warnings...), "unused_columns": present(report.UnusedColumns),
 	})
 	describeWarnings(out, report.Warnings)
@@ -111,6 +111,7 @@ func describePacked(out *output, folder string, report *encode.Report, dryRun bo
 			out.say(format, human.Number(count))
 		}
 	}
+	sayCount(report.Reused, "  shards reused from a stopped run: %s")
 	sayCount(report.Repeated, "  already packed: %s")
 	sayCount(report.Unlisted, "  left out: %s (images with no row, or in no list)")
 	sayCount(report.Ignored, "  passed over: %s (hidden, or not images)")

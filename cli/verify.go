@@ -20,7 +20,6 @@ import (
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/record"
 )
 
 func verifyCommand(out *output, on cluster.Cluster) *cli.Command {
@@ -124,7 +123,7 @@ func requireFeature(kinds map[string]proto.Kind, item string) error {
 func describeVerified(out *output, report *check.Report) error {
 	out.fields["records"], out.fields["shards"], out.fields["bytes"] = report.Records, len(report.Shards), report.Bytes
 	out.fields["splits"], out.fields["ignored"], out.fields["unchecked"] = report.Splits, report.Ignored, report.Unchecked
-	if len(report.Ignored) > 0 {
+	if len(report.Ignored) > 0 && len(report.Shards) > 0 {
 		out.note("ignored, since not named like shards: %s", human.List(report.Ignored))
 	}
 	for _, unchecked := range report.Unchecked {
@@ -136,7 +135,7 @@ func describeVerified(out *output, report *check.Report) error {
 		return nil
 	}
 	out.reportSome(report.Problems)
-	if record.IsDamage(report.Problems) {
+	if report.Repairable() {
 		summary += "; tfshard repair can save the sound records"
 	}
 	return verdict(fmt.Sprintf("%s; read %s", human.Count(len(report.Problems), "problem"), summary))

@@ -62,6 +62,9 @@ func (p *Plan) findBase(ctx context.Context) error {
 	}
 	name, manifest := p.options.Name, catalog.Shards[0].Manifest
 	if !p.options.Append && !p.options.Overwrite && slices.Contains(catalog.Splits(), name) {
+		if !p.options.DryRun {
+			_ = shard.Settle(ctx, p.options.Store, p.folder) // This may be the rerun of one that was killed at its very end.
+		}
 		return problem.InFilef(p.folder, "it already has the split %s: pass --append to add to it, or --overwrite to replace it", name)
 	}
 	replaced := func(split string) bool { return p.options.Overwrite && split == name }

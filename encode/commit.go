@@ -14,7 +14,7 @@ import (
 
 // Begin locks the folder and makes its stage. The caller closes the Draft.
 func (p *Plan) Begin(ctx context.Context) (*shard.Draft, error) {
-	draft, err := shard.Begin(ctx, p.folder, shard.DraftOptions{Overwrite: p.options.Overwrite || p.options.grows(), Store: p.options.Store})
+	draft, err := shard.Begin(ctx, p.folder, shard.DraftOptions{Overwrite: p.options.Overwrite || p.options.grows(), Job: p.settings(), Store: p.options.Store})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,9 @@ func (p *Plan) report(written []Written) *Report {
 	}
 	report.Problems = slices.Clone(p.listing.Problems)
 	for _, w := range written {
-		report.Problems = append(report.Problems, w.Problems...)
+		if report.Problems = append(report.Problems, w.Problems...); w.Reused {
+			report.Reused++
+		}
 	}
 	slices.SortStableFunc(report.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
 	report.Warnings = append(report.Warnings, p.overlaps(written)...)

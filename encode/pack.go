@@ -22,6 +22,8 @@ type Report struct {
 	Records  int64 // Those that were added.
 	// Repeated counts the samples that Options.Append found in the set already.
 	Repeated int
+	// Reused counts the shards that a killed run had finished.
+	Reused int
 	// Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.
 	Ignored, Unlisted int
 	UnusedColumns     []string
@@ -65,11 +67,9 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 // planAfterCrash first finishes publishing the set that is to be added to. If
 // the stopped command was this one, its split is then there and nothing is left to add.
 func planAfterCrash(ctx context.Context, from source.Source, folder string, options Options) (*Plan, error) {
-	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{Overwrite: true, Store: options.Store})
-	if err != nil {
+	if err := shard.Settle(ctx, options.Store, folder); err != nil {
 		return nil, err
 	}
-	draft.Close()
 	options.Append = !options.Overwrite
 	return NewPlan(ctx, from, folder, options)
 }

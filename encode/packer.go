@@ -16,6 +16,8 @@ type packer struct {
 	*Plan
 	sample  source.Loaded
 	digest  uint64
+	input   uint64
+	scratch []byte
 	ids     []int32
 	decoder codec.Decoder
 	builder proto.Builder
@@ -27,17 +29,20 @@ type packer struct {
 }
 
 func (p *packer) pack(ctx context.Context, c *chunk) {
-	c.payloads, c.ends, c.digests, c.problems = c.payloads[:0], c.ends[:0], c.digests[:0], nil
+	c.payloads, c.ends, c.digests, c.inputs, c.problems = c.payloads[:0], c.ends[:0], c.digests[:0], c.inputs[:0], nil
 	for _, item := range c.items {
 		err := p.load(ctx, item)
 		if err == nil {
 			err = p.addExample(c)
 		}
 		if err != nil {
-			p.digest, c.problems = 0, append(c.problems, p.listing.Problem(item, err))
+			p.digest, p.input, c.problems = 0, 0, append(c.problems, p.listing.Problem(item, err))
 		}
 		if p.compares {
 			c.digests = append(c.digests, p.digest)
+		}
+		if p.keepsShards() {
+			c.inputs = append(c.inputs, p.input)
 		}
 	}
 }
@@ -47,8 +52,9 @@ func (p *packer) load(ctx context.Context, item *source.Item) (err error) {
 	if err = p.listing.Load(ctx, item, &p.sample); err == nil && p.options.Charset != nil {
 		p.ids, err = p.options.Charset.Append(p.ids[:0], p.sample.Text)
 	}
-	if err == nil && p.compares {
+	if err == nil && (p.compares || p.keepsShards()) {
 		p.digest = digestOf(p.sample.Images)
+		p.input = p.hashInput(p.digest)
 	}
 	switch {
 	case err != nil:

@@ -16,6 +16,10 @@ type Written struct {
 	Problems problem.List
 	// Digests has a hash of each planned sample's images, or 0 for a bad one, where splits are to be compared.
 	Digests []uint64
+	// Reused is set where a killed run had finished the shard.
+	Reused bool
+
+	inputs []uint64 // Like Digests, of all that was loaded, where shards are kept.
 }
 
 // chunk is a run of a shard's samples, on its way through a packer.
@@ -24,14 +28,21 @@ type chunk struct {
 	payloads []byte // The good samples' Examples, end to end.
 	ends     []int
 	digests  []uint64
+	inputs   []uint64
 	problems problem.List
 }
 
 // WriteShard stages shard number i. It is safe for concurrent use, and all calls together use at most Options.Workers cores.
 func (p *Plan) WriteShard(ctx context.Context, stage shard.Stage, i int) (written Written, err error) {
+	if kept, ok := p.reuse(ctx, stage, p.shards[i]); ok {
+		return kept, nil
+	}
 	written.Entry, err = stage.Write(ctx, p.shards[i].name, p.options.Compression, func(add func([]byte) error) error {
 		return p.fill(ctx, i, &written, add)
 	})
+	if err == nil {
+		err = p.keep(ctx, stage, &written)
+	}
 	return written, err
 }
 
@@ -65,6 +76,7 @@ func (p *Plan) fill(ctx context.Context, i int, written *Written, add func([]byt
 		Consume: func(c *chunk) error {
 			defer p.chunks.Put(c)
 			written.Problems, written.Digests = append(written.Problems, c.problems...), append(written.Digests, c.digests...)
+			written.inputs = append(written.inputs, c.inputs...)
 			p.done.Add(int64(len(c.items)))
 			return p.addChunk(c, add)
 		},

@@ -49,6 +49,25 @@ func (c *Catalog) UnlistedIndexFiles(ctx context.Context) (paths []string, err e
 	return paths, nil
 }
 
+// Description returns a manifest without splits for a new set of these shards'
+// records: what their own manifests say. An id must mean the same in all of them.
+func (c *Catalog) Description() (*Manifest, error) {
+	var described *Shard
+	for _, s := range c.Shards {
+		if described == nil && s.Manifest != nil {
+			described = s
+		} else if described != nil && !described.Manifest.SameLabels(s.Manifest) {
+			return nil, problem.InFilef(s.Path, "its classes or charset differ from those of %s, so the two cannot be one set", described.Path)
+		}
+	}
+	if described == nil {
+		return new(Manifest), nil
+	}
+	manifest := *described.Manifest
+	manifest.Splits, manifest.TFDS, manifest.byName = nil, false, nil
+	return &manifest, nil
+}
+
 // Splits returns the names of the splits, sorted.
 func (c *Catalog) Splits() []string {
 	names := make([]string, len(c.Shards))

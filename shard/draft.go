@@ -46,8 +46,6 @@ type Draft struct {
 	Stage
 	// Previous is the manifest of the set that is in the folder, or nil.
 	Previous *Manifest
-	// Completed is set where Begin has just published Previous, for a writer that was stopped.
-	Completed bool
 
 	target    string
 	overwrite bool
@@ -67,6 +65,15 @@ func Begin(ctx context.Context, folder string, options DraftOptions) (*Draft, er
 	return draft, nil
 }
 
+// Settle finishes the publishing that a stopped writer has left pending in a folder, and clears its stage.
+func Settle(ctx context.Context, files store.Store, folder string) error {
+	draft, err := Begin(ctx, folder, DraftOptions{Overwrite: true, Store: files})
+	if err == nil {
+		draft.Close()
+	}
+	return err
+}
+
 func (d *Draft) begin(ctx context.Context, job string) (err error) {
 	if err := d.makeTarget(ctx); err != nil {
 		return err
@@ -78,7 +85,8 @@ func (d *Draft) begin(ctx context.Context, job string) (err error) {
 	if err := d.files.SyncFolder(ctx, d.target); err != nil {
 		return err
 	}
-	if d.Completed, err = d.finishInterrupted(ctx); err != nil {
+	completed, err := d.finishInterrupted(ctx)
+	if err != nil {
 		return err
 	}
 	d.ownsStage = true
@@ -86,7 +94,7 @@ func (d *Draft) begin(ctx context.Context, job string) (err error) {
 		return err
 	}
 	// The rerun of an interrupted command may go on: Commit checks that it changes nothing.
-	if d.Previous != nil && !d.overwrite && !d.Completed {
+	if d.Previous != nil && !d.overwrite && !completed {
 		return ErrExists
 	}
 	return d.prepareStage(ctx, job)

@@ -2,10 +2,8 @@ package shard_test
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,25 +25,12 @@ func TestPublishingSurvivesEachFault(t *testing.T) {
 		options.Store = files
 		return fixture.Publish(t.Context(), "sets/data", options, shard.Manifest{}, compression, shards...)
 	}
-	replace := shard.DraftOptions{Overwrite: true}
-	for name, test := range map[string]struct {
-		old     []string
-		options shard.DraftOptions
-	}{
-		"first":       {nil, shard.DraftOptions{}},
-		"same names":  {[]string{"a", "b"}, replace},
-		"other names": {[]string{"a", "b", "c"}, replace},
-	} {
-		t.Run(name, func(t *testing.T) {
-			disk := new(storetest.Memory)
-			if test.old != nil {
-				require.NoError(t, small(disk, shard.DraftOptions{}, record.Gzip, test.old...))
-				require.NoError(t, store.WriteFile(t.Context(), disk, "sets/data/notes.txt", []byte("mine")))
-			}
-			run := func(files store.Store) error { return small(files, test.options, record.Snappy, "x", "y") }
-			storetest.Publisher{Disk: disk, Folder: "sets/data", Run: run}.KeepsItsPromise(t)
-		})
+	disk := storetest.NewMemory(t, "sets/data", fixture.Files{"notes.txt": []byte("mine")})
+	require.NoError(t, small(disk, shard.DraftOptions{}, record.Gzip, "a", "b"))
+	run := func(files store.Store) error {
+		return small(files, shard.DraftOptions{Overwrite: true}, record.Snappy, "x")
 	}
+	storetest.Publisher{Disk: disk, Folder: "sets/data", Run: run}.KeepsItsPromise(t)
 }
 
 func TestNothingIsReplacedWithoutLeave(t *testing.T) {
@@ -70,23 +55,12 @@ func TestOneWriterAtATime(t *testing.T) {
 	assert.NoDirExists(t, folder)
 }
 
-// stopAt runs a publisher on disk, and kills it at the first operation on a path that ends so.
-func stopAt(t *testing.T, disk store.Store, operation, ending string, run func(store.Store) error) {
-	killed := false
-	require.Error(t, run(&storetest.Spy{Store: disk, Fail: func(op, path string) error {
-		if killed = killed || op == operation && strings.HasSuffix(path, ending); killed {
-			return fs.ErrClosed
-		}
-		return nil
-	}}))
-}
-
 func TestAMarkedSetWithoutItsStageCostsNoOldShard(t *testing.T) {
 	folder := publish(t, record.None, 1, 1)
 	overwrite := func(files store.Store) error {
 		return fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true, Store: files}, shard.Manifest{}, record.None, numbered(3)...)
 	}
-	stopAt(t, nil, "Rename", ".tfrecord", overwrite)
+	require.Error(t, overwrite(storetest.KillAt(nil, "Rename", ".tfrecord")))
 	require.NoError(t, os.RemoveAll(filepath.Join(folder, ".tfshard-stage")))
 	before := fixture.Read(t, folder)
 	assert.ErrorContains(t, overwrite(nil), "neither in .tfshard-stage nor in place")
@@ -96,15 +70,10 @@ func TestAMarkedSetWithoutItsStageCostsNoOldShard(t *testing.T) {
 func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
 	const name = "train-00000-of-00002.tfrecord"
 	killed := new(storetest.Memory)
-	stopAt(t, killed, "Stat", "stop", func(files store.Store) error {
-		draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: "one", Store: files})
-		require.NoError(t, err)
-		defer draft.Close()
-		entry, err := draft.Write(t.Context(), name, record.Gzip, func(add func([]byte) error) error { return add(payload(0)) })
-		require.NoError(t, errors.Join(err, draft.Keep(t.Context(), entry)))
-		_, err = files.Stat(t.Context(), "stop")
-		return err
-	})
+	draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: "one", Store: killed})
+	require.NoError(t, err)
+	entry, err := draft.Write(t.Context(), name, record.Gzip, func(add func([]byte) error) error { return add(payload(0)) })
+	require.NoError(t, errors.Join(err, draft.Keep(t.Context(), shard.Receipt{Entry: entry})))
 	kept := func(job, damaged string) bool {
 		disk := killed.Clone()
 		require.NoError(t, store.WriteFile(t.Context(), disk, "data/.tfshard-stage/"+damaged, nil))

@@ -80,14 +80,27 @@ type finder struct {
 
 func isManifestName(name string) bool { return name == ManifestName || name == tfdsInfoName }
 
+// describes reports whether path is part of a set's description. It then stands
+// for the set, since a shell's data/* or a commit hook names such files too.
+func (f *finder) describes(ctx context.Context, path string) bool {
+	name := store.Base(path)
+	if !slices.Contains(descriptionNames, name) || isManifestName(name) {
+		return isManifestName(name)
+	}
+	manifest, err := f.manifestIn(ctx, store.Dir(path))
+	return manifest != nil || err != nil
+}
+
 // addPath tries path as it stands first, since a real name may hold @ or [.
 func (f *finder) addPath(ctx context.Context, path string) error {
 	info, err := f.files.Stat(ctx, path)
 	switch {
+	case err == nil && f.describes(ctx, path):
+		return f.addFolder(ctx, store.Dir(path))
+	case err == nil && store.Base(store.Dir(path)) == indexFolder && f.describes(ctx, store.Dir(path)):
+		return f.addFolder(ctx, store.Dir(store.Dir(path)))
 	case err == nil && info.IsDir():
 		return f.addFolder(ctx, path)
-	case err == nil && isManifestName(info.Name()):
-		return f.addFolder(ctx, store.Dir(path))
 	case err == nil:
 		return f.addFiles(ctx, map[string]fs.FileInfo{path: info})
 	}
@@ -113,7 +126,7 @@ func (f *finder) addGlob(ctx context.Context, pattern string) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(matches, func(_ string, info fs.FileInfo) bool { return info.IsDir() || isManifestName(info.Name()) })
+	maps.DeleteFunc(matches, func(path string, info fs.FileInfo) bool { return info.IsDir() || f.describes(ctx, path) })
 	if len(matches) == 0 {
 		return errors.New("no file matches this pattern")
 	}
@@ -157,6 +170,10 @@ func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) err
 // addFolder lists before it reads the manifest. If the set is replaced in
 // between, the shards then fail with ErrChanged and cannot pass for the old set's.
 func (f *finder) addFolder(ctx context.Context, folder string) error {
+	folder = store.Join(folder)
+	if _, added := f.folders[folder]; added {
+		return nil
+	}
 	entries, err := list(ctx, f.files, folder)
 	if err != nil {
 		return err
@@ -170,7 +187,7 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		_, entry := manifest.lookUp(name)
 		switch {
-		case entry != nil || manifest.ownsName(name):
+		case entry != nil || (manifest != nil || f.options.NoManifest) && slices.Contains(descriptionNames, name):
 		case entries[name].IsDir() || !isShardName(name):
 			f.Ignored = append(f.Ignored, store.Join(folder, name))
 		case manifest != nil:

@@ -128,3 +128,17 @@ func TestBadManifestsAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestTheFilesThatDescribeASetStandForIt(t *testing.T) {
+	own, tfds := publish(t, record.None, 1, 1), pets().Write(t)
+	for _, pattern := range []string{own + "/*", own + "/index", own + "/index/*", tfds + "/*"} {
+		expanded, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		catalog, problems := shard.FindAll(t.Context(), expanded, shard.Options{Split: "train"})
+		assert.Empty(t, problems, pattern)
+		assert.Len(t, catalog.Shards, 2, pattern)
+	}
+	catalog, err := shard.Find(t.Context(), tfds+"/*", shard.Options{})
+	require.NoError(t, err)
+	assert.Len(t, catalog.Shards, 3)
+}

@@ -17,6 +17,9 @@ const ManifestName = "tfshard.json"
 
 const formatVersion = 1
 
+// descriptionNames are the entries of a folder that may describe its shards.
+var descriptionNames = []string{ManifestName, indexFolder, tfdsInfoName, tfdsFeaturesName, tfdsLabelsName}
+
 // Manifest describes a data set. It holds no time or absolute path, so the
 // same input gives the same bytes. docs/format.md specifies it.
 type Manifest struct {
@@ -145,11 +148,6 @@ func (m *Manifest) lookUp(name string) (split string, entry *Entry) {
 		return "", nil
 	}
 	return m.byName[name].split, m.byName[name].entry
-}
-
-// ownsName reports whether a folder's entry is part of the set's description.
-func (m *Manifest) ownsName(name string) bool {
-	return m != nil && slices.Contains([]string{ManifestName, indexFolder, tfdsInfoName, tfdsFeaturesName, tfdsLabelsName}, name)
 }
 
 // globsWith reports whether a pattern such as train-* would mix the named file into a split.

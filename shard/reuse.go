@@ -33,19 +33,31 @@ func (d *Draft) prepareStage(ctx context.Context, job string) error {
 	return store.WriteFile(ctx, d.files, path, description)
 }
 
+// Receipt says that a staged shard is finished.
+type Receipt struct {
+	Entry Entry
+	// Note is the writer's own, such as a hash of what the shard was made from.
+	Note []byte
+}
+
 // Keep lets a rerun of the same DraftOptions.Job reuse a shard that Write has staged.
-func (s Stage) Keep(ctx context.Context, entry Entry) error {
-	return store.WriteFile(ctx, s.files, store.Join(s.folder, entry.Name+receiptSuffix), marshal(entry))
+func (s Stage) Keep(ctx context.Context, receipt Receipt) error {
+	return store.WriteFile(ctx, s.files, store.Join(s.folder, receipt.Entry.Name+receiptSuffix), marshal(receipt))
 }
 
 // Kept returns a shard that a killed run has kept, if it and its index still pass every check.
-func (s Stage) Kept(ctx context.Context, name string) (Entry, bool) {
-	var entry Entry
-	receipt, err := store.AppendFile(ctx, s.files, nil, store.Join(s.folder, name+receiptSuffix))
-	if err != nil || json.Unmarshal(receipt, &entry) != nil || entry.Name != name {
-		return Entry{}, false
+func (s Stage) Kept(ctx context.Context, name string) (receipt Receipt, ok bool) {
+	path, entry := store.Join(s.folder, name+receiptSuffix), &receipt.Entry
+	text, err := store.AppendFile(ctx, s.files, nil, path)
+	if err != nil {
+		return Receipt{}, false
 	}
-	return entry, shardIn(s.files, s.folder, &entry).CheckIndex(ctx) == nil && checkRecords(ctx, s.files, s.folder, &entry) == nil
+	if json.Unmarshal(text, &receipt) != nil || entry.Name != name ||
+		shardIn(s.files, s.folder, entry).CheckIndex(ctx) != nil || checkRecords(ctx, s.files, s.folder, entry) != nil {
+		_ = s.files.Remove(ctx, path) // Or it could vouch for the next attempt before that is synced.
+		return Receipt{}, false
+	}
+	return receipt, true
 }
 
 func shardIn(files store.Store, folder string, entry *Entry) *Shard {

@@ -82,7 +82,7 @@ func safe(part string) string {
 		part, forbidden = strings.TrimRight(part, ". "), `/\:*?"<>|`
 	}
 	part = strings.Map(func(char rune) rune {
-		if unicode.IsControl(char) || strings.ContainsRune(forbidden, char) {
+		if unicode.In(char, unicode.Cc, unicode.Bidi_Control) || strings.ContainsRune(forbidden, char) {
 			return '_'
 		}
 		return char

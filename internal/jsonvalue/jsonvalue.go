@@ -40,6 +40,19 @@ func AppendText(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
+// Harden escapes in JSON text what AppendText does and package json does not, such as C1 controls.
+func Harden(text []byte) []byte {
+	hardened := make([]byte, 0, len(text))
+	for _, char := range string(text) {
+		if char < 0x7f {
+			hardened = append(hardened, byte(char))
+		} else {
+			hardened = appendRune(hardened, char)
+		}
+	}
+	return hardened
+}
+
 func appendRune(dst []byte, char rune) []byte {
 	const digits = "0123456789abcdef"
 	if i := strings.IndexRune("\"\\\n\r\t", char); i >= 0 {

@@ -7,8 +7,12 @@ import (
 	"math/rand/v2"
 	"path"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
+
+	"github.com/tfshard/tfshard/store"
 )
 
 // Crash returns what is left after a loss of power. Each change of a name that
@@ -134,4 +138,18 @@ func (m *Memory) EachFault(job func(*Spy) error) iter.Seq[Trial] {
 			}
 		}
 	}
+}
+
+// KillAt returns a store on which nothing works from the first such operation on a path that ends so.
+func KillAt(disk store.Store, operation, ending string) *Spy {
+	var killed atomic.Bool
+	return &Spy{Store: disk, Fail: func(name, path string) error {
+		if name == operation && strings.HasSuffix(path, ending) {
+			killed.Store(true)
+		}
+		if killed.Load() {
+			return errKilled
+		}
+		return nil
+	}}
 }

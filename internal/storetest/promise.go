@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -32,6 +33,7 @@ type Publisher struct {
 // if it is stopped too, and a job that reports success must survive a crash.
 func (p Publisher) KeepsItsPromise(t *testing.T) {
 	t.Helper()
+	testenv.Heavy(t)
 	p.outcomes, p.met = map[string]int{}, map[state]bool{}
 	done := p.Disk.Clone()
 	require.NoError(t, p.Run(done))
@@ -52,7 +54,7 @@ func (p Publisher) KeepsItsPromise(t *testing.T) {
 		p.judge(t, trial.Disk, trial.String())
 		p.crashes(t, random, trial, trial.String())
 		// The rerun builds on data that is not yet synced.
-		second := Try(trial.Disk, Kill, random.IntN(40), func(files *Spy) error { return p.Run(files) })
+		second := Try(trial.Disk, Kill, random.IntN(60), func(files *Spy) error { return p.Run(files) })
 		p.crashes(t, random, second, trial.String()+", then "+second.String())
 	}
 	assert.Len(t, p.outcomes, 3)

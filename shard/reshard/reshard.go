@@ -6,12 +6,14 @@ package reshard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Run rewrites the shards at paths as one set in folder, and returns its
@@ -20,14 +22,11 @@ func Run(ctx context.Context, paths []string, folder string, options Options) (*
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	catalog, problems := shard.FindAll(ctx, paths, options.From)
-	if len(problems) > 0 {
-		return nil, problems
-	}
-	if err := catalog.Err(); err != nil {
+	catalog, err := find(ctx, paths, folder, options)
+	if err != nil {
 		return nil, err
 	}
-	manifest, err := describe(catalog.Shards)
+	manifest, err := catalog.Description()
 	if err != nil {
 		return nil, err
 	}
@@ -78,22 +77,20 @@ func (j *job) publish(ctx context.Context, sets []*shard.Set, manifest *shard.Ma
 	return manifest, nil
 }
 
-// describe returns what the input's manifests say of its records. An id must mean the same in all of them.
-func describe(shards []*shard.Shard) (*shard.Manifest, error) {
-	var described *shard.Shard
-	for _, s := range shards {
-		if described == nil && s.Manifest != nil {
-			described = s
-		} else if described != nil && !described.Manifest.SameLabels(s.Manifest) {
-			return nil, problem.InFilef(s.Path, "its classes or charset differ from those of %s, so the two cannot be one set", described.Path)
+// find lists the input. Where that is the folder's own set, a stopped run may have left it pending.
+func find(ctx context.Context, paths []string, folder string, options Options) (*shard.Catalog, error) {
+	catalog, problems := shard.FindAll(ctx, paths, options.From)
+	if options.Overwrite && errors.Is(problems, shard.ErrPending) {
+		if err := shard.Settle(ctx, options.Store, folder); err != nil {
+			return nil, err
+		}
+		catalog, problems = shard.FindAll(ctx, paths, options.From)
+		apart := func(s *shard.Shard) bool { return store.Dir(s.Path) != store.Dir(catalog.Shards[0].Path) }
+		if len(problems) == 0 && slices.ContainsFunc(catalog.Shards, apart) {
+			return nil, problem.InFilef(folder, "the set of a stopped run is now published; if that was this command, to run it again would add the other shards twice")
 		}
 	}
-	if described == nil {
-		return new(shard.Manifest), nil
-	}
-	manifest := *described.Manifest
-	manifest.TFDS = false
-	return &manifest, nil
+	return catalog, cmp.Or(problems.Err(), catalog.Err())
 }
 
 // keepsOwnInput refuses to replace a set by a part of itself, which would delete the rest.

@@ -1,0 +1,7 @@
+- id: tfshard-verify
+  name: tfshard verify
+  description: Checks the TFRecord shards, manifests and index files that a commit changes.
+  entry: tfshard verify
+  language: golang
+  files: '(?i)(\.(tfrecords?|tfrecs?|tfr|records?)(-\d+-of-\d+)?|-\d+-of-\d+)(\.(gz|gzip|z|zz|zlib|snappy))?$|(^|/)(tfshard\.json|index/[^/]+\.tfrecord\.(idx|blocks))$'
+  require_serial: true

@@ -1,0 +1,77 @@
+package encode_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
+)
+
+func packOn(t *testing.T, disk store.Store, from string, options encode.Options) (*encode.Report, error) {
+	options.Store, options.Workers = disk, 1
+	return encode.Pack(t.Context(), source.Folder(from, source.Options{Store: disk}), "data", options)
+}
+
+func TestPackSurvivesEachFault(t *testing.T) {
+	images := fixture.Files{"old/a/0.png": fixture.PNG(1, 1, 0), "new/a/1.png": fixture.PNG(1, 1, 1), "new/a/2.png": fixture.PNG(1, 1, 2)}
+	for name, options := range map[string]encode.Options{
+		"first":     {Shards: 2},
+		"overwrite": {Overwrite: true, Schema: schema.TFDS},
+		"append":    {Append: true},
+		"name":      {Name: "test"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			disk := storetest.NewMemory(t, ".", images)
+			if name != "first" {
+				_, err := packOn(t, disk, "old", encode.Options{})
+				require.NoError(t, err)
+			}
+			storetest.Publisher{Disk: disk, Folder: "data", Run: func(files store.Store) error {
+				_, err := packOn(t, files, "new", options)
+				return err
+			}}.KeepsItsPromise(t)
+		})
+	}
+}
+
+func TestARerunReusesTheShardsWhoseInputIsUnchanged(t *testing.T) {
+	images := fixture.Files{"in/train/a/bad.png": []byte("\x89PNG\r\n\x1a\n"), "in/test/a/0.png": fixture.PNG(4, 4, 0)}
+	for n := range 6 {
+		images[fmt.Sprintf("in/train/a/%d.png", n)] = fixture.PNG(4, 4, n)
+	}
+	options, killed := encode.Options{Shards: 3, SkipBad: true}, storetest.NewMemory(t, ".", images)
+	_, err := packOn(t, storetest.KillAt(killed, "Create", ".pending"), "in", options)
+	require.Error(t, err)
+
+	// reused also compares the outcome with that of a run from nothing.
+	reused := func(changed fixture.Files, options encode.Options) int {
+		disk, fresh := killed.Clone(), storetest.NewMemory(t, ".", images)
+		for name, content := range changed {
+			require.NoError(t, errors.Join(store.WriteFile(t.Context(), disk, name, content), store.WriteFile(t.Context(), fresh, name, content)))
+		}
+		got, err := packOn(t, disk, "in", options)
+		require.NoError(t, err)
+		want, err := packOn(t, fresh, "in", options)
+		require.NoError(t, err)
+		assert.Equal(t, fresh.Files("."), disk.Files("."))
+		assert.Equal(t, fmt.Sprint(want.Problems, want.Warnings), fmt.Sprint(got.Problems, got.Warnings))
+		assert.NotEmpty(t, got.Warnings, "the splits share an image")
+		return got.Reused
+	}
+	assert.Equal(t, 4, reused(nil, options))
+	assert.Equal(t, 3, reused(fixture.Files{"in/train/a/3.png": fixture.PNG(4, 4, 9)}, options), "another image of the same size")
+	assert.Equal(t, 3, reused(fixture.Files{"in/train/a/bad.png": fixture.PNG(4, 4, 9)}, options))
+	options.Compression = record.Gzip
+	assert.Zero(t, reused(nil, options))
+}
