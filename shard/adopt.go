@@ -122,7 +122,7 @@ func writeText(ctx context.Context, files store.Store, path string, write func(i
 		return err
 	}
 	text := bufio.NewWriterSize(file, 64<<10)
-	return cmp.Or(write(text), text.Flush(), file.Close())
+	return store.Finish(file, cmp.Or(write(text), text.Flush()))
 }
 
 // Err lists what is known to be wrong without reading: bad shards, and those that

@@ -10,6 +10,7 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
 )
 
 // End stands for a shard's number of records, known or not.
@@ -78,6 +79,7 @@ func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error 
 	if err != nil {
 		return err
 	}
+	store.Expect(ctx, file, offset, end)
 	c.shard, c.stop, c.whole = shard, to, from == 0
 	c.part = filePart{*io.NewSectionReader(file, offset, end-offset), ctx}
 	c.reader.Reset(&c.part, record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Start: start})

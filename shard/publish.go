@@ -20,7 +20,8 @@ import (
 //  4. the new manifest is in place
 //  5. the marker is gone
 //
-// From step 2 on, the marker tells any later writer how to finish.
+// From step 2 on, the marker tells any later writer how to finish. In a bucket a
+// rename is a copy and a removal, and a crash between them only repeats the copy.
 
 // pending is the marker's content.
 type pending struct {
@@ -73,39 +74,37 @@ func (d *Draft) finishInterrupted(ctx context.Context) (bool, error) {
 // checkComplete keeps the old set from giving way to one that lacks a shard, as
 // when a marked folder was copied without its hidden stage.
 func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
+	var entries []*Entry
 	for _, entry := range marker.New.entries() {
-		if _, old := marker.Old.lookUp(entry.Name); entry.Adopted || old != nil && *old == *entry {
-			continue
+		if _, old := marker.Old.lookUp(entry.Name); !entry.Adopted && (old == nil || *old != *entry) {
+			entries = append(entries, entry)
 		}
+	}
+	return store.Each(ctx, d.target, len(entries), func(i int) error {
+		entry := entries[i]
 		_, err := d.files.Stat(ctx, store.Join(d.folder, entry.Name))
 		if errors.Is(err, fs.ErrNotExist) {
 			if err = checkRecords(ctx, d.files, d.target, entry); err != nil {
 				return problem.InFilef(d.path(entry.Name), "the set cannot be published, since this shard is neither in %s nor in place (%s): choose another folder",
 					stageName, problem.InFile("", err).Err.Error())
 			}
-		} else if err != nil {
-			return err
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // publish is steps 3 to 5. It can be repeated from any point.
 func (d *Draft) publish(ctx context.Context, marker pending) error {
-	kept := map[string]bool{}
-	for _, name := range marker.New.names() {
+	kept, moved := map[string]bool{}, marker.New.ownFiles()
+	for _, name := range slices.Concat(marker.New.names(), moved) {
 		kept[name] = true
 	}
-	for _, name := range marker.New.ownFiles() {
-		kept[name] = true
-		if err := d.files.Rename(ctx, store.Join(d.folder, name), d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := d.eachFile(ctx, moved, func(name string) error { return d.files.Rename(ctx, store.Join(d.folder, name), d.path(name)) }); err != nil {
+		return err
 	}
-	for _, name := range slices.DeleteFunc(marker.Old.ownFiles(), func(name string) bool { return kept[name] }) {
-		if err := d.files.Remove(ctx, d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	removed := slices.DeleteFunc(marker.Old.ownFiles(), func(name string) bool { return kept[name] })
+	if err := d.eachFile(ctx, removed, func(name string) error { return d.files.Remove(ctx, d.path(name)) }); err != nil {
+		return err
 	}
 	if err := d.syncFolders(ctx, d.target); err != nil {
 		return err
@@ -117,6 +116,16 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 		return err
 	}
 	return d.files.SyncFolder(ctx, d.target)
+}
+
+// eachFile takes a missing file for one that an earlier run has dealt with.
+func (d *Draft) eachFile(ctx context.Context, names []string, do func(name string) error) error {
+	return store.Each(ctx, d.target, len(names), func(i int) error {
+		if err := do(names[i]); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
 }
 
 func (d *Draft) replace(ctx context.Context, name string, content []byte) error {

@@ -2,10 +2,8 @@ package shard
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"sync"
-	"time"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
@@ -14,7 +12,7 @@ import (
 )
 
 // ErrChanged means that a shard is no longer the file that was found.
-var ErrChanged = errors.New("the file changed after the data set was opened")
+var ErrChanged = store.ErrChanged
 
 // Shard is one record file.
 type Shard struct {
@@ -27,9 +25,9 @@ type Shard struct {
 	// Err is set where the file is missing, or its size or name is wrong.
 	Err error
 
-	options  Options
-	modified time.Time
-	number   int // In its catalog.
+	options Options
+	info    fs.FileInfo
+	number  int // In its catalog.
 
 	mutex sync.Mutex
 	index *index
@@ -47,7 +45,7 @@ func (s *Shard) found(info fs.FileInfo) {
 	case !info.Mode().IsRegular():
 		s.Err = problem.InFilef(s.Path, "not a regular file")
 	default:
-		s.Size, s.modified = info.Size(), info.ModTime()
+		s.Size, s.info = info.Size(), info
 		if s.Entry != nil && s.Manifest.TFDS {
 			s.Entry.Bytes = s.Size
 		}
@@ -60,21 +58,13 @@ func (s *Shard) found(info fs.FileInfo) {
 // Readable reports whether there is a file to read, even if Err is set.
 func (s *Shard) Readable() bool { return s.Err == nil || s.Size > 0 }
 
-// Open opens the shard's file, and fails with ErrChanged if it was replaced since it was found.
+// Open opens the shard's file. If that was replaced since it was found, Open or else every read fails with ErrChanged.
 func (s *Shard) Open(ctx context.Context) (store.File, error) {
 	if !s.Readable() {
 		return nil, s.Err
 	}
-	file, err := s.options.Store.Open(ctx, s.Path)
+	file, err := store.Reopen(ctx, s.options.Store, s.Path, s.info)
 	if err != nil {
-		return nil, problem.InFile(s.Path, err)
-	}
-	info, err := file.Stat()
-	if err == nil && (info.Size() != s.Size || !info.ModTime().Equal(s.modified)) {
-		err = ErrChanged
-	}
-	if err != nil {
-		_ = file.Close()
 		return nil, problem.InFile(s.Path, err)
 	}
 	return file, nil

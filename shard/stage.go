@@ -32,9 +32,7 @@ func (s Stage) Write(ctx context.Context, name string, compression record.Compre
 	var files []io.WriteCloser
 	defer func() {
 		for _, file := range files {
-			if closeErr := file.Close(); err == nil {
-				err = closeErr
-			}
+			err = store.Finish(file, err)
 		}
 	}()
 	for _, path := range filesOf(&Entry{Name: name, Compression: compression}) {

@@ -1,14 +1,50 @@
 package store
 
-import "path/filepath"
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/tfshard/tfshard/internal/address"
+)
+
+// IsURL reports whether a path starts with a scheme, such as s3://.
+func IsURL(path string) bool {
+	_, ok := address.Parse(path)
+	return ok
+}
 
 // Join makes a path from a folder and the names below it, which may hold slashes.
 func Join(folder string, names ...string) string {
-	return filepath.Join(append([]string{folder}, names...)...)
+	u, ok := address.Parse(folder)
+	if !ok {
+		return filepath.Join(append([]string{folder}, names...)...)
+	}
+	if u.Path = path.Join("/", u.Path, path.Join(names...)); u.Path == "/" {
+		u.Path = ""
+	}
+	return u.String()
 }
 
-// Dir returns the folder that holds path.
-func Dir(path string) string { return filepath.Dir(path) }
+// Dir returns the folder that holds path. The top of a bucket holds itself.
+func Dir(name string) string {
+	u, ok := address.Parse(name)
+	if !ok {
+		return filepath.Dir(name)
+	}
+	u.Path = path.Dir("/" + u.Path)
+	return Join(u.String())
+}
 
 // Base returns the last name in path.
-func Base(path string) string { return filepath.Base(path) }
+func Base(name string) string {
+	if u, ok := address.Parse(name); ok {
+		return path.Base(u.Host + u.Path)
+	}
+	return filepath.Base(name)
+}
+
+// Within reports whether a path is a folder or lies below it, going by their spelling.
+func Within(name, folder string) bool {
+	return strings.HasPrefix(filepath.ToSlash(Join(name))+"/", strings.TrimSuffix(filepath.ToSlash(Join(folder)), "/")+"/")
+}

@@ -1,5 +1,6 @@
 // Package store opens, lists and writes files. All of tfshard's access to data
-// goes through a Store, so that a test can put in one that fails.
+// goes through a Store, so that a test can put in one that fails. The default
+// one is the local disk and, once store/cloud is imported, s3://, gs:// and https://.
 package store
 
 import (
@@ -28,7 +29,8 @@ type Store interface {
 	Create(ctx context.Context, path string) (io.WriteCloser, error)
 	// MakeFolder makes a folder and its parents, unless it exists.
 	MakeFolder(ctx context.Context, path string) error
-	// Rename moves a file in one step, over any that is there.
+	// Rename moves a file over any that is there, which gives way in one step.
+	// In a bucket, a crash may leave the file under both names.
 	Rename(ctx context.Context, from, to string) error
 	// Remove removes a file or an empty folder.
 	Remove(ctx context.Context, path string) error
@@ -38,19 +40,12 @@ type Store interface {
 	Lock(ctx context.Context, path string) (unlock func(), err error)
 }
 
-// File is an open file. It stays the same file if its name is given to another.
+// File is an open file. If its name is given to another, it stays the same file
+// or fails with ErrChanged. One in a bucket can be read while Open's context lasts.
 type File interface {
 	io.ReaderAt
 	io.Closer
 	Stat() (fs.FileInfo, error)
-}
-
-// OrDefault returns files, or the local disk if that is nil.
-func OrDefault(files Store) Store {
-	if files == nil {
-		return Local{}
-	}
-	return files
 }
 
 // AppendFile appends a whole file to dst.
@@ -82,7 +77,7 @@ func WriteFile(ctx context.Context, files Store, path string, content []byte) er
 		return err
 	}
 	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
+	return Finish(file, err)
 }
 
 // ReplaceFile gives path its content by way of a temporary file, so that a
@@ -112,10 +107,12 @@ func RemoveAll(ctx context.Context, files Store, path string) error {
 		}
 		names = append(names, entry.Name())
 	}
-	for _, name := range names {
-		if err := RemoveAll(ctx, files, Join(path, name)); err != nil {
-			return err
-		}
+	err := Each(ctx, path, len(names), func(i int) error { return RemoveAll(ctx, files, Join(path, names[i])) })
+	if err == nil {
+		err = files.Remove(ctx, path)
 	}
-	return files.Remove(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) { // In a bucket, a folder goes with its last file.
+		return nil
+	}
+	return err
 }

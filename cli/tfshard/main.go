@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/tfshard/tfshard/cli"
+	_ "github.com/tfshard/tfshard/store/cloud"
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -17,7 +17,7 @@ require (
 require (
 	github.com/dlclark/regexp2/v2 v2.13.3 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
-	github.com/go-logr/logr v1.4.3 // indirect
+	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/gomlx/gomlx v0.27.2
 	github.com/google/uuid v1.6.0 // indirect

@@ -1,0 +1,60 @@
+// Package cloud lets s3://, gs:// and https:// URLs stand wherever tfshard takes a path:
+//
+//	import _ "github.com/tfshard/tfshard/store/cloud"
+//
+// Credentials, regions and endpoints come from where the services' own tools
+// keep them. Nothing is looked up until a URL is used.
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/tfshard/tfshard/store"
+	"github.com/tfshard/tfshard/store/internal/object"
+)
+
+func init() { Register(Options{}) }
+
+// Options adjust the store. The zero value is a good default.
+type Options struct {
+	// S3Endpoint is the URL of a server that speaks S3's protocol. The default is
+	// what AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL or the profile says, or else Amazon's.
+	S3Endpoint string
+	// GCSEndpoint is the URL of a server that speaks Cloud Storage's. The default is the emulator that
+	// STORAGE_EMULATOR_HOST names, or else Google's. Neither an emulator nor an http:// server is sent credentials.
+	GCSEndpoint string
+	// Attempts bounds the tries in a row that get nowhere. The default is 8.
+	Attempts int
+	// Pause is the longest wait before the first retry, and doubles. The default is 200 ms.
+	Pause time.Duration
+	// Patience is how long a connection may be silent. The default is 30 s.
+	Patience time.Duration
+	// Lease is how long a killed writer's lock keeps others waiting. All the
+	// writers of a folder must agree on it. The default is 30 s.
+	Lease time.Duration
+}
+
+// Register gives the default store other options for URLs.
+func Register(options Options) {
+	files := New(options)
+	for _, scheme := range []string{"s3", "gs", "https", "http"} {
+		store.Register(scheme, files)
+	}
+}
+
+// New returns a store of URLs alone, for the Store field of one call's options.
+func New(options Options) store.Store {
+	limits := object.Options{Attempts: options.Attempts, Pause: options.Pause, Patience: options.Patience, Lease: options.Lease}.WithDefaults()
+	return object.New(limits, func(ctx context.Context, scheme, name string) (object.Bucket, error) {
+		switch scheme {
+		case "s3":
+			return openS3(ctx, name, options.S3Endpoint, limits)
+		case "gs":
+			return openGCS(ctx, name, options.GCSEndpoint, limits)
+		default:
+			return nil, fmt.Errorf("there is no store for %s://", scheme)
+		}
+	})
+}

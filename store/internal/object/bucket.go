@@ -1,0 +1,118 @@
+// Package object makes a store.Store of buckets, which have whole objects and
+// ranged reads, but no folders, renames or locks. It imports no cloud SDK.
+package object
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+)
+
+// Bucket is one service's requests. Each method retries its own, and reports
+// the service's last word as a *Refusal. A write is seen whole or not at all.
+type Bucket interface {
+	Stat(ctx context.Context, key string) (Info, error)
+	// Read gives at least the part of a range that lies within the object. The body may break at any point.
+	Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, Info, error)
+	// List gives a page of the keys with a prefix, and the next page's token or nil.
+	List(ctx context.Context, query Query) (page []Info, next []byte, err error)
+	// Write stores nothing, and leaves no upload behind, if ctx ends first.
+	Write(ctx context.Context, key string, content io.Reader, only Condition) error
+	// Copy fails with errors.ErrUnsupported if the service does not copy so large an object.
+	Copy(ctx context.Context, to string, from Info) error
+	Delete(ctx context.Context, key string) error
+}
+
+// Query asks for one page of a listing.
+type Query struct {
+	Prefix string
+	Deep   bool // Otherwise all the keys in a subfolder are given as one, which ends in a slash.
+	Size   int
+	Token  []byte // Nil for the first page.
+}
+
+// Condition makes a write depend on what is there. The zero Condition always holds.
+type Condition struct {
+	Missing bool
+	Version string
+}
+
+// Info describes an object, or a folder if its key ends in a slash.
+type Info struct {
+	Key      string
+	Bytes    int64
+	Modified time.Time
+	// Version differs between contents of one key.
+	Version string
+
+	odd bool // No path can name it.
+}
+
+// Name implements fs.FileInfo.
+func (i Info) Name() string { return path.Base(i.Key) }
+
+// Size implements fs.FileInfo.
+func (i Info) Size() int64 { return i.Bytes }
+
+// ModTime implements fs.FileInfo.
+func (i Info) ModTime() time.Time { return i.Modified }
+
+// IsDir implements fs.FileInfo.
+func (i Info) IsDir() bool { return strings.HasSuffix(i.Key, "/") }
+
+// Sys implements fs.FileInfo. It returns the version.
+func (i Info) Sys() any { return i.Version }
+
+// Mode implements fs.FileInfo.
+func (i Info) Mode() fs.FileMode {
+	switch {
+	case i.odd:
+		return fs.ModeIrregular
+	case i.IsDir():
+		return fs.ModeDir | 0o777
+	default:
+		return 0o666
+	}
+}
+
+// errCondition means that a write's Condition did not hold.
+var errCondition = errors.New("the condition does not hold")
+
+// Refusal is an answer other than success.
+type Refusal struct {
+	Status int
+	Detail string // The service's own words, if any.
+}
+
+func (r *Refusal) Error() string {
+	text := fmt.Sprintf("the server answered %d %s", r.Status, http.StatusText(r.Status))
+	if r.Detail == "" {
+		return text
+	}
+	return text + " (" + r.Detail + ")"
+}
+
+// Is gives the statuses their meanings. S3 answers 409 to the loser of two conditional writes.
+func (r *Refusal) Is(target error) bool {
+	switch r.Status {
+	case http.StatusNotFound, http.StatusGone:
+		return target == fs.ErrNotExist
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return target == fs.ErrPermission
+	case http.StatusPreconditionFailed, http.StatusConflict:
+		return target == errCondition
+	default:
+		return false
+	}
+}
+
+func hasStatus(err error, status int) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && refusal.Status == status
+}

@@ -1,0 +1,73 @@
+package object
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"time"
+
+	"github.com/tfshard/tfshard/store"
+)
+
+// fetch fills buffer from an offset, or up to the object's end, and goes on from where a body
+// breaks. Every byte is of one version: pinned's, or if that is nil, the first that it meets.
+func (p place) fetch(ctx context.Context, options Options, buffer []byte, offset int64, pinned *Info) (done int, _ Info, _ error) {
+	for failures := 0; ; {
+		n, info, err := p.attempt(ctx, options.Patience, buffer[done:], offset+int64(done), pinned)
+		if done += n; n > 0 {
+			pinned, failures = &info, 0
+		}
+		broken, resumable := errors.AsType[brokenBody](err)
+		if !resumable {
+			return done, info, err
+		}
+		if failures++; failures >= options.Attempts {
+			return done, info, fmt.Errorf("the connection broke %d times in a row: %w", failures, broken)
+		}
+		if err := sleep(ctx, options.Backoff(failures)); err != nil {
+			return done, info, err
+		}
+	}
+}
+
+// brokenBody holds only the words of its cause, since callers take io.EOF and its like for the end of the file.
+type brokenBody struct{ error }
+
+func (p place) attempt(ctx context.Context, patience time.Duration, buffer []byte, offset int64, pinned *Info) (n int, _ Info, _ error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	body, info, err := p.Read(ctx, p.key, offset, int64(len(buffer)))
+	beyondEnd := hasStatus(err, http.StatusRequestedRangeNotSatisfiable)
+	switch {
+	case pinned != nil && (beyondEnd || errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission)):
+		return 0, info, store.ErrChanged
+	case beyondEnd: // No range fits an empty object.
+		if info, err = p.Stat(ctx, p.key); err == nil && info.Bytes > offset {
+			err = store.ErrChanged
+		}
+		return 0, info, err
+	case err != nil:
+		return 0, info, err
+	}
+	defer body.Close()
+	if pinned != nil && (info.Version != pinned.Version || info.Bytes != pinned.Bytes) {
+		return 0, info, store.ErrChanged
+	}
+	// Google's reader reconnects without limit, so a silent connection's own time-out is not enough.
+	silence := time.AfterFunc(patience, func() { cancel(errSilent) })
+	defer silence.Stop()
+	for wanted := int(min(int64(len(buffer)), info.Bytes-offset)); n < wanted; {
+		read, err := body.Read(buffer[n:wanted])
+		if n += read; err != nil && n < wanted {
+			return n, info, brokenBody{errors.New(withoutURL(cmp.Or(context.Cause(ctx), err)).Error())}
+		} else if read > 0 {
+			silence.Reset(patience)
+		}
+	}
+	return n, info, nil
+}
+
+var errSilent = errors.New("the server fell silent")

@@ -1,0 +1,214 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/store"
+)
+
+// pageSize is the most keys that S3 and Cloud Storage give in one answer.
+const pageSize = 1000
+
+// Store is the store.Store of URLs. A folder is there while a key lies below it.
+type Store struct {
+	options Options
+	connect func(ctx context.Context, scheme, name string) (Bucket, error)
+	web     web
+
+	mutex   sync.Mutex
+	buckets map[string]Bucket
+	leases  sync.Map     // The keys are *lease.
+	ahead   atomic.Int64 // Bytes in the blocks of all files.
+}
+
+// New returns a Store that calls connect once for each bucket, when it is first used.
+func New(options Options, connect func(ctx context.Context, scheme, name string) (Bucket, error)) *Store {
+	options = options.WithDefaults()
+	return &Store{options: options, connect: connect, web: web{options: options, client: options.NewClient()}, buckets: map[string]Bucket{}}
+}
+
+// place is where a path leads.
+type place struct {
+	Bucket
+	key, path string
+}
+
+func (p place) prefix() string { return strings.TrimPrefix(p.key+"/", "/") }
+
+func (p place) fail(operation string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: operation, Path: address.Public(p.path), Err: withoutURL(err)}
+}
+
+func (s *Store) locate(ctx context.Context, path string) (p place, err error) {
+	p.path = path
+	u, ok := address.Parse(store.Join(path))
+	switch {
+	case !ok || u.Host == "":
+		err = errors.New("a URL needs a bucket or a host after its ://")
+	case u.IsWeb():
+		p.Bucket, p.key = s.web, path
+	case u.User != "":
+		err = errors.New("credentials do not go in a bucket's URL: set them in the environment")
+	default:
+		p.key = strings.TrimPrefix(u.Path, "/")
+		p.Bucket, err = s.bucket(ctx, u)
+	}
+	return p, p.fail("open", err)
+}
+
+func (s *Store) bucket(ctx context.Context, u address.URL) (bucket Bucket, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	name := u.Scheme + "://" + u.Host
+	if bucket = s.buckets[name]; bucket == nil {
+		if bucket, err = s.connect(ctx, u.Scheme, u.Host); err == nil {
+			s.buckets[name] = bucket
+		}
+	}
+	return bucket, err
+}
+
+// Stat implements store.Store. An object hides a folder of the same name.
+func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
+	p, err := s.locate(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	// Both questions go out at once, since a set is opened by several such calls in a row.
+	var asking sync.WaitGroup
+	var filled bool
+	var listErr error
+	asking.Go(func() { filled, listErr = p.holds(ctx, func(Info) bool { return true }) })
+	info, err := Info{}, fs.ErrNotExist
+	if p.key != "" {
+		info, err = p.Stat(ctx, p.key)
+	}
+	asking.Wait()
+	switch {
+	case err == nil:
+		return info, nil
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // Leave may be for what lies below alone.
+		return nil, p.fail("stat", err)
+	case filled || p.key == "" && listErr == nil:
+		return Info{Key: p.key + "/"}, nil
+	case listErr != nil && !errors.Is(listErr, errors.ErrUnsupported):
+		return nil, p.fail("stat", listErr)
+	default:
+		return nil, p.fail("stat", err)
+	}
+}
+
+// holds reports whether a key that counts lies anywhere below the place.
+func (p place) holds(ctx context.Context, counts func(Info) bool) (bool, error) {
+	for info, err := range p.keys(ctx, Query{Prefix: p.prefix(), Deep: true, Size: 2}) {
+		if err != nil || counts(info) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// keys goes through the pages of a listing. A page may be empty and yet not the last.
+func (p place) keys(ctx context.Context, query Query) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) {
+		for more := true; more; more = len(query.Token) > 0 {
+			page, next, err := p.List(ctx, query)
+			if err != nil {
+				yield(Info{}, err)
+				return
+			}
+			for _, info := range page {
+				if !yield(info, nil) {
+					return
+				}
+			}
+			query.Token = next
+		}
+	}
+}
+
+// List implements store.Store. On the web it fails with errors.ErrUnsupported.
+func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, error] {
+	return func(yield func(fs.FileInfo, error) bool) {
+		p, err := s.locate(ctx, folder)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		exists := p.key == ""
+		for info, err := range p.keys(ctx, Query{Prefix: p.prefix(), Size: pageSize}) {
+			if err != nil {
+				yield(nil, p.fail("list", err))
+				return
+			}
+			if exists = true; info.Key == p.prefix() {
+				continue // Consoles make such an object to stand for an empty folder.
+			}
+			// Joined to the folder, these names would lead somewhere else.
+			if name := strings.TrimSuffix(strings.TrimPrefix(info.Key, p.prefix()), "/"); name == "" || name == "." || name == ".." {
+				info = Info{Key: strconv.Quote(name), odd: true}
+			}
+			if !yield(info, nil) {
+				return
+			}
+		}
+		if !exists {
+			yield(nil, p.fail("list", fs.ErrNotExist))
+		}
+	}
+}
+
+// MakeFolder implements store.Store. There is nothing to make.
+func (s *Store) MakeFolder(ctx context.Context, path string) error {
+	return s.change(ctx, "mkdir", path, func(context.Context, place) error { return nil })
+}
+
+// Remove implements store.Store.
+func (s *Store) Remove(ctx context.Context, path string) error {
+	return s.change(ctx, "remove", path, func(ctx context.Context, p place) error {
+		err := fs.ErrNotExist
+		if p.key != "" {
+			err = p.Delete(ctx, p.key)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		filled, listErr := p.holds(ctx, func(info Info) bool { return !info.IsDir() })
+		if filled || p.key == "" {
+			return errors.New("the folder is not empty")
+		} else if listErr != nil {
+			return listErr
+		}
+		return p.Delete(ctx, p.prefix()) // Some servers and consoles keep an object for a folder.
+	})
+}
+
+// change runs an operation that writes, under any lock that we hold on a folder above path.
+func (s *Store) change(ctx context.Context, operation, path string, do func(context.Context, place) error) error {
+	p, err := s.locate(ctx, path)
+	if err != nil {
+		return err
+	} else if p.Bucket == s.web {
+		return p.fail(operation, errReadOnly)
+	}
+	ctx, release, err := s.fence(ctx, path)
+	if err != nil {
+		return p.fail(operation, err)
+	}
+	defer release()
+	if err = do(ctx, p); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return p.fail(operation, err)
+}

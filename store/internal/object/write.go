@@ -1,0 +1,99 @@
+package object
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/tfshard/tfshard/store"
+)
+
+// upload streams what is written to it into one object.
+type upload struct {
+	pipe   *io.PipeWriter
+	cancel context.CancelFunc
+	done   chan struct{}
+	err    error
+}
+
+// Create implements store.Store. The object appears, whole, when Close succeeds.
+func (s *Store) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	if err := s.MakeFolder(ctx, path); err != nil { // It refuses all that can be known to fail.
+		return nil, err
+	}
+	content, pipe := io.Pipe()
+	ctx, cancel := context.WithCancel(ctx)
+	u := &upload{pipe: pipe, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(u.done)
+		u.err = s.change(ctx, "write", path, func(ctx context.Context, p place) error {
+			defer context.AfterFunc(ctx, func() { pipe.CloseWithError(ctx.Err()) })()
+			return p.Write(ctx, p.key, content, Condition{})
+		})
+		content.Close()
+	}()
+	return u, nil
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	n, err := u.pipe.Write(p)
+	if err != nil {
+		<-u.done
+		err = cmp.Or(u.err, err)
+	}
+	return n, err
+}
+
+func (u *upload) Close() error {
+	defer u.cancel()
+	u.pipe.Close()
+	<-u.done
+	return u.err
+}
+
+// Abort is for store.Finish.
+func (u *upload) Abort() {
+	u.cancel()
+	<-u.done
+}
+
+// Rename implements store.Store as a copy and a removal.
+func (s *Store) Rename(ctx context.Context, from, to string) error {
+	return s.change(ctx, "rename", from, func(ctx context.Context, source place) error {
+		target, err := s.locate(ctx, to)
+		if err != nil {
+			return err
+		} else if target.Bucket != source.Bucket {
+			return errors.New("the new name is in another bucket")
+		}
+		info, err := source.Stat(ctx, source.key)
+		if err != nil || source.key == target.key {
+			return err
+		}
+		if err = source.Copy(ctx, target.key, info); errors.Is(err, errors.ErrUnsupported) {
+			err = s.relay(ctx, s.newFile(ctx, source, info), to)
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return store.ErrChanged // Callers take a missing file for one that was moved already.
+		} else if err != nil {
+			return err
+		}
+		if err := source.Delete(ctx, source.key); !errors.Is(err, fs.ErrNotExist) { // A retry finds it gone.
+			return err
+		}
+		return nil
+	})
+}
+
+// relay copies by way of this machine.
+func (s *Store) relay(ctx context.Context, from *file, to string) error {
+	defer from.Close()
+	target, err := s.Create(ctx, to)
+	if err != nil {
+		return err
+	}
+	_, err = io.CopyBuffer(target, io.NewSectionReader(from, 0, from.info.Bytes), make([]byte, 1<<20))
+	return store.Finish(target, err)
+}
