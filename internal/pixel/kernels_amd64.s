@@ -335,7 +335,7 @@ GLOBL swap<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2
 TEXT ·fromBGRAAVX2(SB), NOSPLIT, $0-28
 	VMOVDQU      redFirst<>+0(SB), Y0
-	VPBROADCASTD alpha+24(FP), Y1
+	VBROADCASTSS alpha+24(FP), Y1
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX
@@ -370,8 +370,8 @@ GLOBL redFirst<>(SB), RODATA|NOPTR, $32
 // func rescaleAVX2(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
 // Requires: AVX, AVX2
 TEXT ·rescaleAVX2(SB), NOSPLIT, $0-48
-	VPBROADCASTD mask+24(FP), Y0
-	VPBROADCASTD sign+28(FP), Y1
+	VBROADCASTSS mask+24(FP), Y0
+	VBROADCASTSS sign+28(FP), Y1
 	VBROADCASTSD slope+32(FP), Y2
 	VBROADCASTSD intercept+40(FP), Y3
 	MOVQ         dst+0(FP), AX

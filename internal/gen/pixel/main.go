@@ -164,7 +164,7 @@ func fromBigEndian() {
 func fromBGRA() {
 	vector.Function("fromBGRAAVX2", "func(dst, src *uint8, n int, alpha uint32)")
 	order := vector.Loaded(vector.Table[uint8]("redFirst", 32, func(i int) int { return i&12 + (2-i)&3 }))
-	alpha := vector.Broadcast(VPBROADCASTD, "alpha")
+	alpha := vector.Broadcast(VBROADCASTSS, "alpha")
 	eachBlock(4, 4, func(dst, src Mem) {
 		for i := range 2 {
 			VMOVDQU(apply(VPOR, alpha, apply(VPSHUFB, order, vector.Loaded(src.Offset(32*i)))), dst.Offset(32*i))
@@ -174,7 +174,7 @@ func fromBGRA() {
 
 func rescale() {
 	vector.Function("rescaleAVX2", "func(dst *float32, src *uint8, n int, mask, sign int32, slope, intercept float64)")
-	mask, sign := vector.Broadcast(VPBROADCASTD, "mask"), vector.Broadcast(VPBROADCASTD, "sign")
+	mask, sign := vector.Broadcast(VBROADCASTSS, "mask"), vector.Broadcast(VBROADCASTSS, "sign")
 	slope, intercept := vector.Broadcast(VBROADCASTSD, "slope"), vector.Broadcast(VBROADCASTSD, "intercept")
 	eachBlock(4, 2, func(dst, src Mem) {
 		for i := range 2 {
