@@ -1,8 +1,6 @@
 package shard
 
 import (
-	"time"
-
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
@@ -12,7 +10,7 @@ import (
 type Ref struct {
 	Path, Split   string
 	Size          int64
-	Modified      time.Time
+	Stamp         store.Stamp
 	Entry         *Entry
 	TFDS          bool
 	Problems      problem.List
@@ -21,12 +19,12 @@ type Ref struct {
 
 // Ref returns what is known of the shard.
 func (s *Shard) Ref() Ref {
-	return Ref{s.Path, s.Split, s.Size, s.modified, s.Entry, s.Manifest != nil && s.Manifest.TFDS, problem.Of(s.Err), s.options.MaxRecordSize}
+	return Ref{s.Path, s.Split, s.Size, s.stamp, s.Entry, s.Manifest != nil && s.Manifest.TFDS, problem.Of(s.Err), s.options.MaxRecordSize}
 }
 
 // In returns the shard, which is ErrChanged if its file has been replaced. Where it has an Entry, its Manifest is blank.
 func (r Ref) In(files store.Store) *Shard {
-	s := &Shard{Path: r.Path, Split: r.Split, Size: r.Size, Entry: r.Entry, Err: r.Problems.Err(), modified: r.Modified}
+	s := &Shard{Path: r.Path, Split: r.Split, Size: r.Size, Entry: r.Entry, Err: r.Problems.Err(), stamp: r.Stamp}
 	s.options = Options{MaxRecordSize: r.MaxRecordSize, Store: store.OrDefault(files)}
 	if r.Entry != nil {
 		s.Manifest = &Manifest{TFDS: r.TFDS}

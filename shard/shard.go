@@ -26,7 +26,7 @@ type Shard struct {
 	Err error
 
 	options Options
-	info    fs.FileInfo
+	stamp   store.Stamp
 	number  int // In its catalog.
 
 	mutex sync.Mutex
@@ -45,7 +45,7 @@ func (s *Shard) found(info fs.FileInfo) {
 	case !info.Mode().IsRegular():
 		s.Err = problem.InFilef(s.Path, "not a regular file")
 	default:
-		s.Size, s.info = info.Size(), info
+		s.Size, s.stamp = info.Size(), store.StampOf(info)
 		if s.Entry != nil && s.Manifest.TFDS {
 			s.Entry.Bytes = s.Size
 		}
@@ -63,7 +63,7 @@ func (s *Shard) Open(ctx context.Context) (store.File, error) {
 	if !s.Readable() {
 		return nil, s.Err
 	}
-	file, err := store.Reopen(ctx, s.options.Store, s.Path, s.info)
+	file, err := store.Reopen(ctx, s.options.Store, s.Path, s.stamp)
 	if err != nil {
 		return nil, problem.InFile(s.Path, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"strconv"
 
 	"github.com/tfshard/tfshard/internal/pool"
 )
@@ -27,11 +28,24 @@ func Each(ctx context.Context, near string, n int, do func(i int) error) (err er
 	return err
 }
 
-// Reopen opens the file that Stat or List has found. If it was replaced since,
-// either Reopen or every read fails with ErrChanged.
-func Reopen(ctx context.Context, files Store, path string, found fs.FileInfo) (File, error) {
+// Stamp tells the contents of one path apart, in any process.
+type Stamp struct {
+	Size    int64
+	Version string
+}
+
+// StampOf returns the stamp of what Stat or List has found. A store with no versions of its own goes by the time.
+func StampOf(info fs.FileInfo) Stamp {
+	if stamp, ok := info.Sys().(Stamp); ok {
+		return stamp
+	}
+	return Stamp{info.Size(), strconv.FormatInt(info.ModTime().UnixNano(), 10)}
+}
+
+// Reopen opens a file that was found before. If it was replaced since, either Reopen or every read fails with ErrChanged.
+func Reopen(ctx context.Context, files Store, path string, found Stamp) (File, error) {
 	if lazy, ok := files.(interface {
-		Reopen(context.Context, string, fs.FileInfo) (File, error)
+		Reopen(context.Context, string, Stamp) (File, error)
 	}); ok {
 		return lazy.Reopen(ctx, path, found)
 	}
@@ -40,7 +54,7 @@ func Reopen(ctx context.Context, files Store, path string, found fs.FileInfo) (F
 		return nil, err
 	}
 	info, err := file.Stat()
-	if err == nil && (info.Size() != found.Size() || !info.ModTime().Equal(found.ModTime())) {
+	if err == nil && StampOf(info) != found {
 		err = ErrChanged
 	}
 	if err != nil {

@@ -70,7 +70,7 @@ func (r *router) Open(ctx context.Context, path string) (File, error) {
 	return files.Open(ctx, path)
 }
 
-func (r *router) Reopen(ctx context.Context, path string, found fs.FileInfo) (File, error) {
+func (r *router) Reopen(ctx context.Context, path string, found Stamp) (File, error) {
 	files, path, err := r.route(path)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/tfshard/tfshard/store"
 )
 
 // Bucket is one service's requests. Each method retries its own, and reports
@@ -66,8 +68,8 @@ func (i Info) ModTime() time.Time { return i.Modified }
 // IsDir implements fs.FileInfo.
 func (i Info) IsDir() bool { return strings.HasSuffix(i.Key, "/") }
 
-// Sys implements fs.FileInfo. It returns the version.
-func (i Info) Sys() any { return i.Version }
+// Sys implements fs.FileInfo. It returns a store.Stamp.
+func (i Info) Sys() any { return store.Stamp{Size: i.Bytes, Version: i.Version} }
 
 // Mode implements fs.FileInfo.
 func (i Info) Mode() fs.FileMode {

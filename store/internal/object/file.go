@@ -54,13 +54,12 @@ func (s *Store) Open(ctx context.Context, path string) (store.File, error) {
 }
 
 // Reopen is for store.Reopen. It makes no request.
-func (s *Store) Reopen(ctx context.Context, path string, found fs.FileInfo) (store.File, error) {
+func (s *Store) Reopen(ctx context.Context, path string, found store.Stamp) (store.File, error) {
 	p, err := s.locate(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	version, _ := found.Sys().(string)
-	return s.newFile(ctx, p, Info{Key: p.key, Bytes: found.Size(), Modified: found.ModTime(), Version: version}), nil
+	return s.newFile(ctx, p, Info{Key: p.key, Bytes: found.Size, Version: found.Version}), nil
 }
 
 func (f *file) Stat() (fs.FileInfo, error) { return f.info, nil }
