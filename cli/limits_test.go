@@ -90,9 +90,10 @@ func TestFalseClaimsAreRefusedQuicklyInOneGiB(t *testing.T) {
 	files := fixture.Files{
 		"exabyte.tfrecord": slices.Concat(header(1e18), sound[12:]), "bomb.tfrecord": bomb(t), "short.tfrecord": header(1 << 30),
 		"png.tfrecord": shardOf(hugePNG()), "jpeg.tfrecord": shardOf(hugeJPEG()), "png/a/1.png": hugePNG(), "jpeg/a/1.jpg": hugeJPEG(),
-		"outside.tfrecord":       sound,
-		"own/tfshard.json":       []byte(`{"version": 1, "splits": [{"name": "train", "shards": [{"name": "../outside.tfrecord"}]}]}`),
-		"tfds/dataset_info.json": []byte(`{"splits": [{"name": "train", "shardLengths": ["1"], "filepathTemplate": "../outside.tfrecord"}]}`),
+		"series/a-00000-of-999999": sound,
+		"outside.tfrecord":         sound,
+		"own/tfshard.json":         []byte(`{"version": 1, "splits": [{"name": "train", "shards": [{"name": "../outside.tfrecord"}]}]}`),
+		"tfds/dataset_info.json":   []byte(`{"splits": [{"name": "train", "shardLengths": ["1"], "filepathTemplate": "../outside.tfrecord"}]}`),
 	}
 	in, slowest := capped{t, files.Write(t), 1 << 30}, time.Duration(0)
 	refuses := func(want string, paths []string, lines ...string) {
@@ -109,6 +110,7 @@ func TestFalseClaimsAreRefusedQuicklyInOneGiB(t *testing.T) {
 	readers := []string{"verify %s", "verify --deep %s", "read %s", "info %s", "cat %s", "reshard %s out"}
 	refuses("record too large", []string{"exabyte.tfrecord", "bomb.tfrecord"}, readers...)
 	refuses("cut short", []string{"short.tfrecord"}, readers...)
+	refuses("has a gap", []string{"series"}, readers...)
 	refuses("outside its folder", []string{"own", "tfds"}, append(readers, "repair %s out")...)
 	refuses("pixels", []string{"png.tfrecord", "jpeg.tfrecord"}, "verify --deep %s", "read %s")
 	refuses("pixels", []string{"png", "jpeg"}, "pack %s out", "pack %s out --transform resize=8", "read %s")

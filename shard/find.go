@@ -141,7 +141,7 @@ func (f *finder) addGlob(ctx context.Context, pattern string) error {
 		}
 		expected := manifest.names()
 		if manifest == nil {
-			expected, _ = seriesGaps(names)
+			expected, _ = seriesGaps(names, store.Base(pattern))
 		}
 		for _, name := range expected {
 			path := store.Join(folder, name)
@@ -196,7 +196,7 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 			names = append(names, name)
 		}
 	}
-	missing, strays := seriesGaps(names)
+	missing, strays := seriesGaps(names, "*")
 	names = append(names, missing...)
 	slices.Sort(names)
 	if names = append(names, manifest.names()...); len(names) == 0 {

@@ -1,6 +1,8 @@
 package shard_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -141,4 +143,18 @@ func TestTheFilesThatDescribeASetStandForIt(t *testing.T) {
 	catalog, err := shard.Find(t.Context(), tfds+"/*", shard.Options{})
 	require.NoError(t, err)
 	assert.Len(t, catalog.Shards, 3)
+}
+
+func TestAManifestMayBeReformattedButNotChanged(t *testing.T) {
+	files := smallSet(t, record.None)
+	var members map[string]any
+	require.NoError(t, json.Unmarshal(files[shard.ManifestName], &members))
+	sorted, err := json.MarshalIndent(members, "", "\t")
+	require.NoError(t, err)
+	files[shard.ManifestName] = bytes.Replace(sorted, []byte("cat"), []byte(`\u0063at`), 1)
+	assert.Equal(t, []string{"cat"}, open(t, files.Write(t), shard.Options{}).Manifest.Classes)
+
+	files[shard.ManifestName] = bytes.Replace(sorted, []byte("cat"), []byte("dog"), 1)
+	_, err = shard.Open(t.Context(), files.Write(t), shard.Options{})
+	assert.ErrorContains(t, err, "was edited")
 }

@@ -149,7 +149,7 @@ func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Re
 		}
 	}
 	if formatIndexChecksum(uint32(*crc)) != s.Entry.IndexChecksum {
-		return problem.InFilef(store.Join(store.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard")
+		return problem.InFilef(store.Join(store.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard: rebuild it with `tfshard index`")
 	}
 	return nil
 }

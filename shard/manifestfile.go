@@ -22,18 +22,24 @@ type sealedManifest struct {
 	Seal string `json:"manifest_checksum"`
 }
 
-// sealOf returns the checksum of a manifest's text, up to its last member. White
-// space is left out, so that line ends and indentation may change.
+// sealOf returns the checksum of a manifest's other members, as compact JSON with
+// sorted names. So it covers members that a later release adds, and survives a formatter.
 func sealOf(text []byte) string {
-	var compact bytes.Buffer
-	_ = json.Compact(&compact, text) // Callers have made or parsed the text.
-	covered, _, _ := bytes.Cut(compact.Bytes(), []byte(`,"manifest_checksum":`))
-	return fmt.Sprintf("%08x", crc32.Checksum(covered, castagnoli))
+	var members map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&members) // Callers have made or parsed the text.
+	delete(members, "manifest_checksum")
+	var canonical bytes.Buffer
+	encoder := json.NewEncoder(&canonical)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(members)
+	return fmt.Sprintf("%08x", crc32.Checksum(bytes.TrimSpace(canonical.Bytes()), castagnoli))
 }
 
 // text returns the content of the manifest's file.
 func (m *Manifest) text() []byte {
-	return marshal(sealedManifest{m, sealOf(marshal(sealedManifest{Manifest: m}))})
+	return marshal(sealedManifest{m, sealOf(marshal(m))})
 }
 
 func marshal(value any) []byte {

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -102,9 +103,12 @@ func expandAt(path string) []string {
 	return paths
 }
 
-// seriesGaps returns the names that are missing from the series among names,
-// and the names that cannot belong to them, each with the reason.
-func seriesGaps(names []string) (missing []string, strays map[string]string) {
+// maxGaps bounds the missing shards that are listed for one series, since a name merely claims its count.
+const maxGaps = 10_000
+
+// seriesGaps returns the names that match pattern and are missing from the series
+// among names, and the names that cannot belong to them, each with the reason.
+func seriesGaps(names []string, pattern string) (missing []string, strays map[string]string) {
 	members, digits := map[series]map[int]string{}, map[series]int{}
 	first := map[string]series{} // By prefix.
 	strays = map[string]string{}
@@ -134,8 +138,8 @@ func seriesGaps(names []string) (missing []string, strays map[string]string) {
 			strays[last] = "its number is past the end of its series"
 		}
 		s.digits = digits[s]
-		for i := start; i < start+count; i++ {
-			if present[i] == "" {
+		for i, limit := start, len(missing)+maxGaps; i < start+count && len(missing) < limit; i++ {
+			if match, _ := filepath.Match(pattern, s.name(i)); match && present[i] == "" {
 				missing = append(missing, s.name(i))
 			}
 		}
