@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -62,7 +63,7 @@ func (o *output) setFields(value any) error {
 }
 
 func describeSummary(out *output, path string, s *inspect.Summary) {
-	out.say("%s: %s", path, s.Totals())
+	out.say("%s: %s", address.Public(path), s.Totals())
 	var rows [][]string
 	for _, split := range s.Splits {
 		rows = append(rows, []string{split.Name, human.Count(split.Records, "record"), human.Count(split.Shards, "shard"), human.Size(split.Bytes), split.Compressions()})

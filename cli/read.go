@@ -14,10 +14,12 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store/localcopy"
 )
 
 // saveEvery bounds the work that a kill -9 can lose.
@@ -27,6 +29,7 @@ type reader struct {
 	out     *output
 	options decode.Options
 	shards  shard.Options
+	copy    localcopy.Options
 	files   source.Options
 	listing *source.Listing // Where PATH is a source.
 	encoder encoderChoice
@@ -72,6 +75,8 @@ func (r *reader) runFlags() []cli.Flag {
 		text("npz", "write each batch to `DIR` for NumPy, in place of an earlier run's", &r.npz.path),
 		text("save-state", "keep the run's place in `FILE`, also when it is stopped", &r.newState),
 		text("state", "resume from the place in `FILE`", &r.state),
+		text("local-copy", "keep what is read of shards at a URL in `DIR`, for later epochs and runs", &r.copy.Folder),
+		byteSize("local-copy-size", "keep the local copy within `SIZE` (default: 20GB)", &r.copy.MaxSize),
 		onErrorFlag(&r.options.SkipBad),
 		workersFlag(&r.options.Workers),
 	)
@@ -143,6 +148,9 @@ func (r *reader) completeOptions(ctx context.Context, command *cli.Command) erro
 	}
 	o.FeaturesOnly = len(o.Features) > 0 && len(o.Transform) == 0
 	o.Cache.Warn = func(err error) { r.out.note("warning: %v", err) }
+	if r.copy.Warn = o.Cache.Warn; r.copy.Folder != "" {
+		r.shards.Store = localcopy.New(nil, r.copy)
+	}
 	if r.state != "" {
 		// With one file for both, the same command starts a run and resumes it.
 		state, err := decode.LoadState(ctx, nil, r.state)
@@ -155,13 +163,13 @@ func (r *reader) completeOptions(ctx context.Context, command *cli.Command) erro
 
 // open reads path as a source if it is named like one, or holds no shards.
 func (r *reader) open(ctx context.Context, path string) (*decode.Loader, error) {
-	if source.Recognizes(path) {
+	if source.Recognizes(path) || r.files.SHA256 != "" {
 		return r.openSource(ctx, path)
 	}
 	set, shardErr := shard.Open(ctx, path, r.shards)
 	switch {
 	case shardErr == nil && !reflect.ValueOf(r.files).IsZero():
-		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", path)
+		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", address.Public(path))
 	case shardErr == nil:
 		return decode.NewLoader(ctx, set, r.options)
 	case !errors.Is(shardErr, shard.ErrNoShards):

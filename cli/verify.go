@@ -16,10 +16,12 @@ import (
 
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/store"
 )
 
 func verifyCommand(out *output, on cluster.Cluster) *cli.Command {
@@ -57,7 +59,7 @@ tfshard verify data --expect train=50000,test=10000 --require image:bytes,label 
 		Action: func(ctx context.Context, command *cli.Command) error {
 			paths, err := arguments(command)
 			if err == nil {
-				err = mayHoldReport(junit)
+				err = mayHoldReport(ctx, junit)
 			}
 			if err != nil {
 				return err
@@ -67,7 +69,7 @@ tfshard verify data --expect train=50000,test=10000 --require image:bytes,label 
 			if _, damaged := errors.AsType[problem.List](err); err != nil && !damaged {
 				return err
 			}
-			if err := writeJUnit(junit, report); err != nil {
+			if err := writeJUnit(ctx, junit, report); err != nil {
 				out.reportSome(report.Problems)
 				return err
 			}
@@ -171,28 +173,31 @@ func shorten(line string, length int) string {
 }
 
 // mayHoldReport keeps a slip such as --junit train-* from writing over a shard.
-func mayHoldReport(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+func mayHoldReport(ctx context.Context, path string) error {
+	files := store.OrDefault(nil)
+	if info, err := files.Stat(ctx, path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return nil // Writing reports any failure.
 	}
-	file, err := os.Open(path)
+	file, err := files.Open(ctx, path)
 	if err != nil {
 		return problem.InFile(path, err)
 	}
 	defer file.Close()
-	if head, _ := io.ReadAll(io.LimitReader(file, 5)); !slices.Contains([]string{"<?xml", "<test"}, string(head)) && filepath.Ext(path) != ".xml" {
-		return problem.Optionf("--junit would write over %s, which is no XML report", path)
+	if head, _ := io.ReadAll(io.NewSectionReader(file, 0, 5)); !slices.Contains([]string{"<?xml", "<test"}, string(head)) && filepath.Ext(path) != ".xml" {
+		return problem.Optionf("--junit would write over %s, which is no XML report", address.Public(path))
 	}
 	return nil
 }
 
-func writeJUnit(path string, report *check.Report) error {
+func writeJUnit(ctx context.Context, path string, report *check.Report) error {
 	if path == "" {
 		return nil
 	}
 	var text bytes.Buffer
-	if err := errors.Join(report.WriteJUnit(&text), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+	if err := errors.Join(report.WriteJUnit(&text), store.OrDefault(nil).MakeFolder(ctx, store.Dir(path))); err != nil {
 		return err
+	} else if store.IsURL(path) {
+		return store.WriteFile(ctx, store.OrDefault(nil), path, text.Bytes())
 	}
-	return os.WriteFile(path, text.Bytes(), 0o666)
+	return os.WriteFile(path, text.Bytes(), 0o666) // It may be a pipe, which cannot be synced.
 }

@@ -69,9 +69,10 @@ func hashImages(images [][]byte) (content cache.Key) {
 // startsIfCached returns the shards' starts if workers should fetch records by
 // number though the order is a stream's, and otherwise nil. With a warm cache a
 // record is wanted only for its label and hash, and often not at all, so filling
-// the buffer with whole records would be most of the work.
+// the buffer with whole records would be most of the work. In a remote store a
+// request for each record would be worse.
 func (l *Loader) startsIfCached(ctx context.Context) []int64 {
-	if l.cache == nil || !l.cache.Warm() {
+	if l.cache == nil || !l.cache.Warm() || l.remoteBytes > 0 {
 		return nil
 	}
 	var cursor shard.Cursor

@@ -126,6 +126,11 @@ func (f *streamFeed) loadBuffer(ctx context.Context) error {
 	if f.buffer == nil {
 		return nil
 	}
+	if f.loader.remoteBytes > 0 {
+		if err := f.loader.loadSeekable(ctx, f.buffer.Held()); err != nil {
+			return err
+		}
+	}
 	var wanted []*item
 	for i := range f.buffer.Held() {
 		it := &f.buffer.Held()[i]

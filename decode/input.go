@@ -2,6 +2,7 @@ package decode
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/tfshard/tfshard/problem"
@@ -100,7 +101,9 @@ func (in sourceInput) fingerprint(context.Context) (uint64, error) {
 }
 
 func (in sourceInput) fetch(ctx context.Context, using *fetcher, it *item) ([]byte, error) {
-	if it.damage = in.listing.Load(ctx, in.items[it.record], &using.sample); it.damage != nil {
+	if it.damage = in.listing.Load(ctx, in.items[it.record], &using.sample); errors.Is(it.damage, store.ErrUnavailable) {
+		return nil, in.problem(it, it.damage)
+	} else if it.damage != nil {
 		return nil, ctx.Err()
 	}
 	using.builder.Reset()

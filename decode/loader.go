@@ -23,8 +23,10 @@ type Loader struct {
 	set      *shard.Set // Nil for a source.
 	starts   []int64    // From input.starts. Nil where the order needs no counts and they would cost a scan.
 	byNumber bool       // Records are fetched by number, not streamed.
-	settings map[string]string
-	resume   place
+	// remoteBytes is the size of the input if it is in a remote store, and otherwise 0.
+	remoteBytes int64
+	settings    map[string]string
+	resume      place
 
 	schema         schema.Schema
 	labelKind      schema.LabelKind

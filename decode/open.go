@@ -17,6 +17,7 @@ import (
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -27,6 +28,11 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 		return nil, err
 	}
 	l := &Loader{options: options, input: newShardInput(set), set: set, byNumber: options.Shuffle == ShuffleGlobal}
+	for _, s := range set.Shards {
+		if store.IsURL(s.Path) {
+			l.remoteBytes += s.Size
+		}
+	}
 	if err := l.findSchema(ctx); err != nil {
 		return nil, err
 	}
@@ -75,6 +81,11 @@ func NewSourceLoader(ctx context.Context, listing *source.Listing, split string,
 		options.Shuffle = ShuffleGlobal
 	}
 	l := &Loader{options: options, input: sourceInput{listing, listing.Split(split)}, byNumber: true, schema: listing.Schema()}
+	if listing.Readers(1) > 1 {
+		for _, item := range listing.Split(split) {
+			l.remoteBytes += item.Size
+		}
+	}
 	l.classes, l.featureClasses = listing.Classes(), listing.FeatureClasses()
 	if listing.NotImages && !options.FeaturesOnly {
 		return nil, problem.Optionf("%s holds plain bytes, not images: read them with --features %s:bytes", listing.Path(), source.BytesFeature)
@@ -144,15 +155,15 @@ func (l *Loader) checkSeekable(ctx context.Context) error {
 	if _, err := l.set.Starts(ctx); err != nil { // It scans in parallel.
 		return err
 	}
-	for _, shard := range l.set.Shards {
+	return l.set.Each(ctx, func(_ int, shard *shard.Shard) error {
 		if seekable, err := shard.Seekable(ctx); err != nil {
 			return err
 		} else if !seekable {
 			return problem.Optionf("%s is compressed as one stream, which a global shuffle cannot read at random: "+
 				"use --shuffle buffer, or rewrite the shards with `tfshard reshard PATH OUT --compression gzip`", shard.Path)
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // prepare does the set-up that shards and sources share.

@@ -145,7 +145,7 @@ func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]
 	for _, old := range d.base.samples {
 		sizes[old.size]++
 	}
-	loaded := make([]source.Loaded, d.options.Workers)
+	loaded := make([]source.Loaded, cap(d.packers))
 	return d.hashEach(ctx, items, func(ctx context.Context, worker int, item *source.Item) uint64 {
 		if sizes[item.Size] < 2 || d.listing.Load(ctx, item, &loaded[worker]) != nil {
 			return 0
@@ -157,7 +157,7 @@ func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]
 func (d *division) hashEach(ctx context.Context, items []*source.Item, hash func(ctx context.Context, worker int, item *source.Item) uint64) ([]uint64, error) {
 	const run = 64
 	digests := make([]uint64, len(items))
-	return digests, pool.Each(ctx, d.options.Workers, (len(items)+run-1)/run, func(ctx context.Context, worker, n int) error {
+	return digests, pool.Each(ctx, cap(d.packers), (len(items)+run-1)/run, func(ctx context.Context, worker, n int) error {
 		for i := n * run; i < min((n+1)*run, len(items)); i++ {
 			digests[i] = hash(ctx, worker, items[i])
 		}

@@ -2,12 +2,14 @@ package encode
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -37,6 +39,9 @@ func (p *packer) pack(ctx context.Context, c *chunk) {
 		}
 		if err != nil {
 			p.digest, p.input, c.problems = 0, 0, append(c.problems, p.listing.Problem(item, err))
+		}
+		if errors.Is(err, store.ErrUnavailable) {
+			return
 		}
 		if p.compares {
 			c.digests = append(c.digests, p.digest)

@@ -40,7 +40,7 @@ type Plan struct {
 	// hashesStored takes that hash after the transform, since of the base's samples only the stored images are known.
 	hashesStored bool
 
-	packers chan *packer // Taking one is leave to use a core.
+	packers chan *packer // Taking one is leave to use a core, or to wait for a bucket.
 	chunks  pool.FreeList[chunk]
 	done    progress.Counter
 	doomed  atomic.Bool // Nothing will be published, so samples are only checked.
@@ -77,8 +77,8 @@ func NewPlan(ctx context.Context, from source.Source, folder string, options Opt
 }
 
 func (p *Plan) hirePackers() {
-	p.packers = make(chan *packer, p.options.Workers)
-	for range p.options.Workers {
+	p.packers = make(chan *packer, p.listing.Readers(p.options.Workers))
+	for range cap(p.packers) {
 		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: p.options.Decoding.MaxPixels}}
 	}
 }

@@ -2,12 +2,14 @@ package encode
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Written is the outcome of one shard. Its bad samples only shorten it.
@@ -32,7 +34,8 @@ type chunk struct {
 	problems problem.List
 }
 
-// WriteShard stages shard number i. It is safe for concurrent use, and all calls together use at most Options.Workers cores.
+// WriteShard stages shard number i. It is safe for concurrent use, and all calls together use at most
+// Options.Workers cores, unless the source is in a bucket.
 func (p *Plan) WriteShard(ctx context.Context, stage shard.Stage, i int) (written Written, err error) {
 	if kept, ok := p.reuse(ctx, stage, p.shards[i]); ok {
 		return kept, nil
@@ -58,7 +61,7 @@ func (p *Plan) rehearse(ctx context.Context, i int) (written Written, err error)
 
 func (p *Plan) fill(ctx context.Context, i int, written *Written, add func([]byte) error) error {
 	return pool.Ordered[*chunk]{
-		Workers: min(p.options.Workers, 2*p.options.Workers/p.shardsAtOnce()),
+		Workers: min(cap(p.packers), 2*cap(p.packers)/p.shardsAtOnce()),
 		Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
 			for items := p.shards[i].items; len(items) > 0 && err == nil; {
 				next := p.chunks.Get()
@@ -75,6 +78,9 @@ func (p *Plan) fill(ctx context.Context, i int, written *Written, add func([]byt
 		},
 		Consume: func(c *chunk) error {
 			defer p.chunks.Put(c)
+			if last := len(c.problems) - 1; last >= 0 && errors.Is(c.problems[last], store.ErrUnavailable) {
+				return c.problems[last]
+			}
 			written.Problems, written.Digests = append(written.Problems, c.problems...), append(written.Digests, c.digests...)
 			written.inputs = append(written.inputs, c.inputs...)
 			p.done.Add(int64(len(c.items)))

@@ -1,14 +1,19 @@
 package label
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/store"
 )
 
 // maxFileSize is many times the largest vocabulary in use. It turns away a shard
@@ -16,16 +21,28 @@ import (
 const maxFileSize = 64 << 20
 
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if len(content) > maxFileSize {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, maxFileSize>>20)
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", address.Public(path), maxFileSize>>20)
 	}
 	return content, err
+}
+
+// open takes a URL too, and keeps to the operating system for a path, which may be a pipe's.
+func open(path string) (io.ReadCloser, error) {
+	if !store.IsURL(path) {
+		return os.Open(path)
+	}
+	file, err := store.OrDefault(nil).Open(context.Background(), path)
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, 0, math.MaxInt64), file}, err
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -43,7 +60,7 @@ func parseLines(path string, parse func(lines []string) error) error {
 	}
 	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", address.Public(path), err)
 	}
 	lines := strings.Split(lineEnds.Replace(string(content)), "\n")
 	// A lone space may be a charset's last character.
@@ -52,11 +69,11 @@ func parseLines(path string, parse func(lines []string) error) error {
 	}
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return fmt.Errorf("%s: line %d is not UTF-8 text: save the file as UTF-8", path, i+1)
+			return fmt.Errorf("%s: line %d is not UTF-8 text: save the file as UTF-8", address.Public(path), i+1)
 		}
 	}
 	if err := parse(lines); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", address.Public(path), err)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/label/internal/sentencepiece"
 )
 
@@ -25,11 +26,11 @@ func LoadSentencePiece(path string, options Options) (*SentencePiece, error) {
 	}
 	model, err := sentencepiece.Parse(content)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", address.Public(path), err)
 	}
 	s, pieces := &SentencePiece{model: model}, model.Pieces()
 	if s.vocabulary, err = newVocabulary("SentencePiece model", pieces, sha256.Sum256(content), options); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", address.Public(path), err)
 	}
 	for id := range pieces {
 		s.spellings[int(s.first)+id] = model.Spell(id)

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 )
 
@@ -31,7 +32,7 @@ func InFile(file string, cause error) *Error {
 		placed = *known
 	}
 	if placed.File == "" {
-		placed.File = file
+		placed.File = address.Public(file)
 	}
 	// The operating system's errors would name the file a second time.
 	if pathErr, ok := errors.AsType[*fs.PathError](placed.Err); ok && pathErr.Path == placed.File {

@@ -31,7 +31,7 @@ func (c *Catalog) UnlistedIndexFiles(ctx context.Context) (paths []string, err e
 			continue
 		}
 		entries, err := list(ctx, c.files, store.Join(folder, indexFolder))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errors.ErrUnsupported) {
 			return nil, problem.InFile(store.Join(folder, indexFolder), err)
 		}
 		for _, entry := range manifest.entries() {

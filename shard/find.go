@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
@@ -29,7 +32,11 @@ func Find(ctx context.Context, path string, options Options) (*Catalog, error) {
 // FindAll is Find for several paths, and lists a shard once however often it is
 // named. It goes on past a path that fails, and returns a Catalog in any case.
 func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, errs problem.List) {
-	options.Store = store.OrDefault(options.Store)
+	options.Store, paths = store.OrDefault(options.Store), slices.Clone(paths)
+	for i := range paths {
+		options.Store, paths[i] = store.Conceal(options.Store, paths[i])
+	}
+	options.Store, options.Manifest = store.Conceal(options.Store, options.Manifest)
 	f := finder{Catalog: &Catalog{files: options.Store, folders: map[string]*Manifest{}}, options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{}}
 	if options.Manifest != "" {
 		var err error
@@ -104,20 +111,61 @@ func (f *finder) addPath(ctx context.Context, path string) error {
 	case err == nil:
 		return f.addFiles(ctx, map[string]fs.FileInfo{path: info})
 	}
-	members := map[string]fs.FileInfo{}
-	for _, member := range expandAt(path) {
-		if members[member], err = f.files.Stat(ctx, member); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	switch {
+	members, statErr := f.statAll(ctx, expandAt(path))
+	switch u, _ := address.Parse(path); {
+	case statErr != nil:
+		return statErr
 	case len(members) > 0:
 		return f.addFiles(ctx, members)
 	case isGlob(path):
 		return f.addGlob(ctx, path)
-	default:
-		return err
+	case u.IsWeb() && errors.Is(err, fs.ErrNotExist): // Few servers answer for a folder.
+		if _, missing := f.files.Stat(ctx, store.Join(path, ManifestName)); missing == nil {
+			return f.addFolder(ctx, path)
+		}
 	}
+	return err
+}
+
+// statAll gives nil for a file that is missing.
+func (f *finder) statAll(ctx context.Context, paths []string) (map[string]fs.FileInfo, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	var mutex sync.Mutex
+	found := map[string]fs.FileInfo{}
+	return found, store.Each(ctx, paths[0], len(paths), func(i int) error {
+		info, err := f.files.Stat(ctx, paths[i])
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		found[paths[i]] = info
+		return nil
+	})
+}
+
+// listOrAsk lists a folder or, where a store cannot, looks for the shards that its manifest names.
+func (f *finder) listOrAsk(ctx context.Context, folder string) (map[string]fs.FileInfo, error) {
+	entries, unlistable := list(ctx, f.files, folder)
+	if !errors.Is(unlistable, errors.ErrUnsupported) {
+		return entries, unlistable
+	}
+	manifest, err := f.manifestIn(ctx, folder)
+	if manifest == nil {
+		return nil, cmp.Or(err, unlistable)
+	}
+	var paths []string
+	for _, name := range manifest.names() {
+		paths = append(paths, store.Join(folder, name))
+	}
+	found, err := f.statAll(ctx, paths)
+	entries = map[string]fs.FileInfo{}
+	for path, info := range found {
+		entries[store.Base(path)] = info
+	}
+	return entries, err
 }
 
 // addGlob also takes in the missing shards that the pattern would have matched.
@@ -174,7 +222,7 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 	if _, added := f.folders[folder]; added {
 		return nil
 	}
-	entries, err := list(ctx, f.files, folder)
+	entries, err := f.listOrAsk(ctx, folder)
 	if err != nil {
 		return err
 	}

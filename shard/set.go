@@ -13,6 +13,7 @@ package shard
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/splits"
@@ -62,7 +64,7 @@ func Open(ctx context.Context, path string, options Options) (*Set, error) {
 	}
 	sets := catalog.Sets()
 	if len(sets) > 1 {
-		return nil, splits.Ambiguous(path, catalog.Splits())
+		return nil, splits.Ambiguous(address.Public(path), catalog.Splits())
 	}
 	if err := catalog.Err(); err != nil {
 		return nil, err
@@ -137,15 +139,26 @@ func Locate(starts []int64, n int64) (shard int, ok bool) {
 // Fingerprint tells sets apart, wherever they are stored. It covers each
 // shard's size and checksum or, with no manifest, its size and both ends.
 func (s *Set) Fingerprint(ctx context.Context) (uint64, error) {
-	hash := xxh3.New()
-	for _, shard := range s.Shards {
+	hashes := make([]byte, 8*len(s.Shards))
+	err := s.Each(ctx, func(i int, shard *Shard) error {
+		hash := xxh3.New()
 		if shard.Entry != nil && shard.Entry.Checksum != "" {
 			fmt.Fprintln(hash, shard.Size, shard.Entry.Checksum)
 		} else if err := shard.hashEnds(ctx, hash); err != nil {
-			return 0, problem.InFile(shard.Path, err)
+			return problem.InFile(shard.Path, err)
 		}
+		binary.LittleEndian.PutUint64(hashes[8*i:], hash.Sum64())
+		return nil
+	})
+	return xxh3.Hash(hashes), err
+}
+
+// Each visits every shard, and returns the first error. Shards in a remote store are visited many at once.
+func (s *Set) Each(ctx context.Context, visit func(i int, shard *Shard) error) error {
+	if len(s.Shards) == 0 {
+		return nil
 	}
-	return hash.Sum64(), nil
+	return store.Each(ctx, s.Shards[0].Path, len(s.Shards), func(i int) error { return visit(i, s.Shards[i]) })
 }
 
 func (s *Shard) hashEnds(ctx context.Context, hash io.Writer) error {

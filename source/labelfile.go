@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
+	"github.com/tfshard/tfshard/store"
 )
 
 // classEnding marks the files in which a WebDataset keeps class numbers.
@@ -55,9 +57,11 @@ func (l *lister) labelFileOf(image, ending string) *tree.File {
 func (l *lister) readLabelFiles(ctx context.Context) error {
 	const run = 256
 	errs := make([]error, len(l.items))
-	err := pool.Each(ctx, pool.Workers(0), (len(l.items)+run-1)/run, func(ctx context.Context, _, n int) error {
+	err := pool.Each(ctx, readersOf(l.Path(""), pool.Workers(0)), (len(l.items)+run-1)/run, func(ctx context.Context, _, n int) error {
 		for i := n * run; i < min((n+1)*run, len(l.items)); i++ {
-			errs[i] = l.readLabelFile(ctx, &l.items[i])
+			if errs[i] = l.readLabelFile(ctx, &l.items[i]); errors.Is(errs[i], store.ErrUnavailable) {
+				return errs[i]
+			}
 		}
 		return nil
 	})

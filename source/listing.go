@@ -12,6 +12,8 @@ import (
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source/internal/download"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Item is a sample that has not been read.
@@ -161,6 +163,17 @@ func (l *Listing) Fingerprint(items []*Item) uint64 {
 
 // Path tells a person where the source is.
 func (l *Listing) Path() string { return l.files.Path("") }
+
+// Readers returns how many samples to load at once, given so many cores. In a bucket that is more, since each is a wait.
+func (l *Listing) Readers(cores int) int { return readersOf(l.Path(), cores) }
+
+func readersOf(path string, cores int) int {
+	const inFlight = 64
+	if store.IsURL(path) && !download.IsURL(path) {
+		return max(cores, inFlight)
+	}
+	return cores
+}
 
 // Problem places a cause at an item.
 func (l *Listing) Problem(item *Item, cause error) *problem.Error {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/download"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -47,8 +48,8 @@ func Folder(path string, options Options) Source {
 // Recognizes reports whether a path is named like a source that is no folder.
 func Recognizes(name string) bool {
 	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"}
-	return download.IsURL(name) || isYAML(name) ||
-		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(name), ending) })
+	return isYAML(name) ||
+		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(address.Public(name)), ending) })
 }
 
 func isYAML(name string) bool {
@@ -93,12 +94,7 @@ func (s located) List(ctx context.Context) (_ *Listing, err error) {
 }
 
 // name is the path as messages give it.
-func (s located) name() string {
-	if download.IsURL(s.path) {
-		return download.Public(s.path)
-	}
-	return s.path
-}
+func (s located) name() string { return address.Public(s.path) }
 
 func (s located) open(ctx context.Context) (tree.Tree, error) {
 	openFile := s.download

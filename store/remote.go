@@ -12,8 +12,12 @@ import (
 
 // These functions let a store that is far away save requests. On any other they do the plain thing.
 
-// ErrChanged means that a file is no longer the one that was found.
-var ErrChanged = errors.New("the file changed after the data set was opened")
+var (
+	// ErrChanged means that a file is no longer the one that was found.
+	ErrChanged = errors.New("the file changed after the data set was opened")
+	// ErrUnavailable is a failure of a remote store, which says nothing of the file. Such a sample is never skipped as bad.
+	ErrUnavailable = errors.New("the store is not available")
+)
 
 // Each calls do for every number below n, and returns the error of the lowest that
 // fails. If they work on files near a path that is a URL, many calls wait at once.

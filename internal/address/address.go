@@ -1,7 +1,11 @@
 // Package address takes URLs apart as plain text, since a bucket's keys are not escaped.
 package address
 
-import "strings"
+import (
+	"errors"
+	"net/url"
+	"strings"
+)
 
 // URL is scheme://user@host/path?query, with each separator kept in its part.
 type URL struct {
@@ -45,4 +49,12 @@ func Public(path string) string {
 	}
 	u.User, u.Query = "", ""
 	return u.String()
+}
+
+// Cause returns why a request failed, without its URL, which may hold a signature or an upload's token.
+func Cause(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return Cause(failure.Err)
+	}
+	return err
 }

@@ -9,13 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tfshard/tfshard/internal/address"
 )
 
 // Request asks for one file.
@@ -32,17 +32,8 @@ type Request struct {
 
 // IsURL reports whether a path is one to download.
 func IsURL(path string) bool {
-	scheme, _, found := strings.Cut(strings.ToLower(path), "://")
-	return found && (scheme == "http" || scheme == "https")
-}
-
-// Public returns a URL without its user and query, which may be secrets.
-func Public(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return "the URL"
-	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
+	u, _ := address.Parse(path)
+	return u.IsWeb()
 }
 
 // Check reads content, and fails unless it has the given SHA-256.

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/source/internal/download"
 )
 
@@ -141,5 +142,5 @@ func TestCancellingStopsADownloadAndShowsNoSecret(t *testing.T) {
 	s := serve(t, func(_ http.ResponseWriter, r *http.Request) { cancel(); <-r.Context().Done() })
 	_, err := download.Open(ctx, s.Request)
 	require.ErrorIs(t, err, context.Canceled)
-	assert.NotContains(t, err.Error()+download.Public(s.URL), "secret")
+	assert.NotContains(t, err.Error()+address.Public(s.URL), "secret")
 }

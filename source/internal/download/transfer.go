@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
+
+	"github.com/tfshard/tfshard/internal/address"
 )
 
 // maxFailures bounds the attempts in a row that get no further than those before them.
@@ -54,7 +55,7 @@ func (t *transfer) attempt(ctx context.Context) error {
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.URL, nil)
 	if err != nil {
-		return finalError{withoutURL(err)}
+		return finalError{address.Cause(err)}
 	}
 	request.Header.Set("Accept-Encoding", "identity") // Or a .tar.gz could arrive decompressed.
 	if t.size > 0 {
@@ -62,7 +63,7 @@ func (t *transfer) attempt(ctx context.Context) error {
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return withoutURL(err)
+		return address.Cause(err)
 	}
 	defer response.Body.Close()
 	return t.receive(response)
@@ -107,12 +108,4 @@ func (t *transfer) Write(p []byte) (int, error) {
 		t.Progress(t.size, t.total)
 	}
 	return n, nil
-}
-
-// withoutURL drops the address from an error, since it may hold a secret.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/tfshard/tfshard/store"
 )
@@ -55,18 +56,19 @@ func (f Folder) Walk(ctx context.Context, folder string) (*Contents, error) {
 	} else if !top.IsDir() {
 		return nil, errors.New("not a folder")
 	}
-	w := walk{Folder: f, above: append(parentsOf(f.Top), top)}
-	if err := cmp.Or(w.visit(ctx, ""), ctx.Err()); err != nil {
+	w := walk{Folder: f}
+	if err := cmp.Or(w.visit(ctx, "", append(parentsOf(f.Top), top)), ctx.Err()); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(w.Files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(w.Faults, func(a, b Fault) int { return cmp.Compare(a.Name, b.Name) })
 	return &w.Contents, nil
 }
 
 type walk struct {
 	Folder
 	Contents
-	above []fs.FileInfo // A link to one of these folders would be a loop.
+	mutex sync.Mutex // In a bucket, folders are listed at once.
 }
 
 // parentsOf returns the folders around a local one.
@@ -81,14 +83,16 @@ func parentsOf(folder string) (parents []fs.FileInfo) {
 	return parents
 }
 
-func (w *walk) visit(ctx context.Context, dir string) error {
+// visit is given the folders above dir, a link to any of which would be a loop.
+func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error {
 	var subfolders []fs.FileInfo
 	for entry, err := range w.Store.List(ctx, w.Path(dir)) {
 		if err != nil {
 			return err
 		}
+		w.mutex.Lock()
 		switch name := Join(dir, entry.Name()); {
-		case isHidden(entry.Name()) || entry.IsDir() && w.loops(entry):
+		case isHidden(entry.Name()) || entry.IsDir() && loops(entry, above):
 			w.Hidden++
 		case entry.IsDir():
 			subfolders = append(subfolders, entry)
@@ -99,20 +103,23 @@ func (w *walk) visit(ctx context.Context, dir string) error {
 		default:
 			w.Faults = append(w.Faults, Fault{name, errNotRegular, false})
 		}
+		w.mutex.Unlock()
 	}
-	for _, subfolder := range subfolders {
-		name := Join(dir, subfolder.Name())
-		w.above = append(w.above, subfolder)
-		if err := w.visit(ctx, name); err != nil {
-			w.Faults = append(w.Faults, Fault{name, err, true})
+	return store.Each(ctx, w.Top, len(subfolders), func(i int) error {
+		name := Join(dir, subfolders[i].Name())
+		err := w.visit(ctx, name, append(slices.Clip(above), subfolders[i]))
+		if err == nil || errors.Is(err, store.ErrUnavailable) {
+			return err
 		}
-		w.above = w.above[:len(w.above)-1]
-	}
-	return nil
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.Faults = append(w.Faults, Fault{name, err, true})
+		return nil
+	})
 }
 
 var errNotRegular = errors.New("not a regular file")
 
-func (w *walk) loops(entry fs.FileInfo) bool {
-	return slices.ContainsFunc(w.above, func(above fs.FileInfo) bool { return os.SameFile(above, entry) })
+func loops(entry fs.FileInfo, above []fs.FileInfo) bool {
+	return slices.ContainsFunc(above, func(folder fs.FileInfo) bool { return os.SameFile(folder, entry) })
 }

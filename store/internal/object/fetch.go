@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -33,7 +34,7 @@ func (p place) fetch(ctx context.Context, options Options, buffer []byte, offset
 	}
 }
 
-// brokenBody holds only the words of its cause, since callers take io.EOF and its like for the end of the file.
+// brokenBody is a failure that a new request may get past.
 type brokenBody struct{ error }
 
 func (p place) attempt(ctx context.Context, patience time.Duration, buffer []byte, offset int64, pinned *Info) (n int, _ Info, _ error) {
@@ -62,7 +63,7 @@ func (p place) attempt(ctx context.Context, patience time.Duration, buffer []byt
 	for wanted := int(min(int64(len(buffer)), info.Bytes-offset)); n < wanted; {
 		read, err := body.Read(buffer[n:wanted])
 		if n += read; err != nil && n < wanted {
-			return n, info, brokenBody{errors.New(withoutURL(cmp.Or(context.Cause(ctx), err)).Error())}
+			return n, info, brokenBody{address.Cause(cmp.Or(context.Cause(ctx), err))}
 		} else if read > 0 {
 			silence.Reset(patience)
 		}

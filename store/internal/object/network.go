@@ -3,11 +3,9 @@ package object
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"net/url"
 	"time"
 )
 
@@ -53,7 +51,7 @@ func (o Options) Tune(t *http.Transport) {
 		}
 		return impatientConn{conn, o.Patience}, nil
 	}
-	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost, t.IdleConnTimeout = 0, 512, 0, o.Patience/2
+	t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost, t.IdleConnTimeout = 0, 512, 512, o.Patience/2
 	t.DisableCompression = true       // Offsets count the stored bytes.
 	t.Protocols = new(http.Protocols) // HTTP/2 would squeeze all ranges through one connection.
 	t.Protocols.SetHTTP1(true)
@@ -84,12 +82,4 @@ func (c impatientConn) Write(p []byte) (written int, err error) {
 		n, err = c.Conn.Write(p[written:min(written+piece, len(p))])
 	}
 	return written, err
-}
-
-// withoutURL keeps only the cause of a failed request, since its URL may hold a signature or an upload's token.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return withoutURL(failure.Err)
-	}
-	return err
 }

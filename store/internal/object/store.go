@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,7 +48,20 @@ func (p place) fail(operation string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &fs.PathError{Op: operation, Path: address.Public(p.path), Err: withoutURL(err)}
+	if err = address.Cause(err); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrChanged) {
+		err = unavailable{err}
+	}
+	return &fs.PathError{Op: operation, Path: address.Public(p.path), Err: err}
+}
+
+// unavailable lets only a few causes through. A broken connection's is io.EOF, which callers would take for the end of the file.
+type unavailable struct{ cause error }
+
+func (u unavailable) Error() string { return u.cause.Error() }
+
+func (u unavailable) Is(target error) bool {
+	return target == store.ErrUnavailable ||
+		slices.Contains([]error{fs.ErrPermission, errors.ErrUnsupported, context.Canceled, context.DeadlineExceeded}, target) && errors.Is(u.cause, target)
 }
 
 func (s *Store) locate(ctx context.Context, path string) (p place, err error) {

@@ -1,0 +1,90 @@
+// Package localcopy keeps what is read of remote shards on the local disk, so
+// that later epochs and runs need not download it again.
+package localcopy
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"iter"
+	"sync"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/store"
+)
+
+// DefaultMaxSize is the default of Options.MaxSize.
+const DefaultMaxSize = 20e9
+
+// Options adjust New.
+type Options struct {
+	// Folder holds the copy. Ranks and different jobs can share it.
+	Folder string
+	// MaxSize bounds the folder, in bytes. What does not fit is downloaded each time.
+	MaxSize int64
+	// Warn, if set, hears once that the folder is full or cannot be written. Neither stops a read.
+	Warn func(error)
+}
+
+// copier is a Store that answers store.Reopen, by which shards are opened, from the folder.
+type copier struct {
+	store.Store
+	Options
+	began  time.Time
+	wanted sync.Map // The keys are the ids of all files that were found. Their blocks are never evicted.
+	blocks sync.Map // From a blockID to its *block.
+	// buffers bounds the blocks that are in memory. Each is made when it is first needed.
+	buffers chan []byte
+	room    room
+}
+
+// New returns files, or the default store if that is nil, with a local copy of the shards at URLs.
+func New(files store.Store, options Options) store.Store {
+	const maxBuffers = 32
+	options.MaxSize = cmp.Or(options.MaxSize, DefaultMaxSize)
+	c := &copier{Store: store.OrDefault(files), Options: options, began: time.Now(), buffers: make(chan []byte, maxBuffers)}
+	for range maxBuffers {
+		c.buffers <- nil
+	}
+	return c
+}
+
+// want returns the id of a file's content, and protects its blocks.
+func (c *copier) want(path string, stamp store.Stamp) uint64 {
+	id := xxh3.HashStringSeed(store.Join(address.Public(path))+"\x00"+stamp.Version, uint64(stamp.Size))
+	c.wanted.Store(id, nil)
+	return id
+}
+
+func (c *copier) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
+	info, err := c.Store.Stat(ctx, path)
+	if err == nil {
+		c.want(path, store.StampOf(info))
+	}
+	return info, err
+}
+
+func (c *copier) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, error] {
+	return func(yield func(fs.FileInfo, error) bool) {
+		for info, err := range c.Store.List(ctx, folder) {
+			if err == nil {
+				c.want(store.Join(folder, info.Name()), store.StampOf(info))
+			}
+			if !yield(info, err) {
+				return
+			}
+		}
+	}
+}
+
+// Reopen is for store.Reopen. A file with no version could change unseen, and is not copied.
+func (c *copier) Reopen(ctx context.Context, path string, found store.Stamp) (store.File, error) {
+	remote, err := store.Reopen(ctx, c.Store, path, found)
+	if err != nil || !store.IsURL(path) || found.Version == "" {
+		return remote, err
+	}
+	return &file{File: remote, copier: c, id: c.want(path, found), size: found.Size}, nil
+}
