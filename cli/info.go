@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -77,11 +78,11 @@ func describeSummary(out *output, path string, s *inspect.Summary) {
 		out.say("")
 		sayTable(out, s.FeatureTable())
 	}
-	const bars, barWidth = 20, 30
+	const bars, barWidth, labelWidth = 20, 30, 36
 	for _, chart := range s.LabelCharts(bars) {
 		rows = nil
 		for _, bar := range chart.Bars {
-			rows = append(rows, []string{strings.Repeat("#", int(bar.Share*barWidth+0.999)), human.Number(bar.Count), bar.Label})
+			rows = append(rows, []string{shorten(bar.Label, labelWidth), strings.Repeat("#", int(math.Ceil(bar.Share*barWidth))), human.Number(bar.Count)})
 		}
 		out.say("")
 		out.say("%s", chart.Title)

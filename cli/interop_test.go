@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/cli"
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/record"
 )
 
 // call runs the command, which must end with the given code, and returns its output.
@@ -153,5 +154,23 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 			_, description, _ := strings.Cut(call(t, 0, "", name, "--help"), "DESCRIPTION:")
 			assert.Contains(t, description, "tfshard "+name+" ")
 		}
+	}
+}
+
+func TestTheRecordedSizeDecidesTheFrameOfBoxes(t *testing.T) {
+	const turned, kept = `[[[0.75,0,0.25,0.5]]]`, `[[[0,0,0.5,0.25]]]`
+	for _, c := range []struct {
+		width, height int
+		boxes         string
+		verifyCode    int
+	}{{16, 8, turned, 0}, {8, 16, kept, 0}, {5, 5, turned, 1}} {
+		example := fixture.Features{
+			"image/encoded": fixture.Oriented(fixture.JPEG(16, 8, 0), 6), "image/width": c.width, "image/height": c.height,
+			"image/object/bbox/xmin": []float32{0}, "image/object/bbox/ymin": []float32{0},
+			"image/object/bbox/xmax": []float32{0.5}, "image/object/bbox/ymax": []float32{0.25},
+		}.Example()
+		folder := fixture.Files{"a.record": fixture.Records(record.None, example)}.Write(t)
+		assert.Contains(t, call(t, 0, "", "read", folder, "--list"), c.boxes)
+		assert.Equal(t, c.verifyCode == 1, strings.Contains(call(t, c.verifyCode, "", "verify", "--deep", folder, "--json"), "EXIF rotation"))
 	}
 }

@@ -12,11 +12,12 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
+	"github.com/tfshard/tfshard/store"
 )
 
 // isDump reports whether pack's source is records as cat prints them.
 func isDump(path string) bool {
-	return path == stdinPath || strings.HasSuffix(strings.ToLower(path), ".jsonl")
+	return path == stdinPath || strings.HasSuffix(strings.ToLower(store.Base(path)), ".jsonl")
 }
 
 func packDump(ctx context.Context, out *output, command *cli.Command, path, folder string, packing encode.Options) (err error) {

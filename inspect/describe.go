@@ -127,13 +127,14 @@ func spread(file *File, count int64, seed uint64) (numbers []int64) {
 	return numbers
 }
 
-// walk counts a file's records. It examines each with a chance that follows from the size of the first.
+// walk counts a file's records. It examines each with a chance that follows from their mean size so far.
 func (d *describer) walk(ctx context.Context, i int, t *tally) (err error) {
-	oneIn := uint64(0)
+	oneIn, due := uint64(0), int64(0)
 	want := func(n int64) bool { return oneIn <= 1 || mix.Pair(uint64(i), uint64(n))%oneIn == 0 }
 	d.ends[i], err = d.in.Files[i].Walk(ctx, want, func(r Record) error {
-		if size := int64(len(r.Payload)) + record.Overhead; r.Place.Record == 0 && !d.All && !d.counted {
-			oneIn = uint64(d.bytes / size / (2 * sampleSize(size)))
+		if n := r.Place.Record; n >= due && !d.All && !d.counted {
+			size := (r.Place.Offset + int64(len(r.Payload)) + record.Overhead) / (n + 1)
+			oneIn, due = uint64(d.bytes/size/sampleSize(size)), 2*n+1
 		}
 		return t.add(r)
 	})

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
@@ -35,7 +37,8 @@ type File struct {
 	// Compression is known from the manifest, or once a record has been read.
 	Compression record.Compression
 
-	stream *record.Reader
+	stream  *record.Reader
+	cursors *pool.FreeList[shard.Cursor] // Shared by an Input's files, since each has a large buffer.
 }
 
 // Open finds the shards at path, in any form that [shard.Open] takes, and reads none of them.
@@ -44,10 +47,10 @@ func Open(ctx context.Context, path string, options shard.Options) (*Input, erro
 	if err != nil {
 		return nil, err
 	}
-	in := &Input{Path: path, catalog: *catalog}
+	in, cursors := &Input{Path: address.Public(path), catalog: *catalog}, new(pool.FreeList[shard.Cursor])
 	for _, set := range catalog.Sets() {
 		for _, s := range set.Shards {
-			file := &File{Path: s.Path, Split: s.Split, Shard: s}
+			file := &File{Path: s.Path, Split: s.Split, Shard: s, cursors: cursors}
 			if s.Entry != nil {
 				file.Compression = s.Entry.Compression
 			}
@@ -117,7 +120,7 @@ func (r Record) Parse(view *proto.View) bool {
 	return string(r.Payload) == "\n\x00" // No features.
 }
 
-// ErrStop, returned by a visitor, ends a walk without an error.
+// ErrStop is what a visitor returns to end a walk without an error.
 var ErrStop = errors.New("stop")
 
 type cursor interface {
@@ -132,12 +135,13 @@ type cursor interface {
 func (f *File) Walk(ctx context.Context, want func(n int64) bool, visit func(Record) error) (record.Position, error) {
 	var records cursor = f.stream
 	if f.Shard != nil {
-		var inShard shard.Cursor
+		inShard := f.cursors.Get()
+		defer f.cursors.Put(inShard)
 		defer inShard.Close()
 		if err := inShard.Start(ctx, f.Shard); err != nil {
 			return record.Position{}, err
 		}
-		records = &inShard
+		records = inShard
 	}
 	var err error
 	for err == nil && (f.Shard != nil || ctx.Err() == nil) {
@@ -184,7 +188,8 @@ func (f *File) Pick(ctx context.Context, numbers []int64, visit func(Record) err
 
 // seek reads each run of neighbouring records in one go.
 func (f *File) seek(ctx context.Context, numbers []int64, visit func(Record) error) (err error) {
-	var records shard.Cursor
+	records := f.cursors.Get()
+	defer f.cursors.Put(records)
 	defer records.Close()
 	for len(numbers) > 0 && err == nil {
 		run := 1

@@ -15,7 +15,7 @@ import (
 // ErrNoImage means that an Example has no feature that is known to hold an image.
 var ErrNoImage = errors.New("no image feature")
 
-// None, as the name of a label or key, leaves it out.
+// None stands for the name of a label or key that is to be left out.
 const None = "-"
 
 // Options say what detection cannot find. The zero value leaves all to it.

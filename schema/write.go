@@ -17,12 +17,10 @@ func (s Schema) Check(sample *Sample) error {
 	if len(sample.Images) != 1 {
 		return errors.New("it is a volume, which only the schema tfshard can hold")
 	}
-	switch format := codec.Sniff(sample.Images[0]); {
-	case format == codec.JPEG, format == codec.PNG:
-		return nil
-	default:
+	if format := codec.Sniff(sample.Images[0]); format != codec.JPEG && format != codec.PNG {
 		return fmt.Errorf("its format is %s, and the schema %s holds JPEG and PNG: convert it with --transform rgb", format, s.Convention)
 	}
+	return nil
 }
 
 // Kinds returns the kind of each feature that Write sets for every sample.

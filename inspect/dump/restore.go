@@ -66,7 +66,8 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 
 // RestoreFile is Restore for a file in options.From.Store.
 func RestoreFile(ctx context.Context, path, folder string, options reshard.Options) (*shard.Manifest, error) {
-	file, err := store.OrDefault(options.From.Store).Open(ctx, path)
+	files, path := store.Conceal(store.OrDefault(options.From.Store), path)
+	file, err := files.Open(ctx, path)
 	if err != nil {
 		return nil, problem.InFile(path, err)
 	}
@@ -75,12 +76,15 @@ func RestoreFile(ctx context.Context, path, folder string, options reshard.Optio
 }
 
 func explain(err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("this is not the form that `tfshard cat --full` prints: %q cannot be a JSON %s", wrong.Field, wrong.Value)
-	} else if errors.Is(err, io.ErrUnexpectedEOF) {
+	switch wrong, wrongType := errors.AsType[*json.UnmarshalTypeError](err); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return errors.New("the text ends inside this record")
-	} else if errors.Is(err, encoding.ErrInvalidUTF8) {
+	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return errors.New("the text is not UTF-8")
+	case wrongType && wrong.Field == "":
+		err = fmt.Errorf("each record is a JSON object of its own, and this is a JSON %s", wrong.Value)
+	case wrongType:
+		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
 	return fmt.Errorf("this is not the form that `tfshard cat --full` prints: %w", err)
 }

@@ -6,6 +6,7 @@
 package jsonvalue
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -98,13 +99,21 @@ func (b Bytes) MarshalJSON() ([]byte, error) { return AppendBytes(nil, b), nil }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (b *Bytes) UnmarshalJSON(text []byte) error {
+	// Package json would scan an image twice more.
+	if digits, ok := bytes.CutPrefix(text, []byte(`{"base64":"`)); ok {
+		if decoded, err := base64.StdEncoding.AppendDecode(nil, bytes.TrimSuffix(digits, []byte(`"}`))); err == nil {
+			*b = decoded
+			return nil
+		}
+	}
 	var plain string
 	var encoded struct{ Base64 *[]byte }
-	if text[0] == '"' && json.Unmarshal(text, &plain) == nil {
+	switch {
+	case text[0] == '"' && json.Unmarshal(text, &plain) == nil:
 		*b = Bytes(plain)
-	} else if json.Unmarshal(text, &encoded) == nil && encoded.Base64 != nil {
+	case json.Unmarshal(text, &encoded) == nil && encoded.Base64 != nil:
 		*b = *encoded.Base64
-	} else {
+	default:
 		return fmt.Errorf(`%.40s is neither a text nor {"base64": "..."}`, text)
 	}
 	return nil

@@ -29,7 +29,7 @@ func Example() {
 	options := reshard.Options{Shards: 2, Shuffle: true, Compression: new(record.Gzip)}
 	manifest, err := reshard.Run(context.Background(), []string{input}, filepath.Join(folder, "out"), options)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(manifest.Splits[0].Shards[1].Name, manifest.Splits[0].Records())
 	// Output: train-00001-of-00002.tfrecord 3

@@ -132,8 +132,9 @@ func (s *shuffler) hold(item keyed) {
 	if s.slab == len(s.slabs) {
 		s.slabs = append(s.slabs, make([]byte, 0, slabSize))
 	}
-	slab := append(s.slabs[s.slab], item.payload...)
-	s.slabs[s.slab], s.held = slab, append(s.held, keyed{item.key, slab[len(slab)-size:]})
+	slab := &s.slabs[s.slab]
+	*slab = append(*slab, item.payload...)
+	s.held = append(s.held, keyed{item.key, (*slab)[len(*slab)-size:]})
 }
 
 func (s *shuffler) release() {
