@@ -127,6 +127,9 @@ func (d *Decoder) decodeBMP(job *Job, h *Header, crop image.Rectangle) error {
 	}
 	out.Reset(crop.Dx(), crop.Dy(), channels)
 	for y := range out.Height {
+		if !f.topDown { // Memory is fastest read forwards.
+			y = out.Height - 1 - y
+		}
 		switch row := out.Row(y); channels {
 		case 1:
 			copy(row, d.indexes(&f, crop.Min.Y+y)[crop.Min.X:])

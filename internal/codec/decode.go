@@ -14,6 +14,7 @@ import (
 	"github.com/tfshard/tfshard/internal/jpeg"
 	"github.com/tfshard/tfshard/internal/pixel"
 	"github.com/tfshard/tfshard/internal/png"
+	"github.com/tfshard/tfshard/internal/webp"
 )
 
 // DefaultMaxPixels is the limit of a [Decoder] that sets none.
@@ -51,12 +52,14 @@ func (j *Job) channels() int {
 }
 
 // A Decoder decodes images on one goroutine. The zero value is ready. It keeps
-// its memory between calls, and soon stops allocating for JPEG and PNG.
+// its memory between calls, and soon stops allocating for JPEG, PNG, BMP and WebP.
 type Decoder struct {
 	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
 
 	jpeg      jpeg.Decoder
 	png       png.Decoder
+	webp      webp.Decoder
+	strips    stripDecoder
 	dicom     dicom.Decoder
 	converter converter
 	row       []uint8
@@ -75,7 +78,7 @@ func (d *Decoder) Decode(job *Job) error {
 }
 
 // Check proves that a file is whole and decodes to its last row. It makes no
-// pixels for JPEG and PNG.
+// pixels for JPEG, PNG, BMP, DICOM and the colours of WebP.
 func (d *Decoder) Check(data []byte) error {
 	h, err := d.admit(data)
 	if err == nil {
@@ -90,13 +93,15 @@ func (d *Decoder) check(data []byte, h *Header) error {
 		return d.jpeg.Decode(&jpeg.Job{Data: data})
 	case PNG:
 		return d.png.Check(data)
+	case WebP:
+		return d.webp.Check(data)
 	case DICOM:
 		return d.openDICOM(data)
 	case BMP:
 		_, err := d.openBMP(data)
 		return err
 	}
-	_, err := decodeByLibrary(data, h)
+	_, err := d.raster(data, h, image.Rectangle{Max: image.Pt(h.StoredSize())})
 	return err
 }
 
@@ -125,8 +130,13 @@ func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
 	return h, turns[h.Orientation].stored(crop, size), nil
 }
 
-func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) (err error) {
-	var src pixel.Raster
+func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) error {
+	stopsEarly := h.Format == JPEG || h.Format == WebP || h.Format == TIFF
+	if size, _ := h.Shrunk(job.Shrink); job.CheckAll && stopsEarly && crop.Dx()*crop.Dy() < size.X*size.Y {
+		if err := d.check(job.Data, h); err != nil {
+			return err
+		}
+	}
 	switch h.Format {
 	case JPEG:
 		return d.decodeJPEG(job, h, crop)
@@ -134,16 +144,29 @@ func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) (err error) 
 		return d.decodeDICOM(job, h, crop)
 	case BMP:
 		return d.decodeBMP(job, h, crop)
-	case PNG:
-		src, err = d.png.Decode(job.Data)
-	default:
-		src, err = rasterByLibrary(job.Data, h)
 	}
+	src, err := d.raster(job.Data, h, crop)
 	if err == nil {
-		src.Image = src.View(crop)
 		d.finish(job, h, &src)
 	}
 	return err
+}
+
+// raster returns the stored samples in a part of a PNG, WebP, TIFF or GIF file.
+func (d *Decoder) raster(data []byte, h *Header, part image.Rectangle) (r pixel.Raster, err error) {
+	switch h.Format {
+	case PNG:
+		if r, err = d.png.Decode(data); err == nil {
+			r.Image = r.View(part)
+		}
+	case WebP:
+		r.Image, err = d.webp.Decode(data, part)
+	case TIFF:
+		r, err = d.decodeTIFF(data, h, part)
+	default:
+		r, err = rasterByLibrary(func() (image.Image, error) { return decodeGIF(data) }, h, part)
+	}
+	return r, err
 }
 
 // finish converts the cropped samples of a file and makes them upright.

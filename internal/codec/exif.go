@@ -14,8 +14,11 @@ const (
 	tagStripOffsets    = 273
 	tagOrientation     = 274
 	tagSamplesPerPixel = 277
+	tagRowsPerStrip    = 278
 	tagStripByteCounts = 279
 	tagPlanar          = 284
+	tagPredictor       = 317
+	tagTileWidth       = 322
 	tagTileOffsets     = 324
 	tagTileByteCounts  = 325
 	tagExtraSamples    = 338
@@ -110,9 +113,11 @@ func (d directory) parse(entry []byte) field {
 
 func (f field) count() int { return len(f.values) / int(max(f.size, 1)) }
 
-// at returns value i as an integer of 16 or 32 bits, or 0 if there is none.
+// at returns value i as an integer of 8, 16 or 32 bits, or 0 if there is none.
 func (f field) at(i int) uint64 {
 	switch {
+	case i < f.count() && f.size == 1:
+		return uint64(f.values[i])
 	case i < f.count() && f.size == 2:
 		return uint64(f.order.Uint16(f.values[2*i:]))
 	case i < f.count() && f.size == 4:

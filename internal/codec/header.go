@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/pixel"
 	"github.com/tfshard/tfshard/internal/png"
+	"github.com/tfshard/tfshard/internal/webp"
 )
 
 // Header is what a file says of its image, before any pixel is decoded.
@@ -67,6 +68,11 @@ func readStoredHeader(format Format, data []byte) (_ Header, err error) {
 func pngHeader(data []byte) (Header, error) {
 	h, err := png.ReadHeader(data)
 	return Header{Width: h.Width, Height: h.Height, Orientation: exifOrientation(h.Exif), Gray: h.Gray(), Deep: h.Depth == 16}, err
+}
+
+func webpHeader(data []byte) (Header, error) {
+	f, err := webp.Parse(data)
+	return Header{Width: f.Size.X, Height: f.Size.Y, Orientation: exifOrientation(f.Exif)}, err
 }
 
 // Shrunk returns the size of the upright image when it is decoded with

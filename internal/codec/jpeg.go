@@ -22,12 +22,6 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 	if tooShort(job.Data, h.Width, h.Height, leastJPEGBits) {
 		return io.ErrUnexpectedEOF
 	}
-	// Only this decoder stops at a crop's end.
-	if size, _ := h.Shrunk(job.Shrink); job.CheckAll && crop.Dx()*crop.Dy() < size.X*size.Y {
-		if err := d.check(job.Data, h); err != nil {
-			return err
-		}
-	}
 	out, channels := job.Out, job.channels()
 	if job.Gray && !h.Gray {
 		out, channels = &d.raw, 3

@@ -90,6 +90,10 @@ func TestPhotosComeOutUpright(t *testing.T) {
 	requireAsInPillow(t, glob(t, testenv.Corpus(t, "images", "exif"), "*.jpg"))
 }
 
+func TestWebPOfRareOptions(t *testing.T) {
+	requireAsInPillow(t, glob(t, "..", "webp", "testdata", "*.webp"))
+}
+
 func TestFilesThatPillowWrites(t *testing.T) {
 	paths := glob(t, pillow(t, "write", testenv.Corpus(t, "images", "exif", "Landscape_1.jpg")), "*")
 	requireAsInPillow(t, paths)

@@ -8,26 +8,15 @@ import (
 	"github.com/tfshard/tfshard/internal/pixel"
 )
 
-// decodeByLibrary decodes a format for which tfshard has no decoder of its own.
-func decodeByLibrary(data []byte, h *Header) (_ image.Image, err error) {
+// rasterByLibrary returns a part of an image for which tfshard has no decoder of its own.
+func rasterByLibrary(decode func() (image.Image, error), h *Header, part image.Rectangle) (r pixel.Raster, err error) {
 	defer survive(&err)
-	switch h.Format {
-	case GIF:
-		return decodeGIF(data)
-	case TIFF:
-		return decodeTIFF(data, h)
-	default:
-		return decodeWebP(data)
+	img, err := decode()
+	if err == nil {
+		r = rasterOf(img, image.Rectangle{Max: image.Pt(h.StoredSize())})
+		r.Image = r.View(part)
 	}
-}
-
-func rasterByLibrary(data []byte, h *Header) (pixel.Raster, error) {
-	img, err := decodeByLibrary(data, h)
-	if err != nil {
-		return pixel.Raster{}, err
-	}
-	size := image.Pt(h.Width, h.Height)
-	return rasterOf(img, turns[h.Orientation].stored(image.Rectangle{Max: size}, size)), nil
+	return r, err
 }
 
 // rasterOf returns the samples of an image that a library decoded. What it

@@ -7,12 +7,17 @@ import (
 	"slices"
 
 	"golang.org/x/image/tiff"
+
+	"github.com/tfshard/tfshard/internal/pixel"
 )
 
-// Values of tagCompression and of tagPhotometric.
+// The values of some tags.
 const (
-	uncompressed, group3Fax, group4Fax = 1, 3, 4
-	blackIsZero, additive, inks        = 1, 2, 5
+	uncompressed, group3Fax, group4Fax, lzw, deflate, oldDeflate = 1, 3, 4, 5, 8, 32946 // tagCompression
+
+	blackIsZero, additive, inks = 1, 2, 5 // tagPhotometric
+	byDifference                = 2       // tagPredictor
+	straightAlpha               = 2       // tagExtraSamples
 )
 
 // unreadCompressions names the common ones that the TIFF library lacks.
@@ -58,7 +63,6 @@ func (p tiffPage) reader() io.Reader {
 	if !p.isCMYK() {
 		return bytes.NewReader(p.file)
 	}
-	const straightAlpha = 2
 	var entries [][]byte
 	for entry := range slices.Chunk(p.entries, entrySize) {
 		if tag := p.order.Uint16(entry); tag != tagPhotometric && tag != tagExtraSamples {
@@ -95,10 +99,11 @@ func tiffHeader(data []byte) (Header, error) {
 	}, err
 }
 
-func decodeTIFF(data []byte, h *Header) (image.Image, error) {
+// decodeTIFF returns a part of the first page.
+func (d *Decoder) decodeTIFF(data []byte, h *Header, part image.Rectangle) (r pixel.Raster, err error) {
 	p, err := openTIFF(data)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
 	ratio := maxLZWRatio // Deflate's and PackBits's are lower.
 	if p.value(tagCompression) == uncompressed {
@@ -106,8 +111,16 @@ func decodeTIFF(data []byte, h *Header) (image.Image, error) {
 	}
 	bits := max(p.value(tagBitsPerSample), 1) * uint64(max(p.field(tagBitsPerSample).count(), 1))
 	if !p.isFax() && tooShort(data, h.Width, h.Height, float64(bits)/float64(ratio)) {
-		return nil, io.ErrUnexpectedEOF
+		return r, io.ErrUnexpectedEOF
 	}
+	if !p.hasPlainStrips() {
+		return rasterByLibrary(p.decode, h, part)
+	}
+	r.Image, err = d.strips.decode(p, image.Pt(h.StoredSize()), part)
+	return r, err
+}
+
+func (p tiffPage) decode() (image.Image, error) {
 	img, err := tiff.Decode(p.reader())
 	if rgba, ok := img.(*image.NRGBA); ok && p.isCMYK() {
 		convertInks(rgba.Pix)

@@ -73,6 +73,16 @@ func FromBGRA(rgba, bgra []uint8, opaque bool) {
 	}
 }
 
+// FromARGB fills rgba from numbers that hold alpha, red, green and blue from the top byte down.
+func FromARGB(rgba []uint8, argb []uint32) {
+	if fromARGBVector(rgba, argb) {
+		return
+	}
+	for x, v := range argb[:len(rgba)/4] {
+		binary.BigEndian.PutUint32(rgba[4*x:], bits.RotateLeft32(v, 8))
+	}
+}
+
 // bytesOf returns s if it holds 8-bit samples, for which there are vector
 // kernels, and otherwise nil.
 func bytesOf[T Sample](s []T) []uint8 {

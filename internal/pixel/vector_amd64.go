@@ -2,7 +2,11 @@
 
 package pixel
 
-import "github.com/tfshard/tfshard/internal/cpu"
+import (
+	"unsafe"
+
+	"github.com/tfshard/tfshard/internal/cpu"
+)
 
 // Each function here does the work of its namesake with a vector kernel, or
 // reports that it cannot. It checks the bounds that the kernel relies on.
@@ -64,6 +68,10 @@ func fromBGRAVector(rgba, bgra []uint8, alpha uint32) bool {
 		fromBGRAAVX2(&rgba[0], &bgra[:4*n][0], n, alpha)
 	}
 	return fillsVector(n)
+}
+
+func fromARGBVector(rgba []uint8, argb []uint32) bool {
+	return fromBGRAVector(rgba, unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(argb))), 4*len(argb)), 0)
 }
 
 func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercept float64) bool {

@@ -33,7 +33,11 @@ def write(folder: Path, photo: str) -> None:
     save("plain.bmp", "1 L P RGB RGBA")
     for compression in ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits"):
         save(f"{compression}.tif", "1 L P RGB RGBA CMYK I;16", compression=compression)
-    save("predicted.tif", "L RGB I;16", compression="tiff_lzw", tiffinfo={317: 2})
+    save("predicted.tif", "L RGB RGBA I;16", compression="tiff_lzw", tiffinfo={317: 2})
+    save("strips.tif", "L RGB I;16", compression="tiff_adobe_deflate", tiffinfo={317: 2}, strip_size=900)
+    images["I;16B"] = Image.fromarray(np.asarray(wide).astype(">u2"))
+    save("big-endian.tif", "I;16B")
+    rgb.resize((40, 30)).resize((400, 300), Image.Resampling.NEAREST).save(folder / "runs.tif", compression="tiff_lzw")
     save("group3.tif", "1", compression="group3")
     save("group4.tif", "1", compression="group4")
     save("lossless.webp", "RGB RGBA", lossless=True)

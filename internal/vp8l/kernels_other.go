@@ -1,0 +1,12 @@
+//go:build !amd64 || noasm
+
+package vp8l
+
+// These stand in for the assembly, and are never called: cpu.AVX2 is false.
+
+func uncrossAVX2(_ *uint32, _ int, _ *uint32, _ int)      {}
+func unpredictAVX2(_, _ *uint32, _ int, _ *uint32, _ int) {}
+
+func readColorsAVX2(_ []uint32, _ []byte, _ uint, _ *uint64, _ *uint32, _ uint8) (int, uint) {
+	return 0, 0
+}
