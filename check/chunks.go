@@ -28,7 +28,7 @@ type chunk struct {
 	sightings []sighting
 }
 
-func (c *chunk) full() bool { return len(c.ends) >= 1024 || len(c.payloads) >= 2<<20 }
+func (c *chunk) full() bool { return len(c.ends) >= 1024 || len(c.payloads) >= 512<<10 }
 
 func (c *chunk) all() iter.Seq2[record.Position, []byte] {
 	return func(yield func(record.Position, []byte) bool) {

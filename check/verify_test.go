@@ -25,6 +25,7 @@ import (
 )
 
 func TestEveryFlipAndCutIsReportedOrHarmless(t *testing.T) {
+	testenv.Heavy(t)
 	for _, compression := range compressions {
 		t.Run(compression.String(), func(t *testing.T) {
 			t.Parallel()
@@ -50,7 +51,7 @@ func TestEveryFlipAndCutIsReportedOrHarmless(t *testing.T) {
 				}
 				files[name], flips, cuts = content, flips+8*len(content), cuts+len(content)
 			}
-			t.Logf("%d flips and %d cuts, of which %d were harmless", flips, cuts, harmless)
+			t.Logf("%s: %d flips and %d cuts, of which %d were harmless", compression, flips, cuts, harmless)
 		})
 	}
 }

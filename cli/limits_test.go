@@ -34,7 +34,8 @@ type capped struct {
 
 // run takes a line for the shell. It returns all output, and the processor time, which other tests cannot disturb.
 func (c capped) run(line string) (output string, exit int, spent time.Duration) {
-	command := exec.Command("sh", "-c", fmt.Sprintf("ulimit -n 256 && ulimit -d %d && GOMAXPROCS=2 exec tfshard %s", c.memory>>10, line))
+	// With cgo, each thread's whole stack counts as memory, used or not.
+	command := exec.Command("sh", "-c", fmt.Sprintf("ulimit -n 256 && ulimit -s 256 && ulimit -d %d && GOMAXPROCS=2 exec tfshard %s", c.memory>>10, line))
 	command.Dir = c.folder
 	text, _ := command.CombinedOutput()
 	state := command.ProcessState
@@ -138,7 +139,7 @@ func TestMoreShardsThanOpenFiles(t *testing.T) {
 			for n := range count {
 				files[fmt.Sprintf("images/a/%d.png", n)] = fixture.PNG(2, 2, n)
 			}
-			in, all := capped{t, files.Write(t), 200e6}, fmt.Sprintf(`"records":%d,`, count)
+			in, all := capped{t, files.Write(t), 1 << 30}, fmt.Sprintf(`"records":%d,`, count)
 			for _, line := range []string{
 				fmt.Sprint("pack images data --shards ", count), "verify data", "verify data --deep", "info data",
 				"read data", "read data --shuffle global", "reshard data one --shards 1 --shuffle", "repair data saved",

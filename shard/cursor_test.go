@@ -131,3 +131,27 @@ func TestAReplacedSetIsNotReadAsTheOldOne(t *testing.T) {
 	_, err := set.Record(t.Context(), 0)
 	assert.ErrorIs(t, err, shard.ErrChanged)
 }
+
+func TestRangesAmongVeryManyTinyRecords(t *testing.T) {
+	const count = 140_003
+	var payloads [][]byte
+	for n := range count {
+		payloads = append(payloads, fmt.Append(nil, n))
+	}
+	only := open(t, fixture.Files{"a.tfrecord": fixture.Records(record.None, payloads...)}.Write(t), shard.Options{}).Shards[0]
+	var cursor shard.Cursor
+	defer cursor.Close()
+	for _, base := range []int64{0, 65_530, count - 10} {
+		for from := base; from <= base+10; from++ {
+			for to := from; to <= base+10; to++ {
+				require.NoError(t, cursor.Range(t.Context(), only, from, to))
+				for _, want := range payloads[from:to] {
+					got, err := cursor.Next()
+					require.NoError(t, err)
+					require.Equal(t, want, got)
+				}
+				require.ErrorIs(t, cursor.Check(), io.EOF)
+			}
+		}
+	}
+}

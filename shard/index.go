@@ -55,7 +55,8 @@ func (c *indexCRC) Write(text []byte) (int, error) {
 type index struct {
 	records int64
 	plain   bool
-	offsets []int64 // Of each record, and then of the end. Empty if the shard is not seekable.
+	offsets []int64 // Of every 2^shift-th record, and then of the end. Empty if the shard is not seekable.
+	shift   int     // Above 0 only after a scan of very many tiny records.
 	blocks  []record.Block
 }
 
@@ -65,7 +66,8 @@ func (x *index) seekable() bool { return len(x.offsets) > 0 }
 // and the place of the record at which that part starts.
 func (x *index) extent(from, to, fileSize int64) (start record.Position, offset, end int64) {
 	if x.plain {
-		return record.Position{Record: from, Offset: x.offsets[from]}, x.offsets[from], x.offsets[to]
+		first, last := from>>x.shift, (to-1)>>x.shift+1
+		return record.Position{Record: first << x.shift, Offset: x.offsets[first]}, x.offsets[first], x.offsets[last]
 	}
 	startingBefore := func(n int64) int {
 		return sort.Search(len(x.blocks), func(i int) bool { return x.blocks[i].First.Record >= n })
@@ -215,12 +217,26 @@ func (s *Shard) scan(ctx context.Context) (*index, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if x.records++; cursor.Compression() == record.None {
-			x.offsets = append(x.offsets, cursor.Position().Offset)
+		if x.records++; cursor.Compression() == record.None && x.records&(1<<x.shift-1) == 0 {
+			x.mark(cursor.Position().Offset)
 		}
 	}
 	if x.plain = cursor.Compression() == record.None; !x.plain {
 		x.offsets = nil
+	} else if x.records&(1<<x.shift-1) != 0 {
+		x.offsets = append(x.offsets, cursor.Position().Offset)
 	}
 	return x, nil
+}
+
+// mark adds an offset. Where there are many, it drops every other one while those left lie within a page of each other.
+func (x *index) mark(offset int64) {
+	const many, page = 1 << 16, 4096
+	x.offsets = append(x.offsets, offset)
+	if gaps := len(x.offsets) - 1; gaps >= many && gaps%2 == 0 && offset < int64(gaps/2)*page {
+		for i := range gaps/2 + 1 {
+			x.offsets[i] = x.offsets[2*i]
+		}
+		x.offsets, x.shift = x.offsets[:gaps/2+1], x.shift+1
+	}
 }
