@@ -55,19 +55,19 @@ func (c *indexCRC) Write(text []byte) (int, error) {
 type index struct {
 	records int64
 	plain   bool
-	offsets []int64 // Of every 2^shift-th record, and then of the end. Empty if the shard is not seekable.
+	offsets offsets // Of every 2^shift-th record, and then of the end. Empty if the shard is not seekable.
 	shift   int     // Above 0 only after a scan of very many tiny records.
 	blocks  []record.Block
 }
 
-func (x *index) seekable() bool { return len(x.offsets) > 0 }
+func (x *index) seekable() bool { return x.offsets.len() > 0 }
 
 // extent returns the smallest part of the file that holds records from up to to,
 // and the place of the record at which that part starts.
 func (x *index) extent(from, to, fileSize int64) (start record.Position, offset, end int64) {
 	if x.plain {
 		first, last := from>>x.shift, (to-1)>>x.shift+1
-		return record.Position{Record: first << x.shift, Offset: x.offsets[first]}, x.offsets[first], x.offsets[last]
+		return record.Position{Record: first << x.shift, Offset: x.offsets.at(first)}, x.offsets.at(first), x.offsets.at(last)
 	}
 	startingBefore := func(n int64) int {
 		return sort.Search(len(x.blocks), func(i int) bool { return x.blocks[i].First.Record >= n })
@@ -157,7 +157,7 @@ func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Re
 }
 
 func (s *Shard) readIndex(ctx context.Context) (*index, error) {
-	x := &index{records: s.Entry.Records, plain: s.Entry.Compression == record.None, offsets: []int64{0}}
+	x := &index{records: s.Entry.Records, plain: s.Entry.Compression == record.None, offsets: offsets{tail: []int64{0}}}
 	if s.Entry.Compression == record.Zlib || s.Entry.Adopted && !x.plain {
 		return &index{records: x.records}, nil
 	}
@@ -166,23 +166,24 @@ func (s *Shard) readIndex(ctx context.Context) (*index, error) {
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(x.offsets)) != x.records+1 {
+	if x.offsets.len() != x.records+1 {
 		return nil, errors.New("the index and the manifest disagree on the number of records")
 	}
+	x.offsets.trim()
 	return x, nil
 }
 
 func (x *index) addRecord(offset, size int64) bool {
-	follows := offset == x.offsets[len(x.offsets)-1] && size >= record.Overhead
-	x.offsets = append(x.offsets, offset+size)
+	follows := offset == x.offsets.last() && size >= record.Overhead
+	x.offsets.add(offset + size)
 	return follows
 }
 
 func (x *index) addBlock(first, fileOffset int64) bool {
-	if first >= int64(len(x.offsets)) {
+	if first >= x.offsets.len() {
 		return false
 	}
-	x.blocks = append(x.blocks, record.Block{First: record.Position{Record: first, Offset: x.offsets[first]}, FileOffset: fileOffset})
+	x.blocks = append(x.blocks, record.Block{First: record.Position{Record: first, Offset: x.offsets.at(first)}, FileOffset: fileOffset})
 	return true
 }
 
@@ -210,7 +211,7 @@ func (s *Shard) scan(ctx context.Context) (*index, error) {
 	if err := cursor.Start(ctx, s); err != nil {
 		return nil, err
 	}
-	x := &index{offsets: []int64{0}}
+	x := &index{offsets: offsets{tail: []int64{0}}}
 	for {
 		if err := cursor.Skip(); errors.Is(err, io.EOF) {
 			break
@@ -222,9 +223,9 @@ func (s *Shard) scan(ctx context.Context) (*index, error) {
 		}
 	}
 	if x.plain = cursor.Compression() == record.None; !x.plain {
-		x.offsets = nil
+		x.offsets = offsets{}
 	} else if x.records&(1<<x.shift-1) != 0 {
-		x.offsets = append(x.offsets, cursor.Position().Offset)
+		x.offsets.add(cursor.Position().Offset)
 	}
 	return x, nil
 }
@@ -232,11 +233,12 @@ func (s *Shard) scan(ctx context.Context) (*index, error) {
 // mark adds an offset. Where there are many, it drops every other one while those left lie within a page of each other.
 func (x *index) mark(offset int64) {
 	const many, page = 1 << 16, 4096
-	x.offsets = append(x.offsets, offset)
-	if gaps := len(x.offsets) - 1; gaps >= many && gaps%2 == 0 && offset < int64(gaps/2)*page {
+	x.offsets.add(offset)
+	if gaps := x.offsets.len() - 1; gaps >= many && gaps%2 == 0 && offset < gaps/2*page {
+		var fewer offsets
 		for i := range gaps/2 + 1 {
-			x.offsets[i] = x.offsets[2*i]
+			fewer.add(x.offsets.at(2 * i))
 		}
-		x.offsets, x.shift = x.offsets[:gaps/2+1], x.shift+1
+		x.offsets, x.shift = fewer, x.shift+1
 	}
 }

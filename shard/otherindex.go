@@ -39,9 +39,9 @@ func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, sta
 		} else if err != nil {
 			return nil, nil, problem.InFile(path, err)
 		}
-		x := &index{plain: true, offsets: []int64{0}}
+		x := &index{plain: true, offsets: offsets{tail: []int64{0}}}
 		sound := parseIndexLines(io.NewSectionReader(file, 0, math.MaxInt64), x.addRecord) == nil
-		x.records = int64(len(x.offsets)) - 1
+		x.records = x.offsets.len() - 1
 		_ = file.Close()
 		switch plain, fits, err := s.probe(ctx, x); {
 		case err != nil || !plain:
@@ -68,11 +68,11 @@ func (s *Shard) probe(ctx context.Context, x *index) (plain, fits bool, err erro
 	if _ = reader.Skip(); reader.Compression() != record.None {
 		return false, false, nil
 	}
-	fits = x.offsets[x.records] == s.Size && (s.Entry == nil || s.Entry.Records == x.records)
+	fits = x.offsets.at(x.records) == s.Size && (s.Entry == nil || s.Entry.Records == x.records)
 	for i := int64(0); fits && x.records > 0 && i <= probes; i++ {
 		n := (x.records - 1) * i / probes
-		size := x.offsets[n+1] - x.offsets[n]
-		reader.Reset(io.NewSectionReader(file, x.offsets[n], size), record.ReaderOptions{MaxSize: math.MaxInt64})
+		size := x.offsets.at(n+1) - x.offsets.at(n)
+		reader.Reset(io.NewSectionReader(file, x.offsets.at(n), size), record.ReaderOptions{MaxSize: math.MaxInt64})
 		fits = reader.Skip() == nil && reader.Position().Offset == size
 	}
 	return true, fits, nil
