@@ -55,7 +55,8 @@ func (p *Plan) onCluster(ctx context.Context, draft *shard.Draft) ([]Written, er
 			if err := wire.Unmarshal(result, &written[i]); err != nil || draft == nil {
 				return err
 			}
-			return draft.Accept(ctx, &written[i].Entry, p.shards[i].name)
+			draft.Accept(&written[i].Entry, p.shards[i].name)
+			return nil
 		},
 	})
 }

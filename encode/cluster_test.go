@@ -22,11 +22,13 @@ import (
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/clustertest"
 	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/storetest"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -162,5 +164,37 @@ func TestClusterRefusesWhatWorkersCannotRead(t *testing.T) {
 		return err
 	}
 	_, err = encode.Pack(t.Context(), source.At(path, source.Options{}), t.TempDir(), encode.Options{Cluster: clusterFunc(touching)})
-	require.ErrorContains(t, err, "the archive changed after it was listed")
+	require.ErrorIs(t, err, store.ErrChanged)
+
+	unmounting := func(ctx context.Context, job cluster.Job) error {
+		require.NoError(t, os.RemoveAll(folder))
+		return twice.Run(ctx, job)
+	}
+	report, err := encode.Pack(t.Context(), source.At(folder, source.Options{}), t.TempDir(), encode.Options{SkipBad: true, Cluster: clusterFunc(unmounting)})
+	require.ErrorIs(t, err, fs.ErrNotExist)
+	require.Empty(t, report.Problems, "no sample is to blame")
+}
+
+// inTurn keeps the operations on the store in one order, as a test of each fault needs.
+func inTurn(files store.Store) clusterFunc {
+	return func(ctx context.Context, job cluster.Job) (err error) {
+		for i := 0; i < job.Tasks && err == nil; i++ {
+			task, _ := job.Task(i)
+			var result []byte
+			if result, err = encode.Work(ctx, cluster.Worker{Store: files}, job.Shared, task); err == nil {
+				err = job.Result(i, result)
+			}
+		}
+		return err
+	}
+}
+
+func TestPackOnAClusterSurvivesEachFault(t *testing.T) {
+	disk := storetest.NewMemory(t, "in", classFolders(2))
+	_, err := packOn(t, disk, "in", encode.Options{})
+	require.NoError(t, err)
+	storetest.Publisher{Disk: disk, Folder: "data", Run: func(files store.Store) error {
+		_, err := packOn(t, files, "in", encode.Options{Overwrite: true, Compression: record.Gzip, Cluster: inTurn(files)})
+		return err
+	}}.KeepsItsPromise(t)
 }

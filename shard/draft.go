@@ -52,6 +52,7 @@ type Draft struct {
 	created   bool // The folder is ours to remove if nothing is published.
 	ownsStage bool // No earlier writer needs it.
 	unlock    func()
+	accepted  map[string]string
 }
 
 // Begin locks a folder against other writers and makes its stage. The caller
@@ -164,7 +165,7 @@ func (d *Draft) Commit(ctx context.Context, manifest *Manifest) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // Finishing is quick, and kinder than a pending marker.
-	marker := pending{New: manifest, Old: d.Previous}
+	marker := pending{New: manifest, Old: d.Previous, Attempts: d.accepted}
 	if err := d.mark(ctx, marker); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,12 +28,19 @@ import (
 type pending struct {
 	New *Manifest `json:"new"`
 	Old *Manifest `json:"old,omitempty"`
+	// Attempts gives the name on the stage of each shard that has another there.
+	Attempts map[string]string `json:"attempts,omitempty"`
 }
 
 func parsePending(text []byte) (*pending, error) {
 	marker := new(pending)
 	if err := json.Unmarshal(text, marker); err != nil || marker.New == nil {
 		return nil, ErrManifestDamaged
+	}
+	for _, attempt := range marker.Attempts {
+		if !isPlainName(attempt) {
+			return nil, ErrManifestDamaged
+		}
 	}
 	if marker.Old == nil {
 		return marker, marker.New.validate()
@@ -82,7 +90,7 @@ func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
 	}
 	return store.Each(ctx, d.target, len(entries), func(i int) error {
 		entry := entries[i]
-		_, err := d.files.Stat(ctx, store.Join(d.folder, entry.Name))
+		_, err := d.files.Stat(ctx, store.Join(d.folder, cmp.Or(marker.Attempts[entry.Name], entry.Name)))
 		if errors.Is(err, fs.ErrNotExist) {
 			if err = checkRecords(ctx, d.files, d.target, entry); err != nil {
 				return problem.InFilef(d.path(entry.Name), "the set cannot be published, since this shard is neither in %s nor in place (%s): choose another folder",
@@ -99,7 +107,11 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 	for _, name := range slices.Concat(marker.New.names(), moved) {
 		kept[name] = true
 	}
-	if err := d.eachFile(ctx, moved, func(name string) error { return d.files.Rename(ctx, store.Join(d.folder, name), d.path(name)) }); err != nil {
+	staged := marker.stagedFiles()
+	move := func(name string) error {
+		return d.files.Rename(ctx, store.Join(d.folder, cmp.Or(staged[name], name)), d.path(name))
+	}
+	if err := d.eachFile(ctx, moved, move); err != nil {
 		return err
 	}
 	removed := slices.DeleteFunc(marker.Old.ownFiles(), func(name string) bool { return kept[name] })

@@ -103,6 +103,11 @@ func (p *Part) Open(ctx context.Context, files store.Store) (_ *Listing, err err
 			return nil, err
 		}
 	}
+	if p.Archive == nil { // A source that is out of reach must not pass for bad samples, which may be skipped.
+		if _, err := folder.Store.Stat(ctx, from.Path("")); err != nil {
+			return nil, problem.InFile(from.Path(""), err)
+		}
+	}
 	l := p.Listing
 	l.files, l.boxPixels, l.classes, l.valueClasses = rooted{from, p.Root}, p.BoxPixels, numbering{ids: p.Classes}, nil
 	for _, ids := range p.ValueClasses {

@@ -2,8 +2,6 @@ package tree
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -11,11 +9,10 @@ import (
 
 // ArchivePart is some of an archive's members, for another process to read without listing it.
 type ArchivePart struct {
-	Path     string
-	Size     int64
-	Modified time.Time
-	Zip      bool
-	Members  []sentMember
+	Path    string
+	Stamp   store.Stamp
+	Zip     bool
+	Members []sentMember
 }
 
 type sentMember struct {
@@ -34,7 +31,7 @@ func (a *Archive) Part(names []string) (*ArchivePart, error) {
 	if err != nil {
 		return nil, err
 	}
-	part := &ArchivePart{Path: a.name, Size: info.Size(), Modified: info.ModTime(), Zip: a.zip}
+	part := &ArchivePart{Path: a.name, Stamp: store.StampOf(info), Zip: a.zip}
 	for _, name := range names {
 		if i, found := a.search(name); found {
 			m := a.members[i]
@@ -46,15 +43,11 @@ func (a *Archive) Part(names []string) (*ArchivePart, error) {
 
 // Open returns an archive of just the part's members.
 func (p *ArchivePart) Open(ctx context.Context, files store.Store) (*Archive, error) {
-	file, err := files.Open(ctx, p.Path)
+	file, err := store.Reopen(ctx, files, p.Path, p.Stamp)
 	if err != nil {
 		return nil, problem.InFile(p.Path, err)
 	}
-	info, err := file.Stat()
-	if err == nil && (info.Size() != p.Size || !info.ModTime().Equal(p.Modified)) {
-		err = errors.New("the archive changed after it was listed")
-	}
-	if err != nil {
+	if _, err := file.ReadAt(make([]byte, 1), 0); err != nil { // A bucket tells of a change only now.
 		_ = file.Close()
 		return nil, problem.InFile(p.Path, err)
 	}
