@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -20,8 +21,13 @@ import (
 	"github.com/tfshard/tfshard/source"
 )
 
-// packGCPercent keeps the heap close to the size of the listing, which is most of it and stays to the end.
-const packGCPercent = 30
+// saveMemory keeps the heap close to the size of the listing, which is most of it
+// and stays to the end. A short run has a small listing, and would only lose time.
+func saveMemory() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
+}
 
 func packCommand(out *output, on cluster.Cluster) *cli.Command {
 	var from source.Options
@@ -69,9 +75,7 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			} else if isDump(paths[0]) {
 				return packDump(ctx, out, command, paths[0], paths[1], options)
 			}
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(packGCPercent)
-			}
+			defer time.AfterFunc(500*time.Millisecond, saveMemory).Stop()
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)
 			out.report(report.Problems)

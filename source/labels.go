@@ -100,11 +100,12 @@ func (l *lister) describe(ctx context.Context) error {
 
 func (l *lister) addLabel(item *Item) (err error) {
 	var typed string
-	if l.LabelFrom == fromName {
+	switch {
+	case l.LabelFrom == fromName:
 		typed, err = l.labelPattern.find(path.Base(item.Key))
-	} else if l.labelsAreFolders() {
+	case l.labelsAreFolders():
 		typed, err = classFolder(item)
-	} else {
+	default:
 		return nil
 	}
 	if err == nil {

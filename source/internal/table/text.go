@@ -55,11 +55,12 @@ func ReadText(file io.Reader, from encoding.Encoding) (string, error) {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	for number, line := range Lines(text) {
-		if from != encoding.Nop && strings.ContainsRune(line, utf8.RuneError) {
+		switch {
+		case from != encoding.Nop && strings.ContainsRune(line, utf8.RuneError):
 			return "", fmt.Errorf("line %d is not %v: check --encoding", number, from)
-		} else if strings.Contains(line, "\x00") {
+		case strings.Contains(line, "\x00"):
 			return "", fmt.Errorf("line %d holds a NUL character: if the file is UTF-16, pass --encoding utf-16le", number)
-		} else if !utf8.ValidString(line) {
+		case !utf8.ValidString(line):
 			return "", fmt.Errorf("line %d is not UTF-8: save the file as UTF-8, or name its encoding, as in --encoding windows-1252", number)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -17,6 +18,8 @@ import (
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/text/encoding/charmap"
 )
+
+const manyMembers = 100_000
 
 // listZip keeps only where each member lies, which takes a quarter of the memory of a zip.File.
 func (a *Archive) listZip(ctx context.Context, size int64) error {
@@ -40,6 +43,9 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 				a.faults = append(a.faults, Fault{Name: name, Err: err})
 			}
 		}
+	}
+	if len(a.members) > manyMembers {
+		debug.FreeOSMemory() // The long lists that follow cannot reuse the scattered pages of the zip.Files.
 	}
 	return ctx.Err()
 }
