@@ -77,6 +77,35 @@ func turned(jpeg []byte, orientation int) []byte {
 	return slices.Concat(jpeg[:2], []byte(exif), []byte{byte(orientation), 0, 0, 0, 0, 0, 0}, jpeg[2:])
 }
 
+// recoded returns the sample TIFF file with another strip.
+func recoded(t testing.TB, compression, bits uint16, strip string) []byte {
+	file := samples(t)[TIFF]
+	page, _ := firstDirectory(file)
+	for tag, value := range map[uint16]uint16{tagCompression: compression, tagBitsPerSample: bits, tagStripByteCounts: uint16(len(strip))} {
+		page.order.PutUint16(page.field(tag).values, value)
+	}
+	copy(file[page.field(tagStripOffsets).at(0):], strip)
+	return file
+}
+
+// Both strips hold five black rows: each the same as the one above, or ever longer strings of zeros.
+const (
+	faxStrip = "\xf8"
+	lzwStrip = "\x80\x00\x20\x50\x38\x24\x16\x0d\x07\x84\x42\x40"
+)
+
+func TestShortStripsAreRefused(t *testing.T) {
+	for _, c := range []struct {
+		compression, bits uint16
+		strip             string
+	}{{group4Fax, 1, faxStrip}, {lzw, 8, lzwStrip}, {uncompressed, 8, string(make([]byte, 45))}} {
+		require.Equal(t, make([]uint8, 45), decoded(t, Job{Data: recoded(t, c.compression, c.bits, c.strip), Gray: true}).Uint8)
+		for n := range len(c.strip) {
+			require.ErrorIs(t, check(recoded(t, c.compression, c.bits, c.strip[:n])), ErrMalformed)
+		}
+	}
+}
+
 func TestSniff(t *testing.T) {
 	for format, data := range samples(t) {
 		assert.Equal(t, format, Sniff(data[:min(len(data), SniffLen)]))
@@ -223,6 +252,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add(data)
 	}
 	f.Add(turned(samples(f)[JPEG], 7))
+	f.Add(recoded(f, group4Fax, 1, faxStrip))
+	f.Add(recoded(f, lzw, 8, lzwStrip))
 	d, out := Decoder{MaxPixels: 1 << 16}, new(pixel.Image)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		decoded, checked := d.Decode(&Job{Data: data, Deep: true, Out: out}), d.Check(data)

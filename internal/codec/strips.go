@@ -13,6 +13,7 @@ import (
 // A stripDecoder decodes the common kinds of TIFF page, and reuses its memory.
 type stripDecoder struct {
 	lzw      *lzwTable
+	fax      faxDecoder
 	stream   *inflate.Stream
 	expanded []byte // One strip.
 	image    pixel.Image
@@ -22,6 +23,8 @@ type stripDecoder struct {
 func (p tiffPage) hasPlainStrips() bool {
 	bits, colors := p.field(tagBitsPerSample), p.value(tagPhotometric)
 	switch p.value(tagCompression) {
+	case group4Fax:
+		return p.value(tagTileWidth) == 0 && bits.at(0) <= 1 && colors <= blackIsZero
 	case uncompressed, lzw, deflate, oldDeflate:
 		return p.value(tagTileWidth) == 0 && (bits.at(0) == 8 || bits.at(0) == 16) &&
 			(colors == blackIsZero || colors == additive && (bits.count() == 3 || p.value(tagExtraSamples) == straightAlpha))
@@ -32,9 +35,9 @@ func (p tiffPage) hasPlainStrips() bool {
 // decode returns a part of a page, which stays valid until the next call. It reads only the strips that hold it.
 func (d *stripDecoder) decode(p tiffPage, size image.Point, part image.Rectangle) (pixel.Image, error) {
 	offsets, lengths, bits := p.field(tagStripOffsets), p.field(tagStripByteCounts), p.field(tagBitsPerSample)
-	channels, wide, compression := bits.count(), bits.at(0) == 16, p.value(tagCompression)
-	predicted := p.value(tagPredictor) == byDifference && compression != uncompressed // As in libtiff.
-	stride, stripRows := size.X*channels*int(bits.at(0)/8), size.Y
+	channels, wide, compression := max(bits.count(), 1), bits.at(0) == 16, p.value(tagCompression)
+	predicted := p.value(tagPredictor) == byDifference && compression >= lzw // As in libtiff.
+	stride, stripRows := size.X*channels*int(max(bits.at(0)/8, 1)), size.Y
 	if rows := p.value(tagRowsPerStrip); rows > 0 {
 		stripRows = int(min(rows, uint64(size.Y)))
 	}
@@ -49,7 +52,7 @@ func (d *stripDecoder) decode(p tiffPage, size image.Point, part image.Rectangle
 	for y := part.Min.Y; y < part.Max.Y; {
 		i := y / stripRows
 		first, end := i*stripRows, min((i+1)*stripRows, size.Y)
-		strip, err := d.expand(p.file[offsets.at(i):][:lengths.at(i)], compression, (end-first)*stride)
+		strip, err := d.expand(p, p.file[offsets.at(i):][:lengths.at(i)], stride, end-first)
 		if err != nil {
 			return pixel.Image{}, err
 		}
@@ -70,10 +73,18 @@ func (d *stripDecoder) decode(p tiffPage, size image.Point, part image.Rectangle
 
 var errShortStrip = errors.New("a strip ends before its last row")
 
-// expand returns at least size bytes of a strip.
-func (d *stripDecoder) expand(strip []byte, compression uint64, size int) ([]byte, error) {
-	switch compression {
+// expand returns the rows of a strip, and perhaps more bytes.
+func (d *stripDecoder) expand(p tiffPage, strip []byte, stride, rows int) ([]byte, error) {
+	size := stride * rows
+	switch p.value(tagCompression) {
 	case uncompressed:
+	case group4Fax:
+		var white uint8
+		if p.value(tagPhotometric) != blackIsZero {
+			white = 255
+		}
+		d.expanded = pixel.Resize(d.expanded, size)
+		return d.expanded, d.fax.expand(d.expanded, strip, stride, white, p.value(tagFillOrder) == 2)
 	case lzw:
 		if d.lzw == nil {
 			d.lzw = new(lzwTable)

@@ -40,6 +40,9 @@ def write(folder: Path, photo: str) -> None:
     rgb.resize((40, 30)).resize((400, 300), Image.Resampling.NEAREST).save(folder / "runs.tif", compression="tiff_lzw")
     save("group3.tif", "1", compression="group3")
     save("group4.tif", "1", compression="group4")
+    save("reversed.tif", "1", compression="group4", tiffinfo={262: 0, 266: 2}, strip_size=100)
+    runs = np.tri(2700, dtype=bool)[np.random.default_rng(1).permutation(2700)[:150]]
+    Image.fromarray(np.vstack([runs, ~runs])).save(folder / "long-runs.tif", compression="group4")
     save("lossless.webp", "RGB RGBA", lossless=True)
     save("lossy.webp", "RGB RGBA")
     later = {"save_all": True, "append_images": [ImageOps.invert(rgb)]}
