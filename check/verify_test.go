@@ -4,12 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/xml"
+	"errors"
 	"maps"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -236,4 +239,29 @@ func TestMemoryAndReadsGrowNoFasterThanTheJob(t *testing.T) {
 		}
 		assert.Less(t, cost(10_000), cost(1000)+1<<20, compression)
 	}
+}
+
+func TestOnePlainShardIsReadByAllWorkersAtOnce(t *testing.T) {
+	const workers = 3
+	var reads atomic.Int64
+	together := make(chan struct{})
+	disk := &storetest.Spy{Store: diskOf(t, fixture.Files{"a.tfrecord": plain(rows(0, 30)...)}), Fail: func(operation, _ string) error {
+		if operation != "ReadAt" {
+			return nil
+		}
+		switch reads.Add(1) {
+		case 1: // It only finds the compression.
+			return nil
+		case 1 + workers:
+			close(together)
+		}
+		select {
+		case <-together:
+			return nil
+		case <-time.After(10 * time.Second):
+			return errors.New("the other workers did not come")
+		}
+	}}
+	_, err := check.Verify(t.Context(), []string{"data"}, check.Options{Shards: shard.Options{Store: disk}, Workers: workers}.WithStretchSize(200))
+	assert.NoError(t, err)
 }
