@@ -60,11 +60,12 @@ func TestLabelsAndKeysStayText(t *testing.T) {
 	assert.NotContains(t, string(page), "</script>]]")
 
 	run(t, "extract", "data", filepath.Join("a", "b", "out"))
-	for name, content := range fixture.Read(t, "a") {
+	extracted := fixture.Read(t, "a")
+	for name := range extracted {
 		isText(name, "a file's name")
 		assert.True(t, strings.HasPrefix(name, "b/out/"), name)
-		if filepath.Ext(name) == ".csv" {
-			assert.NotRegexp(t, `(?m)(^|,)"?=1`, string(content))
-		}
 	}
+	table := string(extracted["b/out/labels.csv"])
+	assert.Contains(t, table, "=1+")
+	assert.NotRegexp(t, `(?m)(^|,)"?=1`, table)
 }
