@@ -23,7 +23,12 @@ type Folder struct {
 }
 
 // Path implements Tree.
-func (f Folder) Path(name string) string { return store.Join(f.Top, name) }
+func (f Folder) Path(name string) string {
+	if f.Top == "" && store.IsURL(name) {
+		return name
+	}
+	return store.Join(f.Top, name)
+}
 
 // Append implements Tree.
 func (f Folder) Append(ctx context.Context, dst []byte, name string) ([]byte, error) {
