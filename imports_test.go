@@ -22,9 +22,10 @@ const (
 
 // mayImport gives, for each top folder, the others that it may import besides problem and internal.
 var mayImport = map[string]string{
-	"problem": "", "record": "", "proto": "", "store": "", "label": "", "transform": "",
+	"problem": "", "record": "", "proto": "", "store": "", "transform": "",
 	"internal": "store",
 	"schema":   "proto",
+	"label":    "store",
 	"cluster":  "store",
 	"source":   "proto store label schema",
 	"shard":    "record store",
@@ -46,7 +47,7 @@ var onlyFrom = map[string]string{
 }
 
 // exempt are modules of their own, and packages that only tests use.
-var exempt = []string{"contrib", "internal/gen", "internal/clustertest", "internal/fixture", "internal/storetest"}
+var exempt = []string{"contrib", "internal/gen", "internal/clustertest", "internal/fixture", "internal/storetest", "internal/cloudtest", "internal/clustertest"}
 
 func TestImportDirections(t *testing.T) {
 	imports := importsByFolder(t)
