@@ -3,7 +3,7 @@ module github.com/tfshard/tfshard/contrib/gomlx
 go 1.26.0
 
 require (
-	github.com/tfshard/tfshard v0.0.0
+	github.com/tfshard/tfshard v0.1.0
 	github.com/stretchr/testify v1.12.1
 )
 
@@ -34,5 +34,3 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 	k8s.io/klog/v2 v2.140.0 // indirect
 )
-
-replace github.com/tfshard/tfshard => ../..

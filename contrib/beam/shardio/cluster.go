@@ -1,0 +1,152 @@
+package shardio
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // The default runner.
+
+	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Cluster is a cluster.Cluster that runs each job as a Beam pipeline. The zero
+// Cluster uses the Prism runner in this process. Call beam.Init first.
+type Cluster struct {
+	// Runner names a registered runner. Beam's own flags adjust it.
+	Runner string
+	// WorkFolder carries tasks to the workers and results back, as Beam's Go SDK
+	// returns no data from a pipeline. Each job makes and removes a folder in it.
+	// Where the workers are in this process, the default is the temporary folder.
+	WorkFolder string
+}
+
+// InProcess reports whether the workers will be part of this process.
+func (c Cluster) InProcess() bool {
+	embedded := cmp.Or(c.Runner, "prism") == "prism" && *jobopts.Endpoint == "" && *jobopts.EnvironmentType == ""
+	return embedded || jobopts.IsLoopback()
+}
+
+// Check refuses settings that cannot work. Run does so too, but only after the planning.
+func (c Cluster) Check() error {
+	switch {
+	case *jobopts.Async:
+		return problem.Optionf("--async cannot work, since this process finishes what the workers have done")
+	case c.WorkFolder == "" && !c.InProcess():
+		return problem.Optionf("give --work-dir, a folder or bucket that this process and all workers can write to")
+	}
+	return nil
+}
+
+// Run implements cluster.Cluster.
+func (c Cluster) Run(ctx context.Context, job cluster.Job) error {
+	if err := c.Check(); err != nil || job.Tasks == 0 {
+		return err
+	}
+	box := mailbox(store.Join(cmp.Or(c.WorkFolder, os.TempDir()), "tfshard-job-"+rand.Text()))
+	defer box.remove(context.WithoutCancel(ctx))
+	if err := box.post(ctx, job); err != nil {
+		return err
+	}
+	pipeline, scope := beam.NewPipelineWithRoot()
+	work(scope.Scope("tfshard "+string(job.Kind)), box, job)
+	if _, err := beam.Run(ctx, cmp.Or(c.Runner, "prism"), pipeline); err != nil {
+		return cmp.Or(ctx.Err(), box.failure(ctx), err)
+	}
+	return box.collect(ctx, job)
+}
+
+// mailbox is the folder of one job.
+type mailbox string
+
+const sharedName, failureName = "shared", "failure"
+
+func taskName(i int) string   { return fmt.Sprint(i, ".task") }
+func resultName(i int) string { return fmt.Sprint(i, ".result") }
+
+func (m mailbox) path(name string) string { return store.Join(string(m), name) }
+
+func (m mailbox) read(ctx context.Context, name string) ([]byte, error) {
+	return store.AppendFile(ctx, files, nil, m.path(name))
+}
+
+// write shows readers all of the content or none, whoever else writes it.
+func (m mailbox) write(ctx context.Context, name string, content []byte) error {
+	if store.IsURL(string(m)) { // An upload is like that.
+		return store.WriteFile(ctx, files, m.path(name), content)
+	}
+	return store.ReplaceFile(ctx, files, m.path(name), m.path(rand.Text()), content)
+}
+
+func (m mailbox) post(ctx context.Context, job cluster.Job) error {
+	if err := files.MakeFolder(ctx, string(m)); err != nil {
+		return err
+	}
+	if err := store.WriteFile(ctx, files, m.path(sharedName), job.Shared); err != nil {
+		return err
+	}
+	return pool.Each(ctx, inFlight, job.Tasks, func(ctx context.Context, _, i int) error {
+		task, err := job.Task(i)
+		if err != nil {
+			return err
+		}
+		return store.WriteFile(ctx, files, m.path(taskName(i)), task)
+	})
+}
+
+// inFlight is how many tasks or results are on their way at once.
+const inFlight = 16
+
+func (m mailbox) collect(ctx context.Context, job cluster.Job) error {
+	type fetch struct {
+		task   int
+		result []byte
+		err    error
+	}
+	return pool.Ordered[*fetch]{
+		Workers: inFlight,
+		Produce: func(_ context.Context, submit func(*fetch) error) (err error) {
+			for i := 0; i < job.Tasks && err == nil; i++ {
+				err = submit(&fetch{task: i})
+			}
+			return err
+		},
+		Work: func(ctx context.Context, _ int, f *fetch) {
+			f.err = retry(ctx, func() (err error) { // A late copy of the task may be replacing its result.
+				f.result, err = m.read(ctx, resultName(f.task))
+				return err
+			})
+		},
+		Consume: func(f *fetch) error {
+			if errors.Is(f.err, fs.ErrNotExist) { // Beam takes a cancelled job for a success.
+				return fmt.Errorf("the job ended before task %d of %d was done: was it cancelled?", f.task, job.Tasks)
+			} else if f.err != nil {
+				return f.err
+			}
+			return job.Result(f.task, f.result)
+		},
+	}.Run(ctx)
+}
+
+// failure returns why a task gave up, without the pages that a runner puts around it.
+func (m mailbox) failure(ctx context.Context) error {
+	message, err := m.read(ctx, failureName)
+	if err != nil {
+		return nil
+	}
+	return errors.New(string(message))
+}
+
+// remove also stops a job that is still running, as its tasks are then gone.
+func (m mailbox) remove(ctx context.Context) {
+	_ = retry(ctx, func() error { return store.RemoveAll(ctx, files, string(m)) }) // Only temporary files are at stake.
+}

@@ -1,0 +1,125 @@
+package shardio
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/cloudtest"
+	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
+	"github.com/tfshard/tfshard/store/cloud"
+)
+
+func pack(ctx context.Context, from, to string, on cluster.Cluster) error {
+	_, err := encode.Pack(ctx, source.At(from, source.Options{}), to, encode.Options{Shards: 4, Compression: record.Gzip, Cluster: on})
+	return err
+}
+
+func packedLocally(t *testing.T, images fixture.Files) fixture.Files {
+	folder := t.TempDir()
+	require.NoError(t, pack(t.Context(), images.Write(t), folder, nil))
+	return fixture.Read(t, folder)
+}
+
+func replacePackWork(t *testing.T, work cluster.Work) {
+	works[cluster.Pack] = work
+	t.Cleanup(func() { works[cluster.Pack] = encode.Work })
+}
+
+func TestPackAndVerifyInS3WithATaskThatFailsOnce(t *testing.T) {
+	var uploads atomic.Int64
+	cloud.Register(cloud.Options{S3Endpoint: cloudtest.Proxy(t, cloudtest.S3.Endpoint(t), func(r *http.Request) cloudtest.Fault {
+		isShard := strings.HasPrefix(store.Base(r.URL.Path), "train-00002-") && strings.HasSuffix(store.Dir(r.URL.Path), ".tfshard-stage")
+		if r.Method == http.MethodPut && isShard && uploads.Add(1) == 1 {
+			return cloudtest.Forbidden // Which the store itself does not try again.
+		}
+		return cloudtest.None
+	})})
+	defer cloud.Register(cloud.Options{})
+	var tasks atomic.Int64
+	replacePackWork(t, func(ctx context.Context, worker cluster.Worker, shared, task []byte) ([]byte, error) {
+		tasks.Add(1)
+		return encode.Work(ctx, worker, shared, task)
+	})
+	images, from, to, on := photos(20), cloudtest.S3.Folder(t), cloudtest.S3.Folder(t), Cluster{WorkFolder: cloudtest.S3.Folder(t)}
+	for name, content := range images {
+		require.NoError(t, store.WriteFile(t.Context(), files, store.Join(from, name), content))
+	}
+
+	require.NoError(t, pack(t.Context(), from, to, on))
+	assert.EqualValues(t, 5, tasks.Load(), "four shards, and one of them again")
+	assert.Equal(t, packedLocally(t, images), contentOf(t, to))
+
+	report, err := check.Verify(t.Context(), []string{to}, check.Options{Deep: true, Cluster: on})
+	require.NoError(t, err)
+	assert.EqualValues(t, len(images), report.Records)
+	assert.Empty(t, contentOf(t, on.WorkFolder))
+}
+
+func TestPrismRetriesNothingAndAFailedJobLeavesNothing(t *testing.T) {
+	var tries atomic.Int64
+	replacePackWork(t, func(context.Context, cluster.Worker, []byte, []byte) ([]byte, error) {
+		tries.Add(1)
+		return nil, errors.New("the disk is full")
+	})
+	to, on := t.TempDir(), Cluster{WorkFolder: t.TempDir()}
+	require.EqualError(t, pack(t.Context(), photos(1).Write(t), to, on), "a worker gave up on task 0: the disk is full")
+	assert.EqualValues(t, attempts, tries.Load())
+	assert.Empty(t, contentOf(t, to))
+	assert.Empty(t, contentOf(t, on.WorkFolder))
+}
+
+func TestTwoCopiesOfAJobAtOnceAreHarmless(t *testing.T) {
+	beam.RegisterRunner("twice", func(ctx context.Context, pipeline *beam.Pipeline) (beam.PipelineResult, error) {
+		edges, _, err := pipeline.Build()
+		require.NoError(t, err)
+		fn := edges[len(edges)-1].DoFn.Recv.(*workFn)
+		var copies sync.WaitGroup
+		for n := range 8 {
+			copies.Go(func() { assert.NoError(t, new(*fn).ProcessElement(ctx, n/2)) })
+		}
+		copies.Wait()
+		return nil, nil
+	})
+	images, to := photos(40), t.TempDir()
+	require.NoError(t, pack(t.Context(), images.Write(t), to, Cluster{Runner: "twice", WorkFolder: t.TempDir()}))
+	assert.Equal(t, packedLocally(t, images), contentOf(t, to))
+}
+
+func TestACancelledJobPublishesNothing(t *testing.T) {
+	beam.RegisterRunner("cancelled", func(context.Context, *beam.Pipeline) (beam.PipelineResult, error) { return nil, nil })
+	to := t.TempDir()
+	require.ErrorContains(t, pack(t.Context(), photos(1).Write(t), to, Cluster{Runner: "cancelled", WorkFolder: t.TempDir()}), "was it cancelled?")
+	assert.Empty(t, contentOf(t, to))
+}
+
+func TestAnInterruptStopsTheWorkers(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	stopped := make(chan bool)
+	replacePackWork(t, func(ctx context.Context, _ cluster.Worker, _, _ []byte) ([]byte, error) {
+		interrupt()
+		<-ctx.Done()
+		close(stopped)
+		return nil, ctx.Err()
+	})
+	to := t.TempDir() + "/data"
+	require.ErrorIs(t, pack(ctx, photos(1).Write(t), to, Cluster{}), context.Canceled)
+	<-stopped
+	_, err := os.Stat(to)
+	assert.ErrorIs(t, err, os.ErrNotExist)
+}
