@@ -31,7 +31,8 @@ func (f *faxDecoder) expand(dst, src []byte, width int, white uint8, reversed bo
 		}
 	}
 	for row := range slices.Chunk(dst, width) {
-		f.above, f.here = append(f.here, width, width, width), f.above[:0]
+		f.above, f.here = f.here, f.above[:0]
+		f.above = append(f.above, width, width, width) // These end every search.
 		if !f.readRow(width) || f.at > 8*len(src) {
 			return errFax
 		}
