@@ -18,19 +18,19 @@ from pydicom.pixels import apply_modality_lut, apply_windowing
 def variants(corpus: Path) -> dict[str, Dataset]:
     rng = np.random.default_rng(1)
 
-    def changed(source: str, **elements: Any) -> Dataset:
+    def changed(source: str, **elements: Any) -> Dataset:  # noqa: ANN401
         dataset = pydicom.dcmread(corpus / source)
         dataset.update(elements)
         return dataset
 
-    def ct(**elements: Any) -> Dataset:
+    def ct(**elements: Any) -> Dataset:  # noqa: ANN401
         return changed("CT_small.dcm", **({"WindowCenter": [40, -600], "WindowWidth": [400, 1500]} | elements))
 
     def noise(bits: int, stored: int, signed: int) -> Dataset:
         layout = {"BitsAllocated": bits, "BitsStored": stored, "HighBit": stored - 1, "PixelRepresentation": signed}
         return ct(PixelData=rng.bytes(128 * 128 * bits // 8), RescaleSlope=0.25, RescaleIntercept=-3.5, **layout)
 
-    def colour(**elements: Any) -> Dataset:
+    def colour(**elements: Any) -> Dataset:  # noqa: ANN401
         size = 8 * 6 * 3 * elements.get("BitsAllocated", 8) // 8
         return changed("SC_rgb_small_odd.dcm", Rows=8, Columns=6, PixelData=rng.bytes(size), **elements)
 

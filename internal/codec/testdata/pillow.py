@@ -21,7 +21,7 @@ def write(folder: Path, photo: str) -> None:
     images = {mode: rgb.convert(mode) for mode in ("1", "L", "RGB", "CMYK")}
     images |= {"P": rgb.quantize(200), "RGBA": rgba, "LA": rgba.convert("LA"), "I;16": wide}
 
-    def save(name: str, modes: str, **options: Any) -> None:
+    def save(name: str, modes: str, **options: Any) -> None:  # noqa: ANN401
         for mode in modes.split():
             images[mode].save(folder / f"{mode.replace(';', '')}-{name}", **options)
 
