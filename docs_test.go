@@ -1,0 +1,94 @@
+package tfshard
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var (
+	// A comment that starts with "setup" holds commands that make a page's inputs.
+	// A block of the kind "shell" is not run: it needs a network, a cluster or the user's own data.
+	commands = regexp.MustCompile("(?ms)^(?:```sh\n(.*?)^```$|<!-- setup\n(.*?)^-->$)")
+	goCode   = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
+	link     = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+)
+
+// files returns the content of the project's files that have an extension, by path.
+func files(t *testing.T, extension string) map[string]string {
+	found := map[string]string{}
+	require.NoError(t, fs.WalkDir(os.DirFS("."), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && path.Ext(name) == extension {
+			content, err := os.ReadFile(name)
+			found[name] = strings.ReplaceAll(string(content), "\r\n", "\n")
+			return err
+		}
+		return err
+	}))
+	require.NotEmpty(t, found)
+	return found
+}
+
+// Each page's commands run in order, in a folder that has the project's samples and recipes.
+func TestCommandsInDocsRun(t *testing.T) {
+	if testing.Short() || runtime.GOOS == "windows" {
+		t.Skip("it builds the command, and needs bash")
+	}
+	bin := t.TempDir()
+	output, err := exec.Command("go", "build", "-o", bin, "./cli/tfshard").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	for page, text := range files(t, ".md") {
+		script := ""
+		for _, block := range commands.FindAllStringSubmatch(text, -1) {
+			if !strings.HasPrefix(block[1], "go ") { // .ci/run runs those.
+				script += block[1] + block[2]
+			}
+		}
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			shell := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
+			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"))
+			for _, folder := range []string{"examples/samples", "recipes"} {
+				require.NoError(t, os.CopyFS(filepath.Join(shell.Dir, folder), os.DirFS(folder)))
+			}
+			output, err := shell.CombinedOutput()
+			require.NoError(t, err, "%s", output)
+		})
+	}
+}
+
+// The examples are compiled and run, so code that is cut from one is too.
+func TestGoCodeInDocsComesFromExamples(t *testing.T) {
+	words := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	var examples []string
+	for name, code := range files(t, ".go") {
+		if strings.Contains(name, "example") {
+			examples = append(examples, words(code))
+		}
+	}
+	for page, text := range files(t, ".md") {
+		for _, block := range goCode.FindAllStringSubmatch(text, -1) {
+			found := slices.ContainsFunc(examples, func(example string) bool { return strings.Contains(example, words(block[1])) })
+			assert.True(t, found, "%s has code that is in no example:\n%s", page, block[1])
+		}
+	}
+}
+
+func TestLinksInDocsLeadSomewhere(t *testing.T) {
+	for page, text := range files(t, ".md") {
+		for _, target := range link.FindAllStringSubmatch(text, -1) {
+			_, err := os.Stat(path.Join(path.Dir(page), target[1]))
+			assert.NoError(t, err, page)
+		}
+	}
+}
