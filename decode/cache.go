@@ -7,8 +7,6 @@ import (
 
 	"github.com/tfshard/tfshard/internal/cache"
 	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -64,25 +62,4 @@ func hashImages(images [][]byte) (content cache.Key) {
 		content = cache.Key{Hi: mix.Pair(content.Hi, hash.Hi), Lo: mix.Pair(content.Lo, hash.Lo)}
 	}
 	return content
-}
-
-// startsIfCached returns the shards' starts if workers should fetch records by
-// number though the order is a stream's, and otherwise nil. With a warm cache a
-// record is wanted only for its label and hash, and often not at all, so filling
-// the buffer with whole records would be most of the work. In a remote store a
-// request for each record would be worse.
-func (l *Loader) startsIfCached(ctx context.Context) []int64 {
-	if l.cache == nil || !l.cache.Warm() || l.remoteBytes > 0 {
-		return nil
-	}
-	var cursor shard.Cursor
-	defer cursor.Close()
-	for _, s := range l.set.Shards {
-		// Streaming will meet any error again, at its place in the order.
-		if cursor.Start(ctx, s) != nil || cursor.Skip() != nil || cursor.Compression() != record.None {
-			return nil
-		}
-	}
-	starts, _ := l.set.Starts(ctx)
-	return starts
 }

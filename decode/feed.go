@@ -72,7 +72,7 @@ type streamFeed struct {
 // newStreamFeed returns a feed that has already given its first used records.
 func (l *Loader) newStreamFeed(ctx context.Context, epoch int, used int64) (feed, error) {
 	shuffle := l.options.Shuffle == ShuffleBuffer
-	starts := l.startsIfCached(ctx)
+	starts := l.startsIfByNumber(ctx)
 	numbersOnly := starts != nil
 	if !numbersOnly {
 		starts = l.starts
@@ -87,7 +87,7 @@ func (l *Loader) newStreamFeed(ctx context.Context, epoch int, used int64) (feed
 	if shuffle {
 		spare := l.slots.Get()
 		interleave.Width = interleaved
-		f.buffer = order.NewBuffer(f.stream, l.options.MinAfterDequeue+3*l.options.BatchSize, l.seed(epoch, bufferSeed), *spare)
+		f.buffer = order.NewBuffer(f.stream, l.options.bufferCapacity(), l.seed(epoch, bufferSeed), *spare)
 		f.stream = f.buffer
 	}
 	for passed := new(item); used > 0; used-- {

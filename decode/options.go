@@ -3,6 +3,7 @@ package decode
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/pool"
@@ -114,13 +115,15 @@ func (s *Shuffle) Set(name string) error {
 	return nil
 }
 
+func (o *Options) bufferCapacity() int { return o.MinAfterDequeue + 3*o.BatchSize }
+
 // maxCount bounds every count in Options, so that their products cannot overflow.
 const maxCount = 1 << 24
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
 	o.BatchSize = cmp.Or(o.BatchSize, DefaultBatchSize)
-	o.MinAfterDequeue = max(cmp.Or(o.MinAfterDequeue, DefaultMinAfterDequeue), 0)
+	o.MinAfterDequeue = min(max(cmp.Or(o.MinAfterDequeue, DefaultMinAfterDequeue), 0), math.MaxInt/2)
 	o.World, o.Bucket, o.Prefetch = cmp.Or(o.World, 1), cmp.Or(o.Bucket, 1), cmp.Or(o.Prefetch, 2)
 	o.Workers = pool.Workers(o.Workers)
 	o.Cache.MaxSize, o.Cache.Store = cmp.Or(o.Cache.MaxSize, DefaultCacheSize), store.OrDefault(o.Cache.Store)

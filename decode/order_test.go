@@ -13,8 +13,10 @@ import (
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -192,4 +194,20 @@ func TestARankAndAResumeReadOnlyTheirOwnBytes(t *testing.T) {
 			assert.Less(t, disk.BytesRead.Load(), int64(samples*size*0.32), fmt.Sprint(compression, options.World))
 		}
 	}
+}
+
+func TestLargeRecordsAreBufferedAsNumbers(t *testing.T) {
+	testenv.Heavy(t)
+	filler := make([]byte, 1<<20)
+	large := publish(t, record.None, numbered(func(n int) []byte { return example(n, filler) }, 200, 100))
+	options := decode.Options{BatchSize: 4, FeaturesOnly: true, Features: []decode.Feature{{Name: "n", Kind: proto.Int64}}}
+	want := collect(t, newLoader(t, publish(t, record.None, numbered(square, 200, 100)), options).Epoch(t.Context(), 0))
+
+	var disk storetest.Spy
+	loader, err := tryLoader(large, shard.Options{Store: &disk}, options)
+	require.NoError(t, err)
+	_, err = firstBatch(t, loader)
+	require.NoError(t, err)
+	assert.Less(t, disk.BytesRead.Load(), int64(100<<20))
+	assert.Equal(t, keysOf(want), keysOf(collect(t, loader.Epoch(t.Context(), 0))))
 }

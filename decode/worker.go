@@ -30,8 +30,7 @@ type worker struct {
 
 // slot holds the sample that a worker is on.
 type slot struct {
-	payload  []byte // The item's, or else fetched.
-	fetched  []byte
+	payload  []byte // The item's, or else the fetcher's.
 	view     proto.View
 	sample   schema.Sample
 	ids      []int32
@@ -86,8 +85,7 @@ func (w *worker) read(ctx context.Context, it *item, s *slot) error {
 		if err != nil {
 			return err
 		}
-		s.fetched = append(s.fetched[:0], payload...)
-		s.payload = s.fetched
+		s.payload = payload
 		elapsed := time.Since(start)
 		w.fetching += elapsed
 		w.stats.reading.add(elapsed)
