@@ -77,9 +77,6 @@ func (b *bucket) Read(ctx context.Context, key string, offset, length int64) (io
 
 func (b *bucket) List(ctx context.Context, query object.Query) (page []object.Info, next []byte, err error) {
 	options := blob.ListOptions{Prefix: query.Prefix, Delimiter: "/"}
-	if query.Deep {
-		options.Delimiter = ""
-	}
 	if query.Token == nil {
 		query.Token = blob.FirstPageToken
 	}

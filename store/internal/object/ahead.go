@@ -4,15 +4,17 @@ import (
 	"context"
 	"math/bits"
 	"sync"
+
+	"github.com/tfshard/tfshard/internal/hugepage"
 )
 
 const (
 	// A block is one request. Larger ones cost both ends less for each byte, and arrive later.
 	minBlock, maxBlock = 64 << 10, 8 << 20
-	// A run's window doubles each time that its reader has to wait.
-	firstWindow, maxWindow = 2 << 20, 64 << 20
+	// A run's window grows fourfold each time that its reader has to wait.
+	firstWindow, maxWindow = 1 << 20, 64 << 20
 	// maxAhead bounds the blocks of all runs together, beyond the two that each may always have.
-	maxAhead = 256 << 20
+	maxAhead = 128 << 20
 	// maxGap is the longest step forward that is quicker to read through than to ask anew.
 	maxGap = 1 << 20
 )
@@ -65,7 +67,8 @@ func (r *run) read(p []byte, offset int64) (n int, _ error) {
 		select {
 		case <-first.done:
 		default:
-			r.window = min(2*r.window, maxWindow)
+			r.window = min(4*r.window, maxWindow)
+			r.request(end)
 			<-first.done
 		}
 		if first.err != nil {
@@ -132,7 +135,7 @@ func newBlock(offset, size int64) *block {
 	class := bits.Len64(uint64(size - 1))
 	b, _ := spareBlocks[class].Get().(*block)
 	if b == nil {
-		b = &block{bytes: make([]byte, 1<<class)}
+		b = &block{bytes: hugepage.Resize([]byte(nil), 1<<class)}
 	}
 	*b = block{offset: offset, bytes: b.bytes[:size], done: make(chan struct{})}
 	return b

@@ -31,10 +31,9 @@ type Bucket interface {
 	Delete(ctx context.Context, key string) error
 }
 
-// Query asks for one page of a listing.
+// Query asks for one page of a listing. All the keys in a subfolder are given as one, which ends in a slash.
 type Query struct {
 	Prefix string
-	Deep   bool // Otherwise all the keys in a subfolder are given as one, which ends in a slash.
 	Size   int
 	Token  []byte // Nil for the first page.
 }

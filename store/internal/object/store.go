@@ -123,9 +123,9 @@ func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	}
 }
 
-// holds reports whether a key that counts lies anywhere below the place.
+// holds reports whether the folder has an entry that counts.
 func (p place) holds(ctx context.Context, counts func(Info) bool) (bool, error) {
-	for info, err := range p.keys(ctx, Query{Prefix: p.prefix(), Deep: true, Size: 2}) {
+	for info, err := range p.keys(ctx, Query{Prefix: p.prefix(), Size: 2}) {
 		if err != nil || counts(info) {
 			return err == nil, err
 		}
@@ -198,7 +198,7 @@ func (s *Store) Remove(ctx context.Context, path string) error {
 		if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		filled, listErr := p.holds(ctx, func(info Info) bool { return !info.IsDir() })
+		filled, listErr := p.holds(ctx, func(info Info) bool { return info.Key != p.prefix() })
 		if filled || p.key == "" {
 			return errors.New("the folder is not empty")
 		} else if listErr != nil {
