@@ -13,6 +13,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
@@ -49,7 +50,7 @@ func (s State) Save(ctx context.Context, files store.Store, path string) error {
 	// Ranks may all save to one path.
 	temporary := store.Join(store.Dir(path), fmt.Sprintf(".%s.%08x", store.Base(path), rand.Uint32()))
 	if err := store.ReplaceFile(ctx, store.OrDefault(files), path, temporary, append(text, '\n')); err != nil {
-		return fmt.Errorf("saving the state to %s: %w", path, err)
+		return fmt.Errorf("saving the state to %s: %w", address.Public(path), err)
 	}
 	return nil
 }

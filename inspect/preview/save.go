@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
@@ -21,7 +22,7 @@ func Save(ctx context.Context, in *inspect.Input, path string, options Options) 
 	name := strings.ToLower(path)
 	isPage := strings.HasSuffix(name, ".html") || strings.HasSuffix(name, ".htm")
 	if !isPage && !strings.HasSuffix(name, ".png") {
-		return nil, problem.Optionf("a preview's name ends in .png or .html, and %s does not", path)
+		return nil, problem.Optionf("a preview's name ends in .png or .html, and %s does not", address.Public(path))
 	}
 	if err := mayReplace(ctx, path, &options); err != nil {
 		return nil, problem.InFile(path, err)

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ type service interface {
 	// version reads it from an object's attributes, from its entry in a listing or from its reader.
 	version(as as) (string, error)
 	prepareWrite(as as, only object.Condition) error
+	prepareCopy(as as) error
 	// refusal returns the server's answer in err, or nil.
 	refusal(err error) *object.Refusal
 	// maxCopy is the size of the largest object that the server copies.
@@ -46,7 +48,7 @@ func (b *bucket) explain(err error) error {
 	refusal := b.refusal(err)
 	switch {
 	case refusal == nil:
-		return err
+		return cmp.Or(errors.Unwrap(err), err) // Without blob's repetition of the key.
 	case errors.Is(refusal, fs.ErrPermission) && b.anonymous != "":
 		return fmt.Errorf("%w, and %s", refusal, b.anonymous)
 	default:
@@ -124,7 +126,7 @@ func (b *bucket) Copy(ctx context.Context, to string, from object.Info) error {
 	if from.Bytes > b.maxCopy() {
 		return errors.ErrUnsupported
 	}
-	return b.explain(b.blobs.Copy(ctx, to, from.Key, nil))
+	return b.explain(b.blobs.Copy(ctx, to, from.Key, &blob.CopyOptions{BeforeCopy: b.prepareCopy}))
 }
 
 func (b *bucket) Delete(ctx context.Context, key string) error {

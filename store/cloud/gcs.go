@@ -25,6 +25,7 @@ type gcsService struct{}
 func openGCS(ctx context.Context, name, endpoint string, limits object.Options) (object.Bucket, error) {
 	ctx = context.WithoutCancel(ctx) // Tokens are renewed under it for as long as the bucket is used.
 	b, web := &bucket{service: gcsService{}}, limits.NewClient()
+	web.Transport = object.WholeAnswers(web.Transport.RoundTrip)
 	if emulated := endpoint == "" && os.Getenv("STORAGE_EMULATOR_HOST") != ""; emulated || strings.HasPrefix(endpoint, "http://") {
 		b.anonymous = "no credentials are sent to an emulator or over http://"
 	} else if tokens, err := google.DefaultTokenSource(ctx, storage.ScopeReadWrite); err != nil { // A public bucket needs none.
@@ -83,6 +84,8 @@ func (gcsService) refusal(err error) *object.Refusal {
 	}
 	return nil
 }
+
+func (gcsService) prepareCopy(as) error { return nil }
 
 // maxCopy has no bound, since the SDK repeats a rewrite until it is done.
 func (gcsService) maxCopy() int64 { return math.MaxInt64 }

@@ -44,7 +44,7 @@ func openS3(ctx context.Context, name, endpoint string, limits object.Options) (
 		}
 		o.Region, o.UsePathStyle = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil
 		if base, ok := o.HTTPClient.(*awshttp.BuildableClient); ok { // It holds any AWS_CA_BUNDLE.
-			o.HTTPClient = base.WithTransportOptions(limits.Tune)
+			o.HTTPClient = object.WholeAnswers(base.WithTransportOptions(limits.Tune).Do)
 		}
 		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxAttempts, o.RateLimiter = limits.Attempts, ratelimit.None
@@ -105,6 +105,14 @@ func (s3Service) refusal(err error) *object.Refusal {
 		refusal.Detail = words.ErrorCode()
 	}
 	return refusal
+}
+
+// prepareCopy spells a space as %20, since not every server takes blob's + for one.
+func (s3Service) prepareCopy(as as) error {
+	if input := new(*s3.CopyObjectInput); as(input) {
+		(*input).CopySource = new(strings.ReplaceAll(*(*input).CopySource, "+", "%20"))
+	}
+	return nil
 }
 
 func (s3Service) maxCopy() int64 { return 5 << 30 }

@@ -35,21 +35,21 @@ func (f *far) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	return f.Spy.Stat(ctx, strings.TrimPrefix(path, "far://host"))
 }
 
-type shard struct {
+type remoteFile struct {
 	path    string
 	content []byte
 }
 
-func write(t *testing.T, path string, seed byte) shard {
+func write(t *testing.T, path string, seed byte) remoteFile {
 	content := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(content)
 	require.NoError(t, os.WriteFile(path, content, 0o644))
 	require.NoError(t, os.Chtimes(path, time.Time{}, time.Unix(int64(seed), 0)))
-	return shard{"far://host" + path, content}
+	return remoteFile{"far://host" + path, content}
 }
 
 // read is one process's pass over a shard, by several goroutines. It returns the bytes downloaded.
-func (s shard) read(t *testing.T, options localcopy.Options) int64 {
+func (s remoteFile) read(t *testing.T, options localcopy.Options) int64 {
 	remote := new(far)
 	files := localcopy.New(remote, options)
 	info, err := files.Stat(t.Context(), s.path)

@@ -1,8 +1,10 @@
 package object
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -62,6 +64,30 @@ func (o Options) NewClient() *http.Client {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment}
 	o.Tune(transport)
 	return &http.Client{Transport: transport}
+}
+
+// WholeAnswers makes a request, and reads its answer to the end unless that is a range of an object.
+// The SDKs retry a broken connection, but not an answer that breaks while they parse it.
+type WholeAnswers func(*http.Request) (*http.Response, error)
+
+// Do is for Amazon's SDK.
+func (send WholeAnswers) Do(request *http.Request) (*http.Response, error) {
+	response, err := send(request)
+	if err != nil || request.Header.Get("Range") != "" {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// RoundTrip implements http.RoundTripper.
+func (send WholeAnswers) RoundTrip(request *http.Request) (*http.Response, error) {
+	return send.Do(request)
 }
 
 // impatientConn fails once no byte has moved in either direction for a while.

@@ -184,8 +184,11 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, 
 }
 
 // MakeFolder implements store.Store. There is nothing to make.
-func (s *Store) MakeFolder(ctx context.Context, path string) error {
-	return s.change(ctx, "mkdir", path, func(context.Context, place) error { return nil })
+func (s *Store) MakeFolder(ctx context.Context, path string) error { return s.allow(ctx, path) }
+
+// allow refuses a path that is known not to be ours to write.
+func (s *Store) allow(ctx context.Context, path string) error {
+	return s.change(ctx, "write", path, func(context.Context, place) error { return nil })
 }
 
 // Remove implements store.Store.

@@ -12,23 +12,25 @@ import (
 
 // upload streams what is written to it into one object.
 type upload struct {
-	pipe   *io.PipeWriter
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error
+	allowed func() error
+	pipe    *io.PipeWriter
+	cancel  context.CancelFunc
+	done    chan struct{}
+	err     error
 }
 
 // Create implements store.Store. The object appears, whole, when Close succeeds.
 func (s *Store) Create(ctx context.Context, path string) (io.WriteCloser, error) {
-	if err := s.MakeFolder(ctx, path); err != nil { // It refuses all that can be known to fail.
+	allowed := func() error { return s.allow(ctx, path) }
+	if err := allowed(); err != nil {
 		return nil, err
 	}
 	content, pipe := io.Pipe()
-	ctx, cancel := context.WithCancel(ctx)
-	u := &upload{pipe: pipe, cancel: cancel, done: make(chan struct{})}
+	uploading, cancel := context.WithCancel(ctx)
+	u := &upload{allowed: allowed, pipe: pipe, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(u.done)
-		u.err = s.change(ctx, "write", path, func(ctx context.Context, p place) error {
+		u.err = s.change(uploading, "write", path, func(ctx context.Context, p place) error {
 			defer context.AfterFunc(ctx, func() { pipe.CloseWithError(ctx.Err()) })()
 			return p.Write(ctx, p.key, content, Condition{})
 		})
@@ -47,6 +49,10 @@ func (u *upload) Write(p []byte) (int, error) {
 }
 
 func (u *upload) Close() error {
+	if err := u.allowed(); err != nil { // The lock may have been lost since Create.
+		u.Abort()
+		return err
+	}
 	defer u.cancel()
 	u.pipe.Close()
 	<-u.done
