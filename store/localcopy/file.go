@@ -29,8 +29,8 @@ type blockID struct {
 func (id blockID) name() string { return fmt.Sprintf("%016x-%d.block", id.file, id.number) }
 
 type block struct {
-	mutex sync.Mutex
-	sound bool
+	mutex        sync.Mutex
+	tried, sound bool
 }
 
 type file struct {
@@ -67,25 +67,25 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 
 // readPiece reads from within the block at start.
 func (f *file) readPiece(piece []byte, start, within int64) error {
-	c, id := f.copier, blockID{f.id, start / blockSize}
-	path := filepath.Join(c.Folder, id.name())
-	known, _ := c.blocks.LoadOrStore(id, new(block))
+	id := blockID{f.id, start / blockSize}
+	path := filepath.Join(f.copier.Folder, id.name())
+	known, _ := f.copier.blocks.LoadOrStore(id, new(block))
 	b := known.(*block)
-	b.mutex.Lock()
-	if b.sound {
-		b.mutex.Unlock()
-		if readFile(path, piece, within) == nil {
-			return nil
-		}
-		b.mutex.Lock()
+	var err error
+	if b.mutex.Lock(); !b.tried {
+		b.sound, err = f.obtain(path, start)
+		b.tried = err == nil
 	}
-	if _, err := os.Stat(path); err != nil && c.room.closed.Load() {
-		b.sound = false
-		b.mutex.Unlock()
-		return f.download(piece, start+within)
+	sound := b.sound
+	if b.mutex.Unlock(); err != nil || sound && readFile(path, piece, within) == nil {
+		return err
 	}
-	defer b.mutex.Unlock()
+	return f.download(piece, start+within)
+}
 
+// obtain checks the block at start, or downloads it if there is room, and reports whether its file is now sound.
+func (f *file) obtain(path string, start int64) (bool, error) {
+	c := f.copier
 	buffer := <-c.buffers
 	if buffer == nil {
 		buffer = make([]byte, blockSize+crcSize)
@@ -93,16 +93,22 @@ func (f *file) readPiece(piece []byte, start, within int64) error {
 	defer func() { c.buffers <- buffer }()
 	size := min(blockSize, f.size-start)
 	content, sealed := buffer[:size], buffer[:size+crcSize]
-	if b.sound = readFile(path, sealed, 0) == nil && binary.LittleEndian.Uint32(sealed[size:]) == crc32.Checksum(content, castagnoli); b.sound {
+	if readFile(path, sealed, 0) == nil && binary.LittleEndian.Uint32(sealed[size:]) == crc32.Checksum(content, castagnoli) {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // It only tells other jobs that the block is in use.
-	} else if err := f.download(content, start); err != nil {
-		return err
-	} else {
-		binary.LittleEndian.PutUint32(sealed[size:], crc32.Checksum(content, castagnoli))
-		b.sound = c.keep(path, sealed)
+		return true, nil
+	} else if c.room.closed.Load() {
+		return false, nil
 	}
-	copy(piece, content[within:])
-	return nil
+	kept, err := c.reserve(path, int64(len(sealed)))
+	if err != nil {
+		return c.succeeded(err), nil
+	}
+	if err := f.download(content, start); err != nil {
+		return false, store.Finish(kept, err)
+	}
+	binary.LittleEndian.PutUint32(sealed[size:], crc32.Checksum(content, castagnoli))
+	_, err = kept.Write(sealed)
+	return c.succeeded(store.Finish(kept, err)), nil
 }
 
 func (f *file) download(p []byte, offset int64) error {

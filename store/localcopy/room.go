@@ -33,13 +33,8 @@ type room struct {
 	others  []fs.FileInfo // The blocks that were counted, the least recently used first.
 }
 
-// keep stores a block, and reports whether it did.
-func (c *copier) keep(path string, content []byte) bool {
-	file, err := c.reserve(path, int64(len(content)))
-	if err == nil {
-		_, err = file.Write(content)
-		err = store.Finish(file, err)
-	}
+// succeeded reports whether a step towards a new block worked. After one that did not, none is added.
+func (c *copier) succeeded(err error) bool {
 	if err != nil && !c.room.closed.Swap(true) && c.Warn != nil {
 		c.Warn(fmt.Errorf("no more is added to the local copy in %s: %w", c.Folder, err))
 	}

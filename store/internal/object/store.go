@@ -196,9 +196,11 @@ func (s *Store) Remove(ctx context.Context, path string) error {
 	return s.change(ctx, "remove", path, func(ctx context.Context, p place) error {
 		err := fs.ErrNotExist
 		if p.key != "" {
-			err = p.Delete(ctx, p.key)
+			_, err = p.Stat(ctx, p.key)
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		if err == nil {
+			return p.deleteFound(ctx)
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		filled, listErr := p.holds(ctx, func(info Info) bool { return info.Key != p.prefix() })
@@ -209,6 +211,14 @@ func (s *Store) Remove(ctx context.Context, path string) error {
 		}
 		return p.Delete(ctx, p.prefix()) // Some servers and consoles keep an object for a folder.
 	})
+}
+
+// deleteFound removes an object that was just seen. A retry finds it gone if the first try arrived.
+func (p place) deleteFound(ctx context.Context) error {
+	if err := p.Delete(ctx, p.key); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // change runs an operation that writes, under any lock that we hold on a folder above path.

@@ -86,10 +86,7 @@ func (s *Store) Rename(ctx context.Context, from, to string) error {
 		} else if err != nil {
 			return err
 		}
-		if err := source.Delete(ctx, source.key); !errors.Is(err, fs.ErrNotExist) { // A retry finds it gone.
-			return err
-		}
-		return nil
+		return source.deleteFound(ctx)
 	})
 }
 
