@@ -47,11 +47,12 @@ func (r *run) produceEpoch(ctx context.Context, from place) (err error) {
 	if _, more := p.schedule.Next(from.position); !more {
 		return nil
 	}
-	if r.byNumber && r.remoteBytes > 0 {
+	switch {
+	case r.byNumber && r.remoteBytes > 0:
 		p.feed = p.newRemoteFeed(ctx, r.newNumberFeed(from.epoch))
-	} else if r.byNumber {
+	case r.byNumber:
 		p.feed = r.newNumberFeed(from.epoch)
-	} else {
+	default:
 		p.feed, err = r.newStreamFeed(ctx, from.epoch, p.usedByRank())
 	}
 	defer p.feed.close()

@@ -39,6 +39,7 @@ type server struct {
 }
 
 func onEach(t *testing.T, test func(*testing.T, server)) {
+	t.Parallel()
 	for _, service := range []cloudtest.Service{cloudtest.S3, cloudtest.GCS} {
 		t.Run(service.Scheme, func(t *testing.T) {
 			t.Parallel()
@@ -160,9 +161,10 @@ func TestAFailedUploadLeavesNothing(t *testing.T) {
 				file, err := files.Create(ctx, path)
 				require.NoError(t, err)
 				_, err = file.Write(noise(size))
-				if failure == "caller" {
+				switch failure {
+				case "caller":
 					err = assert.AnError
-				} else if failure == "cancel" {
+				case "cancel":
 					cancel()
 				}
 				require.Error(t, store.Finish(file, err))
