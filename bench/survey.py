@@ -2,6 +2,7 @@
 """Times each command on small and large sets, beside the time that it takes just to read the set's files."""
 
 import argparse
+import json
 import statistics
 import subprocess
 import time
@@ -14,11 +15,12 @@ COMMANDS = {
     "verify": "verify {}", "verify --workers 1": "verify {} --workers 1", "verify --deep": "verify {} --deep",
     "read": "read {} {how}", "read --workers 1": "read {} {how} --workers 1",
     "read --shuffle global": "read {} {how} --shuffle global",
+    "resume 90% in": "read {} {how} --state scratch/state.json --steps 1",
     "info": "info {}", "cat": "cat {}", "get": "get {} 9", "index": "index {} --out scratch/out",
     "reshard": "reshard {} scratch/out", "reshard --shuffle": "reshard {} scratch/out --shuffle",
     "repair": "repair {} scratch/out", "extract": "extract {} scratch/out", "preview": "preview {} scratch/out.png",
 }
-NOT_FOR_ROWS = ("extract", "preview")
+ONLY_FOR_PHOTOS = ("read --shuffle global", "extract", "preview")
 
 # Each set, and the command that makes it.
 SETS = {
@@ -50,10 +52,12 @@ def column(name: str, binary: Path, inputs: Inputs, options: argparse.Namespace)
         return [str(binary), *words]
 
     times = {"make it": seconds(command(SETS[name]), inputs, 1)}
+    records = json.loads(subprocess.check_output(command("info {} --json"), cwd=inputs.folder))["records"]
+    steps = max(1, records * 9 // 10 // (64 if photos else 1024))
+    seconds(command(f"read {{}} {{how}} --steps {steps} --save-state scratch/state.json"), inputs, 1)
     times["read its bytes"] = seconds(["cat", *map(str, folder.glob("*.tfrecord*"))], inputs, options.passes)
     for row in options.commands or COMMANDS:
-        # Each record of a large compressed set would cost a block's inflating.
-        skipped = not photos and (row in NOT_FOR_ROWS or "global" in row and "shard" not in name)
+        skipped = not photos and row in ONLY_FOR_PHOTOS
         times[row] = "" if skipped else seconds(command(COMMANDS[row]), inputs, options.passes)
     return times
 

@@ -43,7 +43,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("verified", verified.Records, "records in", verified.Shards, "shards")
+	fmt.Println("verified", verified.Records, "records in", len(verified.Shards), "shards")
 
 	set, err := shard.Open(ctx, data, shard.Options{})
 	if err != nil {
