@@ -13,7 +13,7 @@ const (
 	minBlock, maxBlock = 64 << 10, 8 << 20
 	// A run's window grows fourfold each time that its reader has to wait.
 	firstWindow, maxWindow = 1 << 20, 64 << 20
-	// maxAhead bounds the blocks of all runs together, beyond the two that each may always have.
+	// maxAhead is shared evenly among the runs, since a shuffle buffer moves at the pace of its slowest shard.
 	maxAhead = 128 << 20
 	// maxGap is the longest step forward that is quicker to read through than to ask anew.
 	maxGap = 1 << 20
@@ -86,14 +86,14 @@ func (r *run) read(p []byte, offset int64) (n int, _ error) {
 // request starts the blocks that a read up to end needs, and those in the window behind it.
 func (r *run) request(end int64) {
 	store := r.file.store
-	for from := r.frontier(); from < min(end+r.window, r.position+maxWindow, r.limit); from = r.frontier() {
-		if len(r.blocks) >= 2 && store.ahead.Load() >= maxAhead {
-			return
-		}
-		size := int64(1) << bits.Len64(uint64(max(r.window/4, minBlock)-1))
+	share := min(max(maxAhead/max(store.runs.Load(), 1), firstWindow), maxWindow)
+	window := min(r.window, share)
+	size := int64(1) << (bits.Len64(uint64(max(window/4, minBlock))) - 1)
+	for from := r.frontier(); from < min(end+window, r.position+share, r.limit); from = r.frontier() {
 		b := newBlock(from, min(max(size, end-from), maxBlock, r.limit-from))
-		r.blocks = append(r.blocks, b)
-		store.ahead.Add(int64(cap(b.bytes)))
+		if r.blocks = append(r.blocks, b); len(r.blocks) == 1 {
+			store.runs.Add(1)
+		}
 		go func() {
 			defer close(b.done)
 			_, _, b.err = r.file.fetch(r.ctx, store.options, b.bytes, b.offset, &r.file.info)
@@ -104,9 +104,10 @@ func (r *run) request(end int64) {
 func (r *run) dropFirst() {
 	first := r.blocks[0]
 	<-first.done
-	r.file.store.ahead.Add(-int64(cap(first.bytes)))
 	first.recycle()
-	r.blocks = r.blocks[1:]
+	if r.blocks = r.blocks[1:]; len(r.blocks) == 0 {
+		r.file.store.runs.Add(-1)
+	}
 }
 
 func (r *run) dropAll() {

@@ -27,7 +27,7 @@ type Store struct {
 	mutex   sync.Mutex
 	buckets map[string]Bucket
 	leases  sync.Map     // The keys are *lease.
-	ahead   atomic.Int64 // Bytes in the blocks of all files.
+	runs    atomic.Int64 // Those that hold blocks, over all files.
 }
 
 // New returns a Store that calls connect once for each bucket, when it is first used.
