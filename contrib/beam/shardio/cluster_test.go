@@ -88,10 +88,18 @@ func TestTwoCopiesOfAJobAtOnceAreHarmless(t *testing.T) {
 	beam.RegisterRunner("twice", func(ctx context.Context, pipeline *beam.Pipeline) (beam.PipelineResult, error) {
 		edges, _, err := pipeline.Build()
 		require.NoError(t, err)
-		fn := edges[len(edges)-1].DoFn.Recv.(*workFn)
+		var fn *workFn
+		for i := 0; fn == nil; i++ {
+			if edges[i].DoFn != nil {
+				fn, _ = edges[i].DoFn.Recv.(*workFn)
+			}
+		}
 		var copies sync.WaitGroup
 		for n := range 8 {
-			copies.Go(func() { assert.NoError(t, new(*fn).ProcessElement(ctx, n/2)) })
+			copies.Go(func() {
+				_, err := new(*fn).ProcessElement(ctx, n/2)
+				assert.NoError(t, err)
+			})
 		}
 		copies.Wait()
 		return nil, nil

@@ -17,7 +17,7 @@ import (
 func init() {
 	register.Function2x0(countTo)
 	register.Emitter1[int]()
-	register.DoFn2x1[context.Context, int, error](&workFn{})
+	register.DoFn2x2[context.Context, int, int64, error](&workFn{})
 }
 
 var works = map[cluster.Kind]cluster.Work{cluster.Pack: encode.Work, cluster.Verify: check.Work}
@@ -27,7 +27,8 @@ var tasksDone = beam.NewCounter("tfshard", "tasks_done")
 // work spreads the numbers of a job's tasks over the workers.
 func work(s beam.Scope, box mailbox, job cluster.Job) {
 	numbers := beam.ParDo(s, countTo, beam.Create(s, job.Tasks))
-	beam.ParDo0(s, &workFn{Box: box, Kind: job.Kind}, beam.Reshuffle(s, numbers))
+	done := beam.ParDo(s, &workFn{Box: box, Kind: job.Kind}, beam.Reshuffle(s, numbers))
+	beam.Combine(s, add, done) // Prism spins on a core for each bundle of a stage that has no output.
 }
 
 func countTo(n int, emit func(int)) {
@@ -43,19 +44,20 @@ type workFn struct {
 	shared []byte
 }
 
-func (f *workFn) ProcessElement(ctx context.Context, i int) error {
+// ProcessElement returns how many tasks it did.
+func (f *workFn) ProcessElement(ctx context.Context, i int) (int64, error) {
 	if _, err := files.Stat(ctx, f.Box.path(resultName(i))); err == nil {
-		return nil // A runner repeats whole bundles.
+		return 0, nil // A runner repeats whole bundles.
 	}
 	if err := retry(ctx, func() error { return f.do(ctx, i) }); err != nil {
 		err = fmt.Errorf("a worker gave up on task %d: %w", i, err)
 		if ctx.Err() == nil {
 			_ = f.Box.write(ctx, failureName, []byte(err.Error())) // The runner reports it too.
 		}
-		return err
+		return 0, err
 	}
 	tasksDone.Inc(ctx, 1)
-	return nil
+	return 1, nil
 }
 
 // running lets the tasks of one process share its cores, as runners differ in how many they start.

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -11,7 +12,15 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"tfshard-beam": main, "tfshard": func() { os.Exit(cli.Main()) }})
+	testscript.Main(m, map[string]func(){"tfshard-beam": main, "boot": boot, "tfshard": func() { os.Exit(cli.Main()) }})
+}
+
+// boot starts a worker as Beam's container does. Prism gives it one address for all services.
+func boot() {
+	id := strings.Trim(strings.TrimPrefix(os.Args[1], "--id="), "'")
+	_, address, _ := strings.Cut(os.Args[2], "=")
+	os.Args = []string{os.Args[0], "--worker=true", "--id=" + id, "--logging_endpoint=" + address, "--control_endpoint=" + address}
+	main()
 }
 
 func TestScripts(t *testing.T) {
