@@ -114,8 +114,13 @@ func (l *Loader) lanes(starts []int64, epoch int, shuffle bool) (lanes []lane) {
 }
 
 // startLanes starts the open lanes from number first on, and the one that will open next.
+// Shards of one size all end together, so in a remote store each open lane's successor is started.
 func (f *streamFeed) startLanes(ctx context.Context, first int) {
-	for i := first; f.live && i <= f.opened && i < len(f.lanes); i++ {
+	ahead := 1
+	if f.buffer != nil && f.loader.remoteBytes > 0 {
+		ahead = interleaved
+	}
+	for i := first; f.live && i < f.opened+ahead && i < len(f.lanes); i++ {
 		f.lanes[i].start(ctx, f.loader)
 	}
 }
