@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
+	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
 )
 
 func TestScheduleGivesEveryRankTheSameStepsAndItsOwnArc(t *testing.T) {
