@@ -4,6 +4,7 @@ builds:
   - main: ./cli/tfshard
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
+    tags: [disable_grpc_modules] # A transport of Cloud Storage that is not used: a quarter of the size.
     ldflags: ["-s -w -X github.com/tfshard/tfshard/cli.version={{.Version}}"]
     mod_timestamp: "{{.CommitTimestamp}}"
     goos: [linux, darwin, windows]

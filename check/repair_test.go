@@ -12,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -42,6 +43,7 @@ func TestRepairKeepsTheSoundRecordsAndTheirMeaning(t *testing.T) {
 }
 
 func TestRepairOfAFlipInEachByteInventsNothingAndHidesNoLoss(t *testing.T) {
+	testenv.Heavy(t)
 	for _, compression := range compressions {
 		file, kept := fixture.Records(compression, rows(0, 4)...), 0
 		for at := range file {

@@ -91,6 +91,7 @@ func TestBufferHoldsMinAfterDequeuePlusThreeBatches(t *testing.T) {
 }
 
 func TestResumeAtEveryStep(t *testing.T) {
+	testenv.Heavy(t)
 	line := func(n int) []byte { return example(n, fixture.PNG(5+n*7%9, 5, n)) }
 	shards := numbered(line, append(slices.Repeat([]int{1}, 16), 9, 0, 6)...)
 	sets := map[string]string{

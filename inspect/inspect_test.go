@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -45,6 +46,7 @@ func TestDescribeCountsAnotherWritersImagesAndClasses(t *testing.T) {
 }
 
 func TestASampleCoversASetThatIsSortedByClass(t *testing.T) {
+	testenv.Heavy(t)
 	const classes, each = 4, 55_000
 	shards, bare := make([][][]byte, 2), fixture.Files{}
 	for class := range classes {

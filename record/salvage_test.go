@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/tfshard/tfshard/internal/testenv"
 )
 
 func salvage(t require.TestingT, file []byte) (kept [][]byte, losses []Loss) {
@@ -100,6 +102,7 @@ func TestSalvageKeepsEveryUntouchedBlock(t *testing.T) {
 }
 
 func TestSalvageGoesOnInsideOneDeflateStream(t *testing.T) {
+	testenv.Heavy(t)
 	random := rand.New(rand.NewPCG(3, 4))
 	payloads := slices.Collect(slices.Chunk(garbage(40*40000, 2), 40000))
 	for _, payload := range payloads { // Skewed like a JPEG's bytes, and as free of repeats.

@@ -72,6 +72,7 @@ func sourceAt(out transform.Tensor, x, y int) (float64, float64) {
 }
 
 func TestRandomStepsAreUniform(t *testing.T) {
+	testenv.Heavy(t)
 	at := func(x, y int) func(transform.Tensor) []float64 {
 		return func(out transform.Tensor) []float64 {
 			red, green := sourceAt(out, x, y)

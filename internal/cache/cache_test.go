@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/fixture"
 	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testenv"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -127,6 +128,7 @@ func TestAKilledWritersFileIsClearedInTime(t *testing.T) {
 }
 
 func TestEachFaultCostsOnlyHits(t *testing.T) {
+	testenv.Heavy(t)
 	options, random, faults := Options{Folder: "cache", MaxSize: 8000}, rand.New(rand.NewPCG(1, 2)), 0
 	recovers := func(disk *storetest.Memory) {
 		options.Store = disk

@@ -25,6 +25,7 @@ func find(t testing.TB, data []byte, marker byte) int {
 }
 
 func TestEveryCutIsAnError(t *testing.T) {
+	testenv.Heavy(t)
 	eachSample(t, func(t *testing.T, data []byte) {
 		for n := 2; n < len(data); n += 1 + min(n, len(data)-n)/2000*100 {
 			require.ErrorIs(t, check(data[:n:n]), io.ErrUnexpectedEOF, "%d bytes", n)
