@@ -92,18 +92,20 @@ func TestEachStepOfWriteCanBeRepeated(t *testing.T) {
 			staged = entry
 		}
 	}
+	commit := func(records int) error {
+		return (&commitFn{set}).ProcessElement(t.Context(), nil, each(staged), each(records), func(int64) {})
+	}
+	require.ErrorContains(t, commit(8), "5 of 8 records were staged")
 	for range 2 {
-		_, err := (&commitFn{set}).ProcessElement(t.Context(), nil, each(staged))
-		require.NoError(t, err)
-		_, err = check.Verify(t.Context(), []string{set.Folder}, check.Options{Expect: map[string]int64{"": 5}})
+		require.NoError(t, commit(5))
+		_, err := check.Verify(t.Context(), []string{set.Folder}, check.Options{Expect: map[string]int64{"": 5}})
 		require.NoError(t, err)
 		assert.Len(t, contentOf(t, set.Folder), 3, "a shard, its index and the manifest")
 	}
 
 	before, late := contentOf(t, set.Folder), shard.Entry{Name: "of another job", Records: 1}
 	staged, _ = wire.Marshal(late)
-	_, err := (&commitFn{set}).ProcessElement(t.Context(), nil, each(staged))
-	require.Error(t, err)
+	require.Error(t, commit(1))
 	assert.Subset(t, contentOf(t, set.Folder), before)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/stats"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/encode"
@@ -25,9 +26,12 @@ func init() {
 	register.Function1x1(sizeOf)
 	register.Function2x1(add)
 	register.DoFn3x2[context.Context, []byte, func(*int64) bool, int, error](&beginFn{})
-	register.Function2x2(deal)
+	register.Function3x0(deal)
 	register.DoFn3x2[context.Context, int, func(*[]byte) bool, []byte, error](&stageFn{})
-	register.DoFn3x2[context.Context, []byte, func(*[]byte) bool, int64, error](&commitFn{})
+	register.DoFn5x1[context.Context, []byte, func(*[]byte) bool, func(*int) bool, func(int64), error](&commitFn{})
+	register.Iter1[int]()
+	register.Emitter1[int64]()
+	register.Emitter2[int, []byte]()
 	register.Iter1[int64]()
 	register.Iter1[[]byte]()
 }
@@ -63,16 +67,20 @@ func Write(s beam.Scope, folder string, options WriteOptions, records beam.PColl
 	size := beam.Combine(s, add, beam.ParDo(s, sizeOf, records))
 	shards := beam.ParDo(s, &beginFn{set}, beam.Impulse(s), beam.SideInput{Input: size})
 	dealt := beam.GroupByKey(s, beam.ParDo(s, deal, records, beam.SideInput{Input: shards}))
-	return beam.ParDo(s, &commitFn{set}, beam.Impulse(s), beam.SideInput{Input: beam.ParDo(s, &stageFn{set}, dealt)})
+	staged, count := beam.ParDo(s, &stageFn{set}, dealt), stats.CountElms(s, records)
+	return beam.ParDo(s, &commitFn{set}, beam.Impulse(s), beam.SideInput{Input: staged}, beam.SideInput{Input: count})
 }
 
 func sizeOf(payload []byte) int64 { return int64(len(payload)) + record.Overhead }
 
 func add(a, b int64) int64 { return a + b }
 
-// deal gives a record the number of its shard.
-func deal(payload []byte, shards int) (int, []byte) {
-	return int(xxh3.Hash(payload) % uint64(shards)), payload
+// deal gives a record the number of its shard. Prism may run it after beginFn has
+// failed. It then does nothing, as does commitFn, so that no later error hides that one.
+func deal(payload []byte, count func(*int) bool, emit func(int, []byte)) {
+	if shards := 0; count(&shards) {
+		emit(int(xxh3.Hash(payload)%uint64(shards)), payload)
+	}
 }
 
 // target is the set that one Write makes. No process holds its lock for the whole job,
@@ -141,19 +149,28 @@ func (f *stageFn) ProcessElement(ctx context.Context, number int, next func(*[]b
 // commitFn publishes the staged shards.
 type commitFn struct{ Set target }
 
-func (f *commitFn) ProcessElement(ctx context.Context, _ []byte, staged func(*[]byte) bool) (int64, error) {
+func (f *commitFn) ProcessElement(ctx context.Context, _ []byte, staged func(*[]byte) bool, count func(*int) bool, emit func(int64)) error {
 	var attempts []shard.Entry
 	for data := []byte(nil); staged(&data); {
 		attempts = append(attempts, shard.Entry{})
 		if err := wire.Unmarshal(data, &attempts[len(attempts)-1]); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if len(attempts) == 0 {
-		return 0, problem.InFile(f.Set.Folder, errNoRecords)
+		return nil
+	}
+	// Prism may also get here after one shard has failed.
+	have, want := shard.Split{Shards: attempts}.Records(), 0
+	if count(&want); have != int64(want) {
+		return problem.InFilef(f.Set.Folder, "%d of %d records were staged, so nothing was published", have, want)
 	}
 	slices.SortFunc(attempts, func(a, b shard.Entry) int { return cmp.Compare(a.Name, b.Name) })
-	return shard.Split{Shards: attempts}.Records(), retry(ctx, func() error { return f.commit(ctx, attempts) })
+	err := retry(ctx, func() error { return f.commit(ctx, attempts) })
+	if err == nil {
+		emit(have)
+	}
+	return err
 }
 
 // commit can be repeated, since a set may give way to the same set. It keeps the stage if it fails.
