@@ -76,9 +76,11 @@ func (c *client) count(change func()) {
 func (c *client) do(ctx context.Context, request string, work func() error) error {
 	c.count(func() { c.waiting++; c.mostAtOnce = max(c.mostAtOnce, c.waiting) })
 	defer c.count(func() { c.waiting-- })
-	select {
-	case <-time.After(c.latency):
-	case <-ctx.Done():
+	if c.latency > 0 { // In a bubble, selecting on a timer that is already due can crash the race detector.
+		select {
+		case <-time.After(c.latency):
+		case <-ctx.Done():
+		}
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
