@@ -47,7 +47,7 @@ var onlyFrom = map[string]string{
 }
 
 // exempt are modules of their own, and packages that only tests use.
-var exempt = []string{"contrib", "internal/gen", "internal/clustertest", "internal/fixture", "internal/storetest", "internal/cloudtest", "internal/clustertest"}
+var exempt = []string{"contrib", "internal/gen", "internal/testing"}
 
 func TestImportDirections(t *testing.T) {
 	imports := importsByFolder(t)

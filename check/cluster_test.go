@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/clustertest"
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/clustertest"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 )
 

@@ -11,8 +11,8 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 )
 

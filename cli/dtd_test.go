@@ -23,7 +23,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 )
 
 // textures is a made-up set with the layout and the counts of the Describable Textures.

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/tfshard/tfshard/cli/internal/npz"
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/internal/npz"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 )
 
 func TestAStoppedPackCostsNothing(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/cache"
+	"github.com/tfshard/tfshard/decode/internal/cache"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/transform"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/tfshard/tfshard/internal/cache"
+	"github.com/tfshard/tfshard/decode/internal/cache"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"

@@ -3,7 +3,7 @@ package decode
 import (
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/cache"
+	"github.com/tfshard/tfshard/decode/internal/cache"
 	"github.com/tfshard/tfshard/schema"
 )
 

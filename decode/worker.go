@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tfshard/tfshard/internal/cache"
+	"github.com/tfshard/tfshard/decode/internal/cache"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"

@@ -20,9 +20,9 @@ import (
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/encode"
-	"github.com/tfshard/tfshard/internal/clustertest"
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testing/clustertest"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"

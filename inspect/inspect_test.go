@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/inspect"
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"

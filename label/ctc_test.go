@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/label"
 )
 

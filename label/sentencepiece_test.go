@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/label"
 )
 

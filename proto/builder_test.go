@@ -10,7 +10,7 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
-	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
+	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/proto"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 )
 
 func salvage(t require.TestingT, file []byte) (kept [][]byte, losses []Loss) {

@@ -8,7 +8,7 @@ package schema
 import (
 	"fmt"
 
-	"github.com/tfshard/tfshard/internal/png"
+	"github.com/tfshard/tfshard/internal/codec/png"
 )
 
 // Sample is one labelled image. Its byte strings belong to whatever it was read from.

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/storetest"
-	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
+	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )

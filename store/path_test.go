@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/tfshard/tfshard/internal/kernel"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Gray leaves one channel, equal to Pillow's gray.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"image"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A stage is what the values of a sample mean. A pipeline passes through them in this order.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A Box marks a part of the upright image, in fractions of its width and height.

@@ -4,7 +4,7 @@ import (
 	"image"
 
 	"github.com/tfshard/tfshard/internal/kernel"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A canvas is where a view is drawn: one of the slices, with no gap between rows.

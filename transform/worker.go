@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // streamBytes is the size from which a float32 image is written past the cache.

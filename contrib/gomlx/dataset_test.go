@@ -27,7 +27,7 @@ import (
 
 	"github.com/tfshard/tfshard/contrib/gomlx"
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"
 )

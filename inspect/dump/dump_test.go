@@ -17,9 +17,9 @@ import (
 
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/dump"
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/storetest"
-	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
+	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"

@@ -13,7 +13,7 @@ import (
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/extract"
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/transform"
 )

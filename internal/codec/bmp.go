@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/kernel"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A bmpFile is a Windows bitmap: rows of raw samples, with blue first.

@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"image"
 
-	"github.com/tfshard/tfshard/internal/dicom"
-	"github.com/tfshard/tfshard/internal/jpeg"
-	"github.com/tfshard/tfshard/internal/pixel"
-	"github.com/tfshard/tfshard/internal/png"
-	"github.com/tfshard/tfshard/internal/webp"
+	"github.com/tfshard/tfshard/internal/codec/dicom"
+	"github.com/tfshard/tfshard/internal/codec/jpeg"
+	"github.com/tfshard/tfshard/internal/codec/png"
+	"github.com/tfshard/tfshard/internal/codec/webp"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // DefaultMaxPixels is the limit of a [Decoder] that sets none.

@@ -3,9 +3,9 @@ package codec
 import (
 	"image"
 
-	"github.com/tfshard/tfshard/internal/dicom"
+	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/kernel"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 var errNoWindow = refuse(ErrUnsupported, "the DICOM file has no linear window of its own: "+

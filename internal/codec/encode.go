@@ -3,9 +3,9 @@ package codec
 import (
 	"errors"
 
-	"github.com/tfshard/tfshard/internal/jpegenc"
-	"github.com/tfshard/tfshard/internal/pixel"
-	"github.com/tfshard/tfshard/internal/png"
+	"github.com/tfshard/tfshard/internal/codec/jpegenc"
+	"github.com/tfshard/tfshard/internal/codec/png"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // An Encoder encodes images on one goroutine. The zero value is ready.

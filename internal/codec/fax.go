@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 var errFax = errors.New("the fax data is invalid, or ends before the last row")

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"image"
 
-	"github.com/tfshard/tfshard/internal/pixel"
-	"github.com/tfshard/tfshard/internal/png"
-	"github.com/tfshard/tfshard/internal/webp"
+	"github.com/tfshard/tfshard/internal/codec/png"
+	"github.com/tfshard/tfshard/internal/codec/webp"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Header is what a file says of its image, before any pixel is decoded.

@@ -4,8 +4,8 @@ import (
 	"image"
 	"io"
 
-	"github.com/tfshard/tfshard/internal/jpeg"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/codec/jpeg"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // leastJPEGBits is a bit for a block of 64 pixels, halved for the sparsest sampling.

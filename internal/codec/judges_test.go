@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/pixel"
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 )
 
 func glob(t testing.TB, elem ...string) []string {

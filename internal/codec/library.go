@@ -5,7 +5,7 @@ import (
 	"image/color"
 	"image/draw"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // rasterByLibrary returns a part of an image for which tfshard has no decoder of its own.

@@ -3,7 +3,7 @@ package codec
 import (
 	"image"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A turn makes a stored image upright: it transposes first, and then mirrors.

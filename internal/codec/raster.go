@@ -1,6 +1,6 @@
 package codec
 
-import "github.com/tfshard/tfshard/internal/pixel"
+import "github.com/tfshard/tfshard/internal/kernel/pixel"
 
 // A converter turns rasters into gray or RGB images.
 type converter struct {

@@ -6,8 +6,8 @@ import (
 	"image"
 	"io"
 
-	"github.com/tfshard/tfshard/internal/inflate"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/codec/inflate"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A stripDecoder decodes the common kinds of TIFF page, and reuses its memory.

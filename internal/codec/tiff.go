@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/image/tiff"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // The values of some tags.

@@ -3,7 +3,7 @@ package kernel
 import (
 	"math"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // An Axis says how the columns, or the rows, of an image are resized.

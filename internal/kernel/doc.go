@@ -8,7 +8,7 @@
 // calls are ready at their zero value, and belong to one goroutine.
 package kernel
 
-import "github.com/tfshard/tfshard/internal/pixel"
+import "github.com/tfshard/tfshard/internal/kernel/pixel"
 
 // Image is the type that all kernels read and write.
 type Image = pixel.Image

@@ -3,7 +3,7 @@ package kernel
 import (
 	"image"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Frame makes dst the rectangle r of src, with fill wherever r lies outside it.

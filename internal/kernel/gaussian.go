@@ -3,8 +3,8 @@ package kernel
 import (
 	"math"
 
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A Gaussian is the weights of a blur along one axis, which add up to 256.

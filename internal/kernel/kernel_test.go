@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
-	"github.com/tfshard/tfshard/internal/testenv"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
 )
 
 // A trial is one seeded call of a kernel. All that it hands to the kernel lies beside a guard page.

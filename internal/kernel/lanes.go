@@ -3,7 +3,7 @@ package kernel
 import (
 	"unsafe"
 
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A laneTable drives the vector form of the horizontal pass, for any number of

@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Median is OpenCV's medianBlur, for a size of up to 127: it repeats the edge pixels.

@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // rowsAtOnce is the number of rows that the horizontal pass takes together.

@@ -3,7 +3,7 @@ package kernel
 import (
 	"unsafe"
 
-	"github.com/tfshard/tfshard/internal/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
 )
 
 // floatsInVector is the number of float32 values in a register.

@@ -1,6 +1,6 @@
 package kernel
 
-import "github.com/tfshard/tfshard/internal/cpu"
+import "github.com/tfshard/tfshard/internal/kernel/cpu"
 
 // A Shuffle rearranges the samples of a row: it mirrors the row, repeats a gray
 // channel, takes one channel out, or exchanges red and blue.

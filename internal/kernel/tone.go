@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A Cut maps a sample v below Least to Flip, and any other to (v | Set) ^ Flip.

@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Flips says in which directions an image is reversed.

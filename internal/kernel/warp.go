@@ -4,8 +4,8 @@ import (
 	"image"
 	"math"
 
-	"github.com/tfshard/tfshard/internal/cpu"
-	"github.com/tfshard/tfshard/internal/pixel"
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // A Warp is an affine map from the pixels of a result to places in its source.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
+	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 )
 
 func TestScheduleGivesEveryRankTheSameStepsAndItsOwnArc(t *testing.T) {

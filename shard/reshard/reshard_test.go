@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/fixture"
-	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"

@@ -21,9 +21,9 @@ import (
 
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/encode"
-	"github.com/tfshard/tfshard/internal/cloudtest"
-	"github.com/tfshard/tfshard/internal/fixture"
-	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testing/cloudtest"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/cloudtest"
+	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/store"
 	_ "github.com/tfshard/tfshard/store/cloud"
 )

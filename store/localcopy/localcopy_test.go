@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/storetest"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/store/localcopy"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/cloudtest"
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/cloudtest"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/wire"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"

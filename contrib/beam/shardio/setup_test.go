@@ -10,7 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/store"
 	_ "github.com/tfshard/tfshard/store/cloud"
 )

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tfshard/tfshard/encode/internal/deal"
-	_ "github.com/tfshard/tfshard/internal/testenv" // Seeds rapid.
+	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 )
 
 var shares = []float64{0.7, 0.2, 0.1}

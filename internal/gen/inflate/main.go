@@ -1,7 +1,7 @@
-// Command inflate generates the kernels of internal/inflate.
+// Command inflate generates the kernels of internal/codec/inflate.
 package main
 
-//go:generate go run . -out ../../inflate/kernels_amd64.s -stubs ../../inflate/kernels_amd64.go -pkg inflate
+//go:generate go run . -out ../../codec/inflate/kernels_amd64.s -stubs ../../codec/inflate/kernels_amd64.go -pkg inflate
 
 import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
@@ -18,7 +18,7 @@ func main() {
 	Generate()
 }
 
-// The flags of a table entry. See huffman.go in internal/inflate.
+// The flags of a table entry. See huffman.go in internal/codec/inflate.
 const isRare, isLiteral = 1 << 6, 1 << 7
 
 // A decoder holds the registers of the symbol loop. Shifts read only the low 6

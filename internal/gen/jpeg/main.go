@@ -1,8 +1,8 @@
-// Command jpeg generates the kernels of internal/jpeg. They are declared, with
+// Command jpeg generates the kernels of internal/codec/jpeg. They are declared, with
 // their contracts, in vector_amd64.go there.
 package main
 
-//go:generate go run . -out ../../jpeg/kernels_amd64.s
+//go:generate go run . -out ../../codec/jpeg/kernels_amd64.s
 
 import (
 	"log"
@@ -40,7 +40,7 @@ func main() {
 func loadTypes() {
 	here, err := os.Getwd()
 	if err == nil {
-		err = os.Chdir("../../jpeg")
+		err = os.Chdir("../../codec/jpeg")
 	}
 	if err == nil {
 		Package(".")

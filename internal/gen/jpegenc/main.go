@@ -1,8 +1,8 @@
-// Command jpegenc generates the kernels of internal/jpegenc. Their plain Go
+// Command jpegenc generates the kernels of internal/codec/jpegenc. Their plain Go
 // forms there state the arithmetic.
 package main
 
-//go:generate go run . -out ../../jpegenc/kernels_amd64.s -stubs ../../jpegenc/kernels_amd64.go -pkg jpegenc
+//go:generate go run . -out ../../codec/jpegenc/kernels_amd64.s -stubs ../../codec/jpegenc/kernels_amd64.go -pkg jpegenc
 
 import (
 	"fmt"

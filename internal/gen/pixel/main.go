@@ -1,7 +1,7 @@
-// Command pixel generates the kernels of internal/pixel.
+// Command pixel generates the kernels of internal/kernel/pixel.
 package main
 
-//go:generate go run . -out ../../pixel/kernels_amd64.s -stubs ../../pixel/kernels_amd64.go -pkg pixel
+//go:generate go run . -out ../../kernel/pixel/kernels_amd64.s -stubs ../../kernel/pixel/kernels_amd64.go -pkg pixel
 
 import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.

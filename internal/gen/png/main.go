@@ -1,8 +1,8 @@
-// Command png generates the kernels of internal/png. See band_amd64.go there
+// Command png generates the kernels of internal/codec/png. See band_amd64.go there
 // for the method.
 package main
 
-//go:generate go run . -out ../../png/kernels_amd64.s -stubs ../../png/kernels_amd64.go -pkg png
+//go:generate go run . -out ../../codec/png/kernels_amd64.s -stubs ../../codec/png/kernels_amd64.go -pkg png
 
 import (
 	"fmt"

@@ -1,8 +1,8 @@
-// Command vp8 generates the kernels of internal/vp8. The Go form beside each
+// Command vp8 generates the kernels of internal/codec/vp8. The Go form beside each
 // call says what the kernel computes.
 package main
 
-//go:generate go run . -out ../../vp8/kernels_amd64.s -stubs ../../vp8/kernels_amd64.go -pkg vp8
+//go:generate go run . -out ../../codec/vp8/kernels_amd64.s -stubs ../../codec/vp8/kernels_amd64.go -pkg vp8
 
 import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.

@@ -1,8 +1,8 @@
-// Command vp8l generates the kernels of internal/vp8l. The Go form beside each
+// Command vp8l generates the kernels of internal/codec/vp8l. The Go form beside each
 // call says what the kernel computes.
 package main
 
-//go:generate go run . -out ../../vp8l/kernels_amd64.s -stubs ../../vp8l/kernels_amd64.go -pkg vp8l
+//go:generate go run . -out ../../codec/vp8l/kernels_amd64.s -stubs ../../codec/vp8l/kernels_amd64.go -pkg vp8l
 
 import (
 	"fmt"

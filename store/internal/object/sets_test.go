@@ -15,7 +15,7 @@ import (
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/encode"
-	"github.com/tfshard/tfshard/internal/fixture"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"

@@ -1,0 +1,30 @@
+//go:build !noasm
+
+package jpegenc
+
+import "github.com/tfshard/tfshard/internal/kernel/cpu"
+
+// Each function here does the work of its namesake with a vector kernel, or
+// reports that it cannot. It checks the bounds that the kernel relies on.
+
+func subsampleVector(dst, upper, lower []uint8) bool {
+	if cpu.AVX2 {
+		subsampleAVX2(dst, &upper[:3*len(dst)][0], &lower[:3*len(dst)][0])
+	}
+	return cpu.AVX2
+}
+
+func transformVector(p *pair, nonzero *[2]uint64, samples []uint8, stride int, q *quantizer) bool {
+	if cpu.AVX2 {
+		transformAVX2(&p[0], nonzero, &samples[:7*stride+16][0], stride, &q.halves[0], &q.reciprocals[0])
+	}
+	return cpu.AVX2
+}
+
+func (w *blockWriter) writeACVector(b *block, nonzero uint64, codes *codeTable) bool {
+	if cpu.AVX2 {
+		buffer := w.buffer[:w.count/8+maxBlockBytes-8]
+		w.bits, w.count = writeACBMI2(&buffer[0], w.bits, w.count, &b[0], nonzero, &zigzagPlaces[0], &values[0], (*uint64)(&codes[0]))
+	}
+	return cpu.AVX2
+}

@@ -1,0 +1,77 @@
+package png
+
+import "github.com/tfshard/tfshard/internal/kernel/pixel"
+
+// A row's filter says what was subtracted from each of its bytes.
+const (
+	none    = iota
+	sub     // The byte one pixel to the left.
+	up      // The byte above.
+	average // The mean of those two.
+	paeth   // One of those two and the byte above the left one.
+)
+
+// bandRows is how many rows the vector kernels unfilter at once.
+const bandRows = 32
+
+// An unfilterer undoes filters, and keeps its memory between images.
+type unfilterer struct {
+	zeros []byte // The row above the first.
+	bands bandSolver
+}
+
+// undo unfilters rows in place. Each starts with a valid filter's number.
+func (u *unfilterer) undo(rows []byte, stride, pixelBytes int) {
+	u.zeros = pixel.Resize(u.zeros, stride-1)
+	for above := u.zeros; len(rows) > 0; {
+		band := rows[:min(len(rows), bandRows*stride)]
+		if !u.bands.undo(band, above, pixelBytes) {
+			for rest := band; len(rest) > 0; above, rest = rest[1:stride], rest[stride:] {
+				undoRow(rest[0], rest[1:stride], above, pixelBytes)
+			}
+		}
+		above, rows = band[len(band)-stride+1:], rows[len(band):]
+	}
+}
+
+func undoRow(filter byte, row, above []byte, n int) {
+	above = above[:len(row)]
+	switch filter {
+	case sub:
+		for i := n; i < len(row); i++ {
+			row[i] += row[i-n]
+		}
+	case up:
+		for i, b := range above {
+			row[i] += b
+		}
+	case average:
+		for first := range n {
+			for i, a := first, byte(0); i < len(row); i += n {
+				a = row[i] + byte((int(a)+int(above[i]))>>1)
+				row[i] = a
+			}
+		}
+	case paeth:
+		for first := range n {
+			for i, a, c := first, byte(0), byte(0); i < len(row); i += n {
+				a, c = row[i]+predict(a, above[i], c), above[i]
+				row[i] = a
+			}
+		}
+	}
+}
+
+// predict returns whichever of left, above and corner is nearest to
+// left + above - corner, preferring them in that order.
+func predict(left, above, corner byte) byte {
+	low, high, nearest := min(int(left), int(above)), max(int(left), int(above)), int(corner)
+	rise, fall := high-nearest, nearest-low
+	if fall >= 2*rise {
+		nearest = low
+	}
+	if rise >= 2*fall {
+		nearest = high
+	}
+	return byte(nearest)
+}

@@ -1,0 +1,83 @@
+//go:build !noasm
+
+package pixel
+
+import (
+	"unsafe"
+
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+)
+
+// Each function here does the work of its namesake with a vector kernel, or
+// reports that it cannot. It checks the bounds that the kernel relies on.
+
+func fillsVector(pixels int) bool { return cpu.AVX2 && pixels >= 16 }
+
+func rgbToGrayVector(gray, rgb []uint8) bool {
+	n := len(gray)
+	if fillsVector(n) {
+		rgbToGrayAVX2(&gray[0], &rgb[:3*n][0], n)
+	}
+	return fillsVector(n)
+}
+
+func grayToRGBVector(rgb, gray []uint8) bool {
+	n := len(gray)
+	if fillsVector(n) {
+		grayToRGBAVX2(&rgb[:3*n][0], &gray[0], n)
+	}
+	return fillsVector(n)
+}
+
+func grayAlphaToRGBAVector(rgba, pairs []uint8) bool {
+	n := len(pairs) / 2
+	if fillsVector(n) {
+		grayAlphaToRGBAAVX2(&rgba[:4*n][0], &pairs[0], n)
+	}
+	return fillsVector(n)
+}
+
+func flattenVector(rgb, rgba []uint8, background Background) bool {
+	n := len(rgba) / 4
+	if fillsVector(n) {
+		r, g, b := background.RGB()
+		flattenAVX2(&rgb[:3*n][0], &rgba[0], n, uint64(r)|uint64(g)<<16|uint64(b)<<32)
+	}
+	return fillsVector(n)
+}
+
+func narrowVector(dst []uint8, src []uint16) bool {
+	n := len(dst)
+	if fillsVector(n) {
+		narrowAVX2(&dst[0], &src[:n][0], n)
+	}
+	return fillsVector(n)
+}
+
+func fromBigEndianVector(dst []uint16, src []uint8) bool {
+	n := len(dst)
+	if fillsVector(n) {
+		fromBigEndianAVX2(&dst[0], &src[:2*n][0], n)
+	}
+	return fillsVector(n)
+}
+
+func fromBGRAVector(rgba, bgra []uint8, alpha uint32) bool {
+	n := len(rgba) / 4
+	if fillsVector(n) {
+		fromBGRAAVX2(&rgba[0], &bgra[:4*n][0], n, alpha)
+	}
+	return fillsVector(n)
+}
+
+func fromARGBVector(rgba []uint8, argb []uint32) bool {
+	return fromBGRAVector(rgba, unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(argb))), 4*len(argb)), 0)
+}
+
+func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercept float64) bool {
+	n := len(dst)
+	if fillsVector(n) {
+		rescaleAVX2(&dst[0], &src[:2*n][0], n, int32(mask), int32(sign), slope, intercept)
+	}
+	return fillsVector(n)
+}

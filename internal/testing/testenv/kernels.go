@@ -1,0 +1,19 @@
+package testenv
+
+import (
+	"testing"
+
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+)
+
+// EachKernel runs test with the vector kernels, where there are any, and then
+// with their plain Go forms. The caller must not be a parallel test.
+func EachKernel(t *testing.T, test func(t *testing.T)) {
+	t.Helper()
+	if cpu.AVX2 {
+		t.Run("vector", test)
+		defer func() { cpu.AVX2 = true }()
+		cpu.AVX2 = false
+	}
+	t.Run("plain", test)
+}
