@@ -3,9 +3,12 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/tfshard/tfshard/cli/internal/npz"
 	"github.com/tfshard/tfshard/decode"
@@ -14,17 +17,36 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// npzFolder holds one run's batches, in files numbered from 0.
+// npzFolder holds one run's batches, each in a file that is numbered by its step.
 type npzFolder struct {
 	path string
-	next int
+	next npzName
 }
 
-const npzName = "batch-%06d.npz"
+// npzName is what the name of a batch's file says.
+type npzName struct {
+	step        int64
+	rank, world int
+}
 
-// prepare keeps the batches of a run that is resumed. Any other run's are removed, so that two never mix.
-func (f *npzFolder) prepare(ctx context.Context, resumed bool) error {
-	files := store.OrDefault(nil)
+func (n npzName) String() string {
+	if n.world == 1 {
+		return fmt.Sprintf("batch-%06d.npz", n.step)
+	}
+	return fmt.Sprintf("batch-%06d-rank-%d-of-%d.npz", n.step, n.rank, n.world)
+}
+
+func parseNPZName(text string) (name npzName, ok bool) {
+	name.world = 1
+	_, _ = fmt.Sscanf(text, "batch-%d-rank-%d-of-%d", &name.step, &name.rank, &name.world) // A lone rank's name ends early.
+	return name, name.world > 0 && name.String() == text
+}
+
+// prepare removes the batches that do not come before the loader's start, so that two runs never
+// mix. It leaves alone the files of this run's other ranks, which may be writing already.
+func (f *npzFolder) prepare(ctx context.Context, loader *decode.Loader, rank int) error {
+	files, world := store.OrDefault(nil), loader.State().World
+	f.next = npzName{loader.StepsBefore(world), rank, world}
 	if err := files.MakeFolder(ctx, f.path); err != nil {
 		return err
 	}
@@ -32,13 +54,11 @@ func (f *npzFolder) prepare(ctx context.Context, resumed bool) error {
 		if err != nil {
 			return err
 		}
-		var number int
-		if _, err := fmt.Sscanf(entry.Name(), npzName, &number); err != nil || entry.Name() != fmt.Sprintf(npzName, number) {
+		name, ok := parseNPZName(strings.TrimPrefix(entry.Name(), ".")) // A killed run leaves its last file hidden.
+		if !ok || name.world == world && name.rank != rank || name.step < loader.StepsBefore(name.world) {
 			continue
 		}
-		if resumed {
-			f.next = max(f.next, number+1)
-		} else if err := files.Remove(ctx, store.Join(f.path, entry.Name())); err != nil {
+		if err := files.Remove(ctx, store.Join(f.path, entry.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -50,8 +70,8 @@ func (f *npzFolder) add(ctx context.Context, arrays []npz.Array) error {
 	if err := npz.Write(&content, arrays); err != nil {
 		return err
 	}
-	name := fmt.Sprintf(npzName, f.next)
-	f.next++
+	name := f.next.String()
+	f.next.step++
 	return store.ReplaceFile(ctx, store.OrDefault(nil), store.Join(f.path, name), store.Join(f.path, "."+name), content.Bytes())
 }
 

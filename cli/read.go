@@ -132,7 +132,7 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 		return err
 	}
 	if r.npz.path != "" {
-		if err := r.npz.prepare(ctx, r.options.Resume != nil); err != nil {
+		if err := r.npz.prepare(ctx, loader, r.options.Rank); err != nil {
 			return err
 		}
 	}

@@ -117,6 +117,13 @@ func (l *Loader) Steps(ctx context.Context) (int64, error) {
 	return schedule.Steps(), nil
 }
 
+// StepsBefore returns how many batches each of world ranks takes, from the first epoch on, to reach the loader's start.
+func (l *Loader) StepsBefore(world int) int64 {
+	schedule := l.schedule(l.starts)
+	schedule.World = int64(world)
+	return int64(l.resume.epoch)*schedule.Steps() + schedule.StepsBefore(l.resume.position) + int64(l.resume.bucketed)
+}
+
 func (l *Loader) countedSchedule(ctx context.Context) (order.Schedule, error) {
 	starts, err := l.input.starts(ctx)
 	if err != nil {

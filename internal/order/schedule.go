@@ -51,6 +51,14 @@ func (s Schedule) Steps() int64 {
 	return (s.Samples + full - 1) / full
 }
 
+// StepsBefore returns the number of the step that starts at a position. It counts back
+// from the epoch's end, since another number of ranks may have taken the earlier steps.
+func (s Schedule) StepsBefore(start int64) int64 {
+	rest := s
+	rest.Samples -= start
+	return s.Steps() - rest.Steps()
+}
+
 // Check refuses a schedule that, from a position on, would need an empty batch.
 func (s Schedule) Check(start int64) error {
 	left := s.Samples - start
