@@ -122,7 +122,12 @@ func sincos(degrees float64) (sin, cos float64) {
 func (m motion) bounds(size image.Point) image.Point {
 	sin, cos := sincos(m.degrees)
 	side := func(along, across int) int {
-		return int(math.Ceil(math.Abs(float64(along)*cos) + math.Abs(float64(across)*sin)))
+		if sin*cos == 0 {
+			return int(math.Abs(float64(along)*cos + float64(across)*sin))
+		}
+		// As in torchvision, each end grows by whole pixels, and a tiny overhang does not count.
+		overhang := (math.Abs(float64(along)*cos) + math.Abs(float64(across)*sin) - float64(along)) / 2
+		return along + 2*int(math.Ceil(overhang-1e-4))
 	}
 	return image.Pt(side(size.X, size.Y), side(size.Y, size.X))
 }

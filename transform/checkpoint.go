@@ -10,7 +10,7 @@ import (
 
 // stateVersion is part of every key. It must rise when the stored form changes,
 // or the pixels that a decoder or a step gives.
-const stateVersion = 1
+const stateVersion = 2
 
 // A checkpoint is a place in a pipeline at which the pixels can be stored.
 type checkpoint struct {

@@ -46,20 +46,22 @@ type Tensor struct {
 // A task is a job in progress.
 type task struct {
 	Sample
-	job      *Job
-	next     int // The step to do next.
-	source   rand.PCG
-	present  []uint8 // For each of the job's slices, 1 unless it is blank.
-	fileSize image.Point
-	request  codec.Job // What the decoder is asked for each slice.
-	header   codec.Header
-	decoder  codec.Decoder
-	decoded  []Image // The memory of the files' pixels.
-	painted  []Image // The memory of new masks.
+	keepDepth bool
+	job       *Job
+	next      int // The step to do next.
+	source    rand.PCG
+	present   []uint8 // For each of the job's slices, 1 unless it is blank.
+	fileSize  image.Point
+	request   codec.Job // What the decoder is asked for each slice.
+	header    codec.Header
+	decoder   codec.Decoder
+	decoded   []Image // The memory of the files' pixels.
+	painted   []Image // The memory of new masks.
 }
 
 // run does a job's steps. What they leave pending is for the caller to draw.
 func (t *task) run(job *Job, p *Plan, checkAll bool) error {
+	t.keepDepth = checkAll && p.keepsDepth
 	if err := t.start(job, p); err != nil {
 		return err
 	}
@@ -112,7 +114,7 @@ func (t *task) readHeaders(p *Plan) error {
 		t.header, t.fileSize, gray = h, size, gray && h.Gray
 		t.inverted = append(t.inverted, h.Deep && h.Window.Invert)
 	}
-	t.request = codec.Job{Gray: gray || p.decoding.gray, Deep: p.decoding.deep, Background: p.decoding.background}
+	t.request = codec.Job{Gray: gray || p.decoding.gray, Deep: p.decoding.deep || t.keepDepth && t.header.Deep, Background: p.decoding.background}
 	t.view, t.encoded = viewOf(t.fileSize, gray && !p.decoding.gray), true
 	return nil
 }
@@ -164,7 +166,7 @@ func (t *task) decode(p *Plan) error {
 		t.Slices = append(t.Slices, t.decoded[i])
 	}
 	t.encoded = false
-	if p.decoding.deep {
+	if t.request.Deep {
 		t.widen()
 	}
 	if p.options.Masks {

@@ -106,7 +106,9 @@ func TestStepsMatchTheirJudges(t *testing.T) {
 		add(0, 0, "gaussian=%d", 3+2*(i/2))
 		add(0, 0, "contrast=0.21-0.21")
 		add(0, 0, "rotate=%d:expand", 90*(i%4))
-		add(1, 0.1, "rotate=%d:fill=255", random.IntN(360)-180)
+		add(1, 0.3, "rotate=%d:fill=255", random.IntN(360)-180)
+		add(1, 0.3, "rotate=%d:expand:fill=%d", []int{30, -45, 60, 7, 135, -100}[i%6], []int{255, 0, 114, 255, 255}[i%5])
+		add(1, 0.3, "random-affine=degrees=%[1]d-%[1]d:scale=0.7-0.7:shear=%[2]d-%[2]d:fill=255", i%3, i-10)
 		add(1, 0.1, "random-affine=degrees=%[1]d-%[1]d:scale=1.2-1.2:shear=%[2]d-%[2]d", i-10, 20-i)
 		for _, name := range []string{"brightness", "contrast", "saturation"} {
 			add(0, 0, "color-jitter=%s=%.2[2]f-%.2[2]f", name, 0.1+2*random.Float64())

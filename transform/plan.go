@@ -32,6 +32,7 @@ type Plan struct {
 	result      form
 	maskAxes    []axis
 	checkpoints []checkpoint
+	keepsDepth  bool // No step needs 8-bit pixels or makes them.
 }
 
 // decoding is what the leading steps ask of the decoder.
@@ -81,6 +82,9 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		return nil, problem.Optionf("transform rgb: this step must come before squeeze")
 	}
 	p.result = f
+	p.keepsDepth = !slices.ContainsFunc(p.steps, func(step Step) bool {
+		return traits(step) == &noTraits || traits(step).needs8 || traits(step).window
+	})
 	return p, nil
 }
 
@@ -118,4 +122,19 @@ func (p *Plan) Storable() error {
 		return problem.Optionf("an image file cannot hold a volume")
 	}
 	return nil
+}
+
+// CheckAfter returns an error if the plan has a window, and the steps with which
+// a set was packed have already reduced its images to 8 bits.
+func (p *Plan) CheckAfter(packed string) error {
+	if !p.decoding.deep {
+		return nil
+	}
+	if steps, err := Parse(packed); err == nil {
+		if earlier, err := Compile(steps, Options{}); err == nil && earlier.keepsDepth {
+			return nil
+		}
+	}
+	return problem.Optionf("transform window: the set was packed with %s, which left 8-bit shades in place of the measured values; "+
+		"leave window out, or pack again with geometric steps only", packed)
 }

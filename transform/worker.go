@@ -49,7 +49,15 @@ func (w *Worker) Image(job *Job) error {
 	if err := t.run(job, w.plan, true); err != nil {
 		return err
 	}
+	t.view.colored = t.view.colored && isBytes(&t.Slices[0])
 	t.renderer.drawImage(&job.Image, &t.Slices[0], &t.view, t.grid)
+	if out := &job.Image; len(t.decoded[0].Uint16) > 0 {
+		out.Uint16 = pixel.Resize(out.Uint16, len(out.Float32))
+		for i, v := range out.Float32 {
+			out.Uint16[i] = uint16(min(max(v, 0), 65535) + 0.5)
+		}
+		out.Float32 = out.Float32[:0]
+	}
 	t.deliverBoxes()
 	return nil
 }

@@ -105,6 +105,9 @@ func (w *Warper) Apply(dst, src *Image, warp *Warp) {
 			r.draw(w.rows[c*room:][:dst.Width], planes[c].Uint8)
 		}
 		interleave(dst.Row(y), w.rows, room, len(planes))
+		if !warp.Nearest && warp.Fill != 0 {
+			warp.shadeEdge(dst.Row(y), y, src)
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import numpy as np
 import pydicom
 import torch
 import torchvision.transforms.functional as tv
+import torchvision.transforms.v2.functional as v2
 from PIL import Image, ImageOps
 
 
@@ -48,18 +49,19 @@ def resize(pixels: np.ndarray, size: str, method: str = "bilinear") -> np.ndarra
     return np.asarray(pil(pixels).resize((width, height), Image.Resampling[method.upper()]))
 
 
+def fill_of(text: str) -> list[float] | None:
+    return [float(text)] if float(text) else None
+
+
 def rotate(pixels: np.ndarray, degrees: str, mode: str = "", fill: str = "0") -> np.ndarray:
-    if mode == "expand":
-        return np.asarray(pil(pixels).rotate(float(degrees), expand=True))
-    # OpenCV rounds each place to a 32nd of a pixel, and torchvision blends with a fill twice, so zero stands for it.
-    planes = planes_of(pixels).double() - float(fill)
-    turned = pixels_of(tv.rotate(planes, float(degrees), tv.InterpolationMode(mode or "bilinear"))) + float(fill)
-    return turned.round() if pixels.dtype == np.uint8 else turned
+    blend = tv.InterpolationMode("nearest" if mode == "nearest" else "bilinear")
+    return pixels_of(v2.rotate(planes_of(pixels), float(degrees), blend, expand=mode == "expand", fill=fill_of(fill)))
 
 
-def affine(pixels: np.ndarray, degrees: str, scale: str, shear: str) -> np.ndarray:
+def affine(pixels: np.ndarray, degrees: str, scale: str, shear: str, fill: str = "0") -> np.ndarray:
     blend = tv.InterpolationMode.BILINEAR
-    return pixels_of(tv.affine(planes_of(pixels), fixed(degrees), [0, 0], fixed(scale), [fixed(shear), 0], blend))
+    shears = [fixed(shear), 0]
+    return pixels_of(v2.affine(planes_of(pixels), fixed(degrees), [0, 0], fixed(scale), shears, blend, fill_of(fill)))
 
 
 def jitter_colors(pixels: np.ndarray, **ranges: str) -> np.ndarray:
