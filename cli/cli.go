@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"runtime"
@@ -93,10 +94,19 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 	for _, command := range root.Commands {
 		command.OnUsageError, command.HideHelpCommand, command.DisableSliceFlagSeparator = usageError, true, true
 		command.Flags = append(command.Flags, toggle("json", "print one JSON object, on failure too", &out.json))
+		own := flagTable{}
+		own.add(command.Flags)
+		maps.Copy(out.flags, own)
+		command.Before = func(ctx context.Context, _ *cli.Command) (context.Context, error) {
+			maps.Copy(out.flags, own) // Where commands have different flags for an option, the running one's counts.
+			return ctx, nil
+		}
 	}
 	err := root.Run(ctx, append([]string{root.Name}, args...))
 	if err != nil && ctx.Err() != nil {
-		err = errInterrupted
+		err = problem.IO.Wrap(errInterrupted)
+	} else if _, wrongTopic := errors.AsType[cli.ExitCoder](err); wrongTopic {
+		err = problem.Usage.Wrap(err)
 	}
 	return exitCode(out.finish(err))
 }
@@ -132,14 +142,12 @@ tfshard completion fish > ~/.config/fish/completions/tfshard.fish`
 }
 
 func exitCode(err error) int {
-	_, wrongOption := errors.AsType[*problem.OptionError](err)
-	_, wrongTopic := errors.AsType[cli.ExitCoder](err)
 	switch {
 	case err == nil || errors.Is(err, errPipeClosed):
 		return exitOK
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
-	case wrongOption || wrongTopic:
+	case problem.KindOf(err) == problem.Usage:
 		return exitWrongCall
 	default:
 		return exitBadData

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v3"
@@ -66,12 +67,12 @@ func seedFlag(into *uint64) cli.Flag {
 }
 
 func onErrorFlag(skip *bool) cli.Flag {
-	return parsed("on-error", "at a bad sample, `fail|skip`; skipped ones are listed (default: fail)", func(value string) error {
+	return sets("SkipBad=skip", parsed("on-error", "at a bad sample, `fail|skip`; skipped ones are listed (default: fail)", func(value string) error {
 		if *skip = value == "skip"; !*skip && value != "fail" {
 			return errors.New("choose fail or skip")
 		}
 		return nil
-	})
+	}))
 }
 
 func maxPixelsFlag(into *int) cli.Flag {
@@ -100,7 +101,51 @@ func transformFlags(usage string, pipeline *transform.Pipeline, options *transfo
 // grouped puts flags under a heading in the help.
 func grouped(heading string, flags []cli.Flag) []cli.Flag {
 	for _, flag := range flags {
+		if named, ok := flag.(optionFlag); ok {
+			flag = named.Flag
+		}
 		flag.(cli.CategorizableFlag).SetCategory(heading)
 	}
 	return flags
+}
+
+// sets names the option that a flag sets, so that messages about the option show the flag. It is not
+// needed where the names agree, as in DropLast and --drop-last. "SkipBad=skip" adds the flag's value.
+func sets(option string, flag cli.Flag) cli.Flag { return optionFlag{flag, option} }
+
+type optionFlag struct {
+	cli.Flag
+	option string
+}
+
+// flagTable has the flag for each option, by the option's name in lower case.
+type flagTable map[string]string
+
+// add enters a command's flags, and takes off the wrappers that sets put on them.
+func (t flagTable) add(flags []cli.Flag) {
+	for i, flag := range flags {
+		name := flag.Names()[0]
+		option := strings.ReplaceAll(name, "-", "")
+		if named, ok := flag.(optionFlag); ok {
+			flags[i], option = named.Flag, named.option
+		}
+		option, value, _ := strings.Cut(option, "=")
+		t[strings.ToLower(option)] = strings.TrimSpace("--" + name + " " + value)
+	}
+}
+
+// commandFor has the command for each library function that a message recommends.
+var commandFor = map[string]string{
+	"shard.Adopt": "`tfshard index --overwrite`",
+}
+
+// translate turns Options.Shuffle=buffer into --shuffle buffer. A name with no flag or command stays.
+func (t flagTable) translate(mention string) string {
+	name, value, _ := strings.Cut(mention, "=")
+	if command, ok := commandFor[name]; ok {
+		return command
+	} else if flag, ok := t[strings.ToLower(name[strings.LastIndex(name, ".")+1:])]; ok {
+		return strings.TrimSpace(flag + " " + value)
+	}
+	return mention
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/jsonvalue"
+	"github.com/tfshard/tfshard/internal/wording"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -25,6 +26,7 @@ type output struct {
 	json           bool
 	fields         map[string]any // Of the JSON object.
 	problems       problem.List
+	flags          flagTable
 
 	mutex sync.Mutex // Warnings and progress come from other goroutines.
 	bar   *progressbar.ProgressBar
@@ -32,7 +34,7 @@ type output struct {
 }
 
 func newOutput(stdout, stderr io.Writer, json bool) *output {
-	return &output{stdout: stdout, stderr: stderr, json: json, fields: map[string]any{"records": 0}, problems: problem.List{}}
+	return &output{stdout: stdout, stderr: stderr, json: json, fields: map[string]any{"records": 0}, problems: problem.List{}, flags: flagTable{}}
 }
 
 // say prints a line of the result, unless JSON takes its place.
@@ -46,6 +48,11 @@ func (o *output) say(format string, args ...any) {
 func (o *output) note(format string, args ...any) { _ = o.line(o.stderr, format, args...) }
 
 func (o *output) line(to io.Writer, format string, args ...any) error {
+	for i, arg := range args {
+		if err, ok := arg.(error); ok {
+			args[i] = wording.Translate(err, o.flags.translate)
+		}
+	}
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.bar != nil {
@@ -61,6 +68,16 @@ func (o *output) report(problems problem.List) {
 		o.note("%v", fault)
 	}
 	o.problems = append(o.problems, problems...)
+}
+
+// withFlags returns a copy of problems whose messages name flags in place of the library's options.
+func (o *output) withFlags(problems problem.List) problem.List {
+	translated := make(problem.List, len(problems))
+	for i, fault := range problems {
+		translated[i] = new(*fault)
+		translated[i].Err = wording.Translate(fault.Err, o.flags.translate)
+	}
+	return translated
 }
 
 // sendJSON prints a value as one line.
@@ -117,6 +134,16 @@ func (o *output) finish(err error) error {
 	}
 	if o.json {
 		o.fields["problems"], o.fields["ok"] = o.problems, err == nil
+		if _, reported := errors.AsType[verdict](err); reported && len(o.problems) > 0 {
+			o.fields["kind"] = problem.KindOf(o.problems[0])
+		} else if err != nil {
+			o.fields["kind"] = problem.KindOf(err)
+		}
+		for name, value := range o.fields {
+			if problems, ok := value.(problem.List); ok {
+				o.fields[name] = o.withFlags(problems)
+			}
+		}
 		return cmp.Or(err, o.sendJSON(o.fields))
 	}
 	return err

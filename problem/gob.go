@@ -1,68 +1,61 @@
 package problem
 
 import (
-	"encoding/binary"
+	"bytes"
+	"encoding/gob"
 	"errors"
-	"io"
 	"io/fs"
 	"slices"
 
-	"google.golang.org/protobuf/encoding/protowire"
+	"github.com/tfshard/tfshard/internal/wording"
 )
 
-// sentCause comes from another process. It is its own message, and then those of the errors that it wrapped.
-type sentCause struct{ messages []string }
-
-func (c *sentCause) Error() string { return c.messages[0] }
-
-func (c *sentCause) Is(target error) bool { return slices.Contains(c.messages, target.Error()) }
-
-func appendMessages(messages []string, err error) []string {
-	if err != nil {
-		messages = append(messages, err.Error())
-	}
-	switch wrapper := err.(type) { //nolint:errorlint // This is the walk that errors.Is makes.
-	case interface{ Unwrap() error }:
-		messages = appendMessages(messages, wrapper.Unwrap())
-	case interface{ Unwrap() []error }:
-		for _, inner := range wrapper.Unwrap() {
-			messages = appendMessages(messages, inner)
-		}
-	}
-	return messages
+// sent is an Error on its way to another process.
+type sent struct {
+	File, Key      string
+	Record, Offset int64
+	Kind           Kind
+	Message        []string // From wording.Split.
+	Causes         sentCauses
 }
 
-// GobEncode keeps the place, the message, and what errors.Is finds in the cause.
+// sentCauses are the messages of an error and of all that it wrapped. errors.Is matches them by their text.
+type sentCauses []string
+
+func (c sentCauses) Error() string { return c[0] }
+
+func (c sentCauses) Is(target error) bool { return slices.Contains(c, target.Error()) }
+
+func (c *sentCauses) add(err error) {
+	*c = append(*c, err.Error())
+	for _, cause := range wording.Causes(err) {
+		c.add(cause)
+	}
+}
+
+// GobEncode keeps the place, the kind, the message with its options, and what errors.Is finds in the cause.
 func (e *Error) GobEncode() ([]byte, error) {
-	texts := appendMessages([]string{e.File, e.Key}, e.Err)
-	for _, class := range []error{fs.ErrNotExist, fs.ErrPermission} { // The system's errors word these otherwise.
+	s := sent{File: e.File, Key: e.Key, Record: e.Record, Offset: e.Offset, Kind: KindOf(e.Err)}
+	if e.Err != nil {
+		s.Message = wording.Split(e.Err)
+		s.Causes.add(e.Err)
+	}
+	for _, class := range []error{fs.ErrNotExist, fs.ErrPermission} { // The system's errors have other words for these.
 		if errors.Is(e.Err, class) {
-			texts = append(texts, class.Error())
+			s.Causes.add(class)
 		}
 	}
-	data, err := binary.Append(nil, binary.LittleEndian, []int64{e.Record, e.Offset})
-	for _, text := range texts {
-		data = protowire.AppendString(data, text)
-	}
-	return data, err
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(s)
+	return data.Bytes(), err
 }
 
 // GobDecode implements gob.GobDecoder.
 func (e *Error) GobDecode(data []byte) error {
-	var texts []string
-	numbers := make([]int64, 2)
-	size, err := binary.Decode(data, binary.LittleEndian, numbers)
-	for err == nil && size >= 0 && size < len(data) {
-		var text string
-		data = data[size:]
-		text, size = protowire.ConsumeString(data)
-		texts = append(texts, text)
+	var s sent
+	err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s)
+	if *e = (Error{File: s.File, Key: s.Key, Record: s.Record, Offset: s.Offset}); len(s.Causes) > 0 {
+		e.Err = s.Kind.Wrap(wording.Join(s.Message, &s.Causes))
 	}
-	if size < 0 || len(texts) < 2 {
-		return io.ErrUnexpectedEOF
-	}
-	if *e = (Error{File: texts[0], Key: texts[1], Record: numbers[0], Offset: numbers[1]}); len(texts) > 2 {
-		e.Err = &sentCause{texts[2:]}
-	}
-	return nil
+	return err
 }

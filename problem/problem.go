@@ -1,5 +1,5 @@
-// Package problem says where something is wrong, and why. Every other package
-// reports bad data as an *Error or a List, and a wrong call as an *OptionError.
+// Package problem says where something is wrong, and why. Other packages report a fault as an
+// *Error or a List. [KindOf] tells a failed read from bad data and from a wrong call.
 package problem
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/wording"
 )
 
 // Unknown stands for a record number or an offset that does not apply.
@@ -25,25 +26,34 @@ type Error struct {
 	Err    error  // The cause.
 }
 
-// InFile places a cause in a file. A cause that already has a place keeps it.
+// InFile places a cause in a file. A cause that already has a place keeps it, and any text around it.
 func InFile(file string, cause error) *Error {
 	placed := Error{Record: Unknown, Offset: Unknown, Err: cause}
 	if known, ok := errors.AsType[*Error](cause); ok {
 		placed = *known
+		placed.Err = shorten(cause, known, known.Err)
 	}
 	if placed.File == "" {
 		placed.File = address.Public(file)
 	}
 	// The operating system's errors would name the file a second time.
 	if pathErr, ok := errors.AsType[*fs.PathError](placed.Err); ok && pathErr.Path == placed.File {
-		placed.Err = pathErr.Err
+		placed.Err = KindOf(placed.Err).Wrap(shorten(placed.Err, pathErr, pathErr.Err))
 	}
 	return &placed
 }
 
-// InFilef is InFile with a cause formatted as by fmt.Errorf.
+// shorten returns err with the text of its cause long replaced by that of short.
+func shorten(err, long, short error) error {
+	if err == long { //nolint:errorlint // Only then is there no other text to keep.
+		return short
+	}
+	return wording.Replace(err, long, short)
+}
+
+// InFilef is InFile with a cause formatted as by [Errorf].
 func InFilef(file, format string, args ...any) *Error {
-	return InFile(file, fmt.Errorf(format, args...))
+	return InFile(file, Errorf(format, args...))
 }
 
 func (e *Error) Error() string {
@@ -69,7 +79,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// MarshalJSON gives file and message, and record, offset and key where they are known.
+// MarshalJSON gives file, message and kind, and record, offset and key where they are known.
 func (e *Error) MarshalJSON() ([]byte, error) {
 	known := func(n int64) *int64 {
 		if n == Unknown {
@@ -83,7 +93,8 @@ func (e *Error) MarshalJSON() ([]byte, error) {
 		Offset  *int64 `json:"offset,omitempty"`
 		Key     string `json:"key,omitempty"`
 		Message string `json:"message"`
-	}{e.File, known(e.Record), known(e.Offset), e.Key, e.Err.Error()})
+		Kind    Kind   `json:"kind"`
+	}{e.File, known(e.Record), known(e.Offset), e.Key, e.Err.Error(), KindOf(e)})
 }
 
 // List is every fault that one job found. errors.As reaches the first.
@@ -106,7 +117,9 @@ func (l List) Err() error {
 }
 
 func (l List) Error() string {
-	if len(l) == 1 {
+	if len(l) == 0 {
+		return "no problems"
+	} else if len(l) == 1 {
 		return l[0].Error()
 	}
 	return fmt.Sprintf("%v (and %s)", l[0], human.Count(len(l)-1, "more problem"))
