@@ -1,0 +1,189 @@
+// Package spill shuffles more records than fit in memory, and cuts a stream of
+// records into shards. Its temporary files lie on the stage of the set that is written.
+package spill
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
+)
+
+const (
+	keySize      = 8
+	pileBits     = 6  // The bits of a key that choose among the piles of one deal.
+	heldOverhead = 40 // The memory that a held record needs beside its payload.
+	slabSize     = 1 << 20
+)
+
+// Sorter sorts records by a random 64-bit key, which shuffles them. What does not fit
+// in memory is dealt into files by the keys' leading bits, and each of these piles is
+// then sorted in the same way. So the order does not depend on the limit.
+// Records with equal keys keep their order.
+//
+// Call Add for all records, then Next until io.EOF, and in any case Close.
+type Sorter struct {
+	Store store.Store
+	// Prefix begins the path of each temporary file.
+	Prefix string
+	// Limit bounds the bytes that are held in memory.
+	Limit int64
+
+	held    heldRecords
+	sorted  bool
+	given   int                    // How many of the held records Next has returned.
+	bits    int                    // The leading bits in which the records being added agree.
+	dealing *[1 << pileBits]*Spool // Nil while the records being added fit in memory.
+	piles   []pile                 // Those still to sort. The last comes first.
+	made    int
+	content []byte
+}
+
+// pile is a file of records, each with its key ahead of its payload. The keys agree in so many leading bits.
+type pile struct {
+	path string
+	bits int
+}
+
+// Add copies a record.
+func (s *Sorter) Add(ctx context.Context, key uint64, payload []byte) error {
+	if s.dealing != nil {
+		return s.deal(ctx, key, payload)
+	}
+	s.held.add(key, payload)
+	if s.held.weight <= s.Limit || len(s.held.records) < 2 || s.bits+pileBits > 64 {
+		return nil
+	}
+	s.dealing = new([1 << pileBits]*Spool)
+	defer s.held.reset()
+	for _, held := range s.held.records {
+		if err := s.deal(ctx, held.key, held.payload); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sorter) deal(ctx context.Context, key uint64, payload []byte) (err error) {
+	to := &s.dealing[key<<s.bits>>(64-pileBits)]
+	if *to == nil {
+		s.made++
+		if *to, err = NewSpool(ctx, s.Store, fmt.Sprint(s.Prefix, s.made)); err != nil {
+			return err
+		}
+	}
+	s.content = append(binary.BigEndian.AppendUint64(s.content[:0], key), payload...)
+	return (*to).Write(s.content)
+}
+
+// Next returns the records in order, and then io.EOF. A payload is valid until the next call.
+func (s *Sorter) Next(ctx context.Context) (key uint64, payload []byte, err error) {
+	for !s.sorted || s.given == len(s.held.records) {
+		if s.sorted {
+			err = s.loadPile(ctx)
+		}
+		if err = cmp.Or(err, s.Close()); err != nil {
+			return 0, nil, err
+		}
+		s.held.sort()
+		s.sorted, s.given = true, 0
+	}
+	next := s.held.records[s.given]
+	s.given++
+	return next.key, next.payload, nil
+}
+
+// loadPile adds the records of the first pile, and removes it.
+func (s *Sorter) loadPile(ctx context.Context) error {
+	if len(s.piles) == 0 {
+		return io.EOF
+	}
+	first := s.piles[len(s.piles)-1]
+	s.piles, s.bits = s.piles[:len(s.piles)-1], first.bits
+	s.held.reset()
+	file, err := s.Store.Open(ctx, first.path)
+	if err != nil {
+		return err
+	}
+	records := record.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), record.ReaderOptions{MaxSize: math.MaxInt64})
+	for err == nil {
+		var content []byte
+		if content, err = records.Next(); err == nil {
+			err = s.Add(ctx, binary.BigEndian.Uint64(content), content[keySize:])
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if err = cmp.Or(err, file.Close(), ctx.Err()); err != nil {
+		return err
+	}
+	return s.Store.Remove(ctx, first.path)
+}
+
+// Close closes the piles that are being written. It removes none.
+func (s *Sorter) Close() (err error) {
+	if s.dealing == nil {
+		return nil
+	}
+	for _, spool := range slices.Backward(s.dealing[:]) {
+		if spool != nil {
+			err, s.piles = cmp.Or(err, spool.Close()), append(s.piles, pile{spool.Path, s.bits + pileBits})
+		}
+	}
+	s.dealing = nil
+	return err
+}
+
+// heldRecords keeps payloads in slabs that never move, since a growing slice would need its size twice over.
+type heldRecords struct {
+	records []heldRecord
+	slabs   [][]byte
+	filling int // The slab that takes the next payload.
+	weight  int64
+}
+
+type heldRecord struct {
+	key     uint64
+	arrival int
+	payload []byte
+}
+
+func (h *heldRecords) add(key uint64, payload []byte) {
+	h.weight += int64(len(payload)) + heldOverhead
+	h.records = append(h.records, heldRecord{key, len(h.records), h.copyOf(payload)})
+}
+
+func (h *heldRecords) copyOf(payload []byte) []byte {
+	if len(payload) > slabSize/4 {
+		return slices.Clone(payload)
+	}
+	if h.filling < len(h.slabs) && len(h.slabs[h.filling])+len(payload) > slabSize {
+		h.filling++
+	}
+	if h.filling == len(h.slabs) {
+		h.slabs = append(h.slabs, make([]byte, 0, slabSize))
+	}
+	slab := &h.slabs[h.filling]
+	*slab = append(*slab, payload...)
+	return (*slab)[len(*slab)-len(payload):]
+}
+
+func (h *heldRecords) sort() {
+	slices.SortFunc(h.records, func(a, b heldRecord) int { return cmp.Or(cmp.Compare(a.key, b.key), a.arrival-b.arrival) })
+}
+
+func (h *heldRecords) reset() {
+	clear(h.records)
+	for i := range h.slabs {
+		h.slabs[i] = h.slabs[i][:0]
+	}
+	h.records, h.filling, h.weight = h.records[:0], 0, 0
+}
