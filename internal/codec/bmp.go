@@ -122,7 +122,7 @@ func (d *Decoder) decodeBMP(job *Job, h *Header, crop image.Rectangle) error {
 	if f.bits <= 8 && !h.Gray {
 		palette = d.palette[:len(f.palette)]
 		pixel.FromBGRA(palette, f.palette, true)
-	} else if channels == job.channels() {
+	} else if channels == job.channels() && !job.IDs {
 		out = job.Out
 	}
 	out.Reset(crop.Dx(), crop.Dy(), channels)

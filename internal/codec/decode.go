@@ -40,6 +40,10 @@ type Job struct {
 	// Deep keeps the precision of a file whose [Header.Deep] is set. PNG and TIFF
 	// then give Uint16, and DICOM gives rescaled Float32, with no window applied.
 	Deep bool
+	// IDs asks for the numbers that a mask stores: one channel of palette indexes
+	// or gray values, or three of RGB, in 8 or 16 bits as in the file. Alpha is
+	// dropped, and Gray, Background and Deep are ignored. JPEG and DICOM are refused.
+	IDs bool
 
 	Out *pixel.Image // Receives the pixels, with no gap between rows. Its memory is reused.
 }
@@ -122,6 +126,9 @@ func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
 	if job.Shrink > 1 && !h.Shrinkable {
 		return h, crop, fmt.Errorf("this %v file cannot be decoded at a reduced scale", h.Format)
 	}
+	if job.IDs && (h.Format == JPEG || h.Format == DICOM) {
+		return h, crop, refuse(ErrUnsupported, "a %v file does not hold exact ids: save the mask as PNG", h.Format)
+	}
 	size, _ := h.Shrunk(job.Shrink)
 	whole := image.Rectangle{Max: size}
 	if crop = cmp.Or(job.Crop, whole); crop.Empty() || !crop.In(whole) {
@@ -146,10 +153,19 @@ func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) error {
 		return d.decodeBMP(job, h, crop)
 	}
 	src, err := d.raster(job.Data, h, crop)
-	if err == nil {
-		d.finish(job, h, &src)
+	if err != nil {
+		return err
 	}
-	return err
+	if job.IDs && h.Format == GIF && src.Palette == nil {
+		return unsupported(GIF, "a mask whose frame covers only a part of the image")
+	}
+	d.finish(job, h, &src)
+	if job.IDs && h.bilevel {
+		for i := range job.Out.Uint8 {
+			job.Out.Uint8[i] &= 1
+		}
+	}
+	return nil
 }
 
 // raster returns the stored samples in a part of a PNG, WebP, TIFF or GIF file.

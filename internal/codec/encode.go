@@ -3,6 +3,7 @@ package codec
 import (
 	"errors"
 
+	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/codec/jpegenc"
 	"github.com/tfshard/tfshard/internal/codec/png"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -36,4 +37,14 @@ func (e *Encoder) Append(dst []byte, img *pixel.Image, original Format, quality 
 		return e.png.Append(dst, img), nil
 	}
 	return dst, errors.New("only 8-bit images can be stored, and 16-bit ones as PNG")
+}
+
+// AppendLike is [Encoder.Append] for an image that was made from a file with the
+// given header. It also takes the float32 values of a gray DICOM file, and stores
+// them exactly, as a DICOM file that keeps the original's window.
+func (e *Encoder) AppendLike(dst []byte, img *pixel.Image, original Header, quality int) ([]byte, error) {
+	if len(img.Float32) > 0 && original.Format == DICOM && original.Gray {
+		return dicom.Append(dst, img, original.Window)
+	}
+	return e.Append(dst, img, original.Format, quality)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/image/tiff"
+
+	"github.com/tfshard/tfshard/internal/codec/dicom"
 )
 
 // Every error about a file's content matches one of these with [errors.Is].
@@ -40,6 +42,9 @@ func explain(format Format, err error) error {
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return refuse(ErrMalformed, "damaged %v: the file is cut short", format)
+	}
+	if errors.Is(err, dicom.ErrNoImage) {
+		return refuse(ErrMalformed, "not an image: %v", err)
 	}
 	cause := strings.TrimPrefix(err.Error(), strings.ToLower(format.String())+": ")
 	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {

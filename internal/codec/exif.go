@@ -7,6 +7,7 @@ import (
 
 // The TIFF tags that are read here.
 const (
+	tagSubfileType     = 254
 	tagBitsPerSample   = 258
 	tagCompression     = 259
 	tagPhotometric     = 262
@@ -21,7 +22,9 @@ const (
 	tagTileWidth       = 322
 	tagTileOffsets     = 324
 	tagTileByteCounts  = 325
+	tagSubDirectories  = 330
 	tagExtraSamples    = 338
+	tagDNGVersion      = 50706
 )
 
 // exifOrientation returns the orientation in an EXIF block or a TIFF file,

@@ -1,17 +1,16 @@
 package codec
 
 import (
-	"bytes"
-	"encoding/binary"
 	"path"
 	"slices"
 	"strings"
 )
 
-// Format is a kind of image file.
+// Format is a kind of image file. The values after DICOM stand for formats that
+// are recognised only so that they can be refused by name.
 type Format uint8
 
-// The formats that are recognised. HEIC, AVIF and JPEG XL are not decoded.
+// The formats that are decoded, and the first of those that are not.
 const (
 	Unknown Format = iota
 	JPEG
@@ -21,26 +20,56 @@ const (
 	TIFF
 	WebP
 	DICOM
-	HEIC
-	AVIF
 	JPEGXL
 )
 
-var formats = [...]struct {
+// A signature reports whether a file that starts with head has some format.
+type signature func(head []byte) bool
+
+// formats is indexed by Format. The first signature that matches decides.
+var formats = []struct {
 	name       string
-	extensions []string // The usual one first.
+	extensions string // The usual one first.
+	matches    signature
 }{
-	Unknown: {"unknown", []string{".bin"}},
-	JPEG:    {"JPEG", []string{".jpg", ".jpeg", ".jpe", ".jfif"}},
-	PNG:     {"PNG", []string{".png", ".apng"}},
-	GIF:     {"GIF", []string{".gif"}},
-	BMP:     {"BMP", []string{".bmp"}},
-	TIFF:    {"TIFF", []string{".tif", ".tiff"}},
-	WebP:    {"WebP", []string{".webp"}},
-	DICOM:   {"DICOM", []string{".dcm", ".dicom"}},
-	HEIC:    {"HEIC", []string{".heic", ".heif"}},
-	AVIF:    {"AVIF", []string{".avif"}},
-	JPEGXL:  {"JPEG XL", []string{".jxl"}},
+	Unknown: {"unknown", ".bin", startsWith()},
+	JPEG:    {"JPEG", ".jpg .jpeg .jpe .jfif", startsWith("\xff\xd8\xff")},
+	PNG:     {"PNG", ".png .apng", startsWith("\x89PNG")},
+	GIF:     {"GIF", ".gif", startsWith("GIF87a", "GIF89a")},
+	BMP:     {"BMP", ".bmp", isBMP},
+	TIFF:    {"TIFF", ".tif .tiff", isTIFF},
+	WebP:    {"WebP", ".webp", isWebP},
+	DICOM:   {"DICOM", ".dcm .dicom", isDICOM},
+	JPEGXL:  {"JPEG XL", ".jxl", startsWith("\xff\x0a", "\x00\x00\x00\x0cJXL ")},
+
+	{"AVIF", ".avif .avifs", hasBrand("avif", "avis")},
+	{"HEIC", ".heic .heif .hif", hasBrand("heic", "heix", "mif1", "msf1")},
+	{"JPEG 2000", ".jp2 .j2k .j2c .jpc .jpf .jpx .jph .jpm", startsWith("\x00\x00\x00\x0cjP  ", "\xff\x4f\xff\x51")},
+	{"JPEG XR", ".jxr .wdp .hdp", startsWith("II\xbc\x01")},
+	{"PNM", ".pnm .pbm .pgm .ppm .pam .pfm", matchesText(`P[1-6Ff]` + pnmGap + `\d+` + pnmGap + `\d+\s|P7\s+(#.*\s+)*(WIDTH|HEIGHT) `)},
+	{"Photoshop", ".psd .psb", startsWith("8BPS\x00\x01", "8BPS\x00\x02")},
+	{"GIMP", ".xcf", startsWith("gimp xcf file\x00", "gimp xcf v0")},
+	{"OpenEXR", ".exr", startsWith("\x76\x2f\x31\x01")},
+	{"Radiance HDR", ".hdr .rgbe", startsWith("#?RADIANCE", "#?RGBE")},
+	{"QOI", ".qoi", startsWith("qoif\x00\x00")},
+	{"DirectDraw", ".dds", startsWith("DDS \x7c\x00\x00\x00")},
+	{"SGI", ".sgi", startsWith("\x01\xda\x00\x01\x00", "\x01\xda\x01\x01\x00", "\x01\xda\x00\x02\x00", "\x01\xda\x01\x02\x00")},
+	{"Sun raster", ".ras", startsWith("\x59\xa6\x6a\x95")},
+	{"X bitmap", ".xbm .xpm", startsWith("/* XPM */")},
+	{"ICO", ".ico .cur", isIcon},
+	{"Apple icon", ".icns", startsWith("icns\x00")},
+	{"PCX", ".pcx .dcx", isPCX},
+	{"TGA", ".tga", isTGA},
+	{"SVG", ".svg .svgz", matchesText(`(?s)\x{feff}?(\s|<\?.*?\?>|<!--.*?-->)*<(!DOCTYPE )?svg[\s>]`)},
+	{"vector drawing", ".eps .wmf .emf", matchesText(`%!PS-Adobe-\S+ EPSF`)},
+	{"camera raw", ".dng .cr2 .cr3 .crw .nef .nrw .arw .sr2 .srf .orf .raf .rw2 .rwl .pef .srw .x3f .3fr .iiq .mrw", isCameraRaw},
+	{"FITS", ".fits", startsWith("SIMPLE  =     ")},
+	{"NIfTI", ".nii .nii.gz", isNIfTI},
+	{"NRRD", ".nrrd .nhdr", startsWith("NRRD000")},
+	{"MetaImage", ".mha .mhd", startsWith("ObjectType = Image")},
+	{"MGH", ".mgh .mgz", startsWith()},
+	{"microscope image", ".czi .nd2 .lif .mrxs .mrc", startsWith("ZISRAWFILE\x00", "\xda\xce\xbe\x0a")},
+	{"DICOM with no preamble", ".dcm", isBareDICOM},
 }
 
 // String returns the format's name, such as "JPEG".
@@ -48,70 +77,54 @@ func (f Format) String() string { return formats[f].name }
 
 // Extension returns the format's usual extension, such as ".jpg". That of
 // Unknown is ".bin".
-func (f Format) Extension() string { return formats[f].extensions[0] }
-
-// HasImageExtension reports whether name ends, in any case, as the files of a
-// recognised format do.
-func HasImageExtension(name string) bool {
-	extension := strings.ToLower(path.Ext(name))
-	for _, format := range formats[Unknown+1:] {
-		if slices.Contains(format.extensions, extension) {
-			return true
-		}
-	}
-	return false
+func (f Format) Extension() string {
+	usual, _, _ := strings.Cut(formats[f].extensions, " ")
+	return usual
 }
 
-// SniffLen is how many bytes [Sniff] needs. DICOM's mark comes latest.
-const SniffLen = 132
+// Decodable reports whether the format has a decoder.
+func (f Format) Decodable() bool { return Unknown < f && f <= DICOM }
+
+// Refusal returns the error that names a recognised format with no decoder, and nil for any other.
+func (f Format) Refusal() error {
+	if f <= DICOM {
+		return nil
+	}
+	return unsupported(f, "there is no decoder for this format")
+}
+
+var byExtension = func() map[string]Format {
+	found := map[string]Format{}
+	for i, format := range slices.Backward(formats[1:]) {
+		for extension := range strings.FieldsSeq(format.extensions) {
+			found[extension] = Format(i + 1)
+		}
+	}
+	return found
+}()
+
+// ByName returns the format that a file's extension stands for, in any letter case, or Unknown.
+func ByName(name string) Format {
+	extension := strings.ToLower(path.Ext(name))
+	if extension == ".gz" {
+		extension = strings.ToLower(path.Ext(name[:len(name)-len(extension)])) + extension
+	}
+	return byExtension[extension]
+}
+
+// HasImageExtension reports whether name is that of a picture, decodable or not.
+func HasImageExtension(name string) bool { return ByName(name) != Unknown }
+
+// SniffLen is how many bytes [Sniff] looks at.
+const SniffLen = 512
 
 // Sniff returns the format of the file that starts with head, or Unknown.
 func Sniff(head []byte) Format {
-	switch {
-	case hasAt(head, 0, "\xff\xd8\xff"):
-		return JPEG
-	case hasAt(head, 0, "\x89PNG"):
-		return PNG
-	case hasAt(head, 0, "GIF87a"), hasAt(head, 0, "GIF89a"):
-		return GIF
-	case hasAt(head, 0, "RIFF") && hasAt(head, 8, "WEBP"):
-		return WebP
-	case hasAt(head, 128, "DICM"): // Before TIFF, since DICOM's preamble may be a TIFF header.
-		return DICOM
-	case hasAt(head, 0, "II*\x00"), hasAt(head, 0, "MM\x00*"), isBigTIFF(head):
-		return TIFF
-	case isBMP(head):
-		return BMP
-	case hasAt(head, 0, "\xff\x0a"), hasAt(head, 0, "\x00\x00\x00\x0cJXL "):
-		return JPEGXL
-	case hasAt(head, 4, "ftyp"):
-		return sniffBrands(head)
-	}
-	return Unknown
-}
-
-func hasAt(data []byte, offset int, mark string) bool {
-	return len(data) >= offset+len(mark) && string(data[offset:offset+len(mark)]) == mark
-}
-
-func isBigTIFF(head []byte) bool { return hasAt(head, 0, "II+\x00") || hasAt(head, 0, "MM\x00+") }
-
-// isBMP also checks the size of the second header, since text may start "BM".
-func isBMP(head []byte) bool {
-	return hasAt(head, 0, "BM") && len(head) >= 18 &&
-		slices.Contains([]uint32{12, 16, 40, 52, 56, 64, 108, 124}, binary.LittleEndian.Uint32(head[14:]))
-}
-
-// sniffBrands tells the images among ISO media files, such as MP4, by the
-// brands in their first box.
-func sniffBrands(head []byte) Format {
-	box := head[:min(uint32(min(len(head), SniffLen)), binary.BigEndian.Uint32(head))]
-	has := func(brand string) bool { return bytes.Contains(box, []byte(brand)) }
-	switch {
-	case has("avif"), has("avis"):
-		return AVIF
-	case has("heic"), has("heix"), has("mif1"), has("msf1"):
-		return HEIC
+	head = head[:min(len(head), SniffLen)]
+	for i := range formats {
+		if formats[i].matches(head) {
+			return Format(i)
+		}
 	}
 	return Unknown
 }

@@ -21,6 +21,8 @@ type Header struct {
 	// Window is a DICOM file's own, with a Width of 0 if it has none. Its Invert
 	// is set either way, and holds for any window applied to a Deep decode.
 	Window pixel.Window
+
+	bilevel bool // A TIFF file of one bit a pixel, which decodes to 0 and 255.
 }
 
 // ReadHeader reads the header of an image file. It does not allocate for JPEG and PNG.
@@ -62,7 +64,7 @@ func readStoredHeader(format Format, data []byte) (_ Header, err error) {
 	case DICOM:
 		return dicomHeader(data)
 	}
-	return Header{}, unsupported(format, "there is no decoder for this format")
+	return Header{}, format.Refusal()
 }
 
 func pngHeader(data []byte) (Header, error) {

@@ -15,7 +15,14 @@ type rowBuffers[T pixel.Integer] struct{ stored, rgba, rgb []T }
 // convert sets dst to src, with the channels and depth that job asks for.
 func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	wide := len(src.Uint16) > 0
-	if wide && job.Deep {
+	switch {
+	case job.IDs && wide:
+		dropAlpha[uint16](dst, &src.Image)
+		return
+	case job.IDs:
+		dropAlpha[uint8](dst, &src.Image)
+		return
+	case wide && job.Deep:
 		pixel.Reset[uint16](dst, src.Width, src.Height, job.channels())
 		for y := range src.Height {
 			c.wide.convert(pixel.Row[uint16](dst, y), pixel.Row[uint16](&src.Image, y), src.Channels, job)
@@ -35,6 +42,19 @@ func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	default:
 		for y := range src.Height {
 			c.narrow.convert(dst.Row(y), src.Row(y), src.Channels, job)
+		}
+	}
+}
+
+// dropAlpha sets dst to the gray or RGB channels of src.
+func dropAlpha[T pixel.Integer](dst, src *pixel.Image) {
+	channels := (src.Channels - 1) | 1
+	pixel.Reset[T](dst, src.Width, src.Height, channels)
+	for y := range src.Height {
+		if to, from := pixel.Row[T](dst, y), pixel.Row[T](src, y); channels == src.Channels {
+			copy(to, from)
+		} else {
+			gather(to, from, 0, src.Channels, channels)
 		}
 	}
 }

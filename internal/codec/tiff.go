@@ -36,6 +36,12 @@ func (p tiffPage) isFax() bool {
 
 func (p tiffPage) isCMYK() bool { return p.value(tagPhotometric) == inks }
 
+// isPreview reports whether the page stands in for the raw data of a DNG, CR2, NEF or similar file.
+func (p tiffPage) isPreview() bool {
+	const reduced = 1
+	return p.value(tagDNGVersion) != 0 || hasAt(p.file, 8, "CR\x02") || p.value(tagSubfileType)&reduced != 0 && p.value(tagSubDirectories) != 0
+}
+
 // openTIFF refuses what the library would misread, or would not name.
 func openTIFF(data []byte) (tiffPage, error) {
 	first, ok := firstDirectory(data)
@@ -45,6 +51,8 @@ func openTIFF(data []byte) (tiffPage, error) {
 		return p, unsupported(TIFF, "BigTIFF")
 	case !ok || tiffIsCut(first):
 		return p, io.ErrUnexpectedEOF
+	case p.isPreview():
+		return p, unsupported(TIFF, "camera raw, whose first image is only a preview")
 	case unreadCompressions[p.value(tagCompression)] != "":
 		return p, unsupported(TIFF, unreadCompressions[p.value(tagCompression)]+" compression")
 	case p.value(tagPlanar) == 2 && p.value(tagSamplesPerPixel) > 1:
@@ -96,6 +104,7 @@ func tiffHeader(data []byte) (Header, error) {
 	return Header{
 		Width: config.Width, Height: config.Height, Orientation: exifOrientation(data),
 		Gray: p.value(tagPhotometric) <= blackIsZero, Deep: p.value(tagPhotometric) <= additive && p.value(tagBitsPerSample) == 16,
+		bilevel: p.value(tagPhotometric) <= blackIsZero && p.value(tagBitsPerSample) <= 1,
 	}, err
 }
 

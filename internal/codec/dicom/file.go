@@ -43,6 +43,9 @@ type File struct {
 	pixels           element
 }
 
+// ErrNoImage means that a file describes no pixels.
+var ErrNoImage = errors.New("the DICOM file has no pixel data: it is a report or a DICOMDIR, or is cut short")
+
 // An unsupportedError names a valid feature that is not read.
 type unsupportedError string
 
@@ -125,8 +128,8 @@ func (f *File) read(s *scanner, e element) (err error) {
 	case tagSharedGroups, tagPerFrameGroups, tagFrameRescale, tagFrameWindow, tagItem:
 		s.enter(e) // An enhanced file keeps its rescale and window inside these.
 		return nil
-	case tagFloatPixelData, tagDoublePixelData:
-		return unsupported("floating-point pixels")
+	case tagDoublePixelData:
+		return unsupported("64-bit floating-point pixels")
 	}
 	if e.open {
 		if e.value, err = s.skipContent(e); err != nil {
@@ -138,7 +141,7 @@ func (f *File) read(s *scanner, e element) (err error) {
 		if len(e.value) > 8 {
 			return unsupported("a modality lookup table")
 		}
-	case tagPixelData:
+	case tagPixelData, tagFloatPixelData:
 		f.pixels = e
 	case tagPhotometric:
 		f.photometric = e.text()
@@ -211,15 +214,18 @@ var channelsOf = map[string]int{"MONOCHROME1": 1, "MONOCHROME2": 1, "RGB": 3, "Y
 func (f *File) validate() error {
 	f.storedBits = cmp.Or(f.storedBits, f.Bits)
 	switch {
+	case f.pixels.tag == 0 && f.Height == 0:
+		return ErrNoImage
 	case f.pixels.tag == 0:
-		return errors.New("there is no pixel data: the file is cut short, or is a report or a DICOMDIR")
+		return io.ErrUnexpectedEOF
 	case f.frames > 1:
 		return unsupported("%v frames in one file", f.frames)
 	case channelsOf[f.photometric] == 0:
 		return unsupported("the photometric interpretation %.32q", f.photometric)
 	case f.Bits != 8 && (f.Bits != 16 || f.photometric == "YBR_FULL") && (f.Bits != 32 || f.Channels != 1):
 		return unsupported("%s with %d bits a sample", f.photometric, f.Bits)
-	case f.Width == 0 || f.Height == 0 || f.Channels != channelsOf[f.photometric] || f.storedBits > f.Bits:
+	case f.Width == 0 || f.Height == 0 || f.Channels != channelsOf[f.photometric] || f.storedBits > f.Bits,
+		f.pixels.tag == tagFloatPixelData && f.Bits != 32:
 		return errors.New("the description of the pixels is incomplete or contradicts itself")
 	case f.pixels.open != f.runLength:
 		return errors.New("the pixel data does not suit the transfer syntax")

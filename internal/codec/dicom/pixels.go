@@ -3,6 +3,7 @@ package dicom
 import (
 	"encoding/binary"
 	"image/color"
+	"math"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
@@ -25,6 +26,13 @@ func (d *Decoder) Open(f *File) (err error) {
 // Values fills dst with the rescaled values of a gray file, from the pixel (x, y) on.
 func (d *Decoder) Values(dst []float32, x, y int) {
 	f := d.file
+	if f.pixels.tag == tagFloatPixelData {
+		row := d.samples[4*(y*f.Width+x):]
+		for i := range dst {
+			dst[i] = float32(float64(math.Float32frombits(binary.LittleEndian.Uint32(row[4*i:])))*f.slope + f.intercept)
+		}
+		return
+	}
 	rescale := pixel.Rescale{Size: f.Bits / 8, Bits: f.storedBits, Signed: f.signed, Slope: f.slope, Intercept: f.intercept}
 	rescale.Apply(dst, d.samples[(y*f.Width+x)*rescale.Size:])
 }

@@ -1,0 +1,81 @@
+package codec
+
+import (
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/image/bmp"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
+
+func TestUnreadPicturesAreRefusedByName(t *testing.T) {
+	zeros := func(n int) string { return strings.Repeat("\x00", n) }
+	for _, c := range []struct{ format, file, head string }{
+		{"PNM", "a.PPM", "P6\n# made by hand\n3 2\n255\n"},
+		{"PNM", "a.pam", "P7\nWIDTH 3\n"},
+		{"JPEG 2000", "a.jp2", "\x00\x00\x00\x0cjP  \r\n\x87\n"},
+		{"TGA", "a.tga", "\x00\x00\x0a" + zeros(9) + "\x03\x00\x02\x00\x18\x20"},
+		{"ICO", "a.ico", "\x00\x00\x01\x00\x01\x00" + zeros(12) + "\x16\x00\x00\x00"},
+		{"PCX", "a.pcx", "\x0a\x05\x01\x08" + zeros(61) + "\x03" + zeros(62)},
+		{"SVG", "a.svg", "<?xml version=\"1.0\"?>\n<!-- a\nb -->\n<svg width=\"3\">"},
+		{"NIfTI", "a.nii.GZ", "\x5c\x01" + zeros(342) + "n+1\x00"},
+		{"camera raw", "a.CR3", "\x00\x00\x00\x18ftypcrx "},
+		{"DICOM with no preamble", "", "\x08\x00\x16\x00\x1a\x00\x00\x001.2.840.10008.5.1.4.1.1.2\x00"},
+	} {
+		assert.ErrorContains(t, check([]byte(c.head)), "unsupported "+c.format+":")
+		assert.True(t, c.file == "" || ByName(c.file).String() == c.format, c.file)
+	}
+	assert.Equal(t, DICOM, ByName("a.dcm"))
+	assert.ErrorContains(t, check([]byte("II*\x00\x0c\x00\x00\x00CR\x02\x00"+zeros(6))), "camera raw")
+}
+
+func TestOtherFilesAreNoPictures(t *testing.T) {
+	for _, text := range []string{"P1 is the first patient", "P2,3,4\n", "<?xml version=\"1.0\"?><annotation><svg>", "<html><svg >", "qoif", "1.2.840.10008.1.2", string(make([]byte, 600))} {
+		assert.Equal(t, Unknown, Sniff([]byte(text)), text)
+	}
+	r, head := rand.New(rand.NewPCG(1, 2)), make([]byte, SniffLen)
+	for round := range 5000 {
+		for i := range head {
+			head[i] = byte(r.IntN(2 << (round % 8))) // Small numbers look the most like a header.
+		}
+		require.Equal(t, Unknown, Sniff(head))
+	}
+	assert.Equal(t, Unknown, ByName("labels.csv.gz"))
+}
+
+func TestIDsAreTheStoredNumbers(t *testing.T) {
+	bounds, crop := image.Rect(0, 0, 3, 1), image.Rect(1, 0, 3, 1)
+	colors := color.Palette{color.White, color.Black, color.RGBA{9, 8, 7, 255}}
+	for _, encode := range []func(io.Writer, image.Image) error{png.Encode, encodeTIFF, encodeGIF, bmp.Encode} {
+		data := written(t, encode, &image.Paletted{Pix: []uint8{0, 2, 1}, Stride: 3, Rect: bounds, Palette: colors})
+		assert.Equal(t, []uint8{2, 1}, decoded(t, Job{Data: data, IDs: true, Crop: crop}).Uint8)
+		data = written(t, encode, &image.Gray{Pix: []uint8{0, 255, 0}, Stride: 3, Rect: bounds})
+		assert.Equal(t, []uint8{255, 0}, decoded(t, Job{Data: data, IDs: true, Crop: crop}).Uint8)
+	}
+	for _, encode := range []func(io.Writer, image.Image) error{png.Encode, encodeTIFF} {
+		data := written(t, encode, &image.Gray16{Pix: []uint8{0, 0, 1, 2, 0, 3}, Stride: 6, Rect: bounds})
+		assert.Equal(t, []uint16{258, 3}, decoded(t, Job{Data: data, IDs: true, Crop: crop}).Uint16)
+		data = written(t, encode, &image.NRGBA{Pix: []uint8{0, 0, 0, 0, 1, 2, 3, 0, 4, 5, 6, 9}, Stride: 12, Rect: bounds})
+		assert.Equal(t, []uint8{1, 2, 3, 4, 5, 6}, decoded(t, Job{Data: data, IDs: true, Crop: crop}).Uint8)
+	}
+	assert.ErrorContains(t, decode(Job{Data: samples(t)[JPEG], IDs: true}), "save the mask as PNG")
+}
+
+func TestMeasuredValuesAreStoredExactly(t *testing.T) {
+	img := &pixel.Image{Width: 3, Height: 1, Channels: 1, Stride: 3, Float32: []float32{-1024.25, 1e-3, 70000}}
+	original := Header{Format: DICOM, Gray: true, Window: pixel.Window{Center: 40.5, Width: 400, Invert: true}}
+	data, err := new(Encoder).AppendLike(nil, img, original, 0)
+	require.NoError(t, err)
+	assert.Equal(t, img.Float32, decoded(t, Job{Data: data, Deep: true, Gray: true}).Float32)
+	h, err := ReadHeader(data)
+	require.NoError(t, err)
+	assert.Equal(t, original.Window, h.Window)
+}
