@@ -91,7 +91,7 @@ func TestPhotosComeOutUpright(t *testing.T) {
 }
 
 func TestWebPOfRareOptions(t *testing.T) {
-	requireAsInPillow(t, glob(t, "..", "webp", "testdata", "*.webp"))
+	requireAsInPillow(t, glob(t, "webp", "testdata", "*.webp"))
 }
 
 func TestFilesThatPillowWrites(t *testing.T) {
