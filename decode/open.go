@@ -223,6 +223,11 @@ func (l *Loader) prepareImages() (err error) {
 	if l.plan, err = transform.Compile(l.options.Transform, l.options.Decoding); err != nil {
 		return err
 	}
+	if l.set != nil && l.set.Manifest != nil {
+		if err := l.plan.CheckAfter(l.set.Manifest.Transform); err != nil {
+			return err
+		}
+	}
 	if shape, fixed := l.plan.Shape(); fixed {
 		l.sampleSize = product(shape)
 	}
