@@ -21,11 +21,11 @@ const End = -1
 // *problem.Error. At a shard's end it checks the manifest's count and, if it
 // verified every record, the checksum. The zero Cursor is ready to use.
 type Cursor struct {
-	// KeepOpen is how many files stay open for a later return. The default is one.
-	KeepOpen int
+	KeepOpen int // Unused.
 
-	open   handles.Table
 	shard  *Shard
+	file   store.File
+	kept   handles.Table // The local files that At has read.
 	part   filePart
 	reader record.Reader
 	stop   int64 // The record after the run, or End.
@@ -50,7 +50,18 @@ func (c *Cursor) Start(ctx context.Context, shard *Shard) error { return c.Range
 
 // Range turns to the records of a shard from number from up to number to, which
 // may be End. Of a seekable shard it reads no more than the blocks that hold them.
-func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error {
+func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) (err error) {
+	if c.file == nil || c.shard != shard {
+		c.closeFile()
+		if c.file, err = shard.Open(ctx); err != nil {
+			return err
+		}
+	}
+	return c.seek(ctx, shard, c.file, from, to)
+}
+
+func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, to int64) (err error) {
+	c.shard = shard
 	var start record.Position
 	offset, end := int64(0), shard.Size
 	if shard.Entry != nil && to == shard.Entry.Records {
@@ -74,13 +85,8 @@ func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error 
 			to, end = End, shard.Size
 		}
 	}
-	c.open.Size = c.KeepOpen
-	file, err := c.open.Get(ctx, shard, shard.number)
-	if err != nil {
-		return err
-	}
 	store.Expect(ctx, file, offset, end)
-	c.shard, c.stop, c.whole = shard, to, from == 0
+	c.stop, c.whole = to, from == 0
 	c.part = filePart{*io.NewSectionReader(file, offset, end-offset), ctx}
 	c.reader.Reset(&c.part, record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Start: start})
 	for err == nil && c.reader.Position().Record < from {
@@ -90,8 +96,17 @@ func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error 
 }
 
 // At returns the payload of one record. It is valid until the next call on c.
-func (c *Cursor) At(ctx context.Context, shard *Shard, n int64) ([]byte, error) {
-	if err := c.Range(ctx, shard, n, n+1); err != nil {
+// Local files stay open until Close, as far as the process's limit allows.
+func (c *Cursor) At(ctx context.Context, shard *Shard, n int64) (_ []byte, err error) {
+	if store.IsURL(shard.Path) {
+		err = c.Range(ctx, shard, n, n+1)
+	} else if file, openErr := c.kept.Get(ctx, shardFile{shard}); openErr != nil {
+		err = openErr
+	} else {
+		c.closeFile()
+		err = c.seek(ctx, shard, file, n, n+1)
+	}
+	if err != nil {
 		return nil, err
 	}
 	payload, err := c.Next()
@@ -137,7 +152,17 @@ func (c *Cursor) Position() record.Position { return c.reader.Position() }
 func (c *Cursor) Compression() record.Compression { return c.reader.Compression() }
 
 // Close closes the open files. The Cursor can be used again.
-func (c *Cursor) Close() { c.open.Close() }
+func (c *Cursor) Close() {
+	c.closeFile()
+	c.kept.Close()
+}
+
+func (c *Cursor) closeFile() {
+	if c.file != nil {
+		_ = c.file.Close() // Nothing was written, so nothing can be lost.
+		c.file = nil
+	}
+}
 
 func (c *Cursor) outcome(err error) error {
 	entry, read := c.shard.Entry, c.reader.Position().Record

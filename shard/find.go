@@ -55,9 +55,6 @@ func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, 
 		}
 		f.Shards = slices.DeleteFunc(f.Shards, func(s *Shard) bool { return s.Split != options.Split })
 	}
-	for i, shard := range f.Shards {
-		shard.number = i
-	}
 	slices.Sort(f.Unlisted)
 	f.Unlisted = slices.Compact(f.Unlisted)
 	return f.Catalog, errs

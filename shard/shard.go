@@ -2,9 +2,12 @@ package shard
 
 import (
 	"context"
+	"errors"
+	"io"
 	"io/fs"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/handles"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
@@ -27,7 +30,6 @@ type Shard struct {
 
 	options Options
 	stamp   store.Stamp
-	number  int // In its catalog.
 
 	mutex sync.Mutex
 	index *index
@@ -58,8 +60,19 @@ func (s *Shard) found(info fs.FileInfo) {
 // Readable reports whether there is a file to read, even if Err is set.
 func (s *Shard) Readable() bool { return s.Err == nil || s.Size > 0 }
 
-// Open opens the shard's file. If that was replaced since it was found, Open or else every read fails with ErrChanged.
+// Open opens the shard's file. If that was replaced since it was found, Open or else a read fails with ErrChanged.
+// All readers of a local shard share one descriptor.
 func (s *Shard) Open(ctx context.Context) (store.File, error) {
+	if store.IsURL(s.Path) { // Opening is free, and each reader needs its own read-ahead.
+		return shardFile{s}.Open(ctx)
+	}
+	return handles.Open(ctx, shardFile{s})
+}
+
+// shardFile opens a shard's file anew.
+type shardFile struct{ *Shard }
+
+func (s shardFile) Open(ctx context.Context) (store.File, error) {
 	if !s.Readable() {
 		return nil, s.Err
 	}
@@ -105,4 +118,18 @@ func (s *Shard) Len(ctx context.Context) (int64, error) {
 func (s *Shard) Seekable(ctx context.Context) (bool, error) {
 	index, err := s.loadIndex(ctx)
 	return err == nil && index.seekable(), err
+}
+
+// Compression returns the shard's compression, which it finds from the first bytes.
+func (s *Shard) Compression(ctx context.Context) (record.Compression, error) {
+	var cursor Cursor
+	defer cursor.Close()
+	err := cursor.Start(ctx, s)
+	if err == nil {
+		err = cursor.Skip()
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return cursor.Compression(), err
 }
