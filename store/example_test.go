@@ -3,25 +3,25 @@ package store_test
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
+	"io/fs"
 
 	"github.com/tfshard/tfshard/store"
 )
 
-func Example() {
-	ctx, files := context.Background(), store.Local{}
-	folder, err := os.MkdirTemp("", "store")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(folder)
+// logged is a store that prints what it is asked about.
+type logged struct{ store.Store }
 
-	path := store.Join(folder, "notes.txt")
-	if err := store.ReplaceFile(ctx, files, path, path+".tmp", []byte("whole or not at all")); err != nil {
-		log.Print(err)
-	}
-	content, err := store.AppendFile(ctx, files, nil, path)
-	fmt.Println(string(content), err)
-	// Output: whole or not at all <nil>
+func (l logged) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
+	fmt.Println("stat", path)
+	return l.Store.Stat(ctx, path)
+}
+
+// A store of your own goes in the Store field of any options. It can embed another.
+func Example() {
+	var files store.Store = logged{store.Local{}}
+	info, err := files.Stat(context.Background(), ".")
+	fmt.Println(info.IsDir(), err)
+	// Output:
+	// stat .
+	// true <nil>
 }

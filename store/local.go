@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -57,7 +58,7 @@ func (Local) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, err
 
 func followLink(folder string, entry fs.FileInfo) fs.FileInfo {
 	if entry.Mode()&fs.ModeSymlink != 0 {
-		if target, err := os.Stat(Join(folder, entry.Name())); err == nil {
+		if target, err := os.Stat(filepath.Join(folder, entry.Name())); err == nil {
 			return target
 		}
 	}

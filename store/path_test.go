@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/store"
 )
@@ -20,7 +21,7 @@ func TestURLsArePaths(t *testing.T) {
 		"https://u@h:1/a/b?s=c/d": {"https://u@h:1/a?s=c/d", "b", "https://u@h:1/a/b/x/y?s=c/d"},
 		"a/b://c":                 {"a/b:", "c", "a/b:/c/x/y"},
 	} {
-		assert.Equal(t, want, [3]string{store.Dir(path), store.Base(path), store.Join(path, "x/y")}, path)
+		assert.Equal(t, want, [3]string{address.Dir(path), address.Base(path), address.Join(path, "x/y")}, path)
 	}
 }
 
@@ -35,7 +36,7 @@ func FuzzURL(f *testing.F) {
 		}
 		assert.NotContains(t, address.Public(path), "secret")
 		assert.Equal(t, strings.ToLower(scheme)+path[len(scheme):], u.String())
-		assert.Equal(t, "name", store.Base(store.Join(path, "name")))
+		assert.Equal(t, "name", address.Base(address.Join(path, "name")))
 	})
 }
 
@@ -47,7 +48,7 @@ func TestAURLSaysWhichImportIsMissing(t *testing.T) {
 
 func TestASecretGoesOnlyToItsOwnFolder(t *testing.T) {
 	var asked []string
-	files, public := store.Conceal(&storetest.Spy{Fail: func(_, path string) error {
+	files, public := fileio.Conceal(&storetest.Spy{Fail: func(_, path string) error {
 		asked = append(asked, path)
 		return assert.AnError
 	}}, "https://u:p@h/a/b?s")
@@ -58,5 +59,5 @@ func TestASecretGoesOnlyToItsOwnFolder(t *testing.T) {
 }
 
 func TestTheDefaultBehavesLikeAStore(t *testing.T) {
-	storetest.Conforms(t, store.OrDefault(nil), store.Join(t.TempDir(), "new"))
+	storetest.Conforms(t, store.OrDefault(nil), address.Join(t.TempDir(), "new"))
 }

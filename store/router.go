@@ -41,22 +41,6 @@ var byScheme = &router{func(path string) (Store, string, error) {
 	return nil, "", &fs.PathError{Op: "open", Path: address.Public(path), Err: cause}
 }}
 
-// Conceal takes the user and query, which may be secrets, out of a web URL. The
-// store that it returns adds them to every path in that URL's folder or below.
-func Conceal(files Store, path string) (_ Store, public string) {
-	secret, _ := address.Parse(path)
-	if public = address.Public(path); !secret.IsWeb() || secret.User+secret.Query == "" {
-		return files, path
-	}
-	return &router{func(path string) (Store, string, error) {
-		if u, _ := address.Parse(path); u.User+u.Query == "" && Within(path, Dir(public)) {
-			u.User, u.Query = secret.User, secret.Query
-			path = u.String()
-		}
-		return files, path, nil
-	}}, public
-}
-
 // router hands each operation to the store, and with the path, that route gives.
 type router struct {
 	route func(path string) (Store, string, error)
@@ -121,7 +105,7 @@ func (r *router) SyncFolder(ctx context.Context, folder string) error {
 }
 
 func (r *router) Rename(ctx context.Context, from, to string) error {
-	if IsURL(from) != IsURL(to) {
+	if address.IsURL(from) != address.IsURL(to) {
 		return fmt.Errorf("%s cannot be renamed to %s, which is in another store", address.Public(from), address.Public(to))
 	}
 	return r.do(ctx, from, func(files Store, ctx context.Context, from string) error { return files.Rename(ctx, from, to) })

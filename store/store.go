@@ -9,11 +9,16 @@ import (
 	"io"
 	"io/fs"
 	"iter"
-	"slices"
 )
 
-// ErrLocked means that another writer holds a lock.
-var ErrLocked = errors.New("another writer is at work here")
+var (
+	// ErrLocked means that another writer holds a lock.
+	ErrLocked = errors.New("another writer is at work here")
+	// ErrChanged means that a file is no longer the one that was found.
+	ErrChanged = errors.New("the file changed after the data set was opened")
+	// ErrUnavailable is a failure of a remote store, which says nothing of the file. Such a sample is never skipped as bad.
+	ErrUnavailable = errors.New("the store is not available")
+)
 
 // Store is a tree of files. A missing file gives an error that is fs.ErrNotExist.
 type Store interface {
@@ -46,73 +51,4 @@ type File interface {
 	io.ReaderAt
 	io.Closer
 	Stat() (fs.FileInfo, error)
-}
-
-// AppendFile appends a whole file to dst.
-func AppendFile(ctx context.Context, files Store, dst []byte, path string) ([]byte, error) {
-	file, err := files.Open(ctx, path)
-	if err != nil {
-		return dst, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return dst, err
-	}
-	size := int(info.Size())
-	dst = slices.Grow(dst, size)
-	if n, err := file.ReadAt(dst[len(dst):len(dst)+size], 0); n < size {
-		if errors.Is(err, io.EOF) {
-			err = &fs.PathError{Op: "read", Path: path, Err: errors.New("the file shrank while it was read")}
-		}
-		return dst, err
-	}
-	return dst[:len(dst)+size], nil
-}
-
-// WriteFile makes a file with the given content.
-func WriteFile(ctx context.Context, files Store, path string, content []byte) error {
-	file, err := files.Create(ctx, path)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	return Finish(file, err)
-}
-
-// ReplaceFile gives path its content by way of a temporary file, so that a
-// crash leaves either the old content or the new.
-func ReplaceFile(ctx context.Context, files Store, path, temporary string, content []byte) error {
-	err := WriteFile(ctx, files, temporary, content)
-	if err == nil {
-		err = files.Rename(ctx, temporary, path)
-	}
-	if err != nil {
-		_ = files.Remove(ctx, temporary)
-		return err
-	}
-	return files.SyncFolder(ctx, Dir(path))
-}
-
-// RemoveAll removes a folder and all that is in it. A missing folder is no error.
-func RemoveAll(ctx context.Context, files Store, path string) error {
-	// Trying Remove first deletes a link itself, never what it points to.
-	if err := files.Remove(ctx, path); err == nil || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var names []string
-	for entry, err := range files.List(ctx, path) {
-		if err != nil {
-			return err
-		}
-		names = append(names, entry.Name())
-	}
-	err := Each(ctx, path, len(names), func(i int) error { return RemoveAll(ctx, files, Join(path, names[i])) })
-	if err == nil {
-		err = files.Remove(ctx, path)
-	}
-	if errors.Is(err, fs.ErrNotExist) { // In a bucket, a folder goes with its last file.
-		return nil
-	}
-	return err
 }

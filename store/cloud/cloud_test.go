@@ -21,6 +21,8 @@ import (
 
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
@@ -70,8 +72,8 @@ func TestBehavesLikeAStore(t *testing.T) {
 func TestListingsArePaged(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
 		const count = 1010
-		require.NoError(t, store.Each(t.Context(), s.folder, count, func(i int) error {
-			return store.WriteFile(t.Context(), s.direct, store.Join(s.folder, fmt.Sprint(i)), nil)
+		require.NoError(t, fileio.Each(t.Context(), s.folder, count, func(i int) error {
+			return fileio.WriteFile(t.Context(), s.direct, address.Join(s.folder, fmt.Sprint(i)), nil)
 		}))
 		names := map[string]bool{}
 		for info, err := range s.direct.List(t.Context(), s.folder) {
@@ -88,7 +90,7 @@ func TestPackingFromBucketToBucketGivesTheLocalBytes(t *testing.T) {
 		for i := range 12 {
 			name := fmt.Sprintf("class %d/é+%d.png", i%2, i)
 			images[name] = fixture.PNG(8, 8, i)
-			require.NoError(t, store.WriteFile(ctx, s.direct, store.Join(s.folder, "images", name), images[name]))
+			require.NoError(t, fileio.WriteFile(ctx, s.direct, address.Join(s.folder, "images", name), images[name]))
 		}
 		_, err := encode.Pack(ctx, source.At(images.Write(t), source.Options{}), local, encode.Options{Shards: 2})
 		require.NoError(t, err)
@@ -101,11 +103,11 @@ func TestPackingFromBucketToBucketGivesTheLocalBytes(t *testing.T) {
 			}
 			return cloudtest.None
 		})
-		set := store.Join(s.folder, "set")
-		_, err = encode.Pack(ctx, source.At(store.Join(s.folder, "images"), source.Options{Store: flaky}), set, encode.Options{Shards: 2, Store: flaky})
+		set := address.Join(s.folder, "set")
+		_, err = encode.Pack(ctx, source.At(address.Join(s.folder, "images"), source.Options{Store: flaky}), set, encode.Options{Shards: 2, Store: flaky})
 		require.NoError(t, err)
 		for name, want := range fixture.Read(t, local) {
-			got, err := store.AppendFile(ctx, flaky, nil, store.Join(set, name))
+			got, err := fileio.AppendFile(ctx, flaky, nil, address.Join(set, name))
 			require.NoError(t, err)
 			assert.Equal(t, want, got, name)
 		}
@@ -128,11 +130,11 @@ func TestALargeObjectGetsThroughEveryFault(t *testing.T) {
 			}
 			return map[int64]cloudtest.Fault{1: cloudtest.Unavailable, 3: cloudtest.Unavailable}[count.Add(1)]
 		})
-		content, path := noise(17<<20), store.Join(s.folder, "large")
-		require.NoError(t, store.WriteFile(t.Context(), files, path, content))
+		content, path := noise(17<<20), address.Join(s.folder, "large")
+		require.NoError(t, fileio.WriteFile(t.Context(), files, path, content))
 		reading.Store(true)
 		count.Store(0)
-		got, err := store.AppendFile(t.Context(), files, nil, path)
+		got, err := fileio.AppendFile(t.Context(), files, nil, path)
 		require.NoError(t, err)
 		assert.True(t, bytes.Equal(content, got))
 		assert.Greater(t, count.Load(), int64(5))
@@ -141,8 +143,8 @@ func TestALargeObjectGetsThroughEveryFault(t *testing.T) {
 
 func TestAFailedUploadLeavesNothing(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
-		path := store.Join(s.folder, "file")
-		require.NoError(t, store.WriteFile(t.Context(), s.direct, path, []byte("old")))
+		path := address.Join(s.folder, "file")
+		require.NoError(t, fileio.WriteFile(t.Context(), s.direct, path, []byte("old")))
 		for _, failure := range []string{"caller", "cancel", "server"} {
 			for _, size := range []int{10, 1 << 20, 17 << 20} {
 				var begun, aborted atomic.Int64
@@ -167,11 +169,11 @@ func TestAFailedUploadLeavesNothing(t *testing.T) {
 				case "cancel":
 					cancel()
 				}
-				require.Error(t, store.Finish(file, err))
+				require.Error(t, fileio.Finish(file, err))
 				cancel()
 				assert.Equal(t, begun.Load(), aborted.Load(), "%s, %d bytes", failure, size)
 				assert.Equal(t, s.Service == cloudtest.S3 && size > 8<<20, begun.Load() > 0)
-				content, err := store.AppendFile(t.Context(), s.direct, nil, path)
+				content, err := fileio.AppendFile(t.Context(), s.direct, nil, path)
 				require.NoError(t, err)
 				assert.Equal(t, "old", string(content[:min(len(content), 9)]))
 			}
@@ -184,11 +186,11 @@ func TestARefusalIsNoMissingFile(t *testing.T) {
 		for fault, want := range map[cloudtest.Fault]string{cloudtest.Forbidden: "403", cloudtest.Unavailable: "503", cloudtest.LostAnswer: "EOF"} {
 			var requests atomic.Int64
 			files := s.through(t, cloud.Options{Attempts: 3}, func(*http.Request) cloudtest.Fault { requests.Add(1); return fault })
-			ctx, path := t.Context(), store.Join(s.folder, "file")
+			ctx, path := t.Context(), address.Join(s.folder, "file")
 			_, openErr := files.Open(ctx, path)
 			assert.EqualValues(t, map[bool]int{true: 1, false: 3}[fault == cloudtest.Forbidden], requests.Load(), fault)
 			_, statErr := files.Stat(ctx, path)
-			for _, err := range []error{openErr, statErr, files.Remove(ctx, path), files.Rename(ctx, path, path+"2"), store.WriteFile(ctx, files, path, nil)} {
+			for _, err := range []error{openErr, statErr, files.Remove(ctx, path), files.Rename(ctx, path, path+"2"), fileio.WriteFile(ctx, files, path, nil)} {
 				require.ErrorContains(t, err, want)
 				assert.NotErrorIs(t, err, fs.ErrNotExist)
 				assert.NotContains(t, err.Error(), os.Getenv("AWS_ACCESS_KEY_ID"))
@@ -201,9 +203,9 @@ func TestARefusalIsNoMissingFile(t *testing.T) {
 func TestTheServerSettlesARaceForTheLock(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
 		for _, stale := range []bool{false, true} {
-			ctx, path, options := t.Context(), store.Join(s.folder, fmt.Sprint(stale), "lock"), cloud.Options{Lease: time.Second}
+			ctx, path, options := t.Context(), address.Join(s.folder, fmt.Sprint(stale), "lock"), cloud.Options{Lease: time.Second}
 			if stale {
-				require.NoError(t, store.WriteFile(ctx, s.direct, path, []byte("killed")))
+				require.NoError(t, fileio.WriteFile(ctx, s.direct, path, []byte("killed")))
 			}
 			// The rival gets in between the loser's look and its write.
 			rival, unlocks := s.through(t, options, noFault), make(chan func(), 1)
@@ -236,7 +238,7 @@ func TestPublishingKeepsItsPromise(t *testing.T) {
 			} else if !assert.NoError(t, err) {
 				return "damaged"
 			}
-			content, _ := store.AppendFile(ctx, s.direct, nil, store.Join(folder, "train-00000-of-00001.tfrecord"))
+			content, _ := fileio.AppendFile(ctx, s.direct, nil, address.Join(folder, "train-00000-of-00001.tfrecord"))
 			return string(content[12:15])
 		}
 		var left atomic.Int64
@@ -248,14 +250,14 @@ func TestPublishingKeepsItsPromise(t *testing.T) {
 			return cloudtest.None
 		})
 		for n := int64(0); n == 0 || left.Load() < 0; n++ {
-			folder := store.Join(s.folder, fmt.Sprint(n))
+			folder := address.Join(s.folder, fmt.Sprint(n))
 			require.NoError(t, publish(s.direct, folder, "old"))
 			left.Store(n)
 			err := publish(files, folder, "new")
 			outcome := judge(folder)
 			outcomes[outcome]++
 			require.True(t, err != nil || outcome == "new")
-			_ = s.direct.Remove(ctx, store.Join(folder, ".tfshard-lock")) // It spares the wait for the lease.
+			_ = s.direct.Remove(ctx, address.Join(folder, ".tfshard-lock")) // It spares the wait for the lease.
 			require.NoError(t, publish(s.direct, folder, "new"))
 			require.Equal(t, "new", judge(folder))
 		}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/store"
 	_ "github.com/tfshard/tfshard/store/cloud"
@@ -33,12 +35,12 @@ func BenchmarkRead(b *testing.B) {
 	for _, name := range names {
 		content, err := os.ReadFile(name)
 		require.NoError(b, err)
-		require.NoError(b, store.WriteFile(b.Context(), store.OrDefault(nil), store.Join(bucket, store.Base(name)), content))
+		require.NoError(b, fileio.WriteFile(b.Context(), store.OrDefault(nil), address.Join(bucket, address.Base(name)), content))
 	}
 	b.Setenv("AWS_ENDPOINT_URL_S3", cloudtest.Delay(b, cloudtest.S3.Endpoint(b), delay))
 	server := httptest.NewServer(http.FileServer(http.Dir(folder)))
 	defer server.Close()
-	stem, _, _ := strings.Cut(store.Base(names[0]), "-")
+	stem, _, _ := strings.Cut(address.Base(names[0]), "-")
 	web := fmt.Sprintf("%s/%s@%d.tfrecord", cloudtest.Delay(b, server.URL, delay), stem, len(names))
 
 	const usual = "--epochs 2 --transform rgb,random-resized-crop=224,flip,normalize=imagenet"

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -40,12 +41,12 @@ type file struct {
 	size   int64
 }
 
-// Expect is for store.Expect.
+// Expect is for fileio.Expect.
 func (f *file) Expect(ctx context.Context, offset, end int64) {
 	if !f.copier.room.closed.Load() {
 		offset, end = offset/blockSize*blockSize, (end+blockSize-1)/blockSize*blockSize
 	}
-	store.Expect(ctx, f.File, offset, end)
+	fileio.Expect(ctx, f.File, offset, end)
 }
 
 func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
@@ -104,11 +105,11 @@ func (f *file) obtain(path string, start int64) (bool, error) {
 		return c.succeeded(err), nil
 	}
 	if err := f.download(content, start); err != nil {
-		return false, store.Finish(kept, err)
+		return false, fileio.Finish(kept, err)
 	}
 	binary.LittleEndian.PutUint32(sealed[size:], crc32.Checksum(content, castagnoli))
 	_, err = kept.Write(sealed)
-	return c.succeeded(store.Finish(kept, err)), nil
+	return c.succeeded(fileio.Finish(kept, err)), nil
 }
 
 func (f *file) download(p []byte, offset int64) error {

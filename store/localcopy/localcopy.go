@@ -54,7 +54,7 @@ func New(files store.Store, options Options) store.Store {
 
 // want returns the id of a file's content, and protects its blocks.
 func (c *copier) want(path string, stamp store.Stamp) uint64 {
-	id := xxh3.HashStringSeed(store.Join(address.Public(path))+"\x00"+stamp.Version, uint64(stamp.Size))
+	id := xxh3.HashStringSeed(address.Join(address.Public(path))+"\x00"+stamp.Version, uint64(stamp.Size))
 	c.wanted.Store(id, nil)
 	return id
 }
@@ -71,7 +71,7 @@ func (c *copier) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo,
 	return func(yield func(fs.FileInfo, error) bool) {
 		for info, err := range c.Store.List(ctx, folder) {
 			if err == nil {
-				c.want(store.Join(folder, info.Name()), store.StampOf(info))
+				c.want(address.Join(folder, info.Name()), store.StampOf(info))
 			}
 			if !yield(info, err) {
 				return
@@ -83,7 +83,7 @@ func (c *copier) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo,
 // Reopen is for store.Reopen. A file with no version could change unseen, and is not copied.
 func (c *copier) Reopen(ctx context.Context, path string, found store.Stamp) (store.File, error) {
 	remote, err := store.Reopen(ctx, c.Store, path, found)
-	if err != nil || !store.IsURL(path) || found.Version == "" {
+	if err != nil || !address.IsURL(path) || found.Version == "" {
 		return remote, err
 	}
 	return &file{File: remote, copier: c, id: c.want(path, found), size: found.Size}, nil

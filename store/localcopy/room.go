@@ -15,6 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/store"
 )
@@ -43,7 +45,7 @@ func (c *copier) succeeded(err error) bool {
 
 // reserve makes a block's file, at its full size. Ranks that write one block at once write the same bytes.
 func (c *copier) reserve(path string, size int64) (*os.File, error) {
-	if store.IsURL(c.Folder) {
+	if address.IsURL(c.Folder) {
 		return nil, errors.New("that is no local folder")
 	}
 	c.room.mutex.Lock()
@@ -74,7 +76,7 @@ func (c *copier) reserve(path string, size int64) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	} else if err := file.Truncate(size); err != nil {
-		return nil, store.Finish(file, err)
+		return nil, fileio.Finish(file, err)
 	}
 	return file, nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/handles"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -84,7 +85,7 @@ func (c *Cache) readTables(ctx context.Context) {
 		if file.partial || c.segmentNamed(file.name) != nil {
 			continue
 		}
-		segment := &segment{store: c.Store, path: store.Join(c.Folder, file.name)}
+		segment := &segment{store: c.Store, path: address.Join(c.Folder, file.name)}
 		table, err := segment.readTable(ctx)
 		if err != nil {
 			c.discard(ctx, segment, err)
@@ -107,7 +108,7 @@ func (c *Cache) add(segment *segment, table map[Key]entry) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	segment.number = len(c.segments)
-	c.segments[store.Base(segment.path)] = segment
+	c.segments[address.Base(segment.path)] = segment
 	for key, entry := range table {
 		entry.segment = segment
 		c.entries[key] = entry

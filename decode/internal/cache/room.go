@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/store"
 )
 
 // abandonedAfter is how long a partial segment must lie still to count as a killed writer's.
@@ -58,7 +58,7 @@ func (c *Cache) makeRoom(ctx context.Context, expendable func(file) bool) error 
 	}
 	for _, file := range files {
 		if file.partial && time.Since(file.modified) > abandonedAfter || !file.partial && total > c.MaxSize && expendable(file) {
-			if err := c.Store.Remove(ctx, store.Join(c.Folder, file.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := c.Store.Remove(ctx, address.Join(c.Folder, file.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 			if segment := c.segmentNamed(file.name); segment != nil {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/store"
 )
 
 // writeSize lets Linux keep a segment in huge pages, from which reading is a sixth faster.
@@ -57,7 +57,7 @@ func (c *Cache) Put(ctx context.Context, key Key, value []byte) {
 func (c *Cache) begin(ctx context.Context, need int64) {
 	const maxSegment = 64 << 20
 	reserved := max(need, min(maxSegment, c.MaxSize/16))
-	stem := store.Join(c.Folder, fmt.Sprintf("%016x-%016x", c.Tag, rand.Uint64()))
+	stem := address.Join(c.Folder, fmt.Sprintf("%016x-%016x", c.Tag, rand.Uint64()))
 	w := &partial{
 		path: fmt.Sprintf("%s.%d.partial", stem, reserved), finalPath: stem + ".segment",
 		room: reserved - footerSize, table: map[Key]entry{},

@@ -18,6 +18,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -34,9 +36,9 @@ type Memory struct {
 func NewMemory(t testing.TB, folder string, files map[string][]byte) *Memory {
 	disk := new(Memory)
 	for name, content := range files {
-		path := store.Join(folder, name)
-		require.NoError(t, disk.MakeFolder(t.Context(), store.Dir(path)))
-		require.NoError(t, store.WriteFile(t.Context(), disk, path, content))
+		path := address.Join(folder, name)
+		require.NoError(t, disk.MakeFolder(t.Context(), address.Dir(path)))
+		require.NoError(t, fileio.WriteFile(t.Context(), disk, path, content))
 	}
 	for _, c := range disk.journal {
 		c.durable = true
@@ -109,7 +111,7 @@ func (m *Memory) with(path string, work func(*node) error) error {
 // Open implements store.Store.
 func (m *Memory) Open(_ context.Context, path string) (file store.File, err error) {
 	err = m.with(path, func(n *node) error {
-		file = memoryReader{bytes.NewReader(n.content), memoryInfo{store.Base(path), *n}}
+		file = memoryReader{bytes.NewReader(n.content), memoryInfo{address.Base(path), *n}}
 		return nil
 	})
 	return file, err
@@ -117,7 +119,7 @@ func (m *Memory) Open(_ context.Context, path string) (file store.File, err erro
 
 // Stat implements store.Store.
 func (m *Memory) Stat(_ context.Context, path string) (info fs.FileInfo, err error) {
-	err = m.with(path, func(n *node) error { info = memoryInfo{store.Base(path), *n}; return nil })
+	err = m.with(path, func(n *node) error { info = memoryInfo{address.Base(path), *n}; return nil })
 	return info, err
 }
 
@@ -145,8 +147,8 @@ var clock atomic.Int64
 // Create implements store.Store.
 func (m *Memory) Create(_ context.Context, path string) (io.WriteCloser, error) {
 	file := &node{isFile: true, modified: time.Now().Add(time.Duration(clock.Add(1)))}
-	return &memoryWriter{m, file}, m.with(store.Dir(path), func(folder *node) error {
-		m.record(change{to: folder, toName: store.Base(path), node: file})
+	return &memoryWriter{m, file}, m.with(address.Dir(path), func(folder *node) error {
+		m.record(change{to: folder, toName: address.Base(path), node: file})
 		return nil
 	})
 }
@@ -167,10 +169,10 @@ func (m *Memory) MakeFolder(_ context.Context, path string) error {
 // Rename implements store.Store.
 func (m *Memory) Rename(_ context.Context, from, to string) error {
 	return m.with(from, func(moved *node) error {
-		source, _ := m.find(store.Dir(from))
-		target, err := m.find(store.Dir(to))
+		source, _ := m.find(address.Dir(from))
+		target, err := m.find(address.Dir(to))
 		if err == nil {
-			m.record(change{from: source, fromName: store.Base(from), to: target, toName: store.Base(to), node: moved})
+			m.record(change{from: source, fromName: address.Base(from), to: target, toName: address.Base(to), node: moved})
 		}
 		return err
 	})
@@ -182,8 +184,8 @@ func (m *Memory) Remove(_ context.Context, path string) error {
 		if len(removed.entries) > 0 {
 			return &fs.PathError{Op: "remove", Path: path, Err: syscall.ENOTEMPTY}
 		}
-		folder, _ := m.find(store.Dir(path))
-		m.record(change{from: folder, fromName: store.Base(path), node: removed})
+		folder, _ := m.find(address.Dir(path))
+		m.record(change{from: folder, fromName: address.Base(path), node: removed})
 		return nil
 	})
 }

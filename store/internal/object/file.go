@@ -87,7 +87,7 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, nil
 }
 
-// Expect is for store.Expect.
+// Expect is for fileio.Expect.
 func (f *file) Expect(ctx context.Context, offset, end int64) {
 	f.dropRuns()
 	r := f.newRun(ctx, offset, min(end, f.info.Bytes))

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -44,7 +45,7 @@ func readAsTold(t *testing.T, file store.File, content []byte, random *rand.Rand
 			offset = max(offset+random.Int64N(2<<20)-100_000, 0)
 		case 2:
 			if hints {
-				store.Expect(t.Context(), file, offset, offset+random.Int64N(size+1))
+				fileio.Expect(t.Context(), file, offset, offset+random.Int64N(size+1))
 			}
 		}
 		p := buffer[:random.IntN(1<<random.IntN(22))]
@@ -90,7 +91,7 @@ func TestReadsInOrderRunAhead(t *testing.T) {
 			c := &client{latency: latency}
 			file, size := openOne(t, c, large()), len(large())
 			if hinted {
-				store.Expect(t.Context(), file, 0, int64(size))
+				fileio.Expect(t.Context(), file, 0, int64(size))
 			}
 			start := time.Now()
 			_, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, io.NewSectionReader(file, 0, int64(size)), make([]byte, 100_000))
@@ -105,7 +106,7 @@ func TestReadsInOrderRunAhead(t *testing.T) {
 func TestAnExpectedRangeIsOneExactRequest(t *testing.T) {
 	c := new(client)
 	file := openOne(t, c, large())
-	store.Expect(t.Context(), file, 5000, 115_000)
+	fileio.Expect(t.Context(), file, 5000, 115_000)
 	require.NoError(t, iotest.TestReader(io.LimitReader(io.NewSectionReader(file, 5000, 110_000), 110_000), large()[5000:115_000]))
 	assert.Equal(t, []int{1, 110_000}, []int{c.reads, c.bytes})
 }

@@ -12,13 +12,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/store"
 )
 
 // A lock is an object that its holder keeps rewriting, each time on condition
 // that it is still the version that the holder read. No two clocks are compared:
 //
-//   - a writer that sees it change is refused;
+//   - a writer that sees it change or go is refused;
 //   - a writer that sees it lie still for a whole lease takes it over;
 //   - a holder changes the folder only within half a lease of the start of a renewal that succeeded.
 const renewalsPerLease = 10 // Cloud Storage allows one write a second to a name.
@@ -46,7 +47,7 @@ func (s *Store) Lock(ctx context.Context, path string) (func(), error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lease{place: p, options: s.options, folder: store.Dir(path), holder: rand.Text()}
+	l := &lease{place: p, options: s.options, folder: address.Dir(path), holder: rand.Text()}
 	if err := l.acquire(ctx); errors.Is(err, store.ErrLocked) {
 		return nil, err
 	} else if err != nil {
@@ -110,7 +111,7 @@ func (l *lease) acquire(ctx context.Context) error {
 		if err = sleep(ctx, l.options.Lease/renewalsPerLease/4); err == nil {
 			version, _, err = l.look(ctx)
 		}
-		if err == nil && version != first && version != "" {
+		if err == nil && version != first { // Renewed or released: its holder was alive when this writer came.
 			return store.ErrLocked
 		}
 	}
@@ -171,7 +172,7 @@ func (l *lease) release(ctx context.Context) {
 // leaseOver returns the lock that we hold on the nearest folder around path, or nil.
 func (s *Store) leaseOver(path string) (nearest *lease) {
 	for key := range s.leases.Range {
-		if l := key.(*lease); store.Within(path, l.folder) && (nearest == nil || len(l.folder) > len(nearest.folder)) {
+		if l := key.(*lease); address.Within(path, l.folder) && (nearest == nil || len(l.folder) > len(nearest.folder)) {
 			nearest = l
 		}
 	}
@@ -200,7 +201,7 @@ func (s *Store) fence(ctx context.Context, path string) (_ context.Context, rele
 // syncs between its steps, so here it learns whether the folder's lock is still its own.
 func (s *Store) SyncFolder(ctx context.Context, folder string) error {
 	l := s.leaseOver(folder)
-	if l == nil || l.folder != store.Join(folder) {
+	if l == nil || l.folder != address.Join(folder) {
 		return nil
 	}
 	_, err := l.check(ctx)

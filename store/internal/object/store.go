@@ -66,7 +66,7 @@ func (u unavailable) Is(target error) bool {
 
 func (s *Store) locate(ctx context.Context, path string) (p place, err error) {
 	p.path = path
-	u, ok := address.Parse(store.Join(path))
+	u, ok := address.Parse(address.Join(path))
 	switch {
 	case !ok || u.Host == "":
 		err = errors.New("a URL needs a bucket or a host after its ://")

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/store"
 )
@@ -36,7 +37,7 @@ func TestOddKeysLeadNowhereElse(t *testing.T) {
 		modes[info.Name()] = info.Mode().Type()
 	}
 	assert.Equal(t, map[string]fs.FileMode{`""`: fs.ModeIrregular, `".."`: fs.ModeIrregular, `"."`: fs.ModeIrregular, "file": 0}, modes)
-	require.ErrorContains(t, store.RemoveAll(t.Context(), c.store(), "s3://b/a"), "not empty")
+	require.ErrorContains(t, fileio.RemoveAll(t.Context(), c.store(), "s3://b/a"), "not empty")
 	assert.Contains(t, c.objects, "keep")
 }
 
@@ -84,12 +85,12 @@ func TestAWriterThatWasCutOffChangesNothingMore(t *testing.T) {
 		first := (&client{bucket: shared, fail: func(string, bool) error { return map[bool]error{true: errDown}[down.Load()] }}).store()
 		unlockFirst, err := first.Lock(ctx, lockPath)
 		require.NoError(t, err)
-		require.NoError(t, store.WriteFile(ctx, first, "s3://b/set/a", nil))
+		require.NoError(t, fileio.WriteFile(ctx, first, "s3://b/set/a", nil))
 
 		down.Store(true)
 		time.Sleep(3 * lease)
 		down.Store(false)
-		require.NoError(t, store.WriteFile(ctx, first, "s3://b/set/b", nil), "nobody took over")
+		require.NoError(t, fileio.WriteFile(ctx, first, "s3://b/set/b", nil), "nobody took over")
 		upload, err := first.Create(ctx, "s3://b/set/upload")
 		require.NoError(t, err)
 
@@ -100,11 +101,11 @@ func TestAWriterThatWasCutOffChangesNothingMore(t *testing.T) {
 		down.Store(false)
 		for _, err := range []error{
 			first.Remove(ctx, "s3://b/set/a"), first.Rename(ctx, "s3://b/set/a", "s3://b/set/c"),
-			store.WriteFile(ctx, first, "s3://b/set/below/d", nil), first.SyncFolder(ctx, "s3://b/set"), upload.Close(),
+			fileio.WriteFile(ctx, first, "s3://b/set/below/d", nil), first.SyncFolder(ctx, "s3://b/set"), upload.Close(),
 		} {
 			assert.ErrorContains(t, err, "the lock on its folder was lost")
 		}
-		require.NoError(t, store.WriteFile(ctx, first, "s3://b/set2", nil))
+		require.NoError(t, fileio.WriteFile(ctx, first, "s3://b/set2", nil))
 		unlockFirst()
 		assert.Equal(t, []string{"set/.lock", "set/a", "set/b", "set2"}, slices.Sorted(maps.Keys(shared.clone().objects)))
 	})

@@ -18,6 +18,7 @@ import (
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/cli"
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/shard"
@@ -98,7 +99,7 @@ func TestWebErrorsNameTheCause(t *testing.T) {
 		},
 	} {
 		files := object.New(object.Options{Attempts: 2, Pause: time.Microsecond, Patience: 300 * time.Millisecond}, nil)
-		_, err := store.AppendFile(t.Context(), files, nil, serve(t, handle)+"/file?secret")
+		_, err := fileio.AppendFile(t.Context(), files, nil, serve(t, handle)+"/file?secret")
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "secret")
 	}

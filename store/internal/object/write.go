@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -59,7 +60,7 @@ func (u *upload) Close() error {
 	return u.err
 }
 
-// Abort is for store.Finish.
+// Abort is for fileio.Finish.
 func (u *upload) Abort() {
 	u.cancel()
 	<-u.done
@@ -98,5 +99,5 @@ func (s *Store) relay(ctx context.Context, from *file, to string) error {
 		return err
 	}
 	_, err = io.CopyBuffer(target, io.NewSectionReader(from, 0, from.info.Bytes), make([]byte, 1<<20))
-	return store.Finish(target, err)
+	return fileio.Finish(target, err)
 }

@@ -1,22 +1,20 @@
-package store
+package address
 
 import (
 	"path"
 	"path/filepath"
 	"strings"
-
-	"github.com/tfshard/tfshard/internal/address"
 )
 
 // IsURL reports whether a path starts with a scheme, such as s3://.
 func IsURL(path string) bool {
-	_, ok := address.Parse(path)
+	_, ok := Parse(path)
 	return ok
 }
 
 // Join makes a path from a folder and the names below it, which may hold slashes.
 func Join(folder string, names ...string) string {
-	u, ok := address.Parse(folder)
+	u, ok := Parse(folder)
 	if !ok {
 		return filepath.Join(append([]string{folder}, names...)...)
 	}
@@ -28,7 +26,7 @@ func Join(folder string, names ...string) string {
 
 // Dir returns the folder that holds path. The top of a bucket holds itself.
 func Dir(name string) string {
-	u, ok := address.Parse(name)
+	u, ok := Parse(name)
 	if !ok {
 		return filepath.Dir(name)
 	}
@@ -38,7 +36,7 @@ func Dir(name string) string {
 
 // Base returns the last name in path.
 func Base(name string) string {
-	if u, ok := address.Parse(name); ok {
+	if u, ok := Parse(name); ok {
 		return path.Base(u.Host + u.Path)
 	}
 	return filepath.Base(name)

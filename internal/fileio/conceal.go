@@ -1,0 +1,45 @@
+package fileio
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Conceal takes the user and query, which may be secrets, out of a web URL. The store
+// that it returns adds them back when it reads a path in that URL's folder or below.
+func Conceal(files store.Store, path string) (_ store.Store, public string) {
+	secret, _ := address.Parse(path)
+	if public = address.Public(path); !secret.IsWeb() || secret.User+secret.Query == "" {
+		return files, path
+	}
+	return &concealed{files, secret, address.Dir(public)}, public
+}
+
+type concealed struct {
+	store.Store
+	secret address.URL
+	folder string
+}
+
+func (c *concealed) reveal(path string) string {
+	if u, _ := address.Parse(path); u.User+u.Query == "" && address.Within(path, c.folder) {
+		u.User, u.Query = c.secret.User, c.secret.Query
+		return u.String()
+	}
+	return path
+}
+
+func (c *concealed) Open(ctx context.Context, path string) (store.File, error) {
+	return c.Store.Open(ctx, c.reveal(path))
+}
+
+func (c *concealed) Reopen(ctx context.Context, path string, found store.Stamp) (store.File, error) {
+	return store.Reopen(ctx, c.Store, c.reveal(path), found)
+}
+
+func (c *concealed) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
+	return c.Store.Stat(ctx, c.reveal(path))
+}
