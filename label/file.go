@@ -1,18 +1,17 @@
 package label
 
 import (
+	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"math"
 	"os"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/textfile"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -28,7 +27,7 @@ func readFile(path string) ([]byte, error) {
 	defer file.Close()
 	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if len(content) > maxFileSize {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", address.Public(path), maxFileSize>>20)
+		return nil, problem.InFilef(path, "it is larger than the limit of %d MiB", maxFileSize>>20)
 	}
 	return content, err
 }
@@ -58,22 +57,17 @@ func parseLines(path string, parse func(lines []string) error) error {
 	if err != nil {
 		return err
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	text, err := textfile.Read(bytes.NewReader(content), encoding.Nop, maxFileSize)
 	if err != nil {
-		return fmt.Errorf("%s: %w", address.Public(path), err)
+		return problem.InFilef(path, "%w: save the file as UTF-8", err)
 	}
-	lines := strings.Split(lineEnds.Replace(string(content)), "\n")
+	lines := strings.Split(lineEnds.Replace(text), "\n")
 	// A lone space may be a charset's last character.
 	for last := len(lines) - 1; last >= 0 && isBlank(lines[last]) && lines[last] != " "; last-- {
 		lines = lines[:last]
 	}
-	for i, line := range lines {
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return fmt.Errorf("%s: line %d is not UTF-8 text: save the file as UTF-8", address.Public(path), i+1)
-		}
-	}
 	if err := parse(lines); err != nil {
-		return fmt.Errorf("%s: %w", address.Public(path), err)
+		return problem.InFile(path, err)
 	}
 	return nil
 }

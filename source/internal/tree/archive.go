@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -12,18 +13,21 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/tfshard/tfshard/store"
 )
 
 // Archive is the Tree in a tar or zip file. Nothing is unpacked under a member's
 // name, and a link can lead only to another member.
 type Archive struct {
-	name    string
-	file    store.File
-	zip     bool
-	members []member // Sorted by name.
-	links   []link
-	faults  []Fault
+	name     string
+	file     store.File
+	zip      bool
+	encoding encoding.Encoding // Of names that are not UTF-8.
+	members  []member          // Sorted by name.
+	links    []link
+	faults   []Fault // Sorted by name.
 }
 
 // member is a run of the archive's bytes.
@@ -41,15 +45,25 @@ type link struct{ name, target string }
 // ErrNoArchive means that a file is of another kind.
 var ErrNoArchive = errors.New("not a folder, nor a tar, tar.gz, tar.zst or zip archive")
 
-// OpenArchive lists the members of an archive, which is known by its content.
-// It takes over the file. The name is for messages.
+// ErrRepeated is the fault of a name that members with different contents share.
+var ErrRepeated = errors.New("the archive holds this name more than once, with different contents: give each file its own name")
+
+// OpenArchive is ListArchive with no encoding.
 func OpenArchive(ctx context.Context, file store.File, name string) (*Archive, error) {
-	a := &Archive{name: name, file: file}
+	return ListArchive(ctx, file, name, encoding.Nop)
+}
+
+// ListArchive lists the members of an archive, which is known by its content. It takes over the file.
+// The name is for messages. Members' names that are not UTF-8 are in the given encoding, or else that is [encoding.Nop].
+func ListArchive(ctx context.Context, file store.File, name string, names encoding.Encoding) (*Archive, error) {
+	a := &Archive{name: name, file: file, encoding: names}
 	if err := a.list(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	a.sort()
 	a.resolveLinks()
+	a.dropRepeats()
+	slices.SortStableFunc(a.faults, func(x, y Fault) int { return cmp.Compare(x.Name, y.Name) })
 	return a, nil
 }
 
@@ -73,28 +87,77 @@ func (a *Archive) list(ctx context.Context) error {
 	return a.listTar(ctx)
 }
 
-// admit cleans a member's name, and refuses one that climbs out.
-func (a *Archive) admit(name string) (string, bool) {
-	name = path.Clean(strings.TrimLeft(name, "/"))
-	if climbs(name) {
-		a.faults = append(a.faults, Fault{Name: name, Err: errors.New("its name leads outside the archive")})
+// admit cleans a member's name. It records a fault if the name was not decoded, or climbs out of the archive.
+func (a *Archive) admit(name string, err error) (string, bool) {
+	if name = fromTop(name); climbs(name) {
+		err = errors.New("its name leads outside the archive")
 	}
-	return name, !climbs(name)
+	if err != nil {
+		a.faults = append(a.faults, Fault{Name: name, Err: err})
+	}
+	return name, err == nil
 }
+
+func fromTop(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }
 
 func climbs(name string) bool { return name == ".." || strings.HasPrefix(name, "../") }
 
 func (a *Archive) addSymlink(name, target string) {
-	if !path.IsAbs(target) {
+	if target, _ = a.decodeName(target); !path.IsAbs(target) {
 		target = path.Join(path.Dir(name), target)
 	}
 	a.links = append(a.links, link{name, target})
 }
 
-// sort keeps the last member of each name, as unpacking would.
 func (a *Archive) sort() {
-	slices.SortFunc(a.members, func(x, y member) int { return cmp.Or(cmp.Compare(x.name, y.name), cmp.Compare(y.offset, x.offset)) })
-	a.members = slices.CompactFunc(a.members, func(x, y member) bool { return x.name == y.name })
+	slices.SortFunc(a.members, func(x, y member) int { return cmp.Compare(x.name, y.name) })
+}
+
+// dropRepeats keeps one member of each name. If their contents differ it keeps none, and records a fault.
+func (a *Archive) dropRepeats() {
+	kept := a.members[:0]
+	for rest := a.members; len(rest) > 0; {
+		first := rest[0]
+		var err error
+		for rest = rest[1:]; len(rest) > 0 && rest[0].name == first.name; rest = rest[1:] {
+			if err == nil {
+				err = a.compare(first, rest[0])
+			}
+		}
+		if err == nil {
+			kept = append(kept, first)
+		} else {
+			a.faults = append(a.faults, Fault{Name: first.name, Err: err})
+		}
+	}
+	a.members = kept
+}
+
+// compare returns ErrRepeated if two members have different contents.
+func (a *Archive) compare(x, y member) error {
+	var digests [2]string
+	for i, m := range []member{x, y} {
+		content, hash := a.open(m), sha256.New()
+		_, err := io.Copy(hash, content)
+		if digests[i] = string(hash.Sum(nil)); cmp.Or(err, content.Close()) != nil {
+			return err
+		}
+	}
+	if digests[0] != digests[1] {
+		return ErrRepeated
+	}
+	return nil
+}
+
+// find returns the member of that name, or the reason why there is none.
+func (a *Archive) find(name string) (member, error) {
+	if i, found := a.search(name); found {
+		return a.members[i], nil
+	}
+	if i, found := slices.BinarySearchFunc(a.faults, name, func(f Fault, name string) int { return cmp.Compare(f.Name, name) }); found {
+		return member{}, a.faults[i].Err
+	}
+	return member{}, fs.ErrNotExist
 }
 
 func (a *Archive) search(name string) (int, bool) {
@@ -184,27 +247,28 @@ func (a *Archive) Path(name string) string { return Join(a.name, name) }
 
 // Open implements Tree.
 func (a *Archive) Open(_ context.Context, name string) (io.ReadCloser, error) {
-	i, found := a.search(name)
-	if !found {
-		return nil, fs.ErrNotExist
-	} else if a.zip {
-		return a.unzip(a.members[i]), nil
+	m, err := a.find(name)
+	if err != nil {
+		return nil, err
 	}
-	return io.NopCloser(io.NewSectionReader(a.file, a.members[i].offset, a.members[i].size)), nil
+	return a.open(m), nil
+}
+
+func (a *Archive) open(m member) io.ReadCloser {
+	if a.zip {
+		return a.unzip(m)
+	}
+	return io.NopCloser(io.NewSectionReader(a.file, m.offset, m.size))
 }
 
 // Append implements Tree.
 func (a *Archive) Append(_ context.Context, dst []byte, name string) ([]byte, error) {
-	i, found := a.search(name)
-	if !found {
-		return dst, fs.ErrNotExist
+	m, err := a.find(name)
+	if err != nil {
+		return dst, err
 	}
-	m := a.members[i]
-	if a.zip { // Its size is only a claim, so memory grows as the content comes.
-		reader, content := a.unzip(m), bytes.NewBuffer(dst)
-		defer reader.Close()
-		_, err := content.ReadFrom(reader)
-		return content.Bytes(), err
+	if a.zip { // The stated size may be false, so memory grows only as content arrives.
+		return appendAll(dst, a.unzip(m))
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, int(m.size))[:start+int(m.size)]

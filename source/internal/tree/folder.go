@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"math"
 	"os"
 	"path"
@@ -58,22 +59,29 @@ func (f Folder) Walk(ctx context.Context, folder string) (*Contents, error) {
 	top, err := f.Store.Stat(ctx, f.Top)
 	if err != nil {
 		return nil, err
-	} else if !top.IsDir() {
+	}
+	w := walk{near: f.Top, list: func(dir string) iter.Seq2[fs.FileInfo, error] { return f.Store.List(ctx, f.Path(dir)) }}
+	return w.run(ctx, top, parentsOf(f.Top))
+}
+
+// A walk collects the contents of a folder and of all below it.
+type walk struct {
+	Contents
+	list  func(dir string) iter.Seq2[fs.FileInfo, error]
+	near  string     // The top's path. In a bucket, several folders are listed at once.
+	mutex sync.Mutex // Guards Contents.
+}
+
+func (w *walk) run(ctx context.Context, top fs.FileInfo, parents []fs.FileInfo) (*Contents, error) {
+	if !top.IsDir() {
 		return nil, errors.New("not a folder")
 	}
-	w := walk{Folder: f}
-	if err := cmp.Or(w.visit(ctx, "", append(parentsOf(f.Top), top)), ctx.Err()); err != nil {
+	if err := cmp.Or(w.visit(ctx, "", append(parents, top)), ctx.Err()); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(w.Files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(w.Faults, func(a, b Fault) int { return cmp.Compare(a.Name, b.Name) })
 	return &w.Contents, nil
-}
-
-type walk struct {
-	Folder
-	Contents
-	mutex sync.Mutex // In a bucket, folders are listed at once.
 }
 
 // parentsOf returns the folders around a local one.
@@ -88,10 +96,10 @@ func parentsOf(folder string) (parents []fs.FileInfo) {
 	return parents
 }
 
-// visit is given the folders above dir, a link to any of which would be a loop.
+// visit adds the contents of dir. It skips a link to any of the folders above, which would be a loop.
 func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error {
 	var subfolders []fs.FileInfo
-	for entry, err := range w.Store.List(ctx, w.Path(dir)) {
+	for entry, err := range w.list(dir) {
 		if err != nil {
 			return err
 		}
@@ -110,7 +118,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		}
 		w.mutex.Unlock()
 	}
-	return store.Each(ctx, w.Top, len(subfolders), func(i int) error {
+	return store.Each(ctx, w.near, len(subfolders), func(i int) error {
 		name := Join(dir, subfolders[i].Name())
 		err := w.visit(ctx, name, append(slices.Clip(above), subfolders[i]))
 		if err == nil || errors.Is(err, store.ErrUnavailable) {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -55,10 +54,11 @@ func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
 	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
 		return false
 	}
-	switch name, ok := a.admit(header.Name); {
+	switch name, ok := a.admit(a.decodeName(header.Name)); {
 	case !ok:
 	case header.Typeflag == tar.TypeLink:
-		a.links = append(a.links, link{name, path.Clean(strings.TrimLeft(header.Linkname, "/"))})
+		target, _ := a.decodeName(header.Linkname)
+		a.links = append(a.links, link{name, fromTop(target)})
 	case header.Typeflag == tar.TypeSymlink:
 		a.addSymlink(name, header.Linkname)
 	case isSparse(header):

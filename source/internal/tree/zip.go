@@ -16,7 +16,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/flate"
-	"golang.org/x/text/encoding/charmap"
 )
 
 const manyMembers = 100_000
@@ -31,14 +30,12 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 	for i := 0; i < len(reader.File) && ctx.Err() == nil; i++ {
 		file := reader.File[i]
 		reader.File[i] = nil
-		name := strings.ReplaceAll(file.Name, `\`, "/")
-		if !utf8.ValidString(name) {
-			name, _ = charmap.CodePage437.NewDecoder().String(name) // The format's own encoding, in which every byte has a character.
-		}
+		name, err := a.zipName(file)
+		name = strings.ReplaceAll(name, `\`, "/") // Only now, since Shift JIS has this byte inside characters.
 		if strings.HasSuffix(name, "/") || file.Mode().IsDir() {
 			continue
 		}
-		if name, ok := a.admit(name); ok {
+		if name, ok := a.admit(name, err); ok {
 			if err := a.addZipMember(name, file); err != nil {
 				a.faults = append(a.faults, Fault{Name: name, Err: err})
 			}
@@ -48,6 +45,17 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 		debug.FreeOSMemory() // The long lists that follow cannot reuse the scattered pages of the zip.Files.
 	}
 	return ctx.Err()
+}
+
+func (a *Archive) zipName(file *zip.File) (string, error) {
+	const statedUTF8 = 1 << 11
+	if name, found := unicodePath(file.Name, file.Extra); found {
+		return name, nil
+	}
+	if file.Flags&statedUTF8 != 0 && utf8.ValidString(file.Name) {
+		return file.Name, nil
+	}
+	return a.decodeName(file.Name)
 }
 
 func (a *Archive) addZipMember(name string, file *zip.File) error {
