@@ -79,7 +79,7 @@ func TestTablesThatCannotBeReadSayWhy(t *testing.T) {
 	for _, c := range []struct{ file, text, settings, want string }{
 		{"t.csv", "path,label\na.png,caf\xe9\n", "", "line 2 is not UTF-8"},
 		{"t.csv", "path,label\na.png,\x81\n", "encoding=shift_jis", "line 2 is not Shift JIS"},
-		{"t.csv", "p\x00a\x00", "", "--encoding utf-16le"},
+		{"t.csv", "p\x00a\x00", "", "Encoding=utf-16le"},
 		{"t.xlsx", "PK\x03\x04\x00\x00\x00\x00", "", "save a spreadsheet as CSV"},
 		{"t.csv", " \n", "", "it is empty"},
 		{"t.csv", "path,label\n", "", "no rows"},

@@ -13,7 +13,7 @@ func parseList(text string, options Options) *Table {
 		header = []string{options.Key, options.Value}
 	}
 	key := slices.IndexFunc(header, func(name string) bool { return SameName(name, options.Key) })
-	return &Table{Columns: header, Rows: func(yield func(Row) bool) {
+	return &Table{Columns: header, IsList: true, Rows: func(yield func(Row) bool) {
 		cells, first := make([]string, len(header)), true
 		for number, line := range Lines(text) {
 			rest := Trim(line)

@@ -31,6 +31,8 @@ type Table struct {
 	Columns []string
 	// Semicolons part its cells, so its numbers may be written 0,5.
 	Semicolons bool
+	// IsList says that white space parts its cells, and that the last takes the rest of its line.
+	IsList bool
 	// Rows yields those that are not empty. It can be used more than once.
 	Rows iter.Seq[Row]
 }

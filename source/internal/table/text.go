@@ -23,7 +23,7 @@ func Encoding(name string) (encoding.Encoding, error) { return textfile.Encoding
 func ReadText(file io.Reader, from encoding.Encoding) (string, error) {
 	text, err := textfile.Read(file, from, MaxSize)
 	if _, misread := errors.AsType[*textfile.EncodingError](err); misread {
-		err = problem.Errorf("%w: save the file as UTF-8, or name its encoding, as in {Encoding=windows-1252} or utf-16le", err)
+		err = problem.Errorf("%w: save the file as UTF-8, or name its encoding, as in {Options.Encoding=windows-1252} or {Options.Encoding=utf-16le}", err)
 	}
 	return text, err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 )
 
-var errNameEncoding = problem.Errorf("its name is not UTF-8: give the encoding of the archive's names, such as {Encoding=gbk}, shift_jis or cp850")
+var errNameEncoding = problem.Errorf("its name is not UTF-8: give the encoding of the archive's names, such as {Options.Encoding=gbk}, shift_jis or cp850")
 
 // decodeName returns a name whose encoding the archive does not state. UTF-8 stays as it is,
 // since the encoding that the user gave may be meant for a table. With an error, the name is only fit to be shown.
