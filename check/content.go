@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/store"
 )
 
 // contentCheck is the part of a run that looks inside the records.
@@ -82,9 +82,9 @@ func (k *contentCheck) formGroups() (groups []*group) {
 
 // dataSetOf returns the folder of a shard's data set, which may give each split a folder of its own.
 func dataSetOf(s *shard.Shard) string {
-	folder := store.Dir(s.Path)
-	if strings.EqualFold(store.Base(folder), s.Split) {
-		return store.Dir(folder)
+	folder := address.Dir(s.Path)
+	if strings.EqualFold(address.Base(folder), s.Split) {
+		return address.Dir(folder)
 	}
 	return folder
 }

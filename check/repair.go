@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
@@ -107,11 +108,11 @@ func Repair(ctx context.Context, path, folder string, options RepairOptions) (*R
 func beginApart(ctx context.Context, input []*shard.Shard, folder string, options RepairOptions) (*shard.Draft, error) {
 	target, _ := store.OrDefault(options.Store).Stat(ctx, folder) // Begin reports a failure.
 	for i, s := range input {
-		if i > 0 && store.Dir(s.Path) == store.Dir(input[i-1].Path) || target == nil {
+		if i > 0 && address.Dir(s.Path) == address.Dir(input[i-1].Path) || target == nil {
 			continue
 		}
-		source, _ := store.OrDefault(options.Shards.Store).Stat(ctx, store.Dir(s.Path))
-		if os.SameFile(source, target) || store.Dir(s.Path) == store.Join(folder) {
+		source, _ := store.OrDefault(options.Shards.Store).Stat(ctx, address.Dir(s.Path))
+		if os.SameFile(source, target) || address.Dir(s.Path) == address.Join(folder) {
 			return nil, problem.Optionf("%s holds the damaged shards, which repair never touches: choose another folder", folder)
 		}
 	}

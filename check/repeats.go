@@ -5,10 +5,10 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/store"
 )
 
 // sighting is a record in hashes. Those of a key or image that it lacks are zero.
@@ -113,7 +113,7 @@ func (d *details) String() string {
 	if d.place.Record == problem.Unknown {
 		where = fmt.Sprintf("the record at byte %d", d.place.Offset)
 	}
-	if where += " of " + store.Base(d.place.File); d.place.Key != "" {
+	if where += " of " + address.Base(d.place.File); d.place.Key != "" {
 		where += fmt.Sprintf(" (%s)", d.place.Key)
 	}
 	return where

@@ -6,10 +6,10 @@ import (
 	"io"
 	"math"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/store"
 )
 
 // toEnd is the limit of a stretch that takes the rest of its shard.
@@ -47,7 +47,7 @@ func (s *stretch) walk(ctx context.Context, reader *record.Reader, step func() e
 		return
 	}
 	defer file.Close()
-	store.Expect(ctx, file, s.from, s.limit)
+	fileio.Expect(ctx, file, s.from, s.limit)
 	source := io.NewSectionReader(cancellable{ctx, file}, s.from, s.shard.Size-s.from)
 	reader.Reset(source, record.ReaderOptions{MaxSize: s.maxSize, Start: record.Position{Offset: s.from}, Plain: s.from > 0})
 	for !s.ended && reader.Position().Offset < s.limit {

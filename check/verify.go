@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/problem"
@@ -125,7 +126,7 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 
 // hasIndexFolder is asked where the manifest is kept elsewhere, since the index files may be too.
 func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool {
-	_, err := store.OrDefault(files).Stat(ctx, store.Join(store.Dir(s.Path), "index"))
+	_, err := store.OrDefault(files).Stat(ctx, address.Join(address.Dir(s.Path), "index"))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -194,10 +195,10 @@ func writeJUnit(ctx context.Context, path string, report *check.Report) error {
 		return nil
 	}
 	var text bytes.Buffer
-	if err := errors.Join(report.WriteJUnit(&text), store.OrDefault(nil).MakeFolder(ctx, store.Dir(path))); err != nil {
+	if err := errors.Join(report.WriteJUnit(&text), store.OrDefault(nil).MakeFolder(ctx, address.Dir(path))); err != nil {
 		return err
-	} else if store.IsURL(path) {
-		return store.WriteFile(ctx, store.OrDefault(nil), path, text.Bytes())
+	} else if address.IsURL(path) {
+		return fileio.WriteFile(ctx, store.OrDefault(nil), path, text.Bytes())
 	}
 	return os.WriteFile(path, text.Bytes(), 0o666) // It may be a pipe, which cannot be synced.
 }

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"hash/crc32"
 	"io"
-	"slices"
 
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
@@ -17,33 +17,33 @@ import (
 
 // Adopt verifies another writer's shard, stages its index, and returns its entry
 // for a manifest in the shard's own folder. The file itself is left alone.
-func (s Stage) Adopt(ctx context.Context, shard *Shard) (entry Entry, err error) {
-	name := store.Base(shard.Path)
-	err = writeText(ctx, s.files, store.Join(s.folder, indexFiles(name, record.None)[0]), func(text io.Writer) (err error) {
-		entry, err = shard.list(ctx, text)
+func (s Stage) Adopt(ctx context.Context, from *Shard) (entry Entry, err error) {
+	name := address.Base(from.Path)
+	err = writeText(ctx, s.files, address.Join(s.folder, setfile.IndexFiles(name, record.None)[0]), func(text io.Writer) (err error) {
+		entry, err = listRecords(ctx, from, text)
 		return err
 	})
-	if names := indexFiles(name, entry.Compression); err == nil && len(names) > 1 {
-		err = store.WriteFile(ctx, s.files, store.Join(s.folder, names[1]), nil) // One stream has no blocks to start from.
+	if names := setfile.IndexFiles(name, entry.Compression); err == nil && len(names) > 1 {
+		err = fileio.WriteFile(ctx, s.files, address.Join(s.folder, names[1]), nil) // One stream has no blocks to start from.
 	}
 	return entry, err
 }
 
 // WriteIndex verifies the shard and writes its index, in DALI's format, to path. It returns the shard's entry.
-func (s *Shard) WriteIndex(ctx context.Context, path string) (entry Entry, err error) {
-	err = s.replaceText(ctx, path, func(text io.Writer) (err error) {
-		entry, err = s.list(ctx, text)
+func WriteIndex(ctx context.Context, s *Shard, path string) (entry Entry, err error) {
+	err = replaceText(ctx, s.Store(), path, func(text io.Writer) (err error) {
+		entry, err = listRecords(ctx, s, text)
 		return err
 	})
 	return entry, err
 }
 
 // RestoreIndex makes anew the index files that tfshard's manifest describes.
-func (s *Shard) RestoreIndex(ctx context.Context) error {
-	folder, names := store.Dir(s.Path), indexFiles(s.Entry.Name, s.Entry.Compression)
-	_, err := s.WriteIndex(ctx, store.Join(folder, names[0]))
+func RestoreIndex(ctx context.Context, s *Shard) error {
+	folder, names := address.Dir(s.Path), setfile.IndexFiles(s.Entry.Name, s.Entry.Compression)
+	_, err := WriteIndex(ctx, s, address.Join(folder, names[0]))
 	if err == nil && len(names) > 1 {
-		err = s.replaceText(ctx, store.Join(folder, names[1]), func(text io.Writer) error { return s.listBlocks(ctx, text) })
+		err = replaceText(ctx, s.Store(), address.Join(folder, names[1]), func(text io.Writer) error { return listBlocks(ctx, s, text) })
 	}
 	if err != nil {
 		return err
@@ -51,18 +51,18 @@ func (s *Shard) RestoreIndex(ctx context.Context) error {
 	return s.CheckIndex(ctx)
 }
 
-// list verifies every record, and writes a line for each.
-func (s *Shard) list(ctx context.Context, text io.Writer) (Entry, error) {
+// listRecords verifies every record, and writes a line for each.
+func listRecords(ctx context.Context, s *Shard, text io.Writer) (Entry, error) {
 	var cursor Cursor
 	defer cursor.Close()
 	var line []byte
-	var crc uint32
+	var crc setfile.CRC
 	err := cursor.Start(ctx, s)
 	for err == nil {
 		start := cursor.Position().Offset
 		if err = cursor.Check(); err == nil {
-			line = appendIndexLine(line[:0], start, cursor.Position().Offset-start)
-			crc = crc32.Update(crc, castagnoli, line)
+			line = setfile.AppendIndexLine(line[:0], start, cursor.Position().Offset-start)
+			_, _ = crc.Write(line)
 			_, err = text.Write(line)
 		}
 	}
@@ -70,13 +70,13 @@ func (s *Shard) list(ctx context.Context, text io.Writer) (Entry, error) {
 		return Entry{}, err
 	}
 	return Entry{
-		Name: store.Base(s.Path), Records: cursor.Position().Record, Bytes: s.Size, Compression: cursor.Compression(),
-		Checksum: formatChecksum(cursor.reader.Checksum()), IndexChecksum: formatIndexChecksum(crc), Adopted: true,
+		Name: address.Base(s.Path), Records: cursor.Position().Record, Bytes: s.Size, Compression: cursor.Compression(),
+		Checksum: setfile.Checksum(cursor.Checksum()), IndexChecksum: crc.String(), Adopted: true,
 	}, nil
 }
 
 // listBlocks finds where the blocks of a shard that tfshard wrote start, by compressing it again.
-func (s *Shard) listBlocks(ctx context.Context, text io.Writer) error {
+func listBlocks(ctx context.Context, s *Shard, text io.Writer) error {
 	if s.Entry.Adopted {
 		return nil
 	}
@@ -100,9 +100,9 @@ func (s *Shard) listBlocks(ctx context.Context, text io.Writer) error {
 	return err
 }
 
-func (s *Shard) replaceText(ctx context.Context, path string, write func(io.Writer) error) error {
-	files, temporary := s.options.Store, store.Join(store.Dir(path), "."+store.Base(path))
-	err := files.MakeFolder(ctx, store.Dir(path))
+func replaceText(ctx context.Context, files store.Store, path string, write func(io.Writer) error) error {
+	temporary := address.Join(address.Dir(path), "."+address.Base(path))
+	err := files.MakeFolder(ctx, address.Dir(path))
 	if err == nil {
 		err = writeText(ctx, files, temporary, write)
 	}
@@ -113,7 +113,7 @@ func (s *Shard) replaceText(ctx context.Context, path string, write func(io.Writ
 		_ = files.Remove(ctx, temporary)
 		return problem.InFile(path, err)
 	}
-	return files.SyncFolder(ctx, store.Dir(path))
+	return files.SyncFolder(ctx, address.Dir(path))
 }
 
 func writeText(ctx context.Context, files store.Store, path string, write func(io.Writer) error) error {
@@ -122,20 +122,5 @@ func writeText(ctx context.Context, files store.Store, path string, write func(i
 		return err
 	}
 	text := bufio.NewWriterSize(file, 64<<10)
-	return store.Finish(file, cmp.Or(write(text), text.Flush()))
-}
-
-// Err lists what is known to be wrong without reading: bad shards, and those that
-// were added to an adopted folder, which would otherwise silently go unread.
-func (c *Catalog) Err() error {
-	var problems problem.List
-	for _, shard := range c.Shards {
-		problems = append(problems, problem.Of(shard.Err)...)
-	}
-	adopted := func(s *Shard) bool { return s.Entry != nil && s.Entry.Adopted }
-	if len(c.Unlisted) > 0 && slices.ContainsFunc(c.Shards, adopted) {
-		problems = append(problems, problem.InFilef(c.Unlisted[0],
-			"the manifest lacks %s of this folder: adopt them all with `tfshard index --overwrite`", human.Count(len(c.Unlisted), "shard")))
-	}
-	return problems.Err()
+	return fileio.Finish(file, cmp.Or(write(text), text.Flush()))
 }

@@ -25,7 +25,7 @@ func (d *Draft) Leave() {
 // stagedFiles gives the path on the stage of each file that has another there.
 func (p *pending) stagedFiles() map[string]string {
 	paths := map[string]string{}
-	for _, entry := range p.New.entries() {
+	for _, entry := range p.New.Entries() {
 		if attempt, renamed := p.Attempts[entry.Name]; renamed {
 			staged := filesOf(&Entry{Name: attempt, Compression: entry.Compression})
 			for i, path := range filesOf(entry) {

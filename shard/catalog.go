@@ -8,6 +8,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
@@ -30,18 +33,18 @@ func (c *Catalog) UnlistedIndexFiles(ctx context.Context) (paths []string, err e
 		if manifest == nil || manifest.TFDS {
 			continue
 		}
-		entries, err := list(ctx, c.files, store.Join(folder, indexFolder))
+		entries, err := setfile.List(ctx, c.files, address.Join(folder, setfile.IndexFolder))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errors.ErrUnsupported) {
-			return nil, problem.InFile(store.Join(folder, indexFolder), err)
+			return nil, problem.InFile(address.Join(folder, setfile.IndexFolder), err)
 		}
-		for _, entry := range manifest.entries() {
-			for _, name := range indexFiles(entry.Name, entry.Compression) {
+		for _, entry := range manifest.Entries() {
+			for _, name := range setfile.IndexFiles(entry.Name, entry.Compression) {
 				delete(entries, path.Base(name))
 			}
 		}
 		for name := range entries {
 			if extension := path.Ext(name); name[0] != '.' && (extension == ".idx" || extension == ".blocks") {
-				paths = append(paths, store.Join(folder, indexFolder, name))
+				paths = append(paths, address.Join(folder, setfile.IndexFolder, name))
 			}
 		}
 	}
@@ -93,4 +96,19 @@ func (c *Catalog) Sets() []*Set {
 		}
 	}
 	return sets
+}
+
+// Err lists what is known to be wrong without reading: bad shards, and those that
+// were added to an adopted folder, which would otherwise silently go unread.
+func (c *Catalog) Err() error {
+	var problems problem.List
+	for _, shard := range c.Shards {
+		problems = append(problems, problem.Of(shard.Err)...)
+	}
+	adopted := func(s *Shard) bool { return s.Entry != nil && s.Entry.Adopted }
+	if len(c.Unlisted) > 0 && slices.ContainsFunc(c.Shards, adopted) {
+		problems = append(problems, problem.InFilef(c.Unlisted[0],
+			"the manifest lacks %s of this folder: adopt them all with `tfshard index --overwrite`", human.Count(len(c.Unlisted), "shard")))
+	}
+	return problems.Err()
 }

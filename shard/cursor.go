@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/handles"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
@@ -85,7 +87,7 @@ func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, 
 			to, end = End, shard.Size
 		}
 	}
-	store.Expect(ctx, file, offset, end)
+	fileio.Expect(ctx, file, offset, end)
 	c.stop, c.whole = to, from == 0
 	c.part = filePart{*io.NewSectionReader(file, offset, end-offset), ctx}
 	c.reader.Reset(&c.part, record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Start: start})
@@ -98,7 +100,7 @@ func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, 
 // At returns the payload of one record. It is valid until the next call on c.
 // Local files stay open until Close, as far as the process's limit allows.
 func (c *Cursor) At(ctx context.Context, shard *Shard, n int64) (_ []byte, err error) {
-	if store.IsURL(shard.Path) {
+	if address.IsURL(shard.Path) {
 		err = c.Range(ctx, shard, n, n+1)
 	} else if file, openErr := c.kept.Get(ctx, shardFile{shard}); openErr != nil {
 		err = openErr
@@ -148,6 +150,9 @@ func (c *Cursor) Recover() bool {
 // Position returns the place of the next record, or of the one that failed.
 func (c *Cursor) Position() record.Position { return c.reader.Position() }
 
+// Checksum covers the records of the run that were verified.
+func (c *Cursor) Checksum() record.Checksum { return c.reader.Checksum() }
+
 // Compression is known once a record has been asked for.
 func (c *Cursor) Compression() record.Compression { return c.reader.Compression() }
 
@@ -185,7 +190,7 @@ func (c *Cursor) outcome(err error) error {
 // unexpectedEnd explains an io.EOF where the index promised a record.
 func (c *Cursor) unexpectedEnd(err error) error {
 	if errors.Is(err, io.EOF) {
-		return problem.InFile(c.shard.Path, ErrChanged)
+		return problem.InFile(c.shard.Path, store.ErrChanged)
 	}
 	return err
 }

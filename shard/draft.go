@@ -11,19 +11,14 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
 
-const (
-	stageName   = ".tfshard-stage"
-	lockName    = ".tfshard-lock"
-	pendingName = "tfshard.pending" // Not hidden, so that a copy of the folder carries it.
-)
-
 var (
-	// ErrPending means that a set is half published.
-	ErrPending = errors.New("this data set is being published, or its writer was stopped: wait for it, or run that command again")
 	// ErrExists means that publishing would replace a set without leave.
 	ErrExists = errors.New("it already holds a data set: choose another folder, or pass --overwrite")
 )
@@ -79,7 +74,7 @@ func (d *Draft) begin(ctx context.Context, job string) (err error) {
 	if err := d.makeTarget(ctx); err != nil {
 		return err
 	}
-	if d.unlock, err = d.files.Lock(ctx, d.path(lockName)); err != nil {
+	if d.unlock, err = d.files.Lock(ctx, d.path(setfile.Lock)); err != nil {
 		return err
 	}
 	// A killed writer may have set or removed its marker without a sync.
@@ -91,7 +86,7 @@ func (d *Draft) begin(ctx context.Context, job string) (err error) {
 		return err
 	}
 	d.ownsStage = true
-	if d.Previous, err = readManifest(ctx, d.files, d.target); err != nil {
+	if d.Previous, err = setfile.ReadOptional(ctx, d.files, d.path(setfile.Manifest), parseManifest); err != nil {
 		return err
 	}
 	// The rerun of an interrupted command may go on: Commit checks that it changes nothing.
@@ -111,8 +106,8 @@ func (d *Draft) makeTarget(ctx context.Context) error {
 		return err
 	}
 	// A killed run may have made any of them. One that we may not read is older than that.
-	for folder := store.Join(d.target); store.Dir(folder) != folder; folder = store.Dir(folder) {
-		if err := d.files.SyncFolder(ctx, store.Dir(folder)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+	for folder := address.Join(d.target); address.Dir(folder) != folder; folder = address.Dir(folder) {
+		if err := d.files.SyncFolder(ctx, address.Dir(folder)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 			break
 		} else if err != nil {
 			return err
@@ -121,27 +116,27 @@ func (d *Draft) makeTarget(ctx context.Context) error {
 	return nil
 }
 
-func (d *Draft) path(name string) string { return store.Join(d.target, name) }
+func (d *Draft) path(name string) string { return address.Join(d.target, name) }
 
 // Claim fails if the shards of these splits would replace, or be globbed
 // together with, shards that tfshard did not write. Commit checks this too;
 // calling it first saves a long run.
 func (d *Draft) Claim(ctx context.Context, splits []Split) error {
-	entries, err := list(ctx, d.files, d.target)
+	entries, err := setfile.List(ctx, d.files, d.target)
 	if err != nil {
 		return err
 	}
 	adopted, listed := map[string]bool{}, map[string]bool{}
-	for _, entry := range (&Manifest{Splits: splits}).entries() {
+	for _, entry := range (&Manifest{Splits: splits}).Entries() {
 		adopted[entry.Name], listed[strings.ToLower(entry.Name)] = entry.Adopted, true
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if _, old := d.Previous.lookUp(name); adopted[name] || old != nil && !old.Adopted {
+		if _, old := d.Previous.Lookup(name); adopted[name] || old != nil && !old.Adopted {
 			continue
 		}
 		folded := strings.ToLower(name) // As some file systems do.
 		mixes := func(split Split) bool { return strings.HasPrefix(folded, strings.ToLower(split.Name)+"-") }
-		if listed[folded] || isShardName(name) && slices.ContainsFunc(splits, mixes) {
+		if listed[folded] || setfile.IsShard(name) && slices.ContainsFunc(splits, mixes) {
 			return problem.InFilef(d.path(name), "tfshard did not write this shard, and will not replace it or mix it with its own: move it, or choose another folder")
 		}
 	}
@@ -151,11 +146,11 @@ func (d *Draft) Claim(ctx context.Context, splits []Split) error {
 // Commit publishes the manifest and the shards that it lists. Each must be on
 // the stage, or belong to Previous.
 func (d *Draft) Commit(ctx context.Context, manifest *Manifest) error {
-	manifest.Version = formatVersion
-	if err := manifest.validate(); err != nil {
+	manifest.Version = setfile.Version
+	if err := manifest.Validate(); err != nil {
 		return err
 	}
-	if d.Previous != nil && !d.overwrite && !bytes.Equal(marshal(d.Previous), marshal(manifest)) {
+	if d.Previous != nil && !d.overwrite && !bytes.Equal(setfile.JSON(d.Previous), setfile.JSON(manifest)) {
 		return problem.InFile(d.target, ErrExists)
 	}
 	if err := d.Claim(ctx, manifest.Splits); err != nil {
@@ -179,8 +174,8 @@ func (d *Draft) Close() {
 		return
 	}
 	ctx := context.Background()
-	if _, err := d.files.Stat(ctx, d.path(pendingName)); errors.Is(err, fs.ErrNotExist) && d.ownsStage {
-		_ = store.RemoveAll(ctx, d.files, d.folder)
+	if _, err := d.files.Stat(ctx, d.path(setfile.Pending)); errors.Is(err, fs.ErrNotExist) && d.ownsStage {
+		_ = fileio.RemoveAll(ctx, d.files, d.folder)
 	}
 	d.unlock()
 	d.unlock = nil

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
@@ -76,7 +77,7 @@ func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
 	require.NoError(t, errors.Join(err, draft.Keep(t.Context(), shard.Receipt{Entry: entry})))
 	kept := func(job, damaged string) bool {
 		disk := killed.Clone()
-		require.NoError(t, store.WriteFile(t.Context(), disk, "data/.tfshard-stage/"+damaged, nil))
+		require.NoError(t, fileio.WriteFile(t.Context(), disk, "data/.tfshard-stage/"+damaged, nil))
 		draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: job, Store: disk})
 		require.NoError(t, err)
 		defer draft.Close()

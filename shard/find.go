@@ -12,7 +12,9 @@ import (
 	"sync"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -34,9 +36,9 @@ func Find(ctx context.Context, path string, options Options) (*Catalog, error) {
 func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, errs problem.List) {
 	options.Store, paths = store.OrDefault(options.Store), slices.Clone(paths)
 	for i := range paths {
-		options.Store, paths[i] = store.Conceal(options.Store, paths[i])
+		options.Store, paths[i] = fileio.Conceal(options.Store, paths[i])
 	}
-	options.Store, options.Manifest = store.Conceal(options.Store, options.Manifest)
+	options.Store, options.Manifest = fileio.Conceal(options.Store, options.Manifest)
 	f := finder{Catalog: &Catalog{files: options.Store, folders: map[string]*Manifest{}}, options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{}}
 	if options.Manifest != "" {
 		var err error
@@ -60,18 +62,18 @@ func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, 
 	return f.Catalog, errs
 }
 
-// ErrNoShards means that a folder holds no file that is named like a shard.
-var ErrNoShards = errors.New("no shards here")
+// ErrPending means that a set is half published.
+var ErrPending = errors.New("this data set is being published, or its writer was stopped: wait for it, or run that command again")
 
 func noShards(ignored []string) error {
 	if len(ignored) == 0 {
-		return ErrNoShards
+		return setfile.ErrNoShards
 	}
 	names := make([]string, len(ignored))
 	for i, path := range ignored {
-		names[i] = store.Base(path)
+		names[i] = address.Base(path)
 	}
-	return fmt.Errorf("%w, only %s; give a shard with an unusual name as a file or a glob", ErrNoShards, human.List(names))
+	return fmt.Errorf("%w, only %s; give a shard with an unusual name as a file or a glob", setfile.ErrNoShards, human.List(names))
 }
 
 type finder struct {
@@ -82,16 +84,16 @@ type finder struct {
 	byPath    map[string]*Shard
 }
 
-func isManifestName(name string) bool { return name == ManifestName || name == tfdsInfoName }
+func isManifestName(name string) bool { return name == setfile.Manifest || name == setfile.TFDSInfo }
 
 // describes reports whether path is part of a set's description. It then stands
 // for the set, since a shell's data/* or a commit hook names such files too.
 func (f *finder) describes(ctx context.Context, path string) bool {
-	name := store.Base(path)
+	name := address.Base(path)
 	if !slices.Contains(descriptionNames, name) || isManifestName(name) {
 		return isManifestName(name)
 	}
-	manifest, err := f.manifestIn(ctx, store.Dir(path))
+	manifest, err := f.manifestIn(ctx, address.Dir(path))
 	return manifest != nil || err != nil
 }
 
@@ -100,9 +102,9 @@ func (f *finder) addPath(ctx context.Context, path string) error {
 	info, err := f.files.Stat(ctx, path)
 	switch {
 	case err == nil && f.describes(ctx, path):
-		return f.addFolder(ctx, store.Dir(path))
-	case err == nil && store.Base(store.Dir(path)) == indexFolder && f.describes(ctx, store.Dir(path)):
-		return f.addFolder(ctx, store.Dir(store.Dir(path)))
+		return f.addFolder(ctx, address.Dir(path))
+	case err == nil && address.Base(address.Dir(path)) == setfile.IndexFolder && f.describes(ctx, address.Dir(path)):
+		return f.addFolder(ctx, address.Dir(address.Dir(path)))
 	case err == nil && info.IsDir():
 		return f.addFolder(ctx, path)
 	case err == nil:
@@ -117,7 +119,7 @@ func (f *finder) addPath(ctx context.Context, path string) error {
 	case isGlob(path):
 		return f.addGlob(ctx, path)
 	case u.IsWeb() && errors.Is(err, fs.ErrNotExist): // Few servers answer for a folder.
-		if _, missing := f.files.Stat(ctx, store.Join(path, ManifestName)); missing == nil {
+		if _, missing := f.files.Stat(ctx, address.Join(path, setfile.Manifest)); missing == nil {
 			return f.addFolder(ctx, path)
 		}
 	}
@@ -131,7 +133,7 @@ func (f *finder) statAll(ctx context.Context, paths []string) (map[string]fs.Fil
 	}
 	var mutex sync.Mutex
 	found := map[string]fs.FileInfo{}
-	return found, store.Each(ctx, paths[0], len(paths), func(i int) error {
+	return found, fileio.Each(ctx, paths[0], len(paths), func(i int) error {
 		info, err := f.files.Stat(ctx, paths[i])
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -145,7 +147,7 @@ func (f *finder) statAll(ctx context.Context, paths []string) (map[string]fs.Fil
 
 // listOrAsk lists a folder or, where a store cannot, looks for the shards that its manifest names.
 func (f *finder) listOrAsk(ctx context.Context, folder string) (map[string]fs.FileInfo, error) {
-	entries, unlistable := list(ctx, f.files, folder)
+	entries, unlistable := setfile.List(ctx, f.files, folder)
 	if !errors.Is(unlistable, errors.ErrUnsupported) {
 		return entries, unlistable
 	}
@@ -154,13 +156,13 @@ func (f *finder) listOrAsk(ctx context.Context, folder string) (map[string]fs.Fi
 		return nil, cmp.Or(err, unlistable)
 	}
 	var paths []string
-	for _, name := range manifest.names() {
-		paths = append(paths, store.Join(folder, name))
+	for _, name := range manifest.Names() {
+		paths = append(paths, address.Join(folder, name))
 	}
 	found, err := f.statAll(ctx, paths)
 	entries = map[string]fs.FileInfo{}
 	for path, info := range found {
-		entries[store.Base(path)] = info
+		entries[address.Base(path)] = info
 	}
 	return entries, err
 }
@@ -177,20 +179,20 @@ func (f *finder) addGlob(ctx context.Context, pattern string) error {
 	}
 	byFolder := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(matches)) {
-		byFolder[store.Dir(path)] = append(byFolder[store.Dir(path)], store.Base(path))
+		byFolder[address.Dir(path)] = append(byFolder[address.Dir(path)], address.Base(path))
 	}
 	for folder, names := range byFolder {
 		manifest, err := f.manifestIn(ctx, folder)
 		if err != nil {
 			return err
 		}
-		expected := manifest.names()
+		expected := manifest.Names()
 		if manifest == nil {
-			expected, _ = seriesGaps(names, store.Base(pattern))
+			expected, _ = seriesGaps(names, address.Base(pattern))
 		}
 		for _, name := range expected {
-			path := store.Join(folder, name)
-			if match, _ := filepath.Match(store.Base(pattern), name); match && matches[path] == nil {
+			path := address.Join(folder, name)
+			if match, _ := filepath.Match(address.Base(pattern), name); match && matches[path] == nil {
 				matches[path] = nil
 			}
 		}
@@ -200,12 +202,12 @@ func (f *finder) addGlob(ctx context.Context, pattern string) error {
 
 func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) error {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		manifest, err := f.manifestIn(ctx, store.Dir(path))
+		manifest, err := f.manifestIn(ctx, address.Dir(path))
 		if err != nil {
 			return err
 		}
 		shard := f.add(path, files[path], manifest)
-		if shard.Entry == nil && shard.Err == nil && (f.given != nil || manifest.globsWith(store.Base(path))) {
+		if shard.Entry == nil && shard.Err == nil && (f.given != nil || manifest.globsWith(address.Base(path))) {
 			f.Unlisted = append(f.Unlisted, path)
 		}
 	}
@@ -215,7 +217,7 @@ func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) err
 // addFolder lists before it reads the manifest. If the set is replaced in
 // between, the shards then fail with ErrChanged and cannot pass for the old set's.
 func (f *finder) addFolder(ctx context.Context, folder string) error {
-	folder = store.Join(folder)
+	folder = address.Join(folder)
 	if _, added := f.folders[folder]; added {
 		return nil
 	}
@@ -230,13 +232,13 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 	var names []string
 	ignoredBefore := len(f.Ignored)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		_, entry := manifest.lookUp(name)
+		_, entry := manifest.Lookup(name)
 		switch {
 		case entry != nil || (manifest != nil || f.options.NoManifest) && slices.Contains(descriptionNames, name):
-		case entries[name].IsDir() || !isShardName(name):
-			f.Ignored = append(f.Ignored, store.Join(folder, name))
+		case entries[name].IsDir() || !setfile.IsShard(name):
+			f.Ignored = append(f.Ignored, address.Join(folder, name))
 		case manifest != nil:
-			f.Unlisted = append(f.Unlisted, store.Join(folder, name))
+			f.Unlisted = append(f.Unlisted, address.Join(folder, name))
 		default:
 			names = append(names, name)
 		}
@@ -244,12 +246,12 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 	missing, strays := seriesGaps(names, "*")
 	names = append(names, missing...)
 	slices.Sort(names)
-	if names = append(names, manifest.names()...); len(names) == 0 {
+	if names = append(names, manifest.Names()...); len(names) == 0 {
 		return noShards(f.Ignored[ignoredBefore:])
 	}
 	f.folders[folder] = manifest
 	for _, name := range names {
-		shard := f.add(store.Join(folder, name), entries[name], manifest)
+		shard := f.add(address.Join(folder, name), entries[name], manifest)
 		if reason, stray := strays[name]; stray {
 			shard.Err = problem.InFile(shard.Path, errors.New(reason))
 		}
@@ -259,13 +261,13 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 
 // add takes in one shard, whose info is nil if its file is missing.
 func (f *finder) add(path string, info fs.FileInfo, manifest *Manifest) *Shard {
-	cleaned := store.Join(path)
+	cleaned := address.Join(path)
 	if known := f.byPath[cleaned]; known != nil {
 		return known
 	}
 	shard := &Shard{Path: path, options: f.options}
 	f.byPath[cleaned] = shard
-	if shard.Split, shard.Entry = manifest.lookUp(store.Base(path)); shard.Entry != nil {
+	if shard.Split, shard.Entry = manifest.Lookup(address.Base(path)); shard.Entry != nil {
 		shard.Manifest = manifest
 	} else {
 		shard.Split = splitOf(path)
@@ -280,7 +282,7 @@ func (f *finder) manifestIn(ctx context.Context, folder string) (*Manifest, erro
 	if known {
 		return manifest, nil
 	}
-	if _, err := f.files.Stat(ctx, store.Join(folder, pendingName)); err == nil {
+	if _, err := f.files.Stat(ctx, address.Join(folder, setfile.Pending)); err == nil {
 		return nil, problem.InFile(folder, ErrPending)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -293,15 +295,4 @@ func (f *finder) manifestIn(ctx context.Context, folder string) (*Manifest, erro
 	}
 	f.manifests[folder] = manifest
 	return manifest, nil
-}
-
-func list(ctx context.Context, files store.Store, folder string) (map[string]fs.FileInfo, error) {
-	entries := map[string]fs.FileInfo{}
-	for entry, err := range files.List(ctx, folder) {
-		if err != nil {
-			return nil, err
-		}
-		entries[entry.Name()] = entry
-	}
-	return entries, nil
 }

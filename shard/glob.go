@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
@@ -14,7 +16,7 @@ func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
 
 // glob returns the matches of a pattern. As in a shell, a wildcard does not match a leading dot.
 func glob(ctx context.Context, files store.Store, pattern string) (map[string]fs.FileInfo, error) {
-	parent, last := store.Dir(pattern), store.Base(pattern)
+	parent, last := address.Dir(pattern), address.Base(pattern)
 	folders := map[string]fs.FileInfo{}
 	info, err := files.Stat(ctx, parent)
 	if folders[parent] = info; err != nil && isGlob(parent) {
@@ -28,7 +30,7 @@ func glob(ctx context.Context, files store.Store, pattern string) (map[string]fs
 		if !info.IsDir() {
 			continue
 		}
-		entries, err := list(ctx, files, folder)
+		entries, err := setfile.List(ctx, files, folder)
 		if err != nil {
 			return nil, err
 		}
@@ -38,7 +40,7 @@ func glob(ctx context.Context, files store.Store, pattern string) (map[string]fs
 				return nil, problem.Optionf("%q: %w", last, err)
 			}
 			if match && (name[0] != '.' || last[0] == '.') {
-				matches[store.Join(folder, name)] = entry
+				matches[address.Join(folder, name)] = entry
 			}
 		}
 	}

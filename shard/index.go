@@ -1,55 +1,17 @@
 package shard
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"hash/crc32"
 	"io"
 	"math"
 	"sort"
-	"strconv"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/store"
 )
-
-// Both kinds of index file are text, with two decimal numbers a line:
-//
-//	index/NAME.idx      offset size          a record, in the uncompressed stream, as DALI has it
-//	index/NAME.blocks   record file-offset   a block of a gzip or snappy shard
-const indexFolder = "index"
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// indexFiles returns the paths of a shard's index files, below its folder.
-func indexFiles(name string, compression record.Compression) []string {
-	files := []string{indexFolder + "/" + name + ".idx"}
-	if compression == record.Gzip || compression == record.Snappy {
-		files = append(files, indexFolder+"/"+name+".blocks")
-	}
-	return files
-}
-
-func appendIndexLine(dst []byte, first, second int64) []byte {
-	dst = append(strconv.AppendInt(dst, first, 10), ' ')
-	return append(strconv.AppendInt(dst, second, 10), '\n')
-}
-
-func formatIndexChecksum(crc uint32) string { return fmt.Sprintf("%08x", crc) }
-
-// indexCRC leaves out carriage returns, which git may add to a text file.
-type indexCRC uint32
-
-func (c *indexCRC) Write(text []byte) (int, error) {
-	for piece := range bytes.SplitSeq(text, []byte{'\r'}) {
-		*c = indexCRC(crc32.Update(uint32(*c), castagnoli, piece))
-	}
-	return len(text), nil
-}
 
 // index tells where a shard's records lie.
 type index struct {
@@ -119,7 +81,7 @@ func (s *Shard) CheckIndex(ctx context.Context) error {
 	}
 	stale, err := s.StaleIndexFiles(ctx)
 	if len(stale) > 0 {
-		return problem.InFile(stale[0], ErrStaleIndex)
+		return problem.InFile(stale[0], setfile.ErrStaleIndex)
 	}
 	return err
 }
@@ -135,9 +97,9 @@ func (s *Shard) StaleIndexFiles(ctx context.Context) ([]string, error) {
 
 // copyIndexFiles shows each index file to visit, and then compares their checksum with the manifest's.
 func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Reader) error) error {
-	crc, names := new(indexCRC), indexFiles(s.Entry.Name, s.Entry.Compression)
+	crc, names := new(setfile.CRC), setfile.IndexFiles(s.Entry.Name, s.Entry.Compression)
 	for i, name := range names {
-		path := store.Join(store.Dir(s.Path), name)
+		path := address.Join(address.Dir(s.Path), name)
 		file, err := s.options.Store.Open(ctx, path)
 		if err != nil {
 			return problem.InFile(path, err)
@@ -150,8 +112,8 @@ func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Re
 			return problem.InFile(path, err)
 		}
 	}
-	if formatIndexChecksum(uint32(*crc)) != s.Entry.IndexChecksum {
-		return problem.InFilef(store.Join(store.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard: rebuild it with `tfshard index`")
+	if crc.String() != s.Entry.IndexChecksum {
+		return problem.InFilef(address.Join(address.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard: rebuild it with `tfshard index`")
 	}
 	return nil
 }
@@ -162,7 +124,7 @@ func (s *Shard) readIndex(ctx context.Context) (*index, error) {
 		return &index{records: x.records}, nil
 	}
 	parsers := []func(first, second int64) bool{x.addRecord, x.addBlock}
-	err := s.copyIndexFiles(ctx, func(i int, text io.Reader) error { return parseIndexLines(text, parsers[i]) })
+	err := s.copyIndexFiles(ctx, func(i int, text io.Reader) error { return setfile.ParseIndex(text, parsers[i]) })
 	if err != nil {
 		return nil, err
 	}
@@ -185,23 +147,6 @@ func (x *index) addBlock(first, fileOffset int64) bool {
 	}
 	x.blocks = append(x.blocks, record.Block{First: record.Position{Record: first, Offset: x.offsets.at(first)}, FileOffset: fileOffset})
 	return true
-}
-
-func parseIndexLines(text io.Reader, add func(first, second int64) bool) error {
-	lines := bufio.NewScanner(text)
-	lines.Buffer(make([]byte, 64<<10), 64<<10)
-	for line := 1; lines.Scan(); line++ {
-		left, right, _ := bytes.Cut(bytes.TrimSpace(lines.Bytes()), []byte{' '})
-		if len(left) == 0 {
-			continue
-		}
-		first, firstErr := strconv.ParseUint(string(left), 10, 62)
-		second, secondErr := strconv.ParseUint(string(right), 10, 62)
-		if firstErr != nil || secondErr != nil || !add(int64(first), int64(second)) {
-			return fmt.Errorf("line %d does not fit an index", line)
-		}
-	}
-	return lines.Err()
 }
 
 // scan builds an index from the records' headers.

@@ -5,20 +5,15 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/record"
 )
 
-// ManifestName is the manifest's file name in a set's folder.
-const ManifestName = "tfshard.json"
-
-const formatVersion = 1
-
 // descriptionNames are the entries of a folder that may describe its shards.
-var descriptionNames = []string{ManifestName, indexFolder, tfdsInfoName, tfdsFeaturesName, tfdsLabelsName}
+var descriptionNames = []string{setfile.Manifest, setfile.IndexFolder, setfile.TFDSInfo, setfile.TFDSFeatures, setfile.TFDSLabels}
 
 // Manifest describes a data set. It holds no time or absolute path, so the
 // same input gives the same bytes. docs/format.md specifies it.
@@ -78,21 +73,19 @@ func (s Split) Records() (records int64) {
 	return records
 }
 
-func formatChecksum(sum record.Checksum) string { return fmt.Sprintf("%016x", uint64(sum)) }
-
-// validate also builds the table for lookUp.
-func (m *Manifest) validate() error {
-	if m.Version > formatVersion {
-		return fmt.Errorf("its format version is %d, and this tfshard reads up to %d: upgrade tfshard", m.Version, formatVersion)
+// Validate refuses a manifest that cannot describe a set. It also prepares the manifest for Lookup.
+func (m *Manifest) Validate() error {
+	if m.Version > setfile.Version {
+		return fmt.Errorf("its format version is %d, and this tfshard reads up to %d: upgrade tfshard", m.Version, setfile.Version)
 	} else if m.Version < 1 {
 		return errors.New("it is no tfshard manifest: it has no format version")
 	}
 	m.byName = map[string]listing{}
-	for split, entry := range m.entries() {
+	for split, entry := range m.Entries() {
 		switch _, repeated := m.byName[entry.Name]; {
-		case !isPlainName(entry.Name):
+		case !setfile.IsPlain(entry.Name):
 			return fmt.Errorf("it names a shard outside its folder: %q", entry.Name)
-		case slices.Contains([]string{ManifestName, indexFolder, pendingName, stageName, lockName}, entry.Name):
+		case slices.Contains([]string{setfile.Manifest, setfile.IndexFolder, setfile.Pending, setfile.Stage, setfile.Lock}, entry.Name):
 			return fmt.Errorf("a shard cannot be named %s", entry.Name)
 		case repeated:
 			return fmt.Errorf("it lists %s twice", entry.Name)
@@ -104,12 +97,8 @@ func (m *Manifest) validate() error {
 	return nil
 }
 
-func isPlainName(name string) bool {
-	return filepath.IsLocal(name) && name != "." && !strings.ContainsAny(name, `/\`)
-}
-
-// entries yields each shard with its split. Like lookUp, it takes a nil manifest.
-func (m *Manifest) entries() iter.Seq2[string, *Entry] {
+// Entries yields each shard with the name of its split. A nil manifest has none.
+func (m *Manifest) Entries() iter.Seq2[string, *Entry] {
 	return func(yield func(string, *Entry) bool) {
 		if m == nil {
 			return
@@ -124,26 +113,8 @@ func (m *Manifest) entries() iter.Seq2[string, *Entry] {
 	}
 }
 
-func (m *Manifest) names() (names []string) {
-	for _, entry := range m.entries() {
-		names = append(names, entry.Name)
-	}
-	return names
-}
-
-// ownFiles returns the paths, below the set's folder, of what tfshard wrote beside the manifest.
-func (m *Manifest) ownFiles() (names []string) {
-	for _, entry := range m.entries() {
-		if entry.Adopted {
-			names = append(names, indexFiles(entry.Name, entry.Compression)...)
-		} else {
-			names = append(names, filesOf(entry)...)
-		}
-	}
-	return append(names, slices.Sorted(maps.Keys(m.companions()))...)
-}
-
-func (m *Manifest) lookUp(name string) (split string, entry *Entry) {
+// Lookup returns the shard with a file name, or nil. The manifest may be nil.
+func (m *Manifest) Lookup(name string) (split string, entry *Entry) {
 	if m == nil {
 		return "", nil
 	}
@@ -161,4 +132,12 @@ func (m *Manifest) globsWith(name string) bool {
 func (m *Manifest) SameLabels(other *Manifest) bool {
 	return m == other || m == nil || other == nil || slices.Equal(m.Charset, other.Charset) && slices.Equal(m.Classes, other.Classes) &&
 		maps.EqualFunc(m.FeatureClasses, other.FeatureClasses, slices.Equal)
+}
+
+// Names returns the file names of all shards.
+func (m *Manifest) Names() (names []string) {
+	for _, entry := range m.Entries() {
+		names = append(names, entry.Name)
+	}
+	return names
 }

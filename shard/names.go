@@ -8,27 +8,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
-	"github.com/tfshard/tfshard/store"
 )
 
-// Name returns the file name of a split's shard number i, from 0, of count.
-func Name(split string, i, count int) string {
-	return series{prefix: split + "-", suffix: ".tfrecord", digits: 5, count: fmt.Sprintf("%05d", count)}.name(i)
-}
-
-// MaxShards is the longest series that is read or written.
-const MaxShards = 1_000_000
-
 var (
-	seriesName  = regexp.MustCompile(`^(.*?)(\d+)-of-(\d+)(.*)$`)
-	shardSuffix = regexp.MustCompile(`(?i)\.(tfrecords?|tfrecs?|tfr|records?)([._](gz|gzip|z|zz|zlib|snappy))?$`)
-	// After a series' count comes nothing or a compression, unless shardSuffix matches.
-	bareSuffix = regexp.MustCompile(`(?i)^(\.(gz|gzip|z|zz|zlib|snappy))?$`)
-	// Other numbered forms, such as train.tfrecord-00003.
-	numberedShard = regexp.MustCompile(`(?i)\.(tfrecords?|records?)[-_.]\d+$`)
-	atCount       = regexp.MustCompile(`^(.+)@(\d+)(\.[^@/\\]*)?$`)
-	word          = regexp.MustCompile(`\pL+`)
+	seriesName = regexp.MustCompile(`^(.*?)(\d+)-of-(\d+)(.*)$`)
+	atCount    = regexp.MustCompile(`^(.+)@(\d+)(\.[^@/\\]*)?$`)
+	word       = regexp.MustCompile(`\pL+`)
 )
 
 // series is the family of names like train-00002-of-00008.tfrecord.
@@ -53,36 +41,27 @@ func (s series) name(i int) string {
 
 // len returns the number of shards, or 0 if the count is out of range.
 func (s series) len() int {
-	if count, err := strconv.Atoi(s.count); err == nil && count <= MaxShards {
+	if count, err := strconv.Atoi(s.count); err == nil && count <= setfile.MaxShards {
 		return count
 	}
 	return 0
-}
-
-// isShardName reports whether a file in a folder counts as a shard.
-func isShardName(name string) bool {
-	if strings.HasPrefix(name, ".") {
-		return false
-	}
-	s, _, inSeries := parseSeries(name)
-	return shardSuffix.MatchString(name) || numberedShard.MatchString(name) || inSeries && bareSuffix.MatchString(s.suffix)
 }
 
 // splitOf returns the split of another writer's shard: the last usual split
 // name in the file's name, else its folder's name if that is a usual one, else
 // the name of its series, else "default".
 func splitOf(path string) string {
-	name := store.Base(path)
+	name := address.Base(path)
 	for _, candidate := range slices.Backward(word.FindAllString(name, -1)) {
 		if split, ok := splits.Usual(candidate); ok {
 			return split
 		}
 	}
-	if split, ok := splits.Usual(store.Base(store.Dir(path))); ok {
+	if split, ok := splits.Usual(address.Base(address.Dir(path))); ok {
 		return split
 	}
 	if s, _, ok := parseSeries(name); ok {
-		if split := shardSuffix.ReplaceAllString(strings.TrimRight(s.prefix, "-_."), ""); split != "" {
+		if split := setfile.ShardSuffix.ReplaceAllString(strings.TrimRight(s.prefix, "-_."), ""); split != "" {
 			return split
 		}
 	}

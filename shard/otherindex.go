@@ -10,19 +10,17 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/store"
 )
-
-// ErrStaleIndex means that an index file does not describe the shard that it is named after.
-var ErrStaleIndex = errors.New("the index does not fit its shard: rebuild it with `tfshard index`")
 
 // otherIndexNames returns where the index of a shard with no manifest may lie, below its folder.
 func otherIndexNames(name string) []string {
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	names := []string{indexFolder + "/" + name + ".idx", name + ".idx", name + ".index", "idx_files/" + name + ".idx"}
-	if shardSuffix.MatchString(name) && stem != name {
+	names := []string{setfile.IndexFolder + "/" + name + ".idx", name + ".idx", name + ".index", "idx_files/" + name + ".idx"}
+	if setfile.ShardSuffix.MatchString(name) && stem != name {
 		names = append(names, stem+".idx", stem+".index", stem+".tfindex")
 	}
 	return names
@@ -31,8 +29,8 @@ func otherIndexNames(name string) []string {
 // readOtherIndex returns the first index that lies beside a plain shard and fits
 // it, and the paths of those that it met and that do not.
 func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, stale []string, err error) {
-	for _, name := range otherIndexNames(store.Base(s.Path)) {
-		path := store.Join(store.Dir(s.Path), name)
+	for _, name := range otherIndexNames(address.Base(s.Path)) {
+		path := address.Join(address.Dir(s.Path), name)
 		file, err := s.options.Store.Open(ctx, path)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
@@ -40,7 +38,7 @@ func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, sta
 			return nil, nil, problem.InFile(path, err)
 		}
 		x := &index{plain: true, offsets: offsets{tail: []int64{0}}}
-		sound := parseIndexLines(io.NewSectionReader(file, 0, math.MaxInt64), x.addRecord) == nil
+		sound := setfile.ParseIndex(io.NewSectionReader(file, 0, math.MaxInt64), x.addRecord) == nil
 		x.records = x.offsets.len() - 1
 		_ = file.Close()
 		switch plain, fits, err := s.probe(ctx, x); {

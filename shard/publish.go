@@ -6,10 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/store"
 )
 
 // A crash may keep or lose each unsynced change on its own. So publishing goes in
@@ -35,17 +38,17 @@ type pending struct {
 func parsePending(text []byte) (*pending, error) {
 	marker := new(pending)
 	if err := json.Unmarshal(text, marker); err != nil || marker.New == nil {
-		return nil, ErrManifestDamaged
+		return nil, setfile.ErrManifestDamaged
 	}
 	for _, attempt := range marker.Attempts {
-		if !isPlainName(attempt) {
-			return nil, ErrManifestDamaged
+		if !setfile.IsPlain(attempt) {
+			return nil, setfile.ErrManifestDamaged
 		}
 	}
 	if marker.Old == nil {
-		return marker, marker.New.validate()
+		return marker, marker.New.Validate()
 	}
-	return marker, errors.Join(marker.New.validate(), marker.Old.validate())
+	return marker, errors.Join(marker.New.Validate(), marker.Old.Validate())
 }
 
 // mark is steps 1 and 2.
@@ -53,25 +56,25 @@ func (d *Draft) mark(ctx context.Context, marker pending) error {
 	if err := d.checkComplete(ctx, marker); err != nil {
 		return err
 	}
-	if err := d.files.MakeFolder(ctx, d.path(indexFolder)); err != nil {
+	if err := d.files.MakeFolder(ctx, d.path(setfile.IndexFolder)); err != nil {
 		return err
 	}
 	if err := errors.Join(d.syncFolders(ctx, d.folder), d.files.SyncFolder(ctx, d.target)); err != nil {
 		return err
 	}
-	return d.replace(ctx, pendingName, marshal(marker))
+	return d.replace(ctx, setfile.Pending, setfile.JSON(marker))
 }
 
 // finishInterrupted publishes what an earlier writer left marked, and reports whether there was any.
 func (d *Draft) finishInterrupted(ctx context.Context) (bool, error) {
-	marker, err := readOptional(ctx, d.files, d.path(pendingName), parsePending)
+	marker, err := setfile.ReadOptional(ctx, d.files, d.path(setfile.Pending), parsePending)
 	if marker == nil {
 		return false, err
 	}
 	if err := d.checkComplete(ctx, *marker); err != nil {
 		return false, err
 	}
-	for _, folder := range []string{d.path(indexFolder), d.folder} { // A copy of the folder may lack them.
+	for _, folder := range []string{d.path(setfile.IndexFolder), d.folder} { // A copy of the folder may lack them.
 		if err := d.files.MakeFolder(ctx, folder); err != nil {
 			return false, err
 		}
@@ -83,18 +86,18 @@ func (d *Draft) finishInterrupted(ctx context.Context) (bool, error) {
 // when a marked folder was copied without its hidden stage.
 func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
 	var entries []*Entry
-	for _, entry := range marker.New.entries() {
-		if _, old := marker.Old.lookUp(entry.Name); !entry.Adopted && (old == nil || *old != *entry) {
+	for _, entry := range marker.New.Entries() {
+		if _, old := marker.Old.Lookup(entry.Name); !entry.Adopted && (old == nil || *old != *entry) {
 			entries = append(entries, entry)
 		}
 	}
-	return store.Each(ctx, d.target, len(entries), func(i int) error {
+	return fileio.Each(ctx, d.target, len(entries), func(i int) error {
 		entry := entries[i]
-		_, err := d.files.Stat(ctx, store.Join(d.folder, cmp.Or(marker.Attempts[entry.Name], entry.Name)))
+		_, err := d.files.Stat(ctx, address.Join(d.folder, cmp.Or(marker.Attempts[entry.Name], entry.Name)))
 		if errors.Is(err, fs.ErrNotExist) {
-			if err = checkRecords(ctx, d.files, d.target, entry); err != nil {
+			if _, err = entry.Verify(ctx, d.files, d.target); err != nil {
 				return problem.InFilef(d.path(entry.Name), "the set cannot be published, since this shard is neither in %s nor in place (%s): choose another folder",
-					stageName, problem.InFile("", err).Err.Error())
+					setfile.Stage, problem.InFile("", err).Err.Error())
 			}
 		}
 		return err
@@ -103,28 +106,28 @@ func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
 
 // publish is steps 3 to 5. It can be repeated from any point.
 func (d *Draft) publish(ctx context.Context, marker pending) error {
-	kept, moved := map[string]bool{}, marker.New.ownFiles()
-	for _, name := range slices.Concat(marker.New.names(), moved) {
+	kept, moved := map[string]bool{}, ownFiles(marker.New)
+	for _, name := range slices.Concat(marker.New.Names(), moved) {
 		kept[name] = true
 	}
 	staged := marker.stagedFiles()
 	move := func(name string) error {
-		return d.files.Rename(ctx, store.Join(d.folder, cmp.Or(staged[name], name)), d.path(name))
+		return d.files.Rename(ctx, address.Join(d.folder, cmp.Or(staged[name], name)), d.path(name))
 	}
 	if err := d.eachFile(ctx, moved, move); err != nil {
 		return err
 	}
-	removed := slices.DeleteFunc(marker.Old.ownFiles(), func(name string) bool { return kept[name] })
+	removed := slices.DeleteFunc(ownFiles(marker.Old), func(name string) bool { return kept[name] })
 	if err := d.eachFile(ctx, removed, func(name string) error { return d.files.Remove(ctx, d.path(name)) }); err != nil {
 		return err
 	}
 	if err := d.syncFolders(ctx, d.target); err != nil {
 		return err
 	}
-	if err := d.replace(ctx, ManifestName, marker.New.text()); err != nil {
+	if err := d.replace(ctx, setfile.Manifest, marker.New.Encode()); err != nil {
 		return err
 	}
-	if err := d.files.Remove(ctx, d.path(pendingName)); err != nil {
+	if err := d.files.Remove(ctx, d.path(setfile.Pending)); err != nil {
 		return err
 	}
 	return d.files.SyncFolder(ctx, d.target)
@@ -132,7 +135,7 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 
 // eachFile takes a missing file for one that an earlier run has dealt with.
 func (d *Draft) eachFile(ctx context.Context, names []string, do func(name string) error) error {
-	return store.Each(ctx, d.target, len(names), func(i int) error {
+	return fileio.Each(ctx, d.target, len(names), func(i int) error {
 		if err := do(names[i]); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -141,9 +144,21 @@ func (d *Draft) eachFile(ctx context.Context, names []string, do func(name strin
 }
 
 func (d *Draft) replace(ctx context.Context, name string, content []byte) error {
-	return store.ReplaceFile(ctx, d.files, d.path(name), store.Join(d.folder, name), content)
+	return fileio.PublishVia(ctx, d.files, d.path(name), address.Join(d.folder, name), fileio.Bytes(content))
 }
 
 func (d *Draft) syncFolders(ctx context.Context, folder string) error {
-	return errors.Join(d.files.SyncFolder(ctx, store.Join(folder, indexFolder)), d.files.SyncFolder(ctx, folder))
+	return errors.Join(d.files.SyncFolder(ctx, address.Join(folder, setfile.IndexFolder)), d.files.SyncFolder(ctx, folder))
+}
+
+// ownFiles returns the paths, below the set's folder, of what tfshard wrote beside the manifest.
+func ownFiles(m *Manifest) (names []string) {
+	for _, entry := range m.Entries() {
+		if entry.Adopted {
+			names = append(names, setfile.IndexFiles(entry.Name, entry.Compression)...)
+		} else {
+			names = append(names, filesOf(entry)...)
+		}
+	}
+	return append(names, slices.Sorted(maps.Keys(companions(m)))...)
 }

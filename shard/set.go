@@ -17,13 +17,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 	"sync"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
@@ -120,7 +121,7 @@ func (s *Set) Record(ctx context.Context, n int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	i, ok := Locate(starts, n)
+	i, ok := order.Locate(starts, n)
 	if !ok {
 		return nil, problem.Optionf("there is no record %d: split %s has %s", n, s.Split, human.Count(starts[len(s.Shards)], "record"))
 	}
@@ -128,12 +129,6 @@ func (s *Set) Record(ctx context.Context, n int64) ([]byte, error) {
 	defer cursor.Close()
 	payload, err := cursor.At(ctx, s.Shards[i], n-starts[i])
 	return bytes.Clone(payload), err
-}
-
-// Locate returns the shard that holds record n, given the result of Starts.
-func Locate(starts []int64, n int64) (shard int, ok bool) {
-	shard = sort.Search(len(starts), func(i int) bool { return starts[i] > n }) - 1
-	return shard, shard >= 0 && shard < len(starts)-1
 }
 
 // Fingerprint tells sets apart, wherever they are stored. It covers each
@@ -158,7 +153,7 @@ func (s *Set) Each(ctx context.Context, visit func(i int, shard *Shard) error) e
 	if len(s.Shards) == 0 {
 		return nil
 	}
-	return store.Each(ctx, s.Shards[0].Path, len(s.Shards), func(i int) error { return visit(i, s.Shards[i]) })
+	return fileio.Each(ctx, s.Shards[0].Path, len(s.Shards), func(i int) error { return visit(i, s.Shards[i]) })
 }
 
 func (s *Shard) hashEnds(ctx context.Context, hash io.Writer) error {

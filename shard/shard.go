@@ -5,17 +5,17 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/handles"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
 )
-
-// ErrChanged means that a shard is no longer the file that was found.
-var ErrChanged = store.ErrChanged
 
 // Shard is one record file.
 type Shard struct {
@@ -57,13 +57,16 @@ func (s *Shard) found(info fs.FileInfo) {
 	}
 }
 
+// Store returns the store that holds the shard.
+func (s *Shard) Store() store.Store { return s.options.Store }
+
 // Readable reports whether there is a file to read, even if Err is set.
 func (s *Shard) Readable() bool { return s.Err == nil || s.Size > 0 }
 
 // Open opens the shard's file. If that was replaced since it was found, Open or else a read fails with ErrChanged.
 // All readers of a local shard share one descriptor.
 func (s *Shard) Open(ctx context.Context) (store.File, error) {
-	if store.IsURL(s.Path) { // Opening is free, and each reader needs its own read-ahead.
+	if address.IsURL(s.Path) { // Opening is free, and each reader needs its own read-ahead.
 		return shardFile{s}.Open(ctx)
 	}
 	return handles.Open(ctx, shardFile{s})
@@ -88,7 +91,7 @@ func (s *Shard) Compare(records int64, checksum record.Checksum) error {
 	if err := s.compareCount(records); err != nil {
 		return err
 	}
-	if s.Entry != nil && !s.Manifest.TFDS && formatChecksum(checksum) != s.Entry.Checksum {
+	if s.Entry != nil && !s.Manifest.TFDS && setfile.Checksum(checksum) != s.Entry.Checksum {
 		return problem.InFilef(s.Path, "its records are sound, but not those that the manifest describes: the shard was swapped or replaced")
 	}
 	return nil
@@ -132,4 +135,25 @@ func (s *Shard) Compression(ctx context.Context) (record.Compression, error) {
 		err = nil
 	}
 	return cursor.Compression(), err
+}
+
+// Verify reads the shard that the entry describes in a folder, and returns it if it is whole and has those records.
+func (e *Entry) Verify(ctx context.Context, files store.Store, folder string) (*Shard, error) {
+	s := &Shard{Path: address.Join(folder, e.Name), Manifest: new(Manifest), Entry: e, options: Options{Store: files, MaxRecordSize: math.MaxInt64}}
+	info, err := files.Stat(ctx, s.Path)
+	if err != nil {
+		return nil, err
+	}
+	if s.found(info); s.Err != nil {
+		return nil, s.Err
+	}
+	var cursor Cursor
+	defer cursor.Close()
+	for err = cursor.Start(ctx, s); err == nil; {
+		err = cursor.Check()
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return s, nil
 }

@@ -10,16 +10,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
 
-// The files in which TensorFlow Datasets describes a folder of shards.
 const (
-	tfdsInfoName     = "dataset_info.json"
-	tfdsFeaturesName = "features.json"
-	tfdsLabelsName   = "label.labels.txt"
-
 	tfdsTemplate = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 	// maxUnnamedClasses bounds the names that are made up for a count that a file merely claims.
 	maxUnnamedClasses = 1 << 20
@@ -46,21 +43,21 @@ func parseTFDS(text []byte) (*Manifest, error) {
 	if _, otherShape := errors.AsType[*json.UnmarshalTypeError](err); otherShape {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrManifestDamaged, err)
+		return nil, fmt.Errorf("%w: %w", setfile.ErrManifestDamaged, err)
 	}
 	if info.FileFormat != "" && info.FileFormat != "tfrecord" {
 		return nil, nil
 	}
-	manifest := &Manifest{Version: formatVersion, TFDS: true}
+	manifest := &Manifest{Version: setfile.Version, TFDS: true}
 	for _, listed := range info.Splits {
 		split := Split{Name: listed.Name}
 		for i, length := range listed.ShardLengths {
 			entry := Entry{Name: tfdsShardName(listed.FilepathTemplate, info.Name, listed.Name, i, len(listed.ShardLengths))}
 			if entry.Records, err = length.Int64(); err != nil {
-				return nil, fmt.Errorf("%w: %q is no number of records", ErrManifestDamaged, length)
+				return nil, fmt.Errorf("%w: %q is no number of records", setfile.ErrManifestDamaged, length)
 			}
 			if len(entry.Name) > maxNameLength {
-				return nil, fmt.Errorf("%w: it gives a shard a name of more than %d bytes", ErrManifestDamaged, maxNameLength)
+				return nil, fmt.Errorf("%w: it gives a shard a name of more than %d bytes", setfile.ErrManifestDamaged, maxNameLength)
 			}
 			if filepath.IsLocal(entry.Name) && strings.Contains(entry.Name, "/") {
 				return nil, nil
@@ -69,7 +66,7 @@ func parseTFDS(text []byte) (*Manifest, error) {
 		}
 		manifest.Splits = append(manifest.Splits, split)
 	}
-	if err := manifest.validate(); err != nil || len(manifest.byName) == 0 {
+	if err := manifest.Validate(); err != nil || len(manifest.byName) == 0 {
 		return nil, err
 	}
 	return manifest, nil
@@ -95,19 +92,19 @@ func tfdsShardName(template, dataset, split string, i, count int) string {
 
 // readTFDSClasses takes the names of the boxes' classes and of the feature "label", or its ids where TFDS has only their count.
 func (m *Manifest) readTFDSClasses(ctx context.Context, files store.Store, folder string) (err error) {
-	if names, err := readTFDSNames(ctx, files, store.Join(folder, "objects-"+tfdsLabelsName)); err == nil {
+	if names, err := readTFDSNames(ctx, files, address.Join(folder, "objects-"+setfile.TFDSLabels)); err == nil {
 		m.FeatureClasses = map[string][]string{"objects/label": names}
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if m.Classes, err = readTFDSNames(ctx, files, store.Join(folder, tfdsLabelsName)); errors.Is(err, fs.ErrNotExist) {
-		m.Classes, err = readTFDSClassIDs(ctx, files, store.Join(folder, tfdsFeaturesName))
+	if m.Classes, err = readTFDSNames(ctx, files, address.Join(folder, setfile.TFDSLabels)); errors.Is(err, fs.ErrNotExist) {
+		m.Classes, err = readTFDSClassIDs(ctx, files, address.Join(folder, setfile.TFDSFeatures))
 	}
 	return err
 }
 
 func readTFDSNames(ctx context.Context, files store.Store, path string) (classes []string, err error) {
-	text, err := readText(ctx, files, path)
+	text, err := setfile.ReadText(ctx, files, path)
 	for line := range strings.Lines(string(text)) {
 		if name := strings.TrimSpace(line); name != "" {
 			classes = append(classes, name)
@@ -117,7 +114,7 @@ func readTFDSNames(ctx context.Context, files store.Store, path string) (classes
 }
 
 func readTFDSClassIDs(ctx context.Context, files store.Store, path string) (ids []string, err error) {
-	text, err := readText(ctx, files, path)
+	text, err := setfile.ReadText(ctx, files, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -131,7 +128,7 @@ func readTFDSClassIDs(ctx context.Context, files store.Store, path string) (ids 
 		}
 	}
 	if err := json.Unmarshal(text, &described); err != nil {
-		return nil, problem.InFilef(path, "%w: %w", ErrManifestDamaged, err)
+		return nil, problem.InFilef(path, "%w: %w", setfile.ErrManifestDamaged, err)
 	}
 	count, _ := described.FeaturesDict.Features["label"].ClassLabel.NumClasses.Int64() // 0 where the label is no class.
 	if count > maxUnnamedClasses {

@@ -9,9 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/store"
 )
 
 // object is a piece of JSON in one of TFDS's files.
@@ -19,24 +21,24 @@ type object = map[string]any
 
 // companions returns the files, by name, in which a set of the schema tfds describes
 // itself to TFDS. They follow from the manifest, so every writer keeps them in step.
-func (m *Manifest) companions() map[string][]byte {
+func companions(m *Manifest) map[string][]byte {
 	if m == nil || m.Schema != "tfds" {
 		return nil
 	}
-	files := map[string][]byte{tfdsInfoName: marshal(m.tfdsInfo()), tfdsFeaturesName: marshal(m.tfdsFeatures())}
+	files := map[string][]byte{setfile.TFDSInfo: setfile.JSON(describeSplits(m)), setfile.TFDSFeatures: setfile.JSON(describeFeatures(m))}
 	if len(m.Classes) > 0 {
-		files[tfdsLabelsName] = []byte(strings.Join(m.Classes, "\n") + "\n")
+		files[setfile.TFDSLabels] = []byte(strings.Join(m.Classes, "\n") + "\n")
 	}
 	return files
 }
 
 // stageCompanions refuses a set that TFDS could not load, and a folder whose files of those names are not ours.
 func (d *Draft) stageCompanions(ctx context.Context, manifest *Manifest) error {
-	files, ours := manifest.companions(), d.Previous.companions()
+	files, ours := companions(manifest), companions(d.Previous)
 	if files == nil {
 		return nil
 	}
-	if err := manifest.checkTFDS(); err != nil {
+	if err := checkTFDS(manifest); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -45,14 +47,14 @@ func (d *Draft) stageCompanions(ctx context.Context, manifest *Manifest) error {
 		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := store.WriteFile(ctx, d.files, store.Join(d.folder, name), files[name]); err != nil {
+		if err := fileio.WriteFile(ctx, d.files, address.Join(d.folder, name), files[name]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *Manifest) checkTFDS() error {
+func checkTFDS(m *Manifest) error {
 	for _, class := range m.Classes {
 		if class == "" || class != strings.TrimSpace(class) || strings.ContainsAny(class, "\r\n") {
 			return problem.InFilef("", "TFDS keeps class names as trimmed lines, so it cannot hold %q", class)
@@ -65,7 +67,7 @@ func (m *Manifest) checkTFDS() error {
 		for i, entry := range split.Shards {
 			if entry.Compression != record.None {
 				return problem.Optionf("TFDS reads no compressed shards, so the schema tfds needs --compression none")
-			} else if entry.Name != Name(split.Name, i, len(split.Shards)) {
+			} else if entry.Name != setfile.ShardName(split.Name, i, len(split.Shards)) {
 				return problem.Optionf("TFDS needs each split to be one series of shards, which %s is not part of: pack all the samples again", entry.Name)
 			}
 		}
@@ -73,7 +75,7 @@ func (m *Manifest) checkTFDS() error {
 	return nil
 }
 
-func (m *Manifest) tfdsInfo() object {
+func describeSplits(m *Manifest) object {
 	var splits []object
 	for _, split := range m.Splits {
 		var lengths []string
@@ -88,7 +90,7 @@ func (m *Manifest) tfdsInfo() object {
 	return object{"name": "tfshard", "version": "1.0.0", "fileFormat": "tfrecord", "splits": splits}
 }
 
-func (m *Manifest) tfdsFeatures() object {
+func describeFeatures(m *Manifest) object {
 	shape := func(dimensions ...string) object { return object{"dimensions": dimensions} }
 	features := object{}
 	for name, kind := range m.Features {

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/store"
 )
 
 // Run rewrites the shards at paths as one set in folder, and returns its
@@ -85,7 +85,7 @@ func find(ctx context.Context, paths []string, folder string, options Options) (
 			return nil, err
 		}
 		catalog, problems = shard.FindAll(ctx, paths, options.From)
-		apart := func(s *shard.Shard) bool { return store.Dir(s.Path) != store.Dir(catalog.Shards[0].Path) }
+		apart := func(s *shard.Shard) bool { return address.Dir(s.Path) != address.Dir(catalog.Shards[0].Path) }
 		if len(problems) == 0 && slices.ContainsFunc(catalog.Shards, apart) {
 			return nil, problem.InFilef(folder, "the set of a stopped run is now published; if that was this command, to run it again would add the other shards twice")
 		}
