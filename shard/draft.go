@@ -24,7 +24,7 @@ var (
 )
 
 // DraftOptions adjust Begin.
-type DraftOptions struct {
+type DraftOptions = struct {
 	// Overwrite allows replacing the set in the folder.
 	Overwrite bool
 	// Job, if set, stands for all that decides the shards' content. The shards that

@@ -1,6 +1,7 @@
 package publishing
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -55,24 +56,22 @@ func RestoreIndex(ctx context.Context, s *shard.Shard) error {
 func listRecords(ctx context.Context, s *shard.Shard, text io.Writer) (shard.Entry, error) {
 	var cursor shard.Cursor
 	defer cursor.Close()
-	var line []byte
-	var crc setfile.CRC
+	crc := new(setfile.CRC)
+	lines := bufio.NewWriterSize(io.MultiWriter(text, crc), 64<<10)
 	err := cursor.Start(ctx, s)
 	for err == nil {
 		start := cursor.Position().Offset
 		if err = cursor.Check(); err == nil {
-			line = setfile.AppendIndexLine(line[:0], start, cursor.Position().Offset-start)
-			_, _ = crc.Write(line)
-			_, err = text.Write(line)
+			_, err = lines.Write(setfile.AppendIndexLine(lines.AvailableBuffer(), start, cursor.Position().Offset-start))
 		}
 	}
-	if !errors.Is(err, io.EOF) {
-		return shard.Entry{}, err
+	if errors.Is(err, io.EOF) {
+		err = lines.Flush()
 	}
 	return shard.Entry{
 		Name: address.Base(s.Path), Records: cursor.Position().Record, Bytes: s.Size, Compression: cursor.Compression(),
 		Checksum: setfile.Checksum(cursor.Checksum()), IndexChecksum: crc.String(), Adopted: true,
-	}, nil
+	}, err
 }
 
 // listBlocks finds where the blocks of a shard that tfshard wrote start, by compressing it again.
