@@ -57,10 +57,14 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			parsed("schema", "name the features as `tfshard|imagenet|tfds` does; imagenet counts classes from 1 (default: tfshard)", options.Schema.Set),
 			seedFlag(&options.Seed),
 			onErrorFlag(&options.SkipBad),
-			parsed("split", "make splits by class with these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set),
+			sets("Shares", parsed("split", "make splits by class with these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set)),
 			text("name", "put all samples in the split `NAME`, and add it to the data set in OUT", &options.Name),
 			toggle("append", "add the samples whose keys the data set in OUT lacks", &options.Append),
+			text("key-prefix", "put `TEXT` before every key, to add a source whose names OUT has already", &options.KeyPrefix),
 			toggle("allow-new-labels", "give classes and characters that OUT lacks the next ids", &options.AllowNewLabels),
+			toggle("allow-new-ids", "let --overwrite give classes and characters other ids", &options.AllowNewIDs),
+			toggle("allow-similar-classes", "take names such as Cat and cat for two classes", &options.AllowSimilarClasses),
+			toggle("allow-overlap", "let splits share pictures and groups", &options.AllowOverlap),
 			toggle("overwrite", "replace the data set in OUT or, with --name, that split", &options.Overwrite),
 			toggle("dry-run", "check and show everything, and write nothing", &options.DryRun),
 		}, transformFlags("store each image after these `STEPS`, such as rgb,resize-short=256", &options.Transform, &options.Decoding), []cli.Flag{
@@ -98,9 +102,9 @@ func nothingPacked(bad int, skipping bool) error {
 func describePacked(out *output, folder string, report *encode.Report, dryRun bool) {
 	maps.Copy(out.fields, map[string]any{
 		"records": report.Records, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated, "reused_shards": report.Reused,
-		"warnings": append(problem.List{}, report.Warnings...), "unused_columns": present(report.UnusedColumns),
+		"warnings": append(problem.List{}, report.Warnings...), "copies": append(problem.List{}, report.Copies...), "unused_columns": present(report.UnusedColumns),
 	})
-	describeWarnings(out, report.Warnings)
+	describeWarnings(out, slices.Concat(report.Warnings, report.Copies))
 	if report.Manifest == nil {
 		return
 	}
@@ -117,6 +121,7 @@ func describePacked(out *output, folder string, report *encode.Report, dryRun bo
 	}
 	sayCount(report.Reused, "  shards reused from a stopped run: %s")
 	sayCount(report.Repeated, "  already packed: %s")
+	sayCount(len(report.Copies), "  left out: %s (pictures that another split has; see --allow-overlap)")
 	sayCount(report.Unlisted, "  left out: %s (images with no row, or in no list)")
 	sayCount(report.Ignored, "  passed over: %s (hidden, or not images)")
 	if len(report.UnusedColumns) > 0 {

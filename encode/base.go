@@ -13,8 +13,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -25,67 +26,64 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// base is the set that a Plan adds to. The zero base is no set.
+// base is the set that is added to. The zero base is no set.
 type base struct {
 	manifest *shard.Manifest
-	kept     []shard.Split // All its splits, but one that is replaced.
+	kept     []shard.Split // All its splits, except one that is replaced.
 	shards   []*shard.Shard
 	samples  []packed // Sorted by key.
 }
 
-// packed is what is worth knowing of a sample in the base.
+// packed is what is remembered of a sample in the base.
 type packed struct {
-	key, split, label, group string
-	size                     int64
-	digest                   uint64
+	key, split, class, group string
+	size                     int64  // Of its image files.
+	picture, record          uint64 // Hashes of its image files, and of its whole record.
 }
 
 // findSet returns the shards that a folder's manifest lists, or nil if there is none.
-func findSet(ctx context.Context, folder string, options Options) (*shard.Catalog, error) {
+func findSet(ctx context.Context, folder string, options *Options) (*shard.Catalog, error) {
 	if info, err := store.OrDefault(options.Store).Stat(ctx, folder); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil
 	}
 	catalog, err := shard.Find(ctx, folder, shard.Options{Store: options.Store, MaxRecordSize: options.MaxRecordSize})
-	if errors.Is(err, shard.ErrNoShards) || err == nil && (catalog.Shards[0].Manifest == nil || catalog.Shards[0].Manifest.TFDS) {
+	if errors.Is(err, setfile.ErrNoShards) || err == nil && (catalog.Shards[0].Manifest == nil || catalog.Shards[0].Manifest.TFDS) {
 		return nil, nil
 	}
 	return catalog, err
 }
 
-func (p *Plan) findBase(ctx context.Context) error {
-	if !p.options.grows() {
-		return nil
+func findBase(ctx context.Context, folder string, options *Options) (base, error) {
+	if !options.grows() {
+		return base{}, nil
 	}
-	catalog, err := findSet(ctx, p.folder, p.options)
+	catalog, err := findSet(ctx, folder, options)
 	if catalog == nil {
-		return err
+		return base{}, err
 	}
-	name, manifest := p.options.Name, catalog.Shards[0].Manifest
-	if !p.options.Append && !p.options.Overwrite && slices.Contains(catalog.Splits(), name) {
-		if !p.options.DryRun {
-			_ = shard.Settle(ctx, p.options.Store, p.folder) // This may be the rerun of one that was killed at its very end.
+	if !options.Append && !options.Overwrite && slices.Contains(catalog.Splits(), options.Name) {
+		if !options.DryRun {
+			_ = publishing.Settle(ctx, options.Store, folder) // This may be the rerun of one that was killed at its very end.
 		}
-		return problem.InFilef(p.folder, "it already has the split %s: pass --append to add to it, or --overwrite to replace it", name)
+		return base{}, problem.InFilef(folder, "it already has the split %s: pass {Options.Append} to add to it, or {Options.Overwrite} to replace it", options.Name)
 	}
-	replaced := func(split string) bool { return p.options.Overwrite && split == name }
-	p.base = base{
+	manifest := catalog.Shards[0].Manifest
+	replaced := func(split string) bool { return options.Overwrite && split == options.Name }
+	return base{
 		manifest: manifest,
 		kept:     slices.DeleteFunc(slices.Clone(manifest.Splits), func(s shard.Split) bool { return replaced(s.Name) }),
 		shards:   slices.DeleteFunc(catalog.Shards, func(s *shard.Shard) bool { return replaced(s.Split) }),
-	}
-	return nil
+	}, nil
 }
+
+func (b *base) exists() bool { return len(b.kept) > 0 }
 
 func (b *base) hasOtherSplits() bool {
 	return slices.ContainsFunc(b.kept, func(s shard.Split) bool { return s.Name != splits.Default })
 }
 
-// checkBase refuses to add samples of another shape.
-func (p *Plan) checkBase() error {
-	old := p.base.manifest
-	if len(p.base.kept) == 0 {
-		return nil
-	}
+// checkForm refuses to add samples with other features, or after another transform.
+func (b *base) checkForm(folder string, next *shard.Manifest) error {
 	spell := func(features map[string]string) string {
 		names := slices.Sorted(maps.Keys(features))
 		for i, name := range names {
@@ -93,20 +91,21 @@ func (p *Plan) checkBase() error {
 		}
 		return strings.Join(names, ", ")
 	}
-	switch {
-	case old.Schema != string(p.options.Schema) || !maps.Equal(old.Features, p.features()):
-		return problem.Optionf("%s has the features %s, and these samples would have %s: give the flags that it was packed with", p.folder, spell(old.Features), spell(p.features()))
-	case old.Transform != p.options.Transform.String():
-		return problem.Optionf("%s was packed with the transform %q, and this one is %q", p.folder, old.Transform, p.options.Transform)
+	switch old := b.manifest; {
+	case !b.exists():
+	case old.Schema != next.Schema || !maps.Equal(old.Features, next.Features):
+		return problem.Optionf("%s has the features %s, and these samples would have %s: give the options that it was packed with", folder, spell(old.Features), spell(next.Features))
+	case old.Transform != next.Transform:
+		return problem.Optionf("%s was packed with the transform %q, and this one is %q", folder, old.Transform, next.Transform)
 	}
 	return nil
 }
 
 // read goes through every record, which also keeps a damaged set from growing.
-func (b *base) read(ctx context.Context, names schema.Schema, workers int) error {
+func (b *base) read(ctx context.Context, f *format, workers int) error {
 	parts := make([][]packed, len(b.shards))
 	err := pool.Each(ctx, workers, len(parts), func(ctx context.Context, _, i int) (err error) {
-		parts[i], err = b.readShard(ctx, b.shards[i], names)
+		parts[i], err = b.readShard(ctx, b.shards[i], f)
 		return err
 	})
 	b.samples = slices.Concat(parts...)
@@ -114,7 +113,7 @@ func (b *base) read(ctx context.Context, names schema.Schema, workers int) error
 	return err
 }
 
-func (b *base) readShard(ctx context.Context, from *shard.Shard, names schema.Schema) (samples []packed, err error) {
+func (b *base) readShard(ctx context.Context, from *shard.Shard, f *format) (samples []packed, err error) {
 	var cursor shard.Cursor
 	defer cursor.Close()
 	var view proto.View
@@ -129,16 +128,16 @@ func (b *base) readShard(ctx context.Context, from *shard.Shard, names schema.Sc
 		} else if err != nil {
 			return nil, err
 		}
-		if err = cmp.Or(view.Parse(payload), names.Read(&view, &sample)); err == nil && sample.LabelKind == schema.Class {
+		if err = cmp.Or(view.Parse(payload), f.names.Read(&view, &sample)); err == nil && sample.LabelKind == schema.Class {
 			err = sample.CheckClass(b.manifest.Classes)
 		}
 		if err != nil {
 			return nil, problem.InFilef(from.Path, "record %d: %w", len(samples), err)
 		}
 		group, _ := view.Get(source.GroupFeature).Bytes()
-		next := packed{key: label.Normalize(string(sample.Key)), split: from.Split, label: string(sample.Text), group: string(group), digest: digestOf(sample.Images)}
+		next := packed{key: label.Normalize(string(sample.Key)), split: from.Split, group: string(group), picture: hashPicture(sample.Images), record: xxh3.Hash(payload)}
 		if sample.LabelKind == schema.Class {
-			next.label = b.manifest.Classes[sample.Class]
+			next.class = b.manifest.Classes[sample.Class]
 		}
 		for _, image := range sample.Images {
 			next.size += int64(len(image))
@@ -147,50 +146,32 @@ func (b *base) readShard(ctx context.Context, from *shard.Shard, names schema.Sc
 	}
 }
 
-// digestOf is never 0.
-func digestOf(images [][]byte) (digest uint64) {
-	for _, image := range images {
-		digest = mix.Pair(digest, xxh3.Hash(image))
-	}
-	return max(digest, 1)
-}
-
-// find returns the sample with a key, in the given split if one has it there, and otherwise in any unless strict.
-func (b *base) find(key, split string, strict bool) (found *packed) {
+// find returns the sample with a key in a split, or nil. With anywhere, one in another split will do.
+func (b *base) find(key, split string, anywhere bool) (found *packed) {
+	key = label.Normalize(key)
 	i, _ := slices.BinarySearchFunc(b.samples, key, func(s packed, key string) int { return cmp.Compare(s.key, key) })
 	for ; i < len(b.samples) && b.samples[i].key == key; i++ {
-		if b.samples[i].split == split || found == nil && !strict {
+		if b.samples[i].split == split || found == nil && anywhere {
 			found = &b.samples[i]
 		}
 	}
 	return found
 }
 
-// dropRepeats takes the samples that are packed already out of the listing. It
-// returns them, each in its split, if their stored images no longer tell what they were.
-func (p *Plan) dropRepeats() (repeats []source.Item) {
-	p.listing.Items = slices.DeleteFunc(p.listing.Items, func(item source.Item) bool {
-		if len(p.base.samples) == 0 {
-			return false
-		}
-		old := p.base.find(label.Normalize(item.Key), item.Split, p.options.Name != "")
-		if old == nil {
-			return false
-		}
-		if old.label != item.Label || p.pipeline == nil && old.size != item.Size {
-			err := fmt.Errorf("%s has another label or file under this key, and keeps it: to take changes in, pack afresh with --overwrite", old.split)
-			p.warnings = append(p.warnings, p.listing.Problem(&item, err))
-		}
-		if p.repeated++; p.pipeline != nil && len(p.options.Shares) > 0 {
-			item.Split = old.split
-			repeats = append(repeats, item)
-		}
-		return true
-	})
-	return repeats
+// checkSame refuses a record that has this sample's key and other content.
+func (old *packed) checkSame(record []byte, f *format) error {
+	const clash = "the split %s has another picture, label or field under this key: pass {Options.KeyPrefix} to add it as a new sample, " +
+		"or pack afresh with {Options.Overwrite} to take changes in"
+	switch {
+	case xxh3.Hash(record) == old.record:
+		return nil
+	case f.pipeline != nil:
+		return problem.Errorf(clash+"; if nothing has changed, give the {Options.Quality} and {Options.Seed} that the set was packed with", old.split)
+	}
+	return problem.Errorf(clash, old.split)
 }
 
-// nextSeries names new shards so that they make a whole -of-N series of their own, which train-* still meets.
+// nextSeries names new shards so that they make a whole -of-N series of their own, which train-* still matches.
 func (b *base) nextSeries(split string) string {
 	i := slices.IndexFunc(b.kept, func(s shard.Split) bool { return s.Name == split })
 	if i < 0 {
@@ -206,4 +187,16 @@ func (b *base) nextSeries(split string) string {
 			return split + "-" + part
 		}
 	}
+}
+
+// with returns the splits of the set once the given shards are added.
+func (b *base) with(added []shard.Split) (all []shard.Split) {
+	shards := map[string][]shard.Entry{}
+	for _, split := range slices.Concat(b.kept, added) {
+		shards[split.Name] = append(shards[split.Name], split.Shards...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(shards)) {
+		all = append(all, shard.Split{Name: name, Shards: shards[name]})
+	}
+	return all
 }

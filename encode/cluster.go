@@ -6,56 +6,54 @@ import (
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/wire"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"
 )
 
-// job is what a worker needs of a Plan for any shard, and task what it needs for one.
+// job is what a worker needs to make the stager of a split.
 type job struct {
-	Options                        Options
-	Transform, Folder              string
-	Compares, HashesStored, Doomed bool
+	Options           Options
+	Transform, Folder string
+	Comparison        comparison
+	Doomed            bool
 }
 
+// task is one planned shard.
 type task struct {
 	Name string
 	Part *source.Part
 }
 
-func (p *Plan) job() ([]byte, error) {
-	sent := job{p.options, p.options.Transform.String(), p.folder, p.compares, p.hashesStored, p.doomed.Load()}
+// onCluster stages the shards of one split on other machines.
+func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShard) ([]staged, error) {
+	sent := job{to.Options, to.Transform.String(), to.folder, s.comparison, len(to.report.Problems) > 0 && !to.SkipBad}
 	sent.Options.Transform, sent.Options.Store, sent.Options.Cluster = nil, nil, nil
 	if _, err := transform.Parse(sent.Transform); sent.Transform != "" && err != nil {
 		return nil, problem.Optionf("a cluster has only the built-in steps: %w", err)
 	}
-	return wire.Marshal(sent)
-}
-
-// onCluster is eachShard on other machines. In a dry run there is no draft.
-func (p *Plan) onCluster(ctx context.Context, draft *shard.Draft) ([]Written, error) {
-	shared, err := p.job()
+	shared, err := wire.Marshal(sent)
 	if err != nil {
 		return nil, err
 	}
-	written := make([]Written, p.Shards())
-	return written, p.options.Cluster.Run(ctx, cluster.Job{
-		Kind: cluster.Pack, Shared: shared, Tasks: p.Shards(),
+	results := make([]staged, len(shards))
+	return results, to.Cluster.Run(ctx, cluster.Job{
+		Kind: cluster.Pack, Shared: shared, Tasks: len(shards),
 		Task: func(i int) ([]byte, error) {
-			part, err := p.listing.Part(p.shards[i].items)
+			part, err := s.listing.Part(shards[i].items)
 			if err != nil {
 				return nil, err
 			}
-			return wire.Marshal(task{p.shards[i].name, part})
+			return wire.Marshal(task{shards[i].name, part})
 		},
 		Result: func(i int, result []byte) error {
-			p.done.Add(int64(len(p.shards[i].items)))
-			if err := wire.Unmarshal(result, &written[i]); err != nil || draft == nil {
+			s.done.Add(int64(len(shards[i].items)))
+			if err := wire.Unmarshal(result, &results[i]); err != nil || to.DryRun {
 				return err
 			}
-			draft.Accept(&written[i].Entry, p.shards[i].name)
+			to.draft.Accept(&results[i].Entry, shards[i].name)
 			return nil
 		},
 	})
@@ -68,44 +66,43 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 	if err := cmp.Or(wire.Unmarshal(shared, &j), wire.Unmarshal(encodedTask, &t)); err != nil {
 		return nil, err
 	}
-	p, err := j.plan(ctx, worker, t)
+	listing, err := t.Part.Open(ctx, worker.Store)
 	if err != nil {
 		return nil, err
 	}
-	defer p.Close()
-	var written Written
-	if p.options.DryRun {
-		written, err = p.rehearse(ctx, 0)
-	} else {
-		p.shards[0].name = shard.AttemptName(t.Name)
-		written, err = p.WriteShard(ctx, shard.StageOf(worker.Store, p.folder), 0)
-	}
+	defer listing.Close()
+	s, err := j.newStager(listing, worker)
 	if err != nil {
 		return nil, err
 	}
-	return wire.Marshal(written)
+	planned := plannedShard{name: t.Name}
+	if s.stage != nil {
+		planned.name = publishing.AttemptName(t.Name)
+	}
+	for i := range listing.Items {
+		planned.items = append(planned.items, &listing.Items[i])
+	}
+	result, err := s.stageShard(ctx, planned, 1)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(result)
 }
 
-// plan returns a Plan of one shard.
-func (j job) plan(ctx context.Context, worker cluster.Worker, t task) (p *Plan, err error) {
-	p = &Plan{options: j.Options, folder: j.Folder, compares: j.Compares, hashesStored: j.HashesStored, shards: []plannedShard{{name: t.Name}}}
-	p.options.Workers = min(p.options.Workers, pool.Workers(worker.Cores))
-	p.doomed.Store(j.Doomed)
+func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stager, err error) {
+	j.Options.Workers = min(j.Options.Workers, pool.Workers(worker.Cores))
 	if j.Transform != "" {
-		if p.options.Transform, err = transform.Parse(j.Transform); err != nil {
+		if j.Options.Transform, err = transform.Parse(j.Transform); err != nil {
 			return nil, err
 		}
 	}
-	if p.listing, err = t.Part.Open(ctx, worker.Store); err != nil {
+	f, err := newFormat(j.Options, listing)
+	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.compile(), p.followConvention()); err != nil {
-		p.Close()
-		return nil, err
+	s := &stager{crew: newCrew(listing, f), comparison: j.Comparison}
+	if s.doomed.Store(j.Doomed); !j.Options.DryRun {
+		s.stage = new(publishing.StageOf(worker.Store, j.Folder))
 	}
-	for i := range p.listing.Items {
-		p.shards[0].items = append(p.shards[0].items, &p.listing.Items[i])
-	}
-	p.hirePackers()
-	return p, nil
+	return s, nil
 }

@@ -80,7 +80,7 @@ func TestClusterGivesTheLocalBytesAndReport(t *testing.T) {
 		"a dry run":    {classes, encode.Options{DryRun: true, SkipBad: true}, false},
 		"splits":       {classes, encode.Options{SkipBad: true, Shares: encode.Shares{"train": 0.5, "test": 0.5}, Compression: record.Gzip, Seed: 7}, false},
 		"imagenet":     {classes, encode.Options{SkipBad: true, Schema: schema.ImageNet}, false},
-		"an append":    {classes, encode.Options{SkipBad: true, Name: "extra", Transform: steps}, false},
+		"an append":    {classes, encode.Options{SkipBad: true, Name: "extra"}, false},
 		"a charset":    {numbers, encode.Options{SkipBad: true, Charset: charset}, false},
 		"volumes":      {source.At(folder, volumes), encode.Options{Transform: steps}, false},
 		"a tar":        {source.At(archived(t, folder, "a.tar"), volumes), encode.Options{}, false},
@@ -93,7 +93,7 @@ func TestClusterGivesTheLocalBytesAndReport(t *testing.T) {
 				if options.Shards = 2; options.Name != "" {
 					first := options
 					first.Name = ""
-					_, err := encode.Pack(t.Context(), test.from, out, first)
+					_, err := encode.Pack(t.Context(), source.At(classFolders(4).Write(t), source.Options{}), out, first)
 					require.NoError(t, err)
 				}
 				options.Cluster = on

@@ -5,42 +5,41 @@ import (
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source"
 )
 
 // background names the class 0, which the ImageNet scripts leave unused.
 const background = "(background)"
 
-// followConvention settles the names under which samples are written.
-func (p *Plan) followConvention() error {
-	convention := p.options.Schema
-	switch p.names = p.listing.Schema(); {
+// namesFor returns the names under which a listing's samples are written.
+func namesFor(convention schema.Convention, listing *source.Listing) (names schema.Schema, _ error) {
+	switch names = listing.Schema(); {
 	case convention == schema.Own:
-	case p.listing.NotImages:
-		return problem.Optionf("--schema is for images, and --bytes says that these are none")
-	case convention == schema.ImageNet && p.listing.LabelKind != schema.Class:
-		return problem.Optionf("the schema imagenet needs classes: add --label-kind class")
+	case listing.NotImages:
+		return names, problem.Optionf("{Options.Schema} is for images, and these samples have none")
+	case convention == schema.ImageNet && listing.LabelKind != schema.Class:
+		return names, problem.Optionf("the schema imagenet needs classes: add {source.Options.LabelKind=class}")
 	case convention == schema.ImageNet:
-		p.names = convention.Schema()
-		return nil
+		return convention.Schema(), nil
 	default:
-		p.names = convention.Schema()
+		names = convention.Schema()
 	}
-	if !p.listing.HasBoxes {
-		p.names.Boxes = ""
+	if !listing.HasBoxes {
+		names.Boxes = ""
 	}
-	return nil
+	return names, nil
 }
 
 // features gives the manifest each feature's type.
-func (p *Plan) features() map[string]string {
+func (p *plan) features() map[string]string {
 	own := p.listing.Schema()
 	features := map[string]string{}
 	for name, kind := range p.listing.Kinds() {
-		if p.options.Schema == schema.Own || !slices.Contains([]string{own.Image, own.Label, own.Key, own.Boxes, own.BoxSlices}, name) {
+		if p.format.Schema == schema.Own || !slices.Contains([]string{own.Image, own.Label, own.Key, own.Boxes, own.BoxSlices}, name) {
 			features[name] = kind.String()
 		}
 	}
-	for name, kind := range p.names.Kinds(p.listing.LabelKind) {
+	for name, kind := range p.format.names.Kinds(p.listing.LabelKind) {
 		features[name] = kind.String()
 	}
 	return features

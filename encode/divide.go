@@ -7,42 +7,48 @@ import (
 
 	"github.com/tfshard/tfshard/encode/internal/deal"
 	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source"
 )
 
-// division is the train split on its way into the splits of Options.Shares.
+// division deals the train split into the splits of Options.Shares.
 type division struct {
-	*Plan
+	*plan
+	base    *base
+	shares  Shares
 	items   []*source.Item
-	names   []string // Those with shares, and then the base's others.
+	names   []string // The splits with shares, and then the base's others.
 	classes map[string]int32
 	table   *deal.Table
 }
 
-// divide is told the source's own splits, and the packed samples that dropRepeats returned.
-func (p *Plan) divide(ctx context.Context, given []string, repeats []source.Item) error {
-	if len(p.options.Shares) == 0 || len(given) == 0 {
+// divide is given the source's own splits, and the samples that are packed already.
+func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item) error {
+	to, shares := p.target, p.target.Shares
+	if len(shares) == 0 && to.Name == "" && !p.listing.HasSplits && to.base.hasOtherSplits() {
+		// New samples go to train, except those that belong with one in another split.
+		shares = Shares{splits.Default: 1}
+	}
+	if len(shares) == 0 || len(given) == 0 {
 		return nil
 	}
-	clashes := func(split string) bool { return split != splits.Default && p.options.Shares[split] > 0 }
+	clashes := func(split string) bool { return split != splits.Default && shares[split] > 0 }
 	if !slices.Contains(given, splits.Default) || slices.ContainsFunc(given, clashes) {
-		return problem.Optionf("the source has its own splits (%s), and --split can only divide its train split into new ones", human.List(given))
+		return problem.Optionf("the source has its own splits (%s), and {Options.Shares} can only divide its train split into new ones", human.List(given))
 	}
-	d := division{Plan: p, items: p.listing.Split(splits.Default), names: p.options.Shares.names(), classes: map[string]int32{}}
+	d := division{plan: p, base: &to.base, shares: shares, items: p.listing.Split(splits.Default), names: shares.names(), classes: map[string]int32{}}
 	d.layTable()
 	d.tieGroups()
 	if err := d.tieCopies(ctx, repeats); err != nil {
 		return err
 	}
 	filled := map[int32]bool{}
-	for i, split := range d.table.Deal(rand.New(rand.NewPCG(p.options.Seed, 0))) {
+	for i, split := range d.table.Deal(rand.New(rand.NewPCG(to.Seed, 0))) {
 		d.items[i].Split, filled[split] = d.names[split], true
 	}
-	if len(p.base.kept) == 0 && len(filled) < len(d.names) && len(p.listing.Problems) == 0 {
+	if !to.base.exists() && len(filled) < len(d.names) && len(p.listing.Problems) == 0 {
 		return problem.InFilef(p.listing.Path(), "it has too few different images or groups to make %s", human.Count(len(d.names), "split"))
 	}
 	return nil
@@ -58,12 +64,12 @@ func (d *division) layTable() {
 		classes[i] = d.classes[d.items[i].Label]
 	}
 	for i, name := range d.names {
-		shares[i] = d.options.Shares[name]
+		shares[i] = d.shares[name]
 	}
 	d.table = deal.NewTable(classes, max(len(d.classes), 1), shares)
 	for _, old := range d.base.samples {
 		if split := d.number(old.split); split < len(shares) {
-			d.table.Hold(d.classes[old.label], split)
+			d.table.Hold(d.classes[old.class], split)
 		}
 	}
 }
@@ -101,43 +107,42 @@ func (d *division) tieGroups() {
 	})
 }
 
+// tieCopies ties the samples that have the same picture. Those that cannot be read are left for packing to report.
 func (d *division) tieCopies(ctx context.Context, repeats []source.Item) error {
-	all := slices.Clip(d.items)
-	for i := range repeats {
+	all, transforms := slices.Clip(d.items), d.format.pipeline != nil
+	for i := 0; i < len(repeats) && transforms; i++ { // Their stored pictures do not show what they were made from.
 		all = append(all, &repeats[i])
 	}
-	digests, err := d.hashLookalikes(ctx, all)
-	tie(d, func(i int) uint64 { return digests[i] }, func(yield func(uint64, string)) {
-		d.base.digests(yield)
-		for i, old := range repeats {
-			yield(digests[len(d.items)+i], old.Split)
+	pictures, err := d.hashEqualSizes(ctx, all)
+	tie(d, func(i int) uint64 { return pictures[i] }, func(yield func(uint64, string)) {
+		d.base.pictures(yield)
+		for i := len(d.items); i < len(all); i++ {
+			yield(pictures[i], all[i].Split)
 		}
 	})
-	if err != nil || d.pipeline == nil || len(d.base.samples) == 0 {
+	if err != nil || !transforms || !d.base.exists() {
 		return err
 	}
 	// An original that has left the source is known only by what the transform made of it.
-	stored, err := d.hashEach(ctx, d.items, func(ctx context.Context, _ int, item *source.Item) uint64 {
-		packer := <-d.packers
-		defer func() { d.packers <- packer }()
-		if packer.load(ctx, item) != nil {
-			return 0
+	clear(pictures)
+	err = d.each(ctx, len(d.items), func(ctx context.Context, p *packer, i int) error {
+		if p.load(ctx, d.items[i]) == nil && p.prepare(&p.sample) == nil {
+			pictures[i] = hashPicture(p.sample.Images)
 		}
-		return packer.digest
+		return nil
 	})
-	tie(d, func(i int) uint64 { return stored[i] }, d.base.digests)
+	tie(d, func(i int) uint64 { return pictures[i] }, d.base.pictures)
 	return err
 }
 
-func (b *base) digests(yield func(digest uint64, split string)) {
+func (b *base) pictures(yield func(picture uint64, split string)) {
 	for _, old := range b.samples {
-		yield(old.digest, old.split)
+		yield(old.picture, old.split)
 	}
 }
 
-// hashLookalikes reads only the samples that have the size of another. The rest get 0, as do
-// those that cannot be read, which packing will report.
-func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]uint64, error) {
+// hashEqualSizes hashes the pictures that have the size of another. The rest get 0.
+func (d *division) hashEqualSizes(ctx context.Context, items []*source.Item) ([]uint64, error) {
 	sizes := map[int64]int32{}
 	for _, item := range items {
 		sizes[item.Size]++
@@ -145,21 +150,10 @@ func (d *division) hashLookalikes(ctx context.Context, items []*source.Item) ([]
 	for _, old := range d.base.samples {
 		sizes[old.size]++
 	}
-	loaded := make([]source.Loaded, cap(d.packers))
-	return d.hashEach(ctx, items, func(ctx context.Context, worker int, item *source.Item) uint64 {
-		if sizes[item.Size] < 2 || d.listing.Load(ctx, item, &loaded[worker]) != nil {
-			return 0
-		}
-		return digestOf(loaded[worker].Images)
-	})
-}
-
-func (d *division) hashEach(ctx context.Context, items []*source.Item, hash func(ctx context.Context, worker int, item *source.Item) uint64) ([]uint64, error) {
-	const run = 64
-	digests := make([]uint64, len(items))
-	return digests, pool.Each(ctx, cap(d.packers), (len(items)+run-1)/run, func(ctx context.Context, worker, n int) error {
-		for i := n * run; i < min((n+1)*run, len(items)); i++ {
-			digests[i] = hash(ctx, worker, items[i])
+	pictures := make([]uint64, len(items))
+	return pictures, d.each(ctx, len(items), func(ctx context.Context, p *packer, i int) error {
+		if sizes[items[i].Size] > 1 && p.load(ctx, items[i]) == nil {
+			pictures[i] = hashPicture(p.sample.Images)
 		}
 		return nil
 	})

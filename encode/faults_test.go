@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
@@ -58,15 +59,15 @@ func TestARerunReusesTheShardsWhoseInputIsUnchanged(t *testing.T) {
 	reused := func(changed fixture.Files, options encode.Options) int {
 		disk, fresh := killed.Clone(), storetest.NewMemory(t, ".", images)
 		for name, content := range changed {
-			require.NoError(t, errors.Join(store.WriteFile(t.Context(), disk, name, content), store.WriteFile(t.Context(), fresh, name, content)))
+			require.NoError(t, errors.Join(fileio.WriteFile(t.Context(), disk, name, content), fileio.WriteFile(t.Context(), fresh, name, content)))
 		}
 		got, err := packOn(t, disk, "in", options)
 		require.NoError(t, err)
 		want, err := packOn(t, fresh, "in", options)
 		require.NoError(t, err)
 		assert.Equal(t, fresh.Files("."), disk.Files("."))
-		assert.Equal(t, fmt.Sprint(want.Problems, want.Warnings), fmt.Sprint(got.Problems, got.Warnings))
-		assert.NotEmpty(t, got.Warnings, "the splits share an image")
+		assert.Equal(t, fmt.Sprint(want.Problems, want.Copies), fmt.Sprint(got.Problems, got.Copies))
+		assert.NotEmpty(t, got.Copies, "the splits share an image")
 		return got.Reused
 	}
 	assert.Equal(t, 4, reused(nil, options))

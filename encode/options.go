@@ -3,30 +3,30 @@ package encode
 import (
 	"cmp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
 
-// The defaults of Options.
-const (
-	DefaultShardSize = 256e6
-	DefaultQuality   = 90
-)
+// DefaultShardSize is the default of Options.ShardSize.
+const DefaultShardSize = 256e6
 
-// Options adjust Pack. The zero value stores each file's own bytes in plain shards.
+const defaultQuality = 90
+
+// Options adjust Pack and NewWriter. The zero value stores each file's own bytes in plain shards.
 type Options struct {
 	// Shards is the number of shards in each split, or fewer where it has fewer samples.
 	Shards int
-	// ShardSize, used if Shards is not, bounds the bytes of source files in one shard.
+	// ShardSize, used if Shards is not, bounds the bytes of source files in one shard. The default is 256 MB.
 	ShardSize   int64
 	Compression record.Compression
 	// Seed decides the order of the samples.
@@ -36,7 +36,8 @@ type Options struct {
 	// Schema names the features. Under schema.ImageNet, classes count from 1.
 	Schema schema.Convention
 
-	// Transform stores its result in place of each file: JPEG as JPEG at Quality, from 1 to 100, and the others as PNG.
+	// Transform stores its result in place of each file: JPEG as JPEG at Quality, from 1 to 100
+	// (default 90), and the others without loss. Deep images keep their depth unless a step needs 8 bits.
 	Transform transform.Pipeline
 	Quality   int
 	// Decoding limits the images, and says how Transform decodes them.
@@ -49,13 +50,23 @@ type Options struct {
 	Shares Shares
 	// Name puts all samples in one split, and adds it to the set in the folder, if there is one.
 	Name string
-	// Append adds the samples whose keys the set in the folder lacks.
+	// Append adds the samples whose keys the set in the folder lacks. A known key with other content is a bad sample.
 	Append bool
+	// KeyPrefix is put before every key, so that sources which use the same names can share a set.
+	KeyPrefix string
+
 	// AllowNewLabels gives the next ids to the classes and characters that the set lacks. Otherwise they are an error.
 	AllowNewLabels bool
+	// AllowNewIDs lets Overwrite give a class or a character another id. Otherwise that is an error.
+	AllowNewIDs bool
+	// AllowSimilarClasses takes names such as Cat and cat for two classes. Otherwise they are an error.
+	AllowSimilarClasses bool
+	// AllowOverlap lets splits share pictures and groups. Otherwise a shared group is an error, and a shared
+	// picture stays only in the split that has it already, or else in test before others and in train last.
+	AllowOverlap bool
+
 	// DryRun checks everything, and writes nothing.
 	DryRun bool
-
 	// SkipBad leaves bad samples out. Otherwise one is enough to publish nothing.
 	SkipBad bool
 	// Overwrite allows replacing the set that is in the folder or, with Name, that one split.
@@ -78,29 +89,31 @@ func (o *Options) complete() error {
 	switch {
 	case o.Shards != 0 && o.ShardSize != 0:
 		return problem.Optionf("give the number of shards or their size, not both")
-	case o.Shards < 0 || o.Shards > shard.MaxShards:
-		return problem.Optionf("the number of shards is %d, and must be from 1 to %d", o.Shards, shard.MaxShards)
+	case o.Shards < 0 || o.Shards > setfile.MaxShards:
+		return problem.Optionf("the number of shards is %d, and must be from 1 to %d", o.Shards, setfile.MaxShards)
 	case o.ShardSize < 0 || o.MaxRecordSize < 0:
 		return problem.Optionf("a size cannot be negative")
 	case o.Quality < 0 || o.Quality > 100:
 		return problem.Optionf("the quality is %d, and must be from 1 to 100", o.Quality)
 	case o.Quality != 0 && len(o.Transform) == 0:
-		return problem.Optionf("a quality needs --transform: without one, files are stored as they are")
+		return problem.Optionf("a quality needs {Options.Transform}: without one, files are stored as they are")
 	case !slices.Contains([]schema.Convention{schema.Own, schema.ImageNet, schema.TFDS}, o.Schema):
 		return problem.Optionf("the schema %s can only be read", o.Schema)
 	case o.Schema == schema.TFDS && (o.Compression != record.None || o.Append):
-		return problem.Optionf("TFDS needs each split to be one uncompressed series of shards, so its schema takes no --compression or --append")
+		return problem.Optionf("TFDS needs each split to be one uncompressed series of shards, so its schema takes no {Options.Compression} or {Options.Append}")
+	case !utf8.ValidString(o.KeyPrefix):
+		return problem.Optionf("{Options.KeyPrefix} must be UTF-8")
 	case o.Append && o.Overwrite:
-		return problem.Optionf("give --append or --overwrite, not both")
+		return problem.Optionf("give {Options.Append} or {Options.Overwrite}, not both")
 	case o.Name != "" && len(o.Shares) > 0:
-		return problem.Optionf("give --name for one split or --split for several, not both")
+		return problem.Optionf("give {Options.Name} for one split or {Options.Shares} for several, not both")
 	case o.AllowNewLabels && !o.grows():
-		return problem.Optionf("--allow-new-labels is for --append and --name")
+		return problem.Optionf("{Options.AllowNewLabels} is for {Options.Append} and {Options.Name}")
 	}
 	if err := cmp.Or(splits.Check(cmp.Or(o.Name, splits.Default)), o.Shares.check()); err != nil {
 		return err
 	}
-	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, DefaultShardSize), cmp.Or(o.Quality, DefaultQuality)
+	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, DefaultShardSize), cmp.Or(o.Quality, defaultQuality)
 	o.MaxRecordSize, o.Workers = cmp.Or(o.MaxRecordSize, record.DefaultMaxSize), pool.Workers(o.Workers)
 	return nil
 }

@@ -1,13 +1,18 @@
-// Package encode packs the samples of a source into shards.
+// Package encode writes samples as a checked, shuffled and safely published set of shards.
+// [Pack] takes them from a source, and a [Writer] takes them one at a time.
 //
-// Pack takes three steps: NewPlan, WriteShard for each shard on its own, here or
-// on a cluster, and Commit. The shards depend on the source's
-// content, the options and the set that is added to alone.
+//	Pack:   listing ─► plan the order ─► load ─► encoder ──────────────────────┐
+//	Writer: Add ───────────────────────────────► encoder ─► shuffle on disk ─► target
+//
+// The encoder checks, transforms and serialises one sample. The target is the output
+// folder: it knows the set that is added to, keeps the splits apart, and publishes.
+// The shards depend only on the samples, the options and the set that is added to.
 package encode
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
@@ -15,13 +20,23 @@ import (
 	"github.com/tfshard/tfshard/source"
 )
 
-// Report is what Pack did.
+// Report is what Pack or a Writer did.
 type Report struct {
 	// Manifest describes the set as it now is or, after a dry run, as it would be. It is nil if packing failed.
 	Manifest *shard.Manifest
-	Records  int64 // Those that were added.
-	// Repeated counts the samples that Options.Append found in the set already.
+	// Records counts the samples that were added.
+	Records int64
+	// Repeated counts the samples that Options.Append found in the set already, with the same content.
 	Repeated int
+	// Problems lists every bad sample.
+	Problems problem.List
+	// Copies lists the samples that were left out because another split has their picture.
+	Copies problem.List
+	// Warnings stop nothing, such as that ids have changed under Options.AllowNewIDs.
+	Warnings problem.List
+
+	// The rest is set by Pack alone.
+
 	// Reused counts the shards that a killed run had finished.
 	Reused int
 	// Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.
@@ -31,82 +46,84 @@ type Report struct {
 	// the number of samples by class name. Both are as planned.
 	Samples     []source.Item
 	ClassCounts map[string]int
-	// Problems lists every bad sample.
-	Problems problem.List
-	// Warnings stop nothing: splits share an image or a group, ids have changed, or a packed sample has.
-	Warnings problem.List
 }
 
-// Pack checks every image and label of a source, and publishes them as a set in
-// folder. It returns a Report in any case. If bad samples stop it, the error is
-// the Report's Problems and the folder is as it was.
+// Pack checks every sample of a source, and publishes them as a set in folder. It returns
+// a Report in any case. If bad samples stop it, the error is the Report's Problems and the
+// folder is as it was.
 func Pack(ctx context.Context, from source.Source, folder string, options Options) (*Report, error) {
-	plan, err := NewPlan(ctx, from, folder, options)
-	if errors.Is(err, shard.ErrPending) && !options.DryRun {
-		plan, err = planAfterCrash(ctx, from, folder, options)
-	}
+	to, err := openTarget(ctx, folder, options)
 	if err != nil {
 		return &Report{}, err
 	}
-	defer plan.Close()
-	if options.DryRun {
-		return plan.dryRun(ctx)
-	}
-	draft, err := plan.Begin(ctx)
+	defer to.close()
+	listing, err := from.List(ctx)
 	if err != nil {
-		return plan.report(nil), err
+		return &Report{}, err
 	}
-	defer draft.Close()
-	written, err := plan.eachShard(ctx, draft)
-	if err != nil {
-		return plan.report(nil), err
+	defer listing.Close()
+	p, err := newPlan(ctx, listing, to)
+	if err == nil {
+		err = p.write(ctx)
 	}
-	return plan.Commit(ctx, draft, written)
+	slices.SortStableFunc(to.report.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
+	return to.report, err
 }
 
-// planAfterCrash first finishes publishing the set that is to be added to. If
-// the stopped command was this one, its split is then there and nothing is left to add.
-func planAfterCrash(ctx context.Context, from source.Source, folder string, options Options) (*Plan, error) {
-	if err := shard.Settle(ctx, options.Store, folder); err != nil {
-		return nil, err
+// write stages the planned shards one split after another, and publishes them.
+func (p *plan) write(ctx context.Context) error {
+	to, s := p.target, p.newStager()
+	if err := cmp.Or(to.checkIDs(p.manifest), to.claim(ctx, p.shardNames())); err != nil {
+		return err
 	}
-	options.Append = !options.Overwrite
-	return NewPlan(ctx, from, folder, options)
-}
-
-// eachShard has several shards under way at once, since one is compressed and
-// written on one goroutine. Without a draft it only rehearses them.
-func (p *Plan) eachShard(ctx context.Context, draft *shard.Draft) ([]Written, error) {
-	if p.options.Cluster != nil {
-		return p.onCluster(ctx, draft)
+	if to.draft != nil {
+		s.stage = &to.draft.Stage
 	}
-	written := make([]Written, p.Shards())
-	return written, pool.Each(ctx, p.shardsAtOnce(), len(written), func(ctx context.Context, _, i int) (err error) {
-		if draft == nil {
-			written[i], err = p.rehearse(ctx, i)
-		} else {
-			written[i], err = p.WriteShard(ctx, draft.Stage, i)
+	for i, split := range p.splits {
+		s.Elsewhere = to.guard.picturesOutside(split.name)
+		results, err := p.stageSplit(ctx, s, split.shards)
+		if err != nil {
+			return err
 		}
+		if err := p.collect(split, results, i == len(p.splits)-1); err != nil {
+			return err
+		}
+	}
+	return to.publish(ctx, p.manifest, p.listing.Path())
+}
+
+// stageSplit has several shards under way at once, since each is compressed and written on one goroutine.
+func (p *plan) stageSplit(ctx context.Context, s *stager, shards []plannedShard) ([]staged, error) {
+	if p.target.Cluster != nil {
+		return s.onCluster(ctx, p.target, shards)
+	}
+	workers := p.target.Workers
+	atOnce := min(len(shards), workers, max(2, workers/2), 32)
+	results := make([]staged, len(shards))
+	return results, pool.Each(ctx, atOnce, len(shards), func(ctx context.Context, _, i int) (err error) {
+		results[i], err = s.stageShard(ctx, shards[i], atOnce)
 		return err
 	})
 }
 
-// dryRun gives the Report a Manifest even if there are bad samples.
-func (p *Plan) dryRun(ctx context.Context) (*Report, error) {
-	written, err := p.eachShard(ctx, nil)
-	if err != nil {
-		return p.report(nil), err
-	}
-	report := p.report(written)
-	report.Manifest, report.Records = p.manifest(written), recordsIn(written)
-	if !p.options.grows() {
-		switch old, _ := findSet(ctx, p.folder, p.options); {
-		case old == nil:
-		case p.options.Overwrite:
-			report.Warnings = append(report.Warnings, p.changedIDs(old.Shards[0].Manifest, report.Manifest)...)
-		default:
-			report.Warnings = append(report.Warnings, problem.InFile(p.folder, shard.ErrExists))
+// collect hands the target a split's shards and, unless it is the last split, its pictures.
+func (p *plan) collect(split plannedSplit, results []staged, last bool) error {
+	to := p.target
+	var entries []shard.Entry
+	var copies problem.List
+	for i, result := range results {
+		entries, to.report.Problems = append(entries, result.Entry), append(to.report.Problems, result.Problems...)
+		if result.Reused {
+			to.report.Reused++
+		}
+		for n, picture := range result.Pictures {
+			item := split.shards[i].items[n]
+			if err := to.guard.checkPicture(picture, split.name); err != nil {
+				copies = append(copies, p.listing.Problem(item, err))
+			} else if !last {
+				to.guard.addPicture(picture, split.name, to.KeyPrefix+item.Key)
+			}
 		}
 	}
-	return report, p.judge(report, written)
+	return to.addSplit(shard.Split{Name: split.name, Shards: entries}, copies)
 }

@@ -3,172 +3,172 @@ package encode
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
-	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
-	"github.com/tfshard/tfshard/transform"
+	"github.com/tfshard/tfshard/store"
 )
 
-// Plan says which sample goes where. It follows from the source, the options
-// and the set that is added to, so every process makes the same one.
-type Plan struct {
-	options  Options
-	folder   string
-	listing  *source.Listing
-	names    schema.Schema
-	pipeline *transform.Plan // Nil where files are stored as they are.
-	charset  []string
-	shards   []plannedShard
+// plan says which sample of a listing goes into which shard.
+type plan struct {
+	*crew
+	target   *target
+	manifest *shard.Manifest // All but its splits.
+	splits   []plannedSplit  // In the order of writing.
+	compares bool            // Splits may share a picture, so pictures are hashed as they are packed.
+}
 
-	base     base // The set that is added to.
-	repeated int  // The samples that it has already.
-	warnings problem.List
-	compares bool // Splits may share an image, so images are hashed as they are packed.
-	// hashesStored takes that hash after the transform, since of the base's samples only the stored images are known.
-	hashesStored bool
-
-	packers chan *packer // Taking one is leave to use a core, or to wait for a bucket.
-	chunks  pool.FreeList[chunk]
-	done    progress.Counter
-	doomed  atomic.Bool // Nothing will be published, so samples are only checked.
+type plannedSplit struct {
+	name   string
+	shards []plannedShard
 }
 
 type plannedShard struct {
-	name, split string
-	items       []*source.Item
+	name  string
+	items []*source.Item
 }
 
-// NewPlan lists a source that is to be packed into folder, and writes nothing.
-// It reads samples only to find identical ones under Options.Shares, and the
-// set in the folder only to add to it. The caller closes the Plan.
-func NewPlan(ctx context.Context, from source.Source, folder string, options Options) (_ *Plan, err error) {
-	if err := options.complete(); err != nil {
+// newPlan writes nothing. It reads samples only to compare them with the set that is added to, and under Options.Shares.
+func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, error) {
+	listing.MaxSize = to.MaxRecordSize
+	to.report.Ignored, to.report.Unlisted, to.report.UnusedColumns = listing.Ignored, listing.Unlisted, listing.UnusedColumns
+	to.report.Problems = slices.Clone(listing.Problems)
+	f, err := newFormat(to.Options, listing)
+	if err != nil {
 		return nil, err
 	}
-	p := &Plan{options: options, folder: folder}
-	if err := cmp.Or(p.compile(), p.findBase(ctx)); err != nil {
+	p := &plan{crew: newCrew(listing, f), target: to}
+	given, err := p.nameSplits()
+	if err != nil {
 		return nil, err
 	}
-	if p.listing, err = from.List(ctx); err != nil {
+	if p.manifest, err = p.numberLabels(); err != nil {
 		return nil, err
 	}
-	p.listing.MaxSize = options.MaxRecordSize
-	p.hirePackers()
-	if err := p.arrange(ctx); err != nil {
-		p.Close()
+	if err := to.readBase(ctx, f, p.manifest); err != nil {
 		return nil, err
 	}
-	p.done.Report, p.done.Total = options.Progress, int64(len(p.listing.Items))
-	p.doomed.Store(len(p.listing.Problems) > 0 && !options.SkipBad)
+	p.compares = !to.AllowOverlap && (len(given) > 1 || to.base.exists())
+	repeats, err := p.dropKnownKeys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A clash is the better explanation of a label that the set lacks.
+	if len(to.report.Problems) == len(listing.Problems) || to.SkipBad {
+		if err := to.checkLabels(p.manifest, listing.Path()); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(p.divide(ctx, given, repeats), p.checkGroups()); err != nil {
+		return nil, err
+	}
+	for _, split := range slices.SortedFunc(slices.Values(listing.Splits()), byPrecedence) {
+		if err := p.cutSplit(split); err != nil {
+			return nil, err
+		}
+	}
+	p.summarise()
 	return p, nil
 }
 
-func (p *Plan) hirePackers() {
-	p.packers = make(chan *packer, p.listing.Readers(p.options.Workers))
-	for range cap(p.packers) {
-		p.packers <- &packer{Plan: p, decoder: codec.Decoder{MaxPixels: p.options.Decoding.MaxPixels}}
+// nameSplits applies Options.Name, and returns the splits that the samples then have.
+func (p *plan) nameSplits() ([]string, error) {
+	given, name := p.listing.Splits(), p.target.Name
+	if name == "" {
+		for _, split := range given {
+			if err := splits.Check(split); err != nil {
+				return nil, err
+			}
+		}
+		return given, nil
+	} else if len(given) > 1 {
+		return nil, problem.Optionf("{Options.Name} makes one split, and the source has several (%s): name one of their folders as the source", human.List(given))
 	}
+	for i := range p.listing.Items {
+		p.listing.Items[i].Split = name
+	}
+	return p.listing.Splits(), nil
 }
 
-// Close releases the source.
-func (p *Plan) Close() { _ = p.listing.Close() } // It was only read, so nothing can be lost.
-
-func (p *Plan) compile() (err error) {
-	if len(p.options.Transform) == 0 {
+// dropKnownKeys takes out of the listing the samples whose keys the base has. Those with the same
+// content are repeats, which it returns, each with the split that has it. The others are bad samples.
+func (p *plan) dropKnownKeys(ctx context.Context) (repeats []source.Item, err error) {
+	to := p.target
+	if !to.base.exists() {
+		return nil, nil
+	}
+	find := func(item *source.Item) *packed { return to.findKey(to.KeyPrefix+item.Key, item.Split) }
+	var known []*source.Item
+	for i := range p.listing.Items {
+		if item := &p.listing.Items[i]; find(item) != nil {
+			known = append(known, item)
+		}
+	}
+	faults := make([]error, len(known))
+	err = p.each(ctx, len(known), func(ctx context.Context, w *packer, i int) error {
+		record, err := w.recordAgain(ctx, known[i])
+		if errors.Is(err, store.ErrUnavailable) {
+			return p.listing.Problem(known[i], err)
+		} else if faults[i] = err; err == nil {
+			faults[i] = find(known[i]).checkSame(record, p.format)
+		}
 		return nil
-	}
-	p.options.Decoding.Boxes = true
-	if p.pipeline, err = transform.Compile(p.options.Transform, p.options.Decoding); err == nil {
-		err = p.pipeline.Storable()
-	}
+	})
 	if err != nil {
-		return problem.Optionf("--transform: %w", err)
+		return nil, err
 	}
-	return nil
+	for i, item := range known {
+		if faults[i] != nil {
+			to.report.Problems = append(to.report.Problems, p.listing.Problem(item, faults[i]))
+		} else {
+			repeats = append(repeats, *item)
+			repeats[len(repeats)-1].Split = find(item).split
+		}
+	}
+	to.report.Repeated = len(repeats)
+	p.listing.Items = slices.DeleteFunc(p.listing.Items, func(item source.Item) bool { return find(&item) != nil })
+	return repeats, nil
 }
 
-func (p *Plan) arrange(ctx context.Context) error {
-	if err := cmp.Or(p.checkSource(), p.followConvention(), p.checkBase()); err != nil {
-		return err
-	}
-	for i := 0; i < len(p.listing.Items) && p.options.Name != ""; i++ {
-		p.listing.Items[i].Split = p.options.Name
-	}
-	given := p.listing.Splits()
-	if err := p.base.read(ctx, p.names, p.options.Workers); err != nil {
-		return err
-	}
-	p.hashesStored = len(p.base.samples) > 0
-	if len(p.options.Shares) == 0 && p.options.Name == "" && !p.listing.HasSplits && p.base.hasOtherSplits() {
-		// New samples go to train, but for those that belong with one in another split.
-		p.options.Shares = Shares{splits.Default: 1}
-	}
-	repeats := p.dropRepeats()
-	if err := p.numberLabels(); err != nil {
-		return err
-	}
-	p.warnOfLookalikes()
-	if err := p.divide(ctx, given, repeats); err != nil {
-		return err
-	}
-	p.compares = len(given) > 1 || p.hashesStored
-	for _, split := range p.listing.Splits() {
-		if err := p.addSplit(split); err != nil {
-			return err
+func (p *plan) checkGroups() error {
+	for i := range p.listing.Items {
+		item := &p.listing.Items[i]
+		if err := p.target.guard.claimGroup(item.Group, item.Split); err != nil {
+			return p.listing.Problem(item, err)
 		}
 	}
 	return nil
 }
 
-func (p *Plan) checkSource() error {
-	switch given := p.listing.Splits(); {
-	case p.options.Charset != nil && p.listing.LabelKind != schema.Text:
-		return problem.Optionf("a charset is for text labels, and these are not: add --label-kind text")
-	case p.pipeline != nil && p.listing.NotImages:
-		return problem.Optionf("--transform is for images, and --bytes says that these are none")
-	case p.options.Name != "" && len(given) > 1:
-		return problem.Optionf("--name makes one split, and the source has several (%s): name one of their folders as the source", human.List(given))
-	}
-	return nil
-}
-
-// Shards returns the number of shards, over all splits.
-func (p *Plan) Shards() int { return len(p.shards) }
-
-func (p *Plan) shardsAtOnce() int {
-	return min(p.Shards(), p.options.Workers, max(2, p.options.Workers/2), 32)
-}
-
-// addSplit shuffles a whole split, so that a folder sorted by class never trains class by class.
-func (p *Plan) addSplit(split string) error {
-	items := p.listing.Split(split)
-	rand.New(rand.NewPCG(p.options.Seed, xxh3.HashString(split))).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+// cutSplit shuffles a whole split, so that a folder sorted by class never trains class by class, and cuts it into shards.
+func (p *plan) cutSplit(name string) error {
+	to, items := p.target, p.listing.Split(name)
+	rand.New(rand.NewPCG(to.Seed, xxh3.HashString(name))).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	var runs [][]*source.Item
-	if p.options.Shards > 0 {
-		runs = cutByCount(items, p.options.Shards)
+	if to.Shards > 0 {
+		runs = cutByCount(items, to.Shards)
 	} else {
-		runs = cutBySize(items, p.options.ShardSize)
+		runs = cutBySize(items, to.ShardSize)
 	}
-	if len(runs) > shard.MaxShards {
-		return problem.Optionf("split %s would have %d shards, and the most is %d: choose a larger shard size", split, len(runs), shard.MaxShards)
+	if len(runs) > setfile.MaxShards {
+		return problem.Optionf("split %s would have %d shards, and the most is %d: choose a larger {Options.ShardSize}", name, len(runs), setfile.MaxShards)
 	}
-	series := p.base.nextSeries(split)
+	split, series := plannedSplit{name: name}, to.base.nextSeries(name)
 	for i, run := range runs {
-		p.shards = append(p.shards, plannedShard{shard.Name(series, i, len(runs)), split, run})
+		split.shards = append(split.shards, plannedShard{setfile.ShardName(series, i, len(runs)), run})
 	}
+	p.splits = append(p.splits, split)
 	return nil
 }
 
@@ -200,18 +200,31 @@ func cutBySize(items []*source.Item, limit int64) (runs [][]*source.Item) {
 	return runs
 }
 
-// splits lists the set's shards by split: those that it has, and then each planned one with the entry that is given for it.
-func (p *Plan) splits(entry func(i int) shard.Entry) (all []shard.Split) {
-	for _, split := range p.base.kept {
-		all = append(all, shard.Split{Name: split.Name, Shards: slices.Clone(split.Shards)})
-	}
-	for i, planned := range p.shards {
-		at := slices.IndexFunc(all, func(s shard.Split) bool { return s.Name == planned.split })
-		if at < 0 {
-			at, all = len(all), append(all, shard.Split{Name: planned.split})
+// shardNames returns the planned splits, with entries that hold only names.
+func (p *plan) shardNames() (named []shard.Split) {
+	for _, split := range p.splits {
+		entries := make([]shard.Entry, len(split.shards))
+		for i, planned := range split.shards {
+			entries[i].Name = planned.name
 		}
-		all[at].Shards = append(all[at].Shards, entry(i))
+		named = append(named, shard.Split{Name: split.name, Shards: entries})
 	}
-	slices.SortFunc(all, func(a, b shard.Split) int { return cmp.Compare(a.Name, b.Name) })
-	return all
+	return named
+}
+
+// summarise gives the report its first samples and its counts by class.
+func (p *plan) summarise() {
+	const shown = 5
+	report := p.target.report
+	report.ClassCounts = map[string]int{}
+	for i := 0; i < len(p.listing.Items) && p.listing.LabelKind == schema.Class; i++ {
+		report.ClassCounts[p.listing.Items[i].Label]++
+	}
+	for _, split := range p.splits {
+		for _, planned := range split.shards {
+			for _, item := range planned.items[:min(len(planned.items), shown-len(report.Samples))] {
+				report.Samples = append(report.Samples, *item)
+			}
+		}
+	}
 }

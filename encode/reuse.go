@@ -6,75 +6,68 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/source"
 )
 
-// A rerun reuses a shard that a killed run has finished if the options are the same
-// and each of its samples loads as it did then. Sizes and times prove too little.
+// A rerun reuses a shard that a killed run has finished if the options are the same, the other splits
+// have the same pictures, and each of its samples loads as it did then. Sizes and times prove too little.
 
-// keepsShards reports whether there can be a finished shard while another is not.
-func (p *Plan) keepsShards() bool { return len(p.shards) > 1 && !p.options.DryRun }
-
-// settings spells all that decides a shard's content and outcome, besides its samples.
-func (p *Plan) settings() string {
-	if !p.keepsShards() {
-		return ""
+// resumeKey spells the options that decide a shard's content.
+func (o *Options) resumeKey() string {
+	var charset []string
+	if o.Charset != nil {
+		charset = o.Charset.Symbols()
 	}
-	o := &p.options
-	return fmt.Sprintf("%s %q %q %d %d %+v %d %q %t", o.Compression, o.Schema, o.Transform, o.Quality, o.Seed, o.Decoding, o.MaxRecordSize, p.charset, p.compares)
+	return fmt.Sprintf("%s %q %q %d %d %+v %d %q", o.Compression, o.Schema, o.Transform, o.Quality, o.Seed, o.Decoding, o.MaxRecordSize, charset)
 }
 
-// hashInput covers all of the sample as it was loaded, given the digest of its images. It is never 0.
-func (p *packer) hashInput(digest uint64) uint64 {
-	s, images := &p.sample, p.sample.Images
-	s.Images = nil
-	p.builder.Reset()
-	s.Write(&p.builder, p.listing.Schema())
-	s.Images, p.scratch = images, append(p.builder.Append(p.scratch[:0]), s.Text...)
-	return max(mix.Pair(digest, xxh3.Hash(p.scratch)), 1)
+func (s *stager) hashElsewhere() (hash uint64) {
+	for _, picture := range s.Elsewhere {
+		hash = mix.Pair(hash, picture)
+	}
+	return hash
 }
 
-func (p *Plan) keep(ctx context.Context, stage shard.Stage, written *Written) error {
-	if !p.keepsShards() || p.doomed.Load() {
+// keep gives a finished shard a receipt, whose note holds hashElsewhere, the inputs and the pictures.
+func (s *stager) keep(ctx context.Context, result *staged) error {
+	if !s.resumable || s.doomed.Load() {
 		return nil
 	}
-	note, _ := binary.Append(nil, binary.LittleEndian, slices.Concat(written.inputs, written.Digests)) // Integers cannot fail.
-	written.inputs = nil
-	return stage.Keep(ctx, shard.Receipt{Entry: written.Entry, Note: note})
+	note, _ := binary.Append(nil, binary.LittleEndian, slices.Concat([]uint64{s.hashElsewhere()}, result.inputs, result.Pictures)) // Integers cannot fail.
+	result.inputs = nil
+	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: note})
 }
 
-func (p *Plan) reuse(ctx context.Context, stage shard.Stage, planned plannedShard) (_ Written, ok bool) {
-	if !p.keepsShards() {
-		return Written{}, false
+func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok bool) {
+	if !s.resumable {
+		return staged{}, false
 	}
-	receipt, ok := stage.Kept(ctx, planned.name)
+	receipt, ok := s.stage.Kept(ctx, planned.name)
 	count, hashes := len(planned.items), make([]uint64, len(receipt.Note)/8)
 	_, _ = binary.Decode(receipt.Note, binary.LittleEndian, hashes)
-	if p.compares {
+	if s.Compares {
 		count *= 2
 	}
-	if !ok || len(hashes) != count {
-		return Written{}, false
+	if !ok || len(hashes) != 1+count || hashes[0] != s.hashElsewhere() {
+		return staged{}, false
 	}
-	packer := <-p.packers
-	defer func() { p.packers <- packer }()
-	written := Written{Entry: receipt.Entry, Digests: hashes[len(planned.items):], Reused: true}
+	p := s.borrow()
+	defer s.giveBack(p)
+	inputs, result := hashes[1:], staged{Entry: receipt.Entry, Pictures: hashes[1+len(planned.items):], Reused: true}
 	for n, item := range planned.items {
-		if hashes[n] == 0 { // It was bad. The report needs the cause again.
+		if inputs[n] == 0 { // It was bad. It must still be, and the report needs the cause.
 			one := chunk{items: []*source.Item{item}}
-			packer.pack(ctx, &one)
-			written.Problems, ok = append(written.Problems, one.problems...), len(one.problems) > 0
+			s.encodeChunk(ctx, p, &one)
+			result.Problems, ok = append(result.Problems, one.problems...), len(one.problems) > 0
 		} else {
-			ok = p.listing.Load(ctx, item, &packer.sample) == nil && packer.hashInput(digestOf(packer.sample.Images)) == hashes[n]
+			ok = p.load(ctx, item) == nil && p.hashLoaded() == inputs[n]
 		}
 		if !ok || ctx.Err() != nil {
-			return Written{}, false
+			return staged{}, false
 		}
 	}
-	p.done.Add(int64(len(planned.items)))
-	return written, true
+	s.done.Add(int64(len(planned.items)))
+	return result, true
 }

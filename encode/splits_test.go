@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,7 +126,7 @@ func TestCopiesAndGroupsStayInOneSplit(t *testing.T) {
 		if len(runs) > 1 {
 			set.pack(first, runs[0])
 		}
-		assert.Empty(t, set.pack(all, runs[len(runs)-1]).Warnings, name)
+		assert.Empty(t, set.pack(all, runs[len(runs)-1]).Copies, name)
 		places := set.places()
 		for n := range 20 {
 			want := places[fmt.Sprintf("cat/p%d_a.png", n)].split
@@ -142,7 +143,7 @@ func TestAnAppendedCopyJoinsItsOriginalThatLeftTheSource(t *testing.T) {
 		require.NoError(t, err)
 		set := newSet(t, source.Options{})
 		set.pack(numbered("cat/%d.png", 0, 20), encode.Options{Shares: fifths, Transform: steps})
-		assert.Empty(t, set.pack(numbered("cat/copy%d.png", 0, 20), encode.Options{Shares: fifths, Transform: steps, Append: true, Seed: 1}).Warnings, pipeline)
+		assert.Empty(t, set.pack(numbered("cat/copy%d.png", 0, 20), encode.Options{Shares: fifths, Transform: steps, Append: true, Seed: 1}).Copies, pipeline)
 		places := set.places()
 		for n := range 20 {
 			assert.Equal(t, places[fmt.Sprintf("cat/%d.png", n)], places[fmt.Sprintf("cat/copy%d.png", n)], pipeline)
@@ -150,18 +151,60 @@ func TestAnAppendedCopyJoinsItsOriginalThatLeftTheSource(t *testing.T) {
 	}
 }
 
-func TestGivenSplitsAreKeptAndTheirOverlapIsReported(t *testing.T) {
-	set := newSet(t, source.Options{GroupPattern: `/(.)\d+\.png`})
-	files := merged(numbered("train/cat/a%d.png", 0, 2), numbered("train/cat/b%d.png", 2, 4), numbered("test/cat/c%d.png", 0, 1), numbered("test/cat/b%d.png", 9, 10))
-	report := set.pack(files, encode.Options{})
-	require.Len(t, report.Warnings, 2)
-	assert.ErrorContains(t, report.Warnings[0], "it is in train, and the same image is in test as test/cat/c0.png")
-	assert.ErrorContains(t, report.Warnings[1], "its group b is in several splits: test, train")
-
-	_, err := set.try(files, encode.Options{Shares: fifths, Overwrite: true})
+func TestSharesDivideOnlyTheSourcesTrainSplit(t *testing.T) {
+	set, files := newSet(t, source.Options{}), merged(numbered("train/cat/%d.png", 0, 4), numbered("test/cat/%d.png", 4, 6))
+	_, err := set.try(files, encode.Options{Shares: fifths})
 	assert.ErrorContains(t, err, "the source has its own splits")
-	set.pack(files, encode.Options{Shares: encode.Shares{"train": 0.5, "val": 0.5}, Overwrite: true})
+	set.pack(files, encode.Options{Shares: encode.Shares{"train": 0.5, "val": 0.5}})
 	assert.Equal(t, map[placed]int{{"train", 0}: 2, {"val", 0}: 2, {"test", 0}: 2}, set.counts())
+}
+
+func TestAPictureStaysInOneSplit(t *testing.T) {
+	files := merged(numbered("train/cat/%d.png", 0, 10), numbered("val/cat/%d.png", 9, 13), numbered("test/cat/%d.png", 12, 15), numbered("train/cat/twin%d.png", 0, 1))
+	for _, steps := range []string{"", "random-crop=3"} {
+		set := newSet(t, source.Options{})
+		report := set.pack(files, encode.Options{Transform: pipeline(t, steps)})
+		require.Len(t, report.Copies, 2)
+		assert.ErrorContains(t, report.Copies[0], "left out of val, since the same picture is in test as test/cat/12.png")
+		assert.ErrorContains(t, report.Copies[1], "left out of train, since the same picture is in val as val/cat/9.png")
+		assert.Equal(t, map[placed]int{{"train", 0}: 10, {"val", 0}: 3, {"test", 0}: 3}, set.counts())
+
+		assert.Empty(t, set.pack(files, encode.Options{Overwrite: true, AllowOverlap: true}).Copies)
+		assert.Len(t, set.places(), len(files))
+	}
+}
+
+func TestAnAddedSplitLeavesOutThePicturesOfTheSet(t *testing.T) {
+	set := newSet(t, source.Options{})
+	set.pack(numbered("cat/%d.png", 0, 10), encode.Options{})
+	_, err := set.try(numbered("cat/t%d.png", 7, 11), encode.Options{Name: "test"})
+	assert.ErrorContains(t, err, "most pictures for the split test are in another split too (3 of 4): if that is meant, pass Options.AllowOverlap")
+	assert.ErrorContains(t, set.pack(numbered("cat/t%d.png", 9, 13), encode.Options{Name: "test"}).Copies, "in train as cat/9.png")
+	assert.Equal(t, map[placed]int{{"train", 0}: 10, {"test", 0}: 3}, set.counts())
+}
+
+func TestAppendingASourceWithCopiesAgainAddsNothing(t *testing.T) {
+	set, files := newSet(t, source.Options{}), merged(numbered("train/cat/%d.png", 0, 4), numbered("test/cat/%d.png", 3, 6))
+	set.pack(files, encode.Options{})
+	report := set.pack(files, encode.Options{Append: true})
+	assert.Equal(t, []int{0, 6, 1}, []int{int(report.Records), report.Repeated, len(report.Copies)})
+}
+
+func TestAGroupInTwoSplitsIsRefused(t *testing.T) {
+	set := newSet(t, source.Options{GroupPattern: `/(.)\d+\.png`})
+	train, test := numbered("train/cat/b%d.png", 0, 2), numbered("test/cat/b%d.png", 2, 4)
+	_, err := set.try(merged(train, test), encode.Options{SkipBad: true})
+	assert.ErrorContains(t, err, "it is in train, and its group b is in test")
+	set.pack(train, encode.Options{})
+	_, err = set.try(test, encode.Options{Append: true})
+	assert.ErrorContains(t, err, "it is in test, and its group b is in train")
+	assert.EqualValues(t, 2, set.pack(test, encode.Options{Append: true, AllowOverlap: true}).Records)
+}
+
+func TestASplitOfOnlyBadSamplesIsRefused(t *testing.T) {
+	files := merged(numbered("train/cat/%d.png", 0, 2), fixture.Files{"test/cat/0.png": nil})
+	_, err := newSet(t, source.Options{}).try(files, encode.Options{SkipBad: true})
+	assert.ErrorContains(t, err, "every sample of the split test is bad")
 }
 
 func TestTooFewGroupsCannotMakeSplits(t *testing.T) {
@@ -188,7 +231,7 @@ func TestAppendLeavesOldShardsAndIDsAsTheyAre(t *testing.T) {
 
 	assert.Equal(t, 10, set.pack(first, encode.Options{Append: true}).Repeated)
 	_, err := set.try(more, encode.Options{Append: true, Shares: fifths})
-	assert.ErrorContains(t, err, `its classes lack "cat": pass --allow-new-labels`)
+	assert.ErrorContains(t, err, `its classes lack "cat": pass Options.AllowNewLabels`)
 	options := encode.Options{Append: true, Shares: fifths, AllowNewLabels: true, DryRun: true}
 	rehearsed := set.pack(more, options)
 	require.Equal(t, before, fixture.Read(t, set.folder))
@@ -215,28 +258,64 @@ func TestNewCharactersTakeTheNextIDs(t *testing.T) {
 	assert.Equal(t, []string{"b", "d", "a", "c"}, set.pack(numbered("cab%d.png", 2, 3), encode.Options{Append: true, AllowNewLabels: true}).Manifest.Charset)
 }
 
-func TestAppendSaysWhatItCannotTakeIn(t *testing.T) {
-	set := newSet(t, source.Options{})
-	set.pack(numbered("dog/%d.png", 0, 1), encode.Options{})
-	assert.ErrorContains(t, set.pack(fixture.Files{"dog/0.png": fixture.PNG(9, 9, 0)}, encode.Options{Append: true}).Warnings, "another label or file under this key")
-	set.layout.LabelKind = schema.Text
-	_, err := set.try(numbered("dog/%d.png", 1, 2), encode.Options{Append: true})
-	assert.ErrorContains(t, err, "give the flags that it was packed with")
+func TestAKnownKeyWithOtherContentIsAClash(t *testing.T) {
+	version := func(picture int, row string) fixture.Files {
+		return fixture.Files{"0.png": fixture.PNG(4, 4, picture), "1.png": fixture.PNG(4, 4, 9), "rows.csv": []byte("path,label,age\n1.png,b,1\n0.png," + row)}
+	}
+	for _, steps := range []string{"", "random-crop=3"} {
+		set := newSet(t, source.Options{Table: "rows.csv", LabelKind: schema.Class, Columns: []source.Column{{Name: "age", Type: source.Int}}})
+		options := encode.Options{Append: true, Transform: pipeline(t, steps)}
+		set.pack(version(0, "a,7"), options)
+		before := fixture.Read(t, set.folder)
+		assert.Equal(t, 2, set.pack(version(0, "a,7"), options).Repeated)
+		for _, changed := range []fixture.Files{version(1, "a,7"), version(0, "b,7"), version(0, "c,7"), version(0, "a,8")} {
+			report, err := set.try(changed, options)
+			assert.ErrorContains(t, err, "0.png: the split train has another picture, label or field under this key: pass Options.KeyPrefix")
+			assert.Equal(t, 1, report.Repeated)
+		}
+		require.Equal(t, before, fixture.Read(t, set.folder))
+
+		options.KeyPrefix = "second/"
+		assert.EqualValues(t, 2, set.pack(version(1, "a,7"), options).Records)
+		assert.Equal(t, 2, set.pack(version(1, "a,7"), options).Repeated)
+		assert.ElementsMatch(t, []string{"0.png", "1.png", "second/0.png", "second/1.png"}, slices.Collect(maps.Keys(set.places())))
+	}
 }
 
-func TestOverwriteSaysWhenIDsChange(t *testing.T) {
+func TestAppendRefusesOtherFeatures(t *testing.T) {
+	set := newSet(t, source.Options{})
+	set.pack(numbered("dog/%d.png", 0, 1), encode.Options{})
+	set.layout.LabelKind = schema.Text
+	_, err := set.try(numbered("dog/%d.png", 1, 2), encode.Options{Append: true})
+	assert.ErrorContains(t, err, "give the options that it was packed with")
+}
+
+func TestOverwriteChangesIDsOnlyOnRequest(t *testing.T) {
 	set, dogs := newSet(t, source.Options{}), numbered("dog/%d.png", 0, 1)
 	set.pack(dogs, encode.Options{})
 	assert.Empty(t, set.pack(merged(dogs, numbered("eel/%d.png", 1, 2)), encode.Options{Overwrite: true}).Warnings)
+	withCats := merged(dogs, numbered("cat/%d.png", 1, 2))
 	for _, dryRun := range []bool{true, false} {
-		report := set.pack(merged(dogs, numbered("cat/%d.png", 1, 2)), encode.Options{Overwrite: true, DryRun: dryRun})
+		_, err := set.try(withCats, encode.Options{Overwrite: true, DryRun: dryRun})
+		assert.ErrorContains(t, err, `"dog" from 0 to 1: give the old order, or pass Options.AllowNewIDs`)
+		report := set.pack(withCats, encode.Options{Overwrite: true, DryRun: dryRun, AllowNewIDs: true})
 		assert.ErrorContains(t, report.Warnings, `"dog" from 0 to 1, "eel" (1) is gone`)
 	}
 }
 
-func TestClassesThatLookAlikeAreReported(t *testing.T) {
+func TestClassesThatLookAlikeAreRefused(t *testing.T) {
 	set := newSet(t, source.Options{LabelPattern: `^[^_]+`, LabelKind: schema.Class})
-	report := set.pack(merged(numbered("Cat_%d.png", 0, 1), numbered("cat_%d.png", 1, 2), numbered("A_%d.png", 2, 3), numbered("a_%d.png", 3, 4)), encode.Options{})
-	require.Len(t, report.Warnings, 1)
-	assert.ErrorContains(t, report.Warnings, `both "Cat" and "cat"`)
+	set.pack(merged(numbered("Cat_%d.png", 0, 1), numbered("A_%d.png", 2, 3), numbered("a_%d.png", 3, 4)), encode.Options{})
+	options := encode.Options{Append: true, AllowNewLabels: true}
+	_, err := set.try(numbered("cat_%d.png", 1, 2), options)
+	assert.ErrorContains(t, err, `both the classes "Cat" and "cat"`)
+	options.AllowSimilarClasses = true
+	assert.Equal(t, []string{"A", "Cat", "a", "cat"}, set.pack(numbered("cat_%d.png", 1, 2), options).Manifest.Classes)
+	assert.EqualValues(t, 1, set.pack(numbered("cat_%d.png", 4, 5), encode.Options{Append: true}).Records, "the set has both already")
+}
+
+func pipeline(t *testing.T, steps string) transform.Pipeline {
+	parsed, err := transform.Parse(steps)
+	require.NoError(t, err)
+	return parsed
 }

@@ -8,34 +8,33 @@ import (
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"
 )
 
 // transform replaces the sample's images with what the pipeline makes of them.
-func (p *packer) transform() error {
-	if p.pixels == nil {
-		p.pixels = p.pipeline.NewWorker()
+func (e *encoder) transform(s *source.Loaded) error {
+	if e.pixels == nil {
+		e.pixels = e.pipeline.NewWorker()
 	}
-	s, job := &p.sample, &p.job
-	p.stored = p.stored[:0]
+	job := &e.job
+	e.stored = e.stored[:0]
 	for i := range s.Images {
 		// The slices of a volume share a seed, and so their random choices.
-		job.Encoded, job.Seed, job.Boxes = s.Images[i:i+1], mix.Pair(p.options.Seed, xxh3.Hash(s.Key)), job.Boxes[:0]
+		job.Encoded, job.Seed, job.Boxes = s.Images[i:i+1], mix.Pair(e.Seed, xxh3.Hash(s.Key)), job.Boxes[:0]
 		for box := range boxesOn(&s.Sample, i) {
 			job.Boxes = append(job.Boxes, transform.Box{X: box[0], Y: box[1], Width: box[2], Height: box[3]})
 		}
-		start, err := len(p.stored), p.pixels.Image(job)
+		start, err := len(e.stored), e.pixels.Image(job)
 		if err == nil {
-			p.stored, err = p.encoder.Append(p.stored, &job.Image, codec.Sniff(s.Images[i]), p.options.Quality)
+			header, _ := codec.ReadHeader(s.Images[i])
+			e.stored, err = e.files.AppendLike(e.stored, &job.Image, header, e.Quality)
 		}
 		if err != nil {
 			return s.InImage(i, err)
 		}
-		s.Images[i] = p.stored[start:]
+		s.Images[i] = e.stored[start:]
 		moveBoxes(&s.Sample, i, job.Boxes)
-	}
-	if p.hashesStored {
-		p.digest = digestOf(s.Images)
 	}
 	return nil
 }

@@ -14,9 +14,10 @@ import (
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // The default runner.
 
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/store"
 )
 
 // Cluster is a cluster.Cluster that runs each job as a Beam pipeline. The zero
@@ -52,7 +53,7 @@ func (c Cluster) Run(ctx context.Context, job cluster.Job) error {
 	if err := c.Check(); err != nil || job.Tasks == 0 {
 		return err
 	}
-	box := mailbox(store.Join(cmp.Or(c.WorkFolder, os.TempDir()), "tfshard-job-"+rand.Text()))
+	box := mailbox(address.Join(cmp.Or(c.WorkFolder, os.TempDir()), "tfshard-job-"+rand.Text()))
 	defer box.remove(context.WithoutCancel(ctx))
 	if err := box.post(ctx, job); err != nil {
 		return err
@@ -73,25 +74,25 @@ const sharedName, failureName = "shared", "failure"
 func taskName(i int) string   { return fmt.Sprint(i, ".task") }
 func resultName(i int) string { return fmt.Sprint(i, ".result") }
 
-func (m mailbox) path(name string) string { return store.Join(string(m), name) }
+func (m mailbox) path(name string) string { return address.Join(string(m), name) }
 
 func (m mailbox) read(ctx context.Context, name string) ([]byte, error) {
-	return store.AppendFile(ctx, files, nil, m.path(name))
+	return fileio.AppendFile(ctx, files, nil, m.path(name))
 }
 
 // write shows readers all of the content or none, whoever else writes it.
 func (m mailbox) write(ctx context.Context, name string, content []byte) error {
-	if store.IsURL(string(m)) { // An upload is like that.
-		return store.WriteFile(ctx, files, m.path(name), content)
+	if address.IsURL(string(m)) { // An upload is like that.
+		return fileio.WriteFile(ctx, files, m.path(name), content)
 	}
-	return store.ReplaceFile(ctx, files, m.path(name), m.path(rand.Text()), content)
+	return fileio.PublishVia(ctx, files, m.path(name), m.path(rand.Text()), fileio.Bytes(content))
 }
 
 func (m mailbox) post(ctx context.Context, job cluster.Job) error {
 	if err := files.MakeFolder(ctx, string(m)); err != nil {
 		return err
 	}
-	if err := store.WriteFile(ctx, files, m.path(sharedName), job.Shared); err != nil {
+	if err := fileio.WriteFile(ctx, files, m.path(sharedName), job.Shared); err != nil {
 		return err
 	}
 	return pool.Each(ctx, inFlight, job.Tasks, func(ctx context.Context, _, i int) error {
@@ -99,7 +100,7 @@ func (m mailbox) post(ctx context.Context, job cluster.Job) error {
 		if err != nil {
 			return err
 		}
-		return store.WriteFile(ctx, files, m.path(taskName(i)), task)
+		return fileio.WriteFile(ctx, files, m.path(taskName(i)), task)
 	})
 }
 
@@ -148,5 +149,5 @@ func (m mailbox) failure(ctx context.Context) error {
 
 // remove also stops a job that is still running, as its tasks are then gone.
 func (m mailbox) remove(ctx context.Context) {
-	_ = retry(ctx, func() error { return store.RemoveAll(ctx, files, string(m)) }) // Only temporary files are at stake.
+	_ = retry(ctx, func() error { return fileio.RemoveAll(ctx, files, string(m)) }) // Only temporary files are at stake.
 }

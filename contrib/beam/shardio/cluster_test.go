@@ -17,11 +17,12 @@ import (
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/source"
-	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/store/cloud"
 )
 
@@ -44,7 +45,7 @@ func replacePackWork(t *testing.T, work cluster.Work) {
 func TestPackAndVerifyInS3WithATaskThatFailsOnce(t *testing.T) {
 	var uploads atomic.Int64
 	cloud.Register(cloud.Options{S3Endpoint: cloudtest.Proxy(t, cloudtest.S3.Endpoint(t), func(r *http.Request) cloudtest.Fault {
-		isShard := strings.HasPrefix(store.Base(r.URL.Path), "train-00002-") && strings.HasSuffix(store.Dir(r.URL.Path), ".tfshard-stage")
+		isShard := strings.HasPrefix(address.Base(r.URL.Path), "train-00002-") && strings.HasSuffix(address.Dir(r.URL.Path), ".tfshard-stage")
 		if r.Method == http.MethodPut && isShard && uploads.Add(1) == 1 {
 			return cloudtest.Forbidden // Which the store itself does not try again.
 		}
@@ -58,7 +59,7 @@ func TestPackAndVerifyInS3WithATaskThatFailsOnce(t *testing.T) {
 	})
 	images, from, to, on := photos(20), cloudtest.S3.Folder(t), cloudtest.S3.Folder(t), Cluster{WorkFolder: cloudtest.S3.Folder(t)}
 	for name, content := range images {
-		require.NoError(t, store.WriteFile(t.Context(), files, store.Join(from, name), content))
+		require.NoError(t, fileio.WriteFile(t.Context(), files, address.Join(from, name), content))
 	}
 
 	require.NoError(t, pack(t.Context(), from, to, on))

@@ -53,7 +53,7 @@ type found struct {
 }
 
 func (f found) shard() (*shard.Shard, error) {
-	var ref shard.Ref
+	var ref shard.Shard
 	err := wire.Unmarshal(f.Ref, &ref)
 	return ref.In(files), err
 }
@@ -69,7 +69,7 @@ func (f *findFn) ProcessElement(ctx context.Context, _ []byte, emit func(found))
 		return err
 	}
 	for _, s := range set.Shards {
-		ref, err := wire.Marshal(s.Ref())
+		ref, err := wire.Marshal(s)
 		if err != nil {
 			return err
 		}

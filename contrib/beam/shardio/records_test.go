@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/wire"
@@ -29,7 +30,7 @@ func payloads(count int) (all [][]byte) {
 
 func published(t *testing.T, compression record.Compression, records [][]byte) string {
 	folder := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, shard.Manifest{}, compression, records))
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{}, compression, records))
 	return folder
 }
 
@@ -62,7 +63,7 @@ func TestWriteThenRead(t *testing.T) {
 func TestWriteReplacesASetOnlyWithLeave(t *testing.T) {
 	folder := published(t, record.None, payloads(5))
 	before := contentOf(t, folder)
-	require.ErrorContains(t, write(t, folder, WriteOptions{}, payloads(9)), shard.ErrExists.Error())
+	require.ErrorContains(t, write(t, folder, WriteOptions{}, payloads(9)), publishing.ErrExists.Error())
 	require.ErrorContains(t, write(t, folder, WriteOptions{Overwrite: true}, [][]byte{}), errNoRecords.Error())
 	assert.Equal(t, before, contentOf(t, folder))
 

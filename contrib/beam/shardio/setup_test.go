@@ -10,8 +10,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
-	"github.com/tfshard/tfshard/store"
 	_ "github.com/tfshard/tfshard/store/cloud"
 )
 
@@ -44,14 +45,14 @@ func contentOf(t *testing.T, folder string) fixture.Files {
 			break
 		}
 		require.NoError(t, err)
-		path := store.Join(folder, entry.Name())
+		path := address.Join(folder, entry.Name())
 		if entry.IsDir() {
 			for name, below := range contentOf(t, path) {
 				content[entry.Name()+"/"+name] = below
 			}
 			continue
 		}
-		content[entry.Name()], err = store.AppendFile(t.Context(), files, nil, path)
+		content[entry.Name()], err = fileio.AppendFile(t.Context(), files, nil, path)
 		require.NoError(t, err)
 	}
 	return content

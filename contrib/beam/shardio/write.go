@@ -15,6 +15,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/internal/wire"
 	"github.com/tfshard/tfshard/problem"
@@ -60,8 +62,8 @@ func Write(s beam.Scope, folder string, options WriteOptions, records beam.PColl
 	options.Split = cmp.Or(options.Split, splits.Default)
 	if err := splits.Check(options.Split); err != nil {
 		panic(err) // As Beam's transforms do with a wrong call.
-	} else if options.Shards < 0 || options.Shards > shard.MaxShards {
-		panic(problem.Optionf("the number of shards is %d, and must be from 1 to %d", options.Shards, shard.MaxShards))
+	} else if options.Shards < 0 || options.Shards > setfile.MaxShards {
+		panic(problem.Optionf("the number of shards is %d, and must be from 1 to %d", options.Shards, setfile.MaxShards))
 	}
 	set := target{folder, rand.Text(), options}
 	size := beam.Combine(s, add, beam.ParDo(s, sizeOf, records))
@@ -90,8 +92,8 @@ type target struct {
 	Options     WriteOptions
 }
 
-func (t target) begin(ctx context.Context, overwrite bool) (*shard.Draft, error) {
-	return shard.Begin(ctx, t.Folder, shard.DraftOptions{Overwrite: overwrite, Job: t.Job})
+func (t target) begin(ctx context.Context, overwrite bool) (*publishing.Draft, error) {
+	return publishing.Begin(ctx, t.Folder, publishing.Options{Overwrite: overwrite, Job: t.Job})
 }
 
 // beginFn makes the stage, and chooses the number of shards.
@@ -111,7 +113,7 @@ func (f *beginFn) ProcessElement(ctx context.Context, _ []byte, sizes func(*int6
 		return 0, err
 	}
 	draft.Leave()
-	return cmp.Or(f.Set.Options.Shards, int(min((size-1)/encode.DefaultShardSize+1, shard.MaxShards))), nil
+	return cmp.Or(f.Set.Options.Shards, int(min((size-1)/encode.DefaultShardSize+1, setfile.MaxShards))), nil
 }
 
 var errNoRecords = errors.New("there are no records to write")
@@ -131,8 +133,8 @@ func (f *stageFn) ProcessElement(ctx context.Context, number int, next func(*[]b
 	slices.SortFunc(all, func(a, b hashed) int { return cmp.Or(cmp.Compare(a.hash, b.hash), bytes.Compare(a.payload, b.payload)) })
 	var entry shard.Entry
 	err := retry(ctx, func() (err error) {
-		name := shard.AttemptName(fmt.Sprintf("%05d", number))
-		entry, err = shard.StageOf(files, f.Set.Folder).Write(ctx, name, f.Set.Options.Compression, func(add func([]byte) error) (err error) {
+		name := publishing.AttemptName(fmt.Sprintf("%05d", number))
+		entry, err = publishing.StageOf(files, f.Set.Folder).Write(ctx, name, f.Set.Options.Compression, func(add func([]byte) error) (err error) {
 			for i := 0; i < len(all) && err == nil; i++ {
 				err = add(all[i].payload)
 			}
@@ -182,7 +184,7 @@ func (f *commitFn) commit(ctx context.Context, attempts []shard.Entry) error {
 	options := f.Set.Options
 	split := shard.Split{Name: options.Split, Shards: slices.Clone(attempts)}
 	for i := range split.Shards {
-		draft.Accept(&split.Shards[i], shard.Name(split.Name, i, len(split.Shards)))
+		draft.Accept(&split.Shards[i], setfile.ShardName(split.Name, i, len(split.Shards)))
 	}
 	defer draft.Close()
 	if err = draft.Commit(ctx, &shard.Manifest{Classes: options.Classes, Charset: options.Charset, Splits: []shard.Split{split}}); err != nil {

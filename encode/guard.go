@@ -1,0 +1,100 @@
+package encode
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// guard keeps each picture and each group in one split, so that no model is scored on what it was trained on.
+// Splits are written one after another, in the order of byPrecedence, and a picture stays in the first that has it.
+type guard struct {
+	off      bool
+	pictures []placement // Sorted by picture up to settled.
+	settled  int
+	groups   map[string][]string // The splits of each group.
+}
+
+// placement says where a picture is. The key may be unknown.
+type placement struct {
+	picture    uint64
+	split, key string
+}
+
+// byPrecedence puts test first and train last, so that a copy leaves the split that misses it least.
+func byPrecedence(a, b string) int {
+	rank := map[string]int{"test": -1, splits.Default: 1}
+	return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
+}
+
+// addPicture records a picture for the splits that are written later. The picture 0 stands for none.
+func (g *guard) addPicture(picture uint64, split, key string) {
+	if !g.off && picture != 0 {
+		g.pictures = append(g.pictures, placement{picture, split, key})
+	}
+}
+
+// settle makes the recorded pictures count for checkPicture.
+func (g *guard) settle() {
+	slices.SortStableFunc(g.pictures, func(a, b placement) int { return cmp.Compare(a.picture, b.picture) })
+	g.settled = len(g.pictures)
+}
+
+// picturesOutside settles the recorded pictures, and returns those of the other splits in order.
+func (g *guard) picturesOutside(split string) (pictures []uint64) {
+	g.settle()
+	for _, placed := range g.pictures {
+		if placed.split != split {
+			pictures = append(pictures, placed.picture)
+		}
+	}
+	return pictures
+}
+
+// otherPlace returns where a split other than the given one has a picture, or nil.
+func (g *guard) otherPlace(picture uint64, split string) *placement {
+	known := g.pictures[:g.settled]
+	i, _ := slices.BinarySearchFunc(known, picture, func(p placement, picture uint64) int { return cmp.Compare(p.picture, picture) })
+	for ; i < len(known) && known[i].picture == picture; i++ {
+		if known[i].split != split {
+			return &known[i]
+		}
+	}
+	return nil
+}
+
+// checkPicture says why a picture is left out of a split, or returns nil.
+func (g *guard) checkPicture(picture uint64, split string) error {
+	other := g.otherPlace(picture, split)
+	if other == nil {
+		return nil
+	}
+	where := other.split
+	if other.key != "" {
+		where = fmt.Sprintf("%s as %s", other.split, other.key)
+	}
+	return problem.Errorf("left out of %s, since the same picture is in %s", split, where)
+}
+
+func (g *guard) addGroup(group, split string) {
+	if g.groups == nil {
+		g.groups = map[string][]string{}
+	}
+	if group != "" && !slices.Contains(g.groups[group], split) {
+		g.groups[group] = append(g.groups[group], split)
+	}
+}
+
+// claimGroup is addGroup, but refuses a group that another split has.
+func (g *guard) claimGroup(group, split string) error {
+	if known := g.groups[group]; !g.off && len(known) > 0 && !slices.Contains(known, split) {
+		return problem.Errorf("it is in %s, and its group %s is in %s: keep each group in one split or, if this is meant, pass {Options.AllowOverlap}",
+			split, group, human.List(known))
+	}
+	g.addGroup(group, split)
+	return nil
+}

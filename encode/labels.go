@@ -1,0 +1,149 @@
+package encode
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
+)
+
+// numberLabels settles the classes and the charset, and describes the set. The base's keep their ids.
+func (p *plan) numberLabels() (_ *shard.Manifest, err error) {
+	to := p.target
+	if to.Schema == schema.ImageNet {
+		p.listing.KeepIDs([]string{background}, nil)
+	}
+	if to.base.exists() {
+		p.listing.KeepIDs(to.base.manifest.Classes, to.base.manifest.FeatureClasses)
+	}
+	manifest := &shard.Manifest{
+		Features: p.features(), Classes: p.listing.Classes(), FeatureClasses: p.listing.FeatureClasses(),
+		Schema: string(to.Schema), Transform: to.Transform.String(),
+	}
+	manifest.Charset, err = to.charsetFor(p.listing.Characters())
+	return manifest, err
+}
+
+// charsetFor returns the set's charset, given the sorted characters of the new labels.
+func (t *target) charsetFor(used []string) ([]string, error) {
+	var old []string
+	if t.base.exists() {
+		old = t.base.manifest.Charset
+	}
+	if t.Charset != nil {
+		given := t.Charset.Symbols()
+		if len(given) < len(old) || !slices.Equal(given[:len(old)], old) {
+			return nil, problem.Optionf("{Options.Charset} would change the ids of the characters in %s: leave it out", t.folder)
+		}
+		return given, nil
+	} else if len(old) == 0 {
+		return used, nil
+	}
+	known, err := label.NewCharsetOf(old, label.Options{})
+	if err != nil {
+		return nil, problem.InFile(t.folder, err)
+	}
+	return slices.Concat(old, slices.DeleteFunc(used, func(character string) bool {
+		_, err := known.Append(nil, []byte(character))
+		return err == nil
+	})), nil
+}
+
+// checkLabels refuses the classes and characters that the base lacks, and new classes that look like others.
+func (t *target) checkLabels(next *shard.Manifest, origin string) error {
+	var was map[string][]string
+	if t.base.exists() {
+		was = numberings(t.base.manifest)
+	}
+	now := numberings(next)
+	for _, what := range slices.Sorted(maps.Keys(now)) {
+		names, known := now[what], min(len(was[what]), len(now[what]))
+		if known < len(names) && t.base.exists() && !t.AllowNewLabels {
+			return problem.InFilef(t.folder, "its %s lack %s: pass {Options.AllowNewLabels} to give them the next ids", what, human.List(quoted(names[known:])))
+		}
+		seen := spellings{}
+		for id := 0; id < len(names) && what != characters && !t.AllowSimilarClasses; id++ {
+			if err := seen.add(names[id]); err != nil && id >= known {
+				return problem.InFile(origin, err)
+			}
+		}
+	}
+	return nil
+}
+
+// spellings finds classes that may be one, typed in two ways. It holds each class under its plainest spelling.
+type spellings map[string]string
+
+// add refuses a class that differs from an earlier one only in letter case, spacing or a final dot.
+// Single letters pass, since A and a often are two classes.
+func (s spellings) add(class string) error {
+	plain := strings.Join(strings.Fields(strings.TrimRight(strings.ToLower(norm.NFKC.String(class)), ".")), " ")
+	if other, seen := s[plain]; seen && other != class && utf8.RuneCountInString(plain) > 1 {
+		return problem.Errorf("there are both the classes %q and %q: spell them alike if they are one, or pass {Options.AllowSimilarClasses}", other, class)
+	}
+	s[plain] = class
+	return nil
+}
+
+const characters = "characters"
+
+// numberings returns each list of names by id, under what a message calls it.
+func numberings(manifest *shard.Manifest) map[string][]string {
+	lists := map[string][]string{"classes": manifest.Classes, characters: manifest.Charset}
+	for feature, classes := range manifest.FeatureClasses {
+		lists["classes of "+feature] = classes
+	}
+	return lists
+}
+
+func quoted(names []string) (list []string) {
+	for _, name := range names {
+		list = append(list, strconv.Quote(name))
+	}
+	return list
+}
+
+// checkIDs refuses to replace a set by one that gives a class or a character another id,
+// since a model that was trained on the old set would misread the new one.
+func (t *target) checkIDs(next *shard.Manifest) error {
+	if t.previous == nil {
+		return nil
+	}
+	was, now := numberings(t.previous), numberings(next)
+	for _, what := range slices.Sorted(maps.Keys(was)) {
+		moved, gone := changedIDs(was[what], now[what])
+		if len(moved) > 0 && !t.AllowNewIDs {
+			return problem.InFilef(t.folder, "the ids of its %s would change, which breaks models trained on it: %s: "+
+				"give the old order, or pass {Options.AllowNewIDs}", what, human.List(moved))
+		} else if changes := slices.Concat(moved, gone); len(changes) > 0 {
+			t.report.Warnings = append(t.report.Warnings, problem.InFilef(t.folder, "the ids of its %s change: %s", what, human.List(changes)))
+		}
+	}
+	return nil
+}
+
+// changedIDs describes the names that have another id now, and those that have none.
+func changedIDs(was, now []string) (moved, gone []string) {
+	ids := map[string]int{}
+	for id, name := range now {
+		ids[name] = id
+	}
+	for id, name := range was {
+		if newID, kept := ids[name]; !kept {
+			gone = append(gone, fmt.Sprintf("%q (%d) is gone", name, id))
+		} else if id >= len(now) || now[id] != name {
+			moved = append(moved, fmt.Sprintf("%q from %d to %d", name, id, newID))
+		}
+	}
+	return moved, gone
+}

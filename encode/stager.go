@@ -1,0 +1,197 @@
+package encode
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
+)
+
+// stager writes planned shards to the stage, in this process or on a cluster's worker.
+type stager struct {
+	*crew
+	comparison
+	stage     *publishing.Stage // Nil in a dry run.
+	resumable bool              // Finished shards get receipts, for the rerun after a kill.
+	doomed    atomic.Bool       // Nothing will be published, so samples are only checked.
+	chunks    pool.FreeList[chunk]
+	done      progress.Counter
+}
+
+// comparison says how a stager finds the copies of pictures in other splits.
+type comparison struct {
+	Compares bool
+	// AsStored hashes pictures after the transform, since that is all that is known of a set which is added to.
+	AsStored bool
+	// Elsewhere has the sorted hashes of the pictures to leave out.
+	Elsewhere []uint64
+}
+
+// staged is the outcome of one shard. Bad samples and copies only shorten it.
+type staged struct {
+	Entry    shard.Entry
+	Problems problem.List
+	// Pictures has a hash for each planned sample, or 0 for a bad one, if splits are compared.
+	Pictures []uint64
+	Reused   bool
+
+	inputs []uint64 // Like Pictures, but of all that was loaded, if the stager is resumable.
+}
+
+// chunk is a run of a shard's samples that one packer encodes.
+type chunk struct {
+	items            []*source.Item
+	records          []byte // End to end.
+	ends             []int
+	pictures, inputs []uint64
+	problems         problem.List
+}
+
+func (p *plan) newStager() *stager {
+	to := p.target
+	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares, AsStored: to.base.exists()}}
+	s.resumable = !to.DryRun && (len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1)
+	s.done.Report, s.done.Total = to.Progress, int64(len(p.listing.Items))
+	s.doomed.Store(len(to.report.Problems) > 0 && !to.SkipBad)
+	return s
+}
+
+// stageShard is safe for concurrent use. It is told how many shards are staged at once.
+func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce int) (result staged, err error) {
+	if kept, ok := s.reuse(ctx, planned); ok {
+		return kept, nil
+	}
+	result.Entry, err = writeShard(ctx, s.stage, planned.name, s.format.Compression, func(add func([]byte) error) error {
+		return s.fill(ctx, planned.items, atOnce, &result, add)
+	})
+	if err == nil {
+		err = s.keep(ctx, &result)
+	}
+	return result, err
+}
+
+// writeShard stages a shard. With no stage it only measures it, before compression.
+func writeShard(ctx context.Context, stage *publishing.Stage, name string, compression record.Compression, fill func(add func([]byte) error) error) (shard.Entry, error) {
+	if stage != nil {
+		return stage.Write(ctx, name, compression, fill)
+	}
+	entry := shard.Entry{Name: name}
+	err := fill(func(payload []byte) error {
+		entry.Records, entry.Bytes = entry.Records+1, entry.Bytes+int64(len(payload))+record.Overhead
+		return nil
+	})
+	return entry, err
+}
+
+// fill encodes chunks of the items in parallel, and adds their records in order.
+func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, result *staged, add func([]byte) error) error {
+	return pool.Ordered[*chunk]{
+		Workers: min(cap(s.idle), 2*cap(s.idle)/atOnce),
+		Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
+			for len(items) > 0 && err == nil {
+				next, n := s.chunks.Get(), chunkLength(items)
+				next.items, items = items[:n], items[n:]
+				err = submit(next)
+			}
+			return err
+		},
+		Work: func(ctx context.Context, _ int, c *chunk) {
+			p := s.borrow()
+			s.encodeChunk(ctx, p, c)
+			s.giveBack(p)
+		},
+		Consume: func(c *chunk) error {
+			defer s.chunks.Put(c)
+			if last := len(c.problems) - 1; last >= 0 && errors.Is(c.problems[last], store.ErrUnavailable) {
+				return c.problems[last]
+			}
+			result.Problems = append(result.Problems, c.problems...)
+			result.Pictures, result.inputs = append(result.Pictures, c.pictures...), append(result.inputs, c.inputs...)
+			s.done.Add(int64(len(c.items)))
+			return s.addChunk(c, add)
+		},
+	}.Run(ctx)
+}
+
+// chunkLength takes enough samples to be worth handing over, and few enough to bound the memory.
+func chunkLength(items []*source.Item) int {
+	const maxItems, enoughBytes = 64, 512 << 10
+	var size int64
+	for n, item := range items {
+		if n == maxItems || size >= enoughBytes {
+			return n
+		}
+		size += item.Size
+	}
+	return len(items)
+}
+
+func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
+	c.records, c.ends, c.pictures, c.inputs, c.problems = c.records[:0], c.ends[:0], c.pictures[:0], c.inputs[:0], nil
+	for _, item := range c.items {
+		picture, input, err := s.encodeItem(ctx, p, item, c)
+		if err != nil {
+			c.problems = append(c.problems, s.listing.Problem(item, err))
+		}
+		if errors.Is(err, store.ErrUnavailable) {
+			return
+		}
+		if s.Compares {
+			c.pictures = append(c.pictures, picture)
+		}
+		if s.resumable {
+			c.inputs = append(c.inputs, input)
+		}
+	}
+}
+
+// encodeItem adds an item's record to the chunk, unless another split has its picture. It returns the hashes that the stager needs.
+func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c *chunk) (picture, input uint64, err error) {
+	if err := p.load(ctx, item); err != nil {
+		return 0, 0, err
+	}
+	if s.Compares && !s.AsStored {
+		picture = hashPicture(p.sample.Images)
+	}
+	if s.resumable && p.pipeline != nil {
+		input = p.hashLoaded()
+	}
+	if err := p.prepare(&p.sample); err != nil {
+		return 0, 0, err
+	}
+	longer, err := p.appendRecord(c.records, &p.sample)
+	if err != nil {
+		return 0, 0, err
+	}
+	if s.Compares && s.AsStored {
+		picture = hashPicture(p.sample.Images)
+	}
+	if s.resumable && p.pipeline == nil {
+		input = xxh3.Hash(longer[len(c.records):])
+	}
+	if _, isCopy := slices.BinarySearch(s.Elsewhere, picture); !isCopy {
+		c.records, c.ends = longer, append(c.ends, len(longer))
+	}
+	return picture, input, nil
+}
+
+func (s *stager) addChunk(c *chunk, add func([]byte) error) (err error) {
+	if len(c.problems) > 0 && !s.format.SkipBad {
+		s.doomed.Store(true)
+	}
+	for i, start := 0, 0; i < len(c.ends) && err == nil && (s.stage == nil || !s.doomed.Load()); i++ {
+		err, start = add(c.records[start:c.ends[i]]), c.ends[i]
+	}
+	return err
+}
