@@ -102,8 +102,13 @@ func (Local) SyncFolder(_ context.Context, folder string) error {
 
 // Lock implements Store with a file, which unlock removes.
 func (Local) Lock(_ context.Context, path string) (func(), error) {
-	lock := flock.New(path)
+	// NFS locks only a file that is open for writing. A team-mate's file may be one that we can only read.
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 	held, err := lock.TryLock()
+	if errors.Is(err, fs.ErrPermission) {
+		lock = flock.New(path, flock.SetPermissions(0o666))
+		held, err = lock.TryLock()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,15 +9,18 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+
+	"github.com/tfshard/tfshard/problem"
 )
 
+// These errors are of the kind problem.IO.
 var (
 	// ErrLocked means that another writer holds a lock.
-	ErrLocked = errors.New("another writer is at work here")
-	// ErrChanged means that a file is no longer the one that was found.
-	ErrChanged = errors.New("the file changed after the data set was opened")
-	// ErrUnavailable is a failure of a remote store, which says nothing of the file. Such a sample is never skipped as bad.
-	ErrUnavailable = errors.New("the store is not available")
+	ErrLocked = problem.IO.Wrap(errors.New("another writer is at work here"))
+	// ErrChanged means that a file was replaced after it was found.
+	ErrChanged = problem.IO.Wrap(errors.New("the file changed after the data set was opened"))
+	// ErrUnavailable means that a remote store failed or refused. The file may be sound, so its sample is never skipped as bad.
+	ErrUnavailable = problem.IO.Wrap(errors.New("the store is not available"))
 )
 
 // Store is a tree of files. A missing file gives an error that is fs.ErrNotExist.
@@ -34,7 +37,7 @@ type Store interface {
 	Create(ctx context.Context, path string) (io.WriteCloser, error)
 	// MakeFolder makes a folder and its parents, unless it exists.
 	MakeFolder(ctx context.Context, path string) error
-	// Rename moves a file over any that is there, which gives way in one step.
+	// Rename moves a file, and replaces any file of that name in one step.
 	// In a bucket, a crash may leave the file under both names.
 	Rename(ctx context.Context, from, to string) error
 	// Remove removes a file or an empty folder.
@@ -45,8 +48,8 @@ type Store interface {
 	Lock(ctx context.Context, path string) (unlock func(), err error)
 }
 
-// File is an open file. If its name is given to another, it stays the same file
-// or fails with ErrChanged. One in a bucket can be read while Open's context lasts.
+// File is an open file. If it is replaced, reads give the old content or fail with
+// ErrChanged. A file in a bucket can be read until Open's context ends.
 type File interface {
 	io.ReaderAt
 	io.Closer

@@ -2,8 +2,6 @@
 package address
 
 import (
-	"errors"
-	"net/url"
 	"strings"
 )
 
@@ -23,17 +21,28 @@ func Parse(text string) (u URL, ok bool) {
 		return u, false
 	}
 	u.Scheme = strings.ToLower(scheme)
+	u.User = rest[:userLength(rest, u.IsWeb())]
+	rest = rest[len(u.User):]
 	if i := strings.IndexAny(rest, "?#"); i >= 0 && u.IsWeb() {
 		rest, u.Query = rest[:i], rest[i:]
 	}
-	first, _, _ := strings.Cut(rest, "/")
-	if !u.IsWeb() && strings.Contains(first, ":") {
-		first = rest // No bucket has a colon in its name, and a secret key may hold slashes.
-	}
-	u.User, rest = rest[:strings.LastIndex(first, "@")+1], rest[strings.LastIndex(first, "@")+1:]
 	u.Host, _, _ = strings.Cut(rest, "/")
 	u.Path = rest[len(u.Host):]
 	return u, true
+}
+
+// userLength returns the length of the user:password@ at the start of rest.
+func userLength(rest string, isWeb bool) int {
+	authority, _, _ := strings.Cut(rest, "/")
+	if i := strings.IndexAny(authority, "?#"); i >= 0 && isWeb {
+		authority = authority[:i]
+	}
+	// A colon that starts no port starts a password, which may hold an unescaped slash.
+	_, port, hasColon := strings.Cut(authority[strings.LastIndexAny(authority, "@]")+1:], ":")
+	if !isWeb && strings.Contains(authority, ":") || hasColon && strings.Trim(port, "0123456789") != "" {
+		authority = rest
+	}
+	return strings.LastIndex(authority, "@") + 1
 }
 
 // IsWeb reports whether the scheme is http or https.
@@ -49,12 +58,4 @@ func Public(path string) string {
 	}
 	u.User, u.Query = "", ""
 	return u.String()
-}
-
-// Cause returns why a request failed, without its URL, which may hold a signature or an upload's token.
-func Cause(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return Cause(failure.Err)
-	}
-	return err
 }

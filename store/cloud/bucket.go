@@ -11,6 +11,7 @@ import (
 
 	"gocloud.dev/blob"
 
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 
@@ -27,7 +28,7 @@ type service interface {
 	prepareWrite(as as, only object.Condition) error
 	prepareCopy(as as) error
 	// refusal returns the server's answer in err, or nil.
-	refusal(err error) *object.Refusal
+	refusal(err error) *network.Refusal
 	// maxCopy is the size of the largest object that the server copies.
 	maxCopy() int64
 }
@@ -36,7 +37,7 @@ type service interface {
 type bucket struct {
 	blobs *blob.Bucket
 	service
-	// anonymous says why no credentials are sent, unless some are.
+	// anonymous says why no credentials are sent. It is empty if some are.
 	anonymous string
 }
 
@@ -47,6 +48,8 @@ func (b *bucket) explain(err error) error {
 	}
 	refusal := b.refusal(err)
 	switch {
+	case isRefusedToken(err):
+		return unusable("Google", network.Cause(err))
 	case refusal == nil:
 		return cmp.Or(errors.Unwrap(err), err) // Without blob's repetition of the key.
 	case errors.Is(refusal, fs.ErrPermission) && b.anonymous != "":

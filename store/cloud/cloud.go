@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
@@ -25,11 +26,11 @@ type Options struct {
 	// GCSEndpoint is the URL of a server that speaks Cloud Storage's. The default is the emulator that
 	// STORAGE_EMULATOR_HOST names, or else Google's. Neither an emulator nor an http:// server is sent credentials.
 	GCSEndpoint string
-	// Attempts bounds the tries in a row that get nowhere. The default is 8.
+	// Attempts bounds the tries in a row that make no progress. The default is 8.
 	Attempts int
 	// Pause is the longest wait before the first retry, and doubles. The default is 200 ms.
 	Pause time.Duration
-	// Patience is how long a connection may be silent. The default is 30 s.
+	// Patience is how long a connection may be silent. The default is 30 s. A copy within a bucket gets 120 times as long.
 	Patience time.Duration
 	// Lease is how long a killed writer's lock keeps others waiting. All the
 	// writers of a folder must agree on it. The default is 30 s.
@@ -38,16 +39,15 @@ type Options struct {
 
 // Register gives the default store other options for URLs.
 func Register(options Options) {
-	files := New(options)
+	files := newStore(options)
 	for _, scheme := range []string{"s3", "gs", "https", "http"} {
 		store.Register(scheme, files)
 	}
 }
 
-// New returns a store of URLs alone, for the Store field of one call's options.
-func New(options Options) store.Store {
-	limits := object.Options{Attempts: options.Attempts, Pause: options.Pause, Patience: options.Patience, Lease: options.Lease}.WithDefaults()
-	return object.New(limits, func(ctx context.Context, scheme, name string) (object.Bucket, error) {
+func newStore(options Options) store.Store {
+	limits := network.Options{Attempts: options.Attempts, Pause: options.Pause, Patience: options.Patience}.WithDefaults()
+	return object.New(object.Options{Options: limits, Lease: options.Lease}, func(ctx context.Context, scheme, name string) (object.Bucket, error) {
 		switch scheme {
 		case "s3":
 			return openS3(ctx, name, options.S3Endpoint, limits)

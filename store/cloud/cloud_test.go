@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -262,5 +263,49 @@ func TestPublishingKeepsItsPromise(t *testing.T) {
 			require.Equal(t, "new", judge(folder))
 		}
 		assert.ElementsMatch(t, strings.Fields("old pending new"), slices.Collect(maps.Keys(outcomes)))
+	})
+}
+
+func TestACopyMayBeSilentForLong(t *testing.T) {
+	onEach(t, func(t *testing.T, s server) {
+		var copies atomic.Int64
+		files := s.through(t, cloud.Options{Patience: time.Second}, func(r *http.Request) cloudtest.Fault {
+			if r.Header.Get("X-Amz-Copy-Source") != "" || r.Method == http.MethodPost {
+				copies.Add(1)
+				time.Sleep(2 * time.Second)
+			}
+			return cloudtest.None
+		})
+		path := address.Join(s.folder, "file")
+		require.NoError(t, fileio.WriteFile(t.Context(), s.direct, path, []byte("content")))
+		require.NoError(t, files.Rename(t.Context(), path, path+"2"))
+		assert.EqualValues(t, 1, copies.Load())
+	})
+}
+
+// The second starts when the first is about to publish, so the first ends while the second watches its lock.
+func TestOfTwoOverlappingOverwritesOneIsRefused(t *testing.T) {
+	onEach(t, func(t *testing.T, s server) {
+		images := source.At(fixture.Files{"a/0.png": fixture.PNG(8, 8, 0), "b/1.png": fixture.PNG(8, 8, 1)}.Write(t), source.Options{})
+		pack := func(files store.Store) error {
+			_, err := encode.Pack(t.Context(), images, s.folder, encode.Options{Overwrite: true, Store: files})
+			return err
+		}
+		looked, second := make(chan struct{}), make(chan error, 1)
+		hasLooked := sync.OnceFunc(func() { time.AfterFunc(500*time.Millisecond, func() { close(looked) }) })
+		rival := s.through(t, cloud.Options{}, func(r *http.Request) cloudtest.Fault {
+			if strings.HasSuffix(r.URL.Path, ".tfshard-lock") {
+				hasLooked()
+			}
+			return cloudtest.None
+		})
+		startRival := sync.OnceFunc(func() { go func() { second <- pack(rival) }(); <-looked })
+		require.NoError(t, pack(s.through(t, cloud.Options{}, func(r *http.Request) cloudtest.Fault {
+			if r.Method == http.MethodDelete {
+				startRival()
+			}
+			return cloudtest.None
+		})))
+		assert.ErrorIs(t, <-second, store.ErrLocked)
 	})
 }

@@ -13,23 +13,28 @@ import (
 	"github.com/googleapis/gax-go/v2"
 	"gocloud.dev/blob/gcsblob"
 	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/google"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 
 type gcsService struct{}
 
-func openGCS(ctx context.Context, name, endpoint string, limits object.Options) (object.Bucket, error) {
+func openGCS(ctx context.Context, name, endpoint string, limits network.Options) (object.Bucket, error) {
 	ctx = context.WithoutCancel(ctx) // Tokens are renewed under it for as long as the bucket is used.
-	b, web := &bucket{service: gcsService{}}, limits.NewClient()
-	web.Transport = object.WholeAnswers(web.Transport.RoundTrip)
+	b, web := &bucket{service: gcsService{}}, &http.Client{
+		Transport: newTransport(limits, func(o network.Options) send { return o.NewClient().Transport.RoundTrip }),
+		// The token would follow a redirect to any host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	if emulated := endpoint == "" && os.Getenv("STORAGE_EMULATOR_HOST") != ""; emulated || strings.HasPrefix(endpoint, "http://") {
 		b.anonymous = "no credentials are sent to an emulator or over http://"
-	} else if tokens, err := google.DefaultTokenSource(ctx, storage.ScopeReadWrite); err != nil { // A public bucket needs none.
-		b.anonymous = "no Google credentials were found: run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS"
+	} else if tokens, err := googleTokens(ctx); err != nil {
+		return nil, unusable("Google", err)
+	} else if tokens == nil {
+		b.anonymous = noGoogleCredentials
 	} else {
 		web.Transport = &oauth2.Transport{Source: tokens, Base: web.Transport}
 	}
@@ -44,7 +49,9 @@ func openGCS(ctx context.Context, name, endpoint string, limits object.Options) 
 	// By default the SDK never stops retrying, and never retries a write. Ours are safe to repeat.
 	client.SetRetry(storage.WithPolicy(storage.RetryAlways), storage.WithMaxAttempts(limits.Attempts),
 		storage.WithBackoff(gax.Backoff{Initial: limits.Pause, Max: 64 * limits.Pause, Multiplier: 2}),
-		storage.WithErrorFunc(func(err error) bool { return storage.ShouldRetry(err) || object.MayPass(err) }))
+		storage.WithErrorFunc(func(err error) bool {
+			return !isRefusedToken(err) && (storage.ShouldRetry(err) || network.MayPass(err))
+		}))
 	b.blobs, err = gcsblob.OpenBucket(ctx, nil, name, &gcsblob.Options{Client: client})
 	return b, err
 }
@@ -74,13 +81,13 @@ func (gcsService) prepareWrite(as as, only object.Condition) error {
 	return err
 }
 
-func (gcsService) refusal(err error) *object.Refusal {
+func (gcsService) refusal(err error) *network.Refusal {
 	if errors.Is(err, storage.ErrBucketNotExist) {
-		return &object.Refusal{Status: http.StatusNotFound, Detail: "no such bucket"}
+		return &network.Refusal{Status: http.StatusNotFound, Detail: "no such bucket"}
 	} else if errors.Is(err, storage.ErrObjectNotExist) {
-		return &object.Refusal{Status: http.StatusNotFound}
+		return &network.Refusal{Status: http.StatusNotFound}
 	} else if answer, ok := errors.AsType[*googleapi.Error](err); ok {
-		return &object.Refusal{Status: answer.Code, Detail: answer.Message}
+		return &network.Refusal{Status: answer.Code, Detail: answer.Message}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -19,24 +20,25 @@ import (
 	"github.com/aws/smithy-go/logging"
 	"gocloud.dev/blob/s3blob"
 
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 
 type s3Service struct {
 	client *s3.Client
-	limits object.Options
+	limits network.Options
 }
 
-func openS3(ctx context.Context, name, endpoint string, limits object.Options) (_ object.Bucket, err error) {
+func openS3(ctx context.Context, name, endpoint string, limits network.Options) (_ object.Bucket, err error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the AWS settings cannot be used: %v", err) //nolint:errorlint // See unusable.
 	}
 	b := new(bucket)
-	if _, err := settings.Credentials.Retrieve(ctx); ctx.Err() != nil {
-		return nil, ctx.Err()
-	} else if err != nil { // A public bucket needs none.
-		settings.Credentials, b.anonymous = aws.AnonymousCredentials{}, "no AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or log in and set AWS_PROFILE"
+	if found, err := hasAWSCredentials(ctx, settings); err != nil {
+		return nil, cmp.Or(ctx.Err(), unusable("AWS", err))
+	} else if !found {
+		settings.Credentials, b.anonymous = aws.AnonymousCredentials{}, noAWSCredentials
 	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
 		if endpoint != "" {
@@ -44,11 +46,11 @@ func openS3(ctx context.Context, name, endpoint string, limits object.Options) (
 		}
 		o.Region, o.UsePathStyle = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil
 		if base, ok := o.HTTPClient.(*awshttp.BuildableClient); ok { // It holds any AWS_CA_BUNDLE.
-			o.HTTPClient = object.WholeAnswers(base.WithTransportOptions(limits.Tune).Do)
+			o.HTTPClient = newTransport(limits, func(o network.Options) send { return base.WithTransportOptions(o.Tune).Do })
 		}
 		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
 			o.MaxAttempts, o.RateLimiter = limits.Attempts, ratelimit.None
-			o.Backoff = retry.BackoffDelayerFunc(func(failures int, _ error) (time.Duration, error) { return limits.Backoff(failures), nil })
+			o.Backoff = retry.BackoffDelayerFunc(func(failures int, _ error) (time.Duration, error) { return limits.PauseAfter(failures), nil })
 		})
 	})
 	if client.Options().BaseEndpoint == nil {
@@ -95,12 +97,12 @@ func (s s3Service) prepareWrite(as as, only object.Condition) error {
 	return nil
 }
 
-func (s3Service) refusal(err error) *object.Refusal {
+func (s3Service) refusal(err error) *network.Refusal {
 	answer, ok := errors.AsType[*awshttp.ResponseError](err)
 	if !ok || answer.Response.Response == nil || answer.HTTPStatusCode() < 300 {
 		return nil
 	}
-	refusal := &object.Refusal{Status: answer.HTTPStatusCode()}
+	refusal := &network.Refusal{Status: answer.HTTPStatusCode()}
 	if words, ok := errors.AsType[smithy.APIError](err); ok {
 		refusal.Detail = words.ErrorCode()
 	}

@@ -7,11 +7,9 @@ import (
 	"hash/crc32"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
-	"time"
 
+	"github.com/tfshard/tfshard/internal/cachedir"
 	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
@@ -43,7 +41,7 @@ type file struct {
 
 // Expect is for fileio.Expect.
 func (f *file) Expect(ctx context.Context, offset, end int64) {
-	if !f.copier.room.closed.Load() {
+	if !f.copier.closed.Load() {
 		offset, end = offset/blockSize*blockSize, (end+blockSize-1)/blockSize*blockSize
 	}
 	fileio.Expect(ctx, f.File, offset, end)
@@ -69,7 +67,7 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 // readPiece reads from within the block at start.
 func (f *file) readPiece(piece []byte, start, within int64) error {
 	id := blockID{f.id, start / blockSize}
-	path := filepath.Join(f.copier.Folder, id.name())
+	path := f.copier.folder.Join(id.name())
 	known, _ := f.copier.blocks.LoadOrStore(id, new(block))
 	b := known.(*block)
 	var err error
@@ -95,9 +93,9 @@ func (f *file) obtain(path string, start int64) (bool, error) {
 	size := min(blockSize, f.size-start)
 	content, sealed := buffer[:size], buffer[:size+crcSize]
 	if readFile(path, sealed, 0) == nil && binary.LittleEndian.Uint32(sealed[size:]) == crc32.Checksum(content, castagnoli) {
-		_ = os.Chtimes(path, time.Time{}, time.Now()) // It only tells other jobs that the block is in use.
+		cachedir.Touch(path)
 		return true, nil
-	} else if c.room.closed.Load() {
+	} else if c.closed.Load() {
 		return false, nil
 	}
 	kept, err := c.reserve(path, int64(len(sealed)))

@@ -8,22 +8,21 @@ import (
 	"io/fs"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/cachedir"
 	"github.com/tfshard/tfshard/store"
 )
-
-// DefaultMaxSize is the default of Options.MaxSize.
-const DefaultMaxSize = 20e9
 
 // Options adjust New.
 type Options struct {
 	// Folder holds the copy. Ranks and different jobs can share it.
 	Folder string
-	// MaxSize bounds the folder, in bytes. What does not fit is downloaded each time.
+	// MaxSize bounds the folder, in bytes: 20 GB by default. What does not fit is downloaded each time.
 	MaxSize int64
 	// Warn, if set, hears once that the folder is full or cannot be written. Neither stops a read.
 	Warn func(error)
@@ -32,20 +31,24 @@ type Options struct {
 // copier is a Store that answers store.Reopen, by which shards are opened, from the folder.
 type copier struct {
 	store.Store
-	Options
+	folder cachedir.Folder
+	warn   func(error)
 	began  time.Time
 	wanted sync.Map // The keys are the ids of all files that were found. Their blocks are never evicted.
 	blocks sync.Map // From a blockID to its *block.
 	// buffers bounds the blocks that are in memory. Each is made when it is first needed.
 	buffers chan []byte
-	room    room
+
+	closed    atomic.Bool // No more blocks are added.
+	reserving sync.Mutex
+	counted   bool // This process has listed the folder, and now trusts the ledger.
 }
 
 // New returns files, or the default store if that is nil, with a local copy of the shards at URLs.
 func New(files store.Store, options Options) store.Store {
 	const maxBuffers = 32
-	options.MaxSize = cmp.Or(options.MaxSize, DefaultMaxSize)
-	c := &copier{Store: store.OrDefault(files), Options: options, began: time.Now(), buffers: make(chan []byte, maxBuffers)}
+	folder := cachedir.Folder{Store: store.Local{}, Path: options.Folder, MaxSize: cmp.Or(options.MaxSize, cachedir.DefaultMaxSize), Names: blockName}
+	c := &copier{Store: store.OrDefault(files), folder: folder, warn: options.Warn, began: time.Now(), buffers: make(chan []byte, maxBuffers)}
 	for range maxBuffers {
 		c.buffers <- nil
 	}

@@ -2,75 +2,58 @@ package localcopy
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
+	"strings"
 
-	"github.com/gofrs/flock"
-
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/cachedir"
 	"github.com/tfshard/tfshard/internal/fileio"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/store"
 )
 
-// The ledger holds the size of all blocks, for the processes that share the folder. Each counts it afresh once.
+// The ledger holds the size of all blocks, so that the processes that share the folder seldom have to list it.
 const ledgerName, lockName = "tfshard-copy.size", "tfshard-copy.lock"
 
-// Only files with such names are ever counted or removed.
-var blockName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([0-9a-f]{16})-\d+\.block$`) })
+var blockName = regexp.MustCompile(`^[0-9a-f]{16}-\d+\.block$`)
 
-type room struct {
-	closed atomic.Bool // No more blocks are added.
-
-	mutex   sync.Mutex
-	counted bool
-	others  []fs.FileInfo // The blocks that were counted, the least recently used first.
-}
-
-// succeeded reports whether a step towards a new block worked. After one that did not, none is added.
+// succeeded reports whether a step towards a new block worked. After a failure, no more blocks are added.
 func (c *copier) succeeded(err error) bool {
-	if err != nil && !c.room.closed.Swap(true) && c.Warn != nil {
-		c.Warn(fmt.Errorf("no more is added to the local copy in %s: %w", c.Folder, err))
+	if err != nil && !c.closed.Swap(true) && c.warn != nil {
+		c.warn(fmt.Errorf("no more is added to the local copy in %s: %w", c.folder.Path, err))
 	}
 	return err == nil
 }
 
 // reserve makes a block's file, at its full size. Ranks that write one block at once write the same bytes.
 func (c *copier) reserve(path string, size int64) (*os.File, error) {
-	if address.IsURL(c.Folder) {
-		return nil, errors.New("that is no local folder")
-	}
-	c.room.mutex.Lock()
-	defer c.room.mutex.Unlock()
-	lock := flock.New(filepath.Join(c.Folder, lockName))
-	if err := errors.Join(os.MkdirAll(c.Folder, 0o777), lock.Lock()); err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	total, err := c.total()
+	ctx := context.Background()
+	c.reserving.Lock()
+	defer c.reserving.Unlock()
+	unlock, err := c.folder.Lock(ctx, lockName)
 	if err != nil {
 		return nil, err
 	}
-	total -= sizeOf(path)
-	for total+size > c.MaxSize && len(c.room.others) > 0 {
-		total -= c.evictNext()
+	defer unlock()
+	growth := size
+	if old, err := os.Stat(path); err == nil {
+		growth -= old.Size()
 	}
-	fits := total+size <= c.MaxSize
-	if !fits {
-		size = sizeOf(path)
+	ledger, _ := os.ReadFile(c.folder.Join(ledgerName))
+	total, err := strconv.ParseInt(string(ledger), 10, 64)
+	if err != nil || !c.counted || c.folder.Fits(total+growth) != nil {
+		// The spare sixteenth saves a listing for each of the next blocks.
+		if total, err = c.folder.MakeRoom(ctx, growth+c.folder.MaxSize/16, c.isExpendable); err != nil {
+			return nil, err
+		}
+		c.counted = true
 	}
-	if err := os.WriteFile(filepath.Join(c.Folder, ledgerName), strconv.AppendInt(nil, total+size, 10), 0o666); err != nil {
+	if err := c.folder.Fits(total + growth); err != nil {
 		return nil, err
-	} else if !fits {
-		return nil, fmt.Errorf("it has reached its size of %s", human.Size(c.MaxSize))
+	}
+	_ = os.Remove(c.folder.Join(ledgerName)) // It may be a team-mate's, which we can replace but not write.
+	if err := os.WriteFile(c.folder.Join(ledgerName), strconv.AppendInt(nil, total+growth, 10), 0o666); err != nil {
+		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
@@ -81,42 +64,11 @@ func (c *copier) reserve(path string, size int64) (*os.File, error) {
 	return file, nil
 }
 
-func sizeOf(path string) int64 {
-	if info, err := os.Stat(path); err == nil {
-		return info.Size()
-	}
-	return 0
-}
-
-func (c *copier) total() (int64, error) {
-	ledger, _ := os.ReadFile(filepath.Join(c.Folder, ledgerName)) // Without it we count.
-	if total, err := strconv.ParseInt(string(ledger), 10, 64); err == nil && c.room.counted {
-		return total, nil
-	}
-	var total int64
-	c.room.counted, c.room.others = true, nil
-	for info, err := range (store.Local{}).List(context.Background(), c.Folder) {
-		if err != nil {
-			return 0, err
-		} else if blockName().MatchString(info.Name()) {
-			total, c.room.others = total+info.Size(), append(c.room.others, info)
-		}
-	}
-	slices.SortFunc(c.room.others, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	return total, nil
-}
-
-// evictNext removes the oldest block unless it may be in use, and returns the bytes that it freed.
-// Every epoch reads every block, so to replace this job's own would leave no hit at all.
-func (c *copier) evictNext() int64 {
-	name := c.room.others[0].Name()
-	c.room.others = c.room.others[1:]
-	id, _ := strconv.ParseUint(blockName().FindStringSubmatch(name)[1], 16, 64)
+// isExpendable spares all blocks that may be in use. Every epoch reads every
+// block, so replacing this job's own would leave no hit at all.
+func (c *copier) isExpendable(block cachedir.File) bool {
+	hex, _, _ := strings.Cut(block.Name, "-")
+	id, _ := strconv.ParseUint(hex, 16, 64)
 	_, wanted := c.wanted.Load(id)
-	path := filepath.Join(c.Folder, name)
-	info, err := os.Stat(path)
-	if wanted || err != nil || !info.ModTime().Before(c.began) || os.Remove(path) != nil {
-		return 0
-	}
-	return info.Size()
+	return !wanted && block.Used.Before(c.began)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/cachedir"
 	"github.com/tfshard/tfshard/internal/handles"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -31,7 +32,7 @@ type Key = xxh3.Uint128
 type Options struct {
 	Folder  string
 	MaxSize int64 // Of all segments in the folder, in bytes.
-	// Tag stands for the job. To make room, it removes only other jobs' segments.
+	// Tag identifies the job. To make room, it removes only other jobs' segments.
 	Tag   uint64
 	Store store.Store
 	Warn  func(error)
@@ -40,6 +41,7 @@ type Options struct {
 // Cache is safe for concurrent use.
 type Cache struct {
 	Options
+	folder cachedir.Folder
 	opened time.Time
 	warm   atomic.Bool
 
@@ -56,9 +58,10 @@ type Cache struct {
 // Open makes the folder if need be, brings it under its size, and reads its tables.
 func Open(ctx context.Context, options Options) *Cache {
 	c := &Cache{Options: options, opened: time.Now(), segments: map[string]*segment{}, entries: map[Key]entry{}}
+	c.folder = cachedir.Folder{Store: c.Store, Path: c.Folder, MaxSize: c.MaxSize, Names: segmentName}
 	err := c.Store.MakeFolder(ctx, c.Folder)
 	if err == nil {
-		err = c.makeRoom(ctx, func(file) bool { return true })
+		err = c.makeRoom(ctx, func(cachedir.File) bool { return true })
 	}
 	if err != nil {
 		c.pause(ctx, err)
@@ -77,15 +80,15 @@ func (c *Cache) Sync(ctx context.Context) {
 }
 
 func (c *Cache) readTables(ctx context.Context) {
-	files, _ := c.list(ctx) // Writing meets the same failure, and warns of it.
+	files, _ := c.folder.List(ctx) // Writing meets the same failure, and warns of it.
 	for _, file := range files {
-		if !file.partial && file.tag == c.Tag {
+		if !file.Partial && c.isOwn(file) {
 			c.warm.Store(true)
 		}
-		if file.partial || c.segmentNamed(file.name) != nil {
+		if file.Partial || c.segmentNamed(file.Name) != nil {
 			continue
 		}
-		segment := &segment{store: c.Store, path: address.Join(c.Folder, file.name)}
+		segment := &segment{store: c.Store, path: c.folder.Join(file.Name)}
 		table, err := segment.readTable(ctx)
 		if err != nil {
 			c.discard(ctx, segment, err)
@@ -107,7 +110,6 @@ func (c *Cache) segmentNamed(name string) *segment {
 func (c *Cache) add(segment *segment, table map[Key]entry) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	segment.number = len(c.segments)
 	c.segments[address.Base(segment.path)] = segment
 	for key, entry := range table {
 		entry.segment = segment
@@ -147,7 +149,7 @@ func (r *Reader) Get(ctx context.Context, key Key) ([]byte, bool) {
 		return nil, false
 	}
 	r.value = slices.Grow(r.value[:0], int(entry.size))[:entry.size]
-	file, err := r.Files.Get(ctx, entry.segment, entry.segment.number)
+	file, err := r.Files.Get(ctx, entry.segment)
 	if err == nil {
 		err = readChecked(file, r.value, entry.offset, entry.checksum)
 	}

@@ -122,7 +122,7 @@ func TestAKilledWritersFileIsClearedInTime(t *testing.T) {
 	path := filepath.Join(options.Folder, name)
 	openTest(t, options)
 	assert.FileExists(t, path)
-	require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-2*abandonedAfter)))
+	require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-2*time.Hour)))
 	openTest(t, options)
 	assert.NoFileExists(t, path)
 }

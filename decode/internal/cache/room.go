@@ -2,80 +2,38 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"regexp"
-	"slices"
-	"strconv"
-	"time"
+	"strings"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/cachedir"
 )
 
-// abandonedAfter is how long a partial segment must lie still to count as a killed writer's.
-const abandonedAfter = time.Hour
+// A segment's name is its job's tag and a random number. A partial one also has the size reserved for it.
+var segmentName = regexp.MustCompile(`^[0-9a-f]{16}-[0-9a-f]{16}\.(?:segment|(?P<reserved>\d+)\.partial)$`)
 
-// Only files with such names are ever counted or removed.
-var segmentName = regexp.MustCompile(`^([0-9a-f]{16})-[0-9a-f]{16}\.(?:segment|(\d+)\.partial)$`)
+func (c *Cache) namePrefix() string { return fmt.Sprintf("%016x-", c.Tag) }
 
-// file is a segment as the folder lists it.
-type file struct {
-	name     string
-	tag      uint64
-	partial  bool
-	size     int64 // What is reserved, if it is partial.
-	modified time.Time
-}
+func (c *Cache) isOwn(file cachedir.File) bool { return strings.HasPrefix(file.Name, c.namePrefix()) }
 
-// list returns the folder's segments, oldest first.
-func (c *Cache) list(ctx context.Context) (files []file, err error) {
-	for info, err := range c.Store.List(ctx, c.Folder) {
-		if err != nil {
-			return nil, err
+// makeRoom removes expendable segments until the folder is within its size.
+func (c *Cache) makeRoom(ctx context.Context, expendable func(cachedir.File) bool) error {
+	total, err := c.folder.MakeRoom(ctx, 0, func(file cachedir.File) bool {
+		goes := expendable(file)
+		if segment := c.segmentNamed(file.Name); goes && segment != nil {
+			segment.gone.Store(true)
 		}
-		if parts := segmentName.FindStringSubmatch(info.Name()); parts != nil {
-			tag, _ := strconv.ParseUint(parts[1], 16, 64)
-			reserved, _ := strconv.ParseInt(parts[2], 10, 48)
-			files = append(files, file{info.Name(), tag, parts[2] != "", max(info.Size(), reserved), info.ModTime()})
-		}
-	}
-	slices.SortFunc(files, func(a, b file) int { return a.modified.Compare(b.modified) })
-	return files, nil
-}
-
-// makeRoom removes abandoned segments, and then the oldest expendable ones
-// until the folder is within its size.
-func (c *Cache) makeRoom(ctx context.Context, expendable func(file) bool) error {
-	files, err := c.list(ctx)
+		return goes
+	})
 	if err != nil {
 		return err
 	}
-	var total int64
-	for _, file := range files {
-		total += file.size
-	}
-	for _, file := range files {
-		if file.partial && time.Since(file.modified) > abandonedAfter || !file.partial && total > c.MaxSize && expendable(file) {
-			if err := c.Store.Remove(ctx, address.Join(c.Folder, file.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			if segment := c.segmentNamed(file.name); segment != nil {
-				segment.gone.Store(true)
-			}
-			total -= file.size
-		}
-	}
-	if total > c.MaxSize {
-		return fmt.Errorf("the cache has reached its size of %s", human.Size(c.MaxSize))
-	}
-	return nil
+	return c.folder.Fits(total)
 }
 
 // leftByOthers spares all that may be in use. Every epoch visits every entry,
 // so replacing this job's own entries would leave no hit at all.
-func (c *Cache) leftByOthers(f file) bool {
-	segment := c.segmentNamed(f.name)
-	return f.tag != c.Tag && f.modified.Before(c.opened) && (segment == nil || !segment.used.Load())
+func (c *Cache) leftByOthers(file cachedir.File) bool {
+	segment := c.segmentNamed(file.Name)
+	return !c.isOwn(file) && file.Used.Before(c.opened) && (segment == nil || !segment.used.Load())
 }

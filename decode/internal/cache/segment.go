@@ -28,7 +28,6 @@ var errDamaged = errors.New("the cache file is damaged")
 type segment struct {
 	store      store.Store
 	path       string
-	number     int
 	used, gone atomic.Bool
 }
 

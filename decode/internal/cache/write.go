@@ -3,14 +3,13 @@ package cache
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -57,7 +56,7 @@ func (c *Cache) Put(ctx context.Context, key Key, value []byte) {
 func (c *Cache) begin(ctx context.Context, need int64) {
 	const maxSegment = 64 << 20
 	reserved := max(need, min(maxSegment, c.MaxSize/16))
-	stem := address.Join(c.Folder, fmt.Sprintf("%016x-%016x", c.Tag, rand.Uint64()))
+	stem := c.folder.Join(fmt.Sprintf("%s%016x", c.namePrefix(), rand.Uint64()))
 	w := &partial{
 		path: fmt.Sprintf("%s.%d.partial", stem, reserved), finalPath: stem + ".segment",
 		room: reserved - footerSize, table: map[Key]entry{},
@@ -79,12 +78,7 @@ func (c *Cache) seal(ctx context.Context) {
 	}
 	c.writing = nil
 	_, _ = w.buffer.Write(appendFooter(w.rows)) // Flush reports the failure.
-	err := errors.Join(w.buffer.Flush(), w.file.Close())
-	if err == nil {
-		err = c.Store.Rename(ctx, w.path, w.finalPath)
-	}
-	if err != nil {
-		_ = c.Store.Remove(ctx, w.path)
+	if err := fileio.Promote(ctx, c.Store, w.finalPath, w.path, fileio.Finish(w.file, w.buffer.Flush())); err != nil {
 		c.pause(ctx, err)
 		return
 	}

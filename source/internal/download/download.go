@@ -9,13 +9,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/cachedir"
+	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Request asks for one file.
@@ -24,11 +29,15 @@ type Request struct {
 	SHA256 string // In lower-case hex.
 	// Folder is the cache. The default is tfshard/downloads in the user's.
 	Folder string
+	// MaxSize bounds the default folder, at 100 GB unless set. A folder that the user names is left to grow.
+	MaxSize int64
 	// Progress, if set, is told the bytes that are there. The total is -1 if it is unknown.
 	Progress func(done, total int64)
-	// Pause is the wait before the first retry, and doubles. Patience is how long the server may be silent.
-	Pause, Patience time.Duration
+	// Limits has the time-outs. The defaults are 5 attempts, and a first pause of up to 500 ms.
+	Limits network.Options
 }
+
+var names = regexp.MustCompile(`^[0-9a-f]{64}(\.part)?$`)
 
 // IsURL reports whether a path is one to download.
 func IsURL(path string) bool {
@@ -50,36 +59,35 @@ func Check(content io.ReaderAt, want string) error {
 
 // Open returns the file, checked. It downloads what the cache lacks of it.
 func Open(ctx context.Context, r Request) (*os.File, error) {
-	r.Pause, r.Patience = cmp.Or(r.Pause, 500*time.Millisecond), cmp.Or(r.Patience, 30*time.Second)
+	r.Limits.Attempts, r.Limits.Pause = cmp.Or(r.Limits.Attempts, 5), cmp.Or(r.Limits.Pause, 500*time.Millisecond)
+	r.Limits = r.Limits.WithDefaults()
+	cache := cachedir.Folder{Store: store.Local{}, Path: r.Folder, MaxSize: math.MaxInt64, Names: names}
 	if r.Folder == "" {
-		cache, err := os.UserCacheDir()
+		user, err := os.UserCacheDir()
 		if err != nil {
-			return nil, fmt.Errorf("%w: give a folder with --download-dir", err)
+			return nil, problem.Errorf("%w: give a folder with {Options.DownloadFolder}", err)
 		}
-		r.Folder = filepath.Join(cache, "tfshard", "downloads")
+		cache.Path, cache.MaxSize = filepath.Join(user, "tfshard", "downloads"), cmp.Or(r.MaxSize, 100e9)
 	}
-	path := filepath.Join(r.Folder, r.SHA256)
+	path := cache.Join(r.SHA256)
 	if file := openChecked(path, r.SHA256); file != nil {
 		return file, nil
-	}
-	if err := os.MkdirAll(r.Folder, 0o777); err != nil {
-		return nil, err
 	}
 	// The ranks of a job all ask at once: one downloads, and the others wait.
-	lock := flock.New(path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	unlock, err := cache.Lock(ctx, r.SHA256+".lock")
+	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer unlock()
 	if file := openChecked(path, r.SHA256); file != nil {
 		return file, nil
-	}
-	if err := r.download(ctx, path+".part"); err != nil {
+	} else if err := r.download(ctx, path+".part"); err != nil {
+		return nil, err
+	} else if err := fileio.Promote(ctx, cache.Store, path, path+".part", nil); err != nil {
 		return nil, err
 	}
-	if err := os.Rename(path+".part", path); err != nil {
-		return nil, err
-	}
+	// The new file is needed whether it fits or not.
+	_, _ = cache.MakeRoom(ctx, 0, func(other cachedir.File) bool { return time.Since(other.Used) > 24*time.Hour })
 	return os.Open(path)
 }
 
@@ -91,6 +99,7 @@ func openChecked(path, digest string) *os.File {
 		_ = file.Close()
 		return nil
 	}
+	cachedir.Touch(path)
 	return file
 }
 

@@ -1,6 +1,7 @@
 package download_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/source/internal/download"
 )
 
@@ -65,7 +67,7 @@ func serve(t *testing.T, answers ...http.HandlerFunc) *server {
 		answer(w, r)
 	}))
 	t.Cleanup(listener.Close)
-	s.Request = download.Request{URL: listener.URL + "/set.tar?token=secret", SHA256: digestOf(content), Folder: t.TempDir(), Pause: time.Millisecond}
+	s.Request = download.Request{URL: listener.URL + "/set.tar?token=secret", SHA256: digestOf(content), Folder: t.TempDir(), Limits: network.Options{Pause: time.Millisecond}}
 	return s
 }
 
@@ -106,7 +108,7 @@ func TestABrokenTransferGoesOn(t *testing.T) {
 		assert.Equal(t, []string{"", "", "bytes=40-", "bytes=40-"}, s.asked())
 	}
 	s := serve(t, stalling, whole)
-	s.Patience = 200 * time.Millisecond
+	s.Limits.Patience = 200 * time.Millisecond
 	assert.NoError(t, s.fetch(t))
 }
 
@@ -143,4 +145,37 @@ func TestCancellingStopsADownloadAndShowsNoSecret(t *testing.T) {
 	_, err := download.Open(ctx, s.Request)
 	require.ErrorIs(t, err, context.Canceled)
 	assert.NotContains(t, err.Error()+address.Public(s.URL), "secret")
+}
+
+func TestASecretDoesNotFollowARedirect(t *testing.T) {
+	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.NotContains(t, fmt.Sprint(r.URL, r.Header), "secret")
+		whole(w, r)
+	})
+	s := serve(t, http.RedirectHandler(address.Public(other.URL), http.StatusFound).ServeHTTP)
+	require.NoError(t, s.fetch(t))
+	assert.Len(t, other.asked(), 1)
+}
+
+func TestOnlyTheDefaultFolderLosesOldDownloads(t *testing.T) {
+	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
+		t.Setenv(name, t.TempDir())
+	}
+	user, err := os.UserCacheDir()
+	require.NoError(t, err)
+	for _, named := range []string{"", t.TempDir()} {
+		folder := cmp.Or(named, filepath.Join(user, "tfshard", "downloads"))
+		old, recent := filepath.Join(folder, digestOf("old")), filepath.Join(folder, digestOf("recent"))
+		require.NoError(t, os.MkdirAll(folder, 0o777))
+		for _, path := range []string{old, recent} {
+			require.NoError(t, os.WriteFile(path, []byte(content), 0o666))
+		}
+		require.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-48*time.Hour)))
+		s := serve(t, whole)
+		s.Folder, s.MaxSize = named, 1
+		require.NoError(t, s.fetch(t))
+		_, err := os.Stat(old)
+		assert.Equal(t, named == "", os.IsNotExist(err))
+		assert.FileExists(t, recent)
+	}
 }

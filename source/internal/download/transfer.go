@@ -5,72 +5,53 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
-	"time"
 
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/problem"
 )
-
-// maxFailures bounds the attempts in a row that get no further than those before them.
-const maxFailures = 5
 
 // transfer appends a URL's content to a file.
 type transfer struct {
 	*Request
 	file        *os.File
 	size, total int64
-	silence     *time.Timer
 }
 
-// finalError is a failure that another attempt would repeat.
-type finalError struct{ error }
+// brokenError is a failure within an answer, which a new request may get past.
+type brokenError struct{ error }
 
 func (t *transfer) run(ctx context.Context) error {
-	for failures, furthest := 0, t.size; ; {
-		err := t.attempt(ctx)
-		if _, final := errors.AsType[finalError](err); final || err == nil || ctx.Err() != nil {
-			return err
-		}
-		if t.size > furthest {
-			failures, furthest = 0, t.size
-		}
-		if failures++; failures == maxFailures {
-			return fmt.Errorf("%w (tried %d times; another run goes on from here)", err, maxFailures)
-		}
-		select {
-		case <-time.After(t.Pause << (failures - 1)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	request, err := network.NewGet(ctx, t.URL)
+	if err != nil {
+		return err
 	}
+	client, furthest := t.Limits.NewClient(), t.size
+	defer client.CloseIdleConnections()
+	mayPass := func(err error) bool { return network.MayPass(err) || errors.As(err, new(brokenError)) }
+	err = t.Limits.Retry(ctx, mayPass, func() (bool, error) {
+		before, err := furthest, t.attempt(client, request.Clone(ctx))
+		furthest = max(furthest, t.size)
+		return furthest > before, err
+	})
+	if err != nil && t.size > 0 && mayPass(err) {
+		return problem.IO.Wrap(fmt.Errorf("%w; another run goes on from here", network.Cause(err)))
+	}
+	return problem.IO.Wrap(network.Cause(err))
 }
 
-func (t *transfer) attempt(ctx context.Context) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	t.silence = time.AfterFunc(t.Patience, func() { cancel(fmt.Errorf("the server sent nothing for %v", t.Patience)) })
-	defer t.silence.Stop()
-
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.URL, nil)
-	if err != nil {
-		return finalError{address.Cause(err)}
-	}
-	request.Header.Set("Accept-Encoding", "identity") // Or a .tar.gz could arrive decompressed.
+func (t *transfer) attempt(client *http.Client, request *http.Request) error {
 	if t.size > 0 {
 		request.Header.Set("Range", fmt.Sprintf("bytes=%d-", t.size))
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
-		return address.Cause(err)
+		return err
 	}
 	defer response.Body.Close()
-	return t.receive(response)
-}
-
-func (t *transfer) receive(response *http.Response) error {
-	refusal := fmt.Errorf("the server answered %s", response.Status)
 	switch status := response.StatusCode; {
 	case status == http.StatusRequestedRangeNotSatisfiable && t.size > 0:
 		return nil // All of it is here, or the digest will tell.
@@ -78,20 +59,18 @@ func (t *transfer) receive(response *http.Response) error {
 		if err := t.restart(); err != nil {
 			return err
 		}
-	case status == http.StatusPartialContent:
-		if !strings.HasPrefix(response.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", t.size)) {
-			return errors.Join(errors.New("the server sent another part than was asked for"), t.restart())
-		}
-	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		return refusal
-	default:
-		return finalError{refusal}
+	case status != http.StatusPartialContent:
+		return &network.Refusal{Status: status}
+	case !strings.HasPrefix(response.Header.Get("Content-Range"), fmt.Sprintf("bytes %d-", t.size)):
+		return errors.Join(brokenError{errors.New("the server sent another part than was asked for")}, t.restart())
 	}
 	if t.total = -1; response.ContentLength >= 0 {
 		t.total = t.size + response.ContentLength
 	}
-	_, err := io.Copy(t, response.Body)
-	return err
+	if _, err = io.Copy(t, response.Body); err == nil || errors.As(err, new(*fs.PathError)) { // The disk's errors are final.
+		return err
+	}
+	return brokenError{err}
 }
 
 func (t *transfer) restart() error {
@@ -101,11 +80,8 @@ func (t *transfer) restart() error {
 
 func (t *transfer) Write(p []byte) (int, error) {
 	n, err := t.file.WriteAt(p, t.size)
-	if t.size += int64(n); err != nil {
-		return n, finalError{err}
-	}
-	if t.silence.Reset(t.Patience); t.Progress != nil {
+	if t.size += int64(n); t.Progress != nil {
 		t.Progress(t.size, t.total)
 	}
-	return n, nil
+	return n, err
 }

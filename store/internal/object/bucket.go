@@ -4,11 +4,8 @@ package object
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"path"
 	"strings"
 	"time"
@@ -17,7 +14,7 @@ import (
 )
 
 // Bucket is one service's requests. Each method retries its own, and reports
-// the service's last word as a *Refusal. A write is seen whole or not at all.
+// the service's last word as a *network.Refusal. A write is seen whole or not at all.
 type Bucket interface {
 	Stat(ctx context.Context, key string) (Info, error)
 	// Read gives at least the part of a range that lies within the object. The body may break at any point.
@@ -80,40 +77,4 @@ func (i Info) Mode() fs.FileMode {
 	default:
 		return 0o666
 	}
-}
-
-// errCondition means that a write's Condition did not hold.
-var errCondition = errors.New("the condition does not hold")
-
-// Refusal is an answer other than success.
-type Refusal struct {
-	Status int
-	Detail string // The service's own words, if any.
-}
-
-func (r *Refusal) Error() string {
-	text := fmt.Sprintf("the server answered %d %s", r.Status, http.StatusText(r.Status))
-	if r.Detail == "" {
-		return text
-	}
-	return text + " (" + r.Detail + ")"
-}
-
-// Is gives the statuses their meanings. S3 answers 409 to the loser of two conditional writes.
-func (r *Refusal) Is(target error) bool {
-	switch r.Status {
-	case http.StatusNotFound, http.StatusGone:
-		return target == fs.ErrNotExist
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return target == fs.ErrPermission
-	case http.StatusPreconditionFailed, http.StatusConflict:
-		return target == errCondition
-	default:
-		return false
-	}
-}
-
-func hasStatus(err error, status int) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
-	return ok && refusal.Status == status
 }

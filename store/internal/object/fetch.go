@@ -4,46 +4,40 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/http"
 	"time"
 
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store"
 )
 
-// fetch fills buffer from an offset, or up to the object's end, and goes on from where a body
-// breaks. Every byte is of one version: pinned's, or if that is nil, the first that it meets.
-func (p place) fetch(ctx context.Context, options Options, buffer []byte, offset int64, pinned *Info) (done int, _ Info, _ error) {
-	for failures := 0; ; {
-		n, info, err := p.attempt(ctx, options.Patience, buffer[done:], offset+int64(done), pinned)
-		if done += n; n > 0 {
-			pinned, failures = &info, 0
+// fetch fills buffer from an offset, or up to the object's end, and resumes where a body breaks.
+// All bytes come from one version: pinned's or, if that is nil, the first that it meets.
+func (p place) fetch(ctx context.Context, options Options, buffer []byte, offset int64, pinned *Info) (done int, info Info, err error) {
+	err = options.Retry(ctx, isBroken, func() (bool, error) {
+		n, found, err := p.attempt(ctx, options.Patience, buffer[done:], offset+int64(done), pinned)
+		if done, info = done+n, found; n > 0 {
+			pinned = &found
 		}
-		broken, resumable := errors.AsType[brokenBody](err)
-		if !resumable {
-			return done, info, err
-		}
-		if failures++; failures >= options.Attempts {
-			return done, info, fmt.Errorf("the connection broke %d times in a row: %w", failures, broken)
-		}
-		if err := sleep(ctx, options.Backoff(failures)); err != nil {
-			return done, info, err
-		}
-	}
+		return n > 0, err
+	})
+	return done, info, err
 }
 
 // brokenBody is a failure that a new request may get past.
 type brokenBody struct{ error }
 
+func (b brokenBody) Error() string { return "the connection broke: " + b.error.Error() }
+
+func isBroken(err error) bool { return errors.As(err, new(brokenBody)) }
+
 func (p place) attempt(ctx context.Context, patience time.Duration, buffer []byte, offset int64, pinned *Info) (n int, _ Info, _ error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	body, info, err := p.Read(ctx, p.key, offset, int64(len(buffer)))
-	beyondEnd := hasStatus(err, http.StatusRequestedRangeNotSatisfiable)
+	beyondEnd := network.HasStatus(err, http.StatusRequestedRangeNotSatisfiable)
 	switch {
-	case pinned != nil && (beyondEnd || errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission)):
+	case pinned != nil && (beyondEnd || isMissing(err)):
 		return 0, info, store.ErrChanged
 	case beyondEnd: // No range fits an empty object.
 		if info, err = p.Stat(ctx, p.key); err == nil && info.Bytes > offset {
@@ -63,7 +57,7 @@ func (p place) attempt(ctx context.Context, patience time.Duration, buffer []byt
 	for wanted := int(min(int64(len(buffer)), info.Bytes-offset)); n < wanted; {
 		read, err := body.Read(buffer[n:wanted])
 		if n += read; err != nil && n < wanted {
-			return n, info, brokenBody{address.Cause(cmp.Or(context.Cause(ctx), err))}
+			return n, info, brokenBody{network.Cause(cmp.Or(context.Cause(ctx), err))}
 		} else if read > 0 {
 			silence.Reset(patience)
 		}

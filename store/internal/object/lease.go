@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -25,6 +26,15 @@ import (
 const renewalsPerLease = 10 // Cloud Storage allows one write a second to a name.
 
 var errLockLost = errors.New("the lock on its folder was lost, and another writer may be at work here: run the command again")
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
 
 type lease struct {
 	place
@@ -86,7 +96,7 @@ func (l *lease) claim(ctx context.Context, version string) error {
 	l.renewals++
 	var content io.Reader = strings.NewReader(fmt.Sprintln(l.holder, l.renewals))
 	err := l.Write(ctx, l.key, content, Condition{Missing: version == "", Version: version})
-	if errors.Is(err, errCondition) || version != "" && errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, network.ErrCondition) || version != "" && errors.Is(err, fs.ErrNotExist) {
 		// A retry is refused if the first try arrived.
 		var now string
 		var ours bool

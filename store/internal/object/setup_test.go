@@ -16,6 +16,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 
@@ -59,7 +60,7 @@ type client struct {
 }
 
 var (
-	errMissing = &object.Refusal{Status: http.StatusNotFound}
+	errMissing = &network.Refusal{Status: http.StatusNotFound}
 	errDown    = errors.New("the network is down")
 )
 
@@ -115,7 +116,7 @@ func (c *client) Read(ctx context.Context, key string, offset, length int64) (_ 
 	var part []byte
 	err = c.with(ctx, "read", key, func(content []byte) error {
 		if info = c.info(key); offset >= info.Bytes {
-			return &object.Refusal{Status: http.StatusRequestedRangeNotSatisfiable}
+			return &network.Refusal{Status: http.StatusRequestedRangeNotSatisfiable}
 		}
 		part = content[offset:min(offset+length, info.Bytes)]
 		return nil
@@ -166,7 +167,7 @@ func (c *client) Write(ctx context.Context, key string, content io.Reader, only 
 		case only.Version != "" && !exists:
 			return errMissing
 		case only.Missing && exists, only.Version != "" && only.Version != c.info(key).Version:
-			return &object.Refusal{Status: http.StatusPreconditionFailed}
+			return &network.Refusal{Status: http.StatusPreconditionFailed}
 		}
 		c.objects[key] = whole
 		return nil

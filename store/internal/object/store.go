@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -10,13 +11,22 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store"
 )
 
 // pageSize is the most keys that S3 and Cloud Storage give in one answer.
 const pageSize = 1000
+
+// Options bound the waiting. Zero stands for a default.
+type Options struct {
+	network.Options
+	// Lease is how long a lock outlives a killed holder.
+	Lease time.Duration
+}
 
 // Store is the store.Store of URLs. A folder is there while a key lies below it.
 type Store struct {
@@ -32,11 +42,11 @@ type Store struct {
 
 // New returns a Store that calls connect once for each bucket, when it is first used.
 func New(options Options, connect func(ctx context.Context, scheme, name string) (Bucket, error)) *Store {
-	options = options.WithDefaults()
-	return &Store{options: options, connect: connect, web: web{options: options, client: options.NewClient()}, buckets: map[string]Bucket{}}
+	options = Options{options.WithDefaults(), cmp.Or(options.Lease, 30*time.Second)}
+	return &Store{options: options, connect: connect, web: web{options: options.Options, client: options.NewClient()}, buckets: map[string]Bucket{}}
 }
 
-// place is where a path leads.
+// place is the bucket and key of a path.
 type place struct {
 	Bucket
 	key, path string
@@ -48,20 +58,25 @@ func (p place) fail(operation string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if err = address.Cause(err); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrChanged) {
+	if err = network.Cause(err); !isMissing(err) && !errors.Is(err, store.ErrChanged) {
 		err = unavailable{err}
 	}
 	return &fs.PathError{Op: operation, Path: address.Public(p.path), Err: err}
 }
 
-// unavailable lets only a few causes through. A broken connection's is io.EOF, which callers would take for the end of the file.
+// isMissing is true only if the server says so. A refused request, as with an expired token, does not tell.
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission)
+}
+
+// unavailable shows errors.Is only a few causes. A broken connection's is io.EOF, which callers would take for the end of the file.
 type unavailable struct{ cause error }
 
 func (u unavailable) Error() string { return u.cause.Error() }
 
 func (u unavailable) Is(target error) bool {
 	return target == store.ErrUnavailable ||
-		slices.Contains([]error{fs.ErrPermission, errors.ErrUnsupported, context.Canceled, context.DeadlineExceeded}, target) && errors.Is(u.cause, target)
+		slices.Contains([]error{fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported, context.Canceled, context.DeadlineExceeded}, target) && errors.Is(u.cause, target)
 }
 
 func (s *Store) locate(ctx context.Context, path string) (p place, err error) {
@@ -112,7 +127,7 @@ func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	switch {
 	case err == nil:
 		return info, nil
-	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // Leave may be for what lies below alone.
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // The permission may cover only the keys below.
 		return nil, p.fail("stat", err)
 	case filled || p.key == "" && listErr == nil:
 		return Info{Key: p.key + "/"}, nil

@@ -123,3 +123,14 @@ func TestListingsArePaged(t *testing.T) {
 	}
 	assert.Len(t, names, 2500)
 }
+
+func TestAWriterIsRefusedThoughTheHolderEndsBeforeItsNextRenewal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shared := newBucket()
+		unlock, err := (&client{bucket: shared}).store().Lock(t.Context(), lockPath)
+		require.NoError(t, err)
+		time.AfterFunc(time.Second, unlock)
+		_, err = (&client{bucket: shared}).store().Lock(t.Context(), lockPath)
+		assert.ErrorIs(t, err, store.ErrLocked)
+	})
+}

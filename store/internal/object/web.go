@@ -3,17 +3,15 @@ package object
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/network"
 )
 
 var errReadOnly = errors.New("a web server can only be read: write to a folder, to s3:// or to gs://")
@@ -26,14 +24,15 @@ func (unlistable) Error() string {
 
 func (unlistable) Is(target error) bool { return target == errors.ErrUnsupported }
 
-// hidden is a 403, which a bucket behind a web address also gives for a missing file and for one beside a signed one.
-type hidden struct{ *Refusal }
+// hidden is a 403. It may also mean a missing file: a bucket behind a web address answers so for
+// those, and for every file but the one that a URL was signed for.
+type hidden struct{ *network.Refusal }
 
 func (hidden) Is(target error) bool { return target == fs.ErrNotExist || target == fs.ErrPermission }
 
 // web is the Bucket of all web servers. A key is a whole URL.
 type web struct {
-	options Options
+	options network.Options
 	client  *http.Client
 }
 
@@ -61,41 +60,21 @@ func (w web) Read(ctx context.Context, key string, offset, length int64) (io.Rea
 	return response.Body, info, nil
 }
 
-func (w web) get(ctx context.Context, key string, offset, length int64) (*http.Response, Info, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, key, nil)
+func (w web) get(ctx context.Context, key string, offset, length int64) (response *http.Response, info Info, _ error) {
+	request, err := network.NewGet(ctx, key)
 	if err != nil {
-		return nil, Info{}, err
+		return nil, info, err
 	}
 	request.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
-	request.Header.Set("Accept-Encoding", "identity")
-	for failures := 1; ; failures++ {
-		response, err := w.client.Do(request)
-		if err == nil {
-			var info Info
-			if info, err = describe(request, response, offset); err == nil {
-				return response, info, nil
-			}
+	err = w.options.Retry(ctx, network.MayPass, func() (_ bool, err error) {
+		if response, err = w.client.Do(request); err != nil {
+			return false, err
+		} else if info, err = describe(request, response, offset); err != nil {
 			_ = response.Body.Close()
 		}
-		if !MayPass(err) || failures >= w.options.Attempts {
-			return nil, Info{}, err
-		}
-		if err := sleep(ctx, w.options.Backoff(failures)); err != nil {
-			return nil, Info{}, err
-		}
-	}
-}
-
-// MayPass reports whether a request that failed is worth another try.
-func MayPass(err error) bool {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal.Status == http.StatusRequestTimeout || refusal.Status == http.StatusTooManyRequests ||
-			refusal.Status >= 500 && refusal.Status != http.StatusNotImplemented
-	}
-	lookup, _ := errors.AsType[*net.DNSError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, network := errors.AsType[*url.Error](err)
-	return network && !untrusted && (lookup == nil || !lookup.IsNotFound) && !errors.Is(err, context.Canceled)
+		return false, err
+	})
+	return response, info, err
 }
 
 // describe learns the file from the answer to a request for a range.
@@ -109,9 +88,9 @@ func describe(request *http.Request, response *http.Response, offset int64) (inf
 		info.Key += "/" // Servers redirect to a folder's index page.
 	case status == http.StatusRequestedRangeNotSatisfiable && offset == 0:
 	case status == http.StatusForbidden:
-		return info, hidden{&Refusal{Status: status}}
+		return info, hidden{&network.Refusal{Status: status}}
 	case status/100 != 2:
-		return info, &Refusal{Status: status}
+		return info, &network.Refusal{Status: status}
 	case status == http.StatusPartialContent:
 		if _, err := fmt.Sscanf(extent, "bytes %d-%d/%d", &first, &last, &info.Bytes); err != nil || first != offset || last < first || last >= info.Bytes {
 			return info, fmt.Errorf("the server sent the range %q, and one from byte %d was asked for", extent, offset)

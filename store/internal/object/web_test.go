@@ -19,6 +19,7 @@ import (
 	"github.com/tfshard/tfshard/cli"
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/shard"
@@ -28,7 +29,7 @@ import (
 )
 
 func webStore() store.Store {
-	return object.New(object.Options{Pause: time.Microsecond, Patience: 300 * time.Millisecond}, nil)
+	return object.New(object.Options{Options: network.Options{Pause: time.Microsecond, Patience: 300 * time.Millisecond}}, nil)
 }
 
 func serve(t *testing.T, handle http.HandlerFunc) string {
@@ -98,7 +99,7 @@ func TestWebErrorsNameTheCause(t *testing.T) {
 			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(long))
 		},
 	} {
-		files := object.New(object.Options{Attempts: 2, Pause: time.Microsecond, Patience: 300 * time.Millisecond}, nil)
+		files := object.New(object.Options{Options: network.Options{Attempts: 2, Pause: time.Microsecond, Patience: 300 * time.Millisecond}}, nil)
 		_, err := fileio.AppendFile(t.Context(), files, nil, serve(t, handle)+"/file?secret")
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "secret")
@@ -130,4 +131,40 @@ func TestNoCommandShowsASecret(t *testing.T) {
 	run("/missing", false)
 	require.NoError(t, os.Truncate(filepath.Join(top, "set", "train-00001-of-00002.tfrecord"), 50))
 	run("/set", false)
+}
+
+func TestASecretDoesNotFollowARedirect(t *testing.T) {
+	var requests atomic.Int64
+	other := strings.Replace(serve(t, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		assert.NotContains(t, fmt.Sprint(r.URL, r.Header), "secret")
+		assert.Empty(t, r.Header.Get("Authorization"))
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader("content"))
+	}), "127.0.0.1", "localhost", 1)
+	for location, want := range map[string]string{other + "/file": "", "/file?secret": "redirected 10 times", "/%zz?secret": "not valid"} {
+		first := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", location)
+			w.WriteHeader(http.StatusFound)
+		})
+		_, err := webStore().Open(t.Context(), strings.Replace(first, "://", "://user:secret@", 1)+"/file?secret")
+		if want == "" {
+			require.NoError(t, err)
+		} else if assert.ErrorContains(t, err, want) {
+			assert.NotContains(t, err.Error(), "secret")
+		}
+	}
+	assert.EqualValues(t, 1, requests.Load())
+}
+
+func TestAPasswordWithASeparatorIsNotShown(t *testing.T) {
+	for _, password := range []string{"secret/secret", "secret?secret", "secret#secret"} {
+		_, err := webStore().Open(t.Context(), "http://user:"+password+"@127.0.0.1/file?secret")
+		assert.ErrorContains(t, err, "open http://127.0.0.1/file: the URL is not valid")
+		assert.NotContains(t, err.Error(), "secret")
+	}
+}
+
+func TestAnExpiredTokenIsNoBadSample(t *testing.T) {
+	_, err := webStore().Open(t.Context(), serve(t, likeABucket(t.TempDir(), "fresh"))+"/file?expired")
+	assert.ErrorIs(t, err, store.ErrUnavailable)
 }

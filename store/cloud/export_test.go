@@ -1,0 +1,4 @@
+package cloud
+
+// New gives each test a store of its own.
+var New = newStore
