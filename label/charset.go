@@ -5,61 +5,114 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"github.com/tfshard/tfshard/label/internal/trie"
 )
 
 // Charset is an [Encoder] with one id a character.
 type Charset struct {
 	vocabulary
-	symbols []string
-	options Options
-	ids     map[rune]int32
-	ascii   [utf8.RuneSelf]int32 // Spares most labels the map. None where it has no id.
+	symbols   []string
+	options   Options
+	ids       map[rune]int32
+	ascii     [utf8.RuneSelf]int32 // The same ids, for a faster look-up.
+	sequences *trie.Trie           // The positions of symbols of several code points. Nil if there are none.
 }
 
-// NewCharset numbers characters in the order given. A letter that is followed by
-// its accent counts as the one character that NFC makes of them, so a list that
-// a program has collected belongs in [NewCharsetOf]. A duplicate is an error.
+// NewCharset numbers the characters that a user typed. A repeat is an error.
 func NewCharset(chars string, options Options) (*Charset, error) {
 	if !utf8.ValidString(chars) {
 		return nil, errors.New("the charset is not UTF-8")
 	}
-	return NewCharsetOf(splitCharacters(chars), options)
+	symbols, positions := splitCharacters(chars), map[string]int{}
+	for i, symbol := range symbols {
+		if earlier, listed := positions[symbol]; listed {
+			return nil, fmt.Errorf("the charset lists %s twice, at positions %d and %d", describe([]rune(symbol)[0]), earlier+1, i+1)
+		}
+		positions[symbol] = i
+	}
+	return NewCharsetOf(symbols, options)
 }
 
-// splitCharacters composes neighbours, but unlike NFC never sorts a series of
-// marks, which would change their ids.
+// splitCharacters joins a letter and its accent where NFC makes one character of
+// them. Unlike NFC it never reorders or splits characters, which would change their ids.
 func splitCharacters(chars string) []string {
 	var symbols []string
-	for _, typed := range chars {
-		if last := len(symbols) - 1; last >= 0 {
-			if composed := Normalize(symbols[last] + string(typed)); isCharacter(composed) {
-				symbols[last] = composed
-				continue
-			}
+	for typed := range strings.SplitSeq(chars, "") {
+		if last := len(symbols) - 1; last >= 0 && isCharacter(Normalize(symbols[last]+typed)) {
+			symbols[last] = Normalize(symbols[last] + typed)
+		} else {
+			symbols = append(symbols, typed)
 		}
-		symbols = append(symbols, strings.Split(Normalize(string(typed)), "")...)
 	}
 	return symbols
 }
 
 func isCharacter(text string) bool { return utf8.RuneCountInString(text) == 1 }
 
-// aliasSeparator parts the characters of a symbol that has several.
+// isSequence reports whether text can be one symbol of several code points, such as a
+// flag or a letter with marks. A plain word cannot, since it is likely a heading.
+func isSequence(text string) bool {
+	const longest = 8
+	return utf8.RuneCountInString(text) <= longest && !strings.ContainsAny(text, blanks) &&
+		strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf && !unicode.IsLetter(r) })
+}
+
+// aliasSeparator stands between characters that share an id.
 const aliasSeparator = "\t"
 
-// NewCharsetOf gives each symbol one id, in order. A symbol is one of these:
-//   - a character;
-//   - a name in brackets, such as <nul>, which takes an id that no text has;
-//   - characters with tabs between them, which all get the id of the first.
+// NewCharsetOf gives each symbol the id of its position. A symbol is one of these:
+//   - a character, or a short sequence such as a flag or a letter with marks;
+//   - a name in brackets, such as <nul>, or "", which takes an id that no text has;
+//   - characters with tabs between them, which share the id and are spelled as the first.
+//
+// Where several symbols are the same in NFC, text gets the id of the last that is written in NFC.
 func NewCharsetOf(symbols []string, options Options) (*Charset, error) {
-	c := &Charset{symbols: slices.Clone(symbols), options: options, ids: make(map[rune]int32, len(symbols))}
-	spellings, err := c.addSymbols(symbols)
-	if err != nil {
+	spellings, positions := make([]string, len(symbols)), make(map[string]int32, len(symbols))
+	exact := map[string]bool{}
+	for i, symbol := range symbols {
+		if spellings[i] = symbol; symbol == "" || tokenName.MatchString(symbol) {
+			continue
+		}
+		aliases := []string{symbol}
+		if symbol != aliasSeparator {
+			aliases = strings.Split(symbol, aliasSeparator)
+		}
+		for _, alias := range aliases {
+			text := Normalize(alias)
+			if !utf8.ValidString(alias) || !isCharacter(text) && !isSequence(text) {
+				return nil, fmt.Errorf("position %d of the charset: %.40q is not one character", i+1, alias)
+			}
+			if text == alias || !exact[text] {
+				positions[text], exact[text] = int32(i), text == alias
+			}
+		}
+		spellings[i] = Normalize(aliases[0])
+	}
+	c := &Charset{symbols: slices.Clone(symbols), options: options}
+	if err := c.index(spellings, positions); err != nil {
 		return nil, err
 	}
-	if c.vocabulary, err = newVocabulary("charset", spellings, c.ids, options); err != nil {
-		return nil, err
+	return c, nil
+}
+
+// index builds the look-up tables from the position of each text among the symbols.
+func (c *Charset) index(spellings []string, positions map[string]int32) (err error) {
+	c.ids = make(map[rune]int32, len(positions))
+	for text, position := range positions {
+		if character, size := utf8.DecodeRuneInString(text); size == len(text) {
+			c.ids[character] = position
+			continue
+		}
+		if c.sequences == nil {
+			c.sequences = new(trie.Trie)
+		}
+		c.sequences.Add(text, position)
+	}
+	if c.vocabulary, err = newVocabulary("charset", spellings, c.ids, c.options); err != nil {
+		return err
 	}
 	for character := range c.ids {
 		c.ids[character] += c.first
@@ -67,47 +120,7 @@ func NewCharsetOf(symbols []string, options Options) (*Charset, error) {
 	for character := range c.ascii {
 		c.ascii[character] = c.lookUp(rune(character))
 	}
-	return c, nil
-}
-
-// addSymbols files each character under its symbol's position, and returns the
-// spelling of each symbol.
-func (c *Charset) addSymbols(symbols []string) ([]string, error) {
-	spellings := make([]string, len(symbols))
-	positions := make(map[string]int, len(symbols))
-	for i, symbol := range symbols {
-		aliases, err := splitSymbol(symbol)
-		if err != nil {
-			return nil, fmt.Errorf("position %d of the charset: %w", i+1, err)
-		}
-		for _, alias := range aliases {
-			shown := alias
-			if character, size := utf8.DecodeRuneInString(alias); size == len(alias) {
-				c.ids[character], shown = int32(i), describe(character)
-			}
-			if earlier, listed := positions[alias]; listed {
-				return nil, fmt.Errorf("the charset lists %s twice, at positions %d and %d", shown, earlier+1, i+1)
-			}
-			positions[alias] = i
-		}
-		spellings[i] = aliases[0]
-	}
-	return spellings, nil
-}
-
-// splitSymbol returns a symbol's name, or else its characters in NFC.
-func splitSymbol(symbol string) ([]string, error) {
-	if tokenName.MatchString(symbol) || symbol == aliasSeparator {
-		return []string{symbol}, nil
-	}
-	aliases := strings.Split(symbol, aliasSeparator)
-	for i, alias := range aliases {
-		aliases[i] = Normalize(alias)
-		if !isCharacter(aliases[i]) || !utf8.ValidString(alias) {
-			return nil, fmt.Errorf("%.40q is not one character: in NFC, as labels are, it is %U", alias, []rune(aliases[i]))
-		}
-	}
-	return aliases, nil
+	return nil
 }
 
 // Symbols returns the list from which [NewCharsetOf] builds the charset again.
@@ -120,6 +133,12 @@ func (c *Charset) Append(ids []int32, text []byte) ([]int32, error) {
 
 func (c *Charset) split(ids []int32, text []byte) ([]int32, error) {
 	for len(text) > 0 {
+		if c.sequences != nil {
+			if size, position := c.sequences.Longest(text); size > 0 {
+				ids, text = append(ids, c.first+position), text[size:]
+				continue
+			}
+		}
 		character, size := utf8.DecodeRune(text)
 		var id int32
 		if character < utf8.RuneSelf {

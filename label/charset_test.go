@@ -36,7 +36,7 @@ func TestNumberings(t *testing.T) {
 			assert.Equal(t, test.classes, charset.Classes())
 			assert.Equal(t, label.Tokens{Pad: test.blank, Start: label.None, End: label.None, Unknown: label.None}, charset.Tokens())
 
-			charset = charsetOf(t, "a中𠮷", label.Options{Numbering: numbering, Pad: "_", Start: "<s>", End: "</s>", Unknown: "?"})
+			charset = charsetOf(t, "a中𠮷", label.Options{Numbering: numbering, Pad: "#", Start: "<s>", End: "</s>", Unknown: "?"})
 			assert.Equal(t, test.tokens, charset.Tokens())
 			assert.Equal(t, test.blankWithThose, charset.Blank())
 			assert.Equal(t, test.classes+4, charset.Classes())
@@ -57,6 +57,20 @@ func TestEMNISTHasTheIDsOfTextRecognizer(t *testing.T) {
 	charset, err = label.ParseCharset("emnist-lower", options)
 	require.NoError(t, err)
 	assert.EqualValues(t, 53, charset.Tokens().Pad)
+}
+
+func TestTokensThatAreAlsoTextShiftNothing(t *testing.T) {
+	charset := charsetOf(t, "a_b", label.Options{Pad: "_"})
+	assert.Equal(t, charsetOf(t, "a_b", label.Options{}).String(), charset.String())
+
+	charset = charsetOf(t, "a_^b", label.Options{Pad: "_", Start: "^", End: "^"})
+	assert.Equal(t, []int32{0, 1, 2, 3}, encode(t, charset, "a_^b"))
+	assert.Equal(t, label.Tokens{Pad: 5, Start: 4, End: 4, Unknown: label.None}, charset.Tokens())
+	assert.Equal(t, "^_", charset.Text([]int32{4, 2, 1, 4, 5}))
+
+	charset, err := label.ParseCharset("emnist", label.Options{Numbering: label.TextRecognizer, Pad: "_", Start: "<s>", End: "</s>"})
+	require.NoError(t, err)
+	assert.Equal(t, label.Tokens{Pad: 79, Start: 80, End: 81, Unknown: label.None}, charset.Tokens())
 }
 
 func TestLabelsAreCleaned(t *testing.T) {
@@ -101,7 +115,6 @@ func TestBadCharsets(t *testing.T) {
 		{"了a了", label.Options{}, "lists '了' (U+4E86) twice, at positions 1 and 3"},
 		{"ée\u0301", label.Options{}, "lists 'é' (U+00E9) twice"},
 		{"a\xff", label.Options{}, "not UTF-8"},
-		{"a_", label.Options{Pad: "_"}, `"_" cannot be a pad, start or end token`},
 		{"a", label.Options{Numbering: 9}, "numbering 9"},
 		{"a", label.Options{Replace: map[string]string{"": "a"}}, "needs some text to replace"},
 		{"a", label.Options{Replace: map[string]string{"\xc3": "a"}}, "not UTF-8"},

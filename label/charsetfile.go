@@ -3,6 +3,7 @@ package label
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -49,7 +50,7 @@ func layoutOf(lines []string) layout {
 		filled++
 		if numberedLine.MatchString(line) {
 			numbered++
-		} else if _, ok := parseSymbol(strings.TrimSpace(line)); ok {
+		} else if _, ok := parseSymbol(strings.TrimSpace(line)); ok || isCharacter(line) {
 			single++
 		}
 	}
@@ -64,12 +65,17 @@ func layoutOf(lines []string) layout {
 
 func parseSideBySide(lines []string) ([]string, error) {
 	for i, line := range lines {
-		// It cannot be seen, and would shift every later id and the blank's.
+		// An unnoticed space would shift every later id.
 		if strings.TrimRight(line, blanks) != line {
 			return nil, fmt.Errorf("line %d ends in white space: remove it, or write <space> there for the space", i+1)
 		}
 	}
-	return splitCharacters(strings.ReplaceAll(strings.Join(lines, ""), "<space>", " ")), nil
+	symbols := splitCharacters(strings.ReplaceAll(strings.Join(lines, ""), "<space>", " "))
+	// Published lists repeat a few characters. A list of words repeats many.
+	if repeats := len(symbols) - len(slices.Compact(slices.Sorted(slices.Values(symbols)))); repeats > 1+len(symbols)/10 {
+		return nil, fmt.Errorf("%d of its %d characters are repeats, so it is no list of characters", repeats, len(symbols))
+	}
+	return symbols, nil
 }
 
 func parseSymbol(text string) (symbol string, ok bool) {
@@ -79,16 +85,16 @@ func parseSymbol(text string) (symbol string, ok bool) {
 	return text, isCharacter(text) || isCharacter(Normalize(text)) || tokenName.MatchString(text)
 }
 
-// symbolOnLine allows blanks around a symbol, and a blank as the symbol.
+// symbolOnLine ignores spaces and tabs around a symbol, unless one of them is the symbol.
+// An empty line gives the empty symbol, so that later lines keep their ids.
 func symbolOnLine(text string, line int) (string, error) {
 	for _, candidate := range []string{text, strings.Trim(text, "\t"), strings.Trim(text, blanks)} {
 		if symbol, ok := parseSymbol(candidate); ok {
 			return symbol, nil
 		}
 	}
-	if isBlank(text) {
-		// Editors strip a lone space, and to skip the line would shift every later id.
-		return "", fmt.Errorf("line %d has no character: remove it, or write <space> for the space", line)
+	if trimmed := strings.Trim(text, blanks); trimmed == "" || isSequence(trimmed) {
+		return trimmed, nil
 	}
 	return "", fmt.Errorf("line %d has %.40q, which is %d characters", line, text, utf8.RuneCountInString(text))
 }
@@ -118,6 +124,9 @@ func parseNumbered(lines []string) ([]string, error) {
 		symbol, err := symbolOnLine(text, i+1)
 		if err != nil {
 			return nil, err
+		}
+		if symbol == "" {
+			return nil, fmt.Errorf("line %d has no character: write <space> for the space", i+1)
 		}
 		byID[id] = append(byID[id], symbol)
 	}

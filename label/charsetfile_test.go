@@ -35,6 +35,30 @@ func TestCharsetFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestEveryLineKeepsItsID(t *testing.T) {
+	for _, c := range []struct {
+		content, text string
+		classes       int
+		ids           []int32
+	}{
+		{"a\nb\n\u90ce\n\uf92c\nc\n", "\u90ce\uf92cc", 6, []int32{2, 2, 4}},
+		{"\uf92c\na\n", "\uf92ca", 3, []int32{0, 1}},
+		{"a\n\u0958\nb\n", "\u0958b", 4, []int32{1, 2}},
+		{"\u0915\n\u093c\n\u0958\n", "\u0915\u0915\u093c", 4, []int32{0, 2}},
+		{"a\u0958b\u90ce\uf92cc", "\u0958bc", 7, []int32{1, 2, 5}},
+		{"a\nb\na\n<x>\n<x>\nc\n", "abc", 7, []int32{2, 1, 5}},
+		{"\na\n\n\u0301\n🇩🇪\n\u3000\nb\n \n", "a🇩🇪\u3000b ", 9, []int32{1, 4, 5, 6, 7}},
+	} {
+		charset, err := label.LoadCharset(save(t, c.content), label.Options{})
+		require.NoError(t, err)
+		charset, err = label.NewCharsetOf(charset.Symbols(), label.Options{}) // As from a manifest.
+		require.NoError(t, err)
+		assert.Equal(t, c.ids, encode(t, charset, c.text), "%+q", c.content)
+		assert.Equal(t, c.classes, charset.Classes(), "%+q", c.content)
+		assert.Equal(t, label.Normalize(c.text), charset.Text(c.ids))
+	}
+}
+
 func TestNumberedCharsetWithSharedIDsAndAName(t *testing.T) {
 	options := label.Options{Pad: "<nul>"}
 	charset, err := label.LoadCharset(save(t, "0\t \n3\t<nul>\n1\tl\n2\t’\n2\t'\n"), options)
@@ -52,13 +76,10 @@ func TestBadCharsetFiles(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                      "the charset is empty",
 		"abc \n":                "line 1 ends in white space",
-		"a\n\nb\n":              "line 2 has no character: remove it, or write <space>",
 		"char\na\nb\n":          `read as one character a line: line 1 has "char", which is 4 characters`,
-		"a\nb\na\n":             "lists 'a' (U+0061) twice, at positions 1 and 3",
-		"<x>\na\n<x>\n":         "lists <x> twice",
+		"cat\nhat\nmat\n":       "no list of characters",
 		"a\n\xe9\n":             "line 2 is not UTF-8",
 		"a\x00b\x00":            "line 1 is not UTF-8",
-		"a\n\u0958\n":           "in NFC, as labels are, it is [U+0915 U+093C]",
 		"0\ta\n999999999\tb\n":  "no line has the id 1",
 		"0\t\n1\ta\n":           "line 1 has no character",
 		"id\tc\n0\ta\n1\tb\n":   "does not start with an id and a tab",

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -34,7 +35,7 @@ func readFile(path string) ([]byte, error) {
 
 // open takes a URL too, and keeps to the operating system for a path, which may be a pipe's.
 func open(path string) (io.ReadCloser, error) {
-	if !store.IsURL(path) {
+	if !address.IsURL(path) {
 		return os.Open(path)
 	}
 	file, err := store.OrDefault(nil).Open(context.Background(), path)

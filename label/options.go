@@ -20,9 +20,10 @@ type Options struct {
 	Case Case
 
 	// Pad, Start and End each add a token for dense targets, with this spelling,
-	// such as "<s>". A spelling that the encoder already lists keeps its id.
+	// such as "<s>". A name in brackets that the encoder already lists keeps its id.
+	// A Pad that is a character of the encoder adds nothing: the blank then pads.
 	Pad, Start, End string
-	// Unknown does the same for a token that stands for any character with no id.
+	// Unknown is the token for any character with no id, and may be a listed symbol.
 	// Without it, such a character is an error.
 	Unknown string
 }

@@ -23,19 +23,14 @@ type vocabulary struct {
 // tokenName matches a symbol that names a token and is no text, like <s> or [PAD].
 var tokenName = regexp.MustCompile(`^(<[^\s<>]+>|\[[^\s\[\]]+\])$`)
 
-// newVocabulary numbers symbols. The rules are whatever else decides the ids of
-// a label, in a form that prints alike in every run.
+// newVocabulary numbers symbols. Rules holds anything else that affects a label's
+// ids. It is printed into the encoder's identity, which saved loader states record.
 func newVocabulary(kind string, symbols []string, rules any, options Options) (vocabulary, error) {
 	if err := options.validate(); err != nil {
 		return vocabulary{}, err
 	}
 	if len(symbols) == 0 {
 		return vocabulary{}, fmt.Errorf("the %s is empty", kind)
-	}
-	for _, token := range []string{options.Pad, options.Start, options.End} {
-		if slices.Contains(symbols, Normalize(token)) && !tokenName.MatchString(token) {
-			return vocabulary{}, fmt.Errorf("%q cannot be a pad, start or end token, because it is text in the %s: choose a name such as <pad>", token, kind)
-		}
 	}
 	v := vocabulary{cleaner: newCleaner(options)}
 	v.number(symbols, options)
@@ -52,7 +47,20 @@ func (v *vocabulary) number(symbols []string, options Options) {
 	if options.Numbering == TextRecognizer {
 		v.blank = v.add("")
 	}
-	v.tokens = Tokens{v.token(options.Pad), v.token(options.Start), v.token(options.End), v.token(options.Unknown)}
+	// A pad token that is also text cannot share that id, and needs none of its own: the blank pads.
+	// In text-recognizer, "_" is the name of the blank.
+	pad := Normalize(options.Pad)
+	if slices.Contains(symbols, pad) && !tokenName.MatchString(pad) || pad == "_" && options.Numbering == TextRecognizer {
+		pad = ""
+	}
+	firstToken := len(v.spellings)
+	control := func(spelling string) int32 { // Only a name in brackets may be one of the symbols.
+		if tokenName.MatchString(spelling) {
+			return v.token(spelling, 0)
+		}
+		return v.token(spelling, firstToken)
+	}
+	v.tokens = Tokens{control(pad), control(options.Start), control(options.End), v.token(options.Unknown, 0)}
 	switch options.Numbering {
 	case CaptchaTrainer:
 		v.add("")
@@ -70,13 +78,13 @@ func (v *vocabulary) add(spelling string) int32 {
 	return int32(len(v.spellings) - 1)
 }
 
-// token returns the id of a special token, which it adds unless it is a symbol.
-func (v *vocabulary) token(spelling string) int32 {
+// token returns the first id from the given one on that has this spelling, or else adds it.
+func (v *vocabulary) token(spelling string, from int) int32 {
 	if spelling == "" {
 		return None
 	}
-	if id := slices.Index(v.spellings, Normalize(spelling)); id >= 0 {
-		return int32(id)
+	if i := slices.Index(v.spellings[from:], Normalize(spelling)); i >= 0 {
+		return int32(from + i)
 	}
 	return v.add(Normalize(spelling))
 }
