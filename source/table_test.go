@@ -83,7 +83,7 @@ func TestTablesThatCannotBeReadSayWhy(t *testing.T) {
 		{"t.xlsx", "PK\x03\x04\x00\x00\x00\x00", "", "save a spreadsheet as CSV"},
 		{"t.csv", " \n", "", "it is empty"},
 		{"t.csv", "path,label\n", "", "no rows"},
-		{"t.csv", "file,label\na.png,x\n", "", "starts with file, label: choose one with --path-column"},
+		{"t.csv", "file,label\na.png,x\n", "", "starts with file, label: choose one with Options.PathColumn"},
 		{"t.csv", "path,text\na.png,x\n", "", `no column "label", only path, text`},
 		{"t.csv", "path,label,Label\na.png,x,y\n", "", "two columns"},
 		{"t.csv", "path,label\nb.png,x\nc.png,y\n", "", "no row names a file, and the source has ones like a.png"},

@@ -7,24 +7,28 @@ import (
 )
 
 // parseList reads lines of cells with a tab or spaces between them. The last cell takes the rest of its line.
-func parseList(text string, options Options) *Table {
-	header := options.Header
-	if len(header) == 0 {
-		header = []string{options.Key, options.Value}
-	}
+func parseList(text string, header []string, options Options) *Table {
 	key := slices.IndexFunc(header, func(name string) bool { return SameName(name, options.Key) })
 	return &Table{Columns: header, IsList: true, Rows: func(yield func(Row) bool) {
 		cells, first := make([]string, len(header)), true
 		for number, line := range Lines(text) {
 			rest := Trim(line)
+			// A line with a tab for each of several gaps may have empty cells, and spaces in any cell.
+			tabbed := len(header) > 2 && strings.Count(line, "\t") == len(header)-1
+			if tabbed {
+				rest = line
+			}
 			for i := range len(header) - 1 {
-				if i == key {
+				switch {
+				case tabbed:
+					cells[i], rest, _ = strings.Cut(rest, "\t")
+				case i == key:
 					cells[i], rest = cutPath(rest, options.IsPath)
-				} else {
+				default:
 					cells[i], rest = cutAt(rest, strings.IndexFunc(rest, unicode.IsSpace))
 				}
 			}
-			cells[len(header)-1] = rest
+			cells[len(header)-1] = Trim(rest)
 			if strings.HasPrefix(cells[0], "#") && !options.IsPath(cells[0]) {
 				continue
 			}

@@ -22,12 +22,12 @@ type sheet struct {
 	skipped   int    // The lines before that.
 	delimiter rune
 	header    []string
-	padded    bool // The header has spaces around its names, so those around cells mean nothing either.
-	isPath    func(string) bool
+	padded    bool // Spaces around cells are layout, as the header or all rows show.
+	options   Options
 }
 
-// findHeader looks for the line that names the key column, and takes the widest if a title does too.
-// A line that names a file is a row, even if its label is "path", and no header comes after it.
+// findHeader looks for the line that names the key column. If a title names it too, the line with more cells wins.
+// The search ends at the first line that names a file, since that is a row even if its label is "path".
 func findHeader(text string, options Options) (best *sheet) {
 	offset, skipped := 0, 0
 	for line := range strings.Lines(text) {
@@ -70,7 +70,24 @@ func guessSheet(text string) (s *sheet, first []string) {
 		}
 		break
 	}
+	s.padded = s.delimiter != '\t' && s.allRows(func(line string) bool {
+		_, rest, _ := strings.Cut(line, string(s.delimiter))
+		return strings.HasPrefix(rest, " ")
+	})
 	return s, first
+}
+
+// allRows reports whether there are several rows below the header, and all of them pass a test.
+func (s *sheet) allRows(test func(line string) bool) bool {
+	rows := 0
+	for _, line := range Lines(s.text) {
+		if test(line) {
+			rows++
+		} else if rows > 0 || !s.isHeader(splitLine(line, s.delimiter)) {
+			return false
+		}
+	}
+	return rows > 1
 }
 
 func splitLine(line string, delimiter rune) []string {
@@ -104,9 +121,9 @@ func (s *sheet) quotes() bool {
 	return (s.text[0] == '"' || strings.Contains(s.text, "\n\"") || neededQuotes.MatchString(s.text)) && !hasError(s.quoted)
 }
 
-func (s *sheet) table(isPath func(string) bool) *Table {
+func (s *sheet) table(options Options) *Table {
 	records := s.unquoted
-	if s.isPath = isPath; s.quotes() {
+	if s.options = options; s.quotes() {
 		records = s.quoted
 	}
 	return &Table{Columns: s.header, Semicolons: s.delimiter == ';', Rows: func(yield func(Row) bool) {
@@ -157,34 +174,73 @@ func (s *sheet) fit(cells []string) ([]string, error) {
 }
 
 func (s *sheet) quoted(yield func(Row) bool) {
-	reader := csv.NewReader(strings.NewReader(s.text))
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = s.delimiter, -1, true
-	reader.TrimLeadingSpace = s.padded && s.delimiter != '\t'
+	reader, keepsEnds := s.reader(s.text, s.padded), s.endsAreText()
 	for {
+		start := reader.InputOffset()
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return
 		}
-		row := Row{Cells: cells}
+		var row Row
+		raw := strings.Trim(s.text[start:reader.InputOffset()], "\r\n")
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			row.Line, row.Err = fault.StartLine, fmt.Errorf("%w: put quotes around the cell, and double those within it", fault.Err)
+			row.Line = fault.StartLine
+			if cells, err = s.reader(raw, true).Read(); err != nil { // A space before an opening quote is no fault.
+				row.Err = fmt.Errorf("%w: put quotes around the cell, and double those within it", fault.Err)
+			}
 		} else {
 			row.Line, _ = reader.FieldPos(0)
-			if slices.ContainsFunc(cells, s.swallowsRow) {
-				row.Err = errors.New("its quotation mark is closed only in a later row: put quotes around the cell, and double those within it")
-			}
 		}
-		if !yield(row) {
+		if row.Err == nil && slices.ContainsFunc(cells, s.swallowsRow) {
+			row.Err = errors.New("its quotation mark is closed only in a later row: put quotes around the cell, and double those within it")
+		}
+		if row.Err == nil && keepsEnds {
+			s.restoreEnd(cells, raw)
+		}
+		if row.Cells = cells; !yield(row) {
 			return
 		}
 	}
 }
 
-// swallowsRow tells a cell of several lines from two rows with a stray quotation mark each.
+func (s *sheet) reader(text string, padded bool) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = s.delimiter, -1, true
+	reader.TrimLeadingSpace = padded && s.delimiter != '\t'
+	return reader
+}
+
+// endsAreText reports whether a delimiter after a row's last cell is a part of that cell, as in
+// `a.png,he said ,`. It is not if every row ends in one, as where a spreadsheet saved empty columns.
+func (s *sheet) endsAreText() bool {
+	last, delimiter := s.header[len(s.header)-1], string(s.delimiter)
+	return s.delimiter != '\t' && !SameName(last, s.options.Key) && !s.allRows(func(line string) bool {
+		rest, ends := strings.CutSuffix(Trim(line), delimiter)
+		return ends && (s.padded || !strings.HasSuffix(rest, " "))
+	})
+}
+
+// restoreEnd gives the delimiters that end a row back to its last cell, unless that is quoted.
+func (s *sheet) restoreEnd(cells []string, raw string) {
+	last := len(s.header) - 1
+	if len(cells) <= last+1 || filled(cells[last+1:]) > 0 || filled(cells) == 0 || s.isHeader(cells[:last+1]) ||
+		cells[last] == "" && !SameName(s.header[last], s.options.Value) {
+		return
+	}
+	end := len(raw)
+	for range cells[last+1:] {
+		end = strings.LastIndexByte(raw[:end], byte(s.delimiter))
+	}
+	if !strings.HasSuffix(raw[:end], `"`) {
+		cells[last] += raw[end:]
+	}
+}
+
+// swallowsRow reports whether a cell of several lines holds a later row, which stray quotation marks cause.
 func (s *sheet) swallowsRow(cell string) bool {
 	_, later, _ := strings.Cut(cell, "\n")
 	for line := range strings.Lines(later) {
-		if cells := strings.Split(Trim(line), string(s.delimiter)); len(cells) > 1 && slices.ContainsFunc(cells, s.isPath) {
+		if cells := strings.Split(Trim(line), string(s.delimiter)); len(cells) > 1 && slices.ContainsFunc(cells, s.options.IsPath) {
 			return true
 		}
 	}

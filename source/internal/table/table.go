@@ -29,9 +29,9 @@ type Options struct {
 // Table is a header and rows.
 type Table struct {
 	Columns []string
-	// Semicolons part its cells, so its numbers may be written 0,5.
+	// Semicolons separate its cells, so its numbers may be written 0,5.
 	Semicolons bool
-	// IsList says that white space parts its cells, and that the last takes the rest of its line.
+	// IsList says that white space separates its cells, and that the last takes the rest of its line.
 	IsList bool
 	// Rows yields those that are not empty. It can be used more than once.
 	Rows iter.Seq[Row]
@@ -53,18 +53,26 @@ func Parse(name, text string, options Options) (*Table, error) {
 		return parseJSON(text)
 	}
 	if sheet := findHeader(text, options); sheet != nil {
-		return sheet.table(options.IsPath), nil
+		return sheet.table(options), nil
 	}
-	if extension != ".csv" && extension != ".tsv" {
-		return parseList(text, options), nil
+	header := options.Header
+	if len(header) == 0 {
+		header = []string{options.Key, options.Value}
+	}
+	if len(header) == 2 && isICDAR(text) {
+		return parseICDAR(text, header), nil
 	}
 	sheet, first := guessSheet(text)
-	if len(options.Header) == 0 {
-		return nil, problem.Optionf("%s has no column %q, and starts with %s: choose one with --path-column or, if it has no header, give one with --header",
+	isSheet := extension == ".csv" || extension == ".tsv"
+	if !isSheet && (sheet.delimiter == '\t' || len(first) < 2 || !slices.ContainsFunc(first, options.IsPath)) {
+		return parseList(text, header, options), nil
+	}
+	if isSheet && len(options.Header) == 0 {
+		return nil, problem.Optionf("%s has no column %q, and starts with %s: choose one with {Options.PathColumn} or, if it has no header, give one with {Options.Header}",
 			name, options.Key, human.List(first))
 	}
-	sheet.header = options.Header
-	return sheet.table(options.IsPath), nil
+	sheet.header = header
+	return sheet.table(options), nil
 }
 
 // Column returns the position of a column, whatever its letter case and spacing.
@@ -79,7 +87,7 @@ func (t *Table) Column(name string) (int, error) {
 	return i, nil
 }
 
-// guard ends the name of a column in which a cell may start with one more, to keep it from being a formula.
+// guard is put before a cell that a spreadsheet would run as a formula. A column with such cells has it at the end of its name.
 const guard = "'"
 
 var spacing = strings.NewReplacer("_", " ", "-", " ")

@@ -13,7 +13,7 @@ import (
 
 const separators = "|;,"
 
-// Separator returns what parts the names in the cells of a column: the first
+// Separator returns what separates the names in the cells of a column: the first
 // of | ; and , that is in any of them, or else "" for spaces.
 func Separator(cells iter.Seq[string]) string {
 	best := len(separators)

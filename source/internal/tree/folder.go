@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -25,15 +27,15 @@ type Folder struct {
 
 // Path implements Tree.
 func (f Folder) Path(name string) string {
-	if f.Top == "" && store.IsURL(name) {
+	if f.Top == "" && address.IsURL(name) {
 		return name
 	}
-	return store.Join(f.Top, name)
+	return address.Join(f.Top, name)
 }
 
 // Append implements Tree.
 func (f Folder) Append(ctx context.Context, dst []byte, name string) ([]byte, error) {
-	return store.AppendFile(ctx, f.Store, dst, f.Path(name))
+	return fileio.AppendFile(ctx, f.Store, dst, f.Path(name))
 }
 
 // Open implements Tree.
@@ -118,7 +120,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		}
 		w.mutex.Unlock()
 	}
-	return store.Each(ctx, w.near, len(subfolders), func(i int) error {
+	return fileio.Each(ctx, w.near, len(subfolders), func(i int) error {
 		name := Join(dir, subfolders[i].Name())
 		err := w.visit(ctx, name, append(slices.Clip(above), subfolders[i]))
 		if err == nil || errors.Is(err, store.ErrUnavailable) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfshard/tfshard/store"
+	"github.com/tfshard/tfshard/internal/address"
 )
 
 // Tree is a folder or an archive. It is safe for concurrent use.
@@ -66,7 +66,7 @@ func Beside(file, written string) string {
 	if filepath.IsAbs(written) || strings.Contains(written, "://") {
 		return written
 	}
-	return store.Join(store.Dir(file), strings.ReplaceAll(written, `\`, "/"))
+	return address.Join(address.Dir(file), strings.ReplaceAll(written, `\`, "/"))
 }
 
 // Join is path.Join for names that are clean already.
