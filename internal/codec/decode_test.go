@@ -187,6 +187,12 @@ func TestTransparencyShowsTheBackground(t *testing.T) {
 	}
 }
 
+func TestPremultipliedAlpha(t *testing.T) {
+	// Writers round, so a colour may exceed its alpha.
+	img := &image.RGBA{Pix: []uint8{40, 20, 0, 51, 60, 0, 0, 51}, Stride: 8, Rect: image.Rect(0, 0, 2, 1)}
+	assert.Equal(t, []uint8{244, 224, 204, 255, 204, 204}, decoded(t, Job{Data: written(t, encodeTIFF, img)}).Uint8)
+}
+
 func TestGIFFrameLiesOnItsScreen(t *testing.T) {
 	palette := color.Palette{color.Black}
 	var out bytes.Buffer

@@ -18,12 +18,14 @@ const (
 	tagRowsPerStrip    = 278
 	tagStripByteCounts = 279
 	tagPlanar          = 284
+	tagFaxOptions      = 292
 	tagPredictor       = 317
 	tagTileWidth       = 322
 	tagTileOffsets     = 324
 	tagTileByteCounts  = 325
 	tagSubDirectories  = 330
 	tagExtraSamples    = 338
+	tagSampleFormat    = 339
 	tagDNGVersion      = 50706
 )
 

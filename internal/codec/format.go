@@ -55,7 +55,7 @@ var formats = []struct {
 	{"DirectDraw", ".dds", startsWith("DDS \x7c\x00\x00\x00")},
 	{"SGI", ".sgi", startsWith("\x01\xda\x00\x01\x00", "\x01\xda\x01\x01\x00", "\x01\xda\x00\x02\x00", "\x01\xda\x01\x02\x00")},
 	{"Sun raster", ".ras", startsWith("\x59\xa6\x6a\x95")},
-	{"X bitmap", ".xbm .xpm", startsWith("/* XPM */")},
+	{"X bitmap", ".xbm .xpm", matchesText(`/\* XPM \*/|#define \w+_width \d+\s+#define \w+_height `)},
 	{"ICO", ".ico .cur", isIcon},
 	{"Apple icon", ".icns", startsWith("icns\x00")},
 	{"PCX", ".pcx .dcx", isPCX},

@@ -18,7 +18,11 @@ func decodeGIF(data []byte) (image.Image, error) {
 	if gifIsCut(data) {
 		return nil, io.ErrUnexpectedEOF
 	}
-	return gif.Decode(bytes.NewReader(data))
+	img, err := gif.Decode(bytes.NewReader(data))
+	if err != nil && err.Error() == "gif: no color table" { // The format allows this. The library has no error value for it.
+		err = unsupported(GIF, "no colour table")
+	}
+	return img, err
 }
 
 // gifIsCut reports whether the file ends before its trailer. It steps over the

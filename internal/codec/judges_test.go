@@ -108,6 +108,19 @@ func TestFilesThatPillowWrites(t *testing.T) {
 	}
 }
 
+func TestSoundFilesAreReadRightOrCalledUnsupported(t *testing.T) {
+	var readable []string
+	for _, path := range glob(t, testenv.Corpus(t, "formats"), "*", "*") {
+		if err := check(read(t, path)); err == nil {
+			readable = append(readable, path)
+		} else {
+			assert.ErrorIs(t, err, ErrUnsupported, path)
+		}
+	}
+	require.Contains(t, readable, testenv.Corpus(t, "formats", "tiff", "strike.tif"))
+	requireAsInPillow(t, readable)
+}
+
 func TestJPEGEncoderMatchesPillowInSizeAndError(t *testing.T) {
 	sources := []string{testenv.Corpus(t, "images", "exif", "Landscape_1.jpg"), testenv.Corpus(t, "images", "jpeg", "video-001.jpeg")}
 	folder := pillow(t, "encode", sources...)

@@ -33,24 +33,19 @@ func rasterOf(img image.Image, canvas image.Rectangle) pixel.Raster {
 			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 1), Palette: paletteOf(img.Palette)}
 		case *image.NRGBA:
 			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
-		case *image.RGBA:
-			if img.Opaque() {
-				return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
-			}
+		case *image.RGBA: // These are opaque, since the TIFF library is told that all alpha is straight.
+			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
 		case *image.Gray16:
 			return widen(bytesOf(img.Pix, img.Stride, 1))
 		case *image.NRGBA64:
 			return widen(bytesOf(img.Pix, img.Stride, 4))
 		case *image.RGBA64:
-			return rasterOf(redraw(image.NewNRGBA64(canvas), img), canvas)
+			return widen(bytesOf(img.Pix, img.Stride, 4))
 		}
 	}
-	return rasterOf(redraw(image.NewNRGBA(canvas), img), canvas)
-}
-
-func redraw(dst draw.Image, src image.Image) image.Image {
-	draw.Draw(dst, src.Bounds(), src, src.Bounds().Min, draw.Src)
-	return dst
+	drawn := image.NewNRGBA(canvas)
+	draw.Draw(drawn, img.Bounds(), img, img.Bounds().Min, draw.Src)
+	return rasterOf(drawn, canvas)
 }
 
 // widen reads pairs of bytes as big-endian samples.

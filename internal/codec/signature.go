@@ -93,5 +93,5 @@ func isTGA(head []byte) bool {
 	mapped := head[1] == 1 && kind == 1 && slices.Contains(depths, head[7])
 	direct := head[1] == 0 && (kind == 2 || kind == 3) && hasAt(head, 3, zeros)
 	hasSize := !hasAt(head, 12, zeros[:2]) && !hasAt(head, 14, zeros[:2])
-	return (mapped || direct) && hasAt(head, 8, zeros[:4]) && hasSize && slices.Contains(depths, head[16]) && head[17] < 64
+	return (mapped || direct) && hasAt(head, 8, zeros[:4]) && hasSize && (head[16] == 1 && kind == 3 || slices.Contains(depths, head[16])) && head[17] < 64
 }

@@ -27,7 +27,7 @@ func (p tiffPage) hasPlainStrips() bool {
 		return p.value(tagTileWidth) == 0 && bits.at(0) <= 1 && colors <= blackIsZero
 	case uncompressed, lzw, deflate, oldDeflate:
 		return p.value(tagTileWidth) == 0 && (bits.at(0) == 8 || bits.at(0) == 16) &&
-			(colors == blackIsZero || colors == additive && (bits.count() == 3 || p.value(tagExtraSamples) == straightAlpha))
+			(colors == blackIsZero || colors == additive || colors == inks)
 	}
 	return false
 }

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"io"
 	"slices"
@@ -15,9 +16,11 @@ import (
 const (
 	uncompressed, group3Fax, group4Fax, lzw, deflate, oldDeflate = 1, 3, 4, 5, 8, 32946 // tagCompression
 
-	blackIsZero, additive, inks = 1, 2, 5 // tagPhotometric
-	byDifference                = 2       // tagPredictor
-	straightAlpha               = 2       // tagExtraSamples
+	blackIsZero, additive, inks                     = 1, 2, 5 // tagPhotometric
+	byDifference                                    = 2       // tagPredictor
+	unusedSample, premultipliedAlpha, straightAlpha = 0, 1, 2 // tagExtraSamples
+	signed, floating                                = 2, 3    // tagSampleFormat
+	twoDimensional, fillBits                        = 1, 4    // tagFaxOptions
 )
 
 // unreadCompressions names the common ones that the TIFF library lacks.
@@ -61,24 +64,49 @@ func openTIFF(data []byte) (tiffPage, error) {
 		return p, unsupported(TIFF, "reversed bit order")
 	case p.isCMYK() && (p.value(tagSamplesPerPixel) != 4 || p.value(tagBitsPerSample) != 8):
 		return p, unsupported(TIFF, "inks other than 8-bit CMYK")
+	case p.value(tagCompression) == group3Fax && p.value(tagFaxOptions)&twoDimensional != 0:
+		return p, unsupported(TIFF, "two-dimensional Group 3 fax coding")
+	case p.value(tagCompression) == lzw && p.hasOldLZW():
+		return p, unsupported(TIFF, "the LZW coding of TIFF 5")
+	case p.value(tagTileWidth) != 0 && p.value(tagTileOffsets) == 0 && p.value(tagStripOffsets) != 0:
+		return p, unsupported(TIFF, "tiles that are listed as strips, as before TIFF 6")
+	case p.value(tagSamplesPerPixel) > 4:
+		return p, unsupported(TIFF, fmt.Sprint(p.value(tagSamplesPerPixel), " samples a pixel"))
+	case p.value(tagSampleFormat) == signed || p.value(tagSampleFormat) == floating:
+		return p, unsupported(TIFF, "signed or floating-point samples")
+	case p.value(tagPhotometric) == additive && !p.hasEvenDepth():
+		return p, unsupported(TIFF, "colours that are not all of 8 or of 16 bits")
 	}
 	return p, nil
 }
 
-// reader returns the file for the library, which does not read CMYK. Such a
-// page gets a new directory that calls its four samples RGBA.
+// hasOldLZW looks for a first code whose low bit comes first.
+func (p tiffPage) hasOldLZW() bool {
+	start := p.file[min(max(p.value(tagStripOffsets), p.value(tagTileOffsets)), uint64(len(p.file))):]
+	return len(start) >= 2 && start[0] == 0 && start[1]&1 != 0
+}
+
+func (p tiffPage) hasEvenDepth() bool {
+	bits := p.field(tagBitsPerSample)
+	return (bits.at(0) == 8 || bits.at(0) == 16) && bits.at(1) == bits.at(0) && bits.at(2) == bits.at(0)
+}
+
+func (p tiffPage) hasFourColors() bool {
+	return p.isCMYK() || p.value(tagPhotometric) == additive && p.field(tagBitsPerSample).count() == 4
+}
+
+// reader returns the file for the library, with a new directory where the library needs one: the tags
+// are sorted, and any four samples are called RGB with straight alpha. See [settleFourth].
 func (p tiffPage) reader() io.Reader {
-	if !p.isCMYK() {
+	byTag := func(a, b []byte) int { return int(p.order.Uint16(a)) - int(p.order.Uint16(b)) }
+	entries := slices.Collect(slices.Chunk(p.entries, entrySize))
+	if p.hasFourColors() && (p.isCMYK() || p.value(tagExtraSamples) != straightAlpha) {
+		entries = slices.Insert(entries, 0, p.shortEntry(tagPhotometric, additive), p.shortEntry(tagExtraSamples, straightAlpha))
+	} else if slices.IsSortedFunc(entries, byTag) {
 		return bytes.NewReader(p.file)
 	}
-	var entries [][]byte
-	for entry := range slices.Chunk(p.entries, entrySize) {
-		if tag := p.order.Uint16(entry); tag != tagPhotometric && tag != tagExtraSamples {
-			entries = append(entries, entry)
-		}
-	}
-	entries = append(entries, p.shortEntry(tagPhotometric, additive), p.shortEntry(tagExtraSamples, straightAlpha))
-	slices.SortFunc(entries, func(a, b []byte) int { return int(p.order.Uint16(a)) - int(p.order.Uint16(b)) })
+	slices.SortStableFunc(entries, byTag)
+	entries = slices.CompactFunc(entries, func(a, b []byte) bool { return byTag(a, b) == 0 })
 	file := slices.Concat(p.file, make([]byte, 2), slices.Concat(entries...))
 	p.order.PutUint32(file[4:], uint32(len(p.file)))
 	p.order.PutUint16(file[len(p.file):], uint16(len(entries)))
@@ -122,17 +150,25 @@ func (d *Decoder) decodeTIFF(data []byte, h *Header, part image.Rectangle) (r pi
 	if !p.isFax() && tooShort(data, h.Width, h.Height, float64(bits)/float64(ratio)) {
 		return r, io.ErrUnexpectedEOF
 	}
-	if !p.hasPlainStrips() {
-		return rasterByLibrary(p.decode, h, part)
+	if p.hasPlainStrips() {
+		r.Image, err = d.strips.decode(p, image.Pt(h.StoredSize()), part)
+	} else {
+		r, err = rasterByLibrary(p.decode, h, part)
 	}
-	r.Image, err = d.strips.decode(p, image.Pt(h.StoredSize()), part)
+	if err == nil && p.hasFourColors() {
+		if len(r.Uint16) > 0 {
+			settleFourth[uint16](p, &r.Image)
+		} else {
+			settleFourth[uint8](p, &r.Image)
+		}
+	}
 	return r, err
 }
 
 func (p tiffPage) decode() (image.Image, error) {
 	img, err := tiff.Decode(p.reader())
-	if rgba, ok := img.(*image.NRGBA); ok && p.isCMYK() {
-		convertInks(rgba.Pix)
+	if err != nil && p.value(tagCompression) == group3Fax && p.value(tagFaxOptions)&fillBits != 0 {
+		return nil, unsupported(TIFF, "Group 3 fax rows that are filled to whole bytes")
 	}
 	// The library makes a fax's "white" runs white even where zero is black, as Pillow writes it.
 	if gray, ok := img.(*image.Gray); ok && p.isFax() && p.value(tagPhotometric) == blackIsZero {
@@ -143,13 +179,28 @@ func (p tiffPage) decode() (image.Image, error) {
 	return img, err
 }
 
-// convertInks turns CMYK pixels into opaque RGBA ones, as Pillow does.
-func convertInks(pixels []uint8) {
-	for p := range slices.Chunk(pixels, 4) {
-		for c, ink := range p[:3] {
-			p[c] = uint8((int(^ink)*int(^p[3]) + 127) / 255)
+// settleFourth turns pixels of four samples into RGB with straight alpha, as Pillow does.
+// A fourth sample that the file does not describe is straight alpha, as OpenCV writes it.
+func settleFourth[T pixel.Integer](p tiffPage, img *pixel.Image) {
+	extra, isCMYK, full := p.field(tagExtraSamples), p.isCMYK(), uint32(^T(0))
+	kind := extra.at(0)
+	if !isCMYK && (extra.count() == 0 || kind >= straightAlpha) {
+		return
+	}
+	for y := range img.Height {
+		for samples := range slices.Chunk(pixel.Row[T](img, y), 4) {
+			colors, fourth := samples[:3], uint32(samples[3])
+			for c, v := range colors {
+				if isCMYK {
+					colors[c] = T((uint32(^v)*(full-fourth) + full/2) / full)
+				} else if kind == premultipliedAlpha {
+					colors[c] = T(min(uint32(v)*full/max(fourth, 1), full))
+				}
+			}
+			if isCMYK || kind == unusedSample {
+				samples[3] = T(full)
+			}
 		}
-		p[3] = 255
 	}
 }
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
@@ -33,6 +34,9 @@ def write(folder: Path, photo: str) -> None:
     save("plain.bmp", "1 L P RGB RGBA")
     for compression in ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits"):
         save(f"{compression}.tif", "1 L P RGB RGBA CMYK I;16", compression=compression)
+    images["RGBX"] = rgb.convert("RGBX")
+    save("spare.tif", "RGBX")
+    cv2.imwrite(str(folder / "opencv.tif"), np.asarray(rgba))
     save("predicted.tif", "L RGB RGBA I;16", compression="tiff_lzw", tiffinfo={317: 2})
     save("strips.tif", "L RGB I;16", compression="tiff_adobe_deflate", tiffinfo={317: 2}, strip_size=900)
     images["I;16B"] = Image.fromarray(np.asarray(wide).astype(">u2"))
