@@ -29,18 +29,20 @@ func call(t *testing.T, code int, stdin string, args ...string) string {
 
 const (
 	interopPage = "../docs/interop.md"
-	// redsAndClasses is what every loader must make of packPets's set.
-	redsAndClasses = `[[10,0],[20,0],[30,1]]`
+	// redsAndLabels is what every loader must make of packPets's two sets.
+	redsAndLabels = `[[[10,0],[20,0],[30,1]], [[10,"7"],[20,"Tom Kitten"],[30,"犬"]]]`
 )
 
-// packPets packs photos into data, and returns a function that names a path beside those.
+// packPets packs photos into data by class and into texts/data by name, and returns a function that names a path beside those.
 func packPets(t *testing.T, schema string) func(name string) string {
 	folder := fixture.Files{
 		"photos/cat/a.png": fixture.PNG(8, 6, 10), "photos/cat/b.png": fixture.PNG(200, 9, 20), "photos/dog/c.png": fixture.PNG(8, 6, 30),
-		"table.csv": []byte("path,label,box,age\ndog/c.png,Rex,0.25 0.5 0.5 0.25,3\n"),
+		"texts/names.csv": []byte("path,label\ncat/a.png,7\ncat/b.png,Tom Kitten\ndog/c.png,犬\n"),
+		"table.csv":       []byte("path,label,box,age\ndog/c.png,Rex,0.25 0.5 0.5 0.25,3\n"),
 	}.Write(t)
 	at := func(name string) string { return filepath.Join(folder, name) }
 	call(t, 0, "", "pack", at("photos"), at("data"), "--shards", "2", "--schema", schema)
+	call(t, 0, "", "pack", at("photos"), at("texts/data"), "--labels", at("texts/names.csv"), "--label-kind", "text", "--schema", schema)
 	return at
 }
 
@@ -49,7 +51,7 @@ func TestPyTorchAndDALILoadOurShardsAsDocumented(t *testing.T) {
 		t.Run(heading, func(t *testing.T) {
 			t.Parallel()
 			at := packPets(t, "tfshard")
-			assert.JSONEq(t, redsAndClasses, string(testenv.Python(t, environment, "testdata/run_snippet.py", interopPage, at(""), heading)))
+			assert.JSONEq(t, redsAndLabels, string(testenv.Python(t, environment, "testdata/run_snippet.py", interopPage, at(""), heading)))
 		})
 	}
 }
@@ -63,7 +65,7 @@ func TestTensorFlowAndTFDSReadOursAndWeReadTheirs(t *testing.T) {
 	testenv.Python(t, "tfds", "testdata/judge_tfds.py", interopPage, at(""))
 	seen, err := os.ReadFile(at("seen.json"))
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"tf.data":`+redsAndClasses+`, "TFDS":`+redsAndClasses+`, "classes":["cat","dog"],
+	assert.JSONEq(t, `{"tf.data":`+redsAndLabels+`, "TFDS":`+redsAndLabels+`, "classes":["cat","dog"],
 		"imagenet":[{"image/class/label":1, "image/class/text":"Rex", "image/width":8, "image/object/bbox/ymax":[0.75]}],
 		"columns":[{"image":[6,8,3], "key":"dog/c.png", "label":"Rex", "age":[3], "objects":{"bbox":[[0.5,0.25,0.75,0.75]]}}]}`, string(seen))
 

@@ -10,7 +10,7 @@ import numpy as np
 import old_protos  # noqa: F401
 import tensorflow as tf
 import tensorflow_datasets as tfds
-from run_snippet import run
+from run_snippet import run_on_both
 
 tfds.core.utils.gcs_utils._is_gcs_disabled = True
 
@@ -69,7 +69,7 @@ if __name__ == "__main__":
     write_with_tensorflow()
     Pets(data_dir="theirs").download_and_prepare(download_config=tfds.download.DownloadConfig(try_download_gcs=False))
     seen = {
-        "tf.data": run(page, "tf.data"), "TFDS": run(page, "TFDS"), "imagenet": read_imagenet(),
+        "tf.data": run_on_both(page, "tf.data"), "TFDS": run_on_both(page, "TFDS"), "imagenet": read_imagenet(),
         "classes": tfds.builder_from_directory("data").info.features["label"].names, "columns": read_columns(),
     }
     Path("seen.json").write_text(json.dumps(seen, default=lambda v: v.decode() if isinstance(v, bytes) else v.tolist()))
