@@ -20,7 +20,8 @@ type Cluster interface {
 
 // Job is a number of tasks, one for each shard.
 type Job struct {
-	Kind Kind
+	// Kind says which Work does the tasks: "pack" for encode.Work, and "verify" for check.Work.
+	Kind string
 	// Shared is what all its tasks need.
 	Shared []byte
 	Tasks  int
@@ -30,17 +31,11 @@ type Job struct {
 	Result func(i int, result []byte) error
 }
 
-// Kind says which Work does a job's tasks.
-type Kind string
+// Verify is the Kind of check.Verify's jobs.
+const Verify = "verify"
 
-// The kinds of Job.
-const (
-	Pack   Kind = "pack"   // For encode.Work.
-	Verify Kind = "verify" // For check.Work.
-)
-
-// Work does one task. It may be done any number of times, also at once, and
-// any one result will do. Bad data is part of a result; an error calls for another try.
+// Work does one task. A task may run more than once, even at the same time, and
+// any one of its results will do. Bad data is part of a result; an error calls for another try.
 type Work func(ctx context.Context, worker Worker, shared, task []byte) (result []byte, err error)
 
 // Worker is what a machine gives to one task.

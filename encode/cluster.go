@@ -40,7 +40,7 @@ func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShar
 	}
 	results := make([]staged, len(shards))
 	return results, to.Cluster.Run(ctx, cluster.Job{
-		Kind: cluster.Pack, Shared: shared, Tasks: len(shards),
+		Kind: "pack", Shared: shared, Tasks: len(shards),
 		Task: func(i int) ([]byte, error) {
 			part, err := s.listing.Part(shards[i].items)
 			if err != nil {

@@ -82,10 +82,7 @@ func (m mailbox) read(ctx context.Context, name string) ([]byte, error) {
 
 // write shows readers all of the content or none, whoever else writes it.
 func (m mailbox) write(ctx context.Context, name string, content []byte) error {
-	if address.IsURL(string(m)) { // An upload is like that.
-		return fileio.WriteFile(ctx, files, m.path(name), content)
-	}
-	return fileio.PublishVia(ctx, files, m.path(name), m.path(rand.Text()), fileio.Bytes(content))
+	return fileio.Publish(ctx, files, m.path(name), fileio.Bytes(content))
 }
 
 func (m mailbox) post(ctx context.Context, job cluster.Job) error {

@@ -38,8 +38,8 @@ func packedLocally(t *testing.T, images fixture.Files) fixture.Files {
 }
 
 func replacePackWork(t *testing.T, work cluster.Work) {
-	works[cluster.Pack] = work
-	t.Cleanup(func() { works[cluster.Pack] = encode.Work })
+	works["pack"] = work
+	t.Cleanup(func() { works["pack"] = encode.Work })
 }
 
 func TestPackAndVerifyInS3WithATaskThatFailsOnce(t *testing.T) {

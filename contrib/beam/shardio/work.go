@@ -20,7 +20,7 @@ func init() {
 	register.DoFn2x2[context.Context, int, int64, error](&workFn{})
 }
 
-var works = map[cluster.Kind]cluster.Work{cluster.Pack: encode.Work, cluster.Verify: check.Work}
+var works = map[string]cluster.Work{"pack": encode.Work, "verify": check.Work}
 
 var tasksDone = beam.NewCounter("tfshard", "tasks_done")
 
@@ -39,7 +39,7 @@ func countTo(n int, emit func(int)) {
 
 type workFn struct {
 	Box  mailbox
-	Kind cluster.Kind
+	Kind string
 
 	shared []byte
 }
