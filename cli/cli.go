@@ -7,9 +7,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -19,6 +19,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/wording"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -31,14 +32,9 @@ const (
 )
 
 // Main runs the command that the process was started with, and returns its exit code.
-func Main() int { return tfshard.Main(os.Args[1:]) }
+func Main() int { return Program{}.Main(os.Args[1:]) }
 
-// Run runs the command with the given arguments, and returns its exit code.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return tfshard.Run(ctx, args, stdin, stdout, stderr)
-}
-
-// Program is the command under another name. With a Cluster it has only pack and verify, and runs them there.
+// Program is the command. Its zero value is tfshard. With a Cluster it has only pack and verify, and runs them there.
 type Program struct {
 	Name, Usage, Description string
 	Cluster                  cluster.Cluster
@@ -63,17 +59,20 @@ func (p Program) commands(out *output) []*cli.Command {
 
 // Main is Run with the process's streams and signals.
 func (p Program) Main(args []string) int {
-	// A heap of a few megabytes would be collected hundreds of times a second. This memory is never touched.
+	// This ballast is never touched. Without it, a small heap would be collected hundreds of times a second.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)   // A second signal ends the process at once.
-	signal.Ignore(syscall.SIGPIPE) // So that a closed pipe is an error, which Run can end on quietly.
+	signal.Ignore(syscall.SIGPIPE) // A closed pipe becomes an error, on which Run ends quietly.
 	return p.Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs the program with the given arguments, and returns its exit code.
 func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if p.Name == "" {
+		p.Name, p.Usage, p.Description = tfshard.Name, tfshard.Usage, tfshard.Description
+	}
 	// The flag is looked for here, so that a call that fails to parse still answers in JSON.
 	out := newOutput(pipeWriter{stdout}, stderr, slices.Contains(args, "--json"))
 	root := &cli.Command{
@@ -94,14 +93,8 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 	for _, command := range root.Commands {
 		command.OnUsageError, command.HideHelpCommand, command.DisableSliceFlagSeparator = usageError, true, true
 		command.Flags = append(command.Flags, toggle("json", "print one JSON object, on failure too", &out.json))
-		own := flagTable{}
-		own.add(command.Flags)
-		maps.Copy(out.flags, own)
-		command.Before = func(ctx context.Context, _ *cli.Command) (context.Context, error) {
-			maps.Copy(out.flags, own) // Where commands have different flags for an option, the running one's counts.
-			return ctx, nil
-		}
 	}
+	out.flags = translateFor(root.Commands)
 	err := root.Run(ctx, append([]string{root.Name}, args...))
 	if err != nil && ctx.Err() != nil {
 		err = problem.IO.Wrap(errInterrupted)
@@ -113,7 +106,7 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 
 var errInterrupted, errPipeClosed = errors.New("interrupted"), errors.New("the output was closed")
 
-// pipeWriter tells a reader that has seen enough, such as head, from a broken connection to a store.
+// pipeWriter gives a closed stdout, as under head, its own error: a broken connection to a store is EPIPE too.
 type pipeWriter struct{ io.Writer }
 
 func (w pipeWriter) Write(p []byte) (int, error) {
@@ -154,6 +147,8 @@ func exitCode(err error) int {
 	}
 }
 
+var invalidValue = regexp.MustCompile(`^(invalid value "(?:[^"\\]|\\.)*") for flag -`)
+
 func usageError(_ context.Context, command *cli.Command, err error, _ bool) error {
 	message := err.Error()
 	if name, unknown := strings.CutPrefix(message, "flag provided but not defined: -"); unknown {
@@ -162,7 +157,8 @@ func usageError(_ context.Context, command *cli.Command, err error, _ bool) erro
 			message += "; did you mean " + near + "?"
 		}
 	}
-	return problem.Optionf("%s (see %s --help)", strings.Replace(message, " for flag -", " for --", 1), command.FullName())
+	message = invalidValue.ReplaceAllString(message, "$1 for --")
+	return problem.Optionf("%w (see %s --help)", wording.Restore(message), command.FullName())
 }
 
 func unknownCommand(_ context.Context, root *cli.Command) error {
@@ -177,7 +173,8 @@ func unknownCommand(_ context.Context, root *cli.Command) error {
 	return problem.Optionf("there is no command %q (see %s --help)", name, root.Name)
 }
 
-// arguments returns what a command was given in place of its ArgsUsage, where a word with "..." may repeat and one in brackets be left out.
+// arguments checks a command's arguments against its ArgsUsage, where a word
+// with "..." may repeat and one in brackets is optional, and returns them.
 func arguments(command *cli.Command) ([]string, error) {
 	given, wanted := command.Args().Slice(), strings.Fields(command.ArgsUsage)
 	repeats := strings.Contains(command.ArgsUsage, "...")

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v3"
 
+	"github.com/tfshard/tfshard/internal/wording"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
@@ -22,7 +22,8 @@ func toggle(name, usage string, into *bool) cli.Flag {
 }
 
 func parsed(name, usage string, set func(string) error) cli.Flag {
-	return &cli.StringFlag{Name: name, Usage: usage, Validator: set}
+	// The parser keeps only an error's text, from which usageError restores it.
+	return &cli.StringFlag{Name: name, Usage: usage, Validator: func(value string) error { return wording.Flatten(set(value)) }}
 }
 
 func text(name, usage string, into *string) cli.Flag {
@@ -107,45 +108,4 @@ func grouped(heading string, flags []cli.Flag) []cli.Flag {
 		flag.(cli.CategorizableFlag).SetCategory(heading)
 	}
 	return flags
-}
-
-// sets names the option that a flag sets, so that messages about the option show the flag. It is not
-// needed where the names agree, as in DropLast and --drop-last. "SkipBad=skip" adds the flag's value.
-func sets(option string, flag cli.Flag) cli.Flag { return optionFlag{flag, option} }
-
-type optionFlag struct {
-	cli.Flag
-	option string
-}
-
-// flagTable has the flag for each option, by the option's name in lower case.
-type flagTable map[string]string
-
-// add enters a command's flags, and takes off the wrappers that sets put on them.
-func (t flagTable) add(flags []cli.Flag) {
-	for i, flag := range flags {
-		name := flag.Names()[0]
-		option := strings.ReplaceAll(name, "-", "")
-		if named, ok := flag.(optionFlag); ok {
-			flags[i], option = named.Flag, named.option
-		}
-		option, value, _ := strings.Cut(option, "=")
-		t[strings.ToLower(option)] = strings.TrimSpace("--" + name + " " + value)
-	}
-}
-
-// commandFor has the command for each library function that a message recommends.
-var commandFor = map[string]string{
-	"shard.Adopt": "`tfshard index --overwrite`",
-}
-
-// translate turns Options.Shuffle=buffer into --shuffle buffer. A name with no flag or command stays.
-func (t flagTable) translate(mention string) string {
-	name, value, _ := strings.Cut(mention, "=")
-	if command, ok := commandFor[name]; ok {
-		return command
-	} else if flag, ok := t[strings.ToLower(name[strings.LastIndex(name, ".")+1:])]; ok {
-		return strings.TrimSpace(flag + " " + value)
-	}
-	return mention
 }

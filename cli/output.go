@@ -34,7 +34,7 @@ type output struct {
 }
 
 func newOutput(stdout, stderr io.Writer, json bool) *output {
-	return &output{stdout: stdout, stderr: stderr, json: json, fields: map[string]any{"records": 0}, problems: problem.List{}, flags: flagTable{}}
+	return &output{stdout: stdout, stderr: stderr, json: json, fields: map[string]any{"records": 0}, problems: problem.List{}}
 }
 
 // say prints a line of the result, unless JSON takes its place.

@@ -71,6 +71,17 @@ func Split(err error) []string { return strings.Split(marked(err), mark) }
 // Join makes an error of the parts that Split returned.
 func Join(parts []string, cause error) error { return &message{strings.Join(parts, mark), cause} }
 
+// Flatten returns an error whose text shows the marks, for code that passes on only the text. It returns nil for nil.
+func Flatten(err error) error {
+	if err == nil {
+		return nil
+	}
+	return errors.New(marked(err))
+}
+
+// Restore makes an error of a text that may quote a flattened one.
+func Restore(text string) error { return &message{marked: text} }
+
 // Translate returns an error that wraps err and reads like it, with each mention passed through translate.
 func Translate(err error, translate func(mention string) string) error {
 	parts := Split(err)

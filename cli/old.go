@@ -1,0 +1,4 @@
+package cli
+
+// Run goes once its callers use Program.Run.
+var Run = Program{}.Run
