@@ -31,7 +31,7 @@ func (c *encoderChoice) flags(options *decode.Options) []cli.Flag {
 		}},
 		text("unknown-token", "give characters outside the charset the id of `TOKEN`, such as '<unk>'", &labels.Unknown),
 		text("tokens", "number word pieces by the lines of `FILE`", &c.pieces.Tokens),
-		text("lexicon", "part words into pieces as `FILE` says", &c.pieces.Lexicon),
+		text("lexicon", "split words into pieces as `FILE` says", &c.pieces.Lexicon),
 		toggle("leading-mark", "start each label's word pieces with a word mark", &c.pieces.LeadingMark),
 		text("sentencepiece", "number word pieces by the SentencePiece `MODEL`", &c.model),
 		toggle("dense", "add padded targets beside the sparse ones", &options.Dense),
@@ -72,7 +72,7 @@ func (c *encoderChoice) apply(options *decode.Options) (err error) {
 		options.Encoder, err = label.LoadSentencePiece(c.model, options.Labels)
 	}
 	if err != nil {
-		return &problem.OptionError{Err: err}
+		return problem.Usage.Wrap(err)
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func TestLabelThatDoesNotFitIsNeverCut(t *testing.T) {
 	require.ErrorAs(t, err, &rowErr)
 	assert.Equal(t, 1, rowErr.Row)
 
-	for _, length := range []int{-1, 2, label.MaxLength + 1} {
+	for _, length := range []int{-1, 2, 1<<20 + 1} {
 		_, err := label.NewPadder(charset, length)
 		assert.ErrorContains(t, err, "must be from 3 to")
 	}

@@ -126,7 +126,7 @@ func (c *Charset) index(spellings []string, positions map[string]int32) (err err
 // Symbols returns the list from which [NewCharsetOf] builds the charset again.
 func (c *Charset) Symbols() []string { return slices.Clone(c.symbols) }
 
-// Append appends the id of each character of a label. See [Encoder].
+// Append appends the id of each character of a label.
 func (c *Charset) Append(ids []int32, text []byte) ([]int32, error) {
 	return c.encode(ids, text, c.split)
 }
@@ -146,8 +146,8 @@ func (c *Charset) split(ids []int32, text []byte) ([]int32, error) {
 		} else {
 			id = c.lookUp(character)
 		}
-		if id == None {
-			return nil, &UnknownError{character, "charset"}
+		if id == none {
+			return nil, unknownCharacter(character, "charset")
 		}
 		ids, text = append(ids, id), text[size:]
 	}
@@ -161,5 +161,5 @@ func (c *Charset) lookUp(character rune) int32 {
 	return c.tokens.Unknown
 }
 
-// Text spells ids. See [Encoder].
+// Text spells ids.
 func (c *Charset) Text(ids []int32) string { return c.join(ids) }

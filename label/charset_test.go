@@ -34,7 +34,7 @@ func TestNumberings(t *testing.T) {
 			assert.Equal(t, []int32{test.first + 2, test.first, test.first + 1}, encode(t, charset, "𠮷a中"))
 			assert.Equal(t, test.blank, charset.Blank())
 			assert.Equal(t, test.classes, charset.Classes())
-			assert.Equal(t, label.Tokens{Pad: test.blank, Start: label.None, End: label.None, Unknown: label.None}, charset.Tokens())
+			assert.Equal(t, label.Tokens{Pad: test.blank, Start: -1, End: -1, Unknown: -1}, charset.Tokens())
 
 			charset = charsetOf(t, "a中𠮷", label.Options{Numbering: numbering, Pad: "#", Start: "<s>", End: "</s>", Unknown: "?"})
 			assert.Equal(t, test.tokens, charset.Tokens())
@@ -51,7 +51,7 @@ func TestEMNISTHasTheIDsOfTextRecognizer(t *testing.T) {
 	charset, err := label.ParseCharset("emnist", options)
 	require.NoError(t, err)
 	assert.Equal(t, []int32{9, 10, 35, 36, 61, 62, 63, 78}, encode(t, charset, "9AZaz !?"))
-	assert.Equal(t, label.Tokens{Pad: 79, Start: 80, End: 81, Unknown: label.None}, charset.Tokens())
+	assert.Equal(t, label.Tokens{Pad: 79, Start: 80, End: 81, Unknown: -1}, charset.Tokens())
 	assert.EqualValues(t, 79, charset.Blank())
 
 	charset, err = label.ParseCharset("emnist-lower", options)
@@ -65,12 +65,12 @@ func TestTokensThatAreAlsoTextShiftNothing(t *testing.T) {
 
 	charset = charsetOf(t, "a_^b", label.Options{Pad: "_", Start: "^", End: "^"})
 	assert.Equal(t, []int32{0, 1, 2, 3}, encode(t, charset, "a_^b"))
-	assert.Equal(t, label.Tokens{Pad: 5, Start: 4, End: 4, Unknown: label.None}, charset.Tokens())
+	assert.Equal(t, label.Tokens{Pad: 5, Start: 4, End: 4, Unknown: -1}, charset.Tokens())
 	assert.Equal(t, "^_", charset.Text([]int32{4, 2, 1, 4, 5}))
 
 	charset, err := label.ParseCharset("emnist", label.Options{Numbering: label.TextRecognizer, Pad: "_", Start: "<s>", End: "</s>"})
 	require.NoError(t, err)
-	assert.Equal(t, label.Tokens{Pad: 79, Start: 80, End: 81, Unknown: label.None}, charset.Tokens())
+	assert.Equal(t, label.Tokens{Pad: 79, Start: 80, End: 81, Unknown: -1}, charset.Tokens())
 }
 
 func TestLabelsAreCleaned(t *testing.T) {
@@ -97,9 +97,6 @@ func TestBadLabelLeavesIDsAlone(t *testing.T) {
 	ids, err := charset.Append([]int32{7}, []byte("ab\u00a0"))
 	assert.Equal(t, []int32{7}, ids)
 	assert.EqualError(t, err, `character '\u00a0' (U+00A0) is not in the charset`)
-	var unknown *label.UnknownError
-	require.ErrorAs(t, err, &unknown)
-	assert.Equal(t, '\u00a0', unknown.Character)
 
 	_, err = charsetOf(t, "ab\ufffd", label.Options{Unknown: "?"}).Append(nil, []byte("a\xe9"))
 	assert.EqualError(t, err, `label "a\xe9" is not UTF-8`)
@@ -119,7 +116,7 @@ func TestBadCharsets(t *testing.T) {
 		{"a", label.Options{Replace: map[string]string{"": "a"}}, "needs some text to replace"},
 		{"a", label.Options{Replace: map[string]string{"\xc3": "a"}}, "not UTF-8"},
 	} {
-		_, err := label.NewCharset(test.chars, test.options)
+		_, err := label.ParseCharset("chars:"+test.chars, test.options)
 		assert.ErrorContains(t, err, test.want)
 	}
 }
@@ -197,7 +194,7 @@ func TestParseCharset(t *testing.T) {
 		_, err := label.ParseCharset(typed, label.Options{})
 		assert.ErrorContains(t, err, want)
 	}
-	for _, name := range label.CharsetNames() {
+	for name := range strings.FieldsSeq("digits decimal-number arithmetic letters letters-upper alphanumeric alphanumeric-upper emnist") {
 		_, err := label.ParseCharset(name, label.Options{})
 		assert.NoError(t, err)
 	}

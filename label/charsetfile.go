@@ -9,14 +9,14 @@ import (
 	"unicode/utf8"
 )
 
-// LoadCharset reads a charset from a text file, which has one of three layouts:
+// loadCharset reads a charset from a text file, which has one of three layouts:
 //   - one symbol a line: a character, <space>, or a name such as <nul>;
 //   - all characters side by side, on one line or several;
 //   - an id, a tab and a symbol on each line, as in FSNS. The ids count from 0,
 //     in any order, and characters may share one.
 //
 // The space may be written as <space>, and has to be where it would end a longer line.
-func LoadCharset(path string, options Options) (*Charset, error) {
+func loadCharset(path string, options Options) (*Charset, error) {
 	var charset *Charset
 	err := parseLines(path, func(lines []string) error {
 		found := layoutOf(lines)
@@ -93,7 +93,10 @@ func symbolOnLine(text string, line int) (string, error) {
 			return symbol, nil
 		}
 	}
-	if trimmed := strings.Trim(text, blanks); trimmed == "" || isSequence(trimmed) {
+	switch trimmed := strings.Trim(text, blanks); {
+	case trimmed == "" && text != "":
+		return " ", nil
+	case trimmed == "" || isSequence(trimmed):
 		return trimmed, nil
 	}
 	return "", fmt.Errorf("line %d has %.40q, which is %d characters", line, text, utf8.RuneCountInString(text))

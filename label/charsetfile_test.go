@@ -19,7 +19,7 @@ func TestCharsetFilesAsPeopleSaveThem(t *testing.T) {
 		"wrapped":         "1<space>\né𠮷\n",
 		"one a line":      "1\n \né\n𠮷\n\n   \n",
 		"named space":     "1\n<space>\né\n𠮷",
-		"blanks around":   "1 \n \n\té\n𠮷  \n",
+		"blanks around":   "1 \n   \n\té\n𠮷  \n",
 		"decomposed":      "1\n \ne\u0301\n𠮷\n",
 		"BOM and CRLF":    "\ufeff1\r\n \r\né\r\n𠮷\r\n",
 		"CR":              "1\r \ré\r𠮷\r",
@@ -27,7 +27,7 @@ func TestCharsetFilesAsPeopleSaveThem(t *testing.T) {
 		"ids in no order": "1\t \t\n3\t𠮷\n  \n0\t1\n2\té\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			charset, err := label.LoadCharset(save(t, content), label.Options{})
+			charset, err := label.ParseCharset("file:"+save(t, content), label.Options{})
 			require.NoError(t, err)
 			assert.Equal(t, []int32{0, 1, 2, 3}, encode(t, charset, "1 é𠮷"))
 			assert.Equal(t, 5, charset.Classes())
@@ -49,7 +49,7 @@ func TestEveryLineKeepsItsID(t *testing.T) {
 		{"a\nb\na\n<x>\n<x>\nc\n", "abc", 7, []int32{2, 1, 5}},
 		{"\na\n\n\u0301\n🇩🇪\n\u3000\nb\n \n", "a🇩🇪\u3000b ", 9, []int32{1, 4, 5, 6, 7}},
 	} {
-		charset, err := label.LoadCharset(save(t, c.content), label.Options{})
+		charset, err := label.ParseCharset("file:"+save(t, c.content), label.Options{})
 		require.NoError(t, err)
 		charset, err = label.NewCharsetOf(charset.Symbols(), label.Options{}) // As from a manifest.
 		require.NoError(t, err)
@@ -61,7 +61,7 @@ func TestEveryLineKeepsItsID(t *testing.T) {
 
 func TestNumberedCharsetWithSharedIDsAndAName(t *testing.T) {
 	options := label.Options{Pad: "<nul>"}
-	charset, err := label.LoadCharset(save(t, "0\t \n3\t<nul>\n1\tl\n2\t’\n2\t'\n"), options)
+	charset, err := label.ParseCharset("file:"+save(t, "0\t \n3\t<nul>\n1\tl\n2\t’\n2\t'\n"), options)
 	require.NoError(t, err)
 	assert.Equal(t, []int32{1, 2, 0, 2}, encode(t, charset, "l' ’"))
 	assert.EqualValues(t, 3, charset.Tokens().Pad)
@@ -86,7 +86,7 @@ func TestBadCharsetFiles(t *testing.T) {
 		"0\ta\n1\tb\n2\tword\n": `line 3 has "word"`,
 	} {
 		path := save(t, content)
-		_, err := label.LoadCharset(path, label.Options{})
+		_, err := label.ParseCharset("file:"+path, label.Options{})
 		assert.ErrorContains(t, err, want)
 		assert.ErrorContains(t, err, path)
 	}
@@ -95,6 +95,6 @@ func TestBadCharsetFiles(t *testing.T) {
 func TestHugeFileIsRefused(t *testing.T) {
 	path := save(t, "")
 	require.NoError(t, os.Truncate(path, 65<<20))
-	_, err := label.LoadCharset(path, label.Options{})
+	_, err := label.ParseCharset("file:"+path, label.Options{})
 	assert.ErrorContains(t, err, "larger than the limit of 64 MiB")
 }

@@ -38,8 +38,8 @@ func newCleaner(options Options) cleaner {
 	return c
 }
 
-// encode cleans a label and has split append its ids. It does for every encoder
-// what [Encoder.Append] promises.
+// encode cleans a label and has split append its ids. It is the shared
+// part of every [Encoder.Append].
 func (c *cleaner) encode(ids []int32, text []byte, split func([]int32, []byte) ([]int32, error)) ([]int32, error) {
 	if !utf8.Valid(text) {
 		return ids, fmt.Errorf("label %.80q is not UTF-8", text)
@@ -55,14 +55,14 @@ func (c *cleaner) encode(ids []int32, text []byte, split func([]int32, []byte) (
 
 func (c *cleaner) clean(text []byte, b *cleanBuffers) []byte {
 	text = b.compose(&b.composed, text)
-	if c.replacements == nil && c.letterCase == KeepCase {
+	if c.replacements == nil && c.letterCase == 0 {
 		return text
 	}
 	if c.replacements != nil {
 		b.replaced = c.appendReplaced(b.replaced[:0], text)
 		text = b.replaced
 	}
-	if c.letterCase != KeepCase {
+	if c.letterCase != 0 {
 		b.folded = c.appendFolded(b.folded[:0], text)
 		text = b.folded
 	}

@@ -20,22 +20,22 @@ type Padder struct {
 	length     int
 }
 
-// MaxLength is the longest row that a [Padder] can be asked for.
-const MaxLength = 1 << 20
+// maxLength is the longest row that a [Padder] makes.
+const maxLength = 1 << 20
 
 // NewPadder returns a Padder that uses an encoder's tokens. Rows have the given
-// length, start and end included. With a length of 0 they fit each batch's longest.
+// length of up to 2^20, start and end included. With a length of 0 they fit each batch's longest.
 func NewPadder(encoder Encoder, length int) (*Padder, error) {
 	tokens := encoder.Tokens()
 	p := &Padder{pad: tokens.Pad, length: length}
-	if tokens.Start != None {
+	if tokens.Start != none {
 		p.start = []int32{tokens.Start}
 	}
-	if tokens.End != None {
+	if tokens.End != none {
 		p.end = []int32{tokens.End}
 	}
-	if length != 0 && (length < p.framed(1) || length > MaxLength) {
-		return nil, fmt.Errorf("the length of dense targets must be from %d to %d, not %d", p.framed(1), MaxLength, length)
+	if length != 0 && (length < p.framed(1) || length > maxLength) {
+		return nil, fmt.Errorf("the length of dense targets must be from %d to %d, not %d", p.framed(1), maxLength, length)
 	}
 	return p, nil
 }

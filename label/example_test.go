@@ -44,7 +44,7 @@ func ExampleParseCharset() {
 }
 
 func ExamplePadder() {
-	charset, err := label.NewCharset("abc", label.Options{Pad: "<pad>", Start: "<s>", End: "</s>"})
+	charset, err := label.ParseCharset("chars:abc", label.Options{Pad: "<pad>", Start: "<s>", End: "</s>"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func ExamplePadder() {
 }
 
 func ExampleDecodeGreedy() {
-	charset, err := label.NewCharset("no", label.Options{})
+	charset, err := label.ParseCharset("chars:no", label.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

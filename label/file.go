@@ -33,7 +33,7 @@ func readFile(path string) ([]byte, error) {
 	return content, err
 }
 
-// open takes a URL too, and keeps to the operating system for a path, which may be a pipe's.
+// open opens a URL through its store, and a path directly, since that may be a pipe.
 func open(path string) (io.ReadCloser, error) {
 	if !address.IsURL(path) {
 		return os.Open(path)
@@ -51,8 +51,8 @@ const blanks = " \t"
 
 func isBlank(line string) bool { return strings.Trim(line, blanks) == "" }
 
-// parseLines hands parse the lines of a text file, less the blank ones at its
-// end, and adds the path to its error.
+// parseLines calls parse with the lines of a text file, without the blank ones at
+// its end. It adds the path to any error.
 func parseLines(path string, parse func(lines []string) error) error {
 	content, err := readFile(path)
 	if err != nil {

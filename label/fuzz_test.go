@@ -33,7 +33,7 @@ func FuzzFiles(f *testing.F) {
 			}
 			encoder.Text(ids)
 		}
-		check(label.LoadCharset(path, options))
+		check(label.ParseCharset("file:"+path, options))
 		check(label.LoadSentencePiece(path, options))
 		check(label.LoadWordPieces(label.WordPieceFiles{Tokens: path}, options))
 		check(label.LoadWordPieces(label.WordPieceFiles{Tokens: tokens, Lexicon: path}, options))

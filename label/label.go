@@ -4,8 +4,8 @@
 //	text ── Encoder.Append ─► ids ── Sparse.AppendRow ─► Sparse ── Padder.Fill ─► Dense
 //	text ◄─ Encoder.Text ──── ids ◄─ DecodeGreedy ────── a model's scores
 //
-// An [Encoder] numbers characters ([Charset]) or word pieces ([WordPieces],
-// [SentencePiece]). A character is a Unicode code point of text in NFC.
+// An [Encoder] numbers characters ([Charset]) or word pieces ([LoadWordPieces],
+// [LoadSentencePiece]). A character is a Unicode code point of text in NFC.
 package label
 
 import (
@@ -17,7 +17,7 @@ import (
 // Encoder maps labels to class ids and back. It is safe for concurrent use.
 type Encoder interface {
 	// Append appends the ids of a label, without start, end or pad tokens. On
-	// an error, such as an [*UnknownError], it returns ids as they were.
+	// an error, such as a character with no id, it returns ids as they were.
 	Append(ids []int32, text []byte) ([]int32, error)
 	// Text spells ids up to the first end token. It leaves out the blank, start
 	// and pad tokens and negative ids, and shows an id too large as U+FFFD.
@@ -32,23 +32,18 @@ type Encoder interface {
 	String() string
 }
 
-// None is the id of a token that [Options] did not ask for.
-const None int32 = -1
+// none is the id of a token that [Options] did not ask for.
+const none int32 = -1
 
 // Tokens holds the ids of the special tokens. Without a pad token, Pad is the
-// blank. The others may be [None].
+// blank. The others are -1 unless [Options] asks for them.
 type Tokens struct {
 	Pad, Start, End, Unknown int32
 }
 
-// UnknownError reports a character of a label that has no id.
-type UnknownError struct {
-	Character rune
-	among     string // What lacks the character.
-}
-
-func (e *UnknownError) Error() string {
-	return fmt.Sprintf("character %s is not in the %s", describe(e.Character), e.among)
+// unknownCharacter is the error for a character that a charset, tokens file or model has no id for.
+func unknownCharacter(character rune, among string) error {
+	return fmt.Errorf("character %s is not in the %s", describe(character), among)
 }
 
 // describe gives the code point too, as many characters look alike or blank.

@@ -12,7 +12,7 @@ import (
 )
 
 func charsetOf(t require.TestingT, chars string, options label.Options) *label.Charset {
-	charset, err := label.NewCharset(chars, options)
+	charset, err := label.ParseCharset("chars:"+chars, options)
 	require.NoError(t, err)
 	return charset
 }

@@ -32,13 +32,10 @@ var namedCharsets = map[string]string{
 	"emnist-lower":       digits + lower + punctuation,
 }
 
-// CharsetNames lists the names that [ParseCharset] knows.
-func CharsetNames() []string { return slices.Sorted(maps.Keys(namedCharsets)) }
-
 // ParseCharset builds the charset that a user typed:
 //
-//	digits           one of CharsetNames
-//	file:chars.txt   a file for LoadCharset
+//	digits           a built-in name, as docs/labels.md lists them
+//	file:chars.txt   a file with a character a line, all side by side, or an id and a tab before each
 //	0123456789abc    the characters themselves
 //	chars:emnist     the same, even if they spell a name or a path
 //
@@ -51,7 +48,7 @@ func ParseCharset(typed string, options Options) (*Charset, error) {
 		return NewCharset(chars, options)
 	}
 	if path, ok := strings.CutPrefix(typed, "file:"); ok {
-		return LoadCharset(path, options)
+		return loadCharset(path, options)
 	}
 	if err := checkLiteral(typed); err != nil {
 		return nil, err
@@ -69,7 +66,7 @@ func checkLiteral(typed string) error {
 	}
 	if _, err := NewCharset(typed, Options{}); err != nil {
 		return fmt.Errorf("%w; give each character once (there are no ranges), or file:PATH, or one of %s",
-			err, strings.Join(CharsetNames(), ", "))
+			err, strings.Join(slices.Sorted(maps.Keys(namedCharsets)), ", "))
 	}
 	return nil
 }

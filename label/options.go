@@ -63,13 +63,12 @@ func (n Numbering) String() string { return nameOf(n, numberingNames) }
 // Set is the inverse of String, which makes a Numbering a flag.Value.
 func (n *Numbering) Set(name string) error { return setByName(n, name, numberingNames) }
 
-// Case says how the letters of a label are folded.
+// Case says how the letters of a label are folded. The zero value leaves them as they are.
 type Case uint8
 
 // Folding maps each character to one character, so ß stays as it is.
 const (
-	KeepCase Case = iota
-	LowerCase
+	LowerCase Case = iota + 1
 	UpperCase
 )
 

@@ -10,7 +10,7 @@ import (
 type Score struct {
 	Labels, Matches             int
 	Characters, CharacterErrors int
-	Words, WordErrors           int // Words are parted by white space.
+	Words, WordErrors           int // Words are separated by white space.
 }
 
 // Add counts one prediction. Both texts are compared in NFC.

@@ -76,7 +76,7 @@ func TestSentencePiece(t *testing.T) {
 		options := label.Options{Numbering: label.BlankFirst, Start: "<s>", End: "</s>", Case: label.LowerCase}
 		model, err := label.LoadSentencePiece(save(t, string(smallModel(modelType))), options)
 		require.NoError(t, err)
-		assert.Equal(t, label.Tokens{Pad: 0, Start: 2, End: 3, Unknown: label.None}, model.Tokens())
+		assert.Equal(t, label.Tokens{Pad: 0, Start: 2, End: 3, Unknown: -1}, model.Tokens())
 		assert.Equal(t, 11, model.Classes())
 		assert.Equal(t, []int32{9, 4, 10}, encode(t, model, " Ab   bb "))
 		assert.Equal(t, "ab bb", model.Text([]int32{2, 9, 4, 10, 3, 5}))

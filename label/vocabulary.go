@@ -68,7 +68,7 @@ func (v *vocabulary) number(symbols []string, options Options) {
 	case BlankLast:
 		v.blank = v.add("")
 	}
-	if v.tokens.Pad == None {
+	if v.tokens.Pad == none {
 		v.tokens.Pad = v.blank
 	}
 }
@@ -81,7 +81,7 @@ func (v *vocabulary) add(spelling string) int32 {
 // token returns the first id from the given one on that has this spelling, or else adds it.
 func (v *vocabulary) token(spelling string, from int) int32 {
 	if spelling == "" {
-		return None
+		return none
 	}
 	if i := slices.Index(v.spellings[from:], Normalize(spelling)); i >= 0 {
 		return int32(from + i)

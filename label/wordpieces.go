@@ -14,10 +14,8 @@ import (
 // spaceMark stands for the space before a word.
 const spaceMark = sentencepiece.SpaceMark
 
-// WordPieces is an [Encoder] that looks each word of a label up in a lexicon, as
-// text-recognizer does. Words are parted by a space or by ▁ (U+2581). A word that
-// is not listed, even an empty one, becomes ▁ and then its characters.
-type WordPieces struct {
+// wordPieces encodes as text-recognizer does. A space or ▁ (U+2581) separates words, which may be empty.
+type wordPieces struct {
 	vocabulary
 	// Both hold positions in the tokens file.
 	pieces  map[string]int32
@@ -35,9 +33,10 @@ type WordPieceFiles struct {
 	LeadingMark bool
 }
 
-// LoadWordPieces reads a tokens file and its lexicon.
-func LoadWordPieces(files WordPieceFiles, options Options) (*WordPieces, error) {
-	w := &WordPieces{pieces: map[string]int32{}, lexicon: map[string][]int32{}, leadingMark: files.LeadingMark}
+// LoadWordPieces reads a tokens file and its lexicon. Its encoder looks each word of a
+// label up in the lexicon, and spells any other word as ▁ and then its characters.
+func LoadWordPieces(files WordPieceFiles, options Options) (Encoder, error) {
+	w := &wordPieces{pieces: map[string]int32{}, lexicon: map[string][]int32{}, leadingMark: files.LeadingMark}
 	var pieces []string
 	err := parseLines(files.Tokens, func(lines []string) (err error) {
 		pieces, err = w.parseTokens(lines)
@@ -55,7 +54,7 @@ func LoadWordPieces(files WordPieceFiles, options Options) (*WordPieces, error) 
 	return w, nil
 }
 
-func (w *WordPieces) parseTokens(lines []string) (pieces []string, err error) {
+func (w *wordPieces) parseTokens(lines []string) (pieces []string, err error) {
 	for len(lines) > 0 && isBlank(lines[len(lines)-1]) {
 		lines = lines[:len(lines)-1]
 	}
@@ -76,7 +75,7 @@ func (w *WordPieces) parseTokens(lines []string) (pieces []string, err error) {
 	return pieces, nil
 }
 
-func (w *WordPieces) parseLexicon(lines []string) error {
+func (w *wordPieces) parseLexicon(lines []string) error {
 	for i, line := range lines {
 		if entry := fields(line); len(entry) > 0 {
 			if err := w.addWord(entry[0], entry[1:]); err != nil {
@@ -90,7 +89,7 @@ func (w *WordPieces) parseLexicon(lines []string) error {
 	return nil
 }
 
-func (w *WordPieces) addWord(word string, pieces []string) error {
+func (w *wordPieces) addWord(word string, pieces []string) error {
 	if len(pieces) == 0 {
 		return fmt.Errorf("the word %.40q has no pieces after it", word)
 	}
@@ -110,12 +109,12 @@ func (w *WordPieces) addWord(word string, pieces []string) error {
 
 func fields(line string) []string { return strings.Fields(Normalize(line)) }
 
-// Append appends the id of each piece of a label. See [Encoder].
-func (w *WordPieces) Append(ids []int32, text []byte) ([]int32, error) {
+// Append appends the id of each piece of a label.
+func (w *wordPieces) Append(ids []int32, text []byte) ([]int32, error) {
 	return w.encode(ids, text, w.split)
 }
 
-func (w *WordPieces) split(ids []int32, text []byte) (_ []int32, err error) {
+func (w *wordPieces) split(ids []int32, text []byte) (_ []int32, err error) {
 	if w.leadingMark {
 		if ids, err = w.spell(ids, []byte(spaceMark)); err != nil {
 			return nil, err
@@ -131,7 +130,7 @@ func (w *WordPieces) split(ids []int32, text []byte) (_ []int32, err error) {
 	return ids, nil
 }
 
-func (w *WordPieces) appendWord(ids []int32, word []byte) (_ []int32, err error) {
+func (w *wordPieces) appendWord(ids []int32, word []byte) (_ []int32, err error) {
 	if positions, listed := w.lexicon[string(word)]; listed {
 		for _, position := range positions {
 			ids = append(ids, w.first+position)
@@ -145,21 +144,21 @@ func (w *WordPieces) appendWord(ids []int32, word []byte) (_ []int32, err error)
 }
 
 // spell appends one piece for each character.
-func (w *WordPieces) spell(ids []int32, text []byte) ([]int32, error) {
+func (w *wordPieces) spell(ids []int32, text []byte) ([]int32, error) {
 	for len(text) > 0 {
 		character, size := utf8.DecodeRune(text)
 		id := w.tokens.Unknown
 		if position, listed := w.pieces[string(text[:size])]; listed {
 			id = w.first + position
-		} else if id == None {
-			return nil, &UnknownError{character, "tokens file"}
+		} else if id == none {
+			return nil, unknownCharacter(character, "tokens file")
 		}
 		ids, text = append(ids, id), text[size:]
 	}
 	return ids, nil
 }
 
-// Text spells ids, with spaces between the words and none around them. See [Encoder].
-func (w *WordPieces) Text(ids []int32) string {
+// Text spells ids, with spaces between the words and none around them.
+func (w *wordPieces) Text(ids []int32) string {
 	return strings.ReplaceAll(strings.Trim(w.join(ids), spaceMark), spaceMark, " ")
 }

@@ -14,7 +14,7 @@ const (
 	lexicon = "the ▁the\n\ncat\t▁c  at \ncat ▁c at\n"
 )
 
-func wordPieces(t *testing.T, files label.WordPieceFiles, options label.Options) *label.WordPieces {
+func wordPieces(t *testing.T, files label.WordPieceFiles, options label.Options) label.Encoder {
 	files.Tokens, files.Lexicon = save(t, tokens), save(t, lexicon)
 	pieces, err := label.LoadWordPieces(files, options)
 	require.NoError(t, err)

@@ -85,7 +85,7 @@ func (f *bmpFile) usesAlpha() bool {
 	return false
 }
 
-// openBMP finds all the damage that a file can show.
+// openBMP parses a file, and checks that all rows are there and that every index is in the palette.
 func (d *Decoder) openBMP(data []byte) (bmpFile, error) {
 	f, err := parseBMP(data)
 	if err != nil {

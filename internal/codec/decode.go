@@ -109,7 +109,7 @@ func (d *Decoder) check(data []byte, h *Header) error {
 	return err
 }
 
-// admit reads a header and applies the limit on pixels.
+// admit reads a header, and refuses an image of more than MaxPixels.
 func (d *Decoder) admit(data []byte) (Header, error) {
 	h, err := ReadHeader(data)
 	if limit := cmp.Or(d.MaxPixels, DefaultMaxPixels); err == nil && h.Width > limit/h.Height {

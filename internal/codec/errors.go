@@ -32,7 +32,7 @@ func refuse(kind error, format string, args ...any) error {
 	return &refusal{kind, fmt.Sprintf(format, args...)}
 }
 
-// explain words the error of a format's decoder, and sorts it into a kind.
+// explain rewrites the error of a format's decoder as a message for users, of one of the kinds above.
 func explain(format Format, err error) error {
 	if err == nil {
 		return nil
@@ -80,7 +80,7 @@ func notAnImage(data []byte) error {
 	return refuse(ErrMalformed, "not an image: %s", what)
 }
 
-// survive turns a panic in a library's decoder into an error. It must be deferred.
+// survive turns a panic in a library's decoder into an error. Call it with defer.
 func survive(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("the decoder failed: %v", cause)

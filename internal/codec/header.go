@@ -97,8 +97,8 @@ func (h Header) Shrunk(shrink int) (size, origin image.Point) {
 // stands for at most 4096.
 const maxLZWRatio = 4096 * 8 / 12
 
-// tooShort reports whether data cannot hold an image whose format needs the
-// given bits a pixel. It is asked before memory for the image is allocated.
+// tooShort reports whether data is too small for an image whose format needs the given bits a pixel. Callers
+// check this before they allocate the image.
 func tooShort(data []byte, width, height int, bits float64) bool {
 	return float64(width)*float64(height)*bits > 8*float64(len(data))
 }

@@ -83,8 +83,8 @@ func (b *rowBuffers[T]) convert(dst, src []T, channels int, job *Job) {
 	}
 }
 
-// lookUp converts the palette, and then only has to index it. An index past
-// its end is black, as in viewers.
+// lookUp converts the palette once, and then looks each pixel up in it. An index past its end is black, as in
+// viewers.
 func (c *converter) lookUp(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	clear(c.colors[:])
 	c.narrow.convert(c.colors[:len(src.Palette)/4*dst.Channels], src.Palette, 4, job)

@@ -45,7 +45,8 @@ func (p tiffPage) isPreview() bool {
 	return p.value(tagDNGVersion) != 0 || hasAt(p.file, 8, "CR\x02") || p.value(tagSubfileType)&reduced != 0 && p.value(tagSubDirectories) != 0
 }
 
-// openTIFF refuses what the library would misread, or would not name.
+// openTIFF finds the first page. It refuses, by name, the features that the library would misread or call
+// damage.
 func openTIFF(data []byte) (tiffPage, error) {
 	first, ok := firstDirectory(data)
 	p := tiffPage{first}

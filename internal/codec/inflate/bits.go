@@ -2,8 +2,8 @@ package inflate
 
 import "encoding/binary"
 
-// A bitReader reads bits, the lowest of each byte first. Past the end of its
-// data it reads zeros, and overrun tells.
+// A bitReader reads bits, the lowest of each byte first. Past the end of its data it reads zeros, which overrun
+// reports.
 type bitReader struct {
 	data  []byte
 	next  int    // The first byte that is not counted in bits.

@@ -6,8 +6,7 @@ const (
 	endOfBlock        = 256
 	distanceTableBits = 9
 
-	// pairingInput is the input that must be left for paired literals to repay
-	// the time to pair them.
+	// pairingInput is the least remaining input for which building a table of literal pairs saves time.
 	pairingInput = 12 << 10
 )
 

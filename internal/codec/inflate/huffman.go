@@ -131,7 +131,7 @@ func (h *huffman) lookUp(input uint64) entry {
 	return h.count(input)
 }
 
-// count finds a code by counting off the codes of each length.
+// count decodes a long code by comparing it with the number of codes of each length.
 func (h *huffman) count(input uint64) entry {
 	rank, shorter := 0, 0
 	for length := 1; length <= maxCodeLength; length++ {

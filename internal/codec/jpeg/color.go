@@ -11,7 +11,8 @@ const (
 	modelYCCK
 )
 
-// colorModel reads the same signs as libjpeg, since the standard names no colours.
+// colorModel infers the colours from markers and component ids as libjpeg does, since the standard does not
+// state them.
 func (f *frame) colorModel() colorModel {
 	c := &f.components
 	switch {
@@ -70,8 +71,8 @@ func convertYCC(out, luma, blue, red []byte) {
 	}
 }
 
-// applyBlack turns three inks a pixel, inverted by a mask, into RGB as Pillow
-// does. white is what the black ink leaves.
+// applyBlack converts CMYK to RGB as Pillow does. The mask inverts the three inks, and white is the inverse of
+// the black ink.
 func applyBlack(inks, white []byte, invert byte) {
 	for i, w := range white {
 		for j := 3 * i; j < 3*i+3; j++ {

@@ -31,7 +31,7 @@ func (w word) zeros() uint32     { return uint32(w.symbol >> 4) }
 func (w word) valueBits() uint32 { return uint32(w.symbol & 15) }
 func (w word) bits() uint32      { return uint32(w.length) + w.valueBits() }
 
-// endsBlock tells the end-of-block symbols from values and from the run of 16 zeros.
+// endsBlock reports whether the word is an end-of-block symbol, and not a value or a run of 16 zeros.
 func (w word) endsBlock() bool { return w.valueBits() == 0 && w.zeros() != 15 }
 
 // advance returns how many coefficients an AC word of a sequential scan covers.
@@ -49,7 +49,7 @@ func (w word) value(bits uint64) int16 {
 	return int16(top(bits, w.valueBits()) - negative&(1<<w.valueBits()-1))
 }
 
-// define sets the code from a table in a file. It costs little if that repeats.
+// define sets the code from a table in a file. It returns early if the table is unchanged.
 func (c *code) define(spec []byte, class int) error {
 	if spec == nil {
 		return malformed("a Huffman table is missing")

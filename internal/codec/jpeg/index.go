@@ -5,8 +5,7 @@ import (
 	"math/bits"
 )
 
-// An index finds where each block of a sequential scan starts. Having done so
-// proves that the blocks decode.
+// An index records where each block of a sequential scan starts. Building it also proves that the blocks decode.
 type index struct {
 	starts  []uint32 // In the order of the scan.
 	skipper skipper

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 )
 
-// A scanReader reads one scan into a store, as annex G of ITU-T T.81 lays out.
-// To it, a sequential scan is one that gives every coefficient whole.
+// A scanReader reads one scan into a store (ITU-T T.81, annex G). It treats a sequential scan as a progressive
+// one that holds every bit of every coefficient.
 type scanReader struct {
 	*scan
 	progressive bool
@@ -14,7 +14,7 @@ type scanReader struct {
 	data        []byte
 	scratch     [64]int16 // Takes the values of blocks that are not kept.
 
-	// The rest starts anew at each restart.
+	// The fields below are reset at each restart marker.
 	at         uint32
 	stuck      bool   // At an invalid word.
 	emptyRun   uint32 // Blocks to come that gain no new coefficient.
@@ -125,8 +125,8 @@ func (r *scanReader) readAC(c *code, values *[64]int16) (nonzero uint64) {
 	return nonzero
 }
 
-// beginEmptyRun acts on an end of block, which an invalid word also passes for,
-// and returns its bits. In a progressive scan it ends later blocks as well.
+// beginEmptyRun handles an end-of-block symbol or an invalid word, and returns its length in bits. In a
+// progressive scan the symbol also ends some of the following blocks.
 func (r *scanReader) beginEmptyRun(w word, next uint64) uint32 {
 	r.stuck = r.stuck || w.length == 0
 	if !r.progressive {

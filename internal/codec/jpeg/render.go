@@ -8,8 +8,8 @@ const (
 	batch = 64
 	// vectorBytes is the shortest line that the vector kernels take.
 	vectorBytes = 32
-	// margin is the room on either side of a row of samples: for the repeated
-	// edge, the second block of a pair, and a short line made up to vectorBytes.
+	// margin is the spare room on either side of a row of samples. It holds the repeated edge, the second block of a
+	// pair, and the padding of a line shorter than vectorBytes.
 	margin = 48
 )
 

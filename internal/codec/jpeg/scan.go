@@ -13,7 +13,7 @@ type scan struct {
 	high, low   int
 }
 
-// A member is a component's part in a scan.
+// A member is one of the components that a scan holds.
 type member struct {
 	component int
 	blocks    int // In an MCU of the whole frame.

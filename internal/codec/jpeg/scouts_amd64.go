@@ -38,7 +38,7 @@ type trail struct {
 	limit  uint32
 }
 
-// A lane is a scout under way.
+// A lane is the state of one scout while it runs.
 type lane struct {
 	at, state, limit uint32
 	trail            uint32
@@ -70,7 +70,7 @@ func (sc *scouts) follow(starts []uint32, sk *skipper, s *stream, at uint32, goa
 	return starts, t.starts[0]
 }
 
-// send makes new trails from a position on, unless too little is left to be worth it.
+// send starts scouts at a position, unless too little data is left for them to save time.
 func (sc *scouts) send(sk *skipper, s *stream, at uint32, indexed int) bool {
 	bits := sc.bitsWanted(s, at, indexed)
 	if bits < laneCount*minStretch {
@@ -110,7 +110,7 @@ func (sc *scouts) bitsWanted(s *stream, at uint32, indexed int) int {
 	return left * (sc.wanted - indexed) / (sc.total - indexed) * 7 / 8
 }
 
-// endOfStretch ends stretches where restart intervals do, as a guess made there is right.
+// endOfStretch ends a stretch with its restart interval where it can, since an MCU is sure to start there.
 func (sc *scouts) endOfStretch(s *stream, at uint32, stretch int) uint32 {
 	s.reach(at + uint32(stretch))
 	for sc.interval < len(s.ends) && s.ends[sc.interval] <= at {
@@ -128,7 +128,7 @@ func (sc *scouts) run(queue []lane, sk *skipper, data []byte) {
 	var lanes [laneCount]lane
 	live := copy(lanes[:], queue)
 	for queue = queue[live:]; live > 0; {
-		// A spare lane shadows the first. It writes the same marks, and never stops before it.
+		// An unused lane copies the first: it writes the same marks, and never stops earlier.
 		for i := live; i < laneCount; i++ {
 			lanes[i] = lanes[0]
 		}
@@ -158,7 +158,7 @@ func (l *lane) begin(at uint32, marks []uint32) {
 	marks[l.first] = at
 }
 
-// stepSlowly passes a word that the tables do not hold.
+// stepSlowly skips a word that is too long for the tables.
 func (l *lane) stepSlowly(sk *skipper, data []byte, marks []uint32) {
 	var ok bool
 	switch l.at, l.state, ok = sk.step(data, l.at, l.state); {

@@ -61,7 +61,7 @@ type skipKey struct {
 	dcVersion, acVersion int
 }
 
-// prepare suits the skipper to a scan. Wider tables are faster, but slower to build.
+// prepare builds the tables for a scan. Wider tables skip faster, but take longer to build.
 func (s *skipper) prepare(sc *scan, codes *codeSet, width uint32) {
 	var key [maxComponents]skipKey
 	for i, m := range sc.members[:sc.count] {

@@ -2,8 +2,8 @@ package jpeg
 
 import "bytes"
 
-// slack is how many bytes a reader may pass before it looks where the data
-// ends. It covers the longest MCU: 10 blocks of 64 words of 31 bits.
+// slack is how many bytes a reader may consume between checks for the end of the data. It covers the longest
+// MCU: 10 blocks of 64 words of 31 bits.
 const slack = 4096
 
 // A stream is a scan's coded data without its stuffed zero bytes and restart

@@ -1,6 +1,6 @@
 package jpeg
 
-// line returns a plane's share of row y of the crop. The rows of samples that it depends on must be ready.
+// line returns one component's samples for row y of the crop. The rows that it interpolates must be ready.
 //
 // Interpolation weighs the nearer sample 3 and the farther 1, in each direction
 // that is stretched. The rounding alternates as it does in libjpeg-turbo.

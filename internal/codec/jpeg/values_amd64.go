@@ -34,7 +34,8 @@ type entry struct {
 	advance uint16
 }
 
-// tooLong sends a kernel to the words. It is the one entry that makes the counter carry.
+// tooLong marks a word that the table does not hold, which the kernel then looks up in full. No other entry
+// makes the counter carry.
 var tooLong = entry{0xFFFF, -1, 0xFFFF, 0xFFFF}
 
 func (t *valueTable) prepare(c *code, width uint32) {

@@ -14,7 +14,7 @@ type window struct {
 	parts   [maxComponents]part
 }
 
-// A part is a component's share of a window.
+// A part is the area of one component that a window covers.
 type part struct {
 	side    int             // A block becomes side x side samples.
 	stretch image.Point     // Pixels to a sample.

@@ -89,7 +89,7 @@ func (w *blockWriter) writeFiller() {
 	w.put(acCodes[luma][endOfBlock], 0)
 }
 
-// A block is a pair seen from the start of one of its sides.
+// A block points to the first coefficient of one of a pair's two blocks.
 type block [len(pair{}) - 8]int16
 
 // writeAC appends the coefficients whose bits are set in nonzero.

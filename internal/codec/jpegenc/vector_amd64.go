@@ -4,8 +4,8 @@ package jpegenc
 
 import "github.com/tfshard/tfshard/internal/kernel/cpu"
 
-// Each function here does the work of its namesake with a vector kernel, or
-// reports that it cannot. It checks the bounds that the kernel relies on.
+// Each function here runs the vector kernel for the plain function of the same name, or reports that it cannot.
+// It checks the bounds that the kernel relies on.
 
 func subsampleVector(dst, upper, lower []uint8) bool {
 	if cpu.AVX2 {

@@ -144,7 +144,7 @@ func (d *Decoder) join(chunks []byte) []byte {
 	return d.joined
 }
 
-// endOfRows judges a stream that gave n bytes and then err.
+// endOfRows returns the error, if any, for a stream of rows that gave n bytes and then err.
 func endOfRows(n, size int, err error) error {
 	switch {
 	case errors.Is(err, io.EOF) && n == size:

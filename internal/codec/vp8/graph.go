@@ -81,7 +81,7 @@ const (
 	kinds
 )
 
-// A frame's own chance i stands as variable+i in the graph that all frames share.
+// In the graph that all frames share, variable+i stands for a frame's own probability i.
 const variable = 256
 
 // newTokenGraph returns the syntax of a block's coefficients. Edge 3·kind +
@@ -91,7 +91,7 @@ func newTokenGraph() graph {
 	bands := [16]int{0, 1, 2, 3, 6, 4, 5, 6, 6, 6, 6, 6, 6, 6, 6, 7}
 	g := make(graph, 3*kinds)
 	for kind := range kinds {
-		// The ways to the following coefficient, by context. After a zero, the block cannot end.
+		// The edges to the next coefficient, by context. After a zero, the block cannot end.
 		var following [3]edge
 		for i := 15; i > 0 || i == 0 && kind != lumaAC; i-- {
 			slot, afterZero := lanes*zigzag[i], following[0]

@@ -11,7 +11,7 @@ type macroblock struct {
 	hasLuma, hasLumaDC, hasChroma bool
 }
 
-// A border is what one side of a macroblock tells its neighbour about the blocks along it.
+// A border describes the blocks along one side of a macroblock, as context for decoding its neighbour.
 type border struct {
 	modes [4]uint8
 	// Each of these is 1 if the block has coefficients.
@@ -41,7 +41,7 @@ func (m *macroblock) readModes(h *header, above, left *border) bool {
 	return !skipped
 }
 
-// skip stands in for readTokens where there are none.
+// skip replaces readTokens for a macroblock that has no coefficients.
 func (m *macroblock) skip(above, left *border) {
 	m.hasLuma, m.hasLumaDC, m.hasChroma = false, false, false
 	for _, b := range [...]*border{above, left} {
@@ -52,7 +52,7 @@ func (m *macroblock) skip(above, left *border) {
 }
 
 func (m *macroblock) readTokens(r *reader, g graph, above, left *border) {
-	// block returns 1 unless the walk stops at its first fork.
+	// block reads one block's coefficients. It returns 0 if the block is empty, and else 1.
 	block := func(kind uint8, into *coefficients, lane int, above, left *uint8) (used uint8) {
 		start := g[3*kind+*above+*left]
 		if r.walk(g, start, into[lane:]) != g[start.next()] {

@@ -23,8 +23,8 @@ func newReader(data []byte) reader { return reader{span: 255, data: data} }
 // overrun reports whether any result has depended on bytes past the end.
 func (r *reader) overrun() bool { return 8*r.next-int(r.count)+8 > 8*len(r.data) }
 
-// walk follows the edges of g that the input chooses, and returns the last.
-// The bits of a photo are too random to predict, so it never branches on one.
+// walk follows the edges of g that the input's bits choose, and returns the last. It does not branch on a bit,
+// since the processor could not predict it.
 func (r *reader) walk(g graph, e edge, out []int16) edge {
 	if cpu.AVX2 {
 		return edge(walkAVX2(&r.value, (*uint64)(&g[0]), uint64(e), &out[0]))

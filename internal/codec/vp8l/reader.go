@@ -2,8 +2,7 @@ package vp8l
 
 import "encoding/binary"
 
-// A reader reads bits, the lowest of each byte first. Past the end it reads
-// zeros, and overrun tells.
+// A reader reads bits, the lowest of each byte first. Past the end it reads zeros, which overrun reports.
 type reader struct {
 	data []byte // Ends with padding zeros.
 	at   uint   // In bits.

@@ -62,7 +62,7 @@ func (t *transform) lookUp(row, packed []uint32) {
 	}
 }
 
-// uncross adds to red its share of green, and to blue its shares of both.
+// uncross undoes the colour transform: it adds a multiple of green to red, and multiples of both to blue.
 func uncross(row, factors []uint32, bits int) {
 	x := 0
 	if cpu.AVX2 && len(row) >= 4 {

@@ -8,8 +8,8 @@ import (
 	"github.com/tfshard/tfshard/internal/kernel/cpu"
 )
 
-// Each function here does the work of its namesake with a vector kernel, or
-// reports that it cannot. It checks the bounds that the kernel relies on.
+// Each function here runs the vector kernel for the plain function of the same name, or reports that it cannot.
+// It checks the bounds that the kernel relies on.
 
 func fillsVector(pixels int) bool { return cpu.AVX2 && pixels >= 16 }
 

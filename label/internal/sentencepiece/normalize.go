@@ -95,8 +95,7 @@ const leafBit = 1 << 31
 func (u unit) isReachedBy(b byte) bool { return u&(leafBit|0xff) == unit(b) }
 func (u unit) hasLeaf() bool           { return u&(1<<8) != 0 }
 
-// offset leads, by exclusive or, from a node's position to that of its leaf. The
-// same with a byte leads on from there to a child.
+// A node's position XOR its offset is the position of its leaf. That XOR a byte is the position of a child.
 func (u unit) offset() uint32 {
 	if u&(1<<9) != 0 {
 		return uint32(u) >> 10 << 8
@@ -104,7 +103,7 @@ func (u unit) offset() uint32 {
 	return uint32(u) >> 10
 }
 
-// unit gives a position outside the trie a leaf that leads nowhere.
+// unit returns the unit at a position. Outside the trie it returns a leaf, which ends the search.
 func (r rules) unit(position uint32) unit {
 	if position >= uint32(len(r.units)/unitSize) {
 		return ^unit(0)

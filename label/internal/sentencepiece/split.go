@@ -28,8 +28,8 @@ type splitter struct {
 
 var splitters = sync.Pool{New: func() any { return new(splitter) }}
 
-// Split yields the id of each piece of a UTF-8 text. With [Unknown] comes the
-// character, as the model normalized it.
+// Split yields the id of each piece of a UTF-8 text. Beside [Unknown] it yields the character, as the model
+// normalized it.
 func (m *Model) Split(text []byte) iter.Seq2[int32, rune] {
 	return func(yield func(int32, rune) bool) { m.split(text, yield) }
 }
