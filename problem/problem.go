@@ -100,12 +100,21 @@ func (e *Error) MarshalJSON() ([]byte, error) {
 // List is every fault that one job found. errors.As reaches the first.
 type List []*Error
 
-// Of returns the faults in err, which may be of any type. It returns nil for nil.
+// Of returns the faults in err, which may be of any type. Each keeps any text around their list. It returns nil for nil.
 func Of(err error) List {
-	if list, ok := errors.AsType[List](err); ok || err == nil {
+	if list, ok := err.(List); ok || err == nil { //nolint:errorlint // A wrapped list is handled below.
 		return list
 	}
-	return List{InFile("", err)}
+	list, ok := errors.AsType[List](err)
+	if !ok {
+		return List{InFile("", err)}
+	}
+	faults := make(List, len(list))
+	for i, fault := range list {
+		faults[i] = new(*fault)
+		faults[i].Err = wording.Join(wording.Split(wording.Replace(err, list, fault.Err)), fault.Err)
+	}
+	return faults
 }
 
 // Err returns the list as an error, or nil if it is empty.

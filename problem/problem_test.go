@@ -62,3 +62,10 @@ func TestInFileKeepsTextAroundAPlace(t *testing.T) {
 func TestAnEmptyListHasAMessage(t *testing.T) {
 	assert.EqualError(t, problem.List{}, "no problems")
 }
+
+func TestOfKeepsTextAroundAList(t *testing.T) {
+	faults := problem.Of(fmt.Errorf("merging: %w", problem.List{problem.InFile("a", fs.ErrNotExist), problem.InFile("b", io.EOF)}))
+	require.Len(t, faults, 2)
+	assert.EqualError(t, faults[1], "b: merging: EOF")
+	assert.Equal(t, problem.Data, problem.KindOf(faults[1]))
+}

@@ -118,18 +118,38 @@ func Finish(file io.Closer, cause error) error {
 	return cause
 }
 
-// Conceal takes the user and query, which may be secrets, out of a web URL. The
-// store that it returns adds them to every path in that URL's folder or below.
+// Conceal takes the user and query, which may be secrets, out of a web URL. The store
+// that it returns adds them back when it reads a path in that URL's folder or below.
 func Conceal(files Store, path string) (_ Store, public string) {
 	secret, _ := address.Parse(path)
 	if public = address.Public(path); !secret.IsWeb() || secret.User+secret.Query == "" {
 		return files, path
 	}
-	return &router{func(path string) (Store, string, error) {
-		if u, _ := address.Parse(path); u.User+u.Query == "" && Within(path, Dir(public)) {
-			u.User, u.Query = secret.User, secret.Query
-			path = u.String()
-		}
-		return files, path, nil
-	}}, public
+	return &concealed{files, secret, address.Dir(public)}, public
+}
+
+type concealed struct {
+	Store
+	secret address.URL
+	folder string
+}
+
+func (c *concealed) reveal(path string) string {
+	if u, _ := address.Parse(path); u.User+u.Query == "" && address.Within(path, c.folder) {
+		u.User, u.Query = c.secret.User, c.secret.Query
+		return u.String()
+	}
+	return path
+}
+
+func (c *concealed) Open(ctx context.Context, path string) (File, error) {
+	return c.Store.Open(ctx, c.reveal(path))
+}
+
+func (c *concealed) Reopen(ctx context.Context, path string, found Stamp) (File, error) {
+	return Reopen(ctx, c.Store, c.reveal(path), found)
+}
+
+func (c *concealed) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
+	return c.Store.Stat(ctx, c.reveal(path))
 }

@@ -18,6 +18,9 @@ import (
 
 func init() { Register(Options{}) }
 
+// partSize is the unit of a large upload: at least S3's 5 MiB, and a multiple of Cloud Storage's 256 KiB.
+const partSize = 8 << 20
+
 // Options adjust the store. The zero value is a good default.
 type Options struct {
 	// S3Endpoint is the URL of a server that speaks S3's protocol. The default is

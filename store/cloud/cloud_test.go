@@ -70,6 +70,20 @@ func TestBehavesLikeAStore(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) { storetest.Conforms(t, s.direct, s.folder) })
 }
 
+func TestKeysAreTakenAsTheyAre(t *testing.T) {
+	onEach(t, func(t *testing.T, s server) {
+		const name = "__0x41__ +%20é"
+		require.NoError(t, fileio.WriteFile(t.Context(), s.direct, address.Join(s.folder, name+"2"), nil))
+		require.NoError(t, s.direct.Rename(t.Context(), address.Join(s.folder, name+"2"), address.Join(s.folder, name)))
+		var names []string
+		for info, err := range s.direct.List(t.Context(), s.folder) {
+			require.NoError(t, err)
+			names = append(names, info.Name())
+		}
+		assert.Equal(t, []string{name}, names)
+	})
+}
+
 func TestListingsArePaged(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
 		const count = 1010

@@ -19,6 +19,8 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
+
+	"github.com/tfshard/tfshard/internal/network"
 )
 
 // With no credentials at all, requests are anonymous, which is enough for a public bucket.
@@ -27,6 +29,15 @@ const (
 	noAWSCredentials    = "no AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or log in and set AWS_PROFILE"
 	noGoogleCredentials = "no Google credentials were found: run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS"
 )
+
+// refused is a server's answer. If it denies access, anonymous says why no credentials were sent, unless it is empty.
+func refused(status int, detail, anonymous string) error {
+	refusal := &network.Refusal{Status: status, Detail: detail}
+	if errors.Is(refusal, fs.ErrPermission) && anonymous != "" {
+		return fmt.Errorf("%w, and %s", refusal, anonymous)
+	}
+	return refusal
+}
 
 // unusable does not wrap its cause: a missing file of credentials must not pass for a missing object.
 func unusable(service string, cause error) error {

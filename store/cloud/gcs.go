@@ -1,30 +1,38 @@
 package cloud
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"math"
+	"io"
+	"iter"
 	"net/http"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"cloud.google.com/go/storage"
 	"github.com/googleapis/gax-go/v2"
-	"gocloud.dev/blob/gcsblob"
 	"golang.org/x/oauth2"
 	"google.golang.org/api/googleapi"
+	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
 
 	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 
-type gcsService struct{}
+// gcsBucket is an object.Bucket. An object's version is its generation.
+type gcsBucket struct {
+	handle    *storage.BucketHandle
+	anonymous string // Why no credentials are sent, or "".
+}
 
 func openGCS(ctx context.Context, name, endpoint string, limits network.Options) (object.Bucket, error) {
 	ctx = context.WithoutCancel(ctx) // Tokens are renewed under it for as long as the bucket is used.
-	b, web := &bucket{service: gcsService{}}, &http.Client{
+	b, web := new(gcsBucket), &http.Client{
 		Transport: newTransport(limits, func(o network.Options) send { return o.NewClient().Transport.RoundTrip }),
 		// The token would follow a redirect to any host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -52,47 +60,93 @@ func openGCS(ctx context.Context, name, endpoint string, limits network.Options)
 		storage.WithErrorFunc(func(err error) bool {
 			return !isRefusedToken(err) && (storage.ShouldRetry(err) || network.MayPass(err))
 		}))
-	b.blobs, err = gcsblob.OpenBucket(ctx, nil, name, &gcsblob.Options{Client: client})
-	return b, err
+	b.handle = client.Bucket(name)
+	return b, nil
 }
 
-// version is the generation.
-func (gcsService) version(as as) (string, error) {
-	var reader *storage.Reader
-	var attributes storage.ObjectAttrs
-	if !as(&reader) {
-		as(&attributes)
-	} else if attributes.Generation = reader.Attrs.Generation; reader.Attrs.Decompressed {
-		return "", errors.New("it is stored with Content-Encoding: gzip, which cannot be read in ranges: upload it as it is")
+// explain turns the server's answer into a refusal.
+func (b *gcsBucket) explain(err error) error {
+	switch answer, answered := errors.AsType[*googleapi.Error](err); {
+	case isRefusedToken(err):
+		return unusable("Google", network.Cause(err))
+	case errors.Is(err, storage.ErrBucketNotExist):
+		return refused(http.StatusNotFound, "no such bucket", "")
+	case errors.Is(err, storage.ErrObjectNotExist):
+		return refused(http.StatusNotFound, "", "")
+	case answered:
+		return refused(answer.Code, answer.Message, b.anonymous)
+	default:
+		return err
 	}
-	return strconv.FormatInt(attributes.Generation, 10), nil
 }
 
-func (gcsService) prepareWrite(as as, only object.Condition) error {
-	if only.Version == "" {
-		return nil
-	}
-	var handle **storage.ObjectHandle
-	if !as(&handle) {
-		return errors.New("this version of gocloud.dev uploads in an unknown way")
-	}
-	generation, err := strconv.ParseInt(only.Version, 10, 64)
-	*handle = (*handle).If(storage.Conditions{GenerationMatch: generation})
-	return err
+func gcsInfo(key string, size int64, modified time.Time, generation int64) object.Info {
+	return object.Info{Key: key, Bytes: size, Modified: modified, Version: strconv.FormatInt(generation, 10)}
 }
 
-func (gcsService) refusal(err error) *network.Refusal {
-	if errors.Is(err, storage.ErrBucketNotExist) {
-		return &network.Refusal{Status: http.StatusNotFound, Detail: "no such bucket"}
-	} else if errors.Is(err, storage.ErrObjectNotExist) {
-		return &network.Refusal{Status: http.StatusNotFound}
-	} else if answer, ok := errors.AsType[*googleapi.Error](err); ok {
-		return &network.Refusal{Status: answer.Code, Detail: answer.Message}
+func (b *gcsBucket) Stat(ctx context.Context, key string) (object.Info, error) {
+	found, err := b.handle.Object(key).Attrs(ctx)
+	if err != nil {
+		return object.Info{}, b.explain(err)
 	}
-	return nil
+	return gcsInfo(key, found.Size, found.Updated, found.Generation), nil
 }
 
-func (gcsService) prepareCopy(as) error { return nil }
+func (b *gcsBucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, object.Info, error) {
+	body, err := b.handle.Object(key).NewRangeReader(ctx, offset, length)
+	if err != nil {
+		return nil, object.Info{}, b.explain(err)
+	} else if body.Attrs.Decompressed {
+		_ = body.Close()
+		return nil, object.Info{}, errors.New("it is stored with Content-Encoding: gzip, which cannot be read in ranges: upload it as it is")
+	}
+	return body, gcsInfo(key, body.Attrs.Size, body.Attrs.LastModified, body.Attrs.Generation), nil
+}
 
-// maxCopy has no bound, since the SDK repeats a rewrite until it is done.
-func (gcsService) maxCopy() int64 { return math.MaxInt64 }
+func (b *gcsBucket) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[object.Info, error] {
+	return func(yield func(object.Info, error) bool) {
+		entries := b.handle.Objects(ctx, &storage.Query{Prefix: prefix, Delimiter: "/"})
+		entries.PageInfo().MaxSize = pageSize
+		entry, err := entries.Next()
+		for ; err == nil; entry, err = entries.Next() {
+			if !yield(gcsInfo(cmp.Or(entry.Prefix, entry.Name), entry.Size, entry.Updated, entry.Generation), nil) {
+				return
+			}
+		}
+		if !errors.Is(err, iterator.Done) {
+			yield(object.Info{}, b.explain(err))
+		}
+	}
+}
+
+func (b *gcsBucket) Write(ctx context.Context, key string, content io.Reader, only object.Condition) error {
+	target := b.handle.Object(key)
+	if only != (object.Condition{}) {
+		generation, _ := strconv.ParseInt(only.Version, 10, 64) // It is ours, or "" with Missing.
+		target = target.If(storage.Conditions{DoesNotExist: only.Missing, GenerationMatch: generation})
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel() // This abandons an upload that is not closed.
+	upload := target.NewWriter(ctx)
+	upload.ContentType, upload.ChunkSize = "application/octet-stream", googleapi.MinUploadChunkSize
+	// Only a large object gets the buffer of a whole part.
+	head, err := io.ReadAll(io.LimitReader(content, googleapi.MinUploadChunkSize))
+	if err != nil {
+		return err
+	} else if len(head) == googleapi.MinUploadChunkSize {
+		upload.ChunkSize = partSize
+	}
+	if _, err = io.Copy(upload, io.MultiReader(bytes.NewReader(head), content)); err == nil {
+		err = upload.Close()
+	}
+	return b.explain(err)
+}
+
+func (b *gcsBucket) Copy(ctx context.Context, to string, from object.Info) error {
+	_, err := b.handle.Object(to).CopierFrom(b.handle.Object(from.Key)).Run(ctx)
+	return b.explain(err)
+}
+
+func (b *gcsBucket) Delete(ctx context.Context, key string) error {
+	return b.explain(b.handle.Object(key).Delete(ctx))
+}

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
+	"net/url"
 	"strings"
 	"time"
 
@@ -18,23 +21,25 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
-	"gocloud.dev/blob/s3blob"
 
 	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 
-type s3Service struct {
-	client *s3.Client
-	limits network.Options
+// s3Bucket is an object.Bucket.
+type s3Bucket struct {
+	client    *s3.Client
+	uploader  *transfermanager.Client
+	name      string
+	anonymous string // Why no credentials are sent, or "".
 }
 
-func openS3(ctx context.Context, name, endpoint string, limits network.Options) (_ object.Bucket, err error) {
+func openS3(ctx context.Context, name, endpoint string, limits network.Options) (object.Bucket, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, fmt.Errorf("the AWS settings cannot be used: %v", err) //nolint:errorlint // See unusable.
 	}
-	b := new(bucket)
+	b := &s3Bucket{name: name}
 	if found, err := hasAWSCredentials(ctx, settings); err != nil {
 		return nil, cmp.Or(ctx.Err(), unusable("AWS", err))
 	} else if !found {
@@ -56,9 +61,12 @@ func openS3(ctx context.Context, name, endpoint string, limits network.Options) 
 	if client.Options().BaseEndpoint == nil {
 		client = inRegionOf(ctx, client, name)
 	}
-	b.service = s3Service{client, limits}
-	b.blobs, err = s3blob.OpenBucket(ctx, client, name, nil)
-	return b, err
+	b.client, b.uploader = client, transfermanager.New(client, func(o *transfermanager.Options) {
+		o.PartSizeBytes, o.MultipartUploadThreshold, o.Concurrency = partSize, partSize, 4
+		o.RequestChecksumCalculation = client.Options().RequestChecksumCalculation
+		o.FailTimeout = limits.Patience // Without it, the request to abort would be cancelled along with the upload.
+	})
+	return b, nil
 }
 
 // inRegionOf returns a client for a bucket's own region, which S3 names even when it refuses.
@@ -71,50 +79,87 @@ func inRegionOf(ctx context.Context, client *s3.Client, name string) *s3.Client 
 	return s3.New(client.Options(), func(o *s3.Options) { o.Region = cmp.Or(answer.Response.Header.Get("X-Amz-Bucket-Region"), o.Region) })
 }
 
-// version is the ETag, which some servers list without its quotes.
-func (s3Service) version(as as) (string, error) {
-	var read s3.GetObjectOutput
-	var head s3.HeadObjectOutput
-	var listed types.Object
-	_ = as(&read) || as(&head) || as(&listed)
-	return `"` + strings.Trim(aws.ToString(cmp.Or(read.ETag, head.ETag, listed.ETag)), `"`) + `"`, nil
-}
-
-func (s s3Service) prepareWrite(as as, only object.Condition) error {
-	var input *transfermanager.UploadObjectInput
-	var uploader *transfermanager.Client
-	if !as(&input) || !as(&uploader) {
-		return errors.New("this version of gocloud.dev uploads in an unknown way")
-	}
-	if only.Version != "" {
-		input.IfMatch = &only.Version
-	}
-	*uploader = *transfermanager.New(s.client, func(o *transfermanager.Options) {
-		o.PartSizeBytes, o.MultipartUploadThreshold, o.Concurrency = partSize, partSize, 4
-		o.RequestChecksumCalculation = s.client.Options().RequestChecksumCalculation
-		o.FailTimeout = s.limits.Patience // Without it, the request to abort would be cancelled along with the upload.
-	})
-	return nil
-}
-
-func (s3Service) refusal(err error) *network.Refusal {
+// explain turns the server's answer into a refusal.
+func (b *s3Bucket) explain(err error) error {
 	answer, ok := errors.AsType[*awshttp.ResponseError](err)
 	if !ok || answer.Response.Response == nil || answer.HTTPStatusCode() < 300 {
-		return nil
+		return err
+	} else if words, ok := errors.AsType[smithy.APIError](err); ok {
+		return refused(answer.HTTPStatusCode(), words.ErrorCode(), b.anonymous)
 	}
-	refusal := &network.Refusal{Status: answer.HTTPStatusCode()}
-	if words, ok := errors.AsType[smithy.APIError](err); ok {
-		refusal.Detail = words.ErrorCode()
-	}
-	return refusal
+	return refused(answer.HTTPStatusCode(), "", b.anonymous)
 }
 
-// prepareCopy spells a space as %20, since not every server takes blob's + for one.
-func (s3Service) prepareCopy(as as) error {
-	if input := new(*s3.CopyObjectInput); as(input) {
-		(*input).CopySource = new(strings.ReplaceAll(*(*input).CopySource, "+", "%20"))
-	}
-	return nil
+// s3Info takes the ETag for the version. Some servers list it without its quotes.
+func s3Info(key string, size *int64, modified *time.Time, tag *string) object.Info {
+	return object.Info{Key: key, Bytes: aws.ToInt64(size), Modified: aws.ToTime(modified), Version: `"` + strings.Trim(aws.ToString(tag), `"`) + `"`}
 }
 
-func (s3Service) maxCopy() int64 { return 5 << 30 }
+func (b *s3Bucket) Stat(ctx context.Context, key string) (object.Info, error) {
+	head, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key})
+	if err != nil {
+		return object.Info{}, b.explain(err)
+	}
+	return s3Info(key, head.ContentLength, head.LastModified, head.ETag), nil
+}
+
+func (b *s3Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, object.Info, error) {
+	part, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &key, Range: new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))})
+	if err != nil {
+		return nil, object.Info{}, b.explain(err)
+	}
+	info := s3Info(key, part.ContentLength, part.LastModified, part.ETag)
+	if part.ContentRange != nil || offset > 0 {
+		if info.Bytes, err = object.SizeFromRange(aws.ToString(part.ContentRange), offset); err != nil {
+			_ = part.Body.Close()
+		}
+	}
+	return part.Body, info, err
+}
+
+func (b *s3Bucket) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[object.Info, error] {
+	return func(yield func(object.Info, error) bool) {
+		query := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &prefix, Delimiter: new("/"), MaxKeys: new(int32(pageSize))}
+		for pages := s3.NewListObjectsV2Paginator(b.client, query); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				yield(object.Info{}, b.explain(err))
+				return
+			}
+			for _, folder := range page.CommonPrefixes {
+				page.Contents = append(page.Contents, types.Object{Key: folder.Prefix})
+			}
+			for _, entry := range page.Contents {
+				if !yield(s3Info(aws.ToString(entry.Key), entry.Size, entry.LastModified, entry.ETag), nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (b *s3Bucket) Write(ctx context.Context, key string, content io.Reader, only object.Condition) error {
+	input := &transfermanager.UploadObjectInput{Bucket: &b.name, Key: &key, Body: content, ContentType: new("application/octet-stream")}
+	if only.Missing {
+		input.IfNoneMatch = new("*")
+	} else if only.Version != "" {
+		input.IfMatch = &only.Version
+	}
+	_, err := b.uploader.UploadObject(ctx, input)
+	return b.explain(err)
+}
+
+func (b *s3Bucket) Copy(ctx context.Context, to string, from object.Info) error {
+	const maxCopy = 5 << 30
+	if from.Bytes > maxCopy {
+		return errors.ErrUnsupported
+	}
+	source := strings.ReplaceAll(url.QueryEscape(b.name+"/"+from.Key), "+", "%20") // Not every server takes + for a space.
+	_, err := b.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &b.name, Key: &to, CopySource: &source})
+	return b.explain(err)
+}
+
+func (b *s3Bucket) Delete(ctx context.Context, key string) error {
+	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: &key})
+	return b.explain(err)
+}

@@ -19,7 +19,7 @@ const (
 	maxGap = 1 << 20
 )
 
-// run is one reader's way forward through a file. Only one goroutine uses it at a time.
+// run is a sequence of forward reads in a file, with the blocks that were fetched ahead for it. Only one goroutine uses it at a time.
 type run struct {
 	file   *file
 	ctx    context.Context
@@ -36,7 +36,7 @@ func (f *file) newRun(ctx context.Context, offset, limit int64) *run {
 	return r
 }
 
-// frontier is the offset from which nothing was asked for yet.
+// frontier is the end of what has been requested.
 func (r *run) frontier() int64 {
 	if len(r.blocks) == 0 {
 		return r.position

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"iter"
 	"path"
 	"strings"
 	"time"
@@ -14,25 +15,20 @@ import (
 )
 
 // Bucket is one service's requests. Each method retries its own, and reports
-// the service's last word as a *network.Refusal. A write is seen whole or not at all.
+// the service's final answer as a *network.Refusal. A write is seen whole or not at all.
 type Bucket interface {
 	Stat(ctx context.Context, key string) (Info, error)
 	// Read gives at least the part of a range that lies within the object. The body may break at any point.
 	Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, Info, error)
-	// List gives a page of the keys with a prefix, and the next page's token or nil.
-	List(ctx context.Context, query Query) (page []Info, next []byte, err error)
+	// List yields the keys with a prefix, and asks for pageSize at a time.
+	// All the keys in a subfolder are given as one, which ends in a slash.
+	List(ctx context.Context, prefix string, pageSize int) iter.Seq2[Info, error]
 	// Write stores nothing, and leaves no upload behind, if ctx ends first.
 	Write(ctx context.Context, key string, content io.Reader, only Condition) error
 	// Copy fails with errors.ErrUnsupported if the service does not copy so large an object.
 	Copy(ctx context.Context, to string, from Info) error
+	// Delete may succeed for a missing object.
 	Delete(ctx context.Context, key string) error
-}
-
-// Query asks for one page of a listing. All the keys in a subfolder are given as one, which ends in a slash.
-type Query struct {
-	Prefix string
-	Size   int
-	Token  []byte // Nil for the first page.
 }
 
 // Condition makes a write depend on what is there. The zero Condition always holds.
@@ -49,7 +45,7 @@ type Info struct {
 	// Version differs between contents of one key.
 	Version string
 
-	odd bool // No path can name it.
+	odd bool // Its name is empty, . or .., so no path leads to it.
 }
 
 // Name implements fs.FileInfo.

@@ -123,7 +123,7 @@ func TestRetriesAreBounded(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := &client{body: body}
 			_, err := openOne(t, c, noise(100, 1)).ReadAt(make([]byte, 10), 0)
-			require.EqualError(t, err, "read s3://b/file: the connection broke 8 times in a row: "+want)
+			require.EqualError(t, err, "read s3://b/file: the connection broke: "+want+" (tried 8 times)")
 			assert.ErrorIs(t, err, store.ErrUnavailable)
 			assert.NotErrorIs(t, err, io.EOF)
 			assert.Equal(t, 8, c.reads)

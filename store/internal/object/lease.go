@@ -21,7 +21,7 @@ import (
 // that it is still the version that the holder read. No two clocks are compared:
 //
 //   - a writer that sees it change or go is refused;
-//   - a writer that sees it lie still for a whole lease takes it over;
+//   - a writer that sees no change for a whole lease takes it over;
 //   - a holder changes the folder only within half a lease of the start of a renewal that succeeded.
 const renewalsPerLease = 10 // Cloud Storage allows one write a second to a name.
 
@@ -80,7 +80,7 @@ func (s *Store) Lock(ctx context.Context, path string) (func(), error) {
 	}, nil
 }
 
-// look returns the lock's version, or "" if there is none, and whether it is ours.
+// look reads the lock. It returns its version, or "" if there is none, and whether it is ours.
 func (l *lease) look(ctx context.Context) (version string, ours bool, err error) {
 	var content [64]byte
 	n, info, err := l.fetch(ctx, l.options, content[:], 0, nil)
@@ -90,7 +90,8 @@ func (l *lease) look(ctx context.Context) (version string, ours bool, err error)
 	return info.Version, bytes.HasPrefix(content[:n], []byte(l.holder)), err
 }
 
-// claim writes the lock if it has a version, with new content, since S3's version is a hash of that.
+// claim writes the lock on condition that it still has this version. The content
+// differs each time, because S3's version is a hash of the content.
 func (l *lease) claim(ctx context.Context, version string) error {
 	began := time.Now()
 	l.renewals++
@@ -160,7 +161,7 @@ func (l *lease) renew(ctx context.Context) error {
 	return err
 }
 
-// age asks both clocks, since the monotonic one stands still while a machine sleeps.
+// age is the time since the last renewal. It uses both clocks, since the monotonic one stops while a machine sleeps.
 func (l *lease) age() time.Duration {
 	l.fresh.Lock()
 	defer l.fresh.Unlock()

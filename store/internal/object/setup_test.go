@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
 	"maps"
 	"math/rand/v2"
 	"net/http"
@@ -132,29 +133,27 @@ func cutAfter(content []byte, n int) io.Reader {
 	return io.MultiReader(bytes.NewReader(content[:n]), iotest.ErrReader(io.EOF))
 }
 
-// List starts with an empty page, as a service may.
-func (c *client) List(ctx context.Context, query object.Query) (page []object.Info, next []byte, err error) {
-	if query.Token == nil {
-		return nil, []byte{0}, nil
+func (c *client) List(ctx context.Context, prefix string, _ int) iter.Seq2[object.Info, error] {
+	return func(yield func(object.Info, error) bool) {
+		entries := map[string]object.Info{}
+		if err := c.do(ctx, "list "+prefix, func() error {
+			for key := range c.objects {
+				if rest, below := strings.CutPrefix(key, prefix); below {
+					key = prefix + strings.SplitAfter(rest, "/")[0]
+					entries[key] = c.info(key)
+				}
+			}
+			return nil
+		}); err != nil {
+			yield(object.Info{}, err)
+			return
+		}
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			if !yield(entries[key], nil) {
+				return
+			}
+		}
 	}
-	err = c.do(ctx, "list "+query.Prefix, func() error {
-		names := map[string]bool{}
-		for key := range c.objects {
-			if rest, below := strings.CutPrefix(key, query.Prefix); below {
-				names[query.Prefix+strings.SplitAfter(rest, "/")[0]] = true
-			}
-		}
-		for _, key := range slices.Sorted(maps.Keys(names)) {
-			if key > string(query.Token) && len(page) < query.Size {
-				page = append(page, c.info(key))
-			}
-		}
-		if len(page) == query.Size {
-			next = []byte(page[len(page)-1].Key)
-		}
-		return nil
-	})
-	return page, next, err
 }
 
 func (c *client) Write(ctx context.Context, key string, content io.Reader, only object.Condition) error {

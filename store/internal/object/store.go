@@ -37,7 +37,7 @@ type Store struct {
 	mutex   sync.Mutex
 	buckets map[string]Bucket
 	leases  sync.Map     // The keys are *lease.
-	runs    atomic.Int64 // Those that hold blocks, over all files.
+	runs    atomic.Int64 // How many runs hold blocks, over all files.
 }
 
 // New returns a Store that calls connect once for each bucket, when it is first used.
@@ -114,7 +114,7 @@ func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Both questions go out at once, since a set is opened by several such calls in a row.
+	// Ask for the object and the folder at once, since opening a set makes several such calls in a row.
 	var asking sync.WaitGroup
 	var filled bool
 	var listErr error
@@ -140,31 +140,12 @@ func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 
 // holds reports whether the folder has an entry that counts.
 func (p place) holds(ctx context.Context, counts func(Info) bool) (bool, error) {
-	for info, err := range p.keys(ctx, Query{Prefix: p.prefix(), Size: 2}) {
+	for info, err := range p.List(ctx, p.prefix(), 2) {
 		if err != nil || counts(info) {
 			return err == nil, err
 		}
 	}
 	return false, nil
-}
-
-// keys goes through the pages of a listing. A page may be empty and yet not the last.
-func (p place) keys(ctx context.Context, query Query) iter.Seq2[Info, error] {
-	return func(yield func(Info, error) bool) {
-		for more := true; more; more = len(query.Token) > 0 {
-			page, next, err := p.List(ctx, query)
-			if err != nil {
-				yield(Info{}, err)
-				return
-			}
-			for _, info := range page {
-				if !yield(info, nil) {
-					return
-				}
-			}
-			query.Token = next
-		}
-	}
 }
 
 // List implements store.Store. On the web it fails with errors.ErrUnsupported.
@@ -176,7 +157,7 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, 
 			return
 		}
 		exists := p.key == ""
-		for info, err := range p.keys(ctx, Query{Prefix: p.prefix(), Size: pageSize}) {
+		for info, err := range p.List(ctx, p.prefix(), pageSize) {
 			if err != nil {
 				yield(nil, p.fail("list", err))
 				return
@@ -201,7 +182,7 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, 
 // MakeFolder implements store.Store. There is nothing to make.
 func (s *Store) MakeFolder(ctx context.Context, path string) error { return s.allow(ctx, path) }
 
-// allow refuses a path that is known not to be ours to write.
+// allow fails for a web URL, and for a path whose lock was lost.
 func (s *Store) allow(ctx context.Context, path string) error {
 	return s.change(ctx, "write", path, func(context.Context, place) error { return nil })
 }
@@ -224,7 +205,11 @@ func (s *Store) Remove(ctx context.Context, path string) error {
 		} else if listErr != nil {
 			return listErr
 		}
-		return p.Delete(ctx, p.prefix()) // Some servers and consoles keep an object for a folder.
+		p.key = p.prefix() // Some servers and consoles keep an object for a folder.
+		if _, err := p.Stat(ctx, p.key); err != nil {
+			return err
+		}
+		return p.deleteFound(ctx)
 	})
 }
 

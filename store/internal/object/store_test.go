@@ -1,11 +1,9 @@
 package object_test
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -109,19 +107,6 @@ func TestAWriterThatWasCutOffChangesNothingMore(t *testing.T) {
 		unlockFirst()
 		assert.Equal(t, []string{"set/.lock", "set/a", "set/b", "set2"}, slices.Sorted(maps.Keys(shared.clone().objects)))
 	})
-}
-
-func TestListingsArePaged(t *testing.T) {
-	c := &client{bucket: newBucket()}
-	for i := range 2500 {
-		c.put(fmt.Sprintf("a/%d%s", i, strings.Repeat("/x", i%2)), nil)
-	}
-	names := map[string]bool{}
-	for info, err := range c.store().List(t.Context(), "s3://b/a") {
-		require.NoError(t, err)
-		names[info.Name()] = true
-	}
-	assert.Len(t, names, 2500)
 }
 
 func TestAWriterIsRefusedThoughTheHolderEndsBeforeItsNextRenewal(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"net/http"
 	"strings"
 
@@ -77,13 +78,12 @@ func (w web) get(ctx context.Context, key string, offset, length int64) (respons
 	return response, info, err
 }
 
-// describe learns the file from the answer to a request for a range.
-func describe(request *http.Request, response *http.Response, offset int64) (info Info, _ error) {
+// describe reads a file's size and version from the answer to a request for a range.
+func describe(request *http.Request, response *http.Response, offset int64) (info Info, err error) {
 	header := response.Header
 	info.Key, info.Version = request.URL.Path, cmp.Or(header.Get("ETag"), header.Get("Last-Modified"))
 	info.Modified, _ = http.ParseTime(header.Get("Last-Modified")) // It is optional.
-	var first, last int64
-	switch status, extent := response.StatusCode, header.Get("Content-Range"); {
+	switch status := response.StatusCode; {
 	case status/100 == 2 && strings.HasSuffix(response.Request.URL.Path, "/"):
 		info.Key += "/" // Servers redirect to a folder's index page.
 	case status == http.StatusRequestedRangeNotSatisfiable && offset == 0:
@@ -92,18 +92,27 @@ func describe(request *http.Request, response *http.Response, offset int64) (inf
 	case status/100 != 2:
 		return info, &network.Refusal{Status: status}
 	case status == http.StatusPartialContent:
-		if _, err := fmt.Sscanf(extent, "bytes %d-%d/%d", &first, &last, &info.Bytes); err != nil || first != offset || last < first || last >= info.Bytes {
-			return info, fmt.Errorf("the server sent the range %q, and one from byte %d was asked for", extent, offset)
-		}
+		info.Bytes, err = SizeFromRange(header.Get("Content-Range"), offset)
 	case offset == 0 && response.ContentLength >= 0:
 		info.Bytes = response.ContentLength
 	default:
 		return info, errors.New("the server does not send parts of a file: download the shards, or use a server that takes Range requests")
 	}
-	return info, nil
+	return info, err
 }
 
-func (web) List(context.Context, Query) ([]Info, []byte, error) { return nil, nil, unlistable{} }
+// SizeFromRange returns the file's size from a Content-Range header, which must start at offset.
+func SizeFromRange(header string, offset int64) (size int64, _ error) {
+	var first, last int64
+	if _, err := fmt.Sscanf(header, "bytes %d-%d/%d", &first, &last, &size); err != nil || first != offset || last < first || last >= size {
+		return 0, fmt.Errorf("the server sent the range %q, and one from byte %d was asked for", header, offset)
+	}
+	return size, nil
+}
+
+func (web) List(context.Context, string, int) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) { yield(Info{}, unlistable{}) }
+}
 
 func (web) Write(context.Context, string, io.Reader, Condition) error { return errReadOnly }
 
