@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -66,7 +67,7 @@ func (a *account) close(ctx context.Context, allowEmpty bool) {
 	switch {
 	case !a.Readable():
 	case a.damaged:
-		a.whole = slices.DeleteFunc(a.whole, func(fault *problem.Error) bool { return errors.Is(fault, shard.ErrStaleIndex) }) // The shard is to blame.
+		a.whole = slices.DeleteFunc(a.whole, func(fault *problem.Error) bool { return errors.Is(fault, setfile.ErrStaleIndex) }) // The shard is to blame.
 		a.explain(ctx)
 	case a.Entry != nil:
 		a.note(a.Compare(a.records, a.checksum))

@@ -12,6 +12,8 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -97,7 +99,7 @@ func Repair(ctx context.Context, path, folder string, options RepairOptions) (*R
 	if err := draft.Commit(ctx, manifest); err != nil {
 		return report, explainExisting(err, folder)
 	}
-	if errors.Is(report.Problems, shard.ErrManifestDamaged) {
+	if errors.Is(report.Problems, setfile.ErrManifestDamaged) {
 		report.Problems = append(report.Problems, problem.InFilef(folder, "it has no class names or charset: to keep them, give a sound copy of the manifest with --manifest"))
 	}
 	report.Manifest, report.Records = manifest, records
@@ -105,7 +107,7 @@ func Repair(ctx context.Context, path, folder string, options RepairOptions) (*R
 }
 
 // beginApart starts a set in a folder that holds neither the input nor another set.
-func beginApart(ctx context.Context, input []*shard.Shard, folder string, options RepairOptions) (*shard.Draft, error) {
+func beginApart(ctx context.Context, input []*shard.Shard, folder string, options RepairOptions) (*publishing.Draft, error) {
 	target, _ := store.OrDefault(options.Store).Stat(ctx, folder) // Begin reports a failure.
 	for i, s := range input {
 		if i > 0 && address.Dir(s.Path) == address.Dir(input[i-1].Path) || target == nil {
@@ -116,12 +118,12 @@ func beginApart(ctx context.Context, input []*shard.Shard, folder string, option
 			return nil, problem.Optionf("%s holds the damaged shards, which repair never touches: choose another folder", folder)
 		}
 	}
-	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{Store: options.Store})
+	draft, err := publishing.Begin(ctx, folder, publishing.Options{Store: options.Store})
 	return draft, explainExisting(err, folder)
 }
 
 func explainExisting(err error, folder string) error {
-	if errors.Is(err, shard.ErrExists) {
+	if errors.Is(err, publishing.ErrExists) {
 		return problem.InFilef(folder, "it already holds a data set, and repair replaces nothing: choose another folder")
 	}
 	return err
@@ -135,7 +137,7 @@ func planRepair(catalog *shard.Catalog) (manifest *shard.Manifest, rescues []*re
 	for _, set := range catalog.Sets() {
 		split := shard.Split{Name: set.Split, Shards: make([]shard.Entry, len(set.Shards))}
 		for i, s := range set.Shards {
-			split.Shards[i].Name = shard.Name(split.Name, i, len(set.Shards))
+			split.Shards[i].Name = setfile.ShardName(split.Name, i, len(set.Shards))
 			rescues = append(rescues, &rescue{from: s, entry: &split.Shards[i], problems: problem.Of(s.Err)})
 		}
 		manifest.Splits = append(manifest.Splits, split)
@@ -151,7 +153,7 @@ type rescue struct {
 	problems problem.List
 }
 
-func (r *rescue) run(ctx context.Context, stage shard.Stage, maxSize int64) (err error) {
+func (r *rescue) run(ctx context.Context, stage publishing.Stage, maxSize int64) (err error) {
 	salvage, compression := record.Salvage{File: bytes.NewReader(nil), Size: r.from.Size, MaxSize: maxSize}, record.None
 	if r.from.Entry != nil {
 		compression = r.from.Entry.Compression

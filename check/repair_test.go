@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
@@ -24,7 +25,7 @@ func repair(t *testing.T, files store.Store) (*check.RepairReport, error) {
 }
 
 func TestRepairKeepsTheSoundRecordsAndTheirMeaning(t *testing.T) {
-	name := func(i int) string { return shard.Name("train", i, 3) }
+	name := func(i int) string { return setfile.ShardName("train", i, 3) }
 	files := publish(t, shard.Manifest{Classes: []string{"a", "b"}}, record.None, rows(0, 5), rows(5, 1), rows(6, 2))
 	files[name(0)][48]++
 	files[name(0)] = files[name(0)][:200]
@@ -64,12 +65,12 @@ func TestRepairOfAFlipInEachByteInventsNothingAndHidesNoLoss(t *testing.T) {
 
 func TestRepairGoesOnWithoutADamagedManifest(t *testing.T) {
 	files := publish(t, shard.Manifest{}, record.Snappy, rows(0, 2))
-	files[shard.ManifestName] = nil
+	files[setfile.Manifest] = nil
 	report, err := repair(t, diskOf(t, files))
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, report.Records)
 	assert.Equal(t, record.Snappy, report.Manifest.Splits[0].Shards[0].Compression)
-	assert.ErrorIs(t, report.Problems, shard.ErrManifestDamaged)
+	assert.ErrorIs(t, report.Problems, setfile.ErrManifestDamaged)
 	assert.ErrorContains(t, report.Problems[1], "no class names or charset")
 }
 
@@ -93,7 +94,7 @@ func TestRepairWritesNothingOverAnything(t *testing.T) {
 
 func TestRepairSurvivesEachFault(t *testing.T) {
 	files := publish(t, shard.Manifest{}, record.None, rows(0, 3), rows(3, 2))
-	files[shard.Name("train", 0, 2)][60]++
+	files[setfile.ShardName("train", 0, 2)][60]++
 	storetest.Publisher{Disk: diskOf(t, files), Folder: "new", Run: func(files store.Store) error {
 		_, err := repair(t, files)
 		return err

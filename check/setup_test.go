@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/proto"
@@ -48,7 +49,7 @@ func plain(payloads ...[]byte) []byte { return fixture.Records(record.None, payl
 
 func publish(t testing.TB, manifest shard.Manifest, compression record.Compression, shards ...[][]byte) fixture.Files {
 	disk := new(storetest.Memory)
-	require.NoError(t, fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk}, manifest, compression, shards...))
+	require.NoError(t, fixture.Publish(t.Context(), "data", publishing.Options{Store: disk}, manifest, compression, shards...))
 	return disk.Files("data")
 }
 

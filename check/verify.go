@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -75,7 +76,7 @@ func find(ctx context.Context, paths []string, options shard.Options, problems *
 		return nil, wrongCall
 	}
 	*problems = append(*problems, slices.CompactFunc(faults, func(a, b *problem.Error) bool { return a.Error() == b.Error() })...)
-	if len(catalog.Shards) == 0 && errors.Is(*problems, shard.ErrManifestDamaged) {
+	if len(catalog.Shards) == 0 && errors.Is(*problems, setfile.ErrManifestDamaged) {
 		options.Manifest, options.NoManifest = "", true
 		catalog, _ = shard.FindAll(ctx, paths, options) // The manifest's fault is the one to mend first.
 	}

@@ -19,6 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
@@ -50,7 +51,7 @@ func TestEveryFlipAndCutIsReportedOrHarmless(t *testing.T) {
 					judge(flipped, hasSlack)
 				}
 				for length := range content {
-					judge(content[:length], name == shard.ManifestName && length == len(content)-1)
+					judge(content[:length], name == setfile.Manifest && length == len(content)-1)
 				}
 				files[name], flips, cuts = content, flips+8*len(content), cuts+len(content)
 			}
@@ -63,7 +64,7 @@ func TestEveryBadFileIsReported(t *testing.T) {
 	files := publish(t, shard.Manifest{}, record.None, rows(0, 2), rows(2, 2), rows(4, 2), rows(6, 2), rows(6, 2)[1:], rows(7, 1), rows(8, 1))
 	require.Empty(t, faults(t, files, check.Options{}))
 
-	name := func(i int) string { return shard.Name("train", i, 7) }
+	name := func(i int) string { return setfile.ShardName("train", i, 7) }
 	size := len(files[name(4)])
 	files[name(0)][13]++
 	files[name(0)][size+13]++
@@ -86,7 +87,7 @@ train-00006-of-00007.tfrecord: its records are sound, but not those that the man
 	assert.Equal(t, want, faults(t, files, check.Options{}))
 	assert.Equal(t, want, faults(t, files, check.Options{Require: map[string]proto.Kind{"n": proto.Int64}}))
 
-	files[shard.ManifestName][0]++
+	files[setfile.Manifest][0]++
 	assert.Regexp(t, `(?s)^tfshard.json: the file is damaged.*payload checksum.*has a gap`, faults(t, files, check.Options{}))
 }
 
@@ -115,11 +116,11 @@ func TestStretchesFindWhatOneWalkDoes(t *testing.T) {
 	payload := rapid.SampledFrom([][]byte{nil, []byte("short"), make([]byte, 700), plain(rows(0, 9)...), plain(make([]byte, 900))[:300]})
 	rapid.Check(t, func(rt *rapid.T) {
 		files := publish(t, shard.Manifest{}, record.None, rapid.SliceOfN(payload, 1, 30).Draw(rt, "payloads"))
-		file := files[shard.Name("train", 0, 1)]
+		file := files[setfile.ShardName("train", 0, 1)]
 		for _, at := range rapid.SliceOfN(rapid.IntRange(0, 1<<20), 0, 6).Draw(rt, "damage") {
 			file[at*7919%len(file)]++
 		}
-		files[shard.Name("train", 0, 1)] = file[:len(file)-rapid.SampledFrom([]int{0, 0, 0, 3, 16}).Draw(rt, "cut")]
+		files[setfile.ShardName("train", 0, 1)] = file[:len(file)-rapid.SampledFrom([]int{0, 0, 0, 3, 16}).Draw(rt, "cut")]
 		spread := check.Options{Workers: 3}.WithStretchSize(rapid.Int64Range(8, 500).Draw(rt, "size"))
 		require.Equal(rt, verify(t, files, check.Options{Workers: 1}), verify(t, files, spread))
 	})
@@ -135,8 +136,8 @@ func TestEmptyShardsNeedLeave(t *testing.T) {
 }
 
 func TestAManifestMayBeKeptElsewhere(t *testing.T) {
-	name, published := shard.Name("train", 0, 1), publish(t, shard.Manifest{}, record.None, rows(0, 2))
-	files, elsewhere := fixture.Files{name: published[name], "kept/copy.json": published[shard.ManifestName]}, check.Options{}
+	name, published := setfile.ShardName("train", 0, 1), publish(t, shard.Manifest{}, record.None, rows(0, 2))
+	files, elsewhere := fixture.Files{name: published[name], "kept/copy.json": published[setfile.Manifest]}, check.Options{}
 	elsewhere.Shards.Manifest = "data/kept/copy.json"
 	assert.Empty(t, faults(t, files, elsewhere))
 

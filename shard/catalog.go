@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 
@@ -52,25 +53,6 @@ func (c *Catalog) UnlistedIndexFiles(ctx context.Context) (paths []string, err e
 	return paths, nil
 }
 
-// Description returns a manifest without splits for a new set of these shards'
-// records: what their own manifests say. An id must mean the same in all of them.
-func (c *Catalog) Description() (*Manifest, error) {
-	var described *Shard
-	for _, s := range c.Shards {
-		if described == nil && s.Manifest != nil {
-			described = s
-		} else if described != nil && !described.Manifest.SameLabels(s.Manifest) {
-			return nil, problem.InFilef(s.Path, "its classes or charset differ from those of %s, so the two cannot be one set", described.Path)
-		}
-	}
-	if described == nil {
-		return new(Manifest), nil
-	}
-	manifest := *described.Manifest
-	manifest.Splits, manifest.TFDS, manifest.byName = nil, false, nil
-	return &manifest, nil
-}
-
 // Splits returns the names of the splits, sorted.
 func (c *Catalog) Splits() []string {
 	names := make([]string, len(c.Shards))
@@ -111,4 +93,23 @@ func (c *Catalog) Err() error {
 			"the manifest lacks %s of this folder: adopt them all with `tfshard index --overwrite`", human.Count(len(c.Unlisted), "shard")))
 	}
 	return problems.Err()
+}
+
+// Description returns a manifest without splits for a new set of these shards' records.
+// It fails if their own manifests disagree, since the new one would be wrong for some records.
+func (c *Catalog) Description() (*Manifest, error) {
+	var first *Shard
+	merged, seen := new(Manifest), map[*Manifest]bool{nil: true}
+	for _, s := range c.Shards {
+		if seen[s.Manifest] {
+			continue
+		}
+		if seen[s.Manifest] = true; first == nil {
+			first, *merged = s, *s.Manifest
+			merged.Features, merged.Splits, merged.TFDS, merged.byName = maps.Clone(merged.Features), nil, false, nil
+		} else if err := merged.merge(s.Manifest); err != nil {
+			return nil, problem.InFilef(s.Path, "it cannot be one set with %s: %w", first.Path, err)
+		}
+	}
+	return merged, nil
 }

@@ -13,11 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
 )
 
 func payload(n int) []byte { return []byte(strings.Repeat(fmt.Sprintf("%4d", n), 2000)) }
@@ -37,7 +40,7 @@ func numbered(sizes ...int) (shards [][][]byte) {
 
 func publish(t *testing.T, compression record.Compression, sizes ...int) string {
 	folder := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, shard.Manifest{}, compression, numbered(sizes...)...))
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{}, compression, numbered(sizes...)...))
 	return folder
 }
 
@@ -59,7 +62,7 @@ func checkToEnd(cursor *shard.Cursor) (err error) {
 
 func TestAnyRangeInAnyForm(t *testing.T) {
 	for _, compression := range []record.Compression{record.None, record.Gzip, record.Zlib, record.Snappy} {
-		for _, removed := range []string{"nothing", "index", shard.ManifestName} {
+		for _, removed := range []string{"nothing", "index", setfile.Manifest} {
 			folder := publish(t, compression, 40)
 			require.NoError(t, os.RemoveAll(filepath.Join(folder, removed)))
 			only := open(t, folder, shard.Options{}).Shards[0]
@@ -106,7 +109,7 @@ func TestRecordByNumberReadsNoMoreThanItNeeds(t *testing.T) {
 func TestSwappedShardsAreNoticed(t *testing.T) {
 	folder := publish(t, record.None, 3, 3)
 	files := fixture.Read(t, folder)
-	first, second := shard.Name("train", 0, 2), shard.Name("train", 1, 2)
+	first, second := setfile.ShardName("train", 0, 2), setfile.ShardName("train", 1, 2)
 	fixture.Files{first: files[second], second: files[first]}.Add(t, folder)
 
 	var cursor shard.Cursor
@@ -117,7 +120,7 @@ func TestSwappedShardsAreNoticed(t *testing.T) {
 
 func TestAStaleIndexIsReportedAndNotUsed(t *testing.T) {
 	folder := publish(t, record.None, 2)
-	fixture.Files{"index/" + shard.Name("train", 0, 1) + ".idx": []byte("0 16\n16 16016\n")}.Add(t, folder)
+	fixture.Files{"index/" + setfile.ShardName("train", 0, 1) + ".idx": []byte("0 16\n16 16016\n")}.Add(t, folder)
 	set := open(t, folder, shard.Options{})
 	assert.ErrorContains(t, set.Shards[0].CheckIndex(t.Context()), "the index is damaged")
 	got, err := set.Record(t.Context(), 1)
@@ -128,9 +131,9 @@ func TestAStaleIndexIsReportedAndNotUsed(t *testing.T) {
 func TestAReplacedSetIsNotReadAsTheOldOne(t *testing.T) {
 	folder := publish(t, record.None, 3)
 	set := open(t, folder, shard.Options{})
-	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true}, shard.Manifest{}, record.None, numbered(4)...))
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true}, shard.Manifest{}, record.None, numbered(4)...))
 	_, err := set.Record(t.Context(), 0)
-	assert.ErrorIs(t, err, shard.ErrChanged)
+	assert.ErrorIs(t, err, store.ErrChanged)
 }
 
 func TestRangesAmongVeryManyTinyRecords(t *testing.T) {

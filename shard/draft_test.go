@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
@@ -18,7 +19,7 @@ import (
 )
 
 func TestPublishingSurvivesEachFault(t *testing.T) {
-	small := func(files store.Store, options shard.DraftOptions, compression record.Compression, texts ...string) error {
+	small := func(files store.Store, options publishing.Options, compression record.Compression, texts ...string) error {
 		var shards [][][]byte
 		for _, text := range texts {
 			shards = append(shards, [][]byte{[]byte(text)})
@@ -27,30 +28,30 @@ func TestPublishingSurvivesEachFault(t *testing.T) {
 		return fixture.Publish(t.Context(), "sets/data", options, shard.Manifest{}, compression, shards...)
 	}
 	disk := storetest.NewMemory(t, "sets/data", fixture.Files{"notes.txt": []byte("mine")})
-	require.NoError(t, small(disk, shard.DraftOptions{}, record.Gzip, "a", "b"))
+	require.NoError(t, small(disk, publishing.Options{}, record.Gzip, "a", "b"))
 	run := func(files store.Store) error {
-		return small(files, shard.DraftOptions{Overwrite: true}, record.Snappy, "x")
+		return small(files, publishing.Options{Overwrite: true}, record.Snappy, "x")
 	}
 	storetest.Publisher{Disk: disk, Folder: "sets/data", Run: run}.KeepsItsPromise(t)
 }
 
 func TestNothingIsReplacedWithoutLeave(t *testing.T) {
 	folder := publish(t, record.None, 1)
-	_, err := shard.Begin(t.Context(), folder, shard.DraftOptions{})
-	assert.ErrorIs(t, err, shard.ErrExists)
+	_, err := publishing.Begin(t.Context(), folder, publishing.Options{})
+	assert.ErrorIs(t, err, publishing.ErrExists)
 
 	foreign := fixture.Files{"train-00000-of-00009": []byte("theirs")}
 	folder = foreign.Write(t)
-	err = fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true}, shard.Manifest{}, record.None, numbered(1)...)
+	err = fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true}, shard.Manifest{}, record.None, numbered(1)...)
 	assert.ErrorContains(t, err, "tfshard did not write this shard")
 	assert.Equal(t, foreign, fixture.Read(t, folder))
 }
 
 func TestOneWriterAtATime(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "new")
-	first, err := shard.Begin(t.Context(), folder, shard.DraftOptions{})
+	first, err := publishing.Begin(t.Context(), folder, publishing.Options{})
 	require.NoError(t, err)
-	_, err = shard.Begin(t.Context(), folder, shard.DraftOptions{})
+	_, err = publishing.Begin(t.Context(), folder, publishing.Options{})
 	assert.ErrorIs(t, err, store.ErrLocked)
 	first.Close()
 	assert.NoDirExists(t, folder)
@@ -59,7 +60,7 @@ func TestOneWriterAtATime(t *testing.T) {
 func TestAMarkedSetWithoutItsStageCostsNoOldShard(t *testing.T) {
 	folder := publish(t, record.None, 1, 1)
 	overwrite := func(files store.Store) error {
-		return fixture.Publish(t.Context(), folder, shard.DraftOptions{Overwrite: true, Store: files}, shard.Manifest{}, record.None, numbered(3)...)
+		return fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true, Store: files}, shard.Manifest{}, record.None, numbered(3)...)
 	}
 	require.Error(t, overwrite(storetest.KillAt(nil, "Rename", ".tfrecord")))
 	require.NoError(t, os.RemoveAll(filepath.Join(folder, ".tfshard-stage")))
@@ -71,14 +72,14 @@ func TestAMarkedSetWithoutItsStageCostsNoOldShard(t *testing.T) {
 func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
 	const name = "train-00000-of-00002.tfrecord"
 	killed := new(storetest.Memory)
-	draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: "one", Store: killed})
+	draft, err := publishing.Begin(t.Context(), "data", publishing.Options{Job: "one", Store: killed})
 	require.NoError(t, err)
 	entry, err := draft.Write(t.Context(), name, record.Gzip, func(add func([]byte) error) error { return add(payload(0)) })
-	require.NoError(t, errors.Join(err, draft.Keep(t.Context(), shard.Receipt{Entry: entry})))
+	require.NoError(t, errors.Join(err, draft.Keep(t.Context(), publishing.Receipt{Entry: entry})))
 	kept := func(job, damaged string) bool {
 		disk := killed.Clone()
 		require.NoError(t, fileio.WriteFile(t.Context(), disk, "data/.tfshard-stage/"+damaged, nil))
-		draft, err := shard.Begin(t.Context(), "data", shard.DraftOptions{Job: job, Store: disk})
+		draft, err := publishing.Begin(t.Context(), "data", publishing.Options{Job: job, Store: disk})
 		require.NoError(t, err)
 		defer draft.Close()
 		_, ok := draft.Kept(t.Context(), name)
@@ -94,7 +95,7 @@ func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
 func TestAReaderGetsOneVersionOrAnError(t *testing.T) {
 	write := func(files store.Store, version string) error {
 		one := [][]byte{[]byte(version)}
-		return fixture.Publish(t.Context(), "data", shard.DraftOptions{Overwrite: true, Store: files}, shard.Manifest{Classes: []string{version}}, record.None, one, one)
+		return fixture.Publish(t.Context(), "data", publishing.Options{Overwrite: true, Store: files}, shard.Manifest{Classes: []string{version}}, record.None, one, one)
 	}
 	read := func(files store.Store) (string, error) {
 		set, err := shard.Open(t.Context(), "data", shard.Options{Store: files})

@@ -7,6 +7,8 @@ import (
 	"log"
 	"os"
 
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -22,12 +24,12 @@ func Example() {
 }
 
 func writeAndRead(ctx context.Context, folder string) (string, error) {
-	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{})
+	draft, err := publishing.Begin(ctx, folder, publishing.Options{})
 	if err != nil {
 		return "", err
 	}
 	defer draft.Close()
-	entry, err := draft.Write(ctx, shard.Name("train", 0, 1), record.Gzip, func(add func([]byte) error) error {
+	entry, err := draft.Write(ctx, setfile.ShardName("train", 0, 1), record.Gzip, func(add func([]byte) error) error {
 		return errors.Join(add([]byte("hello")), add([]byte("world")))
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
@@ -109,8 +110,8 @@ func TestAGlobKeepsTheManifest(t *testing.T) {
 
 func TestAGlobNoticesTheShardsThatItShouldHaveMatched(t *testing.T) {
 	folder := publish(t, record.None, 1, 1, 1)
-	name := func(i int) string { return shard.Name("train", i, 3) }
-	for _, removed := range []string{name(1), shard.ManifestName} {
+	name := func(i int) string { return setfile.ShardName("train", i, 3) }
+	for _, removed := range []string{name(1), setfile.Manifest} {
 		require.NoError(t, os.Remove(filepath.Join(folder, removed)))
 		assert.Equal(t, map[string]string{name(0): "train", name(1): "train!", name(2): "train"}, describe(t, filepath.Join(folder, "train-*")))
 		assert.Equal(t, map[string]string{name(0): "train", name(2): "train"}, describe(t, filepath.Join(folder, "train-0000[02]-*")))
@@ -125,7 +126,7 @@ func TestBadManifestsAreRefused(t *testing.T) {
 		`{"version": 99}`:            "upgrade tfshard",
 		`{"version": 1, "splits": [{"name": "a", "shards": [{"name": "../x"}]}]}`: "outside its folder",
 	} {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, shard.ManifestName), []byte(text), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, setfile.Manifest), []byte(text), 0o644))
 		_, err := shard.Open(t.Context(), folder, shard.Options{})
 		assert.ErrorContains(t, err, want)
 	}
@@ -148,13 +149,13 @@ func TestTheFilesThatDescribeASetStandForIt(t *testing.T) {
 func TestAManifestMayBeReformattedButNotChanged(t *testing.T) {
 	files := smallSet(t, record.None)
 	var members map[string]any
-	require.NoError(t, json.Unmarshal(files[shard.ManifestName], &members))
+	require.NoError(t, json.Unmarshal(files[setfile.Manifest], &members))
 	sorted, err := json.MarshalIndent(members, "", "\t")
 	require.NoError(t, err)
-	files[shard.ManifestName] = bytes.Replace(sorted, []byte("cat"), []byte(`\u0063at`), 1)
+	files[setfile.Manifest] = bytes.Replace(sorted, []byte("cat"), []byte(`\u0063at`), 1)
 	assert.Equal(t, []string{"cat"}, open(t, files.Write(t), shard.Options{}).Manifest.Classes)
 
-	files[shard.ManifestName] = bytes.Replace(sorted, []byte("cat"), []byte("dog"), 1)
+	files[setfile.Manifest] = bytes.Replace(sorted, []byte("cat"), []byte("dog"), 1)
 	_, err = shard.Open(t.Context(), files.Write(t), shard.Options{})
 	assert.ErrorContains(t, err, "was edited")
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
@@ -22,7 +24,7 @@ var fewPayloads = [][]byte{[]byte("one"), []byte("two"), nil, []byte("four")}
 
 func smallSet(t testing.TB, compression record.Compression) fixture.Files {
 	disk, manifest := new(storetest.Memory), shard.Manifest{Classes: []string{"cat"}, Features: map[string]string{"label": "int64"}}
-	require.NoError(t, fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk}, manifest, compression, fewPayloads))
+	require.NoError(t, fixture.Publish(t.Context(), "data", publishing.Options{Store: disk}, manifest, compression, fewPayloads))
 	return disk.Files("data")
 }
 
@@ -42,7 +44,7 @@ func reseal(text []byte) []byte { return setSeal(text, shard.SealOf(text)) }
 // Whatever it says, readers and writers keep to the set's folder.
 func FuzzManifest(f *testing.F) {
 	set := smallSet(f, record.Gzip)
-	manifest := set[shard.ManifestName]
+	manifest := set[setfile.Manifest]
 	f.Add(manifest)
 	f.Add(bytes.Replace(manifest, []byte(`"splits"`), []byte(`"schema": "tfds", "splits"`), 1))
 	f.Add(fmt.Appendf(nil, `{"new": %s, "old": %s}`, manifest, bytes.ReplaceAll(manifest, []byte("train"), []byte("test"))))
@@ -50,12 +52,12 @@ func FuzzManifest(f *testing.F) {
 	f.Add(pets()["features.json"])
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, described := range []fixture.Files{
-			{shard.ManifestName: reseal(text)},
+			{setfile.Manifest: reseal(text)},
 			{"tfshard.pending": text},
 			{"dataset_info.json": text},
 			{"dataset_info.json": []byte(petsInfo), "features.json": text},
 		} {
-			described[shard.Name("train", 0, 1)] = set[shard.Name("train", 0, 1)]
+			described[setfile.ShardName("train", 0, 1)] = set[setfile.ShardName("train", 0, 1)]
 			disk := &storetest.Spy{Store: storetest.NewMemory(t, "data", described), Fail: func(_, path string) error {
 				require.True(t, path == "." || strings.HasPrefix(filepath.ToSlash(filepath.Clean(path))+"/", "data/"), path)
 				return nil
@@ -66,7 +68,7 @@ func FuzzManifest(f *testing.F) {
 					require.Contains(t, fewPayloads[:2], got)
 				}
 			}
-			if fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk, Overwrite: true}, shard.Manifest{}, record.None, fewPayloads) == nil {
+			if fixture.Publish(t.Context(), "data", publishing.Options{Store: disk, Overwrite: true}, shard.Manifest{}, record.None, fewPayloads) == nil {
 				require.NoError(t, open(t, "data", shard.Options{Store: disk}).Err())
 			}
 			require.Zero(t, disk.OpenFiles.Load())
@@ -77,7 +79,7 @@ func FuzzManifest(f *testing.F) {
 // FuzzIndex puts any index beside a shard. A record by number is then the right one,
 // or, if the manifest vouches for a false index, at least one of the shard's own.
 func FuzzIndex(f *testing.F) {
-	name := shard.Name("train", 0, 1)
+	name := setfile.ShardName("train", 0, 1)
 	sets := []fixture.Files{smallSet(f, record.None), smallSet(f, record.Snappy)}
 	f.Add(sets[1]["index/"+name+".idx"], sets[1]["index/"+name+".blocks"])
 	f.Add([]byte("0 38\r\n38 16\r\n\r\n54 20"), []byte("0 0\n2 4611686018427387903\n"))
@@ -96,8 +98,8 @@ func FuzzIndex(f *testing.F) {
 		check(fixture.Files{name: sets[0][name], name + ".idx": index}, false)
 		for i, covered := range [][]byte{index, slices.Concat(index, blocks)} {
 			crc := crc32.Checksum(bytes.ReplaceAll(covered, []byte("\r"), nil), crc32.MakeTable(crc32.Castagnoli))
-			manifest := reseal(setIndexChecksum(sets[i][shard.ManifestName], fmt.Sprintf("%08x", crc)))
-			check(fixture.Files{name: sets[i][name], "index/" + name + ".idx": index, "index/" + name + ".blocks": blocks, shard.ManifestName: manifest}, true)
+			manifest := reseal(setIndexChecksum(sets[i][setfile.Manifest], fmt.Sprintf("%08x", crc)))
+			check(fixture.Files{name: sets[i][name], "index/" + name + ".idx": index, "index/" + name + ".blocks": blocks, setfile.Manifest: manifest}, true)
 		}
 	})
 }

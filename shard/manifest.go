@@ -141,3 +141,24 @@ func (m *Manifest) Names() (names []string) {
 	}
 	return names
 }
+
+// merge adds the features of another set, or says why one manifest cannot describe both.
+func (m *Manifest) merge(other *Manifest) error {
+	switch {
+	case !m.SameLabels(other):
+		return errors.New("their classes or charset differ")
+	case m.Transform != other.Transform:
+		return fmt.Errorf("their transform differs: %q and %q", other.Transform, m.Transform)
+	case m.Schema != other.Schema:
+		return errors.New("their feature names differ")
+	}
+	for _, name := range slices.Sorted(maps.Keys(other.Features)) {
+		if own, known := m.Features[name]; known && own != other.Features[name] {
+			return fmt.Errorf("its feature %q is %s, and the other's is %s", name, other.Features[name], own)
+		}
+	}
+	if len(m.Features) > 0 {
+		maps.Copy(m.Features, other.Features)
+	}
+	return nil
+}

@@ -3,16 +3,14 @@ package reshard
 import (
 	"cmp"
 	"context"
-	"io"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/store"
 )
 
 // maxSplits bounds the files that Collect holds open.
@@ -30,7 +28,7 @@ func Collect(ctx context.Context, folder string, options Options, fill func(mani
 	}
 	defer j.draft.Close()
 
-	manifest, spools := new(shard.Manifest), map[string]*spool{}
+	manifest, spools := new(shard.Manifest), map[string]*spill.Spool{}
 	err = fill(manifest, func(split string, payload []byte) error {
 		to, err := j.spoolFor(ctx, spools, cmp.Or(j.Name, splits.Fit(split), splits.Default))
 		if err != nil {
@@ -40,9 +38,9 @@ func Collect(ctx context.Context, folder string, options Options, fill func(mani
 	})
 	var sets []*shard.Set
 	for _, split := range slices.Sorted(maps.Keys(spools)) {
-		if err = cmp.Or(err, spools[split].close()); err == nil {
+		if err = cmp.Or(err, spools[split].Close()); err == nil {
 			var set *shard.Set
-			if set, err = shard.Open(ctx, spools[split].path, shard.Options{Store: j.Store, NoManifest: true, MaxRecordSize: math.MaxInt64}); err == nil {
+			if set, err = shard.Open(ctx, spools[split].Path, shard.Options{Store: j.Store, NoManifest: true, MaxRecordSize: math.MaxInt64}); err == nil {
 				set.Split, sets = split, append(sets, set)
 			}
 		}
@@ -53,32 +51,15 @@ func Collect(ctx context.Context, folder string, options Options, fill func(mani
 	return j.publish(ctx, sets, manifest)
 }
 
-func (j *job) spoolFor(ctx context.Context, spools map[string]*spool, split string) (*spool, error) {
+func (j *job) spoolFor(ctx context.Context, spools map[string]*spill.Spool, split string) (*spill.Spool, error) {
 	if known := spools[split]; known != nil {
 		return known, nil
 	} else if len(spools) == maxSplits {
 		return nil, problem.InFilef("", "there are over %d splits", maxSplits)
 	}
-	made, err := newSpool(ctx, j.Store, j.draft.Scratch(split))
+	made, err := spill.NewSpool(ctx, j.Store, j.draft.Scratch(split))
 	if err == nil {
 		spools[split] = made
 	}
 	return made, err
 }
-
-// spool is a temporary file of records.
-type spool struct {
-	*record.Writer
-	file io.Closer
-	path string
-}
-
-func newSpool(ctx context.Context, files store.Store, path string) (*spool, error) {
-	file, err := files.Create(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	return &spool{record.NewWriter(file, record.None), file, path}, nil
-}
-
-func (s *spool) close() error { return cmp.Or(s.Close(), s.file.Close()) }

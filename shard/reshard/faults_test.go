@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
@@ -21,7 +23,7 @@ func TestReshardSurvivesEachFault(t *testing.T) {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
 			disk := new(storetest.Memory)
-			require.NoError(t, fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk}, shard.Manifest{}, record.None, numbered(0, 5)))
+			require.NoError(t, fixture.Publish(t.Context(), "data", publishing.Options{Store: disk}, shard.Manifest{}, record.None, numbered(0, 5)))
 			storetest.Publisher{Disk: disk, Folder: folder, Run: func(files store.Store) error {
 				options.From.Store, options.Store, options.Workers = files, files, 1
 				_, err := reshard.Run(t.Context(), []string{"data"}, folder, options)
@@ -33,12 +35,12 @@ func TestReshardSurvivesEachFault(t *testing.T) {
 
 func TestTheRerunOfAMergeInPlaceAddsNothingTwice(t *testing.T) {
 	disk := storetest.NewMemory(t, ".", fixture.Files{"train.tfrecord": fixture.Records(record.None, numbered(2, 3)...)})
-	require.NoError(t, fixture.Publish(t.Context(), "data", shard.DraftOptions{Store: disk}, shard.Manifest{}, record.None, numbered(0, 2)))
+	require.NoError(t, fixture.Publish(t.Context(), "data", publishing.Options{Store: disk}, shard.Manifest{}, record.None, numbered(0, 2)))
 	merge := func(files store.Store) error {
 		_, err := reshard.Run(t.Context(), []string{"data", "train.tfrecord"}, "data", reshard.Options{From: shard.Options{Store: files}, Store: files, Overwrite: true})
 		return err
 	}
-	require.Error(t, merge(storetest.KillAt(disk, "Rename", shard.ManifestName)))
+	require.Error(t, merge(storetest.KillAt(disk, "Rename", setfile.Manifest)))
 	require.ErrorContains(t, merge(disk), "now published")
 	set, err := shard.Open(t.Context(), "data", shard.Options{Store: disk})
 	require.NoError(t, err)

@@ -4,15 +4,13 @@ import (
 	"cmp"
 
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
-
-// DefaultMemory is the default of Options.Memory.
-const DefaultMemory = 128 << 20
 
 // Options adjust Run. The zero value keeps each split's shards, order and compression.
 type Options struct {
@@ -32,6 +30,7 @@ type Options struct {
 	Shuffle bool
 	Seed    uint64
 	// Memory bounds the bytes of records that a shuffle holds. The rest wait in the output's folder.
+	// The default is 128 MiB.
 	Memory int64
 
 	// Overwrite allows replacing the set that is in the folder, which may be the input.
@@ -46,19 +45,18 @@ type Options struct {
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
+	if err := publishing.CheckShape(o.Shards, o.ShardSize); err != nil {
+		return err
+	}
 	switch {
-	case o.Shards != 0 && o.ShardSize != 0:
-		return problem.Optionf("give the number of shards or their size, not both")
-	case o.Shards < 0 || o.Shards > shard.MaxShards:
-		return problem.Optionf("the number of shards is %d, and must be from 1 to %d", o.Shards, shard.MaxShards)
-	case o.ShardSize < 0 || o.Memory < 0:
-		return problem.Optionf("a size cannot be negative")
+	case o.Memory < 0:
+		return problem.Optionf("{Options.Memory} cannot be negative")
 	case !o.Shuffle && o.Seed != 0:
-		return problem.Optionf("a seed needs --shuffle: without it, records keep their order")
+		return problem.Optionf("a seed needs {Options.Shuffle}: without it, records keep their order")
 	}
 	// Each worker holds up to four files open.
 	const maxWorkers = 32
-	o.Memory, o.Store, o.Workers = cmp.Or(o.Memory, DefaultMemory), store.OrDefault(o.Store), min(pool.Workers(o.Workers), maxWorkers)
+	o.Memory, o.Store, o.Workers = cmp.Or(o.Memory, 128<<20), store.OrDefault(o.Store), min(pool.Workers(o.Workers), maxWorkers)
 	if o.Name != "" {
 		return splits.Check(o.Name)
 	}

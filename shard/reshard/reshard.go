@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
@@ -44,12 +46,13 @@ func Run(ctx context.Context, paths []string, folder string, options Options) (*
 // job is a set on its way into a folder.
 type job struct {
 	Options
-	draft *shard.Draft
-	done  progress.Counter
+	draft   *publishing.Draft
+	done    progress.Counter
+	fetcher fetch.Fetcher
 }
 
 func begin(ctx context.Context, folder string, options Options) (*job, error) {
-	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{Overwrite: options.Overwrite, Store: options.Store})
+	draft, err := publishing.Begin(ctx, folder, publishing.Options{Overwrite: options.Overwrite, Store: options.Store})
 	return &job{Options: options, draft: draft, done: progress.Counter{Report: options.Progress, Total: -1}}, err
 }
 
@@ -81,7 +84,7 @@ func (j *job) publish(ctx context.Context, sets []*shard.Set, manifest *shard.Ma
 func find(ctx context.Context, paths []string, folder string, options Options) (*shard.Catalog, error) {
 	catalog, problems := shard.FindAll(ctx, paths, options.From)
 	if options.Overwrite && errors.Is(problems, shard.ErrPending) {
-		if err := shard.Settle(ctx, options.Store, folder); err != nil {
+		if err := publishing.Settle(ctx, options.Store, folder); err != nil {
 			return nil, err
 		}
 		catalog, problems = shard.FindAll(ctx, paths, options.From)
@@ -90,7 +93,21 @@ func find(ctx context.Context, paths []string, folder string, options Options) (
 			return nil, problem.InFilef(folder, "the set of a stopped run is now published; if that was this command, to run it again would add the other shards twice")
 		}
 	}
-	return catalog, cmp.Or(problems.Err(), catalog.Err())
+	return catalog, cmp.Or(problems.Err(), catalog.Err(), leavesNoShardOut(catalog))
+}
+
+// leavesNoShardOut refuses a folder with a shard that its manifest lacks, unless that was named too.
+func leavesNoShardOut(catalog *shard.Catalog) error {
+	named := map[string]bool{}
+	for _, s := range catalog.Shards {
+		named[address.Join(s.Path)] = true
+	}
+	for _, path := range catalog.Unlisted {
+		if !named[address.Join(path)] {
+			return problem.InFilef(path, "the manifest does not list this shard, so its records would be left out: name it as an input too, or move it")
+		}
+	}
+	return nil
 }
 
 // keepsOwnInput refuses to replace a set by a part of itself, which would delete the rest.

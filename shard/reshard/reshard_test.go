@@ -14,6 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/record"
@@ -118,10 +120,10 @@ func TestShuffleDependsOnTheSeedAndNotOnMemory(t *testing.T) {
 
 func TestDamagePublishesNothing(t *testing.T) {
 	input := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), input, shard.DraftOptions{}, shard.Manifest{}, record.None, numbered(0, 9)))
+	require.NoError(t, fixture.Publish(t.Context(), input, publishing.Options{}, shard.Manifest{}, record.None, numbered(0, 9)))
 	swapped := numbered(0, 9)
 	slices.Reverse(swapped)
-	fixture.Files{shard.Name("train", 0, 1): fixture.Records(record.None, swapped...)}.Add(t, input)
+	fixture.Files{setfile.ShardName("train", 0, 1): fixture.Records(record.None, swapped...)}.Add(t, input)
 
 	for _, options := range []reshard.Options{{}, {Shards: 3, Workers: 3}, {ShardSize: 100}, {Shuffle: true}} {
 		out := filepath.Join(t.TempDir(), "out")
@@ -133,10 +135,10 @@ func TestDamagePublishesNothing(t *testing.T) {
 
 func TestInPlace(t *testing.T) {
 	folder := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, shard.Manifest{Classes: []string{"a"}}, record.Snappy, numbered(0, 3), numbered(3, 8)))
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{Classes: []string{"a"}}, record.Snappy, numbered(0, 3), numbered(3, 8)))
 	_, err := reshard.Run(t.Context(), []string{folder}, folder, reshard.Options{Shards: 3})
-	require.ErrorIs(t, err, shard.ErrExists)
-	_, err = reshard.Run(t.Context(), []string{filepath.Join(folder, shard.Name("train", 0, 2))}, folder, reshard.Options{Overwrite: true})
+	require.ErrorIs(t, err, publishing.ErrExists)
+	_, err = reshard.Run(t.Context(), []string{filepath.Join(folder, setfile.ShardName("train", 0, 2))}, folder, reshard.Options{Overwrite: true})
 	require.ErrorContains(t, err, "would delete the rest")
 
 	manifest, err := reshard.Run(t.Context(), []string{folder}, folder, reshard.Options{Shards: 3, Overwrite: true})
@@ -149,8 +151,36 @@ func TestInPlace(t *testing.T) {
 func TestSetsWithOtherClassesDoNotMerge(t *testing.T) {
 	folders := []string{t.TempDir(), t.TempDir()}
 	for _, folder := range folders {
-		require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, shard.Manifest{Classes: []string{folder}}, record.None, numbered(0, 1)))
+		require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{Classes: []string{folder}}, record.None, numbered(0, 1)))
 	}
 	_, err := reshard.Run(t.Context(), folders, t.TempDir(), reshard.Options{})
 	require.ErrorContains(t, err, "classes or charset differ")
+}
+
+func TestSetsThatWereStoredDifferentlyDoNotMerge(t *testing.T) {
+	for want, other := range map[string]shard.Manifest{
+		"transform differs":        {Transform: "window=40:400"},
+		"feature names differ":     {Schema: "imagenet"},
+		`feature "label" is bytes`: {Features: map[string]string{"label": "bytes"}},
+	} {
+		folders := []string{t.TempDir(), t.TempDir()}
+		for i, manifest := range []shard.Manifest{{Features: map[string]string{"label": "int64"}}, other} {
+			require.NoError(t, fixture.Publish(t.Context(), folders[i], publishing.Options{}, manifest, record.None, numbered(0, 1)))
+		}
+		_, err := reshard.Run(t.Context(), folders, t.TempDir(), reshard.Options{})
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestAShardThatTheManifestLacksIsNotLeftOut(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{}, record.None, numbered(0, 3)))
+	fixture.Files{"train-more.tfrecord": fixture.Records(record.None, numbered(3, 5)...)}.Add(t, folder)
+	out := t.TempDir()
+	_, err := reshard.Run(t.Context(), []string{folder}, out, reshard.Options{})
+	require.ErrorContains(t, err, "train-more.tfrecord: the manifest does not list this shard")
+
+	_, err = reshard.Run(t.Context(), []string{folder, filepath.Join(folder, "train-more.tfrecord")}, out, reshard.Options{})
+	require.NoError(t, err)
+	require.Equal(t, numbered(0, 5), payloadsIn(t, out))
 }
