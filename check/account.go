@@ -18,69 +18,44 @@ import (
 // account adds up what is found in one shard. One goroutine keeps all accounts.
 type account struct {
 	*shard.Shard
+	split       *split
 	checksIndex bool
-	room        *atomic.Int64
+	room        *atomic.Int64 // How many more faults the report may list.
 
-	records  int64
-	checksum record.Checksum
-	next     record.Position // Where the last stretch ended.
-	lost     bool            // It ended in a search for a header.
-	ended    bool            // Nothing more can be read.
-	damaged  bool
-	breaks   int // Of the framing. After one, the records' numbers are unknown.
-
+	walk    walk
 	whole   problem.List // Faults of the file as a whole.
 	faults  problem.List // Faults in its records.
 	omitted int64
-	shown   int64 // Of its bytes, as progress.
+	shown   int64 // The bytes that progress has counted.
 }
 
-func (a *account) note(err error) { a.whole = append(a.whole, problem.Of(err)...) }
-
-func (a *account) add(fault *problem.Error) {
-	if a.room.Load() > 0 {
-		a.room.Add(-1)
-		a.faults = append(a.faults, fault)
-	} else {
-		a.omitted++
-	}
+// add lists faults in records while the report has room, and then only counts them.
+func (a *account) add(faults ...*problem.Error) {
+	listed := min(int64(len(faults)), a.room.Load())
+	a.room.Add(-listed)
+	a.faults, a.omitted = append(a.faults, faults[:listed]...), a.omitted+int64(len(faults))-listed
 }
 
-// join takes in the stretch that follows the last.
-func (a *account) join(s *stretch) {
-	for _, fault := range s.faults {
-		if a.breaks > 0 {
-			fault.Record = problem.Unknown
-		} else if fault.Record != problem.Unknown {
-			fault.Record += a.next.Record
-		}
-		a.add(fault)
-	}
-	a.omitted, a.damaged = a.omitted+s.omitted, a.damaged || len(s.faults) > 0
-	a.records, a.checksum, a.breaks = a.records+s.records, a.checksum+s.checksum, a.breaks+s.breaks
-	a.next = record.Position{Record: a.next.Record + s.end.Record, Offset: s.end.Offset}
-	a.lost, a.ended = s.lost, s.ended
-}
-
-// close judges the shard as a whole, once all its stretches are joined.
-func (a *account) close(ctx context.Context, allowEmpty bool) {
-	switch {
+// close judges the shard as a whole, once it has been read.
+func (a *account) close(ctx context.Context, indexProblems problem.List, allowEmpty bool) {
+	switch a.whole = indexProblems; {
 	case !a.Readable():
-	case a.damaged:
-		a.whole = slices.DeleteFunc(a.whole, func(fault *problem.Error) bool { return errors.Is(fault, setfile.ErrStaleIndex) }) // The shard is to blame.
-		a.explain(ctx)
+	case a.walk.Damaged:
+		// An index cannot fit a damaged shard, and is not to blame.
+		a.whole = slices.DeleteFunc(a.whole, func(fault *problem.Error) bool { return errors.Is(fault, setfile.ErrStaleIndex) })
+		a.explainLineEnds(ctx)
 	case a.Entry != nil:
-		a.note(a.Compare(a.records, a.checksum))
-	case a.records == 0 && !allowEmpty:
-		a.note(problem.InFilef(a.Path, "the shard is empty; if that is meant, pass --allow-empty"))
+		a.whole = append(a.whole, problem.Of(a.Compare(a.walk.Records, a.walk.Checksum))...)
+	case a.walk.Records == 0 && !allowEmpty:
+		a.whole = append(a.whole, problem.InFilef(a.Path, "the shard is empty; if that is meant, pass {Options.AllowEmpty}"))
 	}
 }
 
-// explain puts one cause in place of the many faults that a conversion of line ends leaves.
-func (a *account) explain(ctx context.Context) {
+// explainLineEnds replaces the many faults that a conversion of line ends leaves with that one cause.
+func (a *account) explainLineEnds(ctx context.Context) {
 	inFraming := func(fault *problem.Error) bool { return record.IsDamage(fault.Err) }
 	first := slices.IndexFunc(a.faults, inFraming)
-	if first < 0 || a.breaks == 0 {
+	if first < 0 || a.walk.Breaks == 0 {
 		return
 	}
 	if cause := lineEndDamage(ctx, a.Shard, a.faults[first].Offset); cause != nil {
@@ -95,15 +70,7 @@ func (a *account) problems() problem.List {
 	slices.SortStableFunc(a.faults, func(x, y *problem.Error) int { return cmp.Compare(x.Offset, y.Offset) })
 	all := slices.Concat(problem.Of(a.Err), a.faults, a.whole)
 	if a.omitted > 0 {
-		all = append(all, problem.InFilef(a.Path, "it has at least %s past the limit of --max-problems", human.Count(a.omitted, "problem")))
+		all = append(all, problem.InFilef(a.Path, "it has at least %s past the limit of {Options.MaxProblems}", human.Count(a.omitted, "problem")))
 	}
 	return all
-}
-
-// checkIndex is safe to call from any goroutine.
-func (a *account) checkIndex(ctx context.Context) error {
-	if !a.checksIndex || !a.Readable() {
-		return nil
-	}
-	return a.CheckIndex(ctx)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/pool"
@@ -11,61 +12,56 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-// job is what a worker needs for any shard in one pass, and task what it needs for one.
+// job is what a worker needs for any shard in one pass.
 type job struct {
 	Options   Options
 	Manifests []shard.Manifest // Without their lists of shards.
-	Groups    []sentGroup
-	// Comparing marks the second pass, which follows the suspects.
-	Comparing                  bool
-	SuspectKeys, SuspectImages map[uint64]bool
+	Splits    []*split
+	Wanted    *clashes // Set in the second pass.
 }
 
+// task is one shard.
 type task struct {
-	Shard           shard.Ref
-	Manifest, Group int // In the job. The manifest is -1 where there is none.
+	Shard           *shard.Shard
+	Manifest, Split int // In the job. The manifest is -1 where there is none.
 	ChecksIndex     bool
 }
 
-// onCluster is a pass whose chunks are read and worked on elsewhere.
-func (k *contentCheck) onCluster(ctx context.Context, comparing bool, consume func(*chunk)) error {
-	j := job{Options: k.Options, Comparing: comparing, SuspectKeys: k.repeats.suspectKeys, SuspectImages: k.repeats.suspectImages}
+// readOnCluster is a pass whose shards are read and examined elsewhere.
+func (v *verifier) readOnCluster(ctx context.Context, wanted *clashes, consume func(shard int, found *findings)) error {
+	j := job{Options: v.Options, Splits: v.splits, Wanted: wanted}
 	j.Options.Shards.Store, j.Options.Cluster = nil, nil
 	// A fault in every record must not fill the results of every shard.
 	const fullShards = 100
-	if len(k.shards) > fullShards {
-		j.Options.MaxProblems = max(1, k.MaxProblems*fullShards/len(k.shards))
+	if len(v.shards) > fullShards {
+		j.Options.MaxProblems = max(1, v.MaxProblems*fullShards/len(v.shards))
 	}
-	manifests, groups := map[*shard.Manifest]int{nil: -1}, map[*group]int{}
-	for i, a := range k.shards {
+	manifests := map[*shard.Manifest]int{nil: -1}
+	for _, a := range v.shards {
 		if _, known := manifests[a.Manifest]; !known {
 			manifests[a.Manifest], j.Manifests = len(j.Manifests), append(j.Manifests, *a.Manifest)
 			j.Manifests[len(j.Manifests)-1].Splits = nil
-		}
-		if _, known := groups[k.groups[i]]; !known {
-			groups[k.groups[i]], j.Groups = len(j.Groups), append(j.Groups, sendGroup(k.groups[i]))
 		}
 	}
 	shared, err := wire.Marshal(j)
 	if err != nil {
 		return err
 	}
-	return k.Cluster.Run(ctx, cluster.Job{
-		Kind: cluster.Verify, Shared: shared, Tasks: len(k.shards),
+	return v.Cluster.Run(ctx, cluster.Job{
+		Kind: "verify", Shared: shared, Tasks: len(v.shards),
 		Task: func(i int) ([]byte, error) {
-			a := k.shards[i]
-			return wire.Marshal(task{a.Ref(), manifests[a.Manifest], groups[k.groups[i]], a.checksIndex})
+			a := v.shards[i]
+			return wire.Marshal(task{a.Shard, manifests[a.Manifest], slices.Index(v.splits, a.split), a.checksIndex})
 		},
 		Result: func(i int, result []byte) error {
-			var chunks []sentChunk
-			if err := wire.Unmarshal(result, &chunks); err != nil {
+			var all []*findings
+			if err := wire.Unmarshal(result, &all); err != nil {
 				return err
-			} else if len(chunks) == 0 || chunks[len(chunks)-1].Stretch == nil {
+			} else if len(all) == 0 || !all[len(all)-1].Last {
 				return errors.New("a worker's result stops short of its shard's end")
 			}
-			for _, sent := range chunks {
-				k.shards[i].omitted += sent.Omitted
-				consume(sent.receive(i))
+			for _, found := range all {
+				consume(i, found)
 			}
 			return nil
 		},
@@ -79,33 +75,23 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 	if err := cmp.Or(wire.Unmarshal(shared, &j), wire.Unmarshal(encodedTask, &t)); err != nil {
 		return nil, err
 	}
-	k := j.check(worker, t)
-	var chunks []sentChunk
-	room := k.MaxProblems
-	send := func(c *chunk) { chunks = append(chunks, sendChunk(c, &room)) }
-	if a := k.shards[0]; !k.readsContent() {
-		whole := k.newStretch(a.Shard, 0, toEnd)
-		k.walk(ctx, whole)
-		send(&chunk{stretch: whole, indexErr: a.checkIndex(ctx)})
-	} else if err := k.pass(ctx, j.Comparing, send); err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil { // A walk takes it for a fault of the shard.
-		return nil, err
-	}
-	return wire.Marshal(chunks)
-}
-
-// check returns the check of one shard.
-func (j job) check(worker cluster.Worker, t task) *contentCheck {
 	v := &verifier{Options: j.Options}
-	v.Workers = min(v.Workers, pool.Workers(worker.Cores))
+	v.Workers, v.stretchSize = min(v.Workers, pool.Workers(worker.Cores)), defaultStretchSize
 	v.room.Store(int64(v.MaxProblems))
-	v.shards = []*account{{Shard: t.Shard.In(worker.Store), checksIndex: t.ChecksIndex, room: &v.room}}
+	v.shards = []*account{{Shard: t.Shard.In(worker.Store), split: j.Splits[t.Split], checksIndex: t.ChecksIndex}}
 	if t.Manifest >= 0 {
 		v.shards[0].Manifest = &j.Manifests[t.Manifest]
 	}
-	k := newContentCheck(v)
-	k.groups, k.repeats = []*group{j.Groups[t.Group].receive()}, repeats{suspectKeys: j.SuspectKeys, suspectImages: j.SuspectImages}
-	return k
+	v.setSchema(v.shards[0], v.shards[0].split.Model)
+	var all []*findings
+	room := v.MaxProblems
+	err := v.read(ctx, j.Wanted, func(_ int, found *findings) {
+		listed := min(len(found.Problems), room) // No report has room for more.
+		found.Problems, found.Omitted = found.Problems[:listed], int64(len(found.Problems)-listed)
+		all, room = append(all, found), room-listed
+	})
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(all)
 }

@@ -7,77 +7,41 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
-// contentCheck is the part of a run that looks inside the records.
-type contentCheck struct {
-	*verifier
-	chunker   chunker
-	examiners []*examiner
-	required  []requirement
-	groups    []*group // Of each shard.
-	repeats   repeats
+// split is one split of one data set. Its records should be alike, and their keys distinct.
+// Its exported fields go to a cluster's workers.
+type split struct {
+	Name string
+	// The seeds keep the hashes of other splits and of other sets apart.
+	Seed, SetSeed uint64
+	Model         []byte // The record that the schema is found from, or nil.
+	Norm          norm
+
+	schema   schema.Schema
+	features featureCounts
 }
 
-// group is one split of one data set. Its records should be alike, and their keys distinct.
-type group struct {
-	set, split string
-	// The seeds keep the hashes of other groups and of other sets apart.
-	seed, setSeed uint64
-	features      featureCounts
-	hasImages     bool
-	norm          norm
-}
-
-func newContentCheck(v *verifier) *contentCheck {
-	k := &contentCheck{verifier: v, chunker: chunker{verifier: v}, required: requirements(v.Options)}
-	for range v.Workers {
-		k.examiners = append(k.examiners, &examiner{contentCheck: k})
-	}
-	return k
-}
-
-func (v *verifier) checkContent(ctx context.Context) error {
-	k := newContentCheck(v)
-	groups := k.formGroups()
-	if err := k.pass(ctx, false, func(c *chunk) { k.tally(ctx, c) }); err != nil || !v.Deep {
-		return err
-	}
-	irregular := k.settleNorms(groups)
-	if repeated := k.repeats.settle(v.MaxProblems + 1); !repeated && !irregular {
-		return nil
-	}
-	return k.pass(ctx, true, func(c *chunk) {
-		for _, fault := range append(c.problems, k.repeats.faults(c.sightings)...) {
-			k.shards[c.shard].add(fault)
-		}
-	})
-}
-
-// pass examines or compares every chunk, and consumes them in order.
-func (k *contentCheck) pass(ctx context.Context, comparing bool, consume func(*chunk)) error {
-	switch {
-	case k.Cluster != nil:
-		return k.onCluster(ctx, comparing, consume)
-	case comparing:
-		return k.chunker.eachChunk(ctx, func(_ context.Context, worker int, c *chunk) { k.examiners[worker].compare(c) }, consume)
-	default:
-		return k.chunker.eachChunk(ctx, k.examine, consume)
-	}
-}
-
-func (k *contentCheck) formGroups() (groups []*group) {
-	byName := map[[2]string]*group{}
-	for _, s := range k.shards {
-		name := [2]string{dataSetOf(s.Shard), s.Split}
+// formSplits gives each shard its split.
+func (v *verifier) formSplits(ctx context.Context) {
+	byName := map[[2]string]*split{}
+	for _, a := range v.shards {
+		set := dataSetOf(a.Shard)
+		name := [2]string{set, a.Split}
 		if byName[name] == nil {
-			byName[name] = &group{set: name[0], split: name[1], seed: uint64(len(groups)), setSeed: xxh3.HashString(name[0])}
-			groups = append(groups, byName[name])
+			byName[name] = &split{Name: a.Split, Seed: uint64(len(v.splits)), SetSeed: xxh3.HashString(set)}
+			v.splits = append(v.splits, byName[name])
 		}
-		k.groups = append(k.groups, byName[name])
+		// After an empty or unreadable shard, the next is tried.
+		if a.split = byName[name]; v.readsContent() && a.split.Model == nil {
+			v.report.Problems = append(v.report.Problems, problem.Of(v.detect(ctx, a))...)
+		}
 	}
-	return groups
 }
 
 // dataSetOf returns the folder of a shard's data set, which may give each split a folder of its own.
@@ -89,29 +53,63 @@ func dataSetOf(s *shard.Shard) string {
 	return folder
 }
 
-func (k *contentCheck) examine(ctx context.Context, worker int, c *chunk) {
-	if k.examiners[worker].examine(c); c.stretch != nil {
-		c.indexErr = k.shards[c.shard].checkIndex(ctx)
+// check reads the shards, and a second time if the first reading shows that some records disagree.
+func (v *verifier) check(ctx context.Context) error {
+	var seen repeats
+	err := v.read(ctx, nil, func(shard int, found *findings) {
+		v.tally(ctx, v.shards[shard], found)
+		seen.add(found.Sightings)
+	})
+	if err != nil || !v.Deep {
+		return err
 	}
+	irregular, wanted := v.settleNorms(), seen.clashes(v.MaxProblems+1)
+	if !irregular && !wanted.any() {
+		return nil
+	}
+	firsts := firstSuspects{}
+	return v.read(ctx, wanted, func(shard int, found *findings) {
+		a := v.shards[shard]
+		a.add(found.Problems...)
+		a.add(firsts.faults(wanted, found.Suspects)...)
+		a.omitted += found.Omitted
+	})
 }
 
-func (k *contentCheck) tally(ctx context.Context, c *chunk) {
-	a := k.shards[c.shard]
-	for _, fault := range c.problems {
-		a.add(fault)
+// read makes the first pass or, given the hashes to follow, the second.
+func (v *verifier) read(ctx context.Context, wanted *clashes, consume func(shard int, found *findings)) error {
+	if v.Cluster != nil {
+		return v.readOnCluster(ctx, wanted, consume)
 	}
-	g := k.groups[c.shard]
-	g.features.merge(c.features)
-	g.hasImages = g.hasImages || c.schema.Image != ""
-	k.repeats.add(c.sightings)
-	// Compressed shards hold more bytes than they count for.
-	step := min(int64(len(c.payloads)), a.Size-a.shown)
-	if c.stretch != nil {
-		a.join(c.stretch)
-		a.note(c.indexErr)
-		a.close(ctx, k.AllowEmpty)
-		step = a.Size - a.shown
+	p := pass{verifier: v, consume: consume}
+	if v.readsContent() {
+		var examiners pool.FreeList[examiner]
+		required := requirements(v.Options)
+		p.examine = func(shard int, records []fetch.Record, into *findings) {
+			e := examiners.Get()
+			defer examiners.Put(e)
+			e.options, e.required, e.wanted = &v.Options, required, wanted
+			e.run(v.shards[shard], records, into)
+		}
 	}
-	a.shown += step
-	k.done.Add(step)
+	return p.run(ctx)
+}
+
+// tally adds the first pass's findings to a shard's account.
+func (v *verifier) tally(ctx context.Context, a *account, found *findings) {
+	a.add(found.Problems...)
+	a.omitted += found.Omitted
+	a.split.features.merge(found.Features, a)
+	if found.Walk != nil {
+		a.add(found.Walk.Faults...)
+		a.omitted += found.Walk.Omitted
+		a.walk.add(found.Walk)
+	}
+	if found.Last {
+		a.close(ctx, found.IndexProblems, v.AllowEmpty)
+	}
+	// A compressed shard's offsets go past its size.
+	reached := max(min(found.Reached, a.Size), a.shown)
+	v.done.Add(reached - a.shown)
+	a.shown = reached
 }

@@ -76,57 +76,60 @@ func (r requirement) check(example *proto.View) error {
 
 // featureCounts tells how many records have each feature.
 type featureCounts struct {
-	records int64
-	byName  map[string]*featureCount
+	Records   int64
+	HasImages bool
+	ByName    map[string]*featureCount
 }
 
 type featureCount struct {
-	records int64
-	kinds   [proto.Int64 + 1]int64
+	Records int64
+	Kinds   [proto.Int64 + 1]int64
 	// Where it was first seen, and as what.
-	shard int
-	place record.Position
-	kind  proto.Kind
+	Place record.Position
+	Kind  proto.Kind
+	shard *account
 }
 
-func (f *featureCounts) add(example *proto.View, shard int, place record.Position) {
-	if f.records++; f.byName == nil {
-		f.byName = map[string]*featureCount{}
+func (f *featureCounts) add(example *proto.View, place record.Position) {
+	if f.Records++; f.ByName == nil {
+		f.ByName = map[string]*featureCount{}
 	}
 	for name, kind := range features(example) {
-		count := f.byName[string(name)]
+		count := f.ByName[string(name)]
 		if count == nil {
-			count = &featureCount{shard: shard, place: place, kind: kind}
-			f.byName[string(name)] = count
+			count = &featureCount{Place: place, Kind: kind}
+			f.ByName[string(name)] = count
 		}
-		count.records++
-		count.kinds[kind]++
+		count.Records++
+		count.Kinds[kind]++
 	}
 }
 
-// merge adds the counts of later records.
-func (f *featureCounts) merge(later featureCounts) {
-	if f.records += later.records; f.byName == nil {
-		f.byName = map[string]*featureCount{}
+// merge adds the counts of later records, which are in a shard unless the counts say which.
+func (f *featureCounts) merge(later featureCounts, in *account) {
+	f.HasImages = f.HasImages || later.HasImages
+	if f.Records += later.Records; f.ByName == nil {
+		f.ByName = map[string]*featureCount{}
 	}
-	for name, more := range later.byName {
-		count := f.byName[name]
+	for name, more := range later.ByName {
+		count := f.ByName[name]
 		if count == nil {
-			f.byName[name] = new(*more)
+			f.ByName[name] = new(*more)
+			f.ByName[name].shard = cmp.Or(more.shard, in)
 			continue
 		}
-		count.records += more.records
-		for kind, n := range more.kinds {
-			count.kinds[kind] += n
+		count.Records += more.Records
+		for kind, n := range more.Kinds {
+			count.Kinds[kind] += n
 		}
 	}
 }
 
 // usualKind returns the type that most records give a feature, or at a tie the first.
 func (c *featureCount) usualKind() proto.Kind {
-	usual := cmp.Or(c.kind, proto.Bytes)
+	usual := cmp.Or(c.Kind, proto.Bytes)
 	for kind := proto.Bytes; kind <= proto.Int64; kind++ {
-		if c.kinds[kind] > c.kinds[usual] {
+		if c.Kinds[kind] > c.Kinds[usual] {
 			usual = kind
 		}
 	}

@@ -12,65 +12,67 @@ import (
 	"github.com/tfshard/tfshard/schema"
 )
 
-// norm is what most of a group's records are like, in the points on which some differ.
+const optionalAdvice = "if that is meant, name it with {Options.Optional}"
+
+// norm is what most of a split's records are like, in the points on which some differ.
 type norm struct {
-	present []commonFeature
-	kinds   map[string]usualKind
+	Common []commonFeature
+	Kinds  map[string]usualKind
 }
 
 type commonFeature struct {
-	name    string
-	missing error
+	Name  string
+	Share string // Of the records that have it, in words.
 }
 
 type usualKind struct {
-	kind   proto.Kind
-	source string
+	Kind   proto.Kind
+	Source string
 }
 
 func (n *norm) check(example *proto.View, report func(error)) {
-	for _, common := range n.present {
-		if _, found := lookUp(example, common.name); !found {
-			report(common.missing)
+	for _, common := range n.Common {
+		if _, found := lookUp(example, common.Name); !found {
+			report(problem.Errorf("feature %.100q is missing, and is in %s; "+optionalAdvice, common.Name, common.Share))
 		}
 	}
 	for name, kind := range features(example) {
-		if usual, known := n.kinds[string(name)]; known && kind != usual.kind && kind != proto.Missing {
-			report(fmt.Errorf("feature %.100q is %s, and %s in %s", name, kind, usual.kind, usual.source))
+		if usual, known := n.Kinds[string(name)]; known && kind != usual.Kind && kind != proto.Missing {
+			report(fmt.Errorf("feature %.100q is %s, and %s in %s", name, kind, usual.Kind, usual.Source))
 		}
 	}
 }
 
 // settleNorms reports whether any record breaks one. A feature's type holds for a
 // whole data set, but its presence only for a split, since a test set may lack labels.
-func (k *contentCheck) settleNorms(groups []*group) (broken bool) {
-	sets := map[string]*featureCounts{}
-	for _, g := range groups {
-		sets[g.set] = cmp.Or(sets[g.set], new(featureCounts))
-		sets[g.set].merge(g.features)
+func (v *verifier) settleNorms() (broken bool) {
+	sets := map[uint64]*featureCounts{}
+	for _, s := range v.splits {
+		sets[s.SetSeed] = cmp.Or(sets[s.SetSeed], new(featureCounts))
+		sets[s.SetSeed].merge(s.features, nil)
 	}
-	for _, g := range groups {
-		g.norm.kinds = map[string]usualKind{}
-		sparse := g.isSparseTable()
+	for _, s := range v.splits {
+		s.Norm.Kinds = map[string]usualKind{}
+		sparse := s.isSparseTable()
 		if sparse {
-			k.report.Unchecked = append(k.report.Unchecked, fmt.Sprintf("split %s is a table with empty cells, so missing features went unchecked but for those of --require", g.split))
+			v.report.Unchecked = append(v.report.Unchecked, fmt.Sprintf("split %s is a table with empty cells, so missing features went unchecked unless they are required", s.Name))
 		}
-		for _, name := range slices.Sorted(maps.Keys(g.features.byName)) {
-			count := g.features.byName[name]
+		for _, name := range slices.Sorted(maps.Keys(s.features.ByName)) {
+			count := s.features.ByName[name]
 			if !sparse {
-				k.settlePresence(g, name, count)
+				v.settlePresence(s, name, count)
 			}
-			if usual := k.usualKind(name, sets[g.set].byName[name]); count.kinds[usual.kind]+count.kinds[proto.Missing] < count.records {
-				g.norm.kinds[name] = usual
+			if usual := usualKindOf(name, sets[s.SetSeed].ByName[name]); count.Kinds[usual.Kind]+count.Kinds[proto.Missing] < count.Records {
+				s.Norm.Kinds[name] = usual
 			}
 		}
-		broken = broken || len(g.norm.present)+len(g.norm.kinds) > 0
+		broken = broken || len(s.Norm.Common)+len(s.Norm.Kinds) > 0
 	}
 	return broken
 }
 
-func (k *contentCheck) usualKind(name string, count *featureCount) usualKind {
-	if manifest := k.shards[count.shard].Manifest; manifest != nil {
+func usualKindOf(name string, count *featureCount) usualKind {
+	if manifest := count.shard.Manifest; manifest != nil {
 		for kind := proto.Bytes; kind <= proto.Int64; kind++ {
 			if manifest.Features[name] == kind.String() {
 				return usualKind{kind, "the manifest"}
@@ -78,39 +80,38 @@ func (k *contentCheck) usualKind(name string, count *featureCount) usualKind {
 		}
 	}
 	kind := count.usualKind()
-	return usualKind{kind, human.Count(count.kinds[kind], "other record")}
+	return usualKind{kind, human.Count(count.Kinds[kind], "other record")}
 }
 
 // settlePresence blames the records that lack a common feature, but only the first that has a rare one.
-func (k *contentCheck) settlePresence(g *group, name string, count *featureCount) {
-	share := fmt.Sprintf("%s of the split's %s", human.Number(count.records), human.Count(g.features.records, "record"))
-	const advice = "if that is meant, name it with --optional"
+func (v *verifier) settlePresence(s *split, name string, count *featureCount) {
+	share := fmt.Sprintf("%s of the split's %s", human.Number(count.Records), human.Count(s.features.Records, "record"))
 	switch {
-	case count.records == g.features.records || k.isOptional(name):
-	case 2*count.records >= g.features.records:
-		g.norm.present = append(g.norm.present, commonFeature{name, fmt.Errorf("feature %.100q is missing, and is in %s; %s", name, share, advice)})
+	case count.Records == s.features.Records || v.isOptional(name):
+	case 2*count.Records >= s.features.Records:
+		s.Norm.Common = append(s.Norm.Common, commonFeature{name, share})
 	default:
-		a := k.shards[count.shard]
-		cause := fmt.Errorf("feature %.100q is here, but missing from most records: it is in %s; %s", name, share, advice)
-		a.add(&problem.Error{File: a.Path, Record: count.place.Record, Offset: count.place.Offset, Err: cause})
+		a := count.shard
+		cause := problem.Errorf("feature %.100q is here, but missing from most records: it is in %s; "+optionalAdvice, name, share)
+		a.add(&problem.Error{File: a.Path, Record: count.Place.Record, Offset: count.Place.Offset, Err: cause})
 	}
 }
 
 // isOptional reports whether a record may lack a feature, as one with no boxes does.
-func (k *contentCheck) isOptional(name string) bool {
+func (v *verifier) isOptional(name string) bool {
 	own := schema.Default()
-	_, required := k.Require[name] // Its absence has been reported.
-	return required || name == own.Boxes || name == own.BoxSlices || slices.Contains(k.Optional, name)
+	_, required := v.Require[name] // Its absence has been reported.
+	return required || name == own.Boxes || name == own.BoxSlices || slices.Contains(v.Optional, name)
 }
 
 // isSparseTable tells a table with empty cells from records that lose a feature:
 // it has no images, and its columns have several different numbers of gaps.
-func (g *group) isSparseTable() bool {
+func (s *split) isSparseTable() bool {
 	gaps := map[int64]bool{}
-	for _, count := range g.features.byName {
-		if missing := g.features.records - count.records; missing > 1 {
+	for _, count := range s.features.ByName {
+		if missing := s.features.Records - count.Records; missing > 1 {
 			gaps[missing] = true
 		}
 	}
-	return !g.hasImages && len(gaps) > 1
+	return !s.features.HasImages && len(gaps) > 1
 }

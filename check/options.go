@@ -12,8 +12,10 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-// DefaultMaxProblems keeps the report on wholly damaged data within memory.
-const DefaultMaxProblems = 100_000
+const (
+	defaultMaxProblems = 100_000 // It keeps the report on wholly damaged data within memory.
+	defaultStretchSize = 32 << 20
+)
 
 // Options adjust Verify. The zero value checks every checksum, on all cores.
 type Options struct {
@@ -37,7 +39,7 @@ type Options struct {
 	// MaxPixels makes a larger image a problem. The default is 2^28.
 	MaxPixels int
 
-	// MaxProblems is how many faults in records are listed. Later ones are only counted, shard by shard.
+	// MaxProblems is how many faults in records are listed, 100,000 by default. Later ones are only counted, shard by shard.
 	MaxProblems int
 	// Cluster, if set, reads the shards. The Report is the same.
 	Cluster cluster.Cluster
@@ -54,9 +56,9 @@ func (o *Options) readsContent() bool { return o.Deep || len(o.Require) > 0 }
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
 	if !o.Deep && (len(o.Optional) > 0 || o.Schema != schema.Options{} || o.Charset != nil) {
-		return problem.Optionf("only --deep looks at images, labels and missing features: add it")
+		return problem.Optionf("only {Options.Deep} looks at images, labels and missing features: add it")
 	}
-	o.MaxProblems, o.Workers = cmp.Or(max(o.MaxProblems, 0), DefaultMaxProblems), pool.Workers(o.Workers)
-	o.stretchSize = cmp.Or(o.stretchSize, 32<<20)
+	o.MaxProblems, o.Workers = cmp.Or(max(o.MaxProblems, 0), defaultMaxProblems), pool.Workers(o.Workers)
+	o.stretchSize = cmp.Or(o.stretchSize, defaultStretchSize)
 	return nil
 }

@@ -100,7 +100,7 @@ func Repair(ctx context.Context, path, folder string, options RepairOptions) (*R
 		return report, explainExisting(err, folder)
 	}
 	if errors.Is(report.Problems, setfile.ErrManifestDamaged) {
-		report.Problems = append(report.Problems, problem.InFilef(folder, "it has no class names or charset: to keep them, give a sound copy of the manifest with --manifest"))
+		report.Problems = append(report.Problems, problem.InFilef(folder, "it has no class names or charset: to keep them, give a sound copy of the manifest with {Options.Manifest}"))
 	}
 	report.Manifest, report.Records = manifest, records
 	return report, nil
@@ -180,8 +180,7 @@ func (r *rescue) run(ctx context.Context, stage publishing.Stage, maxSize int64)
 			r.problems = append(r.problems, problem.InFile(r.from.Path, other))
 		}
 	}
-	r.compare()
-	return nil
+	return r.compare()
 }
 
 func (r *rescue) lose(loss record.Loss, compression record.Compression) {
@@ -193,13 +192,15 @@ func (r *rescue) lose(loss record.Loss, compression record.Compression) {
 	r.losses, r.problems = append(r.losses, Loss{r.from.Path, loss.Start, loss.End, loss.Compressed}), append(r.problems, fault)
 }
 
-// compare says how the kept records differ from those that the old manifest describes.
-func (r *rescue) compare() {
-	switch old := r.from.Entry; {
+// compare notes how many records were lost. It refuses a sound shard of other records, which
+// the new manifest would pass off as part of this set: its ids or its split may be wrong.
+func (r *rescue) compare() error {
+	switch old, kept := r.from.Entry, r.entry; {
 	case old == nil:
-	case old.Records != r.entry.Records:
-		r.problems = append(r.problems, problem.InFilef(r.from.Path, "kept %s, and the manifest lists %s", human.Count(r.entry.Records, "record"), human.Number(old.Records)))
-	case cmp.Or(old.Checksum, r.entry.Checksum) != r.entry.Checksum:
-		r.problems = append(r.problems, problem.InFilef(r.from.Path, "kept its records, which are sound but not those that the manifest describes"))
+	case kept.Records < old.Records:
+		r.problems = append(r.problems, problem.InFilef(r.from.Path, "kept %s, and the manifest lists %s", human.Count(kept.Records, "record"), human.Number(old.Records)))
+	case kept.Records > old.Records || cmp.Or(old.Checksum, kept.Checksum) != kept.Checksum:
+		return problem.InFilef(r.from.Path, "its records are not those that the manifest describes: put the right shard back, or move this one away to repair the rest")
 	}
+	return nil
 }

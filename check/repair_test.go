@@ -116,3 +116,14 @@ func TestRepairSaysWhatAnotherFileIs(t *testing.T) {
 	assert.ErrorContains(t, err, "no sound record")
 	assert.ErrorContains(t, report.Problems[1], "Git LFS pointer")
 }
+
+func TestRepairDoesNotPassOffAnotherShardAsItsOwn(t *testing.T) {
+	for _, other := range [][][]byte{rows(5, 2), rows(0, 3)} {
+		files := publish(t, shard.Manifest{}, record.None, rows(0, 2), rows(2, 2))
+		files[setfile.ShardName("train", 0, 2)] = plain(other...)
+		disk := diskOf(t, files)
+		_, err := repair(t, disk)
+		assert.ErrorContains(t, err, "not those that the manifest describes")
+		assert.Empty(t, disk.Files("new"))
+	}
+}

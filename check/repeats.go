@@ -8,113 +8,134 @@ import (
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
 )
 
-// sighting is a record in hashes. Those of a key or image that it lacks are zero.
-type sighting struct {
-	key, image xxh3.Uint128
-	setting    uint32   // Its split and label.
-	details    *details // Only in the second pass.
-}
+// The parts of a sample that must not repeat.
+const (
+	byKey   = iota // Within a split.
+	byImage        // In another split, or under another label.
+	byGroup        // In another split. A group is what belongs together, such as one patient's images.
+	parts
+)
 
-type details struct {
-	place        *problem.Error
-	split, label string
-}
+// fingerprint has a hash of each part, or zero where the sample lacks it.
+type fingerprint [parts]xxh3.Uint128
 
-func (e *examiner) sight() (seen sighting) {
-	g := e.groups[e.chunk.shard]
-	if len(e.sample.Key) > 0 {
-		seen.key = extend(xxh3.Uint128{Lo: g.seed}, e.sample.Key)
-	}
-	for _, image := range e.sample.Images {
-		seen.image = extend(xxh3.Uint128{Hi: seen.image.Hi, Lo: seen.image.Lo ^ g.setSeed}, image)
-	}
-	label := uint64(e.sample.Class)
-	if e.sample.LabelKind == schema.Text {
-		label = xxh3.Hash(e.sample.Text)
-	}
-	seen.setting = uint32(mix.Pair(g.seed, label))
-	return seen
-}
-
+// extend mixes data into a hash.
 func extend(hash xxh3.Uint128, data []byte) xxh3.Uint128 {
 	more := xxh3.Hash128(data)
 	return xxh3.Uint128{Hi: mix.Pair(hash.Hi, more.Hi), Lo: mix.Pair(hash.Lo, more.Lo)}
 }
 
-// repeats finds keys that come twice in a split, and images that come in two splits
-// or under two labels. The first pass fills tables with half of each hash. The
-// second follows only the hashes that clash there, and compares them in full.
+// sighting is what the first pass keeps of a sample: half of each hash.
+type sighting struct {
+	Hashes       [parts]uint64
+	Split, Label uint32
+}
+
+// repeats finds the hashes that clash in the first pass.
 type repeats struct {
-	keys, images               clashTable
-	suspectKeys, suspectImages map[uint64]bool
-	firstKeys, firstImages     map[xxh3.Uint128]*details
-	count                      uint32
+	tables [parts]clashTable
+	count  uint32
 }
 
 func (r *repeats) add(sightings []sighting) {
 	for _, seen := range sightings {
-		if r.count++; seen.key != (xxh3.Uint128{}) {
-			r.keys.add(seen.key.Lo, r.count)
-		}
-		if seen.image != (xxh3.Uint128{}) {
-			r.images.add(seen.image.Lo, seen.setting)
+		r.count++
+		tags := [parts]uint32{byKey: r.count, byImage: uint32(mix.Pair(uint64(seen.Split), uint64(seen.Label))), byGroup: seen.Split}
+		for part, hash := range seen.Hashes {
+			if hash != 0 {
+				r.tables[part].add(hash, tags[part])
+			}
 		}
 	}
 }
 
-// settle ends the first pass, and reports whether a second is needed. It follows up to limit hashes of each sort.
-func (r *repeats) settle(limit int) bool {
-	*r = repeats{
-		suspectKeys: r.keys.clashes(limit), suspectImages: r.images.clashes(limit),
-		firstKeys: map[xxh3.Uint128]*details{}, firstImages: map[xxh3.Uint128]*details{},
+// clashes are the half hashes whose samples the second pass looks for.
+type clashes [parts]map[uint64]bool
+
+// clashes returns up to limit of each part, and frees the tables.
+func (r *repeats) clashes(limit int) *clashes {
+	found := new(clashes)
+	for part := range found {
+		found[part] = r.tables[part].clashes(limit)
 	}
-	return len(r.suspectKeys)+len(r.suspectImages) > 0
+	*r = repeats{}
+	return found
 }
 
-func (r *repeats) suspects(seen sighting) bool {
-	return r.suspectKeys[seen.key.Lo] || r.suspectImages[seen.image.Lo]
+func (c *clashes) any() bool { return len(c[byKey])+len(c[byImage])+len(c[byGroup]) > 0 }
+
+func (c *clashes) cover(hashes fingerprint) bool {
+	return c[byKey][hashes[byKey].Lo] || c[byImage][hashes[byImage].Lo] || c[byGroup][hashes[byGroup].Lo]
 }
 
-func (r *repeats) faults(sightings []sighting) (faults problem.List) {
-	for _, seen := range sightings {
-		blame := func(format string, args ...any) {
-			fault := *seen.details.place
-			fault.Err = fmt.Errorf(format, args...)
-			faults = append(faults, &fault)
-		}
-		if first := earlier(r.firstKeys, r.suspectKeys, seen.key, seen.details); first != nil {
-			blame("its key is repeated: it is also that of %s", first)
-		}
-		switch first := earlier(r.firstImages, r.suspectImages, seen.image, seen.details); {
-		case first == nil:
-		case first.split != seen.details.split:
-			blame("its image is in two splits: here in %s, and in %s as %s", seen.details.split, first.split, first)
-		case first.label != seen.details.label:
-			blame("its image is under two labels: here with %s, and with %s as %s", seen.details.label, first.label, first)
+// suspect is a sample with a clashing hash, as the second pass describes it.
+type suspect struct {
+	Hashes              fingerprint
+	Place               *problem.Error
+	Split, Label, Group string
+}
+
+func (s *suspect) String() string {
+	where := fmt.Sprintf("record %d", s.Place.Record)
+	if s.Place.Record == problem.Unknown {
+		where = fmt.Sprintf("the record at byte %d", s.Place.Offset)
+	}
+	if where += " of " + address.Base(s.Place.File); s.Place.Key != "" {
+		where += fmt.Sprintf(" (%s)", s.Place.Key)
+	}
+	return where
+}
+
+// firstSuspects has the first sample with each whole hash.
+type firstSuspects map[partHash]*suspect
+
+type partHash struct {
+	part  int
+	hash  xxh3.Uint128
+	split string // Set to count within one split only.
+}
+
+// earlier returns the first sample with a hash, or nil if this one is the first.
+func (f firstSuspects) earlier(hash partHash, this *suspect) *suspect {
+	first := f[hash]
+	if first == nil {
+		f[hash] = this
+	}
+	return first
+}
+
+// faults compares suspects with the earlier ones.
+func (f firstSuspects) faults(wanted *clashes, suspects []*suspect) (faults problem.List) {
+	for _, this := range suspects {
+		for part, hash := range this.Hashes {
+			if !wanted[part][hash.Lo] {
+				continue
+			}
+			if cause := f.conflict(partHash{part: part, hash: hash}, this); cause != nil {
+				fault := *this.Place
+				fault.Err = cause
+				faults = append(faults, &fault)
+			}
 		}
 	}
 	return faults
 }
 
-// earlier returns the first record with a suspect hash, unless that is this one.
-func earlier(firsts map[xxh3.Uint128]*details, suspects map[uint64]bool, hash xxh3.Uint128, this *details) *details {
-	first := firsts[hash]
-	if first == nil && suspects[hash.Lo] {
-		firsts[hash] = this
+func (f firstSuspects) conflict(hash partHash, this *suspect) error {
+	switch first := f.earlier(hash, this); {
+	case first == nil:
+	case hash.part == byKey:
+		return fmt.Errorf("its key is repeated: it is also that of %s", first)
+	case hash.part == byImage && first.Split != this.Split:
+		return fmt.Errorf("its image is in two splits: here in %s, and in %s as %s", this.Split, first.Split, first)
+	case hash.part == byImage && first.Label != this.Label:
+		return fmt.Errorf("its image is under two labels: here with %s, and with %s as %s", this.Label, first.Label, first)
+	case first.Split != this.Split:
+		if hash.split = this.Split; f.earlier(hash, this) == nil { // Once for each split is enough.
+			return fmt.Errorf("its group %.100q is in two splits: here in %s, and in %s with %s", this.Group, this.Split, first.Split, first)
+		}
 	}
-	return first
-}
-
-func (d *details) String() string {
-	where := fmt.Sprintf("record %d", d.place.Record)
-	if d.place.Record == problem.Unknown {
-		where = fmt.Sprintf("the record at byte %d", d.place.Offset)
-	}
-	if where += " of " + address.Base(d.place.File); d.place.Key != "" {
-		where += fmt.Sprintf(" (%s)", d.place.Key)
-	}
-	return where
+	return nil
 }

@@ -5,114 +5,154 @@ import (
 	"errors"
 	"io"
 	"math"
+	"sync"
 
+	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
 )
 
 // toEnd is the limit of a stretch that takes the rest of its shard.
 const toEnd = math.MaxInt64
 
-// stretch is the records of a shard whose headers start from one offset up to a
-// limit, and what a walk over them found. Its record numbers count from 0.
+// stretch is the records of a shard whose headers start from one offset up to a limit.
+// As a fetch.Source it goes on past damage, and numbers its records from 0.
 type stretch struct {
-	shard       *shard.Shard
-	from, limit int64
-	guessed     bool // No record is known to start at from.
-	maxSize     int64
-	maxFaults   int64
+	verifier      *verifier
+	shard         int
+	from, limit   int64
+	guessed       bool // No record is known to start at from.
+	keepsPayloads bool // Otherwise records are only checked, in constant memory.
+	checksIndex   bool
 
-	start    int64 // Of the first record, or -1.
-	end      record.Position
-	lost     bool // It ended in a search for a header.
-	ended    bool // Nothing more can be read.
-	breaks   int
-	records  int64
-	checksum record.Checksum
-	faults   problem.List
-	omitted  int64
+	start         int64 // The offset of the first record, or -1.
+	walk          walk
+	indexProblems problem.List
 }
 
-// walk calls step for each record, and goes on past damage where it can.
-func (s *stretch) walk(ctx context.Context, reader *record.Reader, step func() error) {
-	s.start, s.lost = -1, s.guessed
-	if s.ended = !s.shard.Readable(); s.ended {
-		return
+// walk is what the framing of one or more stretches showed.
+type walk struct {
+	End      record.Position
+	Lost     bool // It ended while searching for a header.
+	Ended    bool // Nothing more can be read.
+	Damaged  bool
+	Breaks   int   // Damaged headers. After one, the records' numbers are unknown.
+	Records  int64 // Those that are sound.
+	Checksum record.Checksum
+	Faults   problem.List
+	Omitted  int64 // Faults that are counted and not listed.
+}
+
+// add extends the walk by the one that follows it. It keeps no faults.
+func (w *walk) add(next *walk) {
+	*w = walk{
+		End: record.Position{Record: w.End.Record + next.End.Record, Offset: next.End.Offset}, Lost: next.Lost, Ended: next.Ended,
+		Damaged: w.Damaged || next.Damaged, Breaks: w.Breaks + next.Breaks, Records: w.Records + next.Records, Checksum: w.Checksum + next.Checksum,
 	}
-	file, err := s.shard.Open(ctx)
-	if err != nil {
-		s.faults, s.ended = problem.Of(err), true
-		return
+}
+
+var readers = sync.Pool{New: func() any { return new(record.Reader) }}
+
+// Walk implements fetch.Source. Only cancellation makes it fail: all else is a fault of the shard.
+func (s *stretch) Walk(ctx context.Context, visit func(fetch.Record) error) error {
+	own := s.verifier.shards[s.shard]
+	s.start, s.walk = -1, walk{Lost: s.guessed, Ended: true}
+	if !own.Readable() {
+		return nil
 	}
-	defer file.Close()
+	if file, err := own.Open(ctx); err != nil {
+		s.addFault(err)
+	} else {
+		s.read(ctx, file, visit)
+		_ = file.Close() // Nothing was written, so nothing can be lost.
+	}
+	if s.checksIndex {
+		s.indexProblems = problem.Of(own.CheckIndex(ctx))
+	}
+	return ctx.Err()
+}
+
+func (s *stretch) read(ctx context.Context, file store.File, visit func(fetch.Record) error) {
+	reader, w := readers.Get().(*record.Reader), &s.walk
+	defer readers.Put(reader)
 	fileio.Expect(ctx, file, s.from, s.limit)
-	source := io.NewSectionReader(cancellable{ctx, file}, s.from, s.shard.Size-s.from)
-	reader.Reset(source, record.ReaderOptions{MaxSize: s.maxSize, Start: record.Position{Offset: s.from}, Plain: s.from > 0})
-	for !s.ended && reader.Position().Offset < s.limit {
-		if s.lost {
+	size := s.verifier.shards[s.shard].Size
+	reader.Reset(io.NewSectionReader(cancellable{ctx, file}, s.from, size-s.from),
+		record.ReaderOptions{MaxSize: s.verifier.Shards.MaxRecordSize, Start: record.Position{Offset: s.from}, Plain: s.from > 0})
+	for w.Ended = false; !w.Ended && reader.Position().Offset < s.limit; {
+		if w.Lost {
 			s.search(reader)
-		} else if err := s.run(reader, step); err != nil {
-			s.recover(reader, file, err)
+		} else if err := s.soundRecords(reader, visit); err != nil {
+			s.recover(reader, io.NewSectionReader(file, 0, size), err)
 		}
 	}
-	s.end, s.checksum = reader.Position(), reader.Checksum()
+	w.End, w.Checksum = reader.Position(), reader.Checksum()
 }
 
 func (s *stretch) search(reader *record.Reader) {
 	found, err := reader.Search(s.limit)
 	if err != nil {
-		s.add(err)
+		s.addFault(err)
 	}
-	s.lost, s.ended = !found, !found && reader.Position().Offset < s.limit
+	s.walk.Lost, s.walk.Ended = !found, !found && reader.Position().Offset < s.limit
 }
 
-// run is the hot loop.
-func (s *stretch) run(reader *record.Reader, step func() error) (err error) {
+// soundRecords is the hot loop. It reads up to the limit or the first error.
+func (s *stretch) soundRecords(reader *record.Reader, visit func(fetch.Record) error) (err error) {
+	first := reader.Position()
 	if s.start < 0 {
-		s.start = reader.Position().Offset
+		s.start = first.Offset
 	}
-	before := reader.Position().Record
 	for limit := s.limit; err == nil && reader.Position().Offset < limit; {
-		err = step()
+		if !s.keepsPayloads {
+			err = reader.Check()
+			continue
+		}
+		next := fetch.Record{Place: reader.Position()}
+		if s.walk.Breaks > 0 {
+			next.Place.Record = problem.Unknown
+		}
+		if next.Payload, err = reader.Next(); err == nil {
+			err = visit(next)
+		}
 	}
-	s.records += reader.Position().Record - before
+	s.walk.Records += reader.Position().Record - first.Record
 	return err
 }
 
-func (s *stretch) recover(reader *record.Reader, file io.ReaderAt, err error) {
-	if s.ended = errors.Is(err, io.EOF); s.ended {
+// recover notes an error, and prepares to go on behind it if that is possible.
+func (s *stretch) recover(reader *record.Reader, file *io.SectionReader, err error) {
+	w := &s.walk
+	if w.Ended = errors.Is(err, io.EOF); w.Ended {
 		return
 	}
 	if reader.Recover() {
-		s.add(err)
+		s.addFault(err)
 		return
 	}
 	if reader.Position().Offset == 0 && record.IsDamage(err) {
-		if other := identify(io.NewSectionReader(file, 0, s.shard.Size)); other != nil {
-			s.faults, s.ended = problem.List{problem.InFile(s.shard.Path, other)}, true
+		if other := identify(file); other != nil {
+			s.addFault(other)
+			w.Ended = true
 			return
 		}
 	}
-	s.add(err)
-	s.breaks, s.lost, s.ended = s.breaks+1, true, !record.CanSearch(err)
+	s.addFault(err)
+	w.Breaks, w.Lost, w.Ended = w.Breaks+1, true, !record.CanSearch(err)
 }
 
-func (s *stretch) add(err error) {
-	if len(s.faults) > 0 && int64(len(s.faults)) >= s.maxFaults {
-		s.omitted++
-	} else {
-		s.faults = append(s.faults, s.place(problem.InFile(s.shard.Path, err)))
+func (s *stretch) addFault(err error) {
+	if s.walk.Damaged = true; len(s.walk.Faults) > 0 && int64(len(s.walk.Faults)) >= s.verifier.room.Load() {
+		s.walk.Omitted++
+		return
 	}
-}
-
-// place takes a record's number away if records of unknown count were lost before it.
-func (s *stretch) place(fault *problem.Error) *problem.Error {
-	if s.breaks > 0 {
+	fault := problem.InFile(s.verifier.shards[s.shard].Path, err)
+	if s.walk.Breaks > 0 {
 		fault.Record = problem.Unknown
 	}
-	return fault
+	s.walk.Faults = append(s.walk.Faults, fault)
 }
 
 // cancellable is a file that stops being readable when its context ends.

@@ -1,7 +1,7 @@
 // Package check proves that shards are intact, and saves what it can of those that are not.
 //
-// Verify walks each shard's framing in stretches, on all cores. A deep check also
-// sends the records through workers in chunks, and keeps only counts and hashes
+// Verify reads the shards in stretches, on all cores. A deep check also applies to each
+// sample the check that packing and reading apply, and keeps only counts and hashes
 // of them. If those show that some records disagree, a second pass finds which.
 package check
 
@@ -51,17 +51,12 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 	}
 	report.Ignored = append(report.Ignored, catalog.Ignored...)
 	v := newVerifier(ctx, catalog, options, report)
-	if options.readsContent() || options.Cluster != nil {
-		err = v.checkContent(ctx)
-	} else {
-		err = v.checkFraming(ctx)
-	}
-	if err != nil {
+	if err := v.check(ctx); err != nil {
 		return report, err
 	}
 	for _, s := range v.shards {
-		report.Records += s.records
-		report.Splits[s.Split] += s.records
+		report.Records += s.walk.Records
+		report.Splits[s.Split] += s.walk.Records
 		report.Problems = append(report.Problems, s.problems()...)
 	}
 	report.checkCounts(options)
@@ -91,6 +86,7 @@ type verifier struct {
 	Options
 	report *Report
 	shards []*account
+	splits []*split
 	room   atomic.Int64 // For more problems in the report.
 	done   progress.Counter
 }
@@ -115,6 +111,7 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 	report.unchecked(uncounted, "no manifest lists ", ", so cuts between records went unchecked")
 	report.unchecked(unsummed, "dataset_info.json has no checksums for ", ", so a swap for as many sound records went unchecked")
 	report.unchecked(unindexed, "there is no index folder beside ", ", so index files went unchecked")
+	v.formSplits(ctx)
 	v.done.Report, v.done.Total = options.Progress, report.Bytes
 
 	strays, err := catalog.UnlistedIndexFiles(ctx)
@@ -127,7 +124,7 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 
 // hasIndexFolder is asked where the manifest is kept elsewhere, since the index files may be too.
 func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool {
-	_, err := store.OrDefault(files).Stat(ctx, address.Join(address.Dir(s.Path), "index"))
+	_, err := store.OrDefault(files).Stat(ctx, address.Join(address.Dir(s.Path), setfile.IndexFolder))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 

@@ -113,7 +113,7 @@ func TestFaultsBehindADamagedHeaderAreFound(t *testing.T) {
 
 // Payloads that hold framed records make a stretch guess its start wrongly.
 func TestStretchesFindWhatOneWalkDoes(t *testing.T) {
-	payload := rapid.SampledFrom([][]byte{nil, []byte("short"), make([]byte, 700), plain(rows(0, 9)...), plain(make([]byte, 900))[:300]})
+	payload := rapid.SampledFrom([][]byte{nil, []byte("short"), example("key", "a"), example("n", 1), make([]byte, 700), plain(rows(0, 9)...), plain(make([]byte, 900))[:300]})
 	rapid.Check(t, func(rt *rapid.T) {
 		files := publish(t, shard.Manifest{}, record.None, rapid.SliceOfN(payload, 1, 30).Draw(rt, "payloads"))
 		file := files[setfile.ShardName("train", 0, 1)]
@@ -121,8 +121,9 @@ func TestStretchesFindWhatOneWalkDoes(t *testing.T) {
 			file[at*7919%len(file)]++
 		}
 		files[setfile.ShardName("train", 0, 1)] = file[:len(file)-rapid.SampledFrom([]int{0, 0, 0, 3, 16}).Draw(rt, "cut")]
-		spread := check.Options{Workers: 3}.WithStretchSize(rapid.Int64Range(8, 500).Draw(rt, "size"))
-		require.Equal(rt, verify(t, files, check.Options{Workers: 1}), verify(t, files, spread))
+		deep := rapid.Bool().Draw(rt, "deep")
+		spread := check.Options{Workers: 3, Deep: deep}.WithStretchSize(rapid.Int64Range(8, 500).Draw(rt, "size"))
+		require.Equal(rt, verify(t, files, check.Options{Workers: 1, Deep: deep}), verify(t, files, spread))
 	})
 }
 

@@ -14,7 +14,8 @@ const maxRunRecords, maxRunBytes = 1024, 256 << 10
 
 // Run is records that follow each other in one source.
 type Run struct {
-	Source  int // Counted from 0.
+	From    Source
+	Source  int // The number of From, counted from 0.
 	Records []Record
 	// Last marks the source's last run, which may be empty. The source's Walk has returned.
 	Last bool
@@ -44,7 +45,7 @@ func (f *Fetcher) cut(ctx context.Context, number int, source Source, reserve fu
 			return err
 		}
 		run, size, since = f.runs.Get(), 0, time.Now()
-		*run = Run{Source: number, Records: run.Records[:0]}
+		*run = Run{From: source, Source: number, Records: run.Records[:0]}
 		return nil
 	}
 	if start() != nil {

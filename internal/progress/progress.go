@@ -32,11 +32,11 @@ type Batch struct {
 	pending int64
 }
 
-// Batched returns a Batch for units that are too small to report one by one.
-func (c *Counter) Batched() *Batch { return &Batch{counter: c} }
+// Batch is for units that are too small to report one by one.
+func (c *Counter) Batch() *Batch { return &Batch{counter: c} }
 
-// Add counts one unit.
-func (b *Batch) Add() {
+// AddOne counts one unit.
+func (b *Batch) AddOne() {
 	if b.pending++; b.pending == 1024 {
 		b.Flush()
 	}

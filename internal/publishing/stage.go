@@ -27,48 +27,71 @@ func StageOf(files store.Store, folder string) Stage {
 	return Stage{store.OrDefault(files), address.Join(folder, setfile.Stage)}
 }
 
+// Scratch returns the path of a temporary file, which is removed with the stage.
+func (s Stage) Scratch(name string) string { return address.Join(s.folder, name+".scratch") }
+
 // Write stages one shard and its index, with the records that fill passes to add.
-func (s Stage) Write(ctx context.Context, name string, compression record.Compression, fill func(add func(payload []byte) error) error) (_ shard.Entry, err error) {
-	if !setfile.IsPlain(name) {
-		return shard.Entry{}, fmt.Errorf("%q cannot name a shard", name)
+func (s Stage) Write(ctx context.Context, name string, compression record.Compression, fill func(add func(payload []byte) error) error) (shard.Entry, error) {
+	w, err := s.Create(ctx, name, compression)
+	if err != nil {
+		return shard.Entry{}, err
 	}
-	var files []io.WriteCloser
-	defer func() {
-		for _, file := range files {
-			err = fileio.Finish(file, err)
-		}
-	}()
-	for _, path := range filesOf(&shard.Entry{Name: name, Compression: compression}) {
+	return w.Finish(fill(w.Add))
+}
+
+// ShardWriter writes one shard and its index files.
+type ShardWriter struct {
+	entry   shard.Entry
+	files   []io.WriteCloser // In the order of filesOf.
+	records *record.Writer
+	index   *bufio.Writer
+	crc     setfile.CRC
+}
+
+// Create starts a shard on the stage. The caller must call Finish.
+func (s Stage) Create(ctx context.Context, name string, compression record.Compression) (*ShardWriter, error) {
+	if !setfile.IsPlain(name) {
+		return nil, fmt.Errorf("%q cannot name a shard", name)
+	}
+	w := &ShardWriter{entry: shard.Entry{Name: name, Compression: compression}}
+	for _, path := range filesOf(&w.entry) {
 		file, err := s.files.Create(ctx, address.Join(s.folder, path))
 		if err != nil {
-			return shard.Entry{}, err
+			return nil, w.close(err)
 		}
-		files = append(files, file)
+		w.files = append(w.files, file)
 	}
+	w.records, w.index = record.NewWriter(w.files[0], compression), bufio.NewWriterSize(io.MultiWriter(w.files[1], &w.crc), 64<<10)
+	return w, nil
+}
 
-	records, crc := record.NewWriter(files[0], compression), new(setfile.CRC)
-	index := bufio.NewWriterSize(io.MultiWriter(files[1], crc), 64<<10)
-	err = fill(func(payload []byte) error {
-		line := setfile.AppendIndexLine(index.AvailableBuffer(), records.Position().Offset, int64(len(payload))+record.Overhead)
-		if _, err := index.Write(line); err != nil {
-			return err
-		}
-		return records.Write(payload)
-	})
+// Add writes one record. It does not keep the payload.
+func (w *ShardWriter) Add(payload []byte) error {
+	line := setfile.AppendIndexLine(w.index.AvailableBuffer(), w.records.Position().Offset, int64(len(payload))+record.Overhead)
+	if _, err := w.index.Write(line); err != nil {
+		return err
+	}
+	return w.records.Write(payload)
+}
+
+// Finish completes the files and returns the shard's entry. Given an error, it abandons them and returns that.
+func (w *ShardWriter) Finish(err error) (shard.Entry, error) {
 	if err == nil {
-		err = errors.Join(records.Close(), index.Flush())
+		err = errors.Join(w.records.Close(), w.index.Flush())
 	}
-	if err == nil && len(files) > 2 {
-		_, err = io.MultiWriter(files[2], crc).Write(blockTable(records.Blocks()))
+	if err == nil && len(w.files) > 2 {
+		_, err = io.MultiWriter(w.files[2], &w.crc).Write(blockTable(w.records.Blocks()))
 	}
-	return shard.Entry{
-		Name:          name,
-		Records:       records.Position().Record,
-		Bytes:         records.Size(),
-		Compression:   compression,
-		Checksum:      setfile.Checksum(records.Checksum()),
-		IndexChecksum: crc.String(),
-	}, err
+	w.entry.Records, w.entry.Bytes = w.records.Position().Record, w.records.Size()
+	w.entry.Checksum, w.entry.IndexChecksum = setfile.Checksum(w.records.Checksum()), w.crc.String()
+	return w.entry, w.close(err)
+}
+
+func (w *ShardWriter) close(err error) error {
+	for _, file := range w.files {
+		err = fileio.Finish(file, err)
+	}
+	return err
 }
 
 func blockTable(blocks []record.Block) (table []byte) {
@@ -82,6 +105,3 @@ func blockTable(blocks []record.Block) (table []byte) {
 func filesOf(entry *shard.Entry) []string {
 	return append([]string{entry.Name}, setfile.IndexFiles(entry.Name, entry.Compression)...)
 }
-
-// Scratch returns the path of a temporary file, which goes when the stage does.
-func (s Stage) Scratch(name string) string { return address.Join(s.folder, name+".scratch") }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -12,7 +14,7 @@ import (
 
 // Series cuts a stream of records into shards whose number is known only at the end.
 type Series struct {
-	Draft *shard.Draft
+	Draft *publishing.Draft
 	// Name begins the name of each shard.
 	Name        string
 	Compression record.Compression
@@ -39,10 +41,10 @@ func (s Series) Write(ctx context.Context, next func() ([]byte, error)) (entries
 		return nil
 	}
 	for readErr == nil {
-		if len(entries) == shard.MaxShards {
-			return nil, problem.Optionf("split %s would have over %d shards: choose a larger shard size", s.Name, shard.MaxShards)
+		if len(entries) == setfile.MaxShards {
+			return nil, problem.Optionf("split %s would have over %d shards: choose a larger shard size", s.Name, setfile.MaxShards)
 		}
-		entry, err := s.Draft.Write(ctx, shard.Name(s.Name, len(entries), shard.MaxShards)+".unnamed", s.Compression, fill)
+		entry, err := s.Draft.Write(ctx, setfile.ShardName(s.Name, len(entries), setfile.MaxShards)+".unnamed", s.Compression, fill)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +54,7 @@ func (s Series) Write(ctx context.Context, next func() ([]byte, error)) (entries
 		return nil, readErr
 	}
 	for i := range entries {
-		s.Draft.Accept(&entries[i], shard.Name(s.Name, i, len(entries)))
+		s.Draft.Accept(&entries[i], setfile.ShardName(s.Name, i, len(entries)))
 	}
 	return entries, nil
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/splits"
@@ -46,9 +45,8 @@ func Run(ctx context.Context, paths []string, folder string, options Options) (*
 // job is a set on its way into a folder.
 type job struct {
 	Options
-	draft   *publishing.Draft
-	done    progress.Counter
-	fetcher fetch.Fetcher
+	draft *publishing.Draft
+	done  progress.Counter
 }
 
 func begin(ctx context.Context, folder string, options Options) (*job, error) {
