@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -53,7 +53,7 @@ func (a *account) close(ctx context.Context, indexProblems problem.List, allowEm
 
 // explainLineEnds replaces the many faults that a conversion of line ends leaves with that one cause.
 func (a *account) explainLineEnds(ctx context.Context) {
-	inFraming := func(fault *problem.Error) bool { return record.IsDamage(fault.Err) }
+	inFraming := func(fault *problem.Error) bool { return frame.IsDamage(fault.Err) }
 	first := slices.IndexFunc(a.faults, inFraming)
 	if first < 0 || a.walk.Breaks == 0 {
 		return

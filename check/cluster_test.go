@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/testing/clustertest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
-	"github.com/tfshard/tfshard/record"
 )
 
 // sameOnCluster verifies the files here and on a cluster, and returns the report that both give.
@@ -22,6 +22,6 @@ func sameOnCluster(t testing.TB, files fixture.Files, options check.Options) *ch
 	want, _ := json.MarshalIndent(local, "", " ")
 	got, _ := json.MarshalIndent(remote, "", " ")
 	require.Equal(t, string(want), string(got))
-	require.Equal(t, record.IsDamage(local.Problems), record.IsDamage(remote.Problems))
+	require.Equal(t, frame.IsDamage(local.Problems), frame.IsDamage(remote.Problems))
 	return local
 }

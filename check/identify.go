@@ -12,7 +12,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/internal/frame"
 )
 
 const failedDownload = ", perhaps the error page of a failed download"
@@ -44,7 +44,7 @@ func identify(file *io.SectionReader) error {
 		if what = describe(inner); what != "" {
 			what = "gzip around " + what
 		}
-	} else if what == "" && file.Size() >= record.Overhead && allZeros(file) {
+	} else if what == "" && file.Size() >= frame.Overhead && allZeros(file) {
 		what = "all zeros, as a crash or an unfinished copy leaves a file"
 	}
 	if what == "" {
@@ -53,11 +53,11 @@ func identify(file *io.SectionReader) error {
 	return otherFile(what)
 }
 
-// otherFile is a record.ErrNotRecords that knows what the file is.
+// otherFile is a frame.ErrNotRecords that knows what the file is.
 type otherFile string
 
 func (f otherFile) Error() string { return "not a TFRecord file: it is " + string(f) }
-func (f otherFile) Unwrap() error { return record.ErrNotRecords }
+func (f otherFile) Unwrap() error { return frame.ErrNotRecords }
 
 func describe(file io.Reader) string {
 	head, err := io.ReadAll(io.LimitReader(file, 512))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -29,7 +30,7 @@ func lineEndDamage(ctx context.Context, s *shard.Shard, offset int64) error {
 		return nil
 	}
 	defer file.Close()
-	reader := record.NewReader(io.NewSectionReader(file, 0, record.Overhead), record.ReaderOptions{})
+	reader := record.NewReader(io.NewSectionReader(file, 0, frame.Overhead), record.ReaderOptions{})
 	if _ = reader.Skip(); reader.Compression() != record.None {
 		offset = 0
 	}
@@ -59,7 +60,7 @@ func lacksOnlyCRs(sample []byte) bool {
 	if found, _ := searchFrom(sample, 0).Search(1); !found {
 		return false
 	}
-	claimed, next := int64(binary.LittleEndian.Uint64(sample))+record.Overhead, searchFrom(sample, 1)
+	claimed, next := int64(binary.LittleEndian.Uint64(sample))+frame.Overhead, searchFrom(sample, 1)
 	size := int64(len(sample))
 	found, _ := next.Search(claimed)
 	if found {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -163,7 +164,7 @@ func isPlain(ctx context.Context, s *shard.Shard) bool {
 	defer file.Close()
 	reader := readers.Get().(*record.Reader)
 	defer readers.Put(reader)
-	reader.Reset(io.NewSectionReader(file, 0, record.Overhead), record.ReaderOptions{Plain: true})
+	reader.Reset(io.NewSectionReader(file, 0, frame.Overhead), record.ReaderOptions{Plain: true})
 	found, _ := reader.Search(1)
 	return found
 }

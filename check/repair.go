@@ -13,6 +13,7 @@ import (
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/salvage"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
@@ -154,7 +155,7 @@ type rescue struct {
 }
 
 func (r *rescue) run(ctx context.Context, stage publishing.Stage, maxSize int64) (err error) {
-	salvage, compression := record.Salvage{File: bytes.NewReader(nil), Size: r.from.Size, MaxSize: maxSize}, record.None
+	damaged, compression := salvage.File{Content: bytes.NewReader(nil), Size: r.from.Size, MaxSize: maxSize}, record.None
 	if r.from.Entry != nil {
 		compression = r.from.Entry.Compression
 	}
@@ -164,26 +165,26 @@ func (r *rescue) run(ctx context.Context, stage publishing.Stage, maxSize int64)
 			return err
 		}
 		defer file.Close()
-		salvage.File = cancellable{ctx, file}
+		damaged.Content = cancellable{ctx, file}
 	}
-	if compression, err = salvage.Compression(compression); err != nil {
+	if compression, err = damaged.Compression(compression); err != nil {
 		return problem.InFile(r.from.Path, err)
 	}
 	*r.entry, err = stage.Write(ctx, r.entry.Name, compression, func(add func([]byte) error) error {
-		return salvage.Run(compression, add, func(loss record.Loss) { r.lose(loss, compression) })
+		return damaged.Run(compression, add, func(loss salvage.Loss) { r.lose(loss, compression) })
 	})
 	if err != nil {
 		return err
 	}
 	if r.entry.Records == 0 && len(r.losses) > 0 {
-		if other := identify(io.NewSectionReader(salvage.File, 0, salvage.Size)); other != nil {
+		if other := identify(io.NewSectionReader(damaged.Content, 0, damaged.Size)); other != nil {
 			r.problems = append(r.problems, problem.InFile(r.from.Path, other))
 		}
 	}
 	return r.compare()
 }
 
-func (r *rescue) lose(loss record.Loss, compression record.Compression) {
+func (r *rescue) lose(loss salvage.Loss, compression record.Compression) {
 	unit := "bytes"
 	if !loss.Compressed && compression != record.None {
 		unit = "uncompressed bytes"

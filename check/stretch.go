@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
@@ -40,7 +41,7 @@ type walk struct {
 	Damaged  bool
 	Breaks   int   // Damaged headers. After one, the records' numbers are unknown.
 	Records  int64 // Those that are sound.
-	Checksum record.Checksum
+	Checksum uint64
 	Faults   problem.List
 	Omitted  int64 // Faults that are counted and not listed.
 }
@@ -132,7 +133,7 @@ func (s *stretch) recover(reader *record.Reader, file *io.SectionReader, err err
 		s.addFault(err)
 		return
 	}
-	if reader.Position().Offset == 0 && record.IsDamage(err) {
+	if reader.Position().Offset == 0 && frame.IsDamage(err) {
 		if other := identify(file); other != nil {
 			s.addFault(other)
 			w.Ended = true
@@ -140,7 +141,7 @@ func (s *stretch) recover(reader *record.Reader, file *io.SectionReader, err err
 		}
 	}
 	s.addFault(err)
-	w.Breaks, w.Lost, w.Ended = w.Breaks+1, true, !record.CanSearch(err)
+	w.Breaks, w.Lost, w.Ended = w.Breaks+1, true, !frame.CanSearch(err)
 }
 
 func (s *stretch) addFault(err error) {

@@ -14,11 +14,11 @@ import (
 	"sync/atomic"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -132,7 +132,7 @@ func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool
 // that is something else, or was converted as text, is better fetched again.
 func (r *Report) Repairable() bool {
 	return slices.ContainsFunc(r.Problems, func(fault *problem.Error) bool {
-		return record.IsDamage(fault) && fault.Offset != problem.Unknown && !errors.Is(fault, errAddedCR) && !errors.Is(fault, errRemovedCR)
+		return frame.IsDamage(fault) && fault.Offset != problem.Unknown && !errors.Is(fault, errAddedCR) && !errors.Is(fault, errRemovedCR)
 	})
 }
 

@@ -3,7 +3,6 @@ package record
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/tfshard/tfshard/internal/frame"
 )
 
 // Compression is one of the forms that TensorFlow reads.
@@ -51,25 +52,19 @@ func (c *Compression) UnmarshalText(text []byte) error {
 // because a record's length can look like any magic number. What fits no form
 // is read as plain, and fails there.
 func detect(head []byte) Compression {
-	whole := len(head) >= headerSize
+	whole := len(head) >= frame.HeaderSize
 	switch {
-	case whole && soundHeader(head):
+	case whole && frame.SoundHeader(head):
 		return None
-	case startsGzip(head):
+	case frame.StartsGzip(head):
 		return Gzip
-	case startsZlib(head):
+	case frame.StartsZlib(head):
 		return Zlib
-	case whole && startsSnappyBlock(head):
+	case whole && frame.StartsSnappyBlock(head):
 		return Snappy
 	default:
 		return None
 	}
-}
-
-func startsGzip(head []byte) bool { return bytes.HasPrefix(head, []byte{0x1f, 0x8b, 0x08}) }
-
-func startsZlib(head []byte) bool {
-	return len(head) >= 2 && head[0]&0x8f == 0x08 && binary.BigEndian.Uint16(head)%31 == 0
 }
 
 // decompressor yields the uncompressed stream. It keeps its memory from one stream to the next.
@@ -78,7 +73,7 @@ type decompressor struct {
 	source      compressedSource
 	buffered    *bufio.Reader
 	gzip        gzip.Reader
-	snappy      snappyReader
+	snappy      frame.SnappyReader
 	current     io.Reader
 }
 
@@ -97,7 +92,7 @@ func (d *decompressor) reset(head []byte, rest io.Reader, compression Compressio
 	case Zlib:
 		d.current, err = zlib.NewReader(d.buffered)
 	default:
-		d.snappy.reset(d.buffered, maxSize)
+		d.snappy.Reset(d.buffered, maxSize)
 		d.current = &d.snappy
 	}
 	return d.explain(err)
@@ -116,14 +111,14 @@ func (d *decompressor) Read(p []byte) (int, error) {
 // explain tells a damaged stream from a cut one and from failed I/O.
 func (d *decompressor) explain(err error) error {
 	switch {
-	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, ErrTooLarge):
+	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, frame.ErrTooLarge):
 		return err
 	case d.source.failure != nil:
 		return d.source.failure
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%w inside its %s stream", ErrTruncated, d.compression)
+		return fmt.Errorf("%w inside its %s stream", frame.ErrTruncated, d.compression)
 	default:
-		return fmt.Errorf("%w (%s): %w", ErrCompression, d.compression, err)
+		return fmt.Errorf("%w (%s): %w", frame.ErrCompression, d.compression, err)
 	}
 }
 

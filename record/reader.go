@@ -1,21 +1,18 @@
 package record
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
-	"math"
 
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/problem"
 )
 
 // ReaderOptions adjust a Reader. The zero value reads a whole stream.
 type ReaderOptions struct {
-	// MaxSize refuses longer payloads. The default is DefaultMaxSize.
+	// MaxSize refuses longer payloads. The default is 1 GiB.
 	MaxSize int64
 	// Start is the place of the first record, where the input begins partway
 	// through a file: at any record of a plain one, or at a Block.
@@ -34,7 +31,7 @@ type Reader struct {
 	detected     bool
 	maxSize      int64
 	position     Position
-	checksum     Checksum
+	checksum     uint64
 	err          error
 	damagedSize  int // Of the payload whose checksum failed.
 }
@@ -49,14 +46,8 @@ func NewReader(source io.Reader, options ReaderOptions) *Reader {
 // Reset turns to another stream, and keeps the Reader's memory.
 func (r *Reader) Reset(source io.Reader, options ReaderOptions) {
 	r.window.reset(source)
-	r.maxSize = sizeLimit(options.MaxSize)
+	r.maxSize = frame.SizeLimit(options.MaxSize)
 	r.compression, r.detected, r.position, r.checksum, r.err = None, options.Plain, options.Start, 0, nil
-}
-
-func sizeLimit(option int64) int64 { return min(cmp.Or(option, DefaultMaxSize), math.MaxInt/2) }
-
-func tooLarge(size uint64, limit int64) error {
-	return fmt.Errorf("%w: it claims %d bytes, and the limit is %s", ErrTooLarge, size, human.Number(limit))
 }
 
 // Next returns the next payload, with both checksums verified. The slice is
@@ -66,12 +57,12 @@ func (r *Reader) Next() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.window.need(size + footerSize); err != nil {
+	if err := r.window.need(size + frame.FooterSize); err != nil {
 		return nil, r.fail(cut(err))
 	}
 	payload := r.window.unread()[:size:size]
 	r.window.start += size
-	if err := r.footer(size, maskedCRC(payload)); err != nil {
+	if err := r.footer(size, frame.MaskedCRC(payload)); err != nil {
 		return nil, err
 	}
 	return payload, nil
@@ -84,14 +75,14 @@ func (r *Reader) Check() error {
 		return err
 	}
 	var crc uint32
-	err = r.window.pass(int64(size), func(piece []byte) { crc = crc32.Update(crc, castagnoli, piece) })
+	err = r.window.pass(int64(size), func(piece []byte) { crc = crc32.Update(crc, frame.Castagnoli, piece) })
 	if err == nil {
-		err = r.window.need(footerSize)
+		err = r.window.need(frame.FooterSize)
 	}
 	if err != nil {
 		return r.fail(cut(err))
 	}
-	return r.footer(size, mask(crc))
+	return r.footer(size, frame.Mask(crc))
 }
 
 // Skip passes the next record without verifying its payload, which is left out
@@ -101,20 +92,20 @@ func (r *Reader) Skip() error {
 	if err != nil {
 		return err
 	}
-	if err := r.window.skip(int64(size + footerSize)); err != nil {
+	if err := r.window.skip(int64(size + frame.FooterSize)); err != nil {
 		return r.fail(cut(err))
 	}
 	r.position.advance(int64(size))
 	return nil
 }
 
-// Recover moves past a record that failed with ErrPayloadChecksum, since its
+// Recover moves past a record whose payload checksum failed, since its
 // framing still holds. After any other error it does nothing and returns false.
 func (r *Reader) Recover() bool {
-	if !errors.Is(r.err, ErrPayloadChecksum) {
+	if !errors.Is(r.err, frame.ErrPayloadChecksum) {
 		return false
 	}
-	r.window.start += footerSize
+	r.window.start += frame.FooterSize
 	r.position.advance(int64(r.damagedSize))
 	r.err = nil
 	return true
@@ -124,7 +115,7 @@ func (r *Reader) Recover() bool {
 func (r *Reader) Position() Position { return r.position }
 
 // Checksum covers the records verified since Reset.
-func (r *Reader) Checksum() Checksum { return r.checksum }
+func (r *Reader) Checksum() uint64 { return r.checksum }
 
 // Compression is known once a record has been asked for.
 func (r *Reader) Compression() Compression { return r.compression }
@@ -139,23 +130,23 @@ func (r *Reader) header() (int, error) {
 			return 0, r.fail(err)
 		}
 	}
-	if err := r.window.need(headerSize); err != nil {
+	if err := r.window.need(frame.HeaderSize); err != nil {
 		if r.window.len() == 0 && errors.Is(err, io.EOF) {
 			r.err = io.EOF
 			return 0, io.EOF
 		}
 		return 0, r.fail(cut(err))
 	}
-	size, sound := binary.LittleEndian.Uint64(r.window.unread()), soundHeader(r.window.unread())
+	size, sound := binary.LittleEndian.Uint64(r.window.unread()), frame.SoundHeader(r.window.unread())
 	switch {
 	case !sound && r.position.Offset == 0:
-		return 0, r.fail(ErrNotRecords)
+		return 0, r.fail(frame.ErrNotRecords)
 	case !sound:
-		return 0, r.fail(ErrLengthChecksum)
+		return 0, r.fail(frame.ErrLengthChecksum)
 	case size > uint64(r.maxSize):
-		return 0, r.fail(tooLarge(size, r.maxSize))
+		return 0, r.fail(frame.TooLarge(size, r.maxSize))
 	}
-	r.window.start += headerSize
+	r.window.start += frame.HeaderSize
 	return int(size), nil
 }
 
@@ -163,10 +154,10 @@ func (r *Reader) header() (int, error) {
 func (r *Reader) footer(size int, crc uint32) error {
 	if binary.LittleEndian.Uint32(r.window.unread()) != crc {
 		r.damagedSize = size
-		return r.fail(ErrPayloadChecksum)
+		return r.fail(frame.ErrPayloadChecksum)
 	}
-	r.window.start += footerSize
-	r.checksum.add(r.position.Offset, crc)
+	r.window.start += frame.FooterSize
+	r.checksum += checksumTerm(r.position.Offset, crc)
 	r.position.advance(int64(size))
 	return nil
 }
@@ -174,7 +165,7 @@ func (r *Reader) footer(size int, crc uint32) error {
 // detect puts a decompressor between the source and the window if the first bytes call for one.
 func (r *Reader) detect() error {
 	r.detected = true
-	if err := r.window.fill(headerSize, largeRead/8); err != nil && !errors.Is(err, io.EOF) {
+	if err := r.window.fill(frame.HeaderSize, largeRead/8); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if r.compression = detect(r.window.unread()); r.compression == None {

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -77,7 +78,7 @@ func TestFramingMatchesTensorFlowsBytes(t *testing.T) {
 
 func TestRoundTrip(t *testing.T) {
 	// A length of 35,615 starts like gzip, and one of 376 like zlib.
-	size := rapid.OneOf(rapid.IntRange(0, 300), rapid.SampledFrom([]int{376, 35615, 0x088b1f, blockSize, windowSize - Overhead}))
+	size := rapid.OneOf(rapid.IntRange(0, 300), rapid.SampledFrom([]int{376, 35615, 0x088b1f, blockSize, windowSize - frame.Overhead}))
 	rapid.Check(t, func(t *rapid.T) {
 		compression := rapid.SampledFrom(compressions).Draw(t, "compression")
 		payloads := noise(rapid.SliceOfN(size, 1, 5).Draw(t, "sizes")...)
@@ -115,7 +116,7 @@ func TestACutIsDamageUnlessBetweenPlainRecords(t *testing.T) {
 			if length > 100 && length < len(file)-20 && length%97 != 0 {
 				continue
 			}
-			want := ErrTruncated
+			want := frame.ErrTruncated
 			if compression == None && (length == 56 || length == 72) {
 				want = nil
 			}
@@ -131,7 +132,7 @@ func TestCutInsideALaterBlockIsDamage(t *testing.T) {
 	for _, compression := range []Compression{Gzip, Snappy} {
 		file, writer := write(t, compression, noise(blockSize, 30)...)
 		for length := int(writer.Blocks()[1].FileOffset) + 1; length < len(file); length++ {
-			require.ErrorIs(t, drain(open(file[:length]).Check), ErrTruncated, "%s cut at %d", compression, length)
+			require.ErrorIs(t, drain(open(file[:length]).Check), frame.ErrTruncated, "%s cut at %d", compression, length)
 		}
 	}
 }
@@ -156,7 +157,7 @@ func TestErrorNamesThePlaceAndSticks(t *testing.T) {
 	file[2030]++
 	reader := open(file)
 	_, err := readAll(reader)
-	assert.Equal(t, &problem.Error{Record: 1, Offset: 2016, Err: ErrPayloadChecksum}, err)
+	assert.Equal(t, &problem.Error{Record: 1, Offset: 2016, Err: frame.ErrPayloadChecksum}, err)
 	assert.EqualError(t, reader.Check(), "record 1 at byte 2,016: payload checksum mismatch")
 
 	require.True(t, reader.Recover())
@@ -174,7 +175,7 @@ func TestTrailingDataIsNeverDropped(t *testing.T) {
 
 		got, err := readAll(open(slices.Concat(file, file)))
 		if compression == Zlib {
-			assert.ErrorIs(t, err, ErrCompression)
+			assert.ErrorIs(t, err, frame.ErrCompression)
 		} else {
 			assert.NoError(t, err)
 			assert.Len(t, got, 2)
@@ -189,7 +190,7 @@ func TestFailedReadIsNotCalledDamage(t *testing.T) {
 		source := io.MultiReader(bytes.NewReader(file[:len(file)/2]), iotest.ErrReader(broken))
 		_, err := readAll(NewReader(source, ReaderOptions{}))
 		assert.EqualError(t, err, "record 0 at byte 0: input/output error", compression)
-		assert.False(t, IsDamage(err))
+		assert.False(t, frame.IsDamage(err))
 	}
 }
 
@@ -198,7 +199,7 @@ func TestBlocksReadAloneAndTheirChecksumsAddUp(t *testing.T) {
 	for _, compression := range []Compression{Gzip, Snappy} {
 		file, writer := write(t, compression, payloads...)
 		require.Len(t, writer.Blocks(), 4)
-		var sum Checksum
+		var sum uint64
 		for _, block := range slices.Backward(writer.Blocks()) {
 			reader := NewReader(bytes.NewReader(file[block.FileOffset:]), ReaderOptions{Start: block.First})
 			got, err := readAll(reader)
@@ -229,12 +230,12 @@ func TestSnappyBlockLargerThanTensorFlowReads(t *testing.T) {
 func TestClaimedLengthIsNeverAllocated(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := open(appendHeader(nil, DefaultMaxSize)).Next()
-	assert.ErrorIs(t, err, ErrTruncated)
-	_, err = open(appendHeader(nil, DefaultMaxSize+1)).Next()
-	assert.ErrorIs(t, err, ErrTooLarge)
+	_, err := open(frame.AppendHeader(nil, frame.DefaultMaxSize)).Next()
+	assert.ErrorIs(t, err, frame.ErrTruncated)
+	_, err = open(frame.AppendHeader(nil, frame.DefaultMaxSize+1)).Next()
+	assert.ErrorIs(t, err, frame.ErrTooLarge)
 	_, err = open(append(binary.AppendUvarint([]byte{0x10, 0, 0, 0}, 1<<29), make([]byte, 20)...)).Next()
-	assert.ErrorIs(t, err, ErrTruncated)
+	assert.ErrorIs(t, err, frame.ErrTruncated)
 	runtime.ReadMemStats(&after)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(4<<20))
 }
@@ -264,4 +265,21 @@ func FuzzReader(f *testing.F) {
 		require.Equal(t, err == nil, drain(checker.Check) == nil)
 		require.Equal(t, reader.Checksum(), checker.Checksum())
 	})
+}
+
+func TestSearchStopsAtAHeaderOrItsLimit(t *testing.T) {
+	sound, _ := write(t, None, nil, []byte("second"))
+	for _, before := range [][]byte{bytes.Repeat([]byte{6}, windowSize-5), make([]byte, 1001)} {
+		reader, at := NewReader(bytes.NewReader(slices.Concat(before, sound)), ReaderOptions{Plain: true}), int64(len(before))
+		require.True(t, frame.CanSearch(reader.Check()))
+		for _, limit := range []int64{7, at, at + 1} {
+			found, err := reader.Search(limit)
+			require.NoError(t, err)
+			assert.Equal(t, limit > at, found)
+			assert.Equal(t, min(limit, at), reader.Position().Offset)
+		}
+		got, err := readAll(reader)
+		require.NoError(t, err)
+		assert.Len(t, got, 2)
+	}
 }

@@ -3,6 +3,8 @@ package record
 import (
 	"errors"
 	"io"
+
+	"github.com/tfshard/tfshard/internal/frame"
 )
 
 const (
@@ -36,7 +38,7 @@ func (w *window) need(n int) error {
 	}
 	// Stopping at the header behind a large record leaves little to move next time.
 	if n >= largeRead {
-		return w.fill(n, n+headerSize)
+		return w.fill(n, n+frame.HeaderSize)
 	}
 	return w.fill(n, windowSize)
 }
@@ -82,7 +84,7 @@ func (w *window) skip(n int64) error {
 		// The last byte is read, since a seek past the end would hide a cut.
 		if _, err := seeker.Seek(beyond-1, io.SeekCurrent); err == nil {
 			w.start, n = w.end, 1
-			if err := w.fill(1, 1+headerSize); err != nil {
+			if err := w.fill(1, 1+frame.HeaderSize); err != nil {
 				return err
 			}
 		}
@@ -93,7 +95,7 @@ func (w *window) skip(n int64) error {
 // cut turns the end of the source into ErrTruncated.
 func cut(err error) error {
 	if errors.Is(err, io.EOF) {
-		return ErrTruncated
+		return frame.ErrTruncated
 	}
 	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/tfshard/tfshard/internal/frame"
 )
 
 // blockSize is the least that a block holds. A reader that wants one record
@@ -33,7 +35,7 @@ type Writer struct {
 	position    Position
 	blockStart  Position
 	blocks      []Block
-	checksum    Checksum
+	checksum    uint64
 	err         error
 }
 
@@ -49,7 +51,7 @@ func NewWriter(w io.Writer, compression Compression) *Writer {
 	case Zlib:
 		writer.out = zlib.NewWriter(&writer.file)
 	case Snappy:
-		writer.out = &snappyWriter{out: &writer.file}
+		writer.out = &frame.SnappyWriter{Out: &writer.file}
 	default:
 		writer.err = fmt.Errorf("unknown %s", compression)
 	}
@@ -61,10 +63,10 @@ func (w *Writer) Write(payload []byte) error {
 	if w.err != nil {
 		return w.err
 	}
-	crc := maskedCRC(payload)
-	w.pending = append(appendHeader(w.pending, len(payload)), payload...)
+	crc := frame.MaskedCRC(payload)
+	w.pending = append(frame.AppendHeader(w.pending, len(payload)), payload...)
 	w.pending = binary.LittleEndian.AppendUint32(w.pending, crc)
-	w.checksum.add(w.position.Offset, crc)
+	w.checksum += checksumTerm(w.position.Offset, crc)
 	w.position.advance(int64(len(payload)))
 	if len(w.pending) >= blockSize {
 		w.err = w.writeBlock()
@@ -108,7 +110,7 @@ func (w *Writer) Close() error {
 func (w *Writer) Position() Position { return w.position }
 
 // Checksum covers the records written so far.
-func (w *Writer) Checksum() Checksum { return w.checksum }
+func (w *Writer) Checksum() uint64 { return w.checksum }
 
 // Blocks returns the blocks of a gzip or snappy stream. They are complete after Close.
 func (w *Writer) Blocks() []Block { return w.blocks }

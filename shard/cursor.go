@@ -151,7 +151,7 @@ func (c *Cursor) Recover() bool {
 func (c *Cursor) Position() record.Position { return c.reader.Position() }
 
 // Checksum covers the records of the run that were verified.
-func (c *Cursor) Checksum() record.Checksum { return c.reader.Checksum() }
+func (c *Cursor) Checksum() uint64 { return c.reader.Checksum() }
 
 // Compression is known once a record has been asked for.
 func (c *Cursor) Compression() record.Compression { return c.reader.Compression() }

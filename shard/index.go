@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
@@ -136,7 +137,7 @@ func (s *Shard) readIndex(ctx context.Context) (*index, error) {
 }
 
 func (x *index) addRecord(offset, size int64) bool {
-	follows := offset == x.offsets.last() && size >= record.Overhead
+	follows := offset == x.offsets.last() && size >= frame.Overhead
 	x.offsets.add(offset + size)
 	return follows
 }

@@ -52,7 +52,7 @@ type Entry struct {
 	Records     int64              `json:"records"`
 	Bytes       int64              `json:"bytes"`
 	Compression record.Compression `json:"compression"`
-	// Checksum is the record.Checksum of all its records, as 16 hex digits.
+	// Checksum covers all its records, as 16 hex digits.
 	Checksum string `json:"checksum"`
 	// IndexChecksum is the CRC32C of its index and then its block table, as 8 hex digits.
 	IndexChecksum string `json:"index_checksum"`

@@ -87,7 +87,7 @@ func (s shardFile) Open(ctx context.Context) (store.File, error) {
 }
 
 // Compare returns an error unless the manifest, if there is one, describes a shard of these records.
-func (s *Shard) Compare(records int64, checksum record.Checksum) error {
+func (s *Shard) Compare(records int64, checksum uint64) error {
 	if err := s.compareCount(records); err != nil {
 		return err
 	}

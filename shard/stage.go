@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
@@ -48,7 +49,7 @@ func (s Stage) Write(ctx context.Context, name string, compression record.Compre
 	records, crc := record.NewWriter(files[0], compression), new(setfile.CRC)
 	index := bufio.NewWriterSize(io.MultiWriter(files[1], crc), 64<<10)
 	err = fill(func(payload []byte) error {
-		line := setfile.AppendIndexLine(index.AvailableBuffer(), records.Position().Offset, int64(len(payload))+record.Overhead)
+		line := setfile.AppendIndexLine(index.AvailableBuffer(), records.Position().Offset, int64(len(payload))+frame.Overhead)
 		if _, err := index.Write(line); err != nil {
 			return err
 		}

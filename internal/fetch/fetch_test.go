@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -121,7 +122,7 @@ func TestSpansAndPicksOfAShard(t *testing.T) {
 	for _, compression := range []record.Compression{record.None, record.Zlib} {
 		content := fixture.Records(compression, payloads...)
 		if compression == record.None {
-			content[7*(4+record.Overhead)+12]++
+			content[7*(4+frame.Overhead)+12]++
 		}
 		set, err := shard.Open(t.Context(), fixture.Files{"a.tfrecord": content}.Write(t), shard.Options{})
 		require.NoError(t, err)
@@ -136,7 +137,7 @@ func TestSpansAndPicksOfAShard(t *testing.T) {
 
 		if compression == record.None {
 			_, err = walk(fetch.Span{Shard: only, From: 6, To: 9})
-			assert.ErrorIs(t, err, record.ErrPayloadChecksum)
+			assert.ErrorIs(t, err, frame.ErrPayloadChecksum)
 			got, err = walk(fetch.Span{Shard: only, From: 6, To: 9, Tolerant: true})
 			require.NoError(t, err)
 			assert.Equal(t, []string{"6:0006", "7:", "8:0008"}, got)

@@ -16,6 +16,7 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -84,7 +85,7 @@ func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case s.Tolerant && cursor.Recover():
-		case s.Tolerant && place.Record == s.To-1 && record.IsDamage(err):
+		case s.Tolerant && place.Record == s.To-1 && frame.IsDamage(err):
 			return visit(Record{Place: place, Damage: err})
 		default:
 			return err

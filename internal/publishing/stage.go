@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -67,7 +68,7 @@ func (s Stage) Create(ctx context.Context, name string, compression record.Compr
 
 // Add writes one record. It does not keep the payload.
 func (w *ShardWriter) Add(payload []byte) error {
-	line := setfile.AppendIndexLine(w.index.AvailableBuffer(), w.records.Position().Offset, int64(len(payload))+record.Overhead)
+	line := setfile.AppendIndexLine(w.index.AvailableBuffer(), w.records.Position().Offset, int64(len(payload))+frame.Overhead)
 	if _, err := w.index.Write(line); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
@@ -111,7 +112,7 @@ func (w *splitWriter) between(ctx context.Context, starts []int64, from, to int6
 // explain reads a shard that seems damaged from its start. If it was swapped, it was only read with the wrong index.
 func (w *splitWriter) explain(ctx context.Context, err error) error {
 	for _, span := range fetch.Whole(w.input.Shards...) {
-		if record.IsDamage(err) && problem.Of(err)[0].File == span.Shard.Path {
+		if frame.IsDamage(err) && problem.Of(err)[0].File == span.Shard.Path {
 			return cmp.Or(span.Walk(ctx, func(fetch.Record) error { return nil }), err)
 		}
 	}

@@ -1,4 +1,4 @@
-package record
+package salvage
 
 import (
 	"bytes"
@@ -14,12 +14,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
+	"github.com/tfshard/tfshard/record"
 )
 
 func salvage(t require.TestingT, file []byte) (kept [][]byte, losses []Loss) {
-	s := Salvage{File: bytes.NewReader(file), Size: int64(len(file))}
-	compression, err := s.Compression(None)
+	s := File{Content: bytes.NewReader(file), Size: int64(len(file))}
+	compression, err := s.Compression(record.None)
 	require.NoError(t, err)
 	keep := func(payload []byte) error { kept = append(kept, append([]byte{}, payload...)); return nil }
 	require.NoError(t, s.Run(compression, keep, func(loss Loss) { losses = append(losses, loss) }))
@@ -35,6 +38,19 @@ func numbers(t require.TestingT, kept, written [][]byte) (places []int) {
 		places, next = append(places, next+ahead), next+ahead+1
 	}
 	return places
+}
+
+var compressions = []record.Compression{record.None, record.Gzip, record.Zlib, record.Snappy}
+
+// noise returns payloads that compress to about half.
+func noise(sizes ...int) (payloads [][]byte) {
+	for i, size := range sizes {
+		payloads = append(payloads, garbage(size, byte(100+i)))
+		for at := range size {
+			payloads[i][at] %= 16
+		}
+	}
+	return payloads
 }
 
 func garbage(size int, seed byte) []byte {
@@ -57,18 +73,18 @@ func splice(t *rapid.T, file []byte) (damaged []byte, from, to int) {
 func TestSalvageKeepsEveryUntouchedPlainRecord(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		payloads := noise(rapid.SliceOfN(rapid.OneOf(rapid.IntRange(20, 300), rapid.Just(20000)), 1, 30).Draw(t, "sizes")...)
-		file, _ := write(t, None, payloads...)
+		file := fixture.Records(record.None, payloads...)
 		damaged, from, to := splice(t, file)
 		kept, losses := salvage(t, damaged)
 
 		places, offset, accounted := numbers(t, kept, payloads), 0, 0
 		for i, payload := range payloads {
-			end := offset + len(payload) + Overhead
+			end := offset + len(payload) + frame.Overhead
 			if end <= from || offset >= to {
 				require.Contains(t, places, i)
 			}
 			if offset = end; slices.Contains(places, i) {
-				accounted += len(payload) + Overhead
+				accounted += len(payload) + frame.Overhead
 			}
 		}
 		for _, loss := range losses {
@@ -80,10 +96,14 @@ func TestSalvageKeepsEveryUntouchedPlainRecord(t *testing.T) {
 
 func TestSalvageKeepsEveryUntouchedBlock(t *testing.T) {
 	compressible, random := noise(slices.Repeat([]int{3000}, 90)...), slices.Collect(slices.Chunk(garbage(270000, 1), 300))
-	for _, compression := range []Compression{Gzip, Snappy} {
+	for _, compression := range []record.Compression{record.Gzip, record.Snappy} {
 		for _, payloads := range [][][]byte{compressible, random} {
-			file, writer := write(t, compression, payloads...)
-			blocks := append(writer.Blocks(), Block{writer.Position(), writer.Size()})
+			file, writer := fixture.Records(compression, payloads...), record.NewWriter(io.Discard, compression)
+			for _, payload := range payloads {
+				require.NoError(t, writer.Write(payload))
+			}
+			require.NoError(t, writer.Close())
+			blocks := append(writer.Blocks(), record.Block{First: writer.Position(), FileOffset: writer.Size()})
 			rapid.Check(t, func(t *rapid.T) {
 				damaged, from, to := splice(t, file)
 				kept, losses := salvage(t, damaged)
@@ -110,12 +130,12 @@ func TestSalvageGoesOnInsideOneDeflateStream(t *testing.T) {
 			payload[i] &= byte(random.Uint32() | random.Uint32())
 		}
 	}
-	plain, _ := write(t, None, payloads...)
+	plain := fixture.Records(record.None, payloads...)
 	var member bytes.Buffer
 	writer := gzip.NewWriter(&member)
 	_, _ = writer.Write(plain)
 	require.NoError(t, writer.Close())
-	stream, _ := write(t, Zlib, payloads...)
+	stream := fixture.Records(record.Zlib, payloads...)
 
 	for _, file := range [][]byte{member.Bytes(), stream} {
 		for from := 0; from < len(file)-70000; from += 149993 {
@@ -131,7 +151,7 @@ func TestSalvageGoesOnInsideOneDeflateStream(t *testing.T) {
 func TestSalvageOfACutKeepsAllBeforeIt(t *testing.T) {
 	payloads := slices.Collect(slices.Chunk(garbage(20000, 3), 200))
 	for _, compression := range compressions {
-		file, _ := write(t, compression, payloads...)
+		file := fixture.Records(compression, payloads...)
 		kept, losses := salvage(t, file[:len(file)/2+5])
 		assert.InDelta(t, 50, len(numbers(t, kept, payloads)), 3, compression)
 		assert.NotEmpty(t, losses)
@@ -145,7 +165,7 @@ func TestSalvageOfACutKeepsAllBeforeIt(t *testing.T) {
 func TestSalvageFindsTheCompressionBehindDamagedFirstBytes(t *testing.T) {
 	payloads := noise(300, 300, 300)
 	for _, compression := range compressions {
-		file, _ := write(t, compression, payloads...)
+		file := fixture.Records(compression, payloads...)
 		file[0] ^= 0x40
 		kept, losses := salvage(t, file)
 		assert.Subset(t, kept, payloads[1:], compression)
@@ -154,28 +174,28 @@ func TestSalvageFindsTheCompressionBehindDamagedFirstBytes(t *testing.T) {
 }
 
 func TestRecordsInsideADamagedPayloadAreNotKept(t *testing.T) {
-	inner, _ := write(t, None, noise(30, 30, 30)...)
-	file, _ := write(t, None, inner, []byte("next"))
+	inner := fixture.Records(record.None, noise(30, 30, 30)...)
+	file := fixture.Records(record.None, inner, []byte("next"))
 	file[30]++
 	kept, losses := salvage(t, file)
 	assert.Equal(t, [][]byte{[]byte("next")}, kept)
-	assert.Equal(t, []Loss{{End: int64(len(inner) + Overhead), Err: ErrPayloadChecksum}}, losses)
+	assert.Equal(t, []Loss{{End: int64(len(inner) + frame.Overhead), Err: frame.ErrPayloadChecksum}}, losses)
 }
 
 func TestAGapAsLongAsTheNextRecordDoesNotHideIt(t *testing.T) {
 	payloads := noise(500, 20, 30)
-	file, _ := write(t, None, payloads...)
-	kept, _ := salvage(t, slices.Delete(file, 100, 100+20+Overhead))
+	file := fixture.Records(record.None, payloads...)
+	kept, _ := salvage(t, slices.Delete(file, 100, 100+20+frame.Overhead))
 	assert.Equal(t, payloads[1:], kept)
 }
 
 // Checking each false header's payload anew would go through 400 GB.
 func TestFalseHeadersHideNoRecordAndCostLittle(t *testing.T) {
 	payloads := noise(slices.Repeat([]int{50000}, 90)...)
-	sound, _ := write(t, None, payloads...)
-	kept, losses := salvage(t, slices.Concat(bytes.Repeat(appendHeader(nil, 4_000_001), 100_000), sound))
+	sound := fixture.Records(record.None, payloads...)
+	kept, losses := salvage(t, slices.Concat(bytes.Repeat(frame.AppendHeader(nil, 4_000_001), 100_000), sound))
 	assert.True(t, slices.EqualFunc(payloads, kept, bytes.Equal))
-	assert.Equal(t, []Loss{{End: 1_200_000, Err: ErrPayloadChecksum}}, losses)
+	assert.Equal(t, []Loss{{End: 1_200_000, Err: frame.ErrPayloadChecksum}}, losses)
 }
 
 func TestRangeCRC(t *testing.T) {
@@ -184,7 +204,7 @@ func TestRangeCRC(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		from := rapid.IntRange(0, 50000).Draw(t, "from")
 		to := len(data) - rapid.IntRange(0, 50000).Draw(t, "short")
-		require.Equal(t, crc32.Checksum(data[from:to], castagnoli), ranges.of(data, from, to))
+		require.Equal(t, crc32.Checksum(data[from:to], frame.Castagnoli), ranges.of(data, from, to))
 	})
 }
 
@@ -201,41 +221,29 @@ func (f failingFile) ReadAt(p []byte, offset int64) (int, error) {
 
 func TestSalvageCallsNoFailureALoss(t *testing.T) {
 	for _, compression := range compressions {
-		file, _ := write(t, compression, garbage(400000, 5))
-		s := Salvage{File: bytes.NewReader(file), Size: int64(len(file))}
+		file := fixture.Records(compression, garbage(400000, 5))
+		s := File{Content: bytes.NewReader(file), Size: int64(len(file))}
 		assert.ErrorIs(t, s.Run(compression, func([]byte) error { return errDisk }, func(Loss) {}), errDisk)
-		s.File = failingFile{s.File}
+		s.Content = failingFile{s.Content}
 		assert.ErrorIs(t, s.Run(compression, func([]byte) error { return nil }, func(Loss) {}), errDisk)
-	}
-}
-
-func TestSearchStopsAtAHeaderOrItsLimit(t *testing.T) {
-	sound, _ := write(t, None, nil, []byte("second"))
-	for _, before := range [][]byte{garbage(windowSize-5, 6), make([]byte, 1001)} {
-		reader, at := NewReader(bytes.NewReader(slices.Concat(before, sound)), ReaderOptions{Plain: true}), int64(len(before))
-		require.True(t, CanSearch(reader.Check()))
-		for _, limit := range []int64{7, at, at + 1} {
-			found, err := reader.Search(limit)
-			require.NoError(t, err)
-			assert.Equal(t, limit > at, found)
-			assert.Equal(t, min(limit, at), reader.Position().Offset)
-		}
-		got, err := readAll(reader)
-		require.NoError(t, err)
-		assert.Len(t, got, 2)
 	}
 }
 
 func FuzzSalvage(f *testing.F) {
 	for _, compression := range compressions {
-		file, _ := write(f, compression, noise(30, 0, 200)...)
+		file := fixture.Records(compression, noise(30, 0, 200)...)
 		f.Add(file)
 		f.Add(slices.Concat(file[:len(file)/2], file))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		read, err := readAll(open(file))
+		var read [][]byte
+		reader := record.NewReader(bytes.NewReader(file), record.ReaderOptions{})
+		payload, err := reader.Next()
+		for ; err == nil; payload, err = reader.Next() {
+			read = append(read, append([]byte{}, payload...))
+		}
 		kept, losses := salvage(t, file)
-		if err == nil {
+		if errors.Is(err, io.EOF) {
 			require.Equal(t, read, kept)
 		}
 		require.GreaterOrEqual(t, len(kept), len(read))

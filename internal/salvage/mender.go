@@ -1,4 +1,4 @@
-package record
+package salvage
 
 import (
 	"bufio"
@@ -10,6 +10,9 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zlib"
+
+	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/record"
 )
 
 // mender expands all that it can of a damaged compressed file.
@@ -18,7 +21,7 @@ import (
 // mender first finds the next unit that is sound, and then rescues what it can of
 // the bytes before it. So no byte is expanded twice, and no record comes twice.
 type mender struct {
-	compression Compression
+	compression record.Compression
 	size        int64
 	maxSize     int64
 	out         io.Writer
@@ -32,14 +35,14 @@ type mender struct {
 
 	gzip        gzip.Reader
 	zlib, flate io.ReadCloser
-	snappy      snappyReader
+	snappy      frame.SnappyReader
 	buffer      []byte
 }
 
-func newMender(s Salvage, compression Compression, out io.Writer, lose func(Loss)) *mender {
+func newMender(s File, compression record.Compression, out io.Writer, lose func(Loss)) *mender {
 	return &mender{
-		compression: compression, size: s.Size, maxSize: sizeLimit(s.MaxSize), out: out, lose: lose,
-		file: &pagedFile{file: s.File, size: s.Size}, in: bufio.NewReader(nil), patience: 4*s.Size + 1<<20, buffer: make([]byte, 32<<10),
+		compression: compression, size: s.Size, maxSize: frame.SizeLimit(s.MaxSize), out: out, lose: lose,
+		file: &pagedFile{file: s.Content, size: s.Size}, in: bufio.NewReader(nil), patience: 4*s.Size + 1<<20, buffer: make([]byte, 32<<10),
 	}
 }
 
@@ -48,7 +51,7 @@ func (m *mender) err() error { return errors.Join(m.file.err, m.writeErr) }
 func (m *mender) run() error {
 	for offset := int64(0); offset < m.size && m.err() == nil; {
 		start, end := m.nextSoundUnit(offset)
-		if start > offset && m.compression == Snappy {
+		if start > offset && m.compression == record.Snappy {
 			m.rescueSnappy(offset, start)
 		} else if start > offset {
 			m.rescueDeflate(offset, start)
@@ -77,7 +80,7 @@ func (m *mender) nextSoundUnit(from int64) (start, end int64) {
 		}
 		_, err := m.expandUnit(start, m.size, io.Discard)
 		// A snappy block has no checksum, so one that swallowed a part of the next could pass.
-		if end = m.reached(); err == nil && (m.compression != Snappy || end == m.size || m.startsUnit(end)) {
+		if end = m.reached(); err == nil && (m.compression != record.Snappy || end == m.size || m.startsUnit(end)) {
 			return start, end
 		}
 		if m.patience -= end - start; m.patience < 0 {
@@ -89,12 +92,12 @@ func (m *mender) nextSoundUnit(from int64) (start, end int64) {
 
 func (m *mender) startsUnit(offset int64) bool {
 	switch head := m.file.peek(offset); m.compression {
-	case Gzip:
-		return startsGzip(head)
-	case Zlib:
-		return startsZlib(head)
+	case record.Gzip:
+		return frame.StartsGzip(head)
+	case record.Zlib:
+		return frame.StartsZlib(head)
 	default:
-		return startsSnappyBlock(head) && offset+snappyPrefixSize+int64(binary.BigEndian.Uint32(head)) <= m.size
+		return frame.StartsSnappyBlock(head) && offset+frame.SnappyPrefixSize+int64(binary.BigEndian.Uint32(head)) <= m.size
 	}
 }
 
@@ -113,13 +116,13 @@ func (m *mender) reached() int64 {
 func (m *mender) expandUnit(start, end int64, out io.Writer) (written int64, err error) {
 	m.seek(start, end)
 	switch m.compression {
-	case Gzip:
+	case record.Gzip:
 		if err := m.gzip.Reset(m.in); err != nil {
 			return 0, err
 		}
 		m.gzip.Multistream(false)
 		return m.pour(out, &m.gzip)
-	case Zlib:
+	case record.Zlib:
 		if m.zlib == nil {
 			m.zlib, err = zlib.NewReader(m.in)
 		} else {
@@ -130,11 +133,11 @@ func (m *mender) expandUnit(start, end int64, out io.Writer) (written int64, err
 		}
 		return m.pour(out, m.zlib)
 	default:
-		m.snappy.reset(m.in, m.maxSize)
-		if err := m.snappy.nextBlock(); err != nil {
+		m.snappy.Reset(m.in, m.maxSize)
+		if err := m.snappy.NextBlock(); err != nil {
 			return 0, err
 		}
-		n, err := out.Write(m.snappy.unread)
+		n, err := out.Write(m.snappy.Unread)
 		return int64(n), err
 	}
 }
@@ -146,33 +149,33 @@ func (m *mender) pour(out io.Writer, from io.Reader) (int64, error) {
 
 func (m *mender) damage(cause error) error {
 	if errors.Is(cause, io.ErrUnexpectedEOF) && m.reached() == m.size {
-		return ErrTruncated
+		return frame.ErrTruncated
 	}
-	return fmt.Errorf("%w (%s)", ErrCompression, m.compression)
+	return fmt.Errorf("%w (%s)", frame.ErrCompression, m.compression)
 }
 
 // rescueSnappy expands the start of each damaged block, as far as it goes.
 func (m *mender) rescueSnappy(start, end int64) {
 	m.lose(Loss{Start: start, End: end, Compressed: true, Err: m.damage(nil)})
-	for offset := start; offset+snappyPrefixSize < end && m.err() == nil; {
-		head, size := m.file.peek(offset), end-offset-snappyPrefixSize
-		expanded, err := s2.DecodedLen(head[snappyPrefixSize:])
+	for offset := start; offset+frame.SnappyPrefixSize < end && m.err() == nil; {
+		head, size := m.file.peek(offset), end-offset-frame.SnappyPrefixSize
+		expanded, err := s2.DecodedLen(head[frame.SnappyPrefixSize:])
 		if err != nil {
 			return
 		}
-		if startsSnappyBlock(head) {
+		if frame.StartsSnappyBlock(head) {
 			size = min(size, int64(binary.BigEndian.Uint32(head)))
 		}
 		// A length that is merely claimed is never allocated.
-		if int64(expanded) > min(m.maxSize, maxSnappyRatio*size)+snappyWriteSize {
+		if int64(expanded) > min(m.maxSize, frame.MaxSnappyRatio*size)+frame.SnappyWriteSize {
 			return
 		}
 		// The zeros behind a cut block complete its last literal.
 		block, into := make([]byte, s2.MaxEncodedLen(expanded)+expanded/6), make([]byte, expanded)
-		_, _ = m.file.ReadAt(block[:min(size, int64(len(block)))], offset+snappyPrefixSize)
+		_, _ = m.file.ReadAt(block[:min(size, int64(len(block)))], offset+frame.SnappyPrefixSize)
 		_, _ = s2.Decode(into, block) // It fills into up to the fault, and the records' checksums judge that.
 		_, _ = m.Write(into)
-		if offset += snappyPrefixSize + size; !startsSnappyBlock(m.file.peek(offset)) {
+		if offset += frame.SnappyPrefixSize + size; !frame.StartsSnappyBlock(m.file.peek(offset)) {
 			return
 		}
 	}

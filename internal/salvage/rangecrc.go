@@ -1,8 +1,10 @@
-package record
+package salvage
 
 import (
 	"hash/crc32"
 	"sync"
+
+	"github.com/tfshard/tfshard/internal/frame"
 )
 
 // rangeCRC gives the CRC of any range of a growing buffer in near constant time.
@@ -19,7 +21,7 @@ func (r *rangeCRC) reset() { r.prefixes = r.prefixes[:0] }
 
 func (r *rangeCRC) of(buffer []byte, from, to int) uint32 {
 	if to-from <= 16*prefixStep {
-		return crc32.Checksum(buffer[from:to], castagnoli)
+		return crc32.Checksum(buffer[from:to], frame.Castagnoli)
 	}
 	before, powers := r.prefix(buffer, from), bytePowers()
 	for bit, length := 0, to-from; length > 0; bit, length = bit+1, length>>1 {
@@ -36,9 +38,9 @@ func (r *rangeCRC) prefix(buffer []byte, length int) uint32 {
 	}
 	whole := length / prefixStep
 	for last := len(r.prefixes) - 1; last < whole; last++ {
-		r.prefixes = append(r.prefixes, crc32.Update(r.prefixes[last], castagnoli, buffer[last*prefixStep:][:prefixStep]))
+		r.prefixes = append(r.prefixes, crc32.Update(r.prefixes[last], frame.Castagnoli, buffer[last*prefixStep:][:prefixStep]))
 	}
-	return crc32.Update(r.prefixes[whole], castagnoli, buffer[whole*prefixStep:length])
+	return crc32.Update(r.prefixes[whole], frame.Castagnoli, buffer[whole*prefixStep:length])
 }
 
 // bytePowers holds x^(8·2^i) at i.

@@ -1,4 +1,4 @@
-package record
+package frame
 
 import (
 	"bytes"
@@ -14,59 +14,62 @@ import (
 // TensorFlow's Snappy is not the framed format. It is a series of raw blocks,
 // each behind its compressed size as a big-endian uint32.
 const (
-	snappyPrefixSize = 4
+	SnappyPrefixSize = 4
 	// TensorFlow cannot read a block that expands beyond 256 KiB.
-	snappyWriteSize = 128 << 10
+	SnappyWriteSize = 128 << 10
 	// A three-byte copy gives at most 64 bytes.
-	maxSnappyRatio = 22
+	MaxSnappyRatio = 22
 )
 
 // plausibleSnappy reports whether a block of one size can expand to the other.
 // Encoders add at most a sixth.
 func plausibleSnappy(compressed, expanded uint64) bool {
-	return expanded <= maxSnappyRatio*compressed && compressed <= 32+expanded+expanded/6
+	return expanded <= MaxSnappyRatio*compressed && compressed <= 32+expanded+expanded/6
 }
 
-// startsSnappyBlock looks for two sizes that fit each other, then a literal.
-func startsSnappyBlock(head []byte) bool {
-	expanded, n := binary.Uvarint(head[snappyPrefixSize : snappyPrefixSize+binary.MaxVarintLen32])
-	return n > 0 && expanded > 0 && head[snappyPrefixSize+n]&3 == 0 &&
+// StartsSnappyBlock looks for two sizes that fit each other, then a literal.
+func StartsSnappyBlock(head []byte) bool {
+	expanded, n := binary.Uvarint(head[SnappyPrefixSize : SnappyPrefixSize+binary.MaxVarintLen32])
+	return n > 0 && expanded > 0 && head[SnappyPrefixSize+n]&3 == 0 &&
 		plausibleSnappy(uint64(binary.BigEndian.Uint32(head)), expanded)
 }
 
-type snappyReader struct {
+// SnappyReader expands a series of blocks.
+type SnappyReader struct {
 	source     io.LimitedReader
 	maxBlock   int64
 	compressed bytes.Buffer
 	block      []byte
-	unread     []byte
+	Unread     []byte
 }
 
-func (s *snappyReader) reset(source io.Reader, maxRecordSize int64) {
-	s.source.R, s.unread = source, nil
+// Reset turns to another stream.
+func (s *SnappyReader) Reset(source io.Reader, maxRecordSize int64) {
+	s.source.R, s.Unread = source, nil
 	s.maxBlock = maxRecordSize + min(1<<20, 1<<63-1-maxRecordSize) // A block may hold a record and its neighbours.
 }
 
-func (s *snappyReader) Read(p []byte) (int, error) {
-	for len(s.unread) == 0 {
-		if err := s.nextBlock(); err != nil {
+func (s *SnappyReader) Read(p []byte) (int, error) {
+	for len(s.Unread) == 0 {
+		if err := s.NextBlock(); err != nil {
 			return 0, err
 		}
 	}
-	n := copy(p, s.unread)
-	s.unread = s.unread[n:]
+	n := copy(p, s.Unread)
+	s.Unread = s.Unread[n:]
 	return n, nil
 }
 
-func (s *snappyReader) nextBlock() error {
+// NextBlock expands the next block into Unread.
+func (s *SnappyReader) NextBlock() error {
 	s.compressed.Reset()
-	if err := s.take(snappyPrefixSize); err != nil {
+	if err := s.take(SnappyPrefixSize); err != nil {
 		if s.compressed.Len() == 0 && errors.Is(err, io.ErrUnexpectedEOF) {
 			return io.EOF
 		}
 		return err
 	}
-	size := int64(binary.BigEndian.Uint32(s.compressed.Next(snappyPrefixSize)))
+	size := int64(binary.BigEndian.Uint32(s.compressed.Next(SnappyPrefixSize)))
 	if err := s.take(min(size, binary.MaxVarintLen32)); err != nil {
 		return err
 	}
@@ -81,12 +84,12 @@ func (s *snappyReader) nextBlock() error {
 		return err
 	}
 	s.block = slices.Grow(s.block[:0], expanded)
-	s.unread, err = s2.Decode(s.block[:expanded], s.compressed.Bytes())
+	s.Unread, err = s2.Decode(s.block[:expanded], s.compressed.Bytes())
 	return err
 }
 
 // take appends n bytes to s.compressed, which grows only as they arrive.
-func (s *snappyReader) take(n int64) error {
+func (s *SnappyReader) take(n int64) error {
 	s.source.N = n
 	if _, err := s.compressed.ReadFrom(&s.source); err != nil || s.source.N == 0 {
 		return err
@@ -94,20 +97,20 @@ func (s *snappyReader) take(n int64) error {
 	return io.ErrUnexpectedEOF
 }
 
-// snappyWriter turns each Write into whole blocks.
-type snappyWriter struct {
-	out   io.Writer
+// SnappyWriter turns each Write into whole blocks.
+type SnappyWriter struct {
+	Out   io.Writer
 	block []byte
 }
 
-func (s *snappyWriter) Write(p []byte) (int, error) {
+func (s *SnappyWriter) Write(p []byte) (int, error) {
 	if s.block == nil {
-		s.block = make([]byte, snappyPrefixSize+s2.MaxEncodedLen(snappyWriteSize))
+		s.block = make([]byte, SnappyPrefixSize+s2.MaxEncodedLen(SnappyWriteSize))
 	}
-	for piece := range slices.Chunk(p, snappyWriteSize) {
-		size := len(s2.EncodeSnappy(s.block[snappyPrefixSize:], piece))
+	for piece := range slices.Chunk(p, SnappyWriteSize) {
+		size := len(s2.EncodeSnappy(s.block[SnappyPrefixSize:], piece))
 		binary.BigEndian.PutUint32(s.block, uint32(size))
-		if _, err := s.out.Write(s.block[:snappyPrefixSize+size]); err != nil {
+		if _, err := s.Out.Write(s.block[:SnappyPrefixSize+size]); err != nil {
 			return 0, err
 		}
 	}

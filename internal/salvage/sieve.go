@@ -1,8 +1,10 @@
-package record
+package salvage
 
 import (
 	"encoding/binary"
 	"hash/crc32"
+
+	"github.com/tfshard/tfshard/internal/frame"
 )
 
 // sieve is written an uncompressed stream with any damage, and keeps its sound records.
@@ -39,7 +41,7 @@ func (s *sieve) finish() error {
 		return err
 	}
 	if rest := len(s.buffer) - s.start; rest > 0 {
-		s.reject(ErrTruncated, rest)
+		s.reject(frame.ErrTruncated, rest)
 	}
 	s.endLoss()
 	return nil
@@ -49,22 +51,22 @@ func (s *sieve) finish() error {
 func (s *sieve) sift(atEnd bool) (err error) {
 	for err == nil {
 		if s.searching {
-			passed, _ := findHeader(s.buffer[s.start:])
+			passed, _ := frame.FindHeader(s.buffer[s.start:])
 			s.start += passed
 		}
 		data := s.buffer[s.start:]
-		if len(data) < headerSize {
+		if len(data) < frame.HeaderSize {
 			break
 		}
 		switch size := binary.LittleEndian.Uint64(data); {
-		case !soundHeader(data):
-			s.search(ErrLengthChecksum)
+		case !frame.SoundHeader(data):
+			s.search(frame.ErrLengthChecksum)
 		case size > uint64(s.maxSize):
-			s.search(tooLarge(size, s.maxSize))
-		case !atEnd && len(data) < int(size)+Overhead+headerSize:
+			s.search(frame.TooLarge(size, s.maxSize))
+		case !atEnd && len(data) < int(size)+frame.Overhead+frame.HeaderSize:
 			return nil
-		case len(data) < int(size)+Overhead:
-			s.search(ErrTruncated)
+		case len(data) < int(size)+frame.Overhead:
+			s.search(frame.ErrTruncated)
 		default:
 			err = s.judge(int(size))
 		}
@@ -74,25 +76,25 @@ func (s *sieve) sift(atEnd bool) (err error) {
 
 // judge takes a record whose header is sound, and whose bytes are all there.
 func (s *sieve) judge(size int) error {
-	from, to := s.start+headerSize, s.start+headerSize+size
+	from, to := s.start+frame.HeaderSize, s.start+frame.HeaderSize+size
 	var crc uint32
 	if s.offset() < s.failedEnd {
 		crc = s.ranges.of(s.buffer, from, to)
 	} else {
-		crc = crc32.Checksum(s.buffer[from:to], castagnoli)
+		crc = crc32.Checksum(s.buffer[from:to], frame.Castagnoli)
 	}
 	switch {
-	case mask(crc) == binary.LittleEndian.Uint32(s.buffer[to:]):
+	case frame.Mask(crc) == binary.LittleEndian.Uint32(s.buffer[to:]):
 		s.endLoss()
-		s.start, s.searching = to+footerSize, false
+		s.start, s.searching = to+frame.FooterSize, false
 		return s.keep(s.buffer[from:to:to])
-	case !s.searching && s.offset() >= s.failedEnd && framingHolds(s.buffer[s.start+1:to+footerSize], s.buffer[to+footerSize:]):
+	case !s.searching && s.offset() >= s.failedEnd && framingHolds(s.buffer[s.start+1:to+frame.FooterSize], s.buffer[to+frame.FooterSize:]):
 		// What looks like records in there is only payload.
-		s.reject(ErrPayloadChecksum, size+Overhead)
+		s.reject(frame.ErrPayloadChecksum, size+frame.Overhead)
 	default:
 		// Bytes may be missing, and the next record may start inside this one.
 		s.failedEnd = max(s.failedEnd, s.base+int64(to))
-		s.search(ErrPayloadChecksum)
+		s.search(frame.ErrPayloadChecksum)
 	}
 	return nil
 }
@@ -100,12 +102,12 @@ func (s *sieve) judge(size int) error {
 // framingHolds reports whether a record truly ends where its header says. If just
 // the right number of bytes is missing, that end is a later record's.
 func framingHolds(body, next []byte) bool {
-	if len(next) > 0 && (len(next) < headerSize || !soundHeader(next)) {
+	if len(next) > 0 && (len(next) < frame.HeaderSize || !frame.SoundHeader(next)) {
 		return false
 	}
 	for ; ; body = body[1:] {
-		passed, found := findHeader(body)
-		if body = body[passed:]; !found || binary.LittleEndian.Uint64(body)+Overhead == uint64(len(body)) {
+		passed, found := frame.FindHeader(body)
+		if body = body[passed:]; !found || binary.LittleEndian.Uint64(body)+frame.Overhead == uint64(len(body)) {
 			return !found
 		}
 	}

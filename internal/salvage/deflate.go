@@ -1,4 +1,4 @@
-package record
+package salvage
 
 import (
 	"encoding/binary"
@@ -6,6 +6,9 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/record"
 )
 
 // A deflate stream is a series of blocks, each of which starts at any bit and may
@@ -17,14 +20,14 @@ var blankHistory [32 << 10]byte
 // rescueDeflate inflates what it can of a stretch that holds no sound gzip member or zlib stream.
 func (m *mender) rescueDeflate(start, end int64) {
 	wrapperSize, trailerSize := int64(10), int64(8)
-	if m.compression == Zlib {
+	if m.compression == record.Zlib {
 		wrapperSize, trailerSize = 2, 4
 	}
 	loss := Loss{Start: start, Compressed: true, Err: m.damage(nil)}
 	for offset := start; offset < end && m.err() == nil; offset++ {
 		var written int64
 		var err error
-		atUnit := m.startsUnit(offset) && (offset == start || m.compression == Gzip) // Zlib's mark is too weak to search for.
+		atUnit := m.startsUnit(offset) && (offset == start || m.compression == record.Gzip) // Zlib's mark is too weak to search for.
 		if atUnit {
 			written, err = m.expandUnit(offset, end, m)
 		} else {
@@ -103,7 +106,7 @@ func (m *mender) inflate(offset int64, bit int, end int64) (int64, error) {
 		_, err = io.ReadFull(m.flate, m.buffer[:filler])
 	}
 	if err != nil {
-		return 0, errors.Join(ErrCompression, err)
+		return 0, errors.Join(frame.ErrCompression, err)
 	}
 	return m.pour(m, m.flate)
 }
