@@ -18,10 +18,10 @@ func Example() {
 
 	_, err := record.NewReader(&file, record.ReaderOptions{}).Next()
 	if fault, ok := errors.AsType[*problem.Error](err); ok {
-		fmt.Println(fault.Record, fault.Offset, errors.Is(err, record.ErrTruncated))
+		fmt.Println(fault.Record, fault.Offset, problem.KindOf(err))
 	}
 	fmt.Println(problem.InFile("train.tfrecord", err))
 	// Output:
-	// 0 0 true
+	// 0 0 data
 	// train.tfrecord: record 0 at byte 0: the file is cut short
 }

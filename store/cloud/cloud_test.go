@@ -24,6 +24,7 @@ import (
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
@@ -245,7 +246,7 @@ func TestPublishingKeepsItsPromise(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
 		ctx, outcomes := t.Context(), map[string]int{}
 		publish := func(files store.Store, folder, word string) error {
-			return fixture.Publish(ctx, folder, shard.DraftOptions{Store: files, Overwrite: true}, shard.Manifest{}, record.None, [][]byte{[]byte(word)})
+			return fixture.Publish(ctx, folder, publishing.Options{Store: files, Overwrite: true}, shard.Manifest{}, record.None, [][]byte{[]byte(word)})
 		}
 		judge := func(folder string) string {
 			if _, err := check.Verify(ctx, []string{folder}, check.Options{}); errors.Is(err, shard.ErrPending) {

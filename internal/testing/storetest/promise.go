@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
@@ -91,7 +92,7 @@ func (p Publisher) recovers(t *testing.T, disk *Memory, succeeded bool, story st
 	require.True(t, outcome == "new" || !succeeded, "%s: success was reported, and the set is %s", story, outcome)
 	if outcome == "pending" { // Any writer can finish it.
 		finished := disk.Clone()
-		draft, err := shard.Begin(t.Context(), p.Folder, shard.DraftOptions{Store: finished})
+		draft, err := publishing.Begin(t.Context(), p.Folder, publishing.Options{Store: finished})
 		require.NoError(t, err, story)
 		draft.Close()
 		require.Equal(t, p.after, finished.Files("."), "%s, then another writer", story)

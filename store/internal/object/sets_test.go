@@ -15,6 +15,7 @@ import (
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
@@ -28,7 +29,7 @@ func publish(t *testing.T, files store.Store, words ...string) error {
 	for _, word := range words {
 		shards = append(shards, [][]byte{[]byte(word)})
 	}
-	return fixture.Publish(t.Context(), "s3://b/set", shard.DraftOptions{Store: files, Overwrite: true}, shard.Manifest{}, record.None, shards...)
+	return fixture.Publish(t.Context(), "s3://b/set", publishing.Options{Store: files, Overwrite: true}, shard.Manifest{}, record.None, shards...)
 }
 
 func visible(b *bucket) map[string][]byte {
