@@ -50,7 +50,9 @@ func (t flagTable) add(flags []cli.Flag) {
 
 // commandFor has the command for each library function that a message recommends.
 var commandFor = map[string]string{
-	"shard.Adopt": "`tfshard index --overwrite`",
+	"inspect.Index":                  "`tfshard index`",
+	"inspect.IndexOptions.Overwrite": "`tfshard index --overwrite`",
+	"reshard.Run":                    "`tfshard reshard`",
 }
 
 // translate turns Options.Shuffle=buffer into --shuffle buffer. A name with no flag or command stays.
