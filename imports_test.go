@@ -17,29 +17,29 @@ import (
 const (
 	module = "github.com/tfshard/tfshard/"
 	// basics are the packages that a data set is made and read with.
-	basics = "record proto store label transform schema source shard"
+	basics = "record proto store label sample transform schema source shard"
 )
 
 // mayImport gives, for each top folder, the others that it may import besides problem and internal.
 var mayImport = map[string]string{
-	"problem": "", "record": "", "proto": "", "store": "", "transform": "",
-	"internal": "store",
-	"schema":   "proto",
+	"problem": "", "record": "", "proto": "", "store": "",
+	"sample": "proto label", "transform": "sample",
+	"internal": "store record shard proto sample schema label",
+	"schema":   "proto sample",
 	"label":    "store",
 	"cluster":  "store",
-	"source":   "proto store label schema",
-	"shard":    "record store",
+	"source":   "proto store label sample schema",
+	"shard":    "record store proto sample schema",
 	"encode":   basics + " cluster",
 	"decode":   basics,
 	"check":    basics + " cluster",
-	"inspect":  basics + " decode",
+	"inspect":  basics + " encode decode",
 	"cli":      basics + " cluster encode decode check inspect",
 	"examples": basics + " encode decode check inspect",
 }
 
 // onlyFrom keeps heavy imports out of programs that do not ask for them.
 var onlyFrom = map[string]string{
-	"gocloud.dev/":         "store/cloud",
 	"github.com/aws/":      "store/cloud",
 	"cloud.google.com/":    "store/cloud",
 	"github.com/urfave/":   "cli",

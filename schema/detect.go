@@ -26,6 +26,9 @@ type Options struct {
 	Raw Raw
 	// ClassOffset is added to every class id, those of boxes included.
 	ClassOffset int64
+	// BoxFrame is "stored" or "upright": whether another writer's boxes were drawn
+	// before or after an image's EXIF rotation. By default the recorded size must tell.
+	BoxFrame string
 }
 
 // Detect returns the Schema of an Example.

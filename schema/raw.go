@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Raw describes an image that is stored as an array of pixels: bytes, integers from
@@ -134,3 +136,36 @@ func interleave(planes []byte, channels int, memory *scratch) []byte {
 	memory.interleaved = pixels
 	return pixels
 }
+
+// load gives an image its pixels, in memory that it keeps from one record to the next.
+func (r Raw) load(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
+	image := value.(*sample.Image)
+	image.Files, image.Pixels = image.Files[:0], slices.Grow(image.Pixels[:0], 1)[:1]
+	memory := rawMemory.Get().(*scratch)
+	defer rawMemory.Put(memory)
+	width, height, err := r.size(example, memory)
+	if err != nil {
+		return err
+	}
+	levels, err := readLevels(example.Get(f.Name), memory)
+	if err != nil {
+		return fmt.Errorf("feature %q %w", f.Name, err)
+	}
+	count := int64(len(levels))
+	if width < 1 || height < 1 || width > count || height > count || count%(width*height) != 0 || count/(width*height) > 4 {
+		return fmt.Errorf("feature %q has %d values, which are not 1 to 4 channels of %dx%d pixels", f.Name, count, width, height)
+	}
+	pixels := &image.Pixels[0]
+	if pixels.Reset(int(width), int(height), int(count/(width*height))); !r.Planar {
+		copy(pixels.Uint8, levels)
+		return nil
+	}
+	for channel := range pixels.Channels {
+		for i, level := range levels[channel*pixels.Width*pixels.Height:][:pixels.Width*pixels.Height] {
+			pixels.Uint8[i*pixels.Channels+channel] = level
+		}
+	}
+	return nil
+}
+
+var rawMemory = sync.Pool{New: func() any { return new(scratch) }}

@@ -1,0 +1,86 @@
+package sample
+
+import (
+	"fmt"
+	"image"
+
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/label"
+)
+
+// Checker applies the one check that packing, verifying and loading share. The
+// zero value is ready. It keeps memory between samples, so each goroutine needs its own.
+type Checker struct {
+	// MaxPixels bounds an image. Zero means 2^28.
+	MaxPixels int
+	// SkipPixels is for callers that decode the files anyway, and so find their damage.
+	SkipPixels bool
+
+	image    *Image // Of the sample that is being checked.
+	decoder  codec.Decoder
+	charsets map[*string]*label.Charset // By the address of a field's first character.
+}
+
+// Check returns the first fault of a sample. It also cuts boxes that overshoot
+// the image by rounding, and gives each text its ids.
+func (c *Checker) Check(spec Spec, s *Sample) error {
+	if err := matches(spec, s.Values); err != nil {
+		return err
+	}
+	c.image = First[*Image](s)
+	for i, value := range s.Values {
+		if err := value.Check(&spec[i], c); err != nil {
+			return inField(&spec[i], err)
+		}
+	}
+	return nil
+}
+
+func matches(spec Spec, values []Value) error {
+	if len(values) != len(spec) {
+		return fmt.Errorf("it has %s for %s", human.Count(len(values), "value"), human.Count(len(spec), "field"))
+	}
+	for i, value := range values {
+		if value == nil {
+			return fmt.Errorf("field %q has no value", spec[i].Name)
+		} else if value.Kind() != spec[i].Kind {
+			return fmt.Errorf("field %q is of the kind %s, and was given %s", spec[i].Name, spec[i].Kind, value.Kind())
+		}
+	}
+	return nil
+}
+
+// inField names the field of a fault, except for the fields that every message is taken to be about.
+func inField(f *Field, err error) error {
+	if f.Name == "image" || f.Name == Label || f.Name == usualObjects {
+		return err
+	}
+	return fmt.Errorf("field %q: %w", f.Name, err)
+}
+
+// ImageSize returns the upright size of the image that the sample's annotations lie on.
+func (c *Checker) ImageSize() (image.Point, error) { return c.image.Size() }
+
+func (c *Checker) checkFile(file []byte) error {
+	if c.SkipPixels {
+		return nil
+	}
+	c.decoder.MaxPixels = c.MaxPixels
+	return c.decoder.Check(file)
+}
+
+// encoder returns what numbers a field's text, or nil.
+func (c *Checker) encoder(f *Field) (label.Encoder, error) {
+	if f.Encoder != nil || len(f.Charset) == 0 {
+		return f.Encoder, nil
+	}
+	if c.charsets[&f.Charset[0]] == nil {
+		charset, err := label.NewCharsetOf(f.Charset, label.Options{})
+		if err != nil {
+			return nil, fmt.Errorf("the data set's charset: %w", err)
+		}
+		c.charsets = map[*string]*label.Charset{&f.Charset[0]: charset}
+	}
+	return c.charsets[&f.Charset[0]], nil
+}

@@ -1,0 +1,154 @@
+package sample
+
+import (
+	"image"
+	"net/url"
+	"slices"
+	"unsafe"
+)
+
+// Number is the type of an array's elements.
+type Number interface {
+	bool | uint8 | uint16 | int32 | int64 | float32
+}
+
+// Heading says which array of a batch a value adds to.
+type Heading struct {
+	Name string
+	// Ragged says that a sample has a list of rows, not just one.
+	Ragged bool
+	// Offsets names an array that gets the Starts of a ragged one.
+	Offsets string
+	// Fill pads rows that are smaller than the largest of their batch.
+	Fill float32
+}
+
+// Collator gathers the arrays of a run of samples on one goroutine. [Join] makes a batch of several runs.
+type Collator struct {
+	// Size is that of the sample's finished image. Set it before each Add.
+	Size image.Point
+
+	spec     Spec
+	samples  int
+	columns  []column
+	headings map[string]Heading // By field name.
+	shape    [2]int
+}
+
+// column is one array in the making. Each sample adds a block of rows to it.
+type column struct {
+	Heading
+	element string // NumPy's name for the type, or "bytes".
+	fill    []byte // One element.
+	row     []int  // The shape of a row of the zero value, which is the least that a batch has.
+	shapes  []int  // Of each block: its number of rows, and then the shape of a row.
+	data    []byte
+	lengths []int // Of each byte string.
+}
+
+// Reset empties the collator, for samples of the given spec. It keeps its memory while the spec is the same slice.
+func (c *Collator) Reset(spec Spec) {
+	if len(spec) != len(c.spec) || unsafe.SliceData(spec) != unsafe.SliceData(c.spec) {
+		*c = Collator{spec: spec, headings: map[string]Heading{}}
+		var zero Sample
+		spec.Fit(&zero)
+		_ = c.Add(&zero) // Declares the arrays, so that an empty batch has them too.
+	}
+	c.truncate(0)
+}
+
+// Add collates a checked sample. After an error, nothing of it has been added.
+func (c *Collator) Add(s *Sample) error {
+	for i, value := range s.Values {
+		if err := value.Collate(&c.spec[i], c); err != nil {
+			c.truncate(c.samples)
+			return inField(&c.spec[i], err)
+		}
+	}
+	c.samples++
+	return nil
+}
+
+func (c *Collator) truncate(samples int) {
+	c.samples = samples
+	for i := range c.columns {
+		col := &c.columns[i]
+		col.shapes = col.shapes[:min(samples*(1+len(col.row)), len(col.shapes))]
+		elements, size := 0, 0
+		for shape := range slices.Chunk(col.shapes, 1+len(col.row)) {
+			elements += product(shape)
+		}
+		if size = elements * len(col.fill); col.element == bytesElement {
+			col.lengths = col.lengths[:elements]
+			for _, length := range col.lengths {
+				size += length
+			}
+		}
+		col.data = col.data[:size]
+	}
+}
+
+// Rows adds a sample's block to an array, and returns it for the caller to fill.
+// The shape is the number of rows, and then the shape of one row.
+func Rows[T Number](c *Collator, heading Heading, shape ...int) []T {
+	col := c.find(heading.Name)
+	if col == nil {
+		name, fill := describe[T](heading.Fill)
+		col = c.declare(heading, name, fill, shape)
+	}
+	start, size := len(col.data), product(shape)*len(col.fill)
+	col.shapes, col.data = append(col.shapes, shape...), slices.Grow(col.data, size)[:start+size]
+	return cast[T](col.data[start:])
+}
+
+const bytesElement = "bytes"
+
+// Strings is Rows for byte strings, which it copies.
+func (c *Collator) Strings(heading Heading, values [][]byte, shape ...int) {
+	col := c.find(heading.Name)
+	if col == nil {
+		col = c.declare(heading, bytesElement, nil, shape)
+	}
+	col.shapes = append(col.shapes, shape...)
+	for _, value := range values {
+		col.data, col.lengths = append(col.data, value...), append(col.lengths, len(value))
+	}
+}
+
+func (c *Collator) find(name string) *column {
+	for i := range c.columns {
+		if c.columns[i].Name == name {
+			return &c.columns[i]
+		}
+	}
+	return nil
+}
+
+func (c *Collator) declare(heading Heading, element string, fill []byte, shape []int) *column {
+	c.columns = append(c.columns, column{Heading: heading, element: element, fill: fill, row: slices.Clone(shape[1:])})
+	return &c.columns[len(c.columns)-1]
+}
+
+// reserved are the names of a batch's own arrays.
+var reserved = []string{
+	"keys", "images", "seq_lens", "depths", "classes", "soft_labels", "texts", "indices", "values", "dense_shape", "targets", "target_lengths",
+	"masks", "instance_masks", "keypoints", "boxes", "box_classes", "box_slices", "box_offsets", "box_ignored",
+}
+
+// ArrayName returns the name of the field's array: its own, made safe as a file
+// name and set apart from the arrays that a batch has anyway.
+func (f *Field) ArrayName() string {
+	name := url.PathEscape(f.Name)
+	if slices.Contains(reserved, name) {
+		return "feature;" + name
+	}
+	return name
+}
+
+func product(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
+}

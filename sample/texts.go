@@ -1,0 +1,41 @@
+package sample
+
+import (
+	"unicode/utf8"
+
+	"github.com/tfshard/tfshard/proto"
+)
+
+// Texts is a list of texts, in UTF-8.
+type Texts struct{ Values [][]byte }
+
+// Kind returns "texts".
+func (*Texts) Kind() string { return "texts" }
+
+// Check looks at the encoding of each text, and at their number.
+func (v *Texts) Check(f *Field, _ *Checker) error {
+	for _, text := range v.Values {
+		if !utf8.Valid(text) {
+			return errNotUTF8
+		}
+	}
+	return f.checkCount(len(v.Values))
+}
+
+// Store writes one feature.
+func (v *Texts) Store(f *Field, example *proto.Builder) error { return v.List().store(f, example) }
+
+// Load takes a missing feature for an empty list.
+func (v *Texts) Load(f *Field, example *proto.View) error {
+	value, err := f.feature(example, proto.Bytes)
+	v.Values = value.AppendBytes(v.Values[:0])
+	return err
+}
+
+// Collate adds to the array of the field's name.
+func (v *Texts) Collate(f *Field, c *Collator) error { return collateStrings(c, f, v.Values) }
+
+// List implements [Flat].
+func (v *Texts) List() List { return List{Kind: proto.Bytes, Bytes: v.Values} }
+
+func (v *Texts) prune(boxes []Box) { v.Values = keptRows(v.Values, boxes) }

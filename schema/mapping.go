@@ -1,0 +1,200 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
+)
+
+// The fields that conventions have their own features for, beside the label.
+const (
+	imageField = "image"
+	boxesField = "boxes"
+	maskField  = "segmentation"
+)
+
+// Mapping turns Examples into samples of one spec, and back. It does not change,
+// and is safe for concurrent use.
+type Mapping struct {
+	Spec sample.Spec
+
+	convention  Convention
+	key         string
+	bindings    []binding // One for each field.
+	classOffset int64
+	unlabelled  string // The feature in which the first record had no label.
+	noImage     error
+}
+
+// binding says where one field is stored.
+type binding struct {
+	stored sample.Field // The field under the name of its feature.
+	// features are those that load reads.
+	features []string
+	// load and store, if set, replace those of the field's kind.
+	load  func(f *sample.Field, example *proto.View, value sample.Value, image *sample.Image) error
+	store func(f *sample.Field, example *proto.Builder, value sample.Value, s *sample.Sample) error
+}
+
+func (b *binding) read(example *proto.View, value sample.Value, image *sample.Image) error {
+	if b.load != nil {
+		return b.load(&b.stored, example, value, image)
+	}
+	return value.Load(&b.stored, example)
+}
+
+// For returns the mapping that writes samples under the convention, and reads them back.
+func (c Convention) For(spec sample.Spec) (*Mapping, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	switch {
+	case c != Own && c != ImageNet && c != TFDS:
+		return nil, problem.Optionf("the schema %s can only be read", c)
+	case c != Own && spec.Index(imageField) < 0:
+		return nil, problem.Optionf("the schema %s is for images, and the samples have no field %q", c, imageField)
+	case c == ImageNet && KindOfLabel(spec) != Class:
+		return nil, problem.Optionf("the schema imagenet needs classes: add {source.Options.LabelKind=class}")
+	}
+	return c.bind(spec, c.names(), storedFrame), nil
+}
+
+func (c Convention) bind(spec sample.Spec, names names, frame frame) *Mapping {
+	m := &Mapping{Spec: spec, convention: c, key: names.key}
+	for _, f := range spec {
+		b := binding{stored: f}
+		switch {
+		case f.Name == imageField:
+			b.stored.Name = names.image
+		case f.Name == sample.Label && f.Kind == "class" && names.className != "":
+			b.stored.Name, b.load = names.label, names.loadNamedClass
+		case f.Name == sample.Label:
+			b.stored.Name = names.label
+		case f.Name == boxesField && f.Kind == "objects" && names.corners != nil:
+			boxes := cornerBoxes{names, frame}
+			b.features, b.load, b.store = boxes.features(), boxes.load, boxes.store
+		}
+		m.bindings = append(m.bindings, b)
+	}
+	if !slices.ContainsFunc(spec, isImage) {
+		m.noImage = problem.Errorf("%w: read the other features with {decode.Options.Features}", ErrNoImage)
+	}
+	return m
+}
+
+func isImage(f sample.Field) bool { return f.Kind == "image" }
+
+// NeedImage returns an error that wraps ErrNoImage if the samples have no image.
+func (m *Mapping) NeedImage() error { return m.noImage }
+
+// Convention returns the family of the feature names.
+func (m *Mapping) Convention() Convention { return m.convention }
+
+// KeyFeature names the feature that holds a sample's key.
+func (m *Mapping) KeyFeature() string { return m.key }
+
+// Features names the features that the field at a position is read from, the main one first.
+func (m *Mapping) Features(field int) []string {
+	b := &m.bindings[field]
+	features := slices.Clone(b.features)
+	if features == nil {
+		features = []string{b.stored.Name}
+	}
+	if b.stored.Kind == "objects" {
+		features = append(features, b.stored.Part("classes"), b.stored.Part("slices"))
+	}
+	for _, column := range b.stored.Columns {
+		features = append(features, column.Name)
+	}
+	return features
+}
+
+// Select returns a mapping of only some fields, which reads faster. It has its own copy of the spec, which keep may adjust.
+func (m *Mapping) Select(keep func(*sample.Field) bool) *Mapping {
+	some := *m
+	some.Spec, some.bindings = nil, nil
+	for i, f := range m.Spec.Clone() {
+		if keep(&f) {
+			some.Spec, some.bindings = append(some.Spec, f), append(some.bindings, m.bindings[i])
+		}
+	}
+	return &some
+}
+
+// Read fills a sample from an Example, and reuses its memory. It sets the key
+// even on an error, and leaves the values to a [sample.Checker].
+func (m *Mapping) Read(example *proto.View, s *sample.Sample) error {
+	s.Key, _ = example.Get(m.key).Bytes()
+	m.Spec.Fit(s)
+	image := sample.First[*sample.Image](s)
+	for i, value := range s.Values {
+		if err := m.bindings[i].read(example, value, image); err != nil {
+			return err
+		}
+	}
+	if m.unlabelled != "" && example.Get(m.unlabelled).Kind() != proto.Missing {
+		return fmt.Errorf("it has a label in feature %q, and the first sample has none", m.unlabelled)
+	}
+	if m.classOffset != 0 {
+		return m.shiftClasses(s)
+	}
+	return nil
+}
+
+// Write sets the features of a checked sample. The Example borrows from it.
+func (m *Mapping) Write(example *proto.Builder, s *sample.Sample) error {
+	if m.convention != Own {
+		if err := m.convention.canHold(sample.First[*sample.Image](s)); err != nil {
+			return err
+		}
+	}
+	return m.write(example, s)
+}
+
+func (m *Mapping) write(example *proto.Builder, s *sample.Sample) (err error) {
+	if example.Bytes(m.key, s.Key); m.convention == ImageNet {
+		m.writeImageNet(example, s)
+	}
+	for i := 0; i < len(s.Values) && err == nil; i++ {
+		if b := &m.bindings[i]; b.store != nil {
+			err = b.store(&b.stored, example, s.Values[i], s)
+		} else {
+			err = s.Values[i].Store(&b.stored, example)
+		}
+	}
+	return err
+}
+
+// canHold returns an error if the programs that read the convention could not decode the image.
+func (c Convention) canHold(image *sample.Image) error {
+	if image.Slices() != 1 {
+		return errors.New("it is a volume, which only the schema tfshard can hold")
+	}
+	if format := headerOf(image).Format; format != codec.JPEG && format != codec.PNG {
+		return problem.Errorf("its format is %s, and the schema %s holds JPEG and PNG: convert it with {Options.Transform=rgb}", format, c)
+	}
+	return nil
+}
+
+// headerOf describes an image as it is stored. A bad file is left for the check to report.
+func headerOf(image *sample.Image) codec.Header {
+	if image == nil || len(image.Files) == 0 {
+		size, _ := image.Size()
+		return codec.Header{Format: codec.PNG, Width: size.X, Height: size.Y, Orientation: 1}
+	}
+	header, _ := codec.ReadHeader(image.Files[0])
+	return header
+}
+
+// KindOfLabel says what the spec's label is.
+func KindOfLabel(spec sample.Spec) LabelKind {
+	if i := spec.Index(sample.Label); i >= 0 {
+		return map[string]LabelKind{"text": Text, "class": Class}[spec[i].Kind]
+	}
+	return NoLabel
+}
