@@ -7,7 +7,7 @@ import (
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -87,11 +87,7 @@ func (o *Options) grows() bool { return o.Append || o.Name != "" }
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
 	switch {
-	case o.Shards != 0 && o.ShardSize != 0:
-		return problem.Optionf("give the number of shards or their size, not both")
-	case o.Shards < 0 || o.Shards > setfile.MaxShards:
-		return problem.Optionf("the number of shards is %d, and must be from 1 to %d", o.Shards, setfile.MaxShards)
-	case o.ShardSize < 0 || o.MaxRecordSize < 0:
+	case o.MaxRecordSize < 0:
 		return problem.Optionf("a size cannot be negative")
 	case o.Quality < 0 || o.Quality > 100:
 		return problem.Optionf("the quality is %d, and must be from 1 to 100", o.Quality)
@@ -110,7 +106,7 @@ func (o *Options) complete() error {
 	case o.AllowNewLabels && !o.grows():
 		return problem.Optionf("{Options.AllowNewLabels} is for {Options.Append} and {Options.Name}")
 	}
-	if err := cmp.Or(splits.Check(cmp.Or(o.Name, splits.Default)), o.Shares.check()); err != nil {
+	if err := cmp.Or(publishing.CheckShape(o.Shards, o.ShardSize), splits.Check(cmp.Or(o.Name, splits.Default)), o.Shares.check()); err != nil {
 		return err
 	}
 	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, DefaultShardSize), cmp.Or(o.Quality, defaultQuality)

@@ -177,7 +177,12 @@ func (h *heldRecords) copyOf(payload []byte) []byte {
 }
 
 func (h *heldRecords) sort() {
-	slices.SortFunc(h.records, func(a, b heldRecord) int { return cmp.Or(cmp.Compare(a.key, b.key), a.arrival-b.arrival) })
+	slices.SortFunc(h.records, func(a, b heldRecord) int {
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
+		}
+		return a.arrival - b.arrival
+	})
 }
 
 func (h *heldRecords) reset() {

@@ -1,0 +1,46 @@
+// Package classes puts class names in the order of their ids, where nobody has given one.
+package classes
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MaxNumbered bounds the ids that classes get from their own names.
+const MaxNumbered = 1 << 20
+
+// Sort sorts names as text or, if all are whole numbers, as numbers.
+func Sort(names []string) {
+	slices.Sort(names)
+	if !slices.ContainsFunc(names, func(name string) bool { _, whole := Number(name); return !whole }) {
+		slices.SortStableFunc(names, func(a, b string) int {
+			x, _ := Number(a)
+			y, _ := Number(b)
+			return cmp.Compare(x, y)
+		})
+	}
+}
+
+// Number returns the whole number that a name spells. It also reads 3.0, which is how pandas writes a column with gaps.
+func Number(name string) (int64, bool) {
+	number, err := strconv.ParseInt(strings.TrimSuffix(name, ".0"), 10, 64)
+	return number, err == nil
+}
+
+// OwnIDs puts each sorted name at the id that it spells, and names the ids between by their numbers.
+// It returns the names as they are unless each spells an id of its own.
+func OwnIDs(names []string) (byID []string) {
+	for _, name := range names {
+		id, whole := Number(name)
+		if !whole || id < int64(len(byID)) || id >= MaxNumbered {
+			return names
+		}
+		for int64(len(byID)) < id {
+			byID = append(byID, strconv.Itoa(len(byID)))
+		}
+		byID = append(byID, name)
+	}
+	return byID
+}
