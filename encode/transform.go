@@ -28,7 +28,7 @@ func (e *encoder) transform(s *source.Loaded) error {
 		start, err := len(e.stored), e.pixels.Image(job)
 		if err == nil {
 			header, _ := codec.ReadHeader(s.Images[i])
-			e.stored, err = e.files.AppendLike(e.stored, &job.Image, header, e.Quality)
+			e.stored, err = e.files.AppendLike(e.stored, &job.Images[0], header, e.Quality)
 		}
 		if err != nil {
 			return s.InImage(i, err)

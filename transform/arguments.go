@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,36 +8,22 @@ import (
 	"strings"
 )
 
-// arguments are the parameters of one step, which its syntax takes one by one.
-// The first error sticks, and later calls give zero values.
-type arguments struct {
+// Arguments are the parameters of one step, which [Definition.New] takes one by one.
+// The first error is kept for [Parse] to report, as is a parameter that is not taken.
+type Arguments struct {
 	left []string
 	err  error
 }
 
-func splitArguments(text string) *arguments {
-	if text == "" {
-		return &arguments{}
-	}
-	return &arguments{left: strings.Split(text, ":")}
-}
-
-func (a *arguments) fail(format string, args ...any) {
+// Fail reports a parameter that cannot be used.
+func (a *Arguments) Fail(format string, args ...any) {
 	if a.err == nil {
 		a.err = fmt.Errorf(format, args...)
 	}
 }
 
-// finish returns the first error, or one for a parameter that was not taken.
-func (a *arguments) finish() error {
-	if len(a.left) > 0 {
-		a.fail("unexpected parameter %q", a.left[0])
-	}
-	return a.err
-}
-
 // take removes and returns the first parameter that matches.
-func (a *arguments) take(matches func(string) bool) (string, bool) {
+func (a *Arguments) take(matches func(string) bool) (string, bool) {
 	i := slices.IndexFunc(a.left, matches)
 	if i < 0 {
 		return "", false
@@ -48,143 +33,118 @@ func (a *arguments) take(matches func(string) bool) (string, bool) {
 	return word, true
 }
 
-// nextOr takes the next parameter that has no name, if there is one.
-func (a *arguments) nextOr(usual string) string {
+// NextOr takes the next parameter that has no name, if there is one.
+func (a *Arguments) NextOr(usual string) string {
 	if word, ok := a.take(func(word string) bool { return !strings.Contains(word, "=") }); ok {
 		return word
 	}
 	return usual
 }
 
-func (a *arguments) next() string {
-	word := a.nextOr("")
+// Next takes the next parameter that has no name, and fails if there is none.
+func (a *Arguments) Next() string {
+	word := a.NextOr("")
 	if word == "" {
-		a.fail("a parameter is missing")
+		a.Fail("a parameter is missing")
 	}
 	return word
 }
 
-// named takes the value of name=VALUE, if it is there.
-func (a *arguments) named(name, usual string) string {
+// Named takes the value of name=VALUE, if it is there.
+func (a *Arguments) Named(name, usual string) string {
 	if word, ok := a.take(func(word string) bool { return strings.HasPrefix(word, name+"=") }); ok {
 		return word[len(name)+1:]
 	}
 	return usual
 }
 
-func (a *arguments) flag(name string) bool {
+// Flag takes a parameter that is just this word, and reports whether it was there.
+func (a *Arguments) Flag(name string) bool {
 	_, ok := a.take(func(word string) bool { return word == name })
 	return ok
 }
 
-func (a *arguments) integer(word string) int {
+// Int reads a whole number.
+func (a *Arguments) Int(word string) int {
 	n, err := strconv.Atoi(strings.TrimSpace(word))
 	if err != nil {
-		a.fail("%q is not a whole number", word)
+		a.Fail("%q is not a whole number", word)
 	}
 	return n
 }
 
-func (a *arguments) number(word string) float64 {
+// Number reads a finite number.
+func (a *Arguments) Number(word string) float64 {
 	v, err := strconv.ParseFloat(strings.TrimSpace(word), 64)
 	if err != nil || !finite(v) {
-		a.fail("%q is not a number", word)
+		a.Fail("%q is not a number", word)
 	}
 	return v
 }
 
-func (a *arguments) numbers(word string) (values []float64) {
-	for part := range strings.SplitSeq(word, "/") {
-		values = append(values, a.number(part))
-	}
-	return values
-}
-
 // oneOrAll splits a list of n values, or repeats a single one.
-func (a *arguments) oneOrAll(word string, n int) []string {
+func (a *Arguments) oneOrAll(word string, n int) []string {
 	words := strings.Split(word, "/")
 	if len(words) == n {
 		return words
 	}
 	if len(words) != 1 {
-		a.fail("%q must hold one value or %d", word, n)
+		a.Fail("%q must hold one value or %d", word, n)
 	}
 	return slices.Repeat(words[:1], n)
 }
 
-// size takes WIDTHxHEIGHT, or the side of a square.
-func (a *arguments) size() (width, height int) {
-	first, second, both := strings.Cut(a.next(), "x")
+// Size takes WIDTHxHEIGHT, or the side of a square.
+func (a *Arguments) Size() (width, height int) {
+	first, second, both := strings.Cut(a.Next(), "x")
 	if !both {
 		second = first
 	}
-	return a.integer(first), a.integer(second)
+	return a.Int(first), a.Int(second)
 }
 
 // rangeEnds finds the dash after a digit, since either end may be negative.
 var rangeEnds = regexp.MustCompile(`^(.*?[\d.]) ?-(.+)$`)
 
-// rangeOf reads MIN-MAX. A single number goes through lone.
-func (a *arguments) rangeOf(word string, lone func(float64) Range) Range {
+// Range reads MIN-MAX. A single number N gives lone(N), or just N if lone is nil.
+func (a *Arguments) Range(word string, lone func(float64) Range) Range {
 	if ends := rangeEnds.FindStringSubmatch(word); ends != nil {
-		return Range{a.number(ends[1]), a.number(ends[2])}
+		return Range{a.Number(ends[1]), a.Number(ends[2])}
 	}
-	return lone(a.number(word))
+	if lone == nil {
+		return Range{a.Number(word), a.Number(word)}
+	}
+	return lone(a.Number(word))
 }
-
-func exactly(v float64) Range { return Range{v, v} }
 
 func aroundZero(v float64) Range { return Range{-v, v} }
 
-// span takes name=MIN-MAX, of which zero is no valid value. It gives the zero Range if there is none.
-func (a *arguments) span(name string) Range {
-	const absent = "="
-	word := a.named(name, absent)
-	if word == absent {
-		return Range{}
-	}
-	r := a.rangeOf(word, exactly)
+// positiveRange takes name=MIN-MAX. It refuses zero, which the constructors take to mean the usual range.
+func (a *Arguments) positiveRange(name string, usual Range) Range {
+	r := a.Range(a.Named(name, usual.String()), nil)
 	if r == (Range{}) {
-		a.fail("%s must be above 0", name)
+		a.Fail("%s must be above 0", name)
 	}
 	return r
 }
 
-func (a *arguments) filter() Filter {
-	name := a.nextOr(Bilinear.String())
+func (a *Arguments) filter() Filter {
+	name := a.NextOr(Bilinear.String())
 	i := slices.Index(filterNames, name)
 	if i < 0 {
-		a.fail("%q is none of the filters %s", name, strings.Join(filterNames, ", "))
+		a.Fail("%q is none of the filters %s", name, strings.Join(filterNames, ", "))
 	}
 	return Filter(i)
 }
 
 // fill takes fill=white, fill=black or fill=NUMBER.
-func (a *arguments) fill(usual string) float64 {
-	switch word := a.named("fill", usual); word {
+func (a *Arguments) fill(usual string) float64 {
+	switch word := a.Named("fill", usual); word {
 	case "white":
 		return White
 	case "black":
 		return Black
 	default:
-		return a.number(word)
-	}
-}
-
-func (a *arguments) warpOptions() WarpOptions { return WarpOptions{a.filter(), a.fill("black")} }
-
-// color takes white, black, or six hexadecimal digits.
-func (a *arguments) color() (r, g, b uint8) {
-	switch word := a.next(); word {
-	case "white":
-		return 255, 255, 255
-	case "black":
-		return 0, 0, 0
-	default:
-		if rgb, err := hex.DecodeString(strings.TrimPrefix(word, "#")); err == nil && len(rgb) == 3 {
-			return rgb[0], rgb[1], rgb[2]
-		}
-		a.fail("%q is not white, black or six hexadecimal digits", word)
-		return 0, 0, 0
+		return a.Number(word)
 	}
 }

@@ -48,7 +48,7 @@ func (c *cutter) offer(f *form) {
 			return
 		}
 	}
-	if c.ended || f.stage != shades {
+	if c.ended || f.stage != shades || !grayOrRGB(f.channels) {
 		return
 	}
 	r, g, b := p.decoding.background.RGB()
@@ -69,83 +69,87 @@ const (
 	fieldCount
 )
 
-// keepIfDue gives the job its state, if it asked for that and the task is at the last checkpoint.
-func (t *task) keepIfDue(p *Plan) error {
-	if last := len(p.checkpoints); !t.job.Keep || t.job.From >= last || t.next != p.checkpoints[last-1].steps {
+// keepIfDue gives the job its state, if it asked for that and the next step follows the last checkpoint.
+func (t *task) keepIfDue(next int) error {
+	if all := t.plan.checkpoints; !t.job.Keep || t.job.From >= len(all) || next != all[len(all)-1].steps {
 		return nil
 	}
-	if err := t.flush(); err != nil {
+	if err := t.image.flush(); err != nil {
 		return err
 	}
-	t.job.Kept = t.appendState(t.job.Kept)
-	return nil
-}
-
-func (t *task) appendState(dst []byte) []byte {
-	first := &t.Slices[0]
-	for _, field := range [fieldCount]int{first.Width, first.Height, first.Channels, t.fileSize.X, t.fileSize.Y, len(t.present)} {
-		dst = binary.LittleEndian.AppendUint32(dst, uint32(field))
+	images, in, state := t.image.images, &t.input, t.job.Kept
+	first := &images[0]
+	for _, field := range [fieldCount]int{first.Width, first.Height, first.Channels, in.size.X, in.size.Y, len(in.present)} {
+		state = binary.LittleEndian.AppendUint32(state, uint32(field))
 	}
-	dst = slices.Grow(append(dst, t.present...), len(t.Slices)*first.Width*first.Height*first.Channels)
-	for i := range t.Slices {
+	state = slices.Grow(append(state, in.present...), len(images)*first.Width*first.Height*first.Channels)
+	for i := range images {
 		for y := range first.Height {
-			dst = append(dst, t.Slices[i].Row(y)...)
+			state = append(state, images[i].Row(y)...)
 		}
 	}
-	return dst
+	t.job.Kept = state
+	return nil
 }
 
 var errBadState = errors.New("the stored state is not one that this pipeline can start from")
 
-// restore sets the task to the state in its job. The slices point into that state.
-func (t *task) restore(p *Plan) error {
-	state := t.job.Stored
-	if t.job.From < 0 || t.job.From > len(p.checkpoints) || len(state) < 4*fieldCount {
-		return errBadState
+// restore sets the task to the state in its job, and returns the next step. The slices point into that state.
+func (t *task) restore() (next int, err error) {
+	state, in := t.job.Stored, &t.input
+	if t.job.From < 0 || t.job.From > len(t.plan.checkpoints) || len(state) < 4*fieldCount {
+		return 0, errBadState
 	}
 	field := func(i int) int { return int(binary.LittleEndian.Uint32(state[4*i:])) }
-	at, body := p.checkpoints[t.job.From-1], state[4*fieldCount:]
+	at, body := t.plan.checkpoints[t.job.From-1], state[4*fieldCount:]
 	slice := Image{Width: field(fieldWidth), Height: field(fieldHeight), Channels: field(fieldChannels)}
 	slice.Stride = slice.Width * slice.Channels
-	t.fileSize = image.Pt(field(fieldFileWidth), field(fieldFileHeight))
-	if field(fieldSlices) > len(body) || slice.Channels > at.channels || min(t.fileSize.X, t.fileSize.Y) < 1 {
-		return errBadState
+	in.size = image.Pt(field(fieldFileWidth), field(fieldFileHeight))
+	if field(fieldSlices) > len(body) || slice.Channels != 1 && slice.Channels != at.channels || min(in.size.X, in.size.Y) < 1 {
+		return 0, errBadState
 	}
-	t.present, body = append(t.present, body[:field(fieldSlices)]...), body[field(fieldSlices):]
-	if err := t.admit(p); err != nil {
-		return err
+	in.present, body = append(in.present, body[:field(fieldSlices)]...), body[field(fieldSlices):]
+	if err := t.attach(t.plan.options.Depth); err != nil {
+		return 0, err
 	}
-	if p.options.Masks || len(t.Boxes) > 0 {
-		if err := t.replayMarks(p, at.steps); err != nil {
-			return err
-		}
-		if t.view.size() != slice.Bounds().Max {
-			return errBadState
-		}
-	}
-	for _, present := range t.present {
+	t.image.start(slice.Bounds().Max, nil)
+	t.image.view.colored, t.image.borrowed = slice.Channels < at.channels, true
+	for _, present := range in.present {
 		if slice.Uint8 = body; present == 0 {
 			continue
 		}
 		if !wellFormed(&slice) {
-			return errBadState
+			return 0, errBadState
 		}
-		t.Slices, body = append(t.Slices, slice), body[slice.Height*slice.Stride:]
+		t.image.images, body = append(t.image.images, slice), body[slice.Height*slice.Stride:]
 	}
-	t.view, t.next, t.borrowed = viewOf(slice.Bounds().Max, slice.Channels < at.channels), at.steps, true
-	return nil
+	if !t.hasMasks() && len(t.movers) == 0 {
+		return at.steps, nil
+	}
+	return at.steps, t.catchUp(t.plan.steps[:at.steps])
 }
 
-// replayMarks takes the masks and boxes alone through the first steps.
-func (t *task) replayMarks(p *Plan, steps int) error {
-	t.view = viewOf(t.fileSize, false)
-	if p.options.Masks {
-		t.paintMasks()
-	}
-	for _, step := range p.steps[:steps] {
-		if err := t.apply(step); err != nil {
+// catchUp takes all that lies on the image through the steps that the stored pixels have had.
+func (t *task) catchUp(steps Pipeline) error {
+	size := t.input.size
+	for _, step := range steps {
+		b, ok := step.(*builtin)
+		if !ok {
+			return fmt.Errorf("the sample's fields cannot follow the cached step %s; set Options.Boxes", step)
+		} else if b.move == nil {
+			continue
+		}
+		m := b.move(size, nil)
+		if err := m.complete(size); err != nil {
 			return err
 		}
+		if err := t.moveAnnotations(m, size); err != nil {
+			return err
+		}
+		size = m.Size
 	}
-	return t.flush()
+	if size != t.image.view.size() {
+		return errBadState
+	}
+	return nil
 }

@@ -1,13 +1,22 @@
 package transform
 
 import (
+	"cmp"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
+
+var grayStep = Definition{
+	Usage: "gray", InGo: "Gray",
+	Help: "Leaves one channel, equal to Pillow's gray.",
+	New:  func(*Arguments) Step { return Gray() },
+}
 
 // Gray leaves one channel, equal to Pillow's gray.
 func Gray() Step {
@@ -19,19 +28,25 @@ func Gray() Step {
 			f.channels = 1
 			return nil
 		},
-		run: (*Sample).toGray,
+		paint: (*Sample).toGray,
 	}
 }
 
 func (s *Sample) toGray() error {
-	if s.encoded {
-		return errNotDecoded
+	if err := s.image.load(); err != nil {
+		return err
 	}
-	if s.view.colored || len(s.Slices) == 0 || s.Slices[0].Channels == 1 {
-		s.view.colored = false
+	if s.image.images[0].Channels == 1 {
+		s.image.view.colored = false
 		return nil
 	}
-	return s.repaint(func(dst, src *Image) { kernel.EachRun(dst, src, 1, pixel.RGBToGray) })
+	return s.image.repaint(func(dst, src *Image) { kernel.EachRun(dst, src, 1, pixel.RGBToGray) })
+}
+
+var rgbStep = Definition{
+	Usage: "rgb", InGo: "RGB",
+	Help: "Repeats a gray channel three times. On RGB it does nothing.",
+	New:  func(*Arguments) Step { return RGB() },
 }
 
 // RGB gives three channels. A pipeline starts with them, so it matters only
@@ -44,12 +59,27 @@ func RGB() Step {
 			f.channels = 3
 			return nil
 		},
-		run: func(s *Sample) error {
-			// A plan holds this step only after gray, so an encoded sample will have one channel.
-			s.view.colored = len(s.Slices) == 0 || s.Slices[0].Channels == 1
+		paint: func(s *Sample) error {
+			// A plan holds this step only after gray, so a file that is not yet decoded will have one channel.
+			s.image.view.colored = len(s.image.images) == 0 || s.image.images[0].Channels == 1
 			return nil
 		},
 	}
+}
+
+var backgroundStep = Definition{
+	Usage: "background=black", InGo: "Background",
+	Help: "Lays transparency on `white`, `black` or a colour such as `ff8000`. It must lead the pipeline; only `gray` may come " +
+		"before it.",
+	New: func(a *Arguments) Step {
+		word := a.Next()
+		digits := cmp.Or(map[string]string{"white": "ffffff", "black": "000000"}[word], strings.TrimPrefix(word, "#"))
+		if rgb, err := hex.DecodeString(digits); err == nil && len(rgb) == 3 {
+			return Background(rgb[0], rgb[1], rgb[2])
+		}
+		a.Fail("%q is not white, black or six hexadecimal digits", word)
+		return nil
+	},
 }
 
 // Background sets the colour on which transparent pixels are laid, in place of
@@ -68,6 +98,12 @@ func Background(r, g, b uint8) Step {
 	}
 }
 
+var windowStep = Definition{
+	Usage: "window=-600:1500", InGo: "Window",
+	Help: "Maps the values within `CENTRE:WIDTH` to 0-255 by DICOM's linear function. See [Medical images](#medical-images).",
+	New:  func(a *Arguments) Step { return Window(a.Number(a.Next()), a.Number(a.Next())) },
+}
+
 // Window maps measured values to 8-bit shades, by DICOM's linear function: the
 // given width around the centre spans black to white. DICOM and 16-bit files
 // keep their full precision up to this step.
@@ -82,7 +118,7 @@ func Window(center, width float64) Step {
 			f.stage = shades
 			return nil
 		},
-		run: func(s *Sample) error { return s.window(pixel.Window{Center: center, Width: width}) },
+		paint: func(s *Sample) error { return s.window(pixel.Window{Center: center, Width: width}) },
 	}).require(finite(center) && finite(width) && width >= 1, "the width must be at least 1")
 }
 
@@ -90,7 +126,7 @@ func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat32 }
 
 func (s *Sample) window(w pixel.Window) error {
 	slice := 0
-	return s.repaint(func(dst, src *Image) {
+	return s.image.repaint(func(dst, src *Image) {
 		w.Invert = slice < len(s.inverted) && s.inverted[slice]
 		slice++
 		kernel.Window(dst, src, w)

@@ -6,9 +6,13 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
-
-	"github.com/tfshard/tfshard/internal/kernel"
 )
+
+var centerCropStep = Definition{
+	Usage: "center-crop=224", InGo: "CenterCrop",
+	Help: "Cuts out the middle, with an offset rounded half to even. A smaller image is padded with zeros.",
+	New:  func(a *Arguments) Step { return CenterCrop(a.Size()) },
+}
 
 // CenterCrop cuts out the middle of the image, and rounds as torchvision does.
 // An image that is too small is padded with zeros.
@@ -16,10 +20,9 @@ func CenterCrop(width, height int) Step {
 	size := image.Pt(width, height)
 	return (&builtin{
 		spelling: spell("center-crop", spellSize(width, height)),
-		plan:     func(f *form) error { return f.setSize(size) },
-		run: func(s *Sample) error {
-			old := s.view.size()
-			return s.frame(rectAt(centerOffset(old.X, width), centerOffset(old.Y, height), size), 0)
+		size:     fixedSize(size),
+		move: func(old image.Point, _ *rand.Rand) Move {
+			return Move{Window: rectAt(centerOffset(old.X, width), centerOffset(old.Y, height), size)}
 		},
 	}).requireSides(width, height)
 }
@@ -31,31 +34,40 @@ func centerOffset(length, crop int) int {
 	return int(math.RoundToEven(float64(length-crop) / 2))
 }
 
+var randomCropStep = Definition{
+	Usage: "random-crop=224", InGo: "RandomCrop",
+	Help: "Cuts out a part. A smaller image is an error.",
+	New:  func(a *Arguments) Step { return RandomCrop(a.Size()) },
+}
+
 // RandomCrop cuts out a part at a uniformly random place. An image that is too small is an error.
 func RandomCrop(width, height int) Step {
 	size := image.Pt(width, height)
-	fits := func(old image.Point) error {
-		if old.X < width || old.Y < height {
-			return fmt.Errorf("the image has only %dx%d pixels; put resize-short or pad-to before this step", old.X, old.Y)
-		}
-		return nil
-	}
 	return (&builtin{
 		spelling: spell("random-crop", spellSize(width, height)),
 		random:   true,
-		plan: func(f *form) error {
-			return cmp.Or(fits(image.Pt(cmp.Or(f.size.X, width), cmp.Or(f.size.Y, height))), f.setSize(size))
-		},
-		run: func(s *Sample) error {
-			old := s.view.size()
-			if err := fits(old); err != nil {
-				return err
+		fits: func(old image.Point) error {
+			if cmp.Or(old.X, width) < width || cmp.Or(old.Y, height) < height {
+				return fmt.Errorf("the image has only %dx%d pixels; put resize-short or pad-to before this step", old.X, old.Y)
 			}
-			s.view.cut(placeAtRandom(s.Rand, size, old))
 			return nil
 		},
+		size: fixedSize(size),
+		move: func(old image.Point, random *rand.Rand) Move { return Move{Window: placeAtRandom(random, size, old)} },
 	}).requireSides(width, height)
 }
+
+var randomResizedCropStep = Definition{
+	Usage: "random-resized-crop=224:scale=0.08-1:ratio=0.75-1.33", InGo: "RandomResizedCrop",
+	Help: "torchvision's `RandomResizedCrop`. `scale` is the part's share of the area, 0.08-1 unless given. `ratio` is its width " +
+		"over its height, 3/4 to 4/3 unless given.",
+	New: func(a *Arguments) Step {
+		width, height := a.Size()
+		return RandomResizedCrop(width, height, CropOptions{a.positiveRange("scale", usualScale), a.positiveRange("ratio", usualRatio), a.filter()})
+	},
+}
+
+var usualScale, usualRatio = Range{0.08, 1}, Range{3.0 / 4, 4.0 / 3}
 
 // CropOptions are the choices of [RandomResizedCrop]. The zero value gives torchvision's.
 type CropOptions struct {
@@ -67,17 +79,16 @@ type CropOptions struct {
 // RandomResizedCrop cuts out a part of random area and proportions, with
 // torchvision's distribution, and resizes it.
 func RandomResizedCrop(width, height int, options CropOptions) Step {
-	usualScale, usualRatio := Range{0.08, 1}, Range{3.0 / 4, 4.0 / 3}
 	scale, ratio, filter := cmp.Or(options.Scale, usualScale), cmp.Or(options.Ratio, usualRatio), options.Filter
 	size := image.Pt(width, height)
 	return (&builtin{
 		spelling: spell("random-resized-crop", spellSize(width, height), filter.option(),
 			option("scale=", scale, usualScale), option("ratio=", ratio, usualRatio)),
-		random: true,
-		plan:   func(f *form) error { return f.resize(size, filter) },
-		run: func(s *Sample) error {
-			s.view.cut(randomPart(s.Rand, s.view.size(), scale, ratio))
-			return s.resize(size, filter)
+		random:    true,
+		reducible: filter.antialiased(),
+		size:      fixedSize(size),
+		move: func(old image.Point, random *rand.Rand) Move {
+			return Move{Window: randomPart(random, old, scale, ratio), Size: size, Filter: filter}
 		},
 	}).requireSides(width, height).require(filter.known(), "unknown filter").
 		require(scale.within(0, 1) && scale.Max > 0, "scale must be a rising range within 0-1").
@@ -109,47 +120,3 @@ func placeAtRandom(random *rand.Rand, size, whole image.Point) image.Rectangle {
 }
 
 func rectAt(x, y int, size image.Point) image.Rectangle { return image.Rect(x, y, x+size.X, y+size.Y) }
-
-// frame cuts out a rectangle, and fills whatever of it lies outside the image.
-func (s *Sample) frame(r image.Rectangle, fill float64) error {
-	if r.In(image.Rectangle{Max: s.view.size()}) {
-		s.view.cut(r)
-		return nil
-	}
-	shift := func(x, y float64) (float64, float64) { return x - float64(r.Min.X), y - float64(r.Min.Y) }
-	return s.reshape(r.Size(), shift, func(dst, src *Image, mask bool) { kernel.Frame(dst, src, r, fillFor(mask, fill)) })
-}
-
-// fillFor returns the value of new pixels, which in a mask is always zero.
-func fillFor(mask bool, fill float64) float32 {
-	if mask {
-		return 0
-	}
-	return float32(fill)
-}
-
-// Flip mirrors half of the samples from left to right.
-func Flip() Step {
-	return &builtin{spelling: "flip", random: true, run: func(s *Sample) error {
-		if s.Rand.IntN(2) == 1 {
-			s.view.mirror()
-		}
-		return nil
-	}}
-}
-
-// Transpose swaps rows and columns, so that a tensor's first axis runs along a line of text.
-func Transpose() Step {
-	return &builtin{
-		spelling: "transpose",
-		cheap:    true,
-		plan: func(f *form) error {
-			f.size, f.transposed = image.Pt(f.size.Y, f.size.X), !f.transposed
-			return nil
-		},
-		run: func(s *Sample) error {
-			s.view.transpose()
-			return nil
-		},
-	}
-}

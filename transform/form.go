@@ -1,11 +1,25 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"image"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
+
+// A Form is what is known of every image at some point in a pipeline. See [Step].
+type Form struct {
+	Size image.Point // A side is zero if it depends on the sample.
+	// Channels is 1 for gray and 3 for RGB. Only chw, squeeze, unsqueeze and steps of your own take other numbers.
+	Channels int
+	// Float is set for float32 samples. When a step of your own makes them so, normalize takes them to run from 0 to 1.
+	Float bool
+}
+
+func (f Form) describes(m *Image) bool {
+	return f == Form{image.Pt(m.Width*min(f.Size.X, 1), m.Height*min(f.Size.Y, 1)), m.Channels, !isBytes(m)}
+}
 
 // A stage is what the values of a sample mean. A pipeline passes through them in this order.
 type stage int
@@ -28,7 +42,7 @@ const (
 	addedAxis
 )
 
-// A form is what is known of every sample at some point in a pipeline.
+// A form is all that Compile knows of the samples at some point in a pipeline.
 type form struct {
 	size       image.Point // A side is zero if it depends on the sample.
 	channels   int
@@ -49,8 +63,7 @@ type form struct {
 func (f *form) advance(step Step) error {
 	b, ok := step.(*builtin)
 	if !ok {
-		f.size, f.decoded = image.Point{}, true
-		return nil
+		return f.advanceOwn(step)
 	}
 	f.decoded = f.decoded || !b.decoding
 	switch {
@@ -62,21 +75,43 @@ func (f *form) advance(step Step) error {
 		return errors.New("this step must come before unit or normalize, which make the pixels float32")
 	case b.fill != nil && f.stage == shades && (*b.fill < Black || *b.fill > White):
 		return errors.New("the fill must be from 0 to 255, except ahead of window")
-	case b.plan == nil:
-		return nil
+	case (b.move != nil || b.paint != nil) && !grayOrRGB(f.channels):
+		return errChannels
+	}
+	if err := b.checkFit(f.size); err != nil {
+		return err
+	}
+	if f.reducible = f.reducible || b.reducible; b.size != nil {
+		f.size = b.size(f.size)
+	}
+	if err := checkPixels(f.size, f.maxPixels); err != nil || b.plan == nil {
+		return err
 	}
 	return b.plan(f)
 }
 
-func (f *form) setSize(size image.Point) error {
-	f.size = size
-	return checkPixels(size, f.maxPixels)
+// advanceOwn is advance for a user's step.
+func (f *form) advanceOwn(step Step) error {
+	before := f.public()
+	f.size, f.decoded = image.Point{}, true
+	declared, ok := step.(interface{ Result(Form) (Form, error) })
+	if !ok {
+		return nil
+	}
+	after, err := declared.Result(before)
+	if err != nil || after.Channels < 1 || min(after.Size.X, after.Size.Y) < 0 {
+		return cmp.Or(err, errors.New("its Result has no channels, or a negative size"))
+	}
+	f.size, f.channels = after.Size, after.Channels
+	if !after.Float {
+		f.stage = shades
+	} else if !before.Float {
+		f.stage = units
+	}
+	return checkPixels(f.size, f.maxPixels)
 }
 
-func (f *form) resize(size image.Point, filter Filter) error {
-	f.reducible = f.reducible || filter.antialiased()
-	return f.setSize(size)
-}
+func (f *form) public() Form { return Form{f.size, f.channels, f.stage != shades} }
 
 // shape appends the shape of a tensor with these axes, and returns which of them holds the image's width.
 func (f *form) shape(shape []int, axes []axis, depth int, size image.Point) (_ []int, widthAxis int) {

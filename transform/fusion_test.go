@@ -59,7 +59,7 @@ func randomJobs(t *rapid.T, options transform.Options) []transform.Job {
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	for i := range jobs {
 		width, height := 3+random.IntN(90), 3+random.IntN(90)
-		jobs[i] = transform.Job{Seed: random.Uint64(), Boxes: []transform.Box{{X: random.Float32(), Y: 0.2, Width: 0.3, Height: 0.5}}}
+		jobs[i] = transform.Job{Seed: random.Uint64(), Boxes: []transform.Box{{X: 0.7 * random.Float32(), Y: 0.2, Width: 0.3, Height: 0.5}}}
 		for slice := range 1 + random.IntN(max(options.Depth, 1)) {
 			m := noise(random.Uint64(), width, height, []string{"gray", "rgb", "deep"}[random.IntN(3)])
 			encode := []func(require.TestingT, image.Image) []byte{asPNG, asJPEG}[random.IntN(2)]

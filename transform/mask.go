@@ -1,61 +1,47 @@
 package transform
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
-// A Box marks a part of the upright image, in fractions of its width and height.
-type Box struct {
-	X, Y, Width, Height float32
-	Slice               int  // Which of the job's slices it lies on, counted from 0.
-	Gone                bool // The steps have left nothing of it.
+// A maskPainter is the source of the masks that [Options.Masks] asks for.
+type maskPainter struct {
+	input   *input
+	boxes   []Box // As they were before any step.
+	painted []Image
 }
 
-func checkBoxes(boxes []Box, present []uint8) error {
-	// A box may overhang the image, but one that is far larger is in pixels by mistake.
-	fraction := func(v float32) bool { return v >= -1 && v <= 2 }
-	for i, b := range boxes {
-		if !fraction(b.X) || !fraction(b.Y) || !fraction(b.Width) || !fraction(b.Height) || b.Width < 0 || b.Height < 0 {
-			return fmt.Errorf("box %d (x %v, y %v, width %v, height %v) is not in fractions of the image, from 0 to 1",
-				i, b.X, b.Y, b.Width, b.Height)
-		}
-		if b.Slice < 0 || b.Slice >= len(present) || present[b.Slice] == 0 {
-			return fmt.Errorf("box %d lies on slice %d, which is blank or missing", i, b.Slice)
-		}
-	}
-	return nil
-}
-
-// paintMasks gives each slice its mask, at the size of its file.
-func (t *task) paintMasks() {
-	t.painted = extend(t.painted, len(t.present))
-	for slice, present := range t.present {
+// load gives each slice its mask, at the size of its file.
+func (p *maskPainter) load(l *layer) error {
+	size := p.input.size
+	p.painted = extend(p.painted, len(p.input.present))
+	for slice, present := range p.input.present {
 		if present == 0 {
 			continue
 		}
 		mask := Image{}
-		if total := t.coveredArea(slice); total > 0 {
-			pixel.Reset[float32](&t.painted[slice], t.fileSize.X, t.fileSize.Y, 1)
-			mask = t.painted[slice]
+		if total := p.coveredArea(slice); total > 0 {
+			pixel.Reset[float32](&p.painted[slice], size.X, size.Y, 1)
+			mask = p.painted[slice]
 			clear(mask.Float32)
-			for _, box := range t.job.Boxes {
+			for _, box := range p.boxes {
 				if box.Slice == slice {
 					paintBox(&mask, box, 1/total)
 				}
 			}
 		}
-		t.Masks = append(t.Masks, mask)
+		l.images = append(l.images, mask)
 	}
+	return nil
 }
 
 // coveredArea adds up the areas of a slice's boxes, in pixels.
-func (t *task) coveredArea(slice int) (total float64) {
-	for _, box := range t.job.Boxes {
+func (p *maskPainter) coveredArea(slice int) (total float64) {
+	for _, box := range p.boxes {
 		if box.Slice == slice {
-			across, down := extent(box.X, box.Width, t.fileSize.X), extent(box.Y, box.Height, t.fileSize.Y)
+			across, down := extent(box.X, box.Width, p.input.size.X), extent(box.Y, box.Height, p.input.size.Y)
 			total += float64((across.Max - across.Min) * (down.Max - down.Min))
 		}
 	}

@@ -1,9 +1,9 @@
 package transform
 
 import (
-	"cmp"
 	"fmt"
 	"image"
+	"math/rand/v2"
 	"strconv"
 )
 
@@ -24,6 +24,15 @@ func spellFill(fill, usual float64) string {
 	return option("fill=", spellNumber(fill), spellNumber(usual))
 }
 
+var padStep = Definition{
+	Usage: "pad=10 or pad=1/2/3/4:fill=white", InGo: "Pad",
+	Help: "Adds a margin all round, or `LEFT/TOP/RIGHT/BOTTOM`.",
+	New: func(a *Arguments) Step {
+		m := a.oneOrAll(a.Next(), 4)
+		return Pad(a.Int(m[0]), a.Int(m[1]), a.Int(m[2]), a.Int(m[3]), a.fill("black"))
+	},
+}
+
 // Pad adds a margin on each side.
 func Pad(left, top, right, bottom int, fill float64) Step {
 	margins := fmt.Sprintf("%d/%d/%d/%d", left, top, right, bottom)
@@ -33,12 +42,9 @@ func Pad(left, top, right, bottom int, fill float64) Step {
 	grow := func(side, by int) int { return side + by*min(side, 1) } // An unknown side stays so.
 	return (&builtin{
 		spelling: spell("pad", margins, spellFill(fill, Black)),
-		plan: func(f *form) error {
-			return f.setSize(image.Pt(grow(f.size.X, left+right), grow(f.size.Y, top+bottom)))
-		},
-		run: func(s *Sample) error {
-			size := s.view.size()
-			return s.frame(image.Rect(-left, -top, size.X+right, size.Y+bottom), fill)
+		size:     func(old image.Point) image.Point { return image.Pt(grow(old.X, left+right), grow(old.Y, top+bottom)) },
+		move: func(old image.Point, _ *rand.Rand) Move {
+			return Move{Window: image.Rect(-left, -top, old.X+right, old.Y+bottom), Fill: fill}
 		},
 	}).filling(fill).requireMargins(left, top, right, bottom)
 }
@@ -50,25 +56,38 @@ func (b *builtin) requireMargins(margins ...int) *builtin {
 	return b
 }
 
+var padToStep = Definition{
+	Usage: "pad-to=200x32", InGo: "PadTo",
+	Help: "Adds to the right and the bottom up to a size. A larger image is an error.",
+	New: func(a *Arguments) Step {
+		width, height := a.Size()
+		return PadTo(width, height, a.fill("black"))
+	},
+}
+
 // PadTo adds to the right and the bottom until the image has a size. A larger image is an error.
 func PadTo(width, height int, fill float64) Step {
 	size := image.Pt(width, height)
-	fits := func(old image.Point) error {
-		if old.X > width || old.Y > height {
-			return fmt.Errorf("the image has %dx%d pixels already; pad to more, or resize it first", old.X, old.Y)
-		}
-		return nil
-	}
 	return (&builtin{
 		spelling: spell("pad-to", spellSize(width, height), spellFill(fill, Black)),
-		plan:     func(f *form) error { return cmp.Or(fits(f.size), f.setSize(size)) },
-		run: func(s *Sample) error {
-			if err := fits(s.view.size()); err != nil {
-				return err
+		fits: func(old image.Point) error {
+			if old.X > width || old.Y > height {
+				return fmt.Errorf("the image has %dx%d pixels already; pad to more, or resize it first", old.X, old.Y)
 			}
-			return s.frame(image.Rectangle{Max: size}, fill)
+			return nil
 		},
+		size: fixedSize(size),
+		move: func(image.Point, *rand.Rand) Move { return Move{Window: image.Rectangle{Max: size}, Fill: fill} },
 	}).filling(fill).requireSides(width, height)
+}
+
+var jitterStep = Definition{
+	Usage: "jitter=10:stretch=0.5-1.5", InGo: "Jitter",
+	Help: "Shifts a line of handwriting by up to 10 pixels each way, then multiplies its width by a draw from `stretch`, rounding " +
+		"down. `jitter` alone has these values.",
+	New: func(a *Arguments) Step {
+		return Jitter(a.Int(a.NextOr(strconv.Itoa(usualShift))), a.positiveRange("stretch", usualStretch), a.fill("white"))
+	},
 }
 
 const usualShift = 10
@@ -81,15 +100,13 @@ var usualStretch = Range{0.5, 1.5}
 // 1.5, and [White].
 func Jitter(shift int, stretch Range, fill float64) Step {
 	return (&builtin{
-		spelling: spell("jitter", option("", shift, usualShift), option("stretch=", stretch, usualStretch), spellFill(fill, White)),
-		random:   true,
-		plan:     func(f *form) error { return f.resize(image.Pt(0, f.size.Y), Bilinear) },
-		run: func(s *Sample) error {
-			size := s.view.size()
-			if err := s.frame(rectAt(s.Rand.IntN(2*shift+1)-shift, s.Rand.IntN(2*shift+1)-shift, size), fill); err != nil {
-				return err
-			}
-			return s.resize(image.Pt(max(int(float64(size.X)*stretch.draw(s.Rand)), 1), size.Y), Bilinear)
+		spelling:  spell("jitter", option("", shift, usualShift), option("stretch=", stretch, usualStretch), spellFill(fill, White)),
+		random:    true,
+		reducible: true,
+		size:      func(old image.Point) image.Point { return image.Pt(0, old.Y) },
+		move: func(old image.Point, random *rand.Rand) Move {
+			window := rectAt(random.IntN(2*shift+1)-shift, random.IntN(2*shift+1)-shift, old)
+			return Move{Window: window, Size: image.Pt(max(int(float64(old.X)*stretch.draw(random)), 1), old.Y), Fill: fill}
 		},
 	}).filling(fill).requireMargins(shift).require(stretch.within(0.01, 100), "stretch must be a rising range within 0.01-100")
 }

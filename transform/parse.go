@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -16,19 +17,29 @@ import (
 // spare commas do not matter. Errors are of type [*problem.OptionError].
 func Parse(spec string) (Pipeline, error) {
 	var pipeline Pipeline
+	known := map[string]Definition{}
+	for _, d := range Definitions() {
+		known[d.Name()] = d
+	}
 	for text := range strings.SplitSeq(tidy(spec), ",") {
 		if text == "" {
 			continue
 		}
 		name, parameters, _ := strings.Cut(text, "=")
-		syntax, known := syntaxes[name]
-		if !known {
-			return nil, problem.Optionf("unknown transform %q; %s", name, adviseOn(name))
+		definition, ok := known[name]
+		if !ok {
+			return nil, problem.Optionf("unknown transform %q; %s", name, adviseOn(name, known))
 		}
-		args := splitArguments(parameters)
-		step := syntax.parse(args)
-		if err := args.finish(); err != nil {
-			return nil, problem.Optionf("transform %q: %w; write it like %s", text, err, syntax.example)
+		var args Arguments
+		if parameters != "" {
+			args.left = strings.Split(parameters, ":")
+		}
+		step := definition.New(&args)
+		if len(args.left) > 0 {
+			args.Fail("unexpected parameter %q", args.left[0])
+		}
+		if args.err != nil {
+			return nil, problem.Optionf("transform %q: %w; write it like %s", text, args.err, definition.Usage)
 		}
 		if err := traits(step).invalid; err != nil {
 			return nil, problem.Optionf("transform %q: %w", text, err)
@@ -49,27 +60,18 @@ func tidy(spec string) string {
 	return spaceAtSymbol.ReplaceAllString(spec, "$1")
 }
 
-func adviseOn(name string) string {
-	names := slices.Sorted(maps.Keys(syntaxes))
+// adviseOn guesses what was meant by an unknown name.
+func adviseOn(name string, known map[string]Definition) string {
 	if strings.Contains(name, " ") {
 		return "put commas between steps, and = before a step's parameters"
 	}
 	if strings.IndexAny(name, "0123456789-.") == 0 {
 		return "commas separate steps, so write a size as 150x50 and a list as 1/2/3"
 	}
-	if closest := closestTo(name, names); closest != "" {
-		return "did you mean " + syntaxes[closest].example + "?"
+	names := slices.Sorted(maps.Keys(known))
+	likeness := func(other string) float64 { return smetrics.JaroWinkler(name, other, 0.7, 4) }
+	if closest := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) }); likeness(closest) > 0.8 {
+		return "did you mean " + known[closest].Usage + "?"
 	}
 	return "the steps are " + strings.Join(names, ", ")
-}
-
-// closestTo returns the name that a word most likely stands for, or "" if none is like it.
-func closestTo(word string, names []string) (closest string) {
-	best := 0.8
-	for _, name := range names {
-		if likeness := smetrics.JaroWinkler(word, name, 0.7, 4); likeness > best {
-			closest, best = name, likeness
-		}
-	}
-	return closest
 }

@@ -2,8 +2,6 @@ package transform_test
 
 import (
 	"math"
-	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -94,25 +92,11 @@ func TestConstructorsReportBadParameters(t *testing.T) {
 	}
 }
 
-// stepNames returns the names that the error for an unknown step lists.
-func stepNames(t *testing.T) []string {
-	_, err := transform.Parse("?")
-	require.Error(t, err)
-	_, list, _ := strings.Cut(err.Error(), "the steps are ")
-	return strings.Split(list, ", ")
-}
-
-func TestReferencePageShowsEveryStep(t *testing.T) {
-	page, err := os.ReadFile("../docs/transforms.md")
-	require.NoError(t, err)
-	shown := map[string]bool{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(([a-z-]+)[^`]*)` \\|[^|]*\\| `").FindAllStringSubmatch(string(page), -1) {
-		shown[row[2]] = true
-		parse(t, row[1])
+func stepNames() (names []string) {
+	for _, d := range transform.Definitions() {
+		names = append(names, d.Name())
 	}
-	for _, name := range stepNames(t) {
-		assert.True(t, shown[name], name)
-	}
+	return names
 }
 
 // Whatever is typed is refused, or runs without a panic and can be spelled again.
@@ -120,7 +104,7 @@ func TestAnyParameters(t *testing.T) {
 	words := rapid.SampledFrom(strings.Fields(`0 1 2 7 -1 0.5 90 360 99 1e9 1e-9 3x1 1/2/3/4 0.1/0.2/0.3 0-1 -9-9 nearest lanczos expand
 		levels imagenet black fill=9 fill=1e30 scale=0.01 scale=1 ratio=1000 stretch=0.01 stretch=100 shear=89 degrees=360 translate=1
 		hue=0.5 contrast=9 chance=0 = -`))
-	names, file := rapid.SampledFrom(stepNames(t)), asPNG(t, noise(1, 37, 5, "rgb"))
+	names, file := rapid.SampledFrom(stepNames()), asPNG(t, noise(1, 37, 5, "rgb"))
 	rapid.Check(t, func(t *rapid.T) {
 		var accepted transform.Pipeline
 		options := transform.Options{MaxPixels: 1 << 16, Masks: true}

@@ -18,7 +18,8 @@ type Options struct {
 	FullScale bool
 	// Masks turns each job's boxes into a mask that moves with the image.
 	Masks bool
-	// Boxes moves each job's boxes with the image.
+	// Boxes moves [Job.Boxes] with the image. The fields of [Job.Sample] move in any
+	// case; set this for them too if the pipeline has a step of your own and is cached.
 	Boxes bool
 	// Depth, if set, makes each sample a volume, padded with blank slices to so many.
 	Depth int
@@ -29,10 +30,11 @@ type Plan struct {
 	options     Options
 	decoding    decoding
 	steps       Pipeline // Those that are left after decoding.
+	forms       []Form   // What each of the steps gives.
 	result      form
 	maskAxes    []axis
 	checkpoints []checkpoint
-	keepsDepth  bool // No step needs 8-bit pixels or makes them.
+	keepsDepth  bool // The steps are geometric or the decoder's, so a deep image can stay deep.
 }
 
 // decoding is what the leading steps ask of the decoder.
@@ -72,7 +74,7 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		}
 		if f.decoded {
 			cuts.offer(&before)
-			p.steps = append(p.steps, step)
+			p.steps, p.forms = append(p.steps, step), append(p.forms, f.public())
 		} else {
 			p.decoding.gray, p.decoding.background = f.channels == 1, f.background
 		}
@@ -82,8 +84,9 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		return nil, problem.Optionf("transform rgb: this step must come before squeeze")
 	}
 	p.result = f
-	p.keepsDepth = !slices.ContainsFunc(p.steps, func(step Step) bool {
-		return traits(step) == &noTraits || traits(step).needs8 || traits(step).window
+	p.keepsDepth = !slices.ContainsFunc(pipeline, func(step Step) bool {
+		b := traits(step)
+		return b.move == nil && !b.decoding || b.needs8 && slices.Contains(p.steps, step)
 	})
 	return p, nil
 }
@@ -111,15 +114,15 @@ func (p *Plan) Shape() ([]int, bool) {
 }
 
 // Storable returns nil if the result is an image that a file can hold, as
-// [Worker.Images] needs. Otherwise it says why not.
+// [Worker.Image] needs. Otherwise it says why not.
 func (p *Plan) Storable() error {
 	switch {
 	case p.Float():
 		return problem.Optionf("an image file cannot hold the result of unit or normalize; apply them when reading")
 	case p.result.planar || p.result.reshaped:
 		return problem.Optionf("an image file cannot hold the result of chw, squeeze or unsqueeze; apply them when reading")
-	case p.options.Depth > 0:
-		return problem.Optionf("an image file cannot hold a volume")
+	case p.options.Depth > 0 || !grayOrRGB(p.result.channels):
+		return problem.Optionf("an image file cannot hold a volume, or other channels than gray or RGB")
 	}
 	return nil
 }
@@ -136,5 +139,5 @@ func (p *Plan) CheckAfter(packed string) error {
 		}
 	}
 	return problem.Optionf("transform window: the set was packed with %s, which left 8-bit shades in place of the measured values; "+
-		"leave window out, or pack again with geometric steps only", packed)
+		"leave window out, or pack again with only gray and geometric steps", packed)
 }

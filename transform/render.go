@@ -45,6 +45,12 @@ func (r *renderer) drawImage(dst, src *Image, v *view, g grid) {
 
 // draw fills a canvas, which has just the size and type of the view's result.
 func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
+	if !grayOrRGB(src.Channels) {
+		// No built-in step takes such an image, so nothing is pending on it.
+		copyChannels(out.bytes, src, out.planar)
+		copyChannels(out.floats, src, out.planar)
+		return
+	}
 	at := v.locate(g)
 	r.part = src.View(at.part)
 	rest := finish{size: v.size(), channels: src.Channels, flips: v.flips, colored: v.colored, scaling: v.scaling}
@@ -75,6 +81,20 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 		whole, rest.flips = &r.transposed, kernel.Flips{}
 	}
 	r.emitImage(out, whole, &rest)
+}
+
+// copyChannels fills out, unless it is empty, from an image with any number of channels.
+func copyChannels[T pixel.Sample](out []T, src *Image, planar bool) {
+	for y := 0; y < src.Height && len(out) > 0; y++ {
+		row := pixel.Row[T](src, y)
+		if !planar {
+			copy(out[y*len(row):], row)
+			continue
+		}
+		for i, v := range row {
+			out[(i%src.Channels*src.Height+y)*src.Width+i/src.Channels] = v
+		}
+	}
 }
 
 // A finish is what remains of a view after its crop, resize and transposition. It is done row by row.

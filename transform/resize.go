@@ -1,9 +1,9 @@
 package transform
 
 import (
-	"cmp"
 	"fmt"
 	"image"
+	"math/rand/v2"
 	"strconv"
 
 	"github.com/tfshard/tfshard/internal/kernel"
@@ -35,17 +35,32 @@ func (f Filter) known() bool       { return f >= 0 && int(f) < len(filterNames) 
 func (f Filter) antialiased() bool { return kernel.Filter(f).Antialiased() }
 func (f Filter) option() string    { return option("", f, Bilinear) }
 
+var resizeStep = Definition{
+	Usage: "resize=150x50 or resize=256:bicubic", InGo: "Resize",
+	Help: "Sets the size.",
+	New: func(a *Arguments) Step {
+		width, height := a.Size()
+		return Resize(width, height, a.filter())
+	},
+}
+
 // Resize gives the image a size, whatever its proportions.
 func Resize(width, height int, filter Filter) Step {
 	size := image.Pt(width, height)
-	return resizeStep("resize", spellSize(width, height), filter, func(image.Point) image.Point { return size }).
+	return resizing("resize", spellSize(width, height), filter, func(image.Point) image.Point { return size }).
 		requireSides(width, height)
+}
+
+var resizeShortStep = Definition{
+	Usage: "resize-short=256", InGo: "ResizeShort",
+	Help: "Sets the shorter side and keeps the proportions. The longer side is rounded down.",
+	New:  func(a *Arguments) Step { return ResizeShort(a.Int(a.Next()), a.filter()) },
 }
 
 // ResizeShort sets the shorter side and keeps the proportions. The longer side
 // is rounded down, as in torchvision.
 func ResizeShort(side int, filter Filter) Step {
-	return resizeStep("resize-short", strconv.Itoa(side), filter, func(old image.Point) image.Point {
+	return resizing("resize-short", strconv.Itoa(side), filter, func(old image.Point) image.Point {
 		switch {
 		case old.X == 0 || old.Y == 0:
 			return image.Point{}
@@ -57,9 +72,15 @@ func ResizeShort(side int, filter Filter) Step {
 	}).requireSides(side)
 }
 
+var resizeHeightStep = Definition{
+	Usage: "resize-height=32", InGo: "ResizeHeight",
+	Help: "Sets the height and keeps the proportions, to the nearest pixel.",
+	New:  func(a *Arguments) Step { return ResizeHeight(a.Int(a.Next()), a.filter()) },
+}
+
 // ResizeHeight sets the height and keeps the proportions, to the nearest pixel.
 func ResizeHeight(height int, filter Filter) Step {
-	return resizeStep("resize-height", strconv.Itoa(height), filter, func(old image.Point) image.Point {
+	return resizing("resize-height", strconv.Itoa(height), filter, func(old image.Point) image.Point {
 		if old.X == 0 || old.Y == 0 {
 			return image.Pt(0, height)
 		}
@@ -67,38 +88,25 @@ func ResizeHeight(height int, filter Filter) Step {
 	}).requireSides(height)
 }
 
+var resizeWidthStep = Definition{
+	Usage: "resize-width=952:nearest", InGo: "ResizeWidth",
+	Help: "Stretches a line to a width. **The height stays.**",
+	New:  func(a *Arguments) Step { return ResizeWidth(a.Int(a.Next()), a.filter()) },
+}
+
 // ResizeWidth stretches a line of text to a width. The height stays as it is.
 func ResizeWidth(width int, filter Filter) Step {
-	return resizeStep("resize-width", strconv.Itoa(width), filter, func(old image.Point) image.Point {
+	return resizing("resize-width", strconv.Itoa(width), filter, func(old image.Point) image.Point {
 		return image.Pt(width, old.Y)
 	}).requireSides(width)
 }
 
-// resizeStep returns a step that resizes to what target makes of the old size.
-// While a pipeline is planned, a side that is not known is zero in both.
-func resizeStep(name, size string, filter Filter, target func(old image.Point) image.Point) *builtin {
+// resizing returns a step that stretches the image to the size that target gives.
+func resizing(name, size string, filter Filter, target func(old image.Point) image.Point) *builtin {
 	return (&builtin{
-		spelling: spell(name, size, filter.option()),
-		plan:     func(f *form) error { return f.resize(target(f.size), filter) },
-		run:      func(s *Sample) error { return s.resize(target(s.view.size()), filter) },
+		spelling:  spell(name, size, filter.option()),
+		reducible: filter.antialiased(),
+		size:      target,
+		move:      func(old image.Point, _ *rand.Rand) Move { return Move{Size: target(old), Filter: filter} },
 	}).require(filter.known(), "unknown filter")
-}
-
-func (s *Sample) resize(size image.Point, filter Filter) error {
-	old := s.view.size()
-	if size == old {
-		return nil
-	}
-	// The first pass gives the new width at the old height.
-	across := image.Pt(size.X, old.Y)
-	if err := cmp.Or(checkSides(old), checkSides(size), checkPixels(size, s.maxPixels), checkPixels(across, s.maxPixels)); err != nil {
-		return err
-	}
-	if !s.view.onlyCrops() {
-		if err := s.flush(); err != nil {
-			return err
-		}
-	}
-	s.view.resized, s.view.filter, s.view.keep = size, filter, image.Rectangle{Max: size}
-	return nil
 }

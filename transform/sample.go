@@ -7,8 +7,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Image is a grid of pixels with interleaved channels: one for gray, three for
@@ -16,9 +16,15 @@ import (
 // slices is not empty.
 type Image = pixel.Image
 
+// A Box marks a part of the upright image.
+type Box = sample.Box
+
 // A Sample is what a step works on. A step may change the images in place or
 // replace them, but not change their number. Their memory is reused by the next
 // built-in step, so a step that wants an image for longer must copy it.
+//
+// A step that moves pixels should call [Sample.Move]. If it moves them by itself,
+// it must move Masks and Boxes alike.
 type Sample struct {
 	// Slices holds one image, or those slices of a volume that are not blank, all
 	// of one size and kind. Samples are float32 ahead of a window step and after
@@ -26,140 +32,98 @@ type Sample struct {
 	// as float32.
 	Slices []Image
 	// Masks is empty, or holds for each slice a one-channel float32 image of the
-	// same size, or the zero Image if the slice has no boxes. A step that moves
-	// pixels must move these alike.
+	// same size, or the zero Image if the slice has no boxes.
 	Masks []Image
-	// Boxes is empty unless [Options.Boxes] is set. Here they are in pixels of the
-	// slices, and a step that moves pixels must move them too.
+	// Boxes are in pixels of the slices here. To remove one, mark it Gone.
 	Boxes []Box
 	// Rand is the source of all random choices. Draw once for all slices.
 	Rand *rand.Rand
 
-	view     view   // What is still to be done to the slices and masks.
-	grid     grid   // Where the slices lie in the image that the view starts from.
-	encoded  bool   // There are no slices yet.
-	borrowed bool   // The slices are a Job's Stored, which is read only.
-	inverted []bool // For each slice, whether its file shows low values as white.
+	// Built-in steps work on the fields below. The ones above are set by expose, and read back by adopt.
+	image, masks layer
+	movers       []sample.Mover
+	boxes        *[]Box  // In fractions of the image. They belong to one of the movers.
+	looseBoxes   boxList // Boxes that are no field of a sample.
+	inverted     []bool  // For each slice, whether its file shows low values as white.
 	*workspace
 }
 
-// A workspace is the memory in which samples are worked on, one after another.
-type workspace struct {
-	maxPixels     int
-	slices, masks stack
-	renderer      renderer
-	blurrer       kernel.Blurrer
-	toner         kernel.Toner
-	warper        kernel.Warper
+// boxList moves boxes, and keeps those that are gone.
+type boxList []Box
+
+func (l *boxList) Move(m sample.Map) {
+	for i := range *l {
+		(*l)[i].Move(m)
+	}
 }
 
-// errNotDecoded makes the worker decode the sample and start the step again.
-var errNotDecoded = errors.New("the sample is not decoded")
-
-// A stack is the memory behind a list of images: two banks, written in turn.
-type stack struct {
-	banks [2][]Image
-	turn  int
+func (s *Sample) prepare(maxPixels int) {
+	s.workspace = &workspace{maxPixels: maxPixels}
+	s.image, s.masks = layer{workspace: s.workspace, fillFactor: 1}, layer{workspace: s.workspace, isMask: true}
 }
 
-// rewrite replaces each image that has pixels by what change makes of it.
-func (k *stack) rewrite(images []Image, change func(dst, src *Image)) {
-	k.turn ^= 1
-	k.banks[k.turn] = extend(k.banks[k.turn], len(images))
-	for i := range images {
-		if dst := &k.banks[k.turn][i]; images[i].Width > 0 {
-			change(dst, &images[i])
-			images[i] = *dst
+// followBoxes makes a copy of some boxes the sample's own, which move with it.
+func (s *Sample) followBoxes(boxes []Box) {
+	s.looseBoxes = append(s.looseBoxes[:0], boxes...)
+	s.boxes, s.movers = (*[]Box)(&s.looseBoxes), append(s.movers, &s.looseBoxes)
+}
+
+func (s *Sample) hasMasks() bool { return s.masks.source != nil || len(s.masks.images) > 0 }
+
+// Move moves the slices, and with them the masks, the boxes and every other field that lies on them.
+func (s *Sample) Move(m Move) error {
+	return (&builtin{move: func(image.Point, *rand.Rand) Move { return m }}).Apply(s)
+}
+
+// expose does all that is pending, and sets the exported fields.
+func (s *Sample) expose() error {
+	if err := errors.Join(s.image.settle(), s.masks.settle()); err != nil {
+		return err
+	}
+	s.Slices, s.Masks, s.Boxes = s.image.images, s.masks.images, s.Boxes[:0]
+	if s.boxes != nil {
+		size := s.image.view.size()
+		for _, b := range *s.boxes {
+			b.X, b.Width, b.Y, b.Height = b.X*float32(size.X), b.Width*float32(size.X), b.Y*float32(size.Y), b.Height*float32(size.Y)
+			s.Boxes = append(s.Boxes, b)
 		}
 	}
-}
-
-// extend returns s with at least n elements. The old ones keep their memory.
-func extend[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s), 0))...) }
-
-// repaint carries out what is pending, and then changes each slice. Masks stay as they are.
-func (s *Sample) repaint(change func(dst, src *Image)) error {
-	if err := s.flush(); err != nil {
-		return err
-	}
-	s.slices.rewrite(s.Slices, change)
-	s.borrowed = false
 	return nil
 }
 
-// reshape is repaint for a change that moves pixels. It gives images of the
-// given size, and is applied to the masks and boxes as well.
-func (s *Sample) reshape(size image.Point, to move, change func(dst, src *Image, mask bool)) error {
-	if err := checkPixels(size, s.maxPixels); err != nil {
-		return err
-	}
-	if err := s.repaint(func(dst, src *Image) { change(dst, src, false) }); err != nil {
-		return err
-	}
-	s.masks.rewrite(s.Masks, func(dst, src *Image) { change(dst, src, true) })
-	s.moveBoxes(size, to)
-	s.view = viewOf(size, s.view.colored)
-	return nil
-}
-
-func checkPixels(size image.Point, limit int) error {
-	if size.Y > 0 && size.X > limit/size.Y {
-		return fmt.Errorf("it needs an image of %dx%d pixels, over the limit of %d", size.X, size.Y, limit)
-	}
-	return nil
-}
-
-// checkSides is for steps whose working memory grows with a side, however thin the image.
-func checkSides(size image.Point) error {
-	if max(size.X, size.Y) > kernel.MaxSide {
-		return fmt.Errorf("it needs an image of %dx%d pixels, but a side may have at most %d", size.X, size.Y, kernel.MaxSide)
-	}
-	return nil
-}
-
-// flush carries out what is pending, except that a gray slice may still stand for an RGB one.
-func (s *Sample) flush() error {
-	if s.encoded {
-		return errNotDecoded
-	}
-	v, mask := &s.view, s.view.forMask()
-	s.render(&s.slices, s.Slices, v, s.grid)
-	s.render(&s.masks, s.Masks, &mask, grid{})
-	s.moveBoxes(v.size(), v.move)
-	s.borrowed = s.borrowed && v.onlyCrops()
-	s.view, s.grid = viewOf(v.size(), v.colored && v.scaling == nil), grid{}
-	return nil
-}
-
-func (s *Sample) render(k *stack, images []Image, v *view, g grid) {
-	if !v.onlyCrops() {
-		flat := *v
-		flat.colored = v.colored && v.scaling != nil
-		k.rewrite(images, func(dst, src *Image) { s.renderer.drawImage(dst, src, &flat, g) })
-		return
-	}
-	for i := range images {
-		if images[i].Width > 0 {
-			images[i] = images[i].View(v.locate(g).part)
-		}
-	}
-}
-
-// settle leaves nothing pending and nothing borrowed, for code outside this package.
-func (s *Sample) settle() error {
-	if err := s.flush(); err != nil || !s.view.colored && !s.borrowed {
-		return err
-	}
-	s.slices.rewrite(s.Slices, func(dst, src *Image) { s.renderer.drawImage(dst, src, &s.view, grid{}) })
-	s.view.colored, s.borrowed = false, false
-	return nil
-}
-
-// adopt takes over a sample from code outside this package, trusting nothing.
+// adopt checks the exported fields, and makes them the sample's state.
 func (s *Sample) adopt() error {
 	if s.workspace == nil {
-		s.workspace = &workspace{maxPixels: codec.DefaultMaxPixels}
+		s.prepare(codec.DefaultMaxPixels)
+		s.followBoxes(s.Boxes)
 	}
+	if err := s.checkImages(); err != nil {
+		return err
+	}
+	size := s.Slices[0].Bounds().Max
+	s.image.take(s.Slices, size)
+	s.masks.take(s.Masks, size)
+	if !isBytes(&s.Slices[0]) {
+		s.image.widen()
+	}
+	if s.boxes == nil {
+		return nil
+	}
+	if len(s.Boxes) != len(*s.boxes) {
+		return fmt.Errorf("the sample has %d boxes in place of %d; mark a box Gone to remove it", len(s.Boxes), len(*s.boxes))
+	}
+	// This map leads from pixels to fractions, and cuts the boxes to the image.
+	copy(*s.boxes, s.Boxes)
+	(*boxList)(s.boxes).Move(sample.Map{X: [3]float64{1, 0}, Y: [3]float64{0, 1}, From: image.Pt(1, 1), To: size})
+	for _, mover := range s.movers {
+		if objects, ok := mover.(*sample.Objects); ok {
+			objects.Prune()
+		}
+	}
+	return nil
+}
+
+func (s *Sample) checkImages() error {
 	if len(s.Slices) == 0 || len(s.Masks) != 0 && len(s.Masks) != len(s.Slices) {
 		return fmt.Errorf("the sample has %d slices and %d masks", len(s.Slices), len(s.Masks))
 	}
@@ -167,7 +131,7 @@ func (s *Sample) adopt() error {
 	for i := range s.Slices {
 		m := &s.Slices[i]
 		if !wellFormed(m) || m.Bounds() != first.Bounds() || m.Channels != first.Channels || isBytes(m) != isBytes(first) {
-			return fmt.Errorf("slice %d is not a whole gray or RGB image of the sample's size and kind", i)
+			return fmt.Errorf("slice %d is not a whole image of the sample's size and kind", i)
 		}
 	}
 	for i := range s.Masks {
@@ -176,49 +140,51 @@ func (s *Sample) adopt() error {
 			return fmt.Errorf("mask %d is not a one-channel float32 image of its slice's size", i)
 		}
 	}
-	if !isBytes(first) {
-		s.widen()
-	}
-	s.view, s.grid = viewOf(first.Bounds().Max, false), grid{}
 	return nil
+}
+
+// applyOwn runs a user's step, which must give the form that the plan expects.
+func (s *Sample) applyOwn(step Step, want Form) error {
+	if err := s.expose(); err != nil {
+		return err
+	}
+	slices, masks := len(s.Slices), len(s.Masks)
+	if err := step.Apply(s); err != nil {
+		return err
+	}
+	moved := s.image.view.size() // Differs from the size of the slices if the step resized them by itself.
+	if err := s.adopt(); err != nil {
+		return err
+	}
+	switch first := &s.image.images[0]; {
+	case len(s.Slices) != slices || len(s.Masks) != masks:
+		return errors.New("a step must keep the number of slices and masks")
+	case !want.describes(first):
+		return fmt.Errorf("it gave %+v in place of %+v; a step that changes the channels or the type must say so in a Result method",
+			Form{first.Bounds().Max, first.Channels, !isBytes(first)}, want)
+	case moved != first.Bounds().Max && s.hasHiddenFields():
+		return errors.New("it changed the image's size, which the sample's other fields cannot follow; use Sample.Move")
+	}
+	return nil
+}
+
+// hasHiddenFields reports whether something lies on the image that the exported fields do not show.
+func (s *Sample) hasHiddenFields() bool {
+	if len(s.movers) != 1 {
+		return len(s.movers) > 1
+	}
+	objects, ok := s.movers[0].(*sample.Objects)
+	return s.boxes == nil || ok && len(objects.Masks) > 0
 }
 
 func isBytes(m *Image) bool { return len(m.Uint8) > 0 }
 
+func grayOrRGB(channels int) bool { return channels == 1 || channels == 3 }
+
 // wellFormed reports whether exactly one of an image's slices has samples, and enough of them.
 func wellFormed(m *Image) bool {
 	have := max(len(m.Uint8), len(m.Uint16), len(m.Float32))
-	return have == len(m.Uint8)+len(m.Uint16)+len(m.Float32) && (m.Channels == 1 || m.Channels == 3) &&
+	return have == len(m.Uint8)+len(m.Uint16)+len(m.Float32) && m.Channels > 0 &&
 		m.Width > 0 && m.Height > 0 && m.Width <= have/m.Channels && m.Stride >= m.Width*m.Channels &&
 		m.Height-1 <= (have-m.Width*m.Channels)/m.Stride
-}
-
-// widen makes all slices float32, with the values that they have.
-func (s *Sample) widen() {
-	for i := range s.Slices {
-		if len(s.Slices[i].Float32) == 0 {
-			s.slices.rewrite(s.Slices, toFloats)
-			return
-		}
-	}
-}
-
-func toFloats(dst, src *Image) {
-	pixel.Reset[float32](dst, src.Width, src.Height, src.Channels)
-	for y := range src.Height {
-		switch row := pixel.Row[float32](dst, y); {
-		case isBytes(src):
-			convertRow(row, src.Row(y))
-		case len(src.Uint16) > 0:
-			convertRow(row, pixel.Row[uint16](src, y))
-		default:
-			copy(row, pixel.Row[float32](src, y))
-		}
-	}
-}
-
-func convertRow[T pixel.Integer](dst []float32, src []T) {
-	for i, v := range src[:len(dst)] {
-		dst[i] = float32(v)
-	}
 }

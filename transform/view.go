@@ -44,7 +44,7 @@ func (v *view) frame() *image.Rectangle {
 func (v *view) size() image.Point {
 	size := v.frame().Size()
 	if v.transposed {
-		return image.Pt(size.Y, size.X)
+		return swapped(size)
 	}
 	return size
 }
@@ -64,22 +64,13 @@ func (v *view) cut(r image.Rectangle) {
 	*frame = r.Add(frame.Min)
 }
 
-// mirror swaps left and right in the result.
-func (v *view) mirror() {
+// orient flips the result, and then transposes it.
+func (v *view) orient(flips kernel.Flips, transposed bool) {
 	if v.transposed {
-		v.flips.Upend = !v.flips.Upend
-	} else {
-		v.flips.Mirror = !v.flips.Mirror
+		flips.Mirror, flips.Upend = flips.Upend, flips.Mirror
 	}
-}
-
-func (v *view) transpose() { v.transposed = !v.transposed }
-
-// forMask returns the same geometry, with no change to any value.
-func (v *view) forMask() view {
-	mask := *v
-	mask.filter, mask.colored, mask.scaling = Nearest, false, nil
-	return mask
+	v.flips = kernel.Flips{Mirror: v.flips.Mirror != flips.Mirror, Upend: v.flips.Upend != flips.Upend}
+	v.transposed = v.transposed != transposed
 }
 
 // A grid says which pixels of a file were decoded. The zero value means all, at full scale.

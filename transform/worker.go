@@ -11,61 +11,78 @@ import (
 const streamBytes = 128 << 10
 
 // A Worker runs a plan on one goroutine. It keeps its memory between calls, and soon stops allocating.
-type Worker struct {
-	plan *Plan
-	task task
-}
+type Worker struct{ task task }
 
 // NewWorker returns a worker for the plan.
 func (p *Plan) NewWorker() *Worker {
-	w := &Worker{plan: p}
-	w.task.Rand, w.task.workspace = rand.New(&w.task.source), &workspace{maxPixels: p.options.MaxPixels}
-	w.task.decoder = codec.Decoder{MaxPixels: p.options.MaxPixels}
+	w := new(Worker)
+	t := &w.task
+	t.prepare(p.options.MaxPixels)
+	t.plan, t.Rand, t.painter.input = p, rand.New(&t.random), &t.input
+	t.input = input{fullScale: p.options.FullScale, decoder: codec.Decoder{MaxPixels: p.options.MaxPixels}}
 	return w
 }
 
-// Run sets a job's Out and Mask. After an error they are arbitrary.
+// Run sets a job's Out, Mask and Size. After an error they are arbitrary, as are the fields that it moves.
 func (w *Worker) Run(job *Job) error {
-	p, t := w.plan, &w.task
-	if err := t.run(job, p, false); err != nil {
+	t, p := &w.task, w.task.plan
+	if err := t.run(job, false); err != nil {
 		return err
 	}
-	w.fill(&job.Out, p.result.axes, p.Float(), t.Slices, &t.view, t.grid)
+	t.fill(&job.Out, p.result.axes, p.Float(), &t.image)
 	if p.options.Masks {
-		mask := t.view.forMask()
-		w.fill(&job.Mask, p.maskAxes, true, t.Masks, &mask, grid{})
+		t.fill(&job.Mask, p.maskAxes, true, &t.masks)
 	}
-	t.deliverBoxes()
 	return nil
 }
 
-// Image is [Worker.Run] for a plan that is [Plan.Storable]: it sets the job's Image.
+// Image is [Worker.Run] for a plan that is [Plan.Storable]: it sets the job's Images.
 // It also refuses a file whose damage lies outside the part that the steps use.
+//
+// If the plan has only geometric steps after a leading gray or background, a 16-bit
+// file gives Uint16 samples, and a gray DICOM file its measured values as Float32.
 func (w *Worker) Image(job *Job) error {
 	t := &w.task
-	if err := w.plan.Storable(); err != nil {
+	if err := t.plan.Storable(); err != nil {
 		return err
 	}
-	if err := t.run(job, w.plan, true); err != nil {
+	if err := t.run(job, true); err != nil {
 		return err
 	}
-	t.view.colored = t.view.colored && isBytes(&t.Slices[0])
-	t.renderer.drawImage(&job.Image, &t.Slices[0], &t.view, t.grid)
-	if out := &job.Image; len(t.decoded[0].Uint16) > 0 {
-		out.Uint16 = pixel.Resize(out.Uint16, len(out.Float32))
-		for i, v := range out.Float32 {
-			out.Uint16[i] = uint16(min(max(v, 0), 65535) + 0.5)
+	job.Images = extend(job.Images, len(t.input.present))[:len(t.input.present)]
+	images := t.image.images
+	for i, present := range t.input.present {
+		out := &job.Images[i]
+		if present == 0 {
+			*out = Image{}
+			continue
 		}
-		out.Float32 = out.Float32[:0]
+		t.image.drawImage(out, &images[0])
+		if images = images[1:]; isBytes(out) {
+			continue
+		}
+		if file := &t.input.decoded[i]; isBytes(file) {
+			out.Uint8, out.Float32 = roundTo(out.Uint8, out.Float32), out.Float32[:0]
+		} else if len(file.Uint16) > 0 {
+			out.Uint16, out.Float32 = roundTo(out.Uint16, out.Float32), out.Float32[:0]
+		}
 	}
-	t.deliverBoxes()
 	return nil
 }
 
-// fill draws a view of each image into a tensor, with zeros for blank slices and for padding.
-func (w *Worker) fill(out *Tensor, axes []axis, float bool, images []Image, v *view, g grid) {
-	p, t := w.plan, &w.task
-	out.Shape, out.WidthAxis = p.result.shape(out.Shape[:0], axes, p.options.Depth, v.size())
+// roundTo returns the nearest whole values, in the memory of dst if they fit.
+func roundTo[T pixel.Integer](dst []T, values []float32) []T {
+	dst = pixel.Resize(dst, len(values))
+	for i, v := range values {
+		dst[i] = T(min(max(v, 0), float32(^T(0))) + 0.5)
+	}
+	return dst
+}
+
+// fill draws a layer into a tensor, with zeros for blank slices and for padding.
+func (t *task) fill(out *Tensor, axes []axis, float bool, l *layer) {
+	p, images := t.plan, l.images
+	out.Shape, out.WidthAxis = p.result.shape(out.Shape[:0], axes, p.options.Depth, l.view.size())
 	total, depth := 1, max(p.options.Depth, 1)
 	for _, length := range out.Shape {
 		total *= length
@@ -80,11 +97,11 @@ func (w *Worker) fill(out *Tensor, axes []axis, float bool, images []Image, v *v
 	for i := range depth {
 		slice := canvas{out.Uint8[i*bytes:][:bytes], out.Float32[i*floats:][:floats], p.result.planar, 4*floats >= streamBytes}
 		var src *Image
-		if i < len(t.present) && t.present[i] != 0 {
+		if i < len(t.input.present) && t.input.present[i] != 0 {
 			src, images = &images[0], images[1:]
 		}
 		if src != nil && src.Width > 0 {
-			t.renderer.draw(slice, src, v, g)
+			t.renderer.draw(slice, src, &l.view, l.grid)
 		} else {
 			clear(slice.bytes)
 			clear(slice.floats)

@@ -111,9 +111,8 @@ func TestMasks(t *testing.T) {
 		want  []float32
 	}{
 		"none":           {nil, make([]float32, 8)},
-		"no area":        {[]transform.Box{{X: 0.5, Height: 1}}, make([]float32, 8)},
 		"inside a pixel": {[]transform.Box{{X: 0.3, Y: 0.1, Width: 0.1, Height: 0.1}}, []float32{0, 1, 0, 0, 0, 0, 0, 0}},
-		"over the edge":  {[]transform.Box{{X: 0.625, Y: 0.5, Width: 0.5, Height: 0.5}}, []float32{0, 0, 0, 0, 0, 0, 1.0 / 3, 2.0 / 3}},
+		"over the edge":  {[]transform.Box{{X: 0.625, Y: 0.5, Width: 0.39, Height: 0.5}}, []float32{0, 0, 0, 0, 0, 0, 1.0 / 3, 2.0 / 3}},
 		"overlapping":    {[]transform.Box{{Width: 0.25, Height: 1}, {Width: 0.5, Height: 0.5}}, []float32{0.5, 0.25, 0, 0, 0.25, 0, 0, 0}},
 	} {
 		job := run(compile(t, "invert,unit", transform.Options{Masks: true}), transform.Job{Encoded: [][]byte{file}, Boxes: c.boxes})
@@ -141,13 +140,6 @@ func TestMasksMoveWithTheImage(t *testing.T) {
 	}
 }
 
-// A custom step does whatever its function does.
-type custom func(*transform.Sample) error
-
-func (custom) String() string                    { return "custom" }
-func (custom) Deterministic() bool               { return false }
-func (c custom) Apply(s *transform.Sample) error { return c(s) }
-
 func TestBadSamplesFailAlone(t *testing.T) {
 	good, small := asPNG(t, noise(1, 30, 20, "rgb")), asPNG(t, noise(1, 4, 4, "rgb"))
 	boxed := func(box transform.Box) transform.Job {
@@ -162,9 +154,9 @@ func TestBadSamplesFailAlone(t *testing.T) {
 		"3 slices, more than the depth of 2": jobOf(good, good, good),
 		"random-crop=10: the image has only": jobOf(small),
 		"40x200 pixels, over the limit":      jobOf(asPNG(t, noise(1, 2, 200, "gray"))),
-		"not in fractions":                   boxed(transform.Box{X: 3, Y: 4, Width: 10, Height: 10}),
+		"reaches outside the image":          boxed(transform.Box{X: 3, Y: 4, Width: 10, Height: 10}),
 		"x NaN":                              boxed(transform.Box{X: float32(math.NaN())}),
-		"slice 1, which is blank or missing": boxed(transform.Box{Slice: 1}),
+		"slice 1, which is blank or missing": boxed(transform.Box{Width: 1, Height: 1, Slice: 1}),
 		"not one that this pipeline can":     {From: 1, Stored: good},
 	} {
 		before, after := []transform.Job{jobOf(good)}, []transform.Job{jobOf(good)}
@@ -182,24 +174,15 @@ func TestThinImagesAreRefused(t *testing.T) {
 	}
 }
 
-func TestCustomSteps(t *testing.T) {
-	job := jobOf(grayPNG(t, []uint8{1, 2}, []uint8{3, 4}))
-	apply := func(step custom) result {
-		plan, err := transform.Compile(transform.Pipeline{transform.Gray(), step, transform.Invert()}, transform.Options{})
-		require.NoError(t, err)
-		return run(plan, job)
-	}
-	assert.Equal(t, []uint8{254, 252, 253, 251}, apply(transform.Transpose().Apply).Out.Uint8)
-	assert.ErrorContains(t, apply(transform.RGB().Apply).Err, "must keep the number of")
-	assert.ErrorContains(t, apply(func(s *transform.Sample) error { s.Slices[0].Height++; return nil }).Err, "slice 0 is not a whole")
-	assert.ErrorIs(t, apply(func(*transform.Sample) error { return assert.AnError }).Err, assert.AnError)
-}
-
 func TestImage(t *testing.T) {
 	job := jobOf(grayPNG(t, []uint8{1, 2}))
 	require.NoError(t, compile(t, "transpose", transform.Options{}).NewWorker().Image(&job))
-	assert.Equal(t, image.Rect(0, 0, 1, 2), job.Image.Bounds())
-	assert.Equal(t, []uint8{1, 1, 1, 2, 2, 2}, job.Image.Uint8)
+	assert.Equal(t, image.Rect(0, 0, 1, 2), job.Images[0].Bounds())
+	assert.Equal(t, []uint8{1, 1, 1, 2, 2, 2}, job.Images[0].Uint8)
+
+	volume := jobOf(job.Encoded[0], nil, grayPNG(t, []uint8{3, 4}))
+	require.NoError(t, compile(t, "gray,rotate=180", transform.Options{}).NewWorker().Image(&volume))
+	assert.Equal(t, [][]uint8{{2, 1}, nil, {4, 3}}, [][]uint8{volume.Images[0].Uint8, volume.Images[1].Uint8, volume.Images[2].Uint8})
 	for _, spec := range []string{"unit", "chw"} {
 		assert.ErrorContains(t, compile(t, spec, transform.Options{}).NewWorker().Image(&job), "an image file cannot hold")
 	}

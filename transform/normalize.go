@@ -2,9 +2,8 @@ package transform
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 )
@@ -27,6 +26,12 @@ func thrice(v float64) [3]float64 { return [3]float64{v, v, v} }
 
 var unitScaling = newScaling(thrice(0), thrice(1))
 
+var unitStep = Definition{
+	Usage: "unit", InGo: "Unit",
+	Help: "Divides by 255, giving float32 from 0 to 1.",
+	New:  func(*Arguments) Step { return Unit() },
+}
+
 // Unit divides by 255, which gives float32 values from 0 to 1.
 func Unit() Step {
 	return &builtin{
@@ -37,11 +42,32 @@ func Unit() Step {
 			f.stage = units
 			return nil
 		},
-		run: func(s *Sample) error {
-			s.view.scaling = unitScaling
+		paint: func(s *Sample) error {
+			s.image.view.scaling = unitScaling
 			return nil
 		},
 	}
+}
+
+var normalizeStep = Definition{
+	Usage: "normalize=imagenet or normalize=0.5/0.4/0.3:0.25 or normalize=128:64:levels", InGo: "NormalizeImageNet, Normalize, NormalizeLevels",
+	Help: "Does `unit`, unless that came before, then subtracts a mean and divides by a deviation: ImageNet's, or your " +
+		"`MEAN:DEVIATION`. Each has one value, or one a channel, on the scale of 0 to 1, or with `levels` of 0 to 255.",
+	New: func(a *Arguments) Step {
+		next := func() (values []float64) {
+			for word := range strings.SplitSeq(a.Next(), "/") {
+				values = append(values, a.Number(word))
+			}
+			return values
+		}
+		switch {
+		case a.Flag("imagenet"):
+			return NormalizeImageNet()
+		case a.Flag("levels"):
+			return NormalizeLevels(next(), next())
+		}
+		return Normalize(next(), next())
+	},
 }
 
 var imageNetMean, imageNetDeviation = []float64{0.485, 0.456, 0.406}, []float64{0.229, 0.224, 0.225}
@@ -53,7 +79,7 @@ func NormalizeImageNet() Step { return Normalize(imageNetMean, imageNetDeviation
 // the mean and divides by the deviation, which are thus on the scale of 0 to 1.
 // Each has one value, or one for each of red, green and blue.
 func Normalize(mean, deviation []float64) Step {
-	step := normalizeStep(mean, deviation, 1, "")
+	step := normalizing(mean, deviation, 1, "")
 	if slices.Equal(mean, imageNetMean) && slices.Equal(deviation, imageNetDeviation) {
 		step.spelling = "normalize=imagenet"
 	}
@@ -63,10 +89,10 @@ func Normalize(mean, deviation []float64) Step {
 
 // NormalizeLevels is [Normalize] with a mean and deviation on the scale of 0 to 255.
 func NormalizeLevels(mean, deviation []float64) Step {
-	return normalizeStep(mean, deviation, 255, "levels")
+	return normalizing(mean, deviation, 255, "levels")
 }
 
-func normalizeStep(mean, deviation []float64, white float64, suffix string) *builtin {
+func normalizing(mean, deviation []float64, white float64, suffix string) *builtin {
 	step := &builtin{spelling: spell("normalize", spellNumbers(mean...), spellNumbers(deviation...), suffix), cheap: true}
 	perChannel := func(values []float64) (all [3]float64) {
 		if step.require(len(values) == 1 || len(values) == 3, "give one value or three, not %d", len(values)).invalid == nil {
@@ -91,51 +117,10 @@ func normalizeStep(mean, deviation []float64, white float64, suffix string) *bui
 		f.stage = normalized
 		return nil
 	}
-	step.run = func(s *Sample) error {
+	step.paint = func(s *Sample) error {
 		// A pending unit can be replaced: the scale gives the same for a byte as for its unit value.
-		s.view.scaling = scale
+		s.image.view.scaling = scale
 		return nil
 	}
 	return step.require(slices.Min(deviations[:]) > 1e-9, "the deviation must be above 0")
-}
-
-// CHW puts the tensor's channel axis ahead of its rows and columns, as PyTorch expects.
-func CHW() Step {
-	return layoutStep("chw", func(f *form) error {
-		if f.planar || f.reshaped {
-			return errors.New("this step must come once, before squeeze and unsqueeze")
-		}
-		last := len(f.axes) - 1
-		f.axes, f.planar = slices.Insert(f.axes[:last], last-2, channelAxis), true
-		return nil
-	})
-}
-
-// Squeeze removes the first axis that is sure to have size one: that of a gray
-// image's channel, or one that [Unsqueeze] added.
-func Squeeze() Step {
-	return layoutStep("squeeze", func(f *form) error {
-		i := slices.IndexFunc(f.axes, func(a axis) bool { return a == addedAxis || a == channelAxis && f.channels == 1 })
-		if i < 0 {
-			return errors.New("the tensor has no axis of size one; put gray before this step")
-		}
-		f.axes, f.reshaped = slices.Delete(f.axes, i, i+1), true
-		return nil
-	})
-}
-
-// Unsqueeze adds an axis of size one, which becomes the given axis of a sample's tensor. 0 is the first.
-func Unsqueeze(position int) Step {
-	return layoutStep(spell("unsqueeze", option("", strconv.Itoa(position), "0")), func(f *form) error {
-		if position > len(f.axes) {
-			return fmt.Errorf("the tensor has only %d axes", len(f.axes))
-		}
-		f.axes, f.reshaped = slices.Insert(f.axes, position, addedAxis), true
-		return nil
-	}).require(position >= 0, "axes count from 0")
-}
-
-// layoutStep returns a step that leaves the pixels alone, and says how the tensor is laid out.
-func layoutStep(spelling string, plan func(*form) error) *builtin {
-	return &builtin{spelling: spelling, cheap: true, plan: plan}
 }

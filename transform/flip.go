@@ -1,0 +1,46 @@
+package transform
+
+import (
+	"image"
+	"math/rand/v2"
+)
+
+var flipStep = Definition{
+	Usage: "flip", InGo: "Flip",
+	Help: "Mirrors half of the samples from left to right.",
+	New:  func(*Arguments) Step { return Flip() },
+}
+
+// Flip mirrors half of the samples from left to right.
+func Flip() Step {
+	return &builtin{spelling: "flip", random: true, move: func(_ image.Point, random *rand.Rand) Move {
+		if random.IntN(2) == 0 {
+			return Move{}
+		}
+		return Move{Back: [2][3]float64{{-1, 0}, {0, 1}}}
+	}}
+}
+
+var transposeStep = Definition{
+	Usage: "transpose", InGo: "Transpose",
+	Help: "Swaps rows and columns. Later sizes refer to the swapped image.",
+	New:  func(*Arguments) Step { return Transpose() },
+}
+
+// Transpose swaps rows and columns, so that a tensor's first axis runs along a line of text.
+func Transpose() Step {
+	return &builtin{
+		spelling: "transpose",
+		cheap:    true,
+		size:     swapped,
+		move: func(old image.Point, _ *rand.Rand) Move {
+			return Move{Size: swapped(old), Back: [2][3]float64{{0, 1}, {1, 0}}}
+		},
+		plan: func(f *form) error {
+			f.transposed = !f.transposed
+			return nil
+		},
+	}
+}
+
+func swapped(p image.Point) image.Point { return image.Pt(p.Y, p.X) }

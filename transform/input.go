@@ -1,0 +1,141 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+	"image"
+
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/kernel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
+
+// An input is a job's image as it was given: a file for each slice, or else pixels.
+// It is the source of the slices, and decodes only the part that the steps read.
+type input struct {
+	files  [][]byte
+	pixels []Image
+
+	present []uint8 // For each slice, 1 unless it is blank.
+	size    image.Point
+	header  codec.Header // Of the last file.
+	request codec.Job    // What the decoder is asked for each slice.
+	// fullScale forbids decoding at a reduced scale.
+	fullScale bool
+	err       error // Why load failed.
+
+	decoder codec.Decoder
+	decoded []Image // The memory of each slice.
+	rgba    []uint8
+	rgb     []uint8
+}
+
+// open reads no more than the headers, and starts the sample's image layer.
+// With keepDepth, a deep file keeps its values though the plan has no window.
+func (in *input) open(s *Sample, p *Plan, keepDepth bool) error {
+	// An image with no colour is worked on as one channel, which is repeated at the end.
+	gray, deep := p.decoding.background.IsGray(), false
+	for i := range len(in.files) + len(in.pixels) {
+		if i < len(in.files) && len(in.files[i]) == 0 {
+			in.present = append(in.present, 0)
+			continue
+		}
+		h, err := in.readHeader(i)
+		if err != nil {
+			return in.atSlice(i, err)
+		}
+		size := image.Pt(h.Width, h.Height)
+		if len(s.inverted) > 0 && size != in.size {
+			return fmt.Errorf("slice %d has %dx%d pixels, but those before it have %dx%d", i, size.X, size.Y, in.size.X, in.size.Y)
+		}
+		in.header, in.size, gray, deep = h, size, gray && h.Gray, deep || h.Deep && keepDepth
+		in.present, s.inverted = append(in.present, 1), append(s.inverted, h.Deep && h.Window.Invert)
+	}
+	in.request = codec.Job{Gray: gray || p.decoding.gray, Deep: deep || p.decoding.deep, Background: p.decoding.background}
+	s.image.start(in.size, in)
+	s.image.view.colored = gray && !p.decoding.gray && !deep
+	if measured := in.header.Format == codec.DICOM && in.header.Gray; deep && !measured {
+		s.image.fillFactor = 65535 / 255
+	}
+	return nil
+}
+
+func (in *input) readHeader(slice int) (codec.Header, error) {
+	if len(in.pixels) == 0 {
+		return codec.ReadHeader(in.files[slice])
+	}
+	if len(in.files) > 0 || !wellFormed(&in.pixels[slice]) || !isBytes(&in.pixels[slice]) || in.pixels[slice].Channels > 4 {
+		return codec.Header{}, errors.New("the image must be either files, or whole rows of 8-bit pixels with 1 to 4 channels")
+	}
+	m := &in.pixels[slice]
+	return codec.Header{Width: m.Width, Height: m.Height, Gray: m.Channels < 3}, nil
+}
+
+func (in *input) atSlice(i int, err error) error {
+	if len(in.files)+len(in.pixels) == 1 {
+		return err
+	}
+	return fmt.Errorf("slice %d: %w", i, err)
+}
+
+func (in *input) load(l *layer) error {
+	if in.header.Shrinkable && len(in.present) == 1 && !in.fullScale {
+		l.grid.shrink = l.view.shrink()
+		_, l.grid.origin = in.header.Shrunk(l.grid.shrink)
+	}
+	in.request.Shrink, in.request.Crop = l.grid.shrink, l.view.locate(l.grid).part
+	l.grid.offset = in.request.Crop.Min
+	in.decoded = extend(in.decoded, len(in.present))
+	for i := range in.pixels {
+		l.images, l.borrowed = append(l.images, in.convert(&in.decoded[i], in.pixels[i].View(in.request.Crop))), true
+	}
+	for i, data := range in.files {
+		if len(data) == 0 {
+			continue
+		}
+		in.request.Data, in.request.Out = data, &in.decoded[i]
+		if err := in.decoder.Decode(&in.request); err != nil {
+			in.err = in.atSlice(i, err)
+			return in.err
+		}
+		l.images = append(l.images, in.decoded[i])
+	}
+	if in.request.Deep {
+		l.widen()
+	}
+	return nil
+}
+
+// convert gives raw pixels the channels that the decoder would. It returns src
+// itself if that has them, and otherwise uses the memory of dst.
+func (in *input) convert(dst *Image, src Image) Image {
+	channels := 3
+	if in.request.Gray {
+		channels = 1
+	}
+	if src.Channels == channels {
+		return src
+	}
+	kernel.EachRun(dst, &src, channels, func(out, run []uint8) {
+		count := len(run) / src.Channels
+		in.rgba, in.rgb = pixel.Resize(in.rgba, 4*count), pixel.Resize(in.rgb, 3*count)
+		rgb := in.rgb
+		switch src.Channels {
+		case 1:
+			pixel.GrayToRGB(rgb, run)
+		case 2:
+			pixel.GrayAlphaToRGBA(in.rgba, run)
+			pixel.Flatten(rgb, in.rgba, in.request.Background)
+		case 3:
+			rgb = run
+		case 4:
+			pixel.Flatten(rgb, run, in.request.Background)
+		}
+		if in.request.Gray {
+			pixel.RGBToGray(out, rgb)
+		} else {
+			copy(out, rgb)
+		}
+	})
+	return *dst
+}

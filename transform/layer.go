@@ -1,0 +1,226 @@
+package transform
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+
+	"github.com/tfshard/tfshard/internal/kernel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
+
+// A layer is a sample's slices, or its masks, with the work that is pending on them.
+type layer struct {
+	// images are all of one size and type. A mask with nothing on it is the zero Image.
+	images []Image
+	// source makes the images when they are first needed, and is nil from then on.
+	source   source
+	view     view
+	grid     grid // Where the images lie in the picture that the view starts from.
+	borrowed bool // The images belong to the caller, and are only read.
+
+	// A mask is never blended, and its new pixels are zero.
+	isMask bool
+	// fillFactor turns a step's fill into a value of the images.
+	fillFactor float64
+
+	banks [2][]Image // The memory of the images, written in turn.
+	turn  int
+	*workspace
+}
+
+// A source gives a layer its images. It need make only the part that the layer's view reads.
+type source interface{ load(*layer) error }
+
+// A workspace is the memory in which samples are worked on, one after another.
+type workspace struct {
+	maxPixels int
+	renderer  renderer
+	blurrer   kernel.Blurrer
+	toner     kernel.Toner
+	warper    kernel.Warper
+}
+
+// start makes the layer a picture of some size, with nothing pending.
+func (l *layer) start(size image.Point, from source) {
+	l.images, l.source, l.borrowed, l.fillFactor = l.images[:0], from, false, 1
+	l.view, l.grid = viewOf(size, false), grid{}
+}
+
+// take makes the layer a list of images of some size, with nothing pending.
+func (l *layer) take(images []Image, size image.Point) {
+	l.start(size, nil)
+	l.images = append(l.images, images...)
+}
+
+// load makes the images, unless they are there.
+func (l *layer) load() error {
+	from := l.source
+	if from == nil {
+		return nil
+	}
+	l.source = nil
+	return from.load(l)
+}
+
+// rewrite replaces each image that has pixels by what change makes of it.
+func (l *layer) rewrite(change func(dst, src *Image)) {
+	l.turn ^= 1
+	l.banks[l.turn] = extend(l.banks[l.turn], len(l.images))
+	for i := range l.images {
+		if dst := &l.banks[l.turn][i]; l.images[i].Width > 0 {
+			change(dst, &l.images[i])
+			l.images[i] = *dst
+		}
+	}
+	l.borrowed = false
+}
+
+// extend returns s with at least n elements. The old ones keep their memory.
+func extend[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s), 0))...) }
+
+// flush does what is pending, except that a gray image may still stand for an RGB one.
+func (l *layer) flush() error {
+	if err := l.load(); err != nil {
+		return err
+	}
+	v := &l.view
+	colored := v.colored && v.scaling == nil
+	if v.onlyCrops() {
+		for i := range l.images {
+			if l.images[i].Width > 0 {
+				l.images[i] = l.images[i].View(v.locate(l.grid).part)
+			}
+		}
+	} else {
+		v.colored = v.colored && !colored
+		l.rewrite(l.drawImage)
+	}
+	l.view, l.grid = viewOf(v.size(), colored), grid{}
+	return nil
+}
+
+func (l *layer) drawImage(dst, src *Image) { l.renderer.drawImage(dst, src, &l.view, l.grid) }
+
+// repaint does what is pending, and then changes each image.
+func (l *layer) repaint(change func(dst, src *Image)) error {
+	if err := l.flush(); err != nil {
+		return err
+	}
+	l.rewrite(change)
+	return nil
+}
+
+// settle leaves nothing pending and nothing borrowed, for code outside this package.
+func (l *layer) settle() error {
+	if err := l.flush(); err != nil || !l.view.colored && !l.borrowed {
+		return err
+	}
+	l.rewrite(l.drawImage)
+	l.view.colored = false
+	return nil
+}
+
+// move adds a complete move to the view, as far as that gives the same pixels, and does the rest.
+func (l *layer) move(m *Move) error {
+	filter, fill := m.Filter, float32(m.Fill*l.fillFactor)
+	if l.isMask {
+		filter, fill = Nearest, 0
+	}
+	if m.Window.In(image.Rectangle{Max: l.view.size()}) {
+		l.view.cut(m.Window)
+	} else if err := l.reshape(m.Window.Size(), func(dst, src *Image) { kernel.Frame(dst, src, m.Window, fill) }); err != nil {
+		return err
+	}
+	flips, transposed, exact := m.orientation()
+	if !exact {
+		if err := checkSides(m.Window.Size()); err != nil {
+			return err
+		}
+		warp := m.warp(filter == Nearest, fill)
+		return l.reshape(m.Size, func(dst, src *Image) { l.warper.Apply(dst, src, &warp) })
+	}
+	size := m.Size
+	if transposed {
+		size = swapped(size)
+	}
+	if err := l.resize(size, filter); err != nil {
+		return err
+	}
+	l.view.orient(flips, transposed)
+	return nil
+}
+
+// reshape is repaint for a change that gives images of another size.
+func (l *layer) reshape(size image.Point, change func(dst, src *Image)) error {
+	if err := checkPixels(size, l.maxPixels); err != nil {
+		return err
+	}
+	err := l.repaint(change)
+	l.view = viewOf(size, l.view.colored)
+	return err
+}
+
+func (l *layer) resize(size image.Point, filter Filter) error {
+	old := l.view.size()
+	if size == old {
+		return nil
+	}
+	// The first pass gives the new width at the old height.
+	across := image.Pt(size.X, old.Y)
+	if err := cmp.Or(checkSides(old), checkSides(size), checkPixels(size, l.maxPixels), checkPixels(across, l.maxPixels)); err != nil {
+		return err
+	}
+	if !l.view.onlyCrops() {
+		if err := l.flush(); err != nil {
+			return err
+		}
+	}
+	l.view.resized, l.view.filter, l.view.keep = size, filter, image.Rectangle{Max: size}
+	return nil
+}
+
+// widen makes all images float32, with the values that they have.
+func (l *layer) widen() {
+	for i := range l.images {
+		if len(l.images[i].Float32) == 0 {
+			l.rewrite(toFloats)
+			return
+		}
+	}
+}
+
+func toFloats(dst, src *Image) {
+	pixel.Reset[float32](dst, src.Width, src.Height, src.Channels)
+	for y := range src.Height {
+		switch row := pixel.Row[float32](dst, y); {
+		case isBytes(src):
+			convertRow(row, src.Row(y))
+		case len(src.Uint16) > 0:
+			convertRow(row, pixel.Row[uint16](src, y))
+		default:
+			copy(row, pixel.Row[float32](src, y))
+		}
+	}
+}
+
+func convertRow[T pixel.Integer](dst []float32, src []T) {
+	for i, v := range src[:len(dst)] {
+		dst[i] = float32(v)
+	}
+}
+
+func checkPixels(size image.Point, limit int) error {
+	if size.Y > 0 && size.X > limit/size.Y {
+		return fmt.Errorf("it needs an image of %dx%d pixels, over the limit of %d", size.X, size.Y, limit)
+	}
+	return nil
+}
+
+// checkSides is for steps whose working memory grows with a side, however thin the image.
+func checkSides(size image.Point) error {
+	if max(size.X, size.Y) > kernel.MaxSide {
+		return fmt.Errorf("it needs an image of %dx%d pixels, but a side may have at most %d", size.X, size.Y, kernel.MaxSide)
+	}
+	return nil
+}

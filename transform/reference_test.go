@@ -1,0 +1,63 @@
+package transform_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/transform"
+)
+
+var update = flag.Bool("update", false, "write the tables of steps into docs/transforms.md")
+
+// The tables in the reference are made from the definitions.
+func TestReference(t *testing.T) {
+	const path, head = "../docs/transforms.md", "| Step | What it does | In Go |\n|---|---|---|\n"
+	tables := map[string]string{}
+	for _, d := range transform.Definitions() {
+		if d.Topic == "" { // Registered by another test.
+			continue
+		}
+		usages, help := strings.Split(d.Usage, " or "), d.Help
+		for _, usage := range usages {
+			require.Len(t, parse(t, usage), 1)
+			require.Regexp(t, "^"+d.Name()+"(=|$)", parse(t, usage).String())
+		}
+		if !parse(t, usages[0])[0].Deterministic() {
+			help = "*Random.* " + help
+		}
+		tables[d.Topic] += fmt.Sprintf("| `%s` | %s | `%s` |\n", strings.Join(usages, "`, `"), help, strings.ReplaceAll(d.InGo, ", ", "`, `"))
+	}
+	file, err := os.ReadFile(path)
+	require.NoError(t, err)
+	page := strings.ReplaceAll(string(file), "\r\n", "\n")
+	want := page
+	for topic, rows := range tables {
+		section := regexp.MustCompile("## " + topic + `\n\n(\|.*\n)+`)
+		require.Regexp(t, section, page)
+		want = section.ReplaceAllLiteralString(want, "## "+topic+"\n\n"+head+rows)
+	}
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(want), 0o600))
+		return
+	}
+	assert.Equal(t, want, page, "run go test ./transform -run TestReference -update")
+}
+
+func TestRegisterRefusals(t *testing.T) {
+	flip := func(*transform.Arguments) transform.Step { return transform.Flip() }
+	assert.ErrorContains(t, transform.Register(transform.Definition{Usage: "flip=1", New: flip}), "a step named flip already")
+	for _, d := range []transform.Definition{{New: flip}, {Usage: "My_Step", New: flip}, {Usage: "no-constructor"}} {
+		assert.ErrorContains(t, transform.Register(d), "needs a New function, and a name", d.Usage)
+	}
+}
+
+func TestVisible(t *testing.T) {
+	assert.Equal(t, "gray,resize=8,rgb", parse(t, "gray,unit,resize=8,rgb,normalize=imagenet,chw,unsqueeze=1,squeeze").Visible().String())
+}
