@@ -2,9 +2,11 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -15,22 +17,24 @@ func sourceFlags(into *source.Options) []cli.Flag {
 	}
 	return slices.Concat(
 		grouped("Source", []cli.Flag{
+			setting("layout", "read the source as the layout `NAME`, such as folders or webdataset (default: as recognised)"),
 			setting("root", "start at the folder `DIR` within the source"),
 			setting("sha256", "check an archive against the digest `HEX`; a URL needs it"),
-			setting("download-dir", "keep downloads in `DIR` (default: in the user's cache)"),
+			sets("DownloadFolder", setting("download-dir", "keep downloads in `DIR` (default: in the user's cache)")),
 			setting("protocol", "take `Database.Task.Protocol` from a database.yml"),
 			setting("subset", "take only the protocol's `train|development|test`"),
 			setting("bytes", "take files with the extensions `EXT,...`, or * for all, as plain bytes in place of images"),
-			setting("encoding", "read tables and lists in the encoding `NAME` (default: utf-8)"),
+			setting("encoding", "read tables, lists and the names in archives in the encoding `NAME` (default: utf-8)"),
 		}),
 		grouped("Source: labels", []cli.Flag{
-			setting("label-regex", "take labels from file names: the first group of `RE`, or else its whole match"),
-			setting("labels", "take labels from `TABLE`: CSV, TSV, JSON Lines, or a path and a label on each line"),
+			sets("LabelPattern", setting("label-regex", "take labels from file names: the first group of `RE`, or else its whole match")),
+			sets("Table", setting("labels", "take labels from `TABLE`: CSV, TSV, JSON Lines, or a path and a label on each line")),
 			setting("label-file", "take each label from the file with this `ENDING` beside its image, such as .txt"),
 			setting("label-from", "take labels from `folder|none`, and only other columns from the table"),
 			setting("label-kind", "treat labels as `text|class` (default: class for folders, otherwise text)"),
-			setting("classes", "number classes from 0 by the lines of `FILE` (default: by their sorted names)"),
+			sets("ClassList", setting("classes", "number classes from 0 by the lines of `FILE` (default: whole numbers are their own ids, and names are sorted)")),
 			toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
+			toggle("allow-disjoint-classes", "accept a split that shares no class with train", &into.AllowDisjointClasses),
 		}),
 		grouped("Source: tables", []cli.Flag{
 			setting("path-column", "take paths from the column `NAME` (default: path)"),
@@ -39,10 +43,10 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("columns", "store the columns `NAME:TYPE,...` too: text, int, float, class, ints, floats or classes"),
 			setting("separator", "part the names in a cell of classes at `TEXT` (default: | ; or , if the column has one, else spaces)"),
 			setting("boxes", "take boxes from the columns `X,Y,W,H`, or from one that holds all four"),
-			setting("box-format", "read a box as `xywh|xyxy|cxcywh` (default: xywh)"),
+			setting("box-format", "read a box as `xywh|xyxy|cxcywh` (default: as the columns' names say, or else xywh)"),
 			toggle("box-pixels", "read boxes in pixels, not in fractions of the image", &into.BoxPixels),
 			setting("box-class-column", "take each box's class from the column `NAME`"),
-			setting("box-classes", "number the boxes' classes from 0 by the lines of `FILE` (default: by their sorted names)"),
+			sets("BoxClassList", setting("box-classes", "number the boxes' classes from 0 by the lines of `FILE` (default: whole numbers are their own ids, and names are sorted)")),
 			setting("volume-column", "make one volume of the rows that agree in the column `NAME`"),
 			setting("slice-column", "order a volume's slices by the numbers in the column `NAME`"),
 		}),
@@ -50,7 +54,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("split-lists", "take splits from lists of paths: `SPLIT=FILE,...`"),
 			setting("fold", "put `N` for {fold} in the names of lists and tables"),
 			setting("split-column", "take splits from the column `NAME`"),
-			setting("group-regex", "keep samples in one split whose keys agree in the first group of `RE`"),
+			sets("GroupPattern", setting("group-regex", "keep samples in one split whose keys agree in the first group of `RE`")),
 			setting("group-column", "keep samples in one split that agree in the column `NAME`"),
 		}),
 	)
@@ -60,4 +64,11 @@ func sourceFlags(into *source.Options) []cli.Flag {
 func sourceAt(out *output, path string, options source.Options) source.Source {
 	options.Progress = out.progress("downloading", true)
 	return source.At(path, options)
+}
+
+// namesSource reports whether a path is named like a source that is no folder.
+func namesSource(path string) bool {
+	name := strings.ToLower(address.Public(path))
+	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip", ".yml", ".yaml"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

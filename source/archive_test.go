@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -30,7 +31,7 @@ func TestAnArchiveListsWhatItsFolderDoes(t *testing.T) {
 				require.NoError(t, err)
 				require.Equal(t, folder.Items, archive.Items)
 				for i, item := range archive.Items {
-					assert.Equal(t, files["set/"+item.Key], load(t, archive, i).Images[0])
+					assert.Equal(t, files["set/"+item.Key], filesOf(t, archive, i)[0])
 				}
 			})
 		}
@@ -62,7 +63,7 @@ func TestNoNameOrLinkLeadsOutOfAnArchive(t *testing.T) {
 	listing, err := open(t, with(pictures("outside.png"), "set.tar", string(archive)), "set.tar", "")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"train cat/1.png cat", "train cat/soft.png cat", "train dog/3.png dog", "train dog/hard.png dog"}, lines(listing))
-	assert.Equal(t, load(t, listing, 2).Images, load(t, listing, 1).Images)
+	assert.Equal(t, filesOf(t, listing, 2), filesOf(t, listing, 1))
 	assert.Len(t, listing.Problems, 4)
 
 	listing, err = open(t, fixture.Files{"set.zip": zipOf(t, pictures(`cat\1.png`, `dog\2.png`, `..\3.png`), zip.Store)}, "set.zip", "")
@@ -86,9 +87,9 @@ func TestLoadRefusesADamagedOrOversizedMember(t *testing.T) {
 	archive := bytes.Replace(zipOf(t, pictures("cat/1.png"), zip.Store), []byte("IEND"), []byte("IENd"), 1)
 	listing, err := open(t, fixture.Files{"set.zip": archive}, "set.zip", "root=.")
 	require.NoError(t, err)
-	assert.ErrorContains(t, listing.Load(t.Context(), &listing.Items[0], new(source.Loaded)), "checksum is wrong")
+	assert.ErrorContains(t, listing.Load(t.Context(), &listing.Items[0], new(sample.Sample)), "checksum is wrong")
 	listing.MaxSize = 10
-	assert.ErrorContains(t, listing.Load(t.Context(), &listing.Items[0], new(source.Loaded)), "a record may have 10")
+	assert.ErrorContains(t, listing.Load(t.Context(), &listing.Items[0], new(sample.Sample)), "a record may have 10")
 }
 
 func TestMemoryDoesNotGrowWithAnArchivesBytes(t *testing.T) {
@@ -107,7 +108,7 @@ func TestMemoryDoesNotGrowWithAnArchivesBytes(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		listing, err := source.At(name, source.Options{Bytes: []string{"*"}, LabelFrom: "none"}).List(t.Context())
 		require.NoError(t, err)
-		var loaded source.Loaded
+		var loaded sample.Sample
 		for i := range listing.Items {
 			require.NoError(t, listing.Load(t.Context(), &listing.Items[i], &loaded))
 		}

@@ -1,17 +1,74 @@
 package source
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
-	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 )
 
-// parseBoxes turns parsed numbers in the table's format into x, y, width and height.
-func (l *lister) parseBoxes(numbers string) (boxes []float32, err error) {
+var boxFormats = []string{"cxcywh", "xyxy", "xywh"}
+
+// boxNames says what the name of a column holds, for the x axis. The patterns are in the order of a box's numbers.
+var boxNames = []struct {
+	pattern *regexp.Regexp
+	format  string // That which the name implies, or "".
+}{
+	{regexp.MustCompile(`^(c|cent(er|re)|mid)x$|^x(c|cent(er|re)|mid)$`), "cxcywh"},
+	{regexp.MustCompile(`^(x0?|xmin|minx|left|xleft|startx|xstart|xtl|tlx)$`), ""},
+	{regexp.MustCompile(`^x1$`), "xyxy"},
+	{regexp.MustCompile(`^(x2|xmax|maxx|right|xright|endx|xend|xbr|brx)$`), "xyxy"},
+	{regexp.MustCompile(`^(w|width)$`), "xywh"},
+}
+
+var (
+	boxNameNoise = regexp.MustCompile(`b?box|[^a-z0-9]`)
+	yAsX         = strings.NewReplacer("y", "x", "top", "left", "bottom", "right", "height", "width")
+)
+
+// readBoxNames puts a box's columns in the order x, y, x, y, and returns the format that their names imply.
+// Names that say nothing, such as a, b, c and d, stay in their order and are xywh.
+func readBoxNames(columns []string) (ordered []string, format string) {
+	type meaning struct {
+		column string
+		rank   int // In boxNames.
+	}
+	var axes [2][]meaning
+	for _, column := range columns {
+		name, axis := boxNameNoise.ReplaceAllString(strings.ToLower(column), ""), 0
+		if i := slices.IndexFunc(boxFormats, func(format string) bool { return strings.Contains(name, format) }); i >= 0 && len(columns) == 1 {
+			return columns, boxFormats[i]
+		} else if name == "h" {
+			name, axis = "w", 1
+		} else if asX := yAsX.Replace(name); asX != name {
+			name, axis = asX, 1
+		}
+		for rank, known := range boxNames {
+			if known.pattern.MatchString(name) {
+				axes[axis] = append(axes[axis], meaning{column, rank})
+			}
+		}
+	}
+	for _, axis := range axes {
+		if len(axis) != 2 {
+			return columns, "xywh"
+		}
+		slices.SortStableFunc(axis, func(a, b meaning) int { return a.rank - b.rank })
+	}
+	x, y := axes[0], axes[1]
+	if format = cmp.Or(boxNames[x[1].rank].format, "xywh"); format == "xywh" && x[0].rank == 0 {
+		format = "cxcywh"
+	}
+	return []string{x[0].column, y[0].column, x[1].column, y[1].column}, format
+}
+
+// parseBoxes turns parsed numbers in a format into x, y, width and height.
+func parseBoxes(numbers, format string, inPixels bool) (boxes []float32, err error) {
 	for text := range values(numbers) {
 		number, _ := strconv.ParseFloat(text, 32)
 		boxes = append(boxes, float32(number))
@@ -20,49 +77,39 @@ func (l *lister) parseBoxes(numbers string) (boxes []float32, err error) {
 		return nil, fmt.Errorf("a box needs four numbers, and there are %d", len(boxes))
 	}
 	for box := range slices.Chunk(boxes, 4) {
-		switch l.BoxFormat {
+		switch format {
 		case "xyxy":
 			box[2], box[3] = box[2]-box[0], box[3]-box[1]
 		case "cxcywh":
 			box[0], box[1] = box[0]-box[2]/2, box[1]-box[3]/2
 		}
+		checked := sample.Box{X: box[0], Y: box[1], Width: box[2], Height: box[3]}
 		if !(box[2] > 0 && box[3] > 0) {
-			return nil, errors.New("its box has no area: check --box-format")
-		} else if !l.BoxPixels && !clip(box) {
-			return nil, errors.New("its box reaches outside 0 to 1: check --box-format, and pass --box-pixels if it is in pixels")
+			return nil, problem.Errorf("its box has no area: check {Options.BoxFormat}")
+		} else if inPixels {
+			continue
+		} else if checked.Check() != nil {
+			return nil, problem.Errorf("its box reaches outside 0 to 1: check {Options.BoxFormat}, and pass {Options.BoxPixels} if it is in pixels")
 		}
+		box[0], box[1], box[2], box[3] = checked.X, checked.Y, checked.Width, checked.Height
 	}
 	return boxes, nil
 }
 
-// clip trims a box that rounding has taken past the image's edge, and refuses one that is further out.
-func clip(box []float32) bool {
-	const slack = 0.02
-	for axis := range 2 {
-		start, end := box[axis], box[axis]+box[axis+2]
-		if !(start >= -slack && end <= 1+slack && start < 1 && end > 0) {
-			return false
-		} else if start < 0 || end > 1 {
-			box[axis], box[axis+2] = max(start, 0), min(end, 1)-max(start, 0)
-		}
-	}
-	return true
-}
-
 // scaleBoxes turns pixels of the upright image into fractions of it.
-func scaleBoxes(sample *schema.Sample) error {
-	for i := range len(sample.Boxes) / 4 {
-		image, box := sample.Images[0], sample.Boxes[4*i:4*i+4]
-		if len(sample.BoxSlices) > 0 {
-			image = sample.Images[sample.BoxSlices[i]]
-		}
-		header, err := codec.ReadHeader(image)
-		if err != nil {
-			return err
-		}
-		pixels, width, height := [4]float32(box), float32(header.Width), float32(header.Height)
-		if box[0], box[1], box[2], box[3] = box[0]/width, box[1]/height, box[2]/width, box[3]/height; !clip(box) {
-			return fmt.Errorf("its box of %vx%v at %v,%v reaches outside its %vx%v pixels: check --box-format", pixels[2], pixels[3], pixels[0], pixels[1], width, height)
+func scaleBoxes(boxes []sample.Box, on *sample.Image) error {
+	if len(boxes) == 0 {
+		return nil
+	}
+	size, err := on.Size()
+	if err != nil {
+		return err
+	}
+	width, height := float32(size.X), float32(size.Y)
+	for i, b := range boxes {
+		boxes[i] = sample.Box{X: b.X / width, Y: b.Y / height, Width: b.Width / width, Height: b.Height / height, Slice: b.Slice}
+		if boxes[i].Check() != nil {
+			return problem.Errorf("its box of %vx%v at %v,%v reaches outside its %vx%v pixels: check {Options.BoxFormat}", b.Width, b.Height, b.X, b.Y, width, height)
 		}
 	}
 	return nil

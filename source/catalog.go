@@ -73,6 +73,9 @@ func (r *resolver) resolve(typed string) (int, error) {
 	}
 	switch found = slices.Compact(found); len(found) {
 	case 0:
+		if i := slices.IndexFunc(r.Faults, func(fault tree.Fault) bool { return fault.Name == name }); i >= 0 {
+			return 0, fmt.Errorf("%s: %w", typed, r.Faults[i].Err)
+		}
 		return 0, fmt.Errorf("there is no file %s in the source", typed)
 	case 1:
 		return found[0], nil

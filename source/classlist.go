@@ -2,74 +2,88 @@ package source
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
 
-// classList is the ids that a file gives. The zero value is no file, and allows every class.
-type classList struct {
-	numbering
-	path string
-}
-
-func (c classList) check(class string) error {
-	if _, listed := c.ids[class]; !listed && c.path != "" {
-		return fmt.Errorf("its class %q is not a line of %s", class, c.path)
+// classField returns the label's field if labels are classes, or nil.
+func classField(spec sample.Spec) *sample.Field {
+	if i := spec.Index(sample.Label); i >= 0 && spec[i].Kind == "class" {
+		return &spec[i]
 	}
 	return nil
 }
 
-// followClassLists makes a sample bad if it has a class that its list lacks.
-func (l *lister) followClassLists(ctx context.Context) (err error) {
+// orderClasses fixes the order of the classes that class lists name, and of those that come from paths.
+// A number in a path is only a name, so it sorts as a number and is not taken for an id.
+func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
+	o, labels, boxes := &t.Options, classField(found.Spec), found.Spec.Index(boxesField)
 	switch {
-	case l.ClassList+l.BoxClassList == "":
-		return nil
-	case l.ClassList != "" && l.labelKind() != schema.Class:
-		return problem.Optionf("--classes is for labels that are classes: add --label-kind class")
-	case l.BoxClassList != "" && l.BoxClassColumn == "":
-		return problem.Optionf("--box-classes needs --box-class-column")
+	case o.ClassList != "" && labels == nil:
+		return problem.Optionf("{Options.ClassList} is for labels that are classes: add {Options.LabelKind=class}")
+	case o.BoxClassList != "" && (boxes < 0 || o.Table != "" && o.BoxClassColumn == ""):
+		return problem.Optionf("{Options.BoxClassList} needs {Options.BoxClassColumn}")
+	case labels != nil && (t.labels.from == fromFolder || t.labels.from == fromName):
+		labels.Classes = found.sortedClasses(found.Items, labels)
 	}
-	if l.classList, err = l.readClassList(ctx, l.ClassList); err != nil {
-		return err
-	}
-	if l.boxClassList, err = l.readClassList(ctx, l.BoxClassList); err != nil {
-		return err
-	}
-	return l.keep(func(_ int, item *Item) error {
-		if l.BoxClassList != "" {
-			for class := range values(*item.details.lastCell()) {
-				if err := l.boxClassList.check(class); err != nil {
-					return err
-				}
-			}
+	found.classLists = map[string]string{}
+	if o.ClassList != "" {
+		if err := readClassList(ctx, t, o.ClassList, found, labels); err != nil {
+			return err
 		}
-		return l.classList.check(item.Label)
-	})
+	}
+	if o.BoxClassList != "" {
+		return readClassList(ctx, t, o.BoxClassList, found, &found.Spec[boxes])
+	}
+	return nil
 }
 
-func (l *lister) readClassList(ctx context.Context, written string) (list classList, err error) {
-	if written == "" {
-		return list, nil
-	}
-	place, err := l.locate(ctx, written, l.Fold)
+func readClassList(ctx context.Context, t *Tree, written string, found *Samples, into *sample.Field) error {
+	place, err := locate(ctx, t, written, t.Options.Fold)
 	if err != nil {
-		return list, err
+		return err
 	}
-	list = classList{newNumbering(nil), place.tree.Path(place.name)}
-	text, err := l.readText(ctx, place.tree, place.name)
-	if err != nil {
-		return list, problem.InFile(list.path, err)
-	}
+	text, err := place.readText(ctx, t.encoding)
+	into.Classes, found.classLists[into.Name] = []string{}, "a line of "+place.path()
+	seen := map[string]bool{}
 	for number, line := range table.Lines(text) {
 		name := label.Normalize(table.Trim(line))
-		if list.check(name) == nil {
-			return list, problem.InFilef(list.path, "line %d: %q is listed twice", number, name)
+		if seen[name] {
+			return problem.InFilef(place.path(), "line %d: %q is listed twice", number, name)
 		}
-		list.extend([]string{name})
+		seen[name], into.Classes = true, append(into.Classes, name)
 	}
-	return list, nil
+	return err
+}
+
+// checkSharedClasses refuses a split that has none of train's classes, since its labels are most likely something else.
+func checkSharedClasses(_ context.Context, t *Tree, found *Samples) error {
+	if t.Options.AllowDisjointClasses || classField(found.Spec) == nil {
+		return nil
+	}
+	classes := map[string]map[string]bool{} // By split.
+	for i := range found.Items {
+		if item := &found.Items[i]; item.Split != "" && item.Label != "" {
+			if classes[item.Split] == nil {
+				classes[item.Split] = map[string]bool{}
+			}
+			classes[item.Split][item.Label] = true
+		}
+	}
+	train := classes[splits.Default]
+	for _, split := range slices.Sorted(maps.Keys(classes)) {
+		own := slices.Sorted(maps.Keys(classes[split]))
+		if train != nil && !slices.ContainsFunc(own, func(class string) bool { return train[class] }) {
+			return problem.Errorf("%s shares no class with train: it has %s, and train has %s; pass {Options.AllowDisjointClasses} if that is meant",
+				split, human.List(own), human.List(slices.Sorted(maps.Keys(train))))
+		}
+	}
+	return nil
 }

@@ -9,53 +9,49 @@ import (
 
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
 
-// Column asks for a column of a table, or a field of a protocol, as a feature of the same name.
+// Column asks for a column of a table, or a field of a protocol, as a field of the same name.
 type Column struct {
 	Name string
-	Type Type
+	// Type is text, int, float or class, or for a list ints, floats or classes. Classes are stored as ids.
+	// An empty cell gives empty text, an empty list, or else no value.
+	Type string
 }
 
-// Type says what a Column holds. An empty cell gives empty Text, an empty list, or else no feature.
-type Type string
-
-// The types. Classes are stored as ids, in the order of their sorted names.
 const (
-	Text    Type = "text"
-	Int     Type = "int"
-	Float   Type = "float"
-	Class   Type = "class"
-	Ints    Type = "ints"
-	Floats  Type = "floats"
-	Classes Type = "classes"
+	textType    = "text"
+	intType     = "int"
+	floatType   = "float"
+	classType   = "class"
+	floatsType  = "floats"
+	classesType = "classes"
 )
 
-var elementTypes = map[Type]Type{Text: Text, Int: Int, Float: Float, Class: Class, Ints: Int, Floats: Float, Classes: Class}
+var elementTypes = map[string]string{
+	textType: textType, intType: intType, floatType: floatType, classType: classType, "ints": intType, floatsType: floatType, classesType: classType,
+}
 
-func (t Type) single() Type { return elementTypes[t] }
+func (c Column) elementType() string { return elementTypes[c.Type] }
 
-func (t Type) isList() bool { return t != t.single() }
+func (c Column) isList() bool { return c.Type != c.elementType() }
 
-func (t Type) kind() proto.Kind {
-	switch t.single() {
-	case Text:
-		return proto.Bytes
-	case Float:
-		return proto.Float
+func (c Column) field() sample.Field {
+	switch c.Type {
+	case intType, floatType:
+		return sample.Field{Name: c.Name, Kind: c.Type + "s", Count: 1, Optional: true}
 	default:
-		return proto.Int64
+		return sample.Field{Name: c.Name, Kind: c.Type, Optional: c.Type == classType}
 	}
 }
 
 func parseColumns(list []string) (columns []Column, err error) {
 	for _, text := range list {
-		column := Column{text, Text}
+		column := Column{text, textType}
 		if i := strings.LastIndexByte(text, ':'); i >= 0 {
-			column = Column{strings.TrimSpace(text[:i]), Type(strings.ToLower(strings.TrimSpace(text[i+1:])))}
+			column = Column{strings.TrimSpace(text[:i]), strings.ToLower(strings.TrimSpace(text[i+1:]))}
 		}
 		columns = append(columns, column)
 	}
@@ -68,13 +64,12 @@ const severalLabels = "labels"
 
 // featuresOf checks columns, and names their features.
 func featuresOf(columns []Column) (features []Column, err error) {
-	names := schema.Default()
-	taken := []string{names.Image, names.Label, names.Key, names.Boxes, names.BoxSlices, names.BoxClasses, BytesFeature, GroupFeature}
+	taken := []string{"image", sample.Label, "key", boxesField, "box_slices", "box_classes", bytesField, groupField}
 	for _, column := range columns {
-		if column.Name == names.Label && column.Type.isList() {
+		if column.Name == sample.Label && column.isList() {
 			column.Name = severalLabels
 		}
-		if column.Name == "" || column.Type.single() == "" {
+		if column.Name == "" || column.elementType() == "" {
 			return nil, problem.Optionf("write a column as NAME:TYPE, with the type text, int, float, class, ints, floats or classes")
 		} else if slices.Contains(taken, column.Name) {
 			return nil, problem.Optionf("the feature %q is taken: name its column in another letter case, which then names the feature", column.Name)
@@ -104,10 +99,10 @@ type cellParser struct {
 	decimalComma bool
 }
 
-// parser looks through the column's cells if it needs to learn their separator or decimal mark.
-func (l *lister) parser(column Column, semicolons bool, cells iter.Seq[string]) cellParser {
-	p := cellParser{column, l.Separator, semicolons && column.Type.single() == Float && table.DecimalComma(cells)}
-	if column.Type == Classes && p.separator == "" {
+// newCellParser looks through the column's cells if it needs to learn their separator or decimal mark.
+func newCellParser(column Column, separator string, semicolons bool, cells iter.Seq[string]) cellParser {
+	p := cellParser{column, separator, semicolons && column.elementType() == floatType && table.DecimalComma(cells)}
+	if column.Type == classesType && p.separator == "" {
 		p.separator = table.Separator(cells)
 	}
 	return p
@@ -127,30 +122,30 @@ func (p cellParser) parse(cell string) (string, error) {
 
 func (p cellParser) split(cell string) ([]string, error) {
 	switch trimmed := table.Trim(cell); {
-	case p.Type == Text:
+	case p.Type == textType:
 		return []string{cell}, nil
 	case trimmed == "":
 		return nil, nil
-	case p.Type == Class:
+	case p.Type == classType:
 		return []string{trimmed}, nil
-	case p.Type == Classes:
+	case p.Type == classesType:
 		return table.Names(cell, p.separator)
 	}
 	numbers := table.Numbers(cell, p.decimalComma)
-	if len(numbers) != 1 && !p.Type.isList() {
+	if len(numbers) != 1 && !p.isList() {
 		return nil, fmt.Errorf("%q is not one number: write it as 1234.5", cell)
 	}
 	return numbers, nil
 }
 
 func (p cellParser) parseValue(value string) (string, error) {
-	switch p.Type.single() {
-	case Int:
+	switch p.elementType() {
+	case intType:
 		value = strings.TrimSuffix(value, ".0") // As pandas writes a column with gaps.
 		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
 			return "", fmt.Errorf("%q is not a whole number of 64 bits", value)
 		}
-	case Float:
+	case floatType:
 		if _, err := strconv.ParseFloat(value, 32); err != nil {
 			return "", fmt.Errorf("%q is not a number, or is too large", value)
 		}

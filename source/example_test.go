@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -18,13 +19,13 @@ func ExampleAt() {
 	}
 	defer listing.Close()
 
-	var sample source.Loaded
+	var scan sample.Sample
 	for _, item := range listing.Split("train") {
-		if err := listing.Load(ctx, item, &sample); err != nil {
+		if err := listing.Load(ctx, item, &scan); err != nil {
 			fmt.Println(listing.Problem(item, err))
 			continue
 		}
-		fmt.Println(item.Key, item.Label, len(sample.Images), "slices")
+		fmt.Println(item.Key, item.Label, sample.First[*sample.Image](&scan).Slices(), "slices")
 	}
 	// Output:
 	// a nodule 3 slices

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -25,12 +25,12 @@ func list(t *testing.T, folder string, options source.Options) *source.Listing {
 
 func TestClassesAreNumberedOverAllSplits(t *testing.T) {
 	listing := list(t, images(t, "Train/dog/2020/a.png", "Train/cafe\u0301/b.png", "val/dog/c.png", "val/caf\u00e9/d.png", "val/ant/e.png"), source.Options{})
-	assert.Equal(t, []string{"ant", "café", "dog"}, listing.Classes())
+	assert.Equal(t, []string{"ant", "café", "dog"}, classes(listing, "label"))
 	assert.Equal(t, []string{"train", "val"}, listing.Splits())
 
-	var loaded source.Loaded
+	var loaded sample.Sample
 	require.NoError(t, listing.Load(t.Context(), listing.Split("train")[1], &loaded))
-	assert.Equal(t, schema.Sample{Key: []byte("Train/dog/2020/a.png"), Images: [][]byte{fixture.PNG(2, 2, 0)}, LabelKind: schema.Class, Class: 2, Text: []byte("dog")}, loaded.Sample)
+	assert.Equal(t, sample.New("Train/dog/2020/a.png", &sample.Image{Files: [][]byte{fixture.PNG(2, 2, 0)}}, &sample.Class{ID: 2, Name: []byte("dog")}), &loaded)
 }
 
 func TestImagesAreKnownByContentOrExtension(t *testing.T) {
@@ -65,13 +65,13 @@ func TestBadLabelsAreAllListed(t *testing.T) {
 	for i, want := range []string{"is empty", "does not match", "not UTF-8"} {
 		assert.ErrorContains(t, listing.Problems[i], want)
 	}
-	assert.Equal(t, []string{"a", "b"}, listing.Characters())
+	assert.Equal(t, []string{"a", "b"}, field(listing, "label").Charset)
 	assert.Len(t, list(t, folder, source.Options{LabelPattern: `.*?(?=_)`, AllowEmptyLabels: true}).Items, 2)
 }
 
 func TestAmbiguousLayoutsAreExplained(t *testing.T) {
 	for want, names := range map[string][]string{
-		"--label-regex":             {"1.png", "train/2.png"},
+		"Options.LabelPattern":      {"1.png", "train/2.png"},
 		`the class "images"`:        {"images/cat/1.png", "images/dog/2.png"},
 		"outside the split folders": {"cat/1.png", "test/dog/2.png"},
 		"2.png: it is in no class":  {"cat/1.png", "2.png"},

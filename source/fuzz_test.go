@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"archive/tar"
+	"bytes"
 	"io/fs"
 	"os"
 	"strings"
@@ -11,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/testing/fixture"
-	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
-// checkListing asserts what holds of any listing, and that each sample which loads makes an Example of the promised features.
+// checkListing asserts what holds of any listing, and that each sample which loads fits the spec.
 func checkListing(t *testing.T, listing *source.Listing) {
 	require.NotZero(t, len(listing.Items)+len(listing.Problems), "an empty source is an error")
 	seen := map[[2]string]bool{}
@@ -25,22 +26,12 @@ func checkListing(t *testing.T, listing *source.Listing) {
 		seen[[2]string{item.Split, item.Key}] = true
 		require.True(t, item.Key != "" && item.Split != "" && utf8.ValidString(item.Label), "%+v", item)
 
-		var loaded source.Loaded
+		var loaded sample.Sample
 		if listing.Load(t.Context(), item, &loaded) != nil {
 			continue
 		}
-		size := 0
-		for _, image := range loaded.Images {
-			size += len(image)
-		}
-		require.EqualValues(t, item.Size, size)
-		var example proto.Builder
-		var view proto.View
-		loaded.Write(&example, listing.Schema())
-		require.NoError(t, view.Parse(example.Append(nil)))
-		for name, kind := range listing.Kinds() {
-			require.Contains(t, []proto.Kind{kind, proto.Missing}, view.Get(name).Kind(), name)
-		}
+		require.EqualValues(t, item.Size, len(bytes.Join(sample.First[sample.Flat](&loaded).List().Bytes, nil)))
+		require.NoError(t, (&sample.Checker{SkipPixels: true}).Check(listing.Spec(), &loaded))
 	}
 }
 

@@ -2,8 +2,6 @@ package source
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +11,9 @@ import (
 // repeat each other, give one image several boxes, or are the slices of a volume.
 type join struct {
 	*rowReader
-	lines   []int32 // For each item, its first row's. Items start out in their files' places, with 0 here.
+	tree    *Tree
+	items   []Item  // At their files' positions, unless they are volumes.
+	lines   []int32 // For each item, the line of its first row, or 0 if it has none yet.
 	volumes map[string]*volume
 }
 
@@ -25,85 +25,75 @@ type volume struct {
 type slice struct {
 	file, line int
 	position   float64
-	boxes      []float32
-	boxClasses string
+	rowData
 }
 
-func (l *lister) addRows(ctx context.Context) error {
-	reader, err := l.newRowReader(ctx)
-	if err != nil {
-		return err
-	}
-	j := join{rowReader: reader, volumes: map[string]*volume{}}
-	mentioned := make([]bool, len(l.files.Files))
+func newJoin(t *Tree, reader *rowReader) *join {
+	j := &join{rowReader: reader, tree: t, volumes: map[string]*volume{}}
 	if j.volumeAt == absent {
-		l.items, j.lines = make([]Item, len(l.files.Files)), make([]int32, len(l.files.Files))
+		j.items, j.lines = make([]Item, len(j.table.Files)), make([]int32, len(j.table.Files))
 	}
-	for line := range j.table.Rows {
-		row, err := j.read(line)
-		if row.file != absent {
-			mentioned[row.file] = true
-		}
-		if err == nil {
-			err = j.add(&row)
-		}
-		if err != nil {
-			j.reject(row.line, row.Key, err)
-		} else if ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	if example := slices.IndexFunc(l.files.Files, l.looksLikeSample); len(j.problems) > 1 && example >= 0 && !slices.Contains(mentioned, true) {
-		return j.table.fault(fmt.Errorf("%w; no row names a file, and the source has ones like %s: see --root and --path-column", j.problems[0].Err, l.files.Files[example].Name))
-	}
-	j.stackVolumes()
-	j.countRest(mentioned)
-	// A sample with one bad row is not known in full.
-	l.items = slices.DeleteFunc(l.items, func(item Item) bool { return item.Key == "" || l.withheld[item.Key] })
-	sortItems(l.items)
-	if len(l.items)+len(l.problems) == 0 {
-		return j.table.fault(errors.New("it has no rows under its header"))
-	}
-	return nil
+	return j
 }
 
 func (j *join) reject(line int, key string, cause error) {
 	if key != "" {
-		j.withheld[key], cause = true, fmt.Errorf("%s: %w", key, cause)
+		j.tree.withheld[key], cause = true, fmt.Errorf("%s: %w", key, cause)
 	}
-	j.problems = append(j.problems, j.table.problem(line, key, cause))
+	j.tree.problems = append(j.tree.problems, j.table.problem(line, key, cause))
 }
 
-func (j *join) countRest(mentioned []bool) {
-	for i, file := range j.files.Files {
-		switch {
-		case mentioned[i] || j.isLabelFile(file.Name):
-		case j.isNamedLikeSample(file.Name):
-			j.unlisted++
-		case absolute(j.Path(file.Name)) != absolute(j.table.path):
-			j.ignored++
-		}
+// finish returns the samples in the order of their keys. One with a bad row is left out, since it is not known in full.
+func (j *join) finish() []Item {
+	for i := 0; i < len(j.items) && j.volumeAt != absent; i++ {
+		j.stack(&j.items[i])
 	}
+	items := slices.DeleteFunc(j.items, func(item Item) bool { return item.Key == "" || j.tree.withheld[item.Key] })
+	sortItems(items)
+	return items
+}
+
+// start returns the sample that a row begins.
+func (j *join) start(row *row) Item {
+	item := row.Item
+	if len(j.featureColumns)+len(j.boxColumns) > 0 || j.volumeAt != absent {
+		item.Attach(new(row.rowData))
+	}
+	return item
 }
 
 func (j *join) add(row *row) error {
 	if j.volumeAt != absent {
 		return j.addSlice(row)
 	}
-	item := &j.items[row.file]
 	if j.lines[row.file] == 0 {
-		*item, j.lines[row.file] = row.Item, int32(row.line)
+		j.items[row.file], j.lines[row.file] = j.start(row), int32(row.line)
 		return nil
 	}
-	if err := j.merge(row.file, row); err != nil || len(j.boxColumns) == 0 {
+	if err := j.compare(row.file, row); err != nil || len(j.boxColumns) == 0 {
 		return err
 	}
-	item.details.boxes = append(item.details.boxes, row.details.boxes...)
+	j.addBoxes(dataOf(&j.items[row.file]), &row.rowData)
 	return nil
 }
 
-// merge checks a further row against a sample's first. Where rows are boxes, their lists add up.
-func (j *join) merge(i int, row *row) error {
+// addsUp reports whether the cells of a column add up as the boxes do: those of lists, and the boxes' classes.
+func (j *join) addsUp(column int) bool {
+	return len(j.boxColumns) > 0 && (column == len(j.options.Columns) || j.featureColumns[column].isList())
+}
+
+// addBoxes adds a row's boxes to a sample's, with the cells that go with them.
+func (j *join) addBoxes(to, row *rowData) {
+	to.Boxes = append(to.Boxes, row.Boxes...)
+	for n, cell := range row.Cells {
+		if j.addsUp(n) {
+			to.Cells[n] += cell
+		}
+	}
+}
+
+// compare checks a further row against a sample's first.
+func (j *join) compare(i int, row *row) error {
 	item := &j.items[i]
 	differ := func(column, here, there string) error {
 		if here == there {
@@ -114,10 +104,8 @@ func (j *join) merge(i int, row *row) error {
 	}
 	err := cmp.Or(differ("label", row.Label, item.Label), differ("split", row.Split, item.Split), differ("group", row.Group, item.Group))
 	for n, column := range j.featureColumns {
-		if cell := row.details.cells[n]; j.features[n].Type.isList() && len(j.boxColumns) > 0 {
-			item.details.cells[n] += cell
-		} else {
-			err = cmp.Or(err, differ(column.Name, cell, item.details.cells[n]))
+		if !j.addsUp(n) {
+			err = cmp.Or(err, differ(column.Name, row.Cells[n], dataOf(item).Cells[n]))
 		}
 	}
 	return err
@@ -127,45 +115,39 @@ func (j *join) addSlice(row *row) error {
 	v := j.volumes[row.Key]
 	if v == nil {
 		v = &volume{item: len(j.items)}
-		j.volumes[row.Key], j.items, j.lines = v, append(j.items, row.Item), append(j.lines, int32(row.line))
-	} else if err := j.merge(v.item, row); err != nil {
+		j.volumes[row.Key], j.items, j.lines = v, append(j.items, j.start(row)), append(j.lines, int32(row.line))
+	} else if err := j.compare(v.item, row); err != nil {
 		return err
 	}
-	next := slice{file: row.file, line: row.line, position: row.slice}
-	if row.details != nil {
-		next.boxes = row.details.boxes
-	}
-	if j.BoxClassColumn != "" {
-		next.boxClasses = *row.details.lastCell()
-	}
-	v.slices = append(v.slices, next)
+	v.slices = append(v.slices, slice{row.file, row.line, row.slice, row.rowData})
 	return nil
 }
 
-func (j *join) stackVolumes() {
-	for i := 0; i < len(j.items) && j.volumeAt != absent; i++ {
-		item := &j.items[i]
-		rows := j.volumes[item.Key].slices
-		slices.SortStableFunc(rows, func(a, b slice) int { return cmp.Compare(a.position, b.position) })
-		stack := item.more()
-		stack.isVolume, stack.boxes, item.Size = true, nil, 0
-		depthOf, positions, boxClasses := map[int]int{}, []float64{}, []string{}
-		for n, row := range rows {
-			file := j.files.Files[row.file]
-			switch depth, repeated := depthOf[row.file]; {
-			case repeated && positions[depth] != row.position:
-				j.reject(row.line, item.Key, fmt.Errorf("%s is slice %v here, and also slice %v", file.Name, row.position, positions[depth]))
-			case !repeated && j.SliceColumn != "" && n > 0 && rows[n-1].position == row.position:
-				j.reject(row.line, item.Key, fmt.Errorf("line %d is slice %v too", rows[n-1].line, row.position))
-			case !repeated:
-				depthOf[row.file], positions = len(stack.files), append(positions, row.position)
-				stack.files, item.Size = append(stack.files, file.Name), item.Size+file.Size
-			}
-			stack.boxes, boxClasses = append(stack.boxes, row.boxes...), append(boxClasses, row.boxClasses)
-			stack.boxSlices = append(stack.boxSlices, slices.Repeat([]int64{int64(depthOf[row.file])}, len(row.boxes)/4)...)
-		}
-		if j.BoxClassColumn != "" {
-			*stack.lastCell() = strings.Join(boxClasses, "")
+// stack puts a volume's slices, and their boxes, in the order of their positions.
+func (j *join) stack(item *Item) {
+	rows, data := j.volumes[item.Key].slices, dataOf(item)
+	slices.SortStableFunc(rows, func(a, b slice) int { return cmp.Compare(a.position, b.position) })
+	data.Boxes, data.Cells, item.Size = nil, slices.Clone(data.Cells), 0
+	for n := range data.Cells {
+		if j.addsUp(n) {
+			data.Cells[n] = ""
 		}
 	}
+	var files []string
+	depthOf, positions := map[int]int{}, []float64{}
+	for n, row := range rows {
+		file := j.table.Files[row.file]
+		switch depth, repeated := depthOf[row.file]; {
+		case repeated && positions[depth] != row.position:
+			j.reject(row.line, item.Key, fmt.Errorf("%s is slice %v here, and also slice %v", file.Name, row.position, positions[depth]))
+		case !repeated && j.options.SliceColumn != "" && n > 0 && rows[n-1].position == row.position:
+			j.reject(row.line, item.Key, fmt.Errorf("line %d is slice %v too", rows[n-1].line, row.position))
+		case !repeated:
+			depthOf[row.file], positions = len(files), append(positions, row.position)
+			files, item.Size = append(files, file.Name), item.Size+file.Size
+		}
+		j.addBoxes(data, &row.rowData)
+		data.BoxSlices = append(data.BoxSlices, slices.Repeat([]int64{int64(depthOf[row.file])}, len(row.Boxes)/4)...)
+	}
+	item.Attach(data, files...)
 }

@@ -2,69 +2,30 @@ package source
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/download"
-	"github.com/tfshard/tfshard/store"
 )
-
-// Item is a sample that has not been read.
-type Item struct {
-	Key   string // Its path below the source, with slashes, or a volume's or a protocol's id.
-	Split string
-	Label string // The text or the class's name, in NFC.
-	Group string // What it must share a split with, or "".
-	Size  int64  // In bytes.
-
-	details *details
-}
-
-// details are what few data sets have, so that an Item without them stays small.
-type details struct {
-	files     []string // Where they are not just the key.
-	isVolume  bool
-	boxes     []float32
-	boxSlices []int64
-	cells     []string // For each of the Listing's Features, its values with valueEnd after each.
-}
-
-// lastCell holds the classes of the boxes, where they have any.
-func (d *details) lastCell() *string { return &d.cells[len(d.cells)-1] }
-
-func (item *Item) more() *details {
-	if item.details == nil {
-		item.details = new(details)
-	}
-	return item.details
-}
-
-// Files reads what a Listing names. It is safe for concurrent use, and is closed with the Listing if it is an io.Closer.
-type Files interface {
-	// Append appends a file's content to dst.
-	Append(ctx context.Context, dst []byte, name string) ([]byte, error)
-	// Path tells a person where a file is. The empty name is the source itself.
-	Path(name string) string
-}
 
 // Listing is all the samples of a Source.
 type Listing struct {
-	Items     []Item // Sorted by key, and then by split.
-	LabelKind schema.LabelKind
-	// Features are what samples have beside an image, a label and a key.
-	Features []Column
-	// NotImages says that the files are plain bytes. The others say what samples may have.
-	NotImages, HasBoxes, HasSlices, HasGroups bool
+	Items []Item // Sorted by key, and then by split.
+	// Layout names the layout that listed them. It is empty for a Source of your own.
+	Layout string
 	// HasSplits says that the source names its splits. Otherwise all is in train.
 	HasSplits bool
-	// MaxSize makes Load refuse a sample of more bytes.
+	// MaxSize makes Load refuse a sample of more bytes. The default is 1 GiB.
 	MaxSize int64
 
 	// Problems are the samples that are bad on sight. They are not among the Items.
@@ -75,51 +36,104 @@ type Listing struct {
 	// UnusedColumns are the table's columns that no option names.
 	UnusedColumns []string
 
-	files        Files
-	boxPixels    bool
-	classes      numbering
-	valueClasses []numbering // For each of the Features.
+	spec   sample.Spec
+	ids    map[string]map[string]int64 // By field, and then by class name.
+	reader Reader
+	files  rooted
+	Former
 }
 
-// NewListing makes the Listing of a Source of your own. Classes are numbered
-// in the order of their sorted names, over all splits together.
-func NewListing(items []Item, kind schema.LabelKind, files Files) *Listing {
-	sortItems(items)
-	listing := &Listing{Items: items, LabelKind: kind, files: files}
-	if kind == schema.Class {
-		listing.classes = newNumbering(distinct(items, func(item *Item) string { return item.Label }))
+// NewListing makes the Listing of a Source of your own, whose Samples need a Reader.
+// Items that could not be stored and read back, such as two with one key, become its Problems.
+func NewListing(found Samples) (*Listing, error) {
+	if found.Reader == nil {
+		return nil, problem.Optionf("a Source of your own needs a Reader")
 	}
-	return listing
+	return newListing(found, rooted{}, nil)
 }
 
-func sortItems(items []Item) {
-	slices.SortFunc(items, func(a, b Item) int {
-		if order := cmp.Compare(a.Key, b.Key); order != 0 {
-			return order
+func newListing(found Samples, files rooted, problems problem.List) (*Listing, error) {
+	l := &Listing{spec: found.Spec.Clone(), ids: map[string]map[string]int64{}, reader: found.Reader, files: files, Problems: problems}
+	if l.spec.Index(groupField) < 0 && slices.ContainsFunc(found.Items, func(item Item) bool { return item.Group != "" }) {
+		l.spec = append(l.spec, sample.Field{Name: groupField, Kind: "text"})
+	}
+	if err := l.spec.Validate(); err != nil {
+		return nil, err
+	}
+	l.admit(found.Items)
+	l.numberClasses(&found)
+	if i := l.spec.Index(sample.Label); i >= 0 && l.spec[i].Kind == "text" && l.spec[i].Charset == nil {
+		l.spec[i].Charset = charactersOf(l.Items)
+	}
+	slices.SortStableFunc(l.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
+	l.fillFormer()
+	return l, nil
+}
+
+// admit takes the items whose keys, splits and labels are fit to store. Of those that share a key in a split, it takes the first.
+func (l *Listing) admit(items []Item) {
+	for i := range items {
+		l.HasSplits = l.HasSplits || items[i].Split != ""
+		items[i].Split = cmp.Or(items[i].Split, splits.Default)
+	}
+	sortItems(items)
+	l.Items = items
+	var previous Item
+	l.keep(func(item *Item) error {
+		before := previous
+		switch previous = *item; {
+		case item.Key == "":
+			return errors.New("a sample has no key")
+		case l.files.tree == nil && !utf8.ValidString(item.Key): // A file's name is stored as it is.
+			return fmt.Errorf("its key %q is not UTF-8", item.Key)
+		case item.Key == before.Key && item.Split == before.Split:
+			return fmt.Errorf("another sample of %s has this key", item.Split)
+		case item.Split != splits.Default && splits.Check(item.Split) != nil:
+			return errors.New(splits.Check(item.Split).Error()) // The data is at fault here, and not the call.
+		case !utf8.ValidString(item.Label):
+			return errLabelNotUTF8
 		}
-		return cmp.Compare(a.Split, b.Split)
+		item.Label = label.Normalize(item.Label)
+		return nil
 	})
 }
 
-func distinct(items []Item, of func(*Item) string) []string {
-	seen := map[string]bool{}
-	for i := range items {
-		seen[of(&items[i])] = true
-	}
-	return slices.Sorted(maps.Keys(seen))
+// keep moves the items that fail a check to the Problems.
+func (l *Listing) keep(check func(item *Item) error) {
+	l.Items, _ = keepItems(l.Items, l.files, &l.Problems, func(_ int, item *Item) error { return check(item) })
 }
+
+func charactersOf(items []Item) (characters []string) {
+	seen := map[rune]bool{}
+	for i := range items {
+		for _, char := range items[i].Label {
+			seen[char] = true
+		}
+	}
+	for _, char := range slices.Sorted(maps.Keys(seen)) {
+		characters = append(characters, string(char))
+	}
+	return characters
+}
+
+// Spec returns the samples' fields, with their classes and the characters of their labels. The caller may change it.
+func (l *Listing) Spec() sample.Spec { return l.spec.Clone() }
 
 // Close closes an archive, and removes its temporary copy. No sample can be loaded after it.
 func (l *Listing) Close() error {
-	if closer, ok := l.files.(io.Closer); ok {
-		return closer.Close()
+	if l.files.tree == nil {
+		return nil
 	}
-	return nil
+	return l.files.tree.Close()
 }
 
 // Splits returns the names of the splits, sorted.
 func (l *Listing) Splits() []string {
-	return distinct(l.Items, func(item *Item) string { return item.Split })
+	seen := map[string]bool{}
+	for i := range l.Items {
+		seen[l.Items[i].Split] = true
+	}
+	return slices.Sorted(maps.Keys(seen))
 }
 
 // Split returns the items of one split.
@@ -132,60 +146,37 @@ func (l *Listing) Split(name string) (items []*Item) {
 	return items
 }
 
-// Characters returns the sorted characters of all text labels.
-func (l *Listing) Characters() (characters []string) {
-	if l.LabelKind != schema.Text {
-		return nil
-	}
-	seen := map[rune]bool{}
-	for _, item := range l.Items {
-		for _, char := range item.Label {
-			seen[char] = true
-		}
-	}
-	for _, char := range slices.Sorted(maps.Keys(seen)) {
-		characters = append(characters, string(char))
-	}
-	return characters
-}
-
 // Fingerprint tells lists of items apart by all that is known of them without reading their files.
+// Saved states hold it, so its value must not change.
 func (l *Listing) Fingerprint(items []*Item) uint64 {
+	classes := classesByFeature(l.spec)
+	labels := classes[sample.Label]
+	delete(classes, sample.Label)
 	hash := xxh3.New()
-	fmt.Fprintf(hash, "%q %q\n", l.Classes(), l.FeatureClasses())
+	fmt.Fprintf(hash, "%q %q\n", labels, classes)
 	for _, item := range items {
-		if fmt.Fprintf(hash, "%q %q %d\n", item.Key, item.Label, item.Size); item.details != nil {
-			fmt.Fprintf(hash, "%v %v %q\n", item.details.boxes, item.details.boxSlices, item.details.cells)
+		if fmt.Fprintf(hash, "%q %q %d\n", item.Key, item.Label, item.Size); item.attached != nil {
+			fmt.Fprintln(hash, item.Data())
 		}
 	}
 	return hash.Sum64()
 }
 
 // Path tells a person where the source is.
-func (l *Listing) Path() string { return l.files.Path("") }
+func (l *Listing) Path() string { return cmp.Or(l.files.path(""), "the source") }
 
 // Readers returns how many samples to load at once, given so many cores. In a bucket that is more, since each is a wait.
 func (l *Listing) Readers(cores int) int { return readersOf(l.Path(), cores) }
 
 func readersOf(path string, cores int) int {
 	const inFlight = 64
-	if store.IsURL(path) && !download.IsURL(path) {
+	if address.IsURL(path) && !download.IsURL(path) {
 		return max(cores, inFlight)
 	}
 	return cores
 }
 
-// Problem places a cause at an item.
+// Problem places a cause at an item's file, or at the slice that it names.
 func (l *Listing) Problem(item *Item, cause error) *problem.Error {
 	return itemProblem(l.files, item, cause)
-}
-
-func itemProblem(files Files, item *Item, cause error) *problem.Error {
-	name := item.Key
-	if item.details != nil && len(item.details.files) == 1 {
-		name = item.details.files[0]
-	}
-	fault := problem.InFile(files.Path(name), cause)
-	fault.Key = item.Key
-	return fault
 }

@@ -8,8 +8,25 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
+
+// labelledLists takes each image's label from the split list that names it: a path and a label on each line.
+type labelledLists struct{}
+
+func (labelledLists) Recognizes(ctx context.Context, t *Tree) bool {
+	// A list that cannot be opened counts too, so that List says why.
+	return openLists(ctx, t, nil) != nil || slices.ContainsFunc(t.lists, func(list splitList) bool { return list.labelAt != absent })
+}
+
+func (labelledLists) List(ctx context.Context, t *Tree) (Samples, error) {
+	if len(t.Options.SplitLists) == 0 {
+		return Samples{}, problem.Optionf("the layout lists needs {Options.SplitLists}")
+	}
+	t.labels.from = fromRows
+	return listImages(ctx, t)
+}
 
 // splitList is a file that names the samples of one split, perhaps with their labels.
 type splitList struct {
@@ -18,107 +35,118 @@ type splitList struct {
 	pathAt, labelAt int
 }
 
-// followLists keeps the items that the split lists name. One that is in two lists is in both splits.
-func (l *lister) followLists(ctx context.Context) error {
-	lists, err := l.openLists(ctx)
-	if err != nil {
-		return err
+// openLists sets t.lists, once. The items' keys count as paths in them, since a volume has no path.
+func openLists(ctx context.Context, t *Tree, items []Item) (err error) {
+	if t.lists != nil {
+		return nil
 	}
-	var chosen []Item
-	listed := make([]bool, len(l.items))
-	for _, list := range lists {
-		chosen = l.followList(list, chosen, listed)
+	o, lists := &t.Options, []splitList{}
+	header := o.Header
+	if o.Table != "" {
+		header = nil
 	}
-	for _, inList := range listed {
-		if !inList {
-			l.unlisted++
-		}
-	}
-	l.items = chosen
-	return ctx.Err()
-}
-
-func (l *lister) openLists(ctx context.Context) (lists []splitList, err error) {
-	isKey := func(typed string) bool { _, found := l.search(typed); return found }
-	for _, split := range slices.Sorted(maps.Keys(l.SplitLists)) {
+	for _, split := range slices.Sorted(maps.Keys(o.SplitLists)) {
 		list := splitList{split: split, labelAt: absent}
-		if list.tableFile, err = l.openTable(ctx, l.SplitLists[split], nil, isKey); err != nil {
-			return nil, err
+		isKey := func(typed string) bool { _, found := search(items, typed); return found }
+		if list.tableFile, err = openTable(ctx, t, o.SplitLists[split], header, isKey); err != nil {
+			return err
 		}
-		if list.pathAt, err = list.Column(l.pathColumn()); err != nil {
-			return nil, list.fault(err)
+		if list.pathAt, err = list.Column(o.pathColumn()); err != nil {
+			return inFile(list.path, err)
 		}
-		if at, err := list.Column(l.labelColumn()); err == nil && l.Table == "" && list.hasCells(at) {
-			list.labelAt, l.LabelFrom = at, cmp.Or(l.LabelFrom, fromRows)
+		if at, err := list.Column(o.labelColumn()); err == nil && o.Table == "" && list.hasCells(at) {
+			list.labelAt = at
 		}
 		lists = append(lists, list)
 	}
-	return lists, nil
+	t.lists = lists
+	return nil
 }
 
-func (t *tableFile) hasCells(column int) bool {
-	for cell := range t.cells(column) {
-		if cell != "" {
-			return true
+// search finds a key among sorted items.
+func search(items []Item, key string) (int, bool) {
+	return slices.BinarySearchFunc(items, key, func(item Item, key string) int { return cmp.Compare(item.Key, key) })
+}
+
+// followLists keeps the items that the split lists name. One that is in two lists is in both splits.
+func followLists(ctx context.Context, t *Tree, found *Samples) error {
+	if len(t.Options.SplitLists) == 0 {
+		return nil
+	}
+	sortItems(found.Items)
+	if err := openLists(ctx, t, found.Items); err != nil {
+		return err
+	}
+	var chosen []Item
+	listed := make([]bool, len(found.Items))
+	for _, list := range t.lists {
+		if t.labels.from == fromRows && list.labelAt != absent {
+			if err := list.dropNumbers(t, list.labelAt); err != nil {
+				return err
+			}
+		}
+		chosen = list.choose(t, found.Items, chosen, listed)
+	}
+	for _, inList := range listed {
+		if !inList {
+			t.unlisted++
 		}
 	}
-	return false
+	found.Items = chosen
+	return ctx.Err()
 }
 
-func (l *lister) search(key string) (int, bool) {
-	return slices.BinarySearchFunc(l.items, key, func(item Item, key string) int { return cmp.Compare(item.Key, key) })
-}
-
-func (l *lister) followList(list splitList, chosen []Item, listed []bool) []Item {
+// choose appends the list's items to chosen, and marks them as listed.
+func (l splitList) choose(t *Tree, items, chosen []Item, listed []bool) []Item {
 	type mention struct{ chosen, line int32 }
-	first, start, torn := make([]mention, len(l.items)), len(chosen), map[string]bool{}
-	for row := range list.Rows {
-		i, item, err := l.readListed(list, row)
+	first, start, disputed := make([]mention, len(items)), len(chosen), map[string]bool{}
+	for row := range l.Rows {
+		i, item, err := l.read(t, items, row)
 		if i != absent {
 			listed[i] = true
 		}
 		switch {
-		case l.withheld[item.Key]:
+		case t.withheld[item.Key]:
 		case err != nil:
-			l.problems = append(l.problems, list.problem(row.Line, item.Key, err))
+			t.problems = append(t.problems, l.problem(row.Line, item.Key, err))
 		case first[i].line == 0:
 			first[i], chosen = mention{int32(len(chosen)), int32(row.Line)}, append(chosen, item)
 		case chosen[first[i].chosen].Label != item.Label:
 			err := fmt.Errorf("%s: its label is %q here, and %q on line %d", item.Key, item.Label, chosen[first[i].chosen].Label, first[i].line)
-			torn[item.Key], l.problems = true, append(l.problems, list.problem(row.Line, item.Key, err))
+			disputed[item.Key], t.problems = true, append(t.problems, l.problem(row.Line, item.Key, err))
 		}
 	}
-	return chosen[:start+len(slices.DeleteFunc(chosen[start:], func(item Item) bool { return torn[item.Key] }))]
+	return chosen[:start+len(slices.DeleteFunc(chosen[start:], func(item Item) bool { return disputed[item.Key] }))]
 }
 
-// readListed returns the position of a row's item, or else absent, and the item as the list has it.
-func (l *lister) readListed(list splitList, row table.Row) (_ int, item Item, err error) {
+// read returns the position of a row's item, or else absent, and the item as the list has it.
+func (l splitList) read(t *Tree, items []Item, row table.Row) (_ int, item Item, err error) {
 	if row.Err != nil {
 		return absent, item, row.Err
 	}
-	if item.Key = table.Trim(row.Cells[list.pathAt]); item.Key == "" {
+	if item.Key = table.Trim(row.Cells[l.pathAt]); item.Key == "" {
 		return absent, item, errors.New("its path is empty")
 	}
-	if l.VolumeColumn == "" {
-		file, err := list.resolve(item.Key)
+	if t.Options.VolumeColumn == "" {
+		file, err := l.resolve(item.Key)
 		if err != nil {
 			return absent, Item{}, err
 		}
-		item.Key = l.files.Files[file].Name
+		item.Key = t.catalog.Files[file].Name
 	}
-	i, found := l.search(item.Key)
-	if !found && l.Table != "" {
-		return absent, item, fmt.Errorf("%s has no row in %s", item.Key, l.Table)
+	i, found := search(items, item.Key)
+	if !found && t.Options.Table != "" {
+		return absent, item, fmt.Errorf("%s has no row in %s", item.Key, t.Options.Table)
 	} else if !found {
 		return absent, item, fmt.Errorf("%s is no image", item.Key)
 	}
-	item = l.items[i]
-	if item.Split = list.split; l.LabelFrom == fromRows && l.Table == "" {
+	item = items[i]
+	if item.Split = l.split; t.labels.from == fromRows && t.Options.Table == "" {
 		typed := ""
-		if list.labelAt != absent {
-			typed = row.Cells[list.labelAt]
+		if l.labelAt != absent {
+			typed = row.Cells[l.labelAt]
 		}
-		if item.Label, err = l.cleanLabel(typed); err != nil {
+		if item.Label, err = t.labels.clean(typed); err != nil {
 			err = fmt.Errorf("%s: %w", item.Key, err)
 		}
 	}

@@ -4,154 +4,96 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 )
 
-// The features that a source adds to those of a schema.
+// The fields that a source adds to the usual ones.
 const (
-	// BytesFeature holds a file that is no image.
-	BytesFeature = "data"
-	// GroupFeature holds an Item's Group, so that samples which come later can join it.
-	GroupFeature = "group"
+	bytesField = "data"  // A file that is no image.
+	groupField = "group" // An Item's Group, stored so that samples which come later can join it.
 )
 
-// DefaultMaxSize is the default of Listing.MaxSize.
-const DefaultMaxSize = 1 << 30
+const defaultMaxSize = 1 << 30
 
-// Loaded is a Sample with memory of its own, which the next Load reuses.
-type Loaded struct {
-	schema.Sample
-
-	listing *Listing
-	item    *Item
-	content []byte
-	ends    []int
-	text    []byte
-	ints    []int64
-	floats  []float32
+// Reader reads the samples of one Listing. It must be safe for concurrent use.
+// To pack on a cluster, its exported fields are sent there, and its type must be known to gob.Register.
+type Reader interface {
+	// Read fills a sample, which has a value for each field, and its key, label and group already.
+	// The other values still hold the previous sample, whose memory Read may reuse.
+	Read(ctx context.Context, from *Listing, item *Item, into *sample.Sample) error
 }
 
-// Schema returns the names under which the samples' parts are written.
-func (l *Listing) Schema() schema.Schema {
-	names := schema.Default()
-	if l.NotImages {
-		names.Image = BytesFeature
-	}
-	return names
-}
-
-// Kinds returns the kind of each feature that Loaded.Write may set.
-func (l *Listing) Kinds() map[string]proto.Kind {
-	names := l.Schema()
-	kinds := map[string]proto.Kind{names.Image: proto.Bytes, names.Key: proto.Bytes}
-	add := func(name string, kind proto.Kind, present bool) {
-		if present {
-			kinds[name] = kind
-		}
-	}
-	add(names.Label, proto.Bytes, l.LabelKind == schema.Text)
-	add(names.Label, proto.Int64, l.LabelKind == schema.Class)
-	add(names.Boxes, proto.Float, l.HasBoxes)
-	add(names.BoxSlices, proto.Int64, l.HasBoxes && l.HasSlices)
-	add(GroupFeature, proto.Bytes, l.HasGroups)
-	for _, feature := range l.Features {
-		kinds[feature.Name] = feature.Type.kind()
-	}
-	return kinds
-}
-
-// Load reads one item. It is safe for concurrent use.
-func (l *Listing) Load(ctx context.Context, item *Item, into *Loaded) (err error) {
-	if limit := cmp.Or(l.MaxSize, DefaultMaxSize); item.Size > limit {
+// Load reads one item. It reuses the sample's memory, so the sample must not borrow from anything else.
+// It does not check the sample; a sample.Checker does. It is safe for concurrent use.
+func (l *Listing) load(ctx context.Context, item *Item, into *sample.Sample) error {
+	if limit := cmp.Or(l.MaxSize, defaultMaxSize); item.Size > limit {
 		return fmt.Errorf("it has %s, and a record may have %s", human.Count(item.Size, "byte"), human.Number(limit))
 	}
-	into.listing, into.item = l, item
+	l.spec.Fit(into)
 	into.Key = append(into.Key[:0], item.Key...)
-	into.LabelKind, into.Class, into.Text = l.LabelKind, l.classes.ids[item.Label], append(into.Text[:0], item.Label...)
-	into.Images, into.Boxes, into.BoxSlices = into.Images[:0], into.Boxes[:0], into.BoxSlices[:0]
-	if item.details == nil || len(item.details.files) == 0 {
-		into.content, err = l.files.Append(ctx, into.content[:0], item.Key)
-		into.Images = append(into.Images, into.content)
-	} else {
-		err = into.readFiles(ctx, item.details.files)
+	for i := range l.spec {
+		if name := l.spec[i].Name; name == sample.Label {
+			l.setName(name, into.Values[i], item.Label)
+		} else if name == groupField && item.Group != "" {
+			l.setName(name, into.Values[i], item.Group)
+		}
 	}
-	if err != nil || item.details == nil {
-		return err
+	if l.reader == nil {
+		return l.readFirstField(ctx, item, into)
 	}
-	into.Boxes, into.BoxSlices = append(into.Boxes, item.details.boxes...), append(into.BoxSlices, item.details.boxSlices...)
-	if l.boxPixels {
-		return scaleBoxes(&into.Sample)
-	}
-	return nil
+	return l.reader.Read(ctx, l, item, into)
 }
 
-func (s *Loaded) readFiles(ctx context.Context, names []string) (err error) {
-	s.content, s.ends = s.content[:0], s.ends[:0]
+// setName sets a value that is one text or one class.
+func (l *Listing) setName(field string, value sample.Value, name string) {
+	switch value := value.(type) {
+	case *sample.Text:
+		value.Value = append(value.Value[:0], name...)
+	case *sample.Class:
+		value.ID, value.Name = l.ClassID(field, name), append(value.Name[:0], name...)
+	}
+}
+
+func (l *Listing) readFirstField(ctx context.Context, item *Item, into *sample.Sample) (err error) {
+	names := item.Files()
+	if len(names) == 0 {
+		names = []string{item.Key}
+	}
+	switch first := sample.First[sample.Value](into).(type) {
+	case *sample.Image:
+		first.Pixels = nil
+		first.Files, err = l.ReadFiles(ctx, first.Files, names...)
+		if i := slices.IndexFunc(first.Files, func(file []byte) bool { return len(file) == 0 }); i >= 0 && len(names) > 1 {
+			return problem.InFilef(l.files.path(names[i]), "the file is empty") // It would pass for a blank slice.
+		}
+	case *sample.Bytes:
+		first.Values, err = l.ReadFiles(ctx, first.Values, names...)
+	default:
+		err = problem.Optionf("the layout %s needs a Reader, since its first field is no image", l.Layout)
+	}
+	return err
+}
+
+// ReadFiles returns the contents of files in the source. It reuses the memory of an earlier result, which may be nil.
+func (l *Listing) ReadFiles(ctx context.Context, earlier [][]byte, names ...string) (contents [][]byte, err error) {
+	var all []byte // The files end to end. The first content keeps its whole capacity, for the next call.
+	if len(earlier) > 0 {
+		all = earlier[0][:0]
+	}
+	contents = earlier[:0]
 	for _, name := range names {
-		if s.content, err = s.listing.files.Append(ctx, s.content, name); err != nil {
-			return problem.InFile(s.listing.files.Path(name), err)
+		start := len(all)
+		if all, err = l.files.appendFile(ctx, all, name); err != nil {
+			return contents, problem.InFile(l.files.path(name), err)
 		}
-		s.ends = append(s.ends, len(s.content))
+		contents = append(contents, all[start:])
 	}
-	start := 0
-	for _, end := range s.ends {
-		s.Images, start = append(s.Images, s.content[start:end:end]), end
+	for i := range contents { // Growing may have moved the earlier ones.
+		contents[i], all = all[:len(contents[i])], all[len(contents[i]):]
 	}
-	return nil
-}
-
-// InImage places a cause in one of the sample's files.
-func (s *Loaded) InImage(i int, cause error) error {
-	if len(s.Images) == 1 {
-		return cause
-	}
-	return problem.InFile(s.listing.files.Path(s.item.details.files[i]), fmt.Errorf("slice %d of %s: %w", i, s.item.Key, cause))
-}
-
-// Write sets all of the sample's features in an Example, which borrows from it.
-func (s *Loaded) Write(example *proto.Builder, names schema.Schema) {
-	names.Write(example, &s.Sample)
-	if s.text = s.text[:0]; s.listing.HasGroups {
-		example.Bytes(GroupFeature, s.borrow(s.item.Group))
-	}
-	for i, feature := range s.listing.Features {
-		if cell := s.item.details.cells[i]; cell != "" || feature.Type.isList() {
-			s.writeCell(example, feature, cell, s.listing.valueClasses[i])
-		}
-	}
-}
-
-func (s *Loaded) borrow(text string) []byte {
-	s.text = append(s.text, text...)
-	return s.text[len(s.text)-len(text):]
-}
-
-// writeCell parses numbers that were checked when they were listed.
-func (s *Loaded) writeCell(example *proto.Builder, feature Column, cell string, classes numbering) {
-	s.ints, s.floats = s.ints[:0], s.floats[:0]
-	for value := range values(cell) {
-		switch feature.Type.single() {
-		case Text:
-			example.Bytes(feature.Name, s.borrow(value))
-		case Class:
-			s.ints = append(s.ints, classes.ids[value])
-		case Int:
-			number, _ := strconv.ParseInt(value, 10, 64)
-			s.ints = append(s.ints, number)
-		default:
-			number, _ := strconv.ParseFloat(value, 32)
-			s.floats = append(s.floats, float32(number))
-		}
-	}
-	switch feature.Type.kind() {
-	case proto.Int64:
-		example.Ints(feature.Name, s.ints...)
-	case proto.Float:
-		example.Floats(feature.Name, s.floats...)
-	}
+	return contents, nil
 }

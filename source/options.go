@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -15,9 +16,11 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// Options say how a source is laid out. The zero value takes classes from
-// folders. docs/packing.md shows each at work.
+// Options say how to read a source. With the zero value, its layout is recognised
+// from its files. docs/packing.md shows each option at work.
 type Options struct {
+	// Layout names the layout, such as "folders", in place of the one that would be recognised.
+	Layout string
 	// Root is the folder within the source at which keys start. The default is
 	// the top or, in an archive, the one folder that holds everything.
 	Root string
@@ -43,10 +46,12 @@ type Options struct {
 	ClassList string
 	// AllowEmptyLabels accepts empty text labels.
 	AllowEmptyLabels bool
+	// AllowDisjointClasses accepts a split that shares no class with train, as for faces or zero-shot learning.
+	AllowDisjointClasses bool
 
 	// Table is a label table, on disk or else within the source. Only files with a row are samples.
 	Table string
-	// Header names the columns of a table that does not.
+	// Header names the columns of a table that does not or, where there is no table, of the split lists.
 	Header []string
 	// Encoding is that of all text files, such as windows-1252. The default is UTF-8.
 	Encoding string
@@ -54,11 +59,12 @@ type Options struct {
 	PathColumn, LabelColumn string
 	// Columns are further columns of the table, or fields of the protocol, to store as features.
 	Columns []Column
-	// Separator parts the names in a cell of Classes. The default is | ; or , if the column has one, and else spaces.
+	// Separator parts the names in a cell of classes. The default is | ; or , if the column has one, and else spaces.
 	Separator string
 	// Boxes names four columns of numbers, or one that holds four for each box. Rows with one path add up.
 	Boxes []string
-	// BoxFormat is xywh (the default), xyxy or cxcywh. The unit is the image's size, unless BoxPixels is set.
+	// BoxFormat is xywh, xyxy or cxcywh. The default is what the columns' names say, or else xywh.
+	// The unit is the image's size, unless BoxPixels is set.
 	BoxFormat string
 	BoxPixels bool
 	// BoxClassColumn names the class of each box. Its ids are in the feature box_classes.
@@ -87,6 +93,7 @@ type Options struct {
 // settings gives each option by the name that flags and recipes have for it.
 func (o *Options) settings() map[string]any {
 	return map[string]any{
+		"layout": &o.Layout, "allow-disjoint-classes": &o.AllowDisjointClasses,
 		"root": &o.Root, "bytes": &o.Bytes, "sha256": &o.SHA256, "download-dir": &o.DownloadFolder, "protocol": &o.Protocol, "subset": &o.Subset,
 		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
 		"classes": &o.ClassList, "allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
@@ -144,32 +151,45 @@ func parseSplitLists(pairs []string) (map[string]string, error) {
 	return lists, nil
 }
 
+func (o *Options) pathColumn() string { return cmp.Or(o.PathColumn, "path") }
+
+func (o *Options) labelColumn() string { return cmp.Or(o.LabelColumn, "label") }
+
 // check refuses options that contradict each other, or that would do nothing.
 func (o *Options) check(isProtocol bool) error {
 	digest, err := hex.DecodeString(o.SHA256)
 	needsRows := len(o.Columns) > 0 || o.LabelColumn+o.GroupColumn != ""
-	needsTable := len(o.Boxes)+len(o.Header) > 0 || o.VolumeColumn+o.SplitColumn != ""
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
-		{o.SHA256 != "" && (err != nil || len(digest) != 32), "--sha256 takes 64 hex digits"},
-		{!slices.Contains([]string{"", fromFolder, fromNowhere}, o.LabelFrom), "--label-from takes folder or none"},
-		{given(o.LabelPattern, o.LabelFile, o.LabelFrom, o.LabelColumn) > 1, "give only one of --label-regex, --label-file, --label-from and --label-column"},
-		{given(o.GroupColumn, o.GroupPattern) > 1, "give --group-column or --group-regex, not both"},
-		{o.SplitColumn != "" && len(o.SplitLists) > 0, "give --split-column or --split-lists, not both"},
-		{o.Table == "" && (needsTable || needsRows && !isProtocol), "columns need a table: name it with --labels"},
-		{isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.BoxClassList+o.SHA256 != ""), "a protocol names its own files, splits and labels"},
-		{!isProtocol && o.Protocol+o.Subset != "", "--protocol and --subset are for a database.yml"},
-		{!slices.Contains([]int{0, 1, 4}, len(o.Boxes)) || slices.Contains(o.Boxes, ""), "--boxes takes four columns, or one that holds all the numbers"},
-		{!slices.Contains([]string{"", "xywh", "xyxy", "cxcywh"}, o.BoxFormat), "--box-format takes xywh, xyxy or cxcywh"},
-		{len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels), "--box-format, --box-pixels and --box-class-column need --boxes"},
-		{o.SliceColumn != "" && o.VolumeColumn == "", "--slice-column needs --volume-column"},
-		{o.Fold != "" && !strings.Contains(o.Table+fmt.Sprint(o.SplitLists), foldMark), "--fold needs " + foldMark + " in the name of a split list or table"},
-	} {
-		if rule.broken {
-			return problem.Optionf("%s", rule.message)
-		}
+	needsTable := len(o.Boxes) > 0 || o.VolumeColumn+o.SplitColumn != "" || len(o.Header) > 0 && len(o.SplitLists) == 0
+	switch {
+	case o.SHA256 != "" && (err != nil || len(digest) != 32):
+		return problem.Optionf("{Options.SHA256} takes 64 hex digits")
+	case !slices.Contains([]string{"", fromFolder, fromNowhere}, o.LabelFrom):
+		return problem.Optionf("{Options.LabelFrom} takes folder or none")
+	case given(o.LabelPattern, o.LabelFile, o.LabelFrom, o.LabelColumn) > 1:
+		return problem.Optionf("give only one of {Options.LabelPattern}, {Options.LabelFile}, {Options.LabelFrom} and {Options.LabelColumn}")
+	case given(o.GroupColumn, o.GroupPattern) > 1:
+		return problem.Optionf("give {Options.GroupColumn} or {Options.GroupPattern}, not both")
+	case o.SplitColumn != "" && len(o.SplitLists) > 0:
+		return problem.Optionf("give {Options.SplitColumn} or {Options.SplitLists}, not both")
+	case o.Table == "" && (needsTable || needsRows && !isProtocol):
+		return problem.Optionf("columns need a table: name it with {Options.Table}")
+	case isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.BoxClassList+o.SHA256 != ""):
+		return problem.Optionf("a protocol names its own files, splits and labels")
+	case !isProtocol && o.Protocol+o.Subset != "":
+		return problem.Optionf("{Options.Protocol} and {Options.Subset} are for a database.yml")
+	case !slices.Contains([]int{0, 1, 4}, len(o.Boxes)) || slices.Contains(o.Boxes, ""):
+		return problem.Optionf("{Options.Boxes} takes four columns, or one that holds all the numbers")
+	case o.BoxFormat != "" && !slices.Contains(boxFormats, o.BoxFormat):
+		return problem.Optionf("{Options.BoxFormat} takes xywh, xyxy or cxcywh")
+	case len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels):
+		return problem.Optionf("{Options.BoxFormat}, {Options.BoxPixels} and {Options.BoxClassColumn} need {Options.Boxes}")
+	case o.SliceColumn != "" && o.VolumeColumn == "":
+		return problem.Optionf("{Options.SliceColumn} needs {Options.VolumeColumn}")
+	case o.Fold != "" && !strings.Contains(o.Table+fmt.Sprint(o.SplitLists), foldMark):
+		return problem.Optionf("{Options.Fold} needs %s in the name of a split list or table", foldMark)
+	}
+	if _, err := featuresOf(o.Columns); err != nil {
+		return err
 	}
 	for split := range o.SplitLists {
 		if err := splits.Check(split); err != nil {

@@ -3,15 +3,17 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/source/internal/protocol"
 	"github.com/tfshard/tfshard/source/internal/tree"
-	"github.com/tfshard/tfshard/source/protocol"
 )
+
+// protocolLayout reads pyannote's database.yml. Each subset is a split, each id a key, and each field a column.
+type protocolLayout struct{}
 
 // protocolFiles are known by their whole paths.
 type protocolFiles struct {
@@ -21,19 +23,22 @@ type protocolFiles struct {
 
 func (p protocolFiles) Path(name string) string { return cmp.Or(name, p.path) }
 
-// addProtocol makes each subset a split. It reads only the fields that options name.
-func (l *lister) addProtocol(ctx context.Context) error {
-	l.tree = protocolFiles{tree.Folder{Store: l.Store}, l.path}
-	files, err := l.addSubsets(ctx)
-	if err != nil {
-		return err
+func (protocolLayout) Recognizes(_ context.Context, t *Tree) bool { return t.origin.isYAML() }
+
+func (protocolLayout) List(ctx context.Context, t *Tree) (Samples, error) {
+	if !t.origin.isYAML() {
+		return Samples{}, problem.Optionf("the layout protocol needs a database.yml as the source")
 	}
-	if err := l.checkFields(ctx, files); err != nil {
-		return err
+	items, files, err := listSubsets(ctx, t)
+	if err == nil {
+		err = checkFields(ctx, t, files)
+	}
+	if err != nil {
+		return Samples{}, err
 	}
 	var parsers []cellParser
-	for _, column := range l.Columns {
-		parsers = append(parsers, l.parser(column, false, func(yield func(string) bool) {
+	for _, column := range t.Options.Columns {
+		parsers = append(parsers, newCellParser(column, t.Options.Separator, false, func(yield func(string) bool) {
 			for _, file := range files {
 				if cell, err := file.Get(ctx, column.Name); err == nil && !yield(cell) {
 					return
@@ -41,66 +46,62 @@ func (l *lister) addProtocol(ctx context.Context) error {
 			}
 		}))
 	}
-	err = l.keep(func(i int, item *Item) error { return l.readFields(ctx, files[i], item, parsers) })
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
-	}
-	return l.describe(ctx)
+	items, err = t.keep(items, func(i int, item *Item) error { return readFields(ctx, t, files[i], item, parsers) })
+	return rowSamples(t, items), cmp.Or(ctx.Err(), err)
 }
 
-// addSubsets starts an item for each id of each subset, and returns their files.
-func (l *lister) addSubsets(ctx context.Context) (files []*protocol.File, err error) {
-	registry, err := protocol.Load(ctx, l.path, protocol.Options{Encoding: l.Encoding, Store: l.Store})
+// listSubsets starts an item for each id of each subset, and returns their files too.
+func listSubsets(ctx context.Context, t *Tree) (items []Item, files []*protocol.File, err error) {
+	registry, err := protocol.Load(ctx, t.origin.path, t.Options.Store, t.encoding)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	chosen, err := registry.Protocol(l.Protocol)
+	chosen, err := registry.Protocol(t.Options.Protocol)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	subsets, seen := chosen.Subsets(), map[[3]string]bool{}
-	if l.Subset != "" {
-		subsets = []string{l.Subset}
+	if t.Options.Subset != "" {
+		subsets = []string{t.Options.Subset}
 	}
 	for _, subset := range subsets {
 		members, err := chosen.Subset(ctx, subset)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, file := range members {
 			if id := [3]string{subset, file.Database, label.Normalize(file.URI)}; !seen[id] {
-				seen[id], files = true, append(files, file)
-				l.items = append(l.items, Item{Key: id[2], Split: subset})
+				seen[id], files, items = true, append(files, file), append(items, Item{Key: id[2], Split: subset})
 			}
 		}
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("%s has no train, development or test ids", chosen.Name)
+		return nil, nil, fmt.Errorf("%s has no train, development or test ids", chosen.Name)
 	}
 	if slices.ContainsFunc(files, func(file *protocol.File) bool { return file.Database != files[0].Database }) {
 		for i, file := range files {
-			l.items[i].Key = file.Database + "/" + l.items[i].Key
+			items[i].Key = file.Database + "/" + items[i].Key
 		}
 	}
-	return files, nil
+	return items, files, nil
 }
 
-// checkFields gives one error, and not one an id, for a field that a subset lacks or whose file cannot be read.
-func (l *lister) checkFields(ctx context.Context, files []*protocol.File) error {
+// checkFields gives one error, and not one for each id, for a field that a subset lacks or whose file cannot be read.
+func checkFields(ctx context.Context, t *Tree, files []*protocol.File) error {
 	var wanted []string
-	if l.GroupColumn != "" {
-		wanted = append(wanted, l.GroupColumn)
+	if t.Options.GroupColumn != "" {
+		wanted = append(wanted, t.Options.GroupColumn)
 	}
-	if l.LabelFrom == fromRows {
-		wanted = append(wanted, l.labelColumn())
+	if t.labels.from == fromRows {
+		wanted = append(wanted, t.Options.labelColumn())
 	}
-	for _, column := range l.Columns {
+	for _, column := range t.Options.Columns {
 		wanted = append(wanted, column.Name)
 	}
 	for _, file := range files {
 		for _, name := range wanted {
-			if err := file.Prepare(ctx, name); err != nil && name == l.labelColumn() && !slices.Contains(file.Fields(), name) {
-				return fmt.Errorf("%w: choose the label with --label-column, or pass --label-from none", problem.InFile("", err).Err)
+			if err := file.Prepare(ctx, name); err != nil && name == t.Options.labelColumn() && !slices.Contains(file.Fields(), name) {
+				return problem.Errorf("%w: choose the label with {Options.LabelColumn}, or pass {Options.LabelFrom=none}", problem.InFile("", err).Err)
 			} else if err != nil {
 				return err
 			}
@@ -109,14 +110,16 @@ func (l *lister) checkFields(ctx context.Context, files []*protocol.File) error 
 	return nil
 }
 
-func (l *lister) readFields(ctx context.Context, file *protocol.File, item *Item, parsers []cellParser) error {
+// readFields finds an id's file, and reads only the fields that options name.
+func readFields(ctx context.Context, t *Tree, file *protocol.File, item *Item, parsers []cellParser) error {
 	path, size, err := file.Find(ctx)
 	if err != nil {
-		return problem.InFile(l.path, err)
+		return problem.InFile(t.origin.path, err)
 	}
-	item.Size, item.more().files = size, []string{path}
-	if len(l.Bytes) > 0 && !l.isNamedLikeSample(path) {
-		return errors.New("its extension is not among those of --bytes")
+	data := new(rowData)
+	item.Size = size
+	if item.Attach(data, path); len(t.Options.Bytes) > 0 && !t.namesSample(path) {
+		return problem.Errorf("its extension is not among those of {Options.Bytes}")
 	}
 	get := func(name string, clean func(string) (string, error)) (value string) {
 		if err == nil {
@@ -126,14 +129,14 @@ func (l *lister) readFields(ctx context.Context, file *protocol.File, item *Item
 		}
 		return value
 	}
-	if l.LabelFrom == fromRows {
-		item.Label = get(l.labelColumn(), l.cleanLabel)
+	if t.labels.from == fromRows {
+		item.Label = get(t.Options.labelColumn(), t.labels.clean)
 	}
-	if l.GroupColumn != "" {
-		item.Group = get(l.GroupColumn, func(typed string) (string, error) { return label.Normalize(typed), nil })
+	if t.Options.GroupColumn != "" {
+		item.Group = get(t.Options.GroupColumn, func(typed string) (string, error) { return label.Normalize(typed), nil })
 	}
 	for _, parser := range parsers {
-		item.details.cells = append(item.details.cells, get(parser.Name, parser.parse))
+		data.Cells = append(data.Cells, get(parser.Name, parser.parse))
 	}
 	return err
 }

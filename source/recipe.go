@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -28,12 +30,16 @@ func (o *Options) tableNames() []string {
 
 // followRecipe returns the source that a YAML file names, with the file's
 // settings in place of those that are unset. A file of protocols stands for itself.
-func (s located) followRecipe(ctx context.Context) (located, error) {
+func (s origin) followRecipe(ctx context.Context) (origin, error) {
 	entries, err := s.readYAML(ctx)
 	if err != nil {
 		return s, problem.InFile(s.path, err)
 	}
 	if slices.ContainsFunc([]string{"Protocols", "Databases", "Requirements"}, func(key string) bool { return entries[key].Kind != 0 }) {
+		return s, nil
+	}
+	if entries["names"].Kind != 0 && entries["train"].Kind != 0 { // Ultralytics describes the folder that it lies in.
+		s.path, s.Layout = address.Dir(s.path), cmp.Or(s.Layout, "yolo")
 		return s, nil
 	}
 	recipe, err := s.parseRecipe(entries)
@@ -47,20 +53,15 @@ func (s located) followRecipe(ctx context.Context) (located, error) {
 			field.Set(reflect.ValueOf(defaults[name]).Elem())
 		}
 	}
-	return located{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, tables}}, nil
+	return origin{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, tables}}, nil
 }
 
-func (s located) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {
-	file, err := tree.Folder{Store: s.Store}.Open(ctx, s.path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
+func (s origin) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {
 	from, err := table.Encoding(s.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	text, err := table.ReadText(file, from)
+	text, err := place{tree.Folder{Store: s.Store}, s.path}.readText(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func (s located) readYAML(ctx context.Context) (entries map[string]yaml.Node, er
 	return entries, table.ExplainYAML(err)
 }
 
-func (s located) parseRecipe(entries map[string]yaml.Node) (recipe located, err error) {
+func (s origin) parseRecipe(entries map[string]yaml.Node) (recipe origin, err error) {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		node := entries[name]
 		value, err := asFlag(&node)

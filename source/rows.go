@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
 
@@ -19,12 +19,14 @@ const absent = -1
 
 // rowReader turns a table's rows into the parts of samples.
 type rowReader struct {
-	*lister
-	table *tableFile
+	options *Options
+	labels  *labeller
+	table   *tableFile
 
 	pathAt, labelAt, splitAt, groupAt, volumeAt int
 	sliceColumn                                 parsedColumn
 	featureColumns, boxColumns                  []parsedColumn
+	boxFormat                                   string
 }
 
 type parsedColumn struct {
@@ -35,59 +37,62 @@ type parsedColumn struct {
 // row is what one line says.
 type row struct {
 	Item
+	rowData
 	line, file int
 	slice      float64
 }
 
-func (l *lister) newRowReader(ctx context.Context) (*rowReader, error) {
-	t, err := l.openTable(ctx, l.Table, l.Header, func(string) bool { return false })
-	if err != nil {
-		return nil, err
-	}
-	r, used := &rowReader{lister: l, table: t}, make([]bool, len(t.Columns))
-	find := func(name, flag string) int {
+func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
+	o := &t.Options
+	r, used := &rowReader{options: o, labels: &t.labels, table: file, labelAt: absent}, make([]bool, len(file.Columns))
+	find := func(name string, option error) int {
 		if name == "" || err != nil {
 			return absent
 		}
-		at, missing := t.Column(name)
+		at, missing := file.Column(name)
 		if missing != nil {
-			err = t.fault(fmt.Errorf("%w (see --%s)", missing, flag))
+			err = inFile(file.path, fmt.Errorf("%w (see %w)", missing, option))
 			return absent
 		}
 		used[at] = true
 		return at
 	}
-	r.pathAt, r.labelAt = find(l.pathColumn(), "path-column"), absent
-	if l.LabelFrom == fromRows {
-		r.labelAt = find(l.labelColumn(), "label-column")
-	}
-	r.splitAt, r.groupAt = find(l.SplitColumn, "split-column"), find(l.GroupColumn, "group-column")
-	r.volumeAt = find(l.VolumeColumn, "volume-column")
-	parsed := func(column Column, flag string) parsedColumn {
-		if at := find(column.Name, flag); at != absent {
-			return parsedColumn{l.parser(column, t.Semicolons, t.cells(at)), at}
+	parsed := func(column Column, option error) parsedColumn {
+		if at := find(column.Name, option); at != absent {
+			return parsedColumn{newCellParser(column, o.Separator, file.Semicolons, file.cells(at)), at}
 		}
 		return parsedColumn{}
 	}
-	r.sliceColumn = parsed(Column{l.SliceColumn, Float}, "slice-column")
-	for _, column := range l.Columns {
-		r.featureColumns = append(r.featureColumns, parsed(column, "columns"))
+	r.pathAt = find(o.pathColumn(), problem.Errorf("{Options.PathColumn}"))
+	if t.labels.from == fromRows {
+		r.labelAt = find(o.labelColumn(), problem.Errorf("{Options.LabelColumn}"))
 	}
-	if l.BoxClassColumn != "" {
-		// Where a row is one box, its cell is one name, spaces and all.
-		column := Column{l.BoxClassColumn, Classes}
-		if len(l.Boxes) > 1 {
-			column.Type = Class
+	r.splitAt = find(o.SplitColumn, problem.Errorf("{Options.SplitColumn}"))
+	r.groupAt = find(o.GroupColumn, problem.Errorf("{Options.GroupColumn}"))
+	r.volumeAt = find(o.VolumeColumn, problem.Errorf("{Options.VolumeColumn}"))
+	r.sliceColumn = parsed(Column{o.SliceColumn, floatType}, problem.Errorf("{Options.SliceColumn}"))
+	for _, column := range o.Columns {
+		r.featureColumns = append(r.featureColumns, parsed(column, problem.Errorf("{Options.Columns}")))
+	}
+	if o.BoxClassColumn != "" {
+		column := Column{o.BoxClassColumn, classesType}
+		if len(o.Boxes) > 1 { // A row is one box, so its cell is one name, spaces and all.
+			column.Type = classType
 		}
-		r.featureColumns = append(r.featureColumns, parsed(column, "box-class-column"))
+		r.featureColumns = append(r.featureColumns, parsed(column, problem.Errorf("{Options.BoxClassColumn}")))
 	}
-	for _, name := range l.Boxes {
-		r.boxColumns = append(r.boxColumns, parsed(Column{name, Floats}, "boxes"))
+	boxColumns, format := readBoxNames(o.Boxes)
+	r.boxFormat = cmp.Or(o.BoxFormat, format)
+	for _, name := range boxColumns {
+		r.boxColumns = append(r.boxColumns, parsed(Column{name, floatsType}, problem.Errorf("{Options.Boxes}")))
 	}
-	for at, name := range t.Columns {
+	for at, name := range file.Columns {
 		if !used[at] && name != "" {
-			l.unusedColumns = append(l.unusedColumns, name)
+			t.unusedColumns = append(t.unusedColumns, name)
 		}
+	}
+	if err == nil && r.labelAt != absent {
+		err = file.dropNumbers(t, r.labelAt)
 	}
 	return r, err
 }
@@ -110,14 +115,14 @@ func (r *rowReader) read(line table.Row) (result row, err error) {
 	}
 	switch {
 	case r.volumeAt != absent && cell(r.volumeAt) == "":
-		return result, fmt.Errorf("%s is empty", r.VolumeColumn)
+		return result, fmt.Errorf("%s is empty", r.options.VolumeColumn)
 	case r.groupAt != absent && result.Group == "":
-		return result, fmt.Errorf("%s is empty", r.GroupColumn)
+		return result, fmt.Errorf("%s is empty", r.options.GroupColumn)
 	case r.labelAt != absent:
-		result.Label, err = r.cleanLabel(line.Cells[r.labelAt])
+		result.Label, err = r.labels.clean(line.Cells[r.labelAt])
 		result.Label = strings.Clone(result.Label) // Or it would keep its whole line in memory.
 	}
-	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(line.Cells, &result), r.readDetails(line.Cells, &result))
+	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(line.Cells, &result), r.readData(line.Cells, &result))
 }
 
 func (r *rowReader) readPath(cell string, into *row) error {
@@ -132,8 +137,8 @@ func (r *rowReader) readPath(cell string, into *row) error {
 	if err != nil {
 		return err
 	}
-	into.file, into.Size = file, r.files.Files[file].Size
-	into.Key = cmp.Or(into.Key, r.files.Files[file].Name)
+	into.file, into.Size = file, r.table.Files[file].Size
+	into.Key = cmp.Or(into.Key, r.table.Files[file].Name)
 	return nil
 }
 
@@ -145,7 +150,7 @@ func (r *rowReader) readSplit(cell string, into *row) error {
 }
 
 func (r *rowReader) readSlice(cells []string, into *row) error {
-	if r.SliceColumn == "" {
+	if r.options.SliceColumn == "" {
 		return nil
 	}
 	cell := cells[r.sliceColumn.at]
@@ -154,18 +159,18 @@ func (r *rowReader) readSlice(cells []string, into *row) error {
 		into.slice, err = strconv.ParseFloat(strings.TrimSuffix(parsed, valueEnd), 64)
 	}
 	if err != nil || math.IsNaN(into.slice) {
-		return fmt.Errorf("%s: %q is not a number", r.SliceColumn, cell)
+		return fmt.Errorf("%s: %q is not a number", r.options.SliceColumn, cell)
 	}
 	return nil
 }
 
-func (r *rowReader) readDetails(cells []string, into *row) error {
+func (r *rowReader) readData(cells []string, into *row) error {
 	for _, column := range r.featureColumns {
 		parsed, err := column.parse(cells[column.at])
 		if err != nil {
 			return err
 		}
-		into.more().cells = append(into.more().cells, parsed)
+		into.Cells = append(into.Cells, parsed)
 	}
 	if len(r.boxColumns) == 0 {
 		return nil
@@ -180,9 +185,9 @@ func (r *rowReader) readDetails(cells []string, into *row) error {
 		}
 		numbers += parsed
 	}
-	boxes, err := r.parseBoxes(numbers)
-	if into.more().boxes = boxes; err == nil && r.BoxClassColumn != "" {
-		if count := strings.Count(*into.details.lastCell(), valueEnd); count != len(boxes)/4 {
+	boxes, err := parseBoxes(numbers, r.boxFormat, r.options.BoxPixels)
+	if into.Boxes = boxes; err == nil && r.options.BoxClassColumn != "" {
+		if count := strings.Count(*into.boxClasses(), valueEnd); count != len(boxes)/4 {
 			return fmt.Errorf("it needs a class for each box, and has %d for %d", count, len(boxes)/4)
 		}
 	}

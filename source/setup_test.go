@@ -17,11 +17,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
-	"github.com/tfshard/tfshard/store"
 )
 
 // pictures gives each name an image of its own.
@@ -50,7 +51,7 @@ func open(t testing.TB, files fixture.Files, at, settings string) (*source.Listi
 	options := source.Options{Store: &storetest.Memory{}, DownloadFolder: os.DevNull}
 	for name, content := range files {
 		require.NoError(t, options.Store.MakeFolder(t.Context(), path.Dir(name)))
-		require.NoError(t, store.WriteFile(t.Context(), options.Store, name, content))
+		require.NoError(t, fileio.WriteFile(t.Context(), options.Store, name, content))
 	}
 	for setting := range strings.FieldsSeq(settings) {
 		name, value, _ := strings.Cut(setting, "=")
@@ -115,22 +116,36 @@ func archivesOf(t testing.TB, files fixture.Files) fixture.Files {
 	}
 }
 
-func load(t *testing.T, listing *source.Listing, i int) *source.Loaded {
-	var loaded source.Loaded
+func load(t *testing.T, listing *source.Listing, i int) *sample.Sample {
+	var loaded sample.Sample
 	require.NoError(t, listing.Load(t.Context(), &listing.Items[i], &loaded))
 	return &loaded
 }
 
-// examples spells each sample's features, but for its image.
+func filesOf(t *testing.T, listing *source.Listing, i int) [][]byte {
+	return sample.First[*sample.Image](load(t, listing, i)).Files
+}
+
+func field(listing *source.Listing, name string) sample.Field {
+	spec := listing.Spec()
+	return spec[spec.Index(name)]
+}
+
+func classes(listing *source.Listing, name string) []string { return field(listing, name).Classes }
+
+// examples spells each sample's features, but for its image. One sample's memory serves for all.
 func examples(t *testing.T, listing *source.Listing) (spelled []string) {
-	names := listing.Schema()
-	if !listing.HasBoxes {
-		names.Boxes = ""
-	}
+	var loaded sample.Sample
+	spec := listing.Spec()
 	for i := range listing.Items {
 		var example proto.Builder
 		var view proto.View
-		load(t, listing, i).Write(&example, names)
+		require.NoError(t, listing.Load(t.Context(), &listing.Items[i], &loaded))
+		require.NoError(t, (&sample.Checker{SkipPixels: true}).Check(spec, &loaded))
+		example.Bytes("key", loaded.Key)
+		for n, value := range loaded.Values {
+			require.NoError(t, value.Store(&spec[n], &example))
+		}
 		require.NoError(t, view.Parse(example.Append(nil)))
 		var features []string
 		for name, value := range view.All() {

@@ -1,20 +1,24 @@
-// Package source lists the samples of a data set as people have it: a folder, an
-// archive, a URL, a pyannote protocol or a recipe. Listing reads names, sizes
+// Package source lists the samples of a data set as people have it. A source is a tree of files, such as
+// a folder or an archive, and a Layout that knows how they are arranged. Listing reads names, sizes
 // and labels; a sample's bytes are read only when it is loaded.
 //
-//	files ── images, or a table's rows ── split lists ── labels, groups ─► Listing
+//	Tree ── Layout ─► Samples ── split lists, splits, labels, groups, class ids ─► Listing ── Load ─► sample.Sample
 package source
 
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/download"
+	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 	"github.com/tfshard/tfshard/store"
 )
@@ -33,77 +37,109 @@ var ErrNoImages = errors.New("no images here")
 //   - a tar, tar.gz, tar.zst or zip archive, or the URL of one;
 //   - a .yml file, which holds pyannote protocols or a recipe.
 //
-// Top folders are splits if they are named train, val, valid, validation, dev or
-// test, and the folders below those are classes unless options give other labels.
-// An image is known by its content or its extension. Other files, and hidden
-// files and folders, are passed over. Links are followed, except in a loop or
-// out of an archive.
-func At(path string, options Options) Source { return located{path: path, Options: options} }
+// Its layout is the one that options ask for, or else the first that recognises its files, or else
+// a folder for each class. Top folders with names like train and val2017 are splits.
+// Hidden files and folders are passed over. Links are followed, except in a loop or out of an archive.
+func At(path string, options Options) Source { return origin{path: path, Options: options} }
 
 // Folder is At for a path that must be a folder, however it is named.
 func Folder(path string, options Options) Source {
-	return located{path: path, Options: options, mustBeFolder: true}
+	return origin{path: path, Options: options, mustBeFolder: true}
 }
 
-// Recognizes reports whether a path is named like a source that is no folder.
-func Recognizes(name string) bool {
-	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip"}
-	return isYAML(name) ||
-		slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(address.Public(name)), ending) })
+// FS is At for the files of an fs.FS, such as an embed.FS.
+func FS(files fs.FS, options Options) Source {
+	return origin{path: ".", Options: options, files: files}
 }
 
-func isYAML(name string) bool {
-	extension := strings.ToLower(path.Ext(name))
-	return !download.IsURL(name) && (extension == ".yml" || extension == ".yaml")
-}
-
-type located struct {
-	path string
+// origin is where a source's files are.
+type origin struct {
 	Options
+	path         string
+	files        fs.FS // In place of the path, if set.
 	mustBeFolder bool
 	recipe       recipeTables
 }
 
-func (s located) isYAML() bool { return !s.mustBeFolder && isYAML(s.path) }
+func (s origin) isYAML() bool {
+	extension := strings.ToLower(path.Ext(s.path))
+	return !s.mustBeFolder && !download.IsURL(s.path) && (extension == ".yml" || extension == ".yaml")
+}
 
-func (s located) List(ctx context.Context) (_ *Listing, err error) {
+// name is the path as messages give it.
+func (s origin) name() string { return address.Public(s.path) }
+
+func (s origin) List(ctx context.Context) (listing *Listing, err error) {
 	if s.Store = store.OrDefault(s.Store); s.isYAML() {
 		if s, err = s.followRecipe(ctx); err != nil {
 			return nil, err
 		}
 	}
-	l, err := newLister(s)
-	if err != nil {
-		return nil, err
+	t := &Tree{Options: s.Options, origin: s, catalog: &catalog{Contents: &tree.Contents{}}, withheld: map[string]bool{}}
+	if err = s.openTree(ctx, t); err == nil {
+		listing, err = list(ctx, t)
 	}
-	if s.isYAML() {
-		err = l.addProtocol(ctx)
-	} else if l.tree, err = s.open(ctx); err == nil {
-		err = l.addTree(ctx)
+	if err != nil && t.files.tree != nil {
+		_ = t.files.tree.Close() // It was only read.
 	}
-	if err == nil {
-		return l.finish(), nil
-	}
-	if l.tree != nil {
-		_ = l.tree.Close()
-	}
-	if _, wrongCall := errors.AsType[*problem.OptionError](err); wrongCall {
-		return nil, err
-	}
-	return nil, problem.InFile(s.name(), err)
+	return listing, inFile(s.name(), err)
 }
 
-// name is the path as messages give it.
-func (s located) name() string { return address.Public(s.path) }
+// openTree checks the options, and finds the files.
+func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
+	if err = s.check(s.isYAML()); err != nil {
+		return err
+	}
+	if t.encoding, err = table.Encoding(s.Encoding); err != nil {
+		return err
+	}
+	if t.labels, err = newLabeller(&s.Options, s.isYAML()); err != nil {
+		return err
+	}
+	if s.isYAML() { // A protocol finds its own files.
+		t.files.tree = protocolFiles{tree.Folder{Store: s.Store}, s.path}
+		return nil
+	}
+	if t.files.tree, err = s.open(ctx, t.encoding); err != nil {
+		return err
+	}
+	if t.files.root, err = s.findRoot(t.files.tree); err != nil {
+		return err
+	}
+	if t.catalog.Contents, err = t.files.tree.Walk(ctx, t.files.root); err != nil {
+		return problem.InFile(t.files.path(""), err)
+	}
+	t.ignored = t.catalog.Hidden
+	return nil
+}
 
-func (s located) open(ctx context.Context) (tree.Tree, error) {
+func (s origin) findRoot(files tree.Tree) (string, error) {
+	if archive, ok := files.(*tree.Archive); ok && s.Root == "" {
+		wrapper := archive.Wrapper()
+		if _, isSplit := splits.Usual(wrapper); !isSplit {
+			return wrapper, nil
+		}
+	}
+	root := path.Clean(slashed(s.Root))
+	if root == ".." || strings.HasPrefix(root, "../") || path.IsAbs(root) {
+		return "", problem.Optionf("{Options.Root} is a folder within the source, and %s is not", s.Root)
+	} else if root == "." {
+		return "", nil
+	}
+	return root, nil
+}
+
+func (s origin) open(ctx context.Context, names encoding.Encoding) (tree.Tree, error) {
+	if s.files != nil {
+		return tree.FS{Files: s.files, Name: s.path}, nil
+	}
 	openFile := s.download
 	if s.mustBeFolder || !download.IsURL(s.path) {
 		switch info, err := s.Store.Stat(ctx, s.path); {
 		case err != nil:
 			return nil, err
 		case info.IsDir() && s.SHA256 != "":
-			return nil, problem.Optionf("--sha256 is for an archive, and %s is a folder", s.path)
+			return nil, problem.Optionf("{Options.SHA256} is for an archive, and %s is a folder", s.path)
 		case info.IsDir() || s.mustBeFolder:
 			return tree.Folder{Store: s.Store, Top: s.path}, nil
 		}
@@ -113,21 +149,21 @@ func (s located) open(ctx context.Context) (tree.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	archive, err := tree.OpenArchive(ctx, file, s.name())
+	archive, err := tree.ListArchive(ctx, file, s.name(), names)
 	if err != nil {
 		return nil, err
 	}
 	return archive, nil
 }
 
-func (s located) download(ctx context.Context) (store.File, error) {
+func (s origin) download(ctx context.Context) (store.File, error) {
 	if s.SHA256 == "" {
-		return nil, problem.Optionf("a URL needs --sha256, by which the download is checked and found again")
+		return nil, problem.Optionf("a URL needs {Options.SHA256}, by which the download is checked and found again")
 	}
 	return download.Open(ctx, download.Request{URL: s.path, SHA256: strings.ToLower(s.SHA256), Folder: s.DownloadFolder, Progress: s.Progress})
 }
 
-func (s located) openChecked(ctx context.Context) (store.File, error) {
+func (s origin) openChecked(ctx context.Context) (store.File, error) {
 	file, err := s.Store.Open(ctx, s.path)
 	if err == nil && s.SHA256 != "" {
 		if err = download.Check(file, strings.ToLower(s.SHA256)); err != nil {

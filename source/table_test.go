@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -91,7 +92,7 @@ func TestTablesThatCannotBeReadSayWhy(t *testing.T) {
 		{"t.jsonl", `{"path":"a.png","label":"x","label":"y"}`, "", `line 1: it has "label" twice`},
 		{"t.csv", "path,label,n\na.png,x,1.5\n", "columns=n:int", `n: "1.5" is not a whole number`},
 		{"t.csv", "path;label;n\na.png;x;1.234\nspare.png;x;0,5\n", "columns=n:float", `"0,5" is not one number`},
-		{"t.csv", "path,label,b\na.png,x,10 10 5 5\n", "boxes=b", "pass --box-pixels"},
+		{"t.csv", "path,label,b\na.png,x,10 10 5 5\n", "boxes=b", "pass Options.BoxPixels"},
 		{"t.csv", "path,c,b\na.png,,0 0 1 1\n", "boxes=b box-class-column=c", "a class for each box, and has 0 for 1"},
 		{"t.csv", "path,label,v,n\na.png,x,V,1\nspare.png,x,V,1\n", "volume-column=v slice-column=n", "line 3: V: line 2 is slice 1 too"},
 	} {
@@ -112,7 +113,8 @@ func TestColumnsBecomeTypedFeatures(t *testing.T) {
 		`age=[3] dose=[0.5] ids=[1 2] key=["a.png"] label=["x"] note=["007"] site=[1] tags=[0 1]`,
 		`ids=[] key=["spare.png"] label=["y"] note=[""] site=[0] tags=[0]`,
 	}, examples(t, listing))
-	assert.Equal(t, map[string][]string{"site": {"a", "b"}, "tags": {"red", "very big"}}, listing.FeatureClasses())
+	assert.Equal(t, []string{"a", "b"}, classes(listing, "site"))
+	assert.Equal(t, []string{"red", "very big"}, classes(listing, "tags"))
 	assert.Equal(t, []string{"unused"}, listing.UnusedColumns)
 }
 
@@ -128,12 +130,39 @@ func TestBoxesOfEachFormatBecomeFractions(t *testing.T) {
 	}
 }
 
+func TestBoxColumnsAreWhatTheirNamesSay(t *testing.T) {
+	for names, numbers := range map[string]string{
+		"xmin,ymin,xmax,ymax": ".5,.25,.75,.75", "XMin,XMax,YMin,YMax": ".5,.75,.25,.75", "y_min,x_min,y_max,x_max": ".25,.5,.75,.75",
+		"x1,y1,x2,y2": ".5,.25,.75,.75", "x0,y0,x1,y1": ".5,.25,.75,.75", "left,top,right,bottom": ".5,.25,.75,.75",
+		"cx,cy,w,h": ".625,.5,.25,.5", "x_center,y_center,width,height": ".625,.5,.25,.5", "bbox_xyxy": ".5 .25 .75 .75",
+		"bbox_x,bbox_y,bbox_w,bbox_h": ".5,.25,.25,.5", "top,left,height,width": ".25,.5,.5,.25", "x1,y1,w,h": ".5,.25,.25,.5",
+	} {
+		listing, err := withTable(t, "t.csv", "path,"+names+"\na.png,"+numbers, "label-from=none boxes="+names)
+		require.NoError(t, err, names)
+		assert.Equal(t, []string{`boxes=[0.5 0.25 0.25 0.5] key=["a.png"]`}, examples(t, listing), names)
+	}
+}
+
+func TestAListWithAValueForEachBoxStaysWithItsBox(t *testing.T) {
+	listing, err := withTable(t, "t.csv", "path,scan,z,box,score,tags\na.png,V,2,0 0 1 1,7,1\nspare.png,V,1,0 0 .5 .5,8,\n",
+		"label-from=none volume-column=scan slice-column=z boxes=box columns=score:ints,tags:ints")
+	require.NoError(t, err)
+	assert.Equal(t, sample.Spec{{Name: "score", Kind: "ints", Count: 1}}, field(listing, "boxes").Columns)
+	assert.Equal(t, []string{`box_slices=[0 1] boxes=[0 0 0.5 0.5 0 0 1 1] key=["V"] score=[8 7] tags=[1]`}, examples(t, listing))
+}
+
 func TestSlicesAndTheirBoxesFollowTheirPositions(t *testing.T) {
 	listing, err := withTable(t, "t.csv", "path,scan,z,kind,box\na.png,V,10,q,0 0 1 1\nspare.png,V,-1,,\nsub/b.png,V,9,p,0 0 .5 .5\n",
 		"volume-column=scan slice-column=z boxes=box box-class-column=kind")
 	require.NoError(t, err)
 	assert.Equal(t, []string{`box_classes=[0 1] box_slices=[1 2] boxes=[0 0 0.5 0.5 0 0 1 1] key=["V"]`}, examples(t, listing))
-	assert.Equal(t, [][]byte{tableImages["set/spare.png"], tableImages["set/sub/b.png"], tableImages["set/a.png"]}, load(t, listing, 0).Images)
+	assert.Equal(t, [][]byte{tableImages["set/spare.png"], tableImages["set/sub/b.png"], tableImages["set/a.png"]}, filesOf(t, listing, 0))
+}
+
+func TestAnEmptyFileIsNoBlankSlice(t *testing.T) {
+	listing, err := open(t, with(pictures("set/a.png"), "set/b.png", "", "t.csv", "path,label,v\na.png,x,V\nb.png,x,V"), "set", "labels=t.csv volume-column=v")
+	require.NoError(t, err)
+	assert.EqualError(t, listing.Load(t.Context(), &listing.Items[0], new(sample.Sample)), "set/b.png: the file is empty")
 }
 
 func TestLabelFilesLieBesideTheirImages(t *testing.T) {
@@ -156,7 +185,7 @@ func TestSplitsComeFromListsOrAColumn(t *testing.T) {
 		"split-lists=test=numbered.txt":                       {"test dog/2.png 7"},
 		"labels=t.csv split-column=part label-from=folder":    {"train cat/1.png cat", "val dog/2.png dog"},
 	} {
-		listing, err := open(t, files, "set", settings)
+		listing, err := open(t, files, "set", settings+" allow-disjoint-classes=true")
 		require.NoError(t, err)
 		assert.Equal(t, want, lines(listing), settings)
 		assert.Equal(t, 3-len(want), listing.Unlisted)

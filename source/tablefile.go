@@ -8,15 +8,17 @@ import (
 	"iter"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
-	"github.com/tfshard/tfshard/store"
 )
 
 // foldMark stands for Options.Fold in a file's name.
@@ -29,80 +31,59 @@ type tableFile struct {
 	path string
 }
 
-// place is where a file may be.
-type place struct {
-	tree tree.Tree
-	name string
-}
-
-// placesOf gives the disk first, and then the source from its root upwards.
-func (l *lister) placesOf(written, fold string) []place {
+// locate looks for a file that an option names: on disk, and then in the source from its root upwards.
+func locate(ctx context.Context, t *Tree, written, fold string) (place, error) {
 	name := strings.ReplaceAll(written, foldMark, fold)
-	places := []place{{tree.Folder{Store: l.Store}, name}}
-	if slices.Contains(l.recipe.names, written) {
-		places[0].name = tree.Beside(l.recipe.file, name)
+	places := []place{{tree.Folder{Store: t.Options.Store}, name}}
+	if slices.Contains(t.origin.recipe.names, written) {
+		places[0].name = tree.Beside(t.origin.recipe.file, name)
 	}
-	name = strings.TrimPrefix(path.Clean(slashed(name)), path.Clean(slashed(l.path))+"/")
-	for folder := l.root; !path.IsAbs(name); folder = path.Dir(folder) {
-		if places = append(places, place{l.tree, path.Join(folder, name)}); folder == "" || folder == "." {
+	within := strings.TrimPrefix(path.Clean(slashed(name)), path.Clean(slashed(t.origin.path))+"/")
+	for folder := t.files.root; !path.IsAbs(within); folder = path.Dir(folder) {
+		if places = append(places, place{t.files.tree, path.Join(folder, within)}); folder == "" || folder == "." {
 			break
 		}
 	}
-	return places
-}
-
-func (l *lister) locate(ctx context.Context, written, fold string) (place, error) {
-	for _, place := range l.placesOf(written, fold) {
+	for _, place := range places {
 		if file, err := place.tree.Open(ctx, place.name); err == nil {
 			return place, file.Close()
 		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			return place, problem.InFile(place.tree.Path(place.name), err)
+			return place, problem.InFile(place.path(), err)
 		}
 	}
-	return place{}, problem.InFilef(strings.ReplaceAll(written, foldMark, fold), "on disk and within %s: %w", l.name(), fs.ErrNotExist)
+	return place{}, problem.InFilef(name, "on disk and within %s: %w", t.origin.name(), fs.ErrNotExist)
 }
 
 // explainFold says which folds there are.
-func (l *lister) explainFold(ctx context.Context, written string, cause error) error {
+func explainFold(ctx context.Context, t *Tree, written string, cause error) error {
 	var folds []string
 	for fold := range 101 {
-		if _, err := l.locate(ctx, written, strconv.Itoa(fold)); err == nil {
+		if _, err := locate(ctx, t, written, strconv.Itoa(fold)); err == nil {
 			folds = append(folds, strconv.Itoa(fold))
 		}
 	}
 	if len(folds) == 0 {
 		return cause
 	}
-	return problem.Optionf("choose a --fold of %s among %s", written, strings.Join(folds, ", "))
+	return problem.Optionf("choose a {Options.Fold} of %s among %s", written, strings.Join(folds, ", "))
 }
 
-func (l *lister) readText(ctx context.Context, from tree.Tree, name string) (string, error) {
-	file, err := from.Open(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return table.ReadText(file, l.encoding)
-}
-
-func (l *lister) openTable(ctx context.Context, written string, header []string, isKey func(string) bool) (*tableFile, error) {
-	place, err := l.locate(ctx, written, l.Fold)
+func openTable(ctx context.Context, t *Tree, written string, header []string, isKey func(string) bool) (*tableFile, error) {
+	place, err := locate(ctx, t, written, t.Options.Fold)
 	if err != nil && strings.Contains(written, foldMark) {
-		return nil, l.explainFold(ctx, written, err)
+		return nil, explainFold(ctx, t, written, err)
 	} else if err != nil {
 		return nil, err
 	}
-	t := &tableFile{path: place.tree.Path(place.name)}
-	t.resolver = resolver{l.files, l.isNamedLikeSample, absolute(l.Path("")), absolute(store.Dir(t.path))}
-	text, err := l.readText(ctx, place.tree, place.name)
-	if err == nil {
-		isPath := func(typed string) bool { return isKey(typed) || t.isPath(typed) }
-		t.Table, err = table.Parse(t.path, text, table.Options{Key: l.pathColumn(), Value: l.labelColumn(), Header: header, IsPath: isPath})
-	}
+	text, err := place.readText(ctx, t.encoding)
 	if err != nil {
-		return nil, t.fault(err)
+		return nil, err
 	}
-	return t, nil
+	f := &tableFile{path: place.path()}
+	f.resolver = resolver{t.catalog, t.namesSample, absolute(t.files.path("")), absolute(address.Dir(f.path))}
+	isPath := func(typed string) bool { return isKey(typed) || f.isPath(typed) }
+	f.Table, err = table.Parse(f.path, text, table.Options{Key: t.Options.pathColumn(), Value: t.Options.labelColumn(), Header: header, IsPath: isPath})
+	return f, inFile(f.path, err)
 }
 
 // absolute spells a folder as a resolver compares it.
@@ -111,26 +92,66 @@ func absolute(folder string) string {
 	return strings.TrimSuffix(path.Join("/", filepath.ToSlash(folder)), "/") + "/"
 }
 
-func (t *tableFile) fault(cause error) error {
-	if _, wrongCall := errors.AsType[*problem.OptionError](cause); wrongCall {
-		return cause
-	}
-	return problem.InFile(t.path, cause)
-}
-
-func (t *tableFile) problem(line int, key string, cause error) *problem.Error {
-	fault := problem.InFile(t.path, fmt.Errorf("line %d: %w", line, cause))
+func (f *tableFile) problem(line int, key string, cause error) *problem.Error {
+	fault := problem.InFile(f.path, fmt.Errorf("line %d: %w", line, cause))
 	fault.Key = key
 	return fault
 }
 
 // cells yields one column of the rows that can be read.
-func (t *tableFile) cells(column int) iter.Seq[string] {
+func (f *tableFile) cells(column int) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for row := range t.Rows {
+		for row := range f.Rows {
 			if row.Err == nil && !yield(row.Cells[column]) {
 				return
 			}
 		}
 	}
+}
+
+func (f *tableFile) hasCells(column int) bool { return !f.allMatch(column, emptyCell) }
+
+func (f *tableFile) allMatch(column int, pattern *regexp.Regexp) bool {
+	for cell := range f.cells(column) {
+		if !pattern.MatchString(cell) {
+			return false
+		}
+	}
+	return true
+}
+
+const number = `[-+]?[\d.]+([eE][-+]?\d+)?`
+
+// What may be left on a list's line after the path.
+var (
+	emptyCell          = regexp.MustCompile(`^$`)
+	tabbedNumbers      = regexp.MustCompile(`^[^\t]+(\t *` + number + ` *)+$`)
+	classBeforeNumbers = regexp.MustCompile(`^(` + number + `|.+ ` + number + `) +` + number + `$`)
+	textBeforeNumbers  = regexp.MustCompile(`^\pL\S*( +` + number + `){4,}$`)
+)
+
+// dropNumbers keeps further columns of numbers, such as a box, out of the labels of a list.
+// After tabs they are clearly columns, and are left unused. After spaces they may be a part of the label, so the user must say.
+func (f *tableFile) dropNumbers(t *Tree, labelAt int) error {
+	if !f.IsList || len(t.Options.Header) > 0 || !f.hasCells(labelAt) {
+		return nil
+	}
+	if f.allMatch(labelAt, tabbedNumbers) {
+		rows := f.Rows
+		f.Rows = func(yield func(table.Row) bool) {
+			for row := range rows {
+				if row.Err == nil {
+					row.Cells[labelAt], _, _ = strings.Cut(row.Cells[labelAt], "\t")
+				}
+				if !yield(row) {
+					return
+				}
+			}
+		}
+		t.unusedColumns = append(t.unusedColumns, "the numbers after each label in "+address.Base(f.path))
+	} else if t.labels.kind() == schema.Class && f.allMatch(labelAt, classBeforeNumbers) || f.allMatch(labelAt, textBeforeNumbers) {
+		return problem.InFilef(f.path, "every label ends in numbers, which may be further columns: "+
+			"name all columns, as in {Options.Header=path,label,x,y}, or pass {Options.Header=path,label} if the numbers belong to the label")
+	}
+	return nil
 }

@@ -26,7 +26,7 @@ Protocols:
 	assert.ErrorContains(t, listing.Problems, "there is no file for gone at db/audio/gone.wav")
 
 	_, err = open(t, files, "db/database.yml", "bytes=wav")
-	assert.ErrorContains(t, err, "choose the label with --label-column")
+	assert.ErrorContains(t, err, "choose the label with Options.LabelColumn")
 }
 
 func TestARecipesPathsStartAtItselfAndOptionsOverrideIt(t *testing.T) {

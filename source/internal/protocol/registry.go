@@ -23,17 +23,12 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 	"github.com/tfshard/tfshard/store"
 )
-
-// Options adjust Load. The zero value reads UTF-8 from the local disk.
-type Options struct {
-	Encoding string // Of lists and fields, such as windows-1252.
-	Store    store.Store
-}
 
 // Registry is the protocols of a file and of those that it requires. It is safe for concurrent use.
 type Registry struct {
@@ -66,16 +61,13 @@ func (l *list) UnmarshalYAML(node *yaml.Node) error {
 	return node.Decode((*[]string)(l))
 }
 
-// Load reads a database.yml.
-func Load(ctx context.Context, path string, options Options) (_ *Registry, err error) {
+// Load reads a database.yml. It and the files that it names are in the given encoding.
+func Load(ctx context.Context, path string, files store.Store, text encoding.Encoding) (*Registry, error) {
 	r := &Registry{
-		path: path, store: store.OrDefault(options.Store), loaded: map[string]bool{}, templates: map[string][]string{},
+		path: path, store: files, encoding: text, loaded: map[string]bool{}, templates: map[string][]string{},
 		protocols: map[string]*Protocol{}, fields: map[string]map[string]string{}, indexes: map[string]*index{},
 	}
-	if r.encoding, err = table.Encoding(options.Encoding); err != nil {
-		return nil, err
-	}
-	if err := r.load(ctx, store.Join(path)); err != nil {
+	if err := r.load(ctx, address.Join(path)); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -140,7 +132,7 @@ func (r *Registry) Protocol(name string) (*Protocol, error) {
 	case name == "" && len(names) == 1:
 		name = names[0]
 	case name == "":
-		return nil, problem.Optionf("%s defines several protocols (%s): choose one with --protocol", r.path, strings.Join(names, ", "))
+		return nil, problem.Optionf("%s defines several protocols (%s): choose one with {Options.Protocol}", r.path, strings.Join(names, ", "))
 	case r.protocols[name] == nil:
 		return nil, problem.InFile(r.path, missing("protocol", name, names))
 	}

@@ -18,7 +18,6 @@ import (
 // combining is the database whose protocols join the subsets of others.
 const combining = "X"
 
-// subsets are in the order in which Files walks them.
 var subsets = []string{"development", "test", "train"}
 
 var formerNames = map[string]string{"development": "dev", "test": "tst", "train": "trn"}
@@ -75,23 +74,6 @@ func (p *Protocol) Subset(ctx context.Context, name string) ([]*File, error) {
 	return files, nil
 }
 
-// Files returns the files of all subsets. One that is in several comes once.
-func (p *Protocol) Files(ctx context.Context) (all []*File, err error) {
-	seen := map[[2]string]bool{}
-	for _, name := range p.Subsets() {
-		files, err := p.Subset(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			if id := [2]string{file.Database, file.URI}; !seen[id] {
-				seen[id], all = true, append(all, file)
-			}
-		}
-	}
-	return all, nil
-}
-
 // part is one subset of one protocol.
 type part struct {
 	protocol *Protocol
@@ -120,7 +102,9 @@ func (p *Protocol) expand(ctx context.Context, subset string, begun map[part]boo
 	}
 	for _, node := range entries {
 		more, err := p.readEntry(ctx, node, subset)
-		if err != nil {
+		if _, inOtherFile := errors.AsType[*problem.Error](err); inOtherFile {
+			return nil, err
+		} else if err != nil {
 			return nil, fmt.Errorf("line %d: %w", node.Line, err)
 		}
 		files = append(files, more...)

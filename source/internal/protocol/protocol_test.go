@@ -8,9 +8,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tfshard/tfshard/internal/testing/fixture"
-	"github.com/tfshard/tfshard/source/protocol"
+	"github.com/tfshard/tfshard/source/internal/protocol"
+	"github.com/tfshard/tfshard/store"
 )
 
 // walk returns the files of a protocol. The text is db/database.yml, and the paths of the others are below db.
@@ -20,7 +22,7 @@ func walk(t *testing.T, name, text string, others map[string]string) ([]*protoco
 		files["db/"+path] = []byte(content)
 	}
 	t.Chdir(files.Write(t))
-	registry, err := protocol.Load(t.Context(), "db/database.yml", protocol.Options{})
+	registry, err := protocol.Load(t.Context(), "db/database.yml", store.OrDefault(nil), unicode.UTF8)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +30,15 @@ func walk(t *testing.T, name, text string, others map[string]string) ([]*protoco
 	if err != nil {
 		return nil, err
 	}
-	return chosen.Files(t.Context())
+	var all []*protocol.File
+	for _, subset := range chosen.Subsets() {
+		members, err := chosen.Subset(t.Context(), subset)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, members...)
+	}
+	return all, nil
 }
 
 func only(definition string) string { return "Protocols: {D: {T: {P: " + definition + "}}}\n" }
@@ -40,11 +50,11 @@ func ids(files []*protocol.File) (ids []string) {
 	return ids
 }
 
-func TestEachFileComesOnce(t *testing.T) {
+func TestIDsStayAsTyped(t *testing.T) {
 	files, err := walk(t, "", only("{scope: file, train: {uri: a.lst}, dev: [{uri: [007, b]}, {uri: [no]}], test: {uri: [b, c]}}"),
 		map[string]string{"a.lst": "\ufeffa \r\n\r\nc\r\n"})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"development 007", "development b", "development no", "test c", "train a"}, ids(files))
+	assert.Equal(t, []string{"development 007", "development b", "development no", "test b", "test c", "train a", "train c"}, ids(files))
 }
 
 func TestProtocolsCombineOthersInLinearTime(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/source/internal/tree"
-	"github.com/tfshard/tfshard/store"
 )
 
 // Find returns the path and size of the one file that the database's templates give for the id.
@@ -63,7 +63,7 @@ func (f *File) match(ctx context.Context, template string) (matches []tree.File,
 	pattern := norm.NFC.String(literal.Replace(f.fill(below)))
 	for _, file := range index.candidates(norm.NFC.String(f.fill(telling(below)))) {
 		if doublestar.MatchUnvalidated(pattern, norm.NFC.String(file.Name)) {
-			matches = append(matches, tree.File{Name: store.Join(folder, file.Name), Size: file.Size})
+			matches = append(matches, tree.File{Name: address.Join(folder, file.Name), Size: file.Size})
 		}
 	}
 	return matches, nil

@@ -1,0 +1,54 @@
+package source_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/source"
+)
+
+// numbered lists an image for each class, in a folder of that name and with a row that gives it.
+func numbered(t *testing.T, names, settings string) *source.Listing {
+	files, rows := inSet(strings.ReplaceAll(names, " ", "/1.png ")+"/1.png"), "path,label,site\n"
+	for name := range strings.FieldsSeq(names) {
+		rows += fmt.Sprintf("%s/1.png,%[1]s,%[1]s\n", name)
+	}
+	listing, err := open(t, with(files, "t.csv", rows, "t.txt", strings.ReplaceAll(strings.ReplaceAll(rows, ",", " "), "path label site\n", "")), "set", settings)
+	require.NoError(t, err)
+	return listing
+}
+
+func TestWholeNumbersAreIDsInTablesAndSortAsNumbersInPaths(t *testing.T) {
+	for _, c := range []struct{ names, asFolders, asRows string }{
+		{"10 2 5", "2 5 10", "0 1 2 3 4 5 6 7 8 9 10"},
+		{"003 1.0", "1.0 003", "0 1.0 2 003"},
+		{"1 -1 10 9", "-1 1 9 10", "-1 1 9 10"},
+		{"20240101 9", "9 20240101", "9 20240101"},
+		{"01 1", "01 1", "01 1"},
+		{"10 2 x", "10 2 x", "10 2 x"},
+	} {
+		assert.Equal(t, strings.Fields(c.asFolders), classes(numbered(t, c.names, ""), "label"))
+		table := numbered(t, c.names, "labels=t.csv label-kind=class columns=site:class")
+		assert.Equal(t, strings.Fields(c.asRows), classes(table, "label"))
+		assert.Equal(t, strings.Fields(c.asRows), classes(table, "site"))
+		list := numbered(t, c.names, "split-lists=train=t.txt header=path,label,site label-kind=class")
+		assert.Equal(t, strings.Fields(c.asRows), classes(list, "label"))
+	}
+	assert.Equal(t, []string{`key=["11/1.png"] label=[11]`, `key=["5/1.png"] label=[5]`}, examples(t, numbered(t, "5 11", "labels=t.csv label-kind=class")))
+}
+
+func TestASetThatIsAddedToKeepsItsIDs(t *testing.T) {
+	for older, want := range map[string]string{"0 1": "0 1 2 3 4", "1 10 2": "1 10 2 4", "4 x": "4 x 2"} {
+		listing := numbered(t, "2 4", "labels=t.csv label-kind=class")
+		listing.KeepIDs(sample.Spec{{Name: "label", Kind: "class", Classes: strings.Fields(older)}})
+		assert.Equal(t, strings.Fields(want), classes(listing, "label"))
+		for i, item := range listing.Items {
+			assert.Equal(t, item.Label, classes(listing, "label")[sample.First[*sample.Class](load(t, listing, i)).ID])
+		}
+	}
+}

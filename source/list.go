@@ -1,0 +1,80 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tfshard/tfshard/internal/human"
+)
+
+// list has a layout find the samples, and then applies the options that every layout shares.
+func list(ctx context.Context, t *Tree) (*Listing, error) {
+	layout, err := chooseLayout(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	found, err := layout.List(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	found.Spec = found.Spec.Clone() // The stages change it, and the layout may use it again.
+	reportFaults(t)
+	for _, stage := range []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, checkSharedClasses} {
+		if err := stage(ctx, t, &found); err != nil {
+			return nil, err
+		}
+	}
+	if len(found.Items)+len(t.problems) == 0 {
+		return nil, fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(t.ignored+t.unlisted, "other file"))
+	}
+	listing, err := newListing(found, t.files, t.problems)
+	if err != nil {
+		return nil, err
+	}
+	listing.Layout, listing.Ignored, listing.Unlisted, listing.UnusedColumns = layout.name, t.ignored, t.unlisted, t.unusedColumns
+	return listing, nil
+}
+
+// reportFaults lists the entries that cannot be read and may be samples.
+// Where a table or a list names the samples, it reports those that it misses itself.
+func reportFaults(t *Tree) {
+	takesAll := t.Options.Table == "" && len(t.Options.SplitLists) == 0
+	for _, fault := range t.catalog.Faults {
+		if takesAll && (fault.MayBeFolder || t.namesSample(fault.Name) || t.labels.isLabelFile(fault.Name)) {
+			t.Reject(fault.Name, fault.Err)
+		} else {
+			t.ignored++
+		}
+	}
+}
+
+// describe gives the items the splits and labels that their layout left to paths and label files.
+func describe(ctx context.Context, t *Tree, found *Samples) (err error) {
+	top := findSplitFolders(t, found.Items)
+	if t.labels.from == fromFolder {
+		err = checkClassFolders(t, top, found.Items)
+	} else if t.labels.from == fromFile {
+		found.Items, err = readLabelFiles(ctx, t, found.Items)
+	}
+	if err != nil {
+		return err
+	}
+	found.Items, err = t.keep(found.Items, func(_ int, item *Item) error { return cmp.Or(top.assign(item), t.labels.fromPath(top, item)) })
+	return err
+}
+
+func addGroups(_ context.Context, t *Tree, found *Samples) error {
+	groups, err := compile("group pattern", t.Options.GroupPattern)
+	if groups == nil {
+		return err
+	}
+	found.Items, err = t.keep(found.Items, func(_ int, item *Item) (err error) {
+		if item.Group, err = groups.find(item.Key); err == nil && item.Group == "" {
+			return errors.New("the group pattern finds nothing in its key")
+		}
+		return err
+	})
+	return err
+}

@@ -1,0 +1,80 @@
+package source
+
+import (
+	"context"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Recognisers read only this many files of a kind, and only their starts.
+const (
+	probes    = 16
+	probeSize = 256 << 10
+)
+
+// probe returns a few of the files that are wanted, spread evenly over the tree.
+func probe(t *Tree, wanted func(name string) bool) (names []string) {
+	step, seen := 1, 0
+	for name := range t.Files() {
+		if !wanted(name) {
+			continue
+		}
+		if seen%step == 0 {
+			names = append(names, name)
+		}
+		if seen++; len(names) == probes {
+			for i := range probes / 2 {
+				names[i] = names[2*i]
+			}
+			names, step = names[:probes/2], 2*step
+		}
+	}
+	return names
+}
+
+// anyHolds reports whether a probe of the files with an extension finds one of the patterns.
+// Under Options.Bytes such files are samples, and say nothing of the layout.
+func anyHolds(ctx context.Context, t *Tree, extension string, patterns ...*regexp.Regexp) bool {
+	wanted := func(name string) bool {
+		return len(name) > len(extension) && strings.EqualFold(name[len(name)-len(extension):], extension)
+	}
+	return len(t.Options.Bytes) == 0 && slices.ContainsFunc(probe(t, wanted), func(name string) bool {
+		head, _ := readHead(ctx, t, name, probeSize) // A file that cannot be read is reported when it is listed.
+		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(head) })
+	})
+}
+
+func readHead(ctx context.Context, t *Tree, name string, size int64) ([]byte, error) {
+	file, err := t.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, size))
+}
+
+// findFolder returns a file that lies in a folder with one of the names, or "".
+func findFolder(t *Tree, names ...string) string {
+	previous := ""
+	for name := range t.Files() {
+		if folder, _ := path.Split(name); folder != previous {
+			if previous = folder; liesIn(name, names) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// liesIn reports whether any folder above a file has one of the names, in any letter case.
+func liesIn(file string, names []string) bool {
+	for folder, rest, nested := strings.Cut(file, "/"); nested; folder, rest, nested = strings.Cut(rest, "/") {
+		if isAmong(folder, names) {
+			return true
+		}
+	}
+	return false
+}

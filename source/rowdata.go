@@ -1,0 +1,152 @@
+package source
+
+import (
+	"context"
+	"encoding/gob"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfshard/tfshard/sample"
+)
+
+func init() {
+	gob.Register(&rowData{})
+	gob.Register(&cellReader{})
+}
+
+// boxesField holds a table's boxes.
+const boxesField = "boxes"
+
+// rowData is what a table or a protocol says of an item, beside its label.
+type rowData struct {
+	// Cells has one for each of Options.Columns and then, if boxes have classes, one for those.
+	// Each holds its checked values, with valueEnd after each.
+	Cells     []string
+	Boxes     []float32 // x, y, width and height.
+	BoxSlices []int64
+}
+
+func dataOf(item *Item) *rowData {
+	data, _ := item.Data().(*rowData)
+	return data
+}
+
+func (d *rowData) boxClasses() *string { return &d.Cells[len(d.Cells)-1] }
+
+// String is what Listing.Fingerprint hashes.
+func (d *rowData) String() string { return fmt.Sprintf("%v %v %q", d.Boxes, d.BoxSlices, d.Cells) }
+
+// rowSamples describes items that have rowData.
+func rowSamples(t *Tree, items []Item) Samples {
+	o := &t.Options
+	reader := &cellReader{BoxPixels: o.BoxPixels}
+	boxes := sample.Field{Name: boxesField, Kind: "objects", Stack: o.VolumeColumn != ""}
+	var fields sample.Spec
+	features, _ := featuresOf(o.Columns) // Options.check has tried them.
+	for n, column := range features {
+		field := column.field()
+		if reader.Fields = append(reader.Fields, field.Name); column.isList() && len(o.Boxes) > 0 {
+			field.Count = valuesPerBox(items, n)
+		}
+		if column.isList() && field.Count > 0 {
+			boxes.Columns = append(boxes.Columns, field)
+		} else {
+			fields = append(fields, field)
+		}
+	}
+	if o.BoxClassColumn != "" {
+		reader.Fields = append(reader.Fields, boxesField)
+	}
+	spec := baseSpec(t)
+	if len(o.Boxes) > 0 {
+		spec = append(spec, boxes)
+	}
+	if o.GroupColumn+o.GroupPattern != "" {
+		spec = append(spec, sample.Field{Name: groupField, Kind: "text"})
+	}
+	return Samples{Spec: append(spec, fields...), Items: items, Reader: reader, ClassesOf: reader.classesOf}
+}
+
+// valuesPerBox returns how many values a column of lists has for every box, or 0 if its lists do not follow the boxes.
+func valuesPerBox(items []Item, column int) (count int) {
+	for i := range items {
+		data := dataOf(&items[i])
+		values, boxes := strings.Count(data.Cells[column], valueEnd), len(data.Boxes)/4
+		if count == 0 && boxes > 0 {
+			count = max(values/boxes, 1)
+		}
+		if values != count*boxes {
+			return 0
+		}
+	}
+	return count
+}
+
+// cellReader is the Reader of items that have rowData.
+type cellReader struct {
+	Fields    []string // The field of each cell.
+	BoxPixels bool
+}
+
+func (r *cellReader) classesOf(item *Item, field string) iter.Seq[string] {
+	if n := slices.Index(r.Fields, field); n >= 0 {
+		return values(dataOf(item).Cells[n])
+	}
+	return values("")
+}
+
+func (r *cellReader) Read(ctx context.Context, from *Listing, item *Item, into *sample.Sample) error {
+	data := dataOf(item)
+	if err := from.readFirstField(ctx, item, into); err != nil || data == nil {
+		return err
+	}
+	for n, field := range r.Fields {
+		setCell(from, field, from.spec.Get(into, field), data.Cells[n])
+	}
+	objects := sample.First[*sample.Objects](into)
+	if objects == nil {
+		return nil
+	}
+	objects.Boxes = objects.Boxes[:0]
+	for i := range len(data.Boxes) / 4 {
+		numbers := data.Boxes[4*i:]
+		objects.Boxes = append(objects.Boxes, sample.Box{X: numbers[0], Y: numbers[1], Width: numbers[2], Height: numbers[3]})
+		if len(data.BoxSlices) > 0 {
+			objects.Boxes[i].Slice = int(data.BoxSlices[i])
+		}
+	}
+	if r.BoxPixels {
+		return scaleBoxes(objects.Boxes, sample.First[*sample.Image](into))
+	}
+	return nil
+}
+
+// setCell parses a cell, which was checked when it was listed.
+func setCell(from *Listing, field string, value sample.Value, cell string) {
+	switch value := value.(type) {
+	case *sample.Objects:
+		setCell(from, field, &value.Classes, cell)
+	case *sample.Classes:
+		value.IDs, value.Names = value.IDs[:0], nil
+		for name := range values(cell) {
+			value.IDs = append(value.IDs, from.ClassID(field, name))
+		}
+	case *sample.Ints:
+		value.Values = value.Values[:0]
+		for text := range values(cell) {
+			number, _ := strconv.ParseInt(text, 10, 64)
+			value.Values = append(value.Values, number)
+		}
+	case *sample.Floats:
+		value.Values = value.Values[:0]
+		for text := range values(cell) {
+			number, _ := strconv.ParseFloat(text, 32)
+			value.Values = append(value.Values, float32(number))
+		}
+	default:
+		from.setName(field, value, strings.TrimSuffix(cell, valueEnd))
+	}
+}

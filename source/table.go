@@ -1,0 +1,67 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/source/internal/tree"
+)
+
+// tableLayout makes a sample of each file that has a row in Options.Table.
+type tableLayout struct{}
+
+func (tableLayout) Recognizes(_ context.Context, t *Tree) bool { return t.Options.Table != "" }
+
+func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error) {
+	if t.Options.Table == "" {
+		return found, problem.Optionf("the layout table needs {Options.Table}")
+	}
+	file, err := openTable(ctx, t, t.Options.Table, t.Options.Header, func(string) bool { return false })
+	if err != nil {
+		return found, err
+	}
+	reader, err := newRowReader(t, file)
+	if err != nil {
+		return found, err
+	}
+	j, mentioned := newJoin(t, reader), make([]bool, len(file.Files))
+	for line := range file.Rows {
+		row, err := reader.read(line)
+		if row.file != absent {
+			mentioned[row.file] = true
+		}
+		if err == nil {
+			err = j.add(&row)
+		}
+		if err != nil {
+			j.reject(row.line, row.Key, err)
+		} else if ctx.Err() != nil {
+			return found, ctx.Err()
+		}
+	}
+	if len(t.problems) > 1 && !slices.Contains(mentioned, true) {
+		if example := slices.IndexFunc(file.Files, func(f tree.File) bool { return t.namesSample(f.Name) }); example >= 0 {
+			return found, problem.InFilef(file.path, "%w; no row names a file, and the source has ones like %s: see {Options.Root} and {Options.PathColumn}",
+				t.problems[0].Err, file.Files[example].Name)
+		}
+	}
+	countUnmentioned(t, file, mentioned)
+	if found = rowSamples(t, j.finish()); len(found.Items)+len(t.problems) == 0 {
+		return found, problem.InFile(file.path, errors.New("it has no rows under its header"))
+	}
+	return found, nil
+}
+
+func countUnmentioned(t *Tree, table *tableFile, mentioned []bool) {
+	for i, file := range t.catalog.Files {
+		switch {
+		case mentioned[i] || t.labels.isLabelFile(file.Name):
+		case t.namesSample(file.Name):
+			t.unlisted++
+		case absolute(t.files.path(file.Name)) != absolute(table.path):
+			t.ignored++
+		}
+	}
+}
