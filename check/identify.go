@@ -17,7 +17,7 @@ import (
 
 const failedDownload = ", perhaps the error page of a failed download"
 
-// marks are the bytes by which other files are known.
+// marks are the magic bytes of other kinds of file.
 var marks = []struct {
 	offset     int
 	mark, what string
@@ -62,7 +62,7 @@ func (f otherFile) Unwrap() error { return frame.ErrNotRecords }
 func describe(file io.Reader) string {
 	head, err := io.ReadAll(io.LimitReader(file, 512))
 	if err != nil {
-		return "" // The reader's own error stands.
+		return "" // The caller reports the reader's own error.
 	}
 	for _, known := range marks {
 		if len(head) > known.offset && bytes.HasPrefix(head[known.offset:], []byte(known.mark)) {

@@ -34,7 +34,7 @@ func lineEndDamage(ctx context.Context, s *shard.Shard, offset int64) error {
 	if _ = reader.Skip(); reader.Compression() != record.None {
 		offset = 0
 	}
-	sample, _ := io.ReadAll(io.NewSectionReader(file, offset, sampleSize)) // Without it, the faults stand as they are.
+	sample, _ := io.ReadAll(io.NewSectionReader(file, offset, sampleSize)) // If this fails, the faults are reported as they are.
 	switch lf, crlf := bytes.Count(sample, []byte("\n")), bytes.Count(sample, []byte("\r\n")); {
 	case crlf > 0 && crlf == lf && (lf >= 8 || isSound(bytes.ReplaceAll(sample, []byte("\r\n"), []byte("\n")))):
 		return errAddedCR
@@ -55,7 +55,7 @@ func isSound(file []byte) bool {
 }
 
 // lacksOnlyCRs reports whether the first record is short by bytes that each stood before an LF.
-// One such byte is proved by putting it back. For more, the sign is that so many CRs never meet an LF.
+// One missing byte is proved by putting it back. For more, the evidence is many CRs with no LF after any.
 func lacksOnlyCRs(sample []byte) bool {
 	if found, _ := searchFrom(sample, 0).Search(1); !found {
 		return false

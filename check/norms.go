@@ -14,7 +14,7 @@ import (
 
 const optionalAdvice = "if that is meant, name it with {Options.Optional}"
 
-// norm is what most of a split's records are like, in the points on which some differ.
+// norm describes the usual features of a split's records. It covers only those in which some records differ.
 type norm struct {
 	Common []commonFeature
 	Kinds  map[string]usualKind
@@ -43,8 +43,8 @@ func (n *norm) check(example *proto.View, report func(error)) {
 	}
 }
 
-// settleNorms reports whether any record breaks one. A feature's type holds for a
-// whole data set, but its presence only for a split, since a test set may lack labels.
+// settleNorms sets each split's norm, and reports whether any record breaks one.
+// A feature must have one type in a whole data set. It may be absent from a whole split, as a test set's labels are.
 func (v *verifier) settleNorms() (broken bool) {
 	sets := map[uint64]*featureCounts{}
 	for _, s := range v.splits {

@@ -130,7 +130,7 @@ func explainExisting(err error, folder string) error {
 	return err
 }
 
-// planRepair gives each shard a place in the new manifest, which keeps what the old one says of the records.
+// planRepair lists each shard in a new manifest, which keeps the old one's description of the records.
 func planRepair(catalog *shard.Catalog) (manifest *shard.Manifest, rescues []*rescue, err error) {
 	if manifest, err = catalog.Description(); err != nil {
 		return nil, nil, err

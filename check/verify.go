@@ -64,7 +64,7 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 }
 
 // find lists the shards, and adds to problems what is wrong with the paths and
-// their folders. Behind a damaged manifest it still finds the shards by their names.
+// their folders. If a manifest is damaged, it still finds the shards by their names.
 func find(ctx context.Context, paths []string, options shard.Options, problems *problem.List) (*shard.Catalog, error) {
 	catalog, faults := shard.FindAll(ctx, paths, options)
 	if wrongCall, ok := errors.AsType[*problem.OptionError](faults); ok {
@@ -87,7 +87,7 @@ type verifier struct {
 	report *Report
 	shards []*account
 	splits []*split
-	room   atomic.Int64 // For more problems in the report.
+	room   atomic.Int64 // How many more faults the report may list.
 	done   progress.Counter
 }
 
@@ -122,7 +122,7 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 	return v
 }
 
-// hasIndexFolder is asked where the manifest is kept elsewhere, since the index files may be too.
+// hasIndexFolder matters where the manifest is kept elsewhere, since the index files may be too.
 func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool {
 	_, err := store.OrDefault(files).Stat(ctx, address.Join(address.Dir(s.Path), setfile.IndexFolder))
 	return !errors.Is(err, fs.ErrNotExist)

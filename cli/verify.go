@@ -144,7 +144,7 @@ func describeVerified(out *output, report *check.Report) error {
 	return verdict(fmt.Sprintf("%s; read %s", human.Count(len(report.Problems), "problem"), summary))
 }
 
-// reportSome is report with a bounded text. Each file's first problems come before any file's later ones.
+// reportSome prints a bounded number of problems, shared evenly among the files. JSON gets them all.
 func (o *output) reportSome(problems problem.List) {
 	const maxLines, maxLength = 40, 600
 	ranks, seen := make([]int, len(problems)), map[string]int{}

@@ -36,7 +36,7 @@ func (w *window) need(n int) error {
 	if w.len() >= n {
 		return nil
 	}
-	// Stopping at the header behind a large record leaves little to move next time.
+	// Read no further than the header after a large record, so that the next fill has few bytes to move.
 	if n >= largeRead {
 		return w.fill(n, n+frame.HeaderSize)
 	}

@@ -15,11 +15,11 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// End stands for a shard's number of records, known or not.
+// End is the end of a shard, for a caller that does not know its number of records.
 const End = -1
 
-// Cursor reads a run of one shard's records, and then can turn to another.
-// Its methods return io.EOF at the end of the run, and otherwise a
+// Cursor reads a range of one shard's records, and can be reused for another.
+// Its methods return io.EOF at the end of the range, and otherwise a
 // *problem.Error. At a shard's end it checks the manifest's count and, if it
 // verified every record, the checksum. The zero Cursor is ready to use.
 type Cursor struct {
@@ -30,7 +30,7 @@ type Cursor struct {
 	kept   handles.Table // The local files that At has read.
 	part   filePart
 	reader record.Reader
-	stop   int64 // The record after the run, or End.
+	stop   int64 // The record after the range, or End.
 	whole  bool  // Every record from the first has been verified.
 }
 
@@ -47,11 +47,11 @@ func (p *filePart) Read(b []byte) (int, error) {
 	return p.SectionReader.Read(b)
 }
 
-// Start turns to all the records of a shard.
+// Start prepares to read all the records of a shard.
 func (c *Cursor) Start(ctx context.Context, shard *Shard) error { return c.Range(ctx, shard, 0, End) }
 
-// Range turns to the records of a shard from number from up to number to, which
-// may be End. Of a seekable shard it reads no more than the blocks that hold them.
+// Range prepares to read a shard's records from number from up to number to, which
+// may be End. If the shard is seekable, only the blocks that hold them are read.
 func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) (err error) {
 	if c.file == nil || c.shard != shard {
 		c.closeFile()
@@ -141,7 +141,7 @@ func (c *Cursor) Skip() error {
 	return c.outcome(c.reader.Skip())
 }
 
-// Recover moves past a record whose payload is damaged, and reports whether that was the last error.
+// Recover moves past a record whose payload checksum has just failed. After any other error it returns false.
 func (c *Cursor) Recover() bool {
 	c.whole = false
 	return c.reader.Recover()
@@ -150,7 +150,7 @@ func (c *Cursor) Recover() bool {
 // Position returns the place of the next record, or of the one that failed.
 func (c *Cursor) Position() record.Position { return c.reader.Position() }
 
-// Checksum covers the records of the run that were verified.
+// Checksum covers the records of the range that were verified.
 func (c *Cursor) Checksum() uint64 { return c.reader.Checksum() }
 
 // Compression is known once a record has been asked for.

@@ -86,8 +86,8 @@ type finder struct {
 
 func isManifestName(name string) bool { return name == setfile.Manifest || name == setfile.TFDSInfo }
 
-// describes reports whether path is part of a set's description. It then stands
-// for the set, since a shell's data/* or a commit hook names such files too.
+// describes reports whether path is a manifest or another file that describes a set. Such a
+// path means the whole set, because data/* in a shell and commit hooks pass these files too.
 func (f *finder) describes(ctx context.Context, path string) bool {
 	name := address.Base(path)
 	if !slices.Contains(descriptionNames, name) || isManifestName(name) {
@@ -97,7 +97,7 @@ func (f *finder) describes(ctx context.Context, path string) bool {
 	return manifest != nil || err != nil
 }
 
-// addPath tries path as it stands first, since a real name may hold @ or [.
+// addPath tries the literal path before any pattern, since a real name may hold @ or [.
 func (f *finder) addPath(ctx context.Context, path string) error {
 	info, err := f.files.Stat(ctx, path)
 	switch {
@@ -118,7 +118,7 @@ func (f *finder) addPath(ctx context.Context, path string) error {
 		return f.addFiles(ctx, members)
 	case isGlob(path):
 		return f.addGlob(ctx, path)
-	case u.IsWeb() && errors.Is(err, fs.ErrNotExist): // Few servers answer for a folder.
+	case u.IsWeb() && errors.Is(err, fs.ErrNotExist): // Most web servers deny that a folder exists.
 		if _, missing := f.files.Stat(ctx, address.Join(path, setfile.Manifest)); missing == nil {
 			return f.addFolder(ctx, path)
 		}
@@ -167,7 +167,7 @@ func (f *finder) listOrAsk(ctx context.Context, folder string) (map[string]fs.Fi
 	return entries, err
 }
 
-// addGlob also takes in the missing shards that the pattern would have matched.
+// addGlob also adds the missing shards that the pattern would have matched.
 func (f *finder) addGlob(ctx context.Context, pattern string) error {
 	matches, err := glob(ctx, f.files, pattern)
 	if err != nil {
@@ -215,7 +215,7 @@ func (f *finder) addFiles(ctx context.Context, files map[string]fs.FileInfo) err
 }
 
 // addFolder lists before it reads the manifest. If the set is replaced in
-// between, the shards then fail with ErrChanged and cannot pass for the old set's.
+// between, the shards then fail with store.ErrChanged, so old and new are never mixed.
 func (f *finder) addFolder(ctx context.Context, folder string) error {
 	folder = address.Join(folder)
 	if _, added := f.folders[folder]; added {
@@ -259,7 +259,7 @@ func (f *finder) addFolder(ctx context.Context, folder string) error {
 	return nil
 }
 
-// add takes in one shard, whose info is nil if its file is missing.
+// add adds one shard. Its info is nil if its file is missing.
 func (f *finder) add(path string, info fs.FileInfo, manifest *Manifest) *Shard {
 	cleaned := address.Join(path)
 	if known := f.byPath[cleaned]; known != nil {

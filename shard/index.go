@@ -62,7 +62,7 @@ func (s *Shard) Indexed(ctx context.Context) bool {
 	return s.findIndex(ctx)
 }
 
-// findIndex passes over a bad index: it is only a short cut, and verify reports it.
+// findIndex loads a stored index. It ignores a bad one, since a scan can replace it and verify reports it.
 func (s *Shard) findIndex(ctx context.Context) bool {
 	if s.index == nil && s.hasOwnIndex() {
 		s.index, _ = s.readIndex(ctx)
@@ -78,7 +78,7 @@ func (s *Shard) hasOwnIndex() bool { return s.Entry != nil && !s.Manifest.TFDS }
 // describes. With no manifest, it reports one beside the shard that is stale.
 func (s *Shard) CheckIndex(ctx context.Context) error {
 	if s.hasOwnIndex() {
-		return s.copyIndexFiles(ctx, func(int, io.Reader) error { return nil })
+		return s.readIndexFiles(ctx, func(int, io.Reader) error { return nil })
 	}
 	stale, err := s.StaleIndexFiles(ctx)
 	if len(stale) > 0 {
@@ -96,8 +96,8 @@ func (s *Shard) StaleIndexFiles(ctx context.Context) ([]string, error) {
 	return stale, err
 }
 
-// copyIndexFiles shows each index file to visit, and then compares their checksum with the manifest's.
-func (s *Shard) copyIndexFiles(ctx context.Context, visit func(i int, text io.Reader) error) error {
+// readIndexFiles passes each index file to visit, and then compares their checksum with the manifest's.
+func (s *Shard) readIndexFiles(ctx context.Context, visit func(i int, text io.Reader) error) error {
 	crc, names := new(setfile.CRC), setfile.IndexFiles(s.Entry.Name, s.Entry.Compression)
 	for i, name := range names {
 		path := address.Join(address.Dir(s.Path), name)
@@ -125,7 +125,7 @@ func (s *Shard) readIndex(ctx context.Context) (*index, error) {
 		return &index{records: x.records}, nil
 	}
 	parsers := []func(first, second int64) bool{x.addRecord, x.addBlock}
-	err := s.copyIndexFiles(ctx, func(i int, text io.Reader) error { return setfile.ParseIndex(text, parsers[i]) })
+	err := s.readIndexFiles(ctx, func(i int, text io.Reader) error { return setfile.ParseIndex(text, parsers[i]) })
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +176,8 @@ func (s *Shard) scan(ctx context.Context) (*index, error) {
 	return x, nil
 }
 
-// mark adds an offset. Where there are many, it drops every other one while those left lie within a page of each other.
+// mark adds an offset. To save memory on very many tiny records, it drops every other
+// offset, as long as those that stay are on average less than a page apart.
 func (x *index) mark(offset int64) {
 	const many, page = 1 << 16, 4096
 	x.offsets.add(offset)

@@ -51,7 +51,7 @@ func (m *Manifest) Decode(text []byte) error {
 	if err := json.Unmarshal(text, &stored); err != nil {
 		return fmt.Errorf("%w: %w", setfile.ErrManifestDamaged, err)
 	}
-	// A later version may compute its checksum in another way, so validate comes first.
+	// A later version may compute its checksum in another way, so Validate comes first.
 	err := stored.Validate()
 	switch seal := sealOf(text); {
 	case err != nil && stored.Seal != seal:

@@ -82,7 +82,7 @@ func expandAt(path string) []string {
 	return paths
 }
 
-// maxGaps bounds the missing shards that are listed for one series, since a name merely claims its count.
+// maxGaps bounds the missing shards that are listed for one series, since the count in a name may be wrong.
 const maxGaps = 10_000
 
 // seriesGaps returns the names that match pattern and are missing from the series

@@ -5,12 +5,13 @@ import (
 	"math/bits"
 )
 
-// offsets is a rising list in about 2 bytes an entry for small records and 3 for
-// photos. Under a global shuffle, each rank holds one for every record of the set.
+// offsets is a compressed list of rising numbers. An entry takes about 2 bytes for small
+// records and 3 for photos.
+// That matters under a global shuffle, where each rank holds an entry for every record of the set.
 type offsets struct {
 	runs   []offsetRun
 	excess []byte
-	tail   []int64 // Too few for a run.
+	tail   []int64 // The last entries, until there are enough for a run.
 }
 
 const runLength = 64
@@ -18,7 +19,7 @@ const runLength = 64
 // offsetRun gives its entry i as first + i×step + an excess of width bytes.
 type offsetRun struct {
 	first, step int64
-	start       int64 // In the excess, times 16, plus the width.
+	start       int64 // The run's place in offsets.excess times 16, plus the width.
 }
 
 func (o *offsets) len() int64 { return int64(len(o.runs)*runLength + len(o.tail)) }
@@ -43,7 +44,7 @@ func (o *offsets) add(offset int64) {
 	o.tail = append(o.tail, offset)
 }
 
-// pack draws a line from the run's first entry to its last, and lowers it until no entry is below it.
+// pack turns the tail into a run. It fits a straight line under the entries, and stores how far each lies above it.
 func (o *offsets) pack() {
 	step := (o.tail[runLength-1] - o.tail[0]) / (runLength - 1)
 	low, high := o.tail[0], o.tail[0]
@@ -59,7 +60,7 @@ func (o *offsets) pack() {
 	o.tail = o.tail[:0]
 }
 
-// trim gives back the room that growing left over.
+// trim frees the spare capacity of the slices.
 func (o *offsets) trim() {
 	o.runs, o.excess, o.tail = append([]offsetRun(nil), o.runs...), append([]byte(nil), o.excess...), append([]int64(nil), o.tail...)
 }

@@ -26,8 +26,8 @@ func otherIndexNames(name string) []string {
 	return names
 }
 
-// readOtherIndex returns the first index that lies beside a plain shard and fits
-// it, and the paths of those that it met and that do not.
+// readOtherIndex looks beside a plain shard for another tool's index. It returns the first
+// that fits, and the paths of the stale ones before it. With all set, it returns only all stale ones.
 func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, stale []string, err error) {
 	for _, name := range otherIndexNames(address.Base(s.Path)) {
 		path := address.Join(address.Dir(s.Path), name)
@@ -54,7 +54,7 @@ func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, sta
 	return nil, stale, nil
 }
 
-// probe compares an index with the shard's size, and with the headers of records from its first to its last.
+// probe compares an index with the shard's size, and with the headers of evenly spaced records.
 func (s *Shard) probe(ctx context.Context, x *index) (plain, fits bool, err error) {
 	const probes = 16
 	file, err := s.Open(ctx)

@@ -1,4 +1,4 @@
-// Package shard finds, reads and publishes sets of record files.
+// Package shard finds and reads sets of record files.
 //
 // A set that tfshard wrote is one folder:
 //

@@ -35,7 +35,7 @@ type Shard struct {
 	index *index
 }
 
-// found takes in the outcome of looking for the shard's file.
+// found records what Stat gave for the shard's file. Nil means that it is missing.
 func (s *Shard) found(info fs.FileInfo) {
 	switch {
 	case info == nil && s.Entry != nil:
@@ -63,7 +63,7 @@ func (s *Shard) Store() store.Store { return s.options.Store }
 // Readable reports whether there is a file to read, even if Err is set.
 func (s *Shard) Readable() bool { return s.Err == nil || s.Size > 0 }
 
-// Open opens the shard's file. If that was replaced since it was found, Open or else a read fails with ErrChanged.
+// Open opens the shard's file. If that was replaced since it was found, Open or else a read fails with store.ErrChanged.
 // All readers of a local shard share one descriptor.
 func (s *Shard) Open(ctx context.Context) (store.File, error) {
 	if address.IsURL(s.Path) { // Opening is free, and each reader needs its own read-ahead.
@@ -72,7 +72,7 @@ func (s *Shard) Open(ctx context.Context) (store.File, error) {
 	return handles.Open(ctx, shardFile{s})
 }
 
-// shardFile opens a shard's file anew.
+// shardFile opens a shard's file without sharing it.
 type shardFile struct{ *Shard }
 
 func (s shardFile) Open(ctx context.Context) (store.File, error) {

@@ -18,9 +18,9 @@ import (
 
 const (
 	tfdsTemplate = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
-	// maxUnnamedClasses bounds the names that are made up for a count that a file merely claims.
+	// maxUnnamedClasses bounds the names that are made up where a file gives only a count.
 	maxUnnamedClasses = 1 << 20
-	// maxNameLength is more than any store allows. It keeps a template from multiplying its fields.
+	// maxNameLength is more than any store allows. It stops a template from growing without bound.
 	maxNameLength = 1024
 )
 
@@ -72,7 +72,7 @@ func parseTFDS(text []byte) (*Manifest, error) {
 	return manifest, nil
 }
 
-// tfdsShardName fills in a template, until that is too long for a name.
+// tfdsShardName fills in a template. It stops early if the name gets too long.
 func tfdsShardName(template, dataset, split string, i, count int) string {
 	if template == "" {
 		template = tfdsTemplate
@@ -90,7 +90,7 @@ func tfdsShardName(template, dataset, split string, i, count int) string {
 	return template
 }
 
-// readTFDSClasses takes the names of the boxes' classes and of the feature "label", or its ids where TFDS has only their count.
+// readTFDSClasses reads the class names of the boxes and of the label. Where TFDS has only a count, the ids serve as names.
 func (m *Manifest) readTFDSClasses(ctx context.Context, files store.Store, folder string) (err error) {
 	if names, err := readTFDSNames(ctx, files, address.Join(folder, "objects-"+setfile.TFDSLabels)); err == nil {
 		m.FeatureClasses = map[string][]string{"objects/label": names}

@@ -27,11 +27,11 @@ type mender struct {
 	out         io.Writer
 	lose        func(Loss)
 
-	file     *pagedFile
-	section  io.SectionReader
-	in       *bufio.Reader // Of section.
-	patience int64         // The bytes that failed trials may still cost.
-	writeErr error
+	file        *pagedFile
+	section     io.SectionReader
+	in          *bufio.Reader // Of section.
+	trialBudget int64         // How many more bytes failed trials may read.
+	writeErr    error
 
 	gzip        gzip.Reader
 	zlib, flate io.ReadCloser
@@ -42,7 +42,7 @@ type mender struct {
 func newMender(s File, compression record.Compression, out io.Writer, lose func(Loss)) *mender {
 	return &mender{
 		compression: compression, size: s.Size, maxSize: frame.SizeLimit(s.MaxSize), out: out, lose: lose,
-		file: &pagedFile{file: s.Content, size: s.Size}, in: bufio.NewReader(nil), patience: 4*s.Size + 1<<20, buffer: make([]byte, 32<<10),
+		file: &pagedFile{file: s.Content, size: s.Size}, in: bufio.NewReader(nil), trialBudget: 4*s.Size + 1<<20, buffer: make([]byte, 32<<10),
 	}
 }
 
@@ -64,7 +64,7 @@ func (m *mender) run() error {
 	return m.err()
 }
 
-// Write passes expanded bytes on, and keeps a failure apart from the damage.
+// Write passes expanded bytes on. It remembers a failed write, so that it is not taken for damage.
 func (m *mender) Write(p []byte) (int, error) {
 	if m.writeErr == nil {
 		_, m.writeErr = m.out.Write(p)
@@ -83,7 +83,7 @@ func (m *mender) nextSoundUnit(from int64) (start, end int64) {
 		if end = m.reached(); err == nil && (m.compression != record.Snappy || end == m.size || m.startsUnit(end)) {
 			return start, end
 		}
-		if m.patience -= end - start; m.patience < 0 {
+		if m.trialBudget -= end - start; m.trialBudget < 0 {
 			start = max(start, end-1)
 		}
 	}
