@@ -90,7 +90,7 @@ func (c *Catalog) Err() error {
 	adopted := func(s *Shard) bool { return s.Entry != nil && s.Entry.Adopted }
 	if len(c.Unlisted) > 0 && slices.ContainsFunc(c.Shards, adopted) {
 		problems = append(problems, problem.InFilef(c.Unlisted[0],
-			"the manifest lacks %s of this folder: adopt them all with `tfshard index --overwrite`", human.Count(len(c.Unlisted), "shard")))
+			"the manifest lacks %s of this folder: adopt them all with {inspect.IndexOptions.Overwrite}", human.Count(len(c.Unlisted), "shard")))
 	}
 	return problems.Err()
 }

@@ -114,7 +114,7 @@ func (s *Shard) readIndexFiles(ctx context.Context, visit func(i int, text io.Re
 		}
 	}
 	if crc.String() != s.Entry.IndexChecksum {
-		return problem.InFilef(address.Join(address.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard: rebuild it with `tfshard index`")
+		return problem.InFilef(address.Join(address.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard: rebuild it with {inspect.Index}")
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func listBlocks(ctx context.Context, s *shard.Shard, text io.Writer) error {
 		return err
 	}
 	if err := again.Close(); err != nil || again.Size() != s.Size {
-		return problem.InFilef(s.Path, "another version of tfshard compressed it, so only `tfshard reshard` can restore its index")
+		return problem.InFilef(s.Path, "another version of tfshard compressed it, so only {reshard.Run} can restore its index")
 	}
 	_, err := text.Write(blockTable(again.Blocks()))
 	return err

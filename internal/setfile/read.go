@@ -16,7 +16,7 @@ import (
 var (
 	ErrNoShards        = errors.New("no shards here")
 	ErrManifestDamaged = errors.New("the file is damaged")
-	ErrStaleIndex      = errors.New("the index does not fit its shard: rebuild it with `tfshard index`")
+	ErrStaleIndex      = problem.Errorf("the index does not fit its shard: rebuild it with {inspect.Index}")
 )
 
 // JSON returns the text in which a set's files hold a value.
