@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -27,7 +28,7 @@ func sample(seed int, key string, label any) []byte {
 
 func TestDeepChecksExamplesImagesAndClasses(t *testing.T) {
 	photo := fixture.JPEG(64, 64, 0)
-	files := publish(t, shard.Manifest{Classes: []string{"a"}}, record.Gzip, [][]byte{
+	files := publish(t, shard.Manifest{Description: schema.Description{Classes: []string{"a"}}}, record.Gzip, [][]byte{
 		sample(0, "sound", 0), []byte("text"), []byte("\x1a\x05other"), example("image", photo[:len(photo)-99], "key", "cut", "label", 0), sample(1, "past", 1),
 	})
 	assert.Empty(t, faults(t, files, check.Options{}))
@@ -40,7 +41,7 @@ $`, faults(t, files, deep))
 
 func TestDeepChecksTextAgainstACharset(t *testing.T) {
 	samples := [][]byte{sample(0, "a", "ab"), sample(1, "b", "abc")}
-	assert.Regexp(t, `^.*record 1 .*c.*\n$`, faults(t, publish(t, shard.Manifest{Charset: []string{"a", "b"}}, record.None, samples), deep))
+	assert.Regexp(t, `^.*record 1 .*c.*\n$`, faults(t, publish(t, shard.Manifest{Description: schema.Description{Charset: []string{"a", "b"}}}, record.None, samples), deep))
 
 	bare := fixture.Files{"a.tfrecord": plain(samples...)}
 	assert.Empty(t, faults(t, bare, deep))
@@ -59,7 +60,7 @@ val.tfrecord: record 0 .* feature "n" is bytes, and int64 in 3,000 other records
 $`, faults(t, files, deep))
 	assert.NotContains(t, faults(t, files, check.Options{Deep: true, Optional: []string{"n", "note"}}), "missing")
 
-	declared := publish(t, shard.Manifest{Features: map[string]string{"n": "float"}}, record.None, rows(0, 1))
+	declared := publish(t, shard.Manifest{Description: schema.Description{Features: map[string]string{"n": "float"}}}, record.None, rows(0, 1))
 	assert.Contains(t, faults(t, declared, deep), `feature "n" is int64, and float in the manifest`)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -26,7 +27,7 @@ func repair(t *testing.T, files store.Store) (*check.RepairReport, error) {
 
 func TestRepairKeepsTheSoundRecordsAndTheirMeaning(t *testing.T) {
 	name := func(i int) string { return setfile.ShardName("train", i, 3) }
-	files := publish(t, shard.Manifest{Classes: []string{"a", "b"}}, record.None, rows(0, 5), rows(5, 1), rows(6, 2))
+	files := publish(t, shard.Manifest{Description: schema.Description{Classes: []string{"a", "b"}}}, record.None, rows(0, 5), rows(5, 1), rows(6, 2))
 	files[name(0)][48]++
 	files[name(0)] = files[name(0)][:200]
 	delete(files, name(1))
@@ -104,7 +105,7 @@ func TestRepairSurvivesEachFault(t *testing.T) {
 func TestRepairNeverJoinsSetsWhoseIDsDiffer(t *testing.T) {
 	root := t.TempDir()
 	for _, class := range []string{"cat", "dog"} {
-		publish(t, shard.Manifest{Classes: []string{class}}, record.None, rows(0, 1)).Add(t, filepath.Join(root, class))
+		publish(t, shard.Manifest{Description: schema.Description{Classes: []string{class}}}, record.None, rows(0, 1)).Add(t, filepath.Join(root, class))
 	}
 	_, err := check.Repair(t.Context(), filepath.Join(root, "*", "train-*"), filepath.Join(root, "new"), check.RepairOptions{})
 	assert.ErrorContains(t, err, "cannot be one set")

@@ -25,6 +25,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -33,7 +34,7 @@ func TestEveryFlipAndCutIsReportedOrHarmless(t *testing.T) {
 	for _, compression := range compressions {
 		t.Run(compression.String(), func(t *testing.T) {
 			t.Parallel()
-			files := publish(t, shard.Manifest{Classes: []string{"cat", "dög"}}, compression, rows(0, 3), rows(3, 2))
+			files := publish(t, shard.Manifest{Description: schema.Description{Classes: []string{"cat", "dög"}}}, compression, rows(0, 3), rows(3, 2))
 			var flips, cuts, harmless int
 			for name, content := range maps.Clone(files) {
 				judge := func(damaged []byte, mayBeHarmless bool) {
@@ -92,7 +93,7 @@ train-00006-of-00007.tfrecord: its records are sound, but not those that the man
 }
 
 func TestTextFilesMayHaveCRLF(t *testing.T) {
-	files := publish(t, shard.Manifest{Classes: []string{"a"}}, record.Gzip, rows(0, 3))
+	files := publish(t, shard.Manifest{Description: schema.Description{Classes: []string{"a"}}}, record.Gzip, rows(0, 3))
 	for name, content := range files {
 		if !strings.HasSuffix(name, ".tfrecord") {
 			files[name] = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))

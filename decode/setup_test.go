@@ -17,6 +17,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
@@ -47,7 +48,7 @@ func numbered(sample func(n int) []byte, sizes ...int) (shards [][][]byte) {
 }
 
 func publish(t *testing.T, compression record.Compression, shards [][][]byte) string {
-	folder, manifest := t.TempDir(), shard.Manifest{Charset: strings.Split("0123456789", "")}
+	folder, manifest := t.TempDir(), shard.Manifest{Description: schema.Description{Charset: strings.Split("0123456789", "")}}
 	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, manifest, compression, shards...))
 	return folder
 }

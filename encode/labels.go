@@ -26,10 +26,10 @@ func (p *plan) numberLabels() (_ *shard.Manifest, err error) {
 	if to.base.exists() {
 		p.listing.KeepIDs(to.base.manifest.Classes, to.base.manifest.FeatureClasses)
 	}
-	manifest := &shard.Manifest{
+	manifest := &shard.Manifest{Description: schema.Description{
 		Features: p.features(), Classes: p.listing.Classes(), FeatureClasses: p.listing.FeatureClasses(),
 		Schema: string(to.Schema), Transform: to.Transform.String(),
-	}
+	}}
 	manifest.Charset, err = to.charsetFor(p.listing.Characters())
 	return manifest, err
 }

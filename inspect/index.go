@@ -154,7 +154,7 @@ func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Mani
 	if err != nil {
 		return err
 	}
-	manifest := &shard.Manifest{Classes: previous.Classes, FeatureClasses: previous.FeatureClasses}
+	manifest := &shard.Manifest{Description: schema.Description{Classes: previous.Classes, FeatureClasses: previous.FeatureClasses}}
 	if manifest.Charset, err = x.charset(ctx); err != nil {
 		return err
 	}

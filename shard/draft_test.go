@@ -14,6 +14,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -95,7 +96,7 @@ func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
 func TestAReaderGetsOneVersionOrAnError(t *testing.T) {
 	write := func(files store.Store, version string) error {
 		one := [][]byte{[]byte(version)}
-		return fixture.Publish(t.Context(), "data", publishing.Options{Overwrite: true, Store: files}, shard.Manifest{Classes: []string{version}}, record.None, one, one)
+		return fixture.Publish(t.Context(), "data", publishing.Options{Overwrite: true, Store: files}, shard.Manifest{Description: schema.Description{Classes: []string{version}}}, record.None, one, one)
 	}
 	read := func(files store.Store) (string, error) {
 		set, err := shard.Open(t.Context(), "data", shard.Options{Store: files})

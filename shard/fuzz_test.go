@@ -17,13 +17,14 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
 var fewPayloads = [][]byte{[]byte("one"), []byte("two"), nil, []byte("four")}
 
 func smallSet(t testing.TB, compression record.Compression) fixture.Files {
-	disk, manifest := new(storetest.Memory), shard.Manifest{Classes: []string{"cat"}, Features: map[string]string{"label": "int64"}}
+	disk, manifest := new(storetest.Memory), shard.Manifest{Description: schema.Description{Classes: []string{"cat"}, Features: map[string]string{"label": "int64"}}}
 	require.NoError(t, fixture.Publish(t.Context(), "data", publishing.Options{Store: disk}, manifest, compression, fewPayloads))
 	return disk.Files("data")
 }

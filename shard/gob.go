@@ -30,7 +30,8 @@ func (s *Shard) GobDecode(data []byte) error {
 	*s = Shard{Path: sent.Path, Split: sent.Split, Size: sent.Size, Entry: sent.Entry, Err: sent.Problems.Err(), stamp: sent.Stamp}
 	s.options = Options{MaxRecordSize: sent.MaxRecordSize, Store: store.OrDefault(nil)}
 	if sent.Entry != nil {
-		s.Manifest = &Manifest{TFDS: sent.TFDS}
+		s.Manifest = new(Manifest)
+		s.Manifest.TFDS = sent.TFDS
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 )
 
 // descriptionNames are the entries of a folder that may describe its shards.
@@ -19,23 +21,10 @@ var descriptionNames = []string{setfile.Manifest, setfile.IndexFolder, setfile.T
 // same input gives the same bytes. docs/format.md specifies it.
 type Manifest struct {
 	Version int `json:"version"`
-	// Features gives each feature's type: bytes, float or int64.
-	Features map[string]string `json:"features,omitempty"`
-	// Classes are the class names by id, where labels are classes.
-	Classes []string `json:"classes,omitempty"`
-	// FeatureClasses are the class names by id of each further feature that holds class ids.
-	FeatureClasses map[string][]string `json:"feature_classes,omitempty"`
-	// Charset is the characters in the order of their ids, where labels are text.
-	Charset []string `json:"charset,omitempty"`
-	// Schema is "imagenet" or "tfds" where the features have that convention's names.
-	Schema string `json:"schema,omitempty"`
-	// Transform is the pipeline that the stored images went through.
-	Transform string  `json:"transform,omitempty"`
-	Splits    []Split `json:"splits"`
-
-	// TFDS is set where this was read from TensorFlow Datasets' dataset_info.json.
-	// Its entries then have no checksums and no index, and Bytes is what Find saw.
-	TFDS bool `json:"-"`
+	// Description says what the records hold. If its TFDS is set, the entries
+	// have no checksums and no index, and their Bytes is what Find saw.
+	schema.Description
+	Splits []Split `json:"splits"`
 
 	byName map[string]listing
 }
@@ -151,14 +140,21 @@ func (m *Manifest) merge(other *Manifest) error {
 		return fmt.Errorf("their transform differs: %q and %q", other.Transform, m.Transform)
 	case m.Schema != other.Schema:
 		return errors.New("their feature names differ")
+	case m.Fields != nil && other.Fields != nil && !bytes.Equal(setfile.JSON(m.Fields), setfile.JSON(other.Fields)):
+		return errors.New("their fields differ")
+	case (m.Fields == nil) != (other.Fields == nil) && !maps.Equal(m.Features, other.Features):
+		return errors.New("their features differ")
+	case m.Fields == nil:
+		m.Fields = other.Fields
 	}
 	for _, name := range slices.Sorted(maps.Keys(other.Features)) {
 		if own, known := m.Features[name]; known && own != other.Features[name] {
 			return fmt.Errorf("its feature %q is %s, and the other's is %s", name, other.Features[name], own)
 		}
 	}
-	if len(m.Features) > 0 {
-		maps.Copy(m.Features, other.Features)
+	if m.Features == nil {
+		m.Features = map[string]string{}
 	}
+	maps.Copy(m.Features, other.Features)
 	return nil
 }

@@ -27,7 +27,8 @@ func (r Ref) In(files store.Store) *Shard {
 	s := &Shard{Path: r.Path, Split: r.Split, Size: r.Size, Entry: r.Entry, Err: r.Problems.Err(), stamp: r.Stamp}
 	s.options = Options{MaxRecordSize: r.MaxRecordSize, Store: store.OrDefault(files)}
 	if r.Entry != nil {
-		s.Manifest = &Manifest{TFDS: r.TFDS}
+		s.Manifest = new(Manifest)
+		s.Manifest.TFDS = r.TFDS
 	}
 	return s
 }

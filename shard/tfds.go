@@ -13,6 +13,7 @@ import (
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -48,7 +49,7 @@ func parseTFDS(text []byte) (*Manifest, error) {
 	if info.FileFormat != "" && info.FileFormat != "tfrecord" {
 		return nil, nil
 	}
-	manifest := &Manifest{Version: setfile.Version, TFDS: true}
+	manifest := &Manifest{Version: setfile.Version, Description: schema.Description{TFDS: true}}
 	for _, listed := range info.Splits {
 		split := Split{Name: listed.Name}
 		for i, length := range listed.ShardLengths {

@@ -19,6 +19,8 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
 )
@@ -134,8 +136,8 @@ func TestDamagePublishesNothing(t *testing.T) {
 }
 
 func TestInPlace(t *testing.T) {
-	folder := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{Classes: []string{"a"}}, record.Snappy, numbered(0, 3), numbered(3, 8)))
+	folder, described := t.TempDir(), schema.Description{Classes: []string{"a"}, Fields: sample.Spec{{Name: "label", Kind: "class"}}}
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{Description: described}, record.Snappy, numbered(0, 3), numbered(3, 8)))
 	_, err := reshard.Run(t.Context(), []string{folder}, folder, reshard.Options{Shards: 3})
 	require.ErrorIs(t, err, publishing.ErrExists)
 	_, err = reshard.Run(t.Context(), []string{filepath.Join(folder, setfile.ShardName("train", 0, 2))}, folder, reshard.Options{Overwrite: true})
@@ -144,28 +146,30 @@ func TestInPlace(t *testing.T) {
 	manifest, err := reshard.Run(t.Context(), []string{folder}, folder, reshard.Options{Shards: 3, Overwrite: true})
 	require.NoError(t, err)
 	require.Equal(t, numbered(0, 8), payloadsIn(t, folder))
-	require.Equal(t, []string{"a"}, manifest.Classes)
+	require.Equal(t, described, manifest.Description)
 	require.Equal(t, record.Snappy, manifest.Splits[0].Shards[2].Compression)
 }
 
 func TestSetsWithOtherClassesDoNotMerge(t *testing.T) {
 	folders := []string{t.TempDir(), t.TempDir()}
 	for _, folder := range folders {
-		require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{Classes: []string{folder}}, record.None, numbered(0, 1)))
+		require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{Description: schema.Description{Classes: []string{folder}}}, record.None, numbered(0, 1)))
 	}
 	_, err := reshard.Run(t.Context(), folders, t.TempDir(), reshard.Options{})
 	require.ErrorContains(t, err, "classes or charset differ")
 }
 
 func TestSetsThatWereStoredDifferentlyDoNotMerge(t *testing.T) {
-	for want, other := range map[string]shard.Manifest{
-		"transform differs":        {Transform: "window=40:400"},
-		"feature names differ":     {Schema: "imagenet"},
-		`feature "label" is bytes`: {Features: map[string]string{"label": "bytes"}},
+	types := map[string]string{"label": "int64"}
+	for want, other := range map[string]schema.Description{
+		"fields differ":        {Fields: sample.Spec{{Name: "label", Kind: "classes"}}},
+		"transform differs":    {Transform: "window=40:400"},
+		"feature names differ": {Schema: "imagenet"},
+		"features differ":      {Features: map[string]string{"label": "bytes"}},
 	} {
 		folders := []string{t.TempDir(), t.TempDir()}
-		for i, manifest := range []shard.Manifest{{Features: map[string]string{"label": "int64"}}, other} {
-			require.NoError(t, fixture.Publish(t.Context(), folders[i], publishing.Options{}, manifest, record.None, numbered(0, 1)))
+		for i, described := range []schema.Description{{Features: types, Fields: sample.Spec{{Name: "label", Kind: "class"}}}, other} {
+			require.NoError(t, fixture.Publish(t.Context(), folders[i], publishing.Options{}, shard.Manifest{Description: described}, record.None, numbered(0, 1)))
 		}
 		_, err := reshard.Run(t.Context(), folders, t.TempDir(), reshard.Options{})
 		require.ErrorContains(t, err, want)

@@ -21,6 +21,7 @@ import (
 	"github.com/tfshard/tfshard/internal/wire"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -187,7 +188,7 @@ func (f *commitFn) commit(ctx context.Context, attempts []shard.Entry) error {
 		draft.Accept(&split.Shards[i], setfile.ShardName(split.Name, i, len(split.Shards)))
 	}
 	defer draft.Close()
-	if err = draft.Commit(ctx, &shard.Manifest{Classes: options.Classes, Charset: options.Charset, Splits: []shard.Split{split}}); err != nil {
+	if err = draft.Commit(ctx, &shard.Manifest{Description: schema.Description{Classes: options.Classes, Charset: options.Charset}, Splits: []shard.Split{split}}); err != nil {
 		draft.Leave()
 	}
 	return err
