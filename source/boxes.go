@@ -28,11 +28,13 @@ var boxNames = []struct {
 
 var (
 	boxNameNoise = regexp.MustCompile(`b?box|[^a-z0-9]`)
+	corners      = strings.NewReplacer("topleft", "min", "upperleft", "min", "bottomright", "max", "lowerright", "max")
+	notASize     = regexp.MustCompile(`(?i)max|right|bottom|cent(er|re)|[xy]_?2|lr[xy]`)
 	yAsX         = strings.NewReplacer("y", "x", "top", "left", "bottom", "right", "height", "width")
 )
 
 // readBoxNames puts a box's columns in the order x, y, x, y, and returns the format that their names imply.
-// Names that say nothing, such as a, b, c and d, stay in their order and are xywh.
+// Names that say nothing, such as a, b, c and d, stay in their order and are xywh. If they only hint at another format, it is "".
 func readBoxNames(columns []string) (ordered []string, format string) {
 	type meaning struct {
 		column string
@@ -40,7 +42,7 @@ func readBoxNames(columns []string) (ordered []string, format string) {
 	}
 	var axes [2][]meaning
 	for _, column := range columns {
-		name, axis := boxNameNoise.ReplaceAllString(strings.ToLower(column), ""), 0
+		name, axis := corners.Replace(boxNameNoise.ReplaceAllString(strings.ToLower(column[sharedStart(columns):]), "")), 0
 		if i := slices.IndexFunc(boxFormats, func(format string) bool { return strings.Contains(name, format) }); i >= 0 && len(columns) == 1 {
 			return columns, boxFormats[i]
 		} else if name == "h" {
@@ -55,7 +57,9 @@ func readBoxNames(columns []string) (ordered []string, format string) {
 		}
 	}
 	for _, axis := range axes {
-		if len(axis) != 2 {
+		if len(axis) != 2 && len(columns) > 1 && slices.ContainsFunc(columns, notASize.MatchString) {
+			return columns, ""
+		} else if len(axis) != 2 {
 			return columns, "xywh"
 		}
 		slices.SortStableFunc(axis, func(a, b meaning) int { return a.rank - b.rank })
@@ -65,6 +69,16 @@ func readBoxNames(columns []string) (ordered []string, format string) {
 		format = "cxcywh"
 	}
 	return []string{x[0].column, y[0].column, x[1].column, y[1].column}, format
+}
+
+// sharedStart returns the length of the words that all names start with, such as "face_".
+func sharedStart(names []string) (length int) {
+	for i, char := range names[0] {
+		if strings.ContainsRune("_./ ", char) && !slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, names[0][:i+1]) }) {
+			length = i + 1
+		}
+	}
+	return length
 }
 
 // parseBoxes turns parsed numbers in a format into x, y, width and height.

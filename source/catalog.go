@@ -15,6 +15,7 @@ import (
 type catalog struct {
 	*tree.Contents
 	positions map[string]int32 // By name, and by its NFC form unless that is another file's.
+	faults    map[string]error
 }
 
 func slashed(typed string) string { return strings.ReplaceAll(typed, `\`, "/") }
@@ -37,6 +38,17 @@ func (c *catalog) find(name string) (int, bool) {
 		i, found = c.positions[norm.NFC.String(name)]
 	}
 	return int(i), found
+}
+
+// faultOf returns why an entry cannot be read, or nil.
+func (c *catalog) faultOf(name string) error {
+	if c.faults == nil {
+		c.faults = map[string]error{}
+		for _, fault := range c.Faults {
+			c.faults[fault.Name] = fault.Err
+		}
+	}
+	return c.faults[name]
 }
 
 // withExtension returns the files that add one to a name, for tables that give only ids.
@@ -73,8 +85,8 @@ func (r *resolver) resolve(typed string) (int, error) {
 	}
 	switch found = slices.Compact(found); len(found) {
 	case 0:
-		if i := slices.IndexFunc(r.Faults, func(fault tree.Fault) bool { return fault.Name == name }); i >= 0 {
-			return 0, fmt.Errorf("%s: %w", typed, r.Faults[i].Err)
+		if err := r.faultOf(name); err != nil {
+			return 0, fmt.Errorf("%s: %w", typed, err)
 		}
 		return 0, fmt.Errorf("there is no file %s in the source", typed)
 	case 1:

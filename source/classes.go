@@ -7,9 +7,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -44,38 +43,9 @@ func (s *Samples) sortedClasses(items []Item, f *sample.Field) []string {
 		}
 	}
 	delete(seen, "")
-	names := slices.Sorted(maps.Keys(seen))
-	if !slices.ContainsFunc(names, func(name string) bool { _, whole := wholeNumber(name); return !whole }) {
-		slices.SortStableFunc(names, func(a, b string) int {
-			x, _ := wholeNumber(a)
-			y, _ := wholeNumber(b)
-			return cmp.Compare(x, y)
-		})
-	}
+	names := slices.Collect(maps.Keys(seen))
+	classes.Sort(names)
 	return names
-}
-
-// wholeNumber also reads 3.0, which is how pandas writes a column with gaps.
-func wholeNumber(name string) (int64, bool) {
-	number, err := strconv.ParseInt(strings.TrimSuffix(name, ".0"), 10, 64)
-	return number, err == nil
-}
-
-// ownIDs puts each sorted name at the id that it spells, and names the ids between by their numbers.
-// It returns the names as they are unless each spells an id of its own.
-func ownIDs(names []string) (byID []string) {
-	const maxClasses = 1 << 20
-	for _, name := range names {
-		id, whole := wholeNumber(name)
-		if !whole || id < int64(len(byID)) || id >= maxClasses {
-			return names
-		}
-		for int64(len(byID)) < id {
-			byID = append(byID, strconv.Itoa(len(byID)))
-		}
-		byID = append(byID, name)
-	}
-	return byID
 }
 
 // numberClasses gives every class of every field its id. An item whose class has none is a problem.
@@ -87,7 +57,7 @@ func (l *Listing) numberClasses(found *Samples) {
 		names := f.Classes
 		if names == nil {
 			names = found.sortedClasses(l.Items, f)
-			f.Classes = ownIDs(names)
+			f.Classes = classes.OwnIDs(names)
 		}
 		ids := idsOf(names, f.Classes)
 		l.ids[f.Name] = ids
@@ -105,12 +75,12 @@ func (l *Listing) numberClasses(found *Samples) {
 }
 
 // idsOf returns the positions of some names among all classes.
-func idsOf(names, classes []string) map[string]int64 {
+func idsOf(names, all []string) map[string]int64 {
 	ids := make(map[string]int64, len(names))
 	for _, name := range names {
 		ids[name] = -1
 	}
-	for id, name := range classes {
+	for id, name := range all {
 		if ids[name] == -1 {
 			ids[name] = int64(id)
 		}
@@ -138,12 +108,12 @@ func (l *Listing) keepIDs(older sample.Spec) {
 	}
 }
 
-// extendClasses returns the old classes, and then the new ones. Those that have no id only fill the gaps
-// between whole numbers, which is pointless if the old classes have numbers at other ids.
+// extendClasses returns the old classes, and then the new ones. Names that are not in ids only fill the gaps
+// between whole numbers. They are dropped if the old classes do not have their numbers as ids anyway.
 func extendClasses(old, now []string, ids map[string]int64) []string {
 	known, displaced := map[string]bool{}, false
 	for id, name := range old {
-		number, whole := wholeNumber(name)
+		number, whole := classes.Number(name)
 		known[name], displaced = true, displaced || whole && number != int64(id)
 	}
 	return slices.Concat(old, slices.DeleteFunc(slices.Clone(now), func(name string) bool {
@@ -154,11 +124,11 @@ func extendClasses(old, now []string, ids map[string]int64) []string {
 
 // classesByFeature returns the class names of each feature that stores ids.
 func classesByFeature(spec sample.Spec) map[string][]string {
-	classes := map[string][]string{}
+	names := map[string][]string{}
 	for f := range spec.All() {
 		if holdsClasses(f) && (f.Kind != "objects" || len(f.Classes) > 0) {
-			classes[f.ClassFeature()] = f.Classes
+			names[f.ClassFeature()] = f.Classes
 		}
 	}
-	return classes
+	return names
 }

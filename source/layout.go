@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -56,29 +57,29 @@ func Register(name string, layout Layout) {
 	layouts = slices.Concat([]namedLayout{{name, layout}}, layouts)
 }
 
+// chooseLayout returns the layout that the options ask for or name, or else the one that the files show.
 func chooseLayout(ctx context.Context, t *Tree) (namedLayout, error) {
 	layoutsMutex.Lock()
 	all := slices.Concat(askedFor, layouts)
 	layoutsMutex.Unlock()
 
-	named := t.Options.Layout
-	for _, layout := range all {
-		isAskedFor := slices.ContainsFunc(askedFor, func(other namedLayout) bool { return other.name == layout.name })
-		switch {
-		case named != "" && !isAskedFor || !layout.Recognizes(ctx, t):
-		case named != "" && named != layout.name:
-			return layout, problem.Optionf("{Options.Layout=%s} contradicts the other options, which ask for the layout %s", named, layout.name)
-		default:
-			return layout, nil
+	name, tried := t.Options.Layout, all
+	if name != "" {
+		tried = askedFor
+	}
+	if i := slices.IndexFunc(tried, func(layout namedLayout) bool { return layout.Recognizes(ctx, t) }); i >= 0 {
+		if name != "" && name != tried[i].name {
+			return namedLayout{}, problem.Optionf("{Options.Layout=%s} contradicts the other options, which ask for the layout %s", name, tried[i].name)
 		}
+		return tried[i], nil
 	}
 	var names []string
 	for _, layout := range all {
-		if names = append(names, layout.name); layout.name == named || named == "" && layout.name == "folders" {
+		if names = append(names, layout.name); layout.name == cmp.Or(name, "folders") {
 			return layout, ctx.Err()
 		}
 	}
-	return namedLayout{}, problem.Optionf("there is no layout %q, only %s", named, strings.Join(names, ", "))
+	return namedLayout{}, problem.Optionf("there is no layout %q, only %s", name, strings.Join(names, ", "))
 }
 
 // notRead refuses a layout that is recognised and cannot be read, since its folders would make false classes.

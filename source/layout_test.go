@@ -109,6 +109,10 @@ func TestOtherFilesAmongClassFoldersAreNoLayout(t *testing.T) {
 	listing, err := open(t, files, "set", "")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"cat", "dog"}, classes(listing, "label"))
+
+	listing, err = open(t, with(nil, "set/a/1.wav", "?", "set/a/1_gt.wav", "?", "set/a/1.txt", "0 .5 .5 1 1", "set/b/1.txt", "?"), "set", "bytes=*")
+	require.NoError(t, err)
+	assert.Len(t, listing.Items, 4)
 }
 
 func TestPublishedLayoutsAreRefusedByName(t *testing.T) {

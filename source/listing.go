@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"unicode/utf8"
@@ -119,12 +120,15 @@ func charactersOf(items []Item) (characters []string) {
 // Spec returns the samples' fields, with their classes and the characters of their labels. The caller may change it.
 func (l *Listing) Spec() sample.Spec { return l.spec.Clone() }
 
-// Close closes an archive, and removes its temporary copy. No sample can be loaded after it.
-func (l *Listing) Close() error {
-	if l.files.tree == nil {
-		return nil
+// Close closes the Reader and an archive, and removes its temporary copy. No sample can be loaded after it.
+func (l *Listing) Close() (err error) {
+	if closer, ok := l.reader.(io.Closer); ok {
+		err = closer.Close()
 	}
-	return l.files.tree.Close()
+	if l.files.tree != nil {
+		err = errors.Join(err, l.files.tree.Close())
+	}
+	return err
 }
 
 // Splits returns the names of the splits, sorted.

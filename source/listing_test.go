@@ -1,7 +1,12 @@
 package source_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
+	"io"
+	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -50,4 +55,61 @@ func TestLoadingAllocatesNothing(t *testing.T) {
 	loaded, ctx := load(t, listing, 0), t.Context()
 	assert.Zero(t, testing.AllocsPerRun(10, func() { err = listing.Load(ctx, &listing.Items[0], loaded) }))
 	assert.NoError(t, err)
+}
+
+// pairs is a layout of containers: all.pairs holds samples of two bytes each.
+type pairs struct{ File string }
+
+func init() {
+	source.Register("pairs", pairs{})
+	gob.Register(pairs{})
+}
+
+func (pairs) Recognizes(_ context.Context, files *source.Tree) bool {
+	_, found := files.Find("all.pairs")
+	return found
+}
+
+func (pairs) List(_ context.Context, files *source.Tree) (source.Samples, error) {
+	file, _ := files.Find("all.pairs")
+	found := source.Samples{Spec: sample.Spec{{Name: "pair", Kind: "bytes"}, {Name: "label", Kind: "class"}}, Reader: pairs{file.Key}}
+	for n := range int(file.Size / 2) {
+		item := source.Item{Key: strconv.Itoa(n), Label: strconv.Itoa(2 * n), Size: 2}
+		item.Attach(int64(2*n), file.Key)
+		found.Items = append(found.Items, item)
+	}
+	return found, nil
+}
+
+func (p pairs) Read(ctx context.Context, from *source.Listing, item *source.Item, into *sample.Sample) error {
+	file, err := from.Open(ctx, p.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	pair := make([]byte, 2)
+	sample.First[*sample.Bytes](into).Values = [][]byte{pair}
+	_, err = file.(io.ReaderAt).ReadAt(pair, item.Data().(int64))
+	return err
+}
+
+func TestALayoutOfContainersLoadsInAnotherProcess(t *testing.T) {
+	files := with(nil, "all.pairs", "aabbcc")
+	folder := with(files, "set.tar", string(tarOf(t, files))).Write(t)
+	for _, at := range []string{folder, filepath.Join(folder, "set.tar")} {
+		whole, err := source.At(at, source.Options{}).List(t.Context())
+		require.NoError(t, err)
+		part, err := whole.Part(whole.Split("train")[1:])
+		require.NoError(t, err)
+		require.NoError(t, whole.Close())
+
+		var wire bytes.Buffer
+		var received source.Part
+		require.NoError(t, gob.NewEncoder(&wire).Encode(part))
+		require.NoError(t, gob.NewDecoder(&wire).Decode(&received))
+		listing, err := received.Open(t.Context(), nil)
+		require.NoError(t, err)
+		assert.Equal(t, []string{`key=["1"] label=[2] pair=["bb"]`, `key=["2"] label=[4] pair=["cc"]`}, examples(t, listing))
+		require.NoError(t, listing.Close())
+	}
 }

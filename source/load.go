@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/human"
@@ -19,7 +20,7 @@ const (
 
 const defaultMaxSize = 1 << 30
 
-// Reader reads the samples of one Listing. It must be safe for concurrent use.
+// Reader reads the samples of one Listing. It must be safe for concurrent use, and is closed with the Listing if it is an io.Closer.
 // To pack on a cluster, its exported fields are sent there, and its type must be known to gob.Register.
 type Reader interface {
 	// Read fills a sample, which has a value for each field, and its key, label and group already.
@@ -76,6 +77,11 @@ func (l *Listing) readFirstField(ctx context.Context, item *Item, into *sample.S
 		err = problem.Optionf("the layout %s needs a Reader, since its first field is no image", l.Layout)
 	}
 	return err
+}
+
+// Open is Tree.Open, for a Reader whose samples lie inside a file.
+func (l *Listing) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	return l.files.open(ctx, name)
 }
 
 // ReadFiles returns the contents of files in the source. It reuses the memory of an earlier result, which may be nil.

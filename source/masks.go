@@ -22,7 +22,9 @@ var (
 	}
 )
 
-func (maskFolders) Recognizes(_ context.Context, t *Tree) bool { return findTarget(t) != "" }
+func (maskFolders) Recognizes(_ context.Context, t *Tree) bool {
+	return len(t.Options.Bytes) == 0 && findTarget(t) != ""
+}
 
 func (maskFolders) List(_ context.Context, t *Tree) (Samples, error) {
 	if example := findTarget(t); example != "" {

@@ -36,7 +36,7 @@ func probe(t *Tree, wanted func(name string) bool) (names []string) {
 }
 
 // anyHolds reports whether a probe of the files with an extension finds one of the patterns.
-// Under Options.Bytes such files are samples, and say nothing of the layout.
+// Under Options.Bytes such files may be samples, and say nothing of the layout.
 func anyHolds(ctx context.Context, t *Tree, extension string, patterns ...*regexp.Regexp) bool {
 	wanted := func(name string) bool {
 		return len(name) > len(extension) && strings.EqualFold(name[len(name)-len(extension):], extension)

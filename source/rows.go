@@ -82,7 +82,9 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 		r.featureColumns = append(r.featureColumns, parsed(column, problem.Errorf("{Options.BoxClassColumn}")))
 	}
 	boxColumns, format := readBoxNames(o.Boxes)
-	r.boxFormat = cmp.Or(o.BoxFormat, format)
+	if r.boxFormat = cmp.Or(o.BoxFormat, format); r.boxFormat == "" {
+		return nil, problem.Optionf("the columns %s do not seem to be x, y, width and height: say what they are with {Options.BoxFormat}", strings.Join(o.Boxes, ", "))
+	}
 	for _, name := range boxColumns {
 		r.boxColumns = append(r.boxColumns, parsed(Column{name, floatsType}, problem.Errorf("{Options.Boxes}")))
 	}

@@ -135,12 +135,15 @@ func TestBoxColumnsAreWhatTheirNamesSay(t *testing.T) {
 		"xmin,ymin,xmax,ymax": ".5,.25,.75,.75", "XMin,XMax,YMin,YMax": ".5,.75,.25,.75", "y_min,x_min,y_max,x_max": ".25,.5,.75,.75",
 		"x1,y1,x2,y2": ".5,.25,.75,.75", "x0,y0,x1,y1": ".5,.25,.75,.75", "left,top,right,bottom": ".5,.25,.75,.75",
 		"cx,cy,w,h": ".625,.5,.25,.5", "x_center,y_center,width,height": ".625,.5,.25,.5", "bbox_xyxy": ".5 .25 .75 .75",
+		"face_x1,face_y1,face_x2,face_y2": ".5,.25,.75,.75", "x_top_left,y_top_left,x_bottom_right,y_bottom_right": ".5,.25,.75,.75",
 		"bbox_x,bbox_y,bbox_w,bbox_h": ".5,.25,.25,.5", "top,left,height,width": ".25,.5,.5,.25", "x1,y1,w,h": ".5,.25,.25,.5",
 	} {
 		listing, err := withTable(t, "t.csv", "path,"+names+"\na.png,"+numbers, "label-from=none boxes="+names)
 		require.NoError(t, err, names)
 		assert.Equal(t, []string{`boxes=[0.5 0.25 0.25 0.5] key=["a.png"]`}, examples(t, listing), names)
 	}
+	_, err := withTable(t, "t.csv", "path,ulx,uly,lrx,lry\na.png,0,0,1,1", "label-from=none boxes=ulx,uly,lrx,lry")
+	assert.ErrorContains(t, err, "say what they are with Options.BoxFormat")
 }
 
 func TestAListWithAValueForEachBoxStaysWithItsBox(t *testing.T) {

@@ -48,6 +48,13 @@ func (r rooted) path(name string) string {
 	return r.tree.Path(tree.Join(r.root, name))
 }
 
+func (r rooted) open(ctx context.Context, name string) (io.ReadCloser, error) {
+	if r.tree == nil {
+		return nil, fs.ErrNotExist
+	}
+	return r.tree.Open(ctx, tree.Join(r.root, name))
+}
+
 func (r rooted) appendFile(ctx context.Context, dst []byte, name string) ([]byte, error) {
 	if r.tree == nil {
 		return dst, fs.ErrNotExist
@@ -74,9 +81,9 @@ func (t *Tree) Find(name string) (item Item, found bool) {
 	return item, false
 }
 
-// Open streams a file. It is safe for concurrent use.
+// Open opens a file, which is also an io.ReaderAt unless it lies in a zip or an fs.FS that has none. It is safe for concurrent use.
 func (t *Tree) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return t.files.tree.Open(ctx, tree.Join(t.files.root, name))
+	return t.files.open(ctx, name)
 }
 
 // ReadText reads a file that is in Options.Encoding. It is safe for concurrent use.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // webDataset makes a sample of the files that share a name: 0001.jpg with its class number in 0001.cls, or its text in 0001.txt.
@@ -36,7 +37,11 @@ func (webDataset) labelEnding(t *Tree) string {
 	return ""
 }
 
-func (w webDataset) Recognizes(_ context.Context, t *Tree) bool { return w.labelEnding(t) != "" }
+// Recognizes leaves a folder of plain bytes alone, since its text files may be samples.
+func (w webDataset) Recognizes(_ context.Context, t *Tree) bool {
+	_, isArchive := t.files.tree.(*tree.Archive)
+	return (isArchive || len(t.Options.Bytes) == 0) && w.labelEnding(t) != ""
+}
 
 func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
 	ending := w.labelEnding(t)

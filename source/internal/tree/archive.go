@@ -258,7 +258,7 @@ func (a *Archive) open(m member) io.ReadCloser {
 	if a.zip {
 		return a.unzip(m)
 	}
-	return io.NopCloser(io.NewSectionReader(a.file, m.offset, m.size))
+	return readCloser{io.NewSectionReader(a.file, m.offset, m.size), io.NopCloser(nil)}
 }
 
 // Append implements Tree.

@@ -47,8 +47,9 @@ func (f Folder) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	return readCloser{io.NewSectionReader(file, 0, math.MaxInt64), file}, nil
 }
 
+// readCloser is also an io.ReaderAt.
 type readCloser struct {
-	io.Reader
+	*io.SectionReader
 	io.Closer
 }
 
