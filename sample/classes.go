@@ -72,7 +72,7 @@ func (v *Classes) name(i int) []byte {
 
 // EachClass implements [Classified]. It first makes an id for each name.
 func (v *Classes) EachClass(visit func(id *int64, name []byte)) {
-	if len(v.IDs) == 0 {
+	if len(v.Names) > 0 && len(v.IDs) != len(v.Names) {
 		v.IDs = pixel.Resize(v.IDs, len(v.Names))
 	}
 	for i := range v.IDs {

@@ -27,6 +27,8 @@ type maskMemory struct {
 	file          []byte
 }
 
+var noPixels Pixels
+
 // ignored is the id of the pixels that steps add to a mask.
 const ignored = 255
 
@@ -88,7 +90,7 @@ func (v *Mask) Move(m Map) { v.moves = append(v.moves, m) }
 
 // Collate adds the ids to the array of the field's name.
 func (v *Mask) Collate(f *Field, c *Collator) (err error) {
-	ids := &Pixels{}
+	ids := &noPixels
 	if len(v.File) > 0 {
 		if ids, err = v.render(ignored); err != nil {
 			return err

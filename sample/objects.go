@@ -2,6 +2,7 @@ package sample
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -121,6 +122,9 @@ func (v *Objects) Store(f *Field, example *proto.Builder) error {
 
 // StoreColumns is Store without the boxes, for conventions that lay those out in another way.
 func (v *Objects) StoreColumns(f *Field, example *proto.Builder) (err error) {
+	if len(v.Masks) > 0 {
+		return errors.New("the masks of objects can only be read")
+	}
 	if len(v.Classes.IDs) > 0 || len(f.Classes) > 0 {
 		example.Ints(f.Part("classes"), v.Classes.IDs...)
 	}

@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -108,7 +107,7 @@ func (d *Description) fieldsOfFeatures() (spec sample.Spec) {
 	stack := left["box_slices"] != ""
 	take(names.image, sample.Field{Name: imageField, Kind: "image", Stack: stack})
 	take(names.label, sample.Field{Name: sample.Label, Kind: map[string]string{"bytes": "text", "int64": "class"}[left[names.label]]})
-	take(cmp.Or(names.corners[0], boxesField), sample.Field{Name: boxesField, Kind: "objects", Stack: stack})
+	take(names.boxes(), sample.Field{Name: boxesField, Kind: "objects", Stack: stack})
 	for _, feature := range slices.Concat(names.corners, names.others, []string{names.key, "box_slices", "box_classes"}) {
 		delete(left, feature)
 	}

@@ -5,28 +5,27 @@ import (
 	"log"
 
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 )
 
+// A record of the ImageNet scripts is known by its feature names.
 func Example() {
 	var builder proto.Builder
-	schema.Default().Write(&builder, &schema.Sample{
-		Key:       []byte("cat/1.png"),
-		Images:    [][]byte{[]byte("the file's bytes")},
-		LabelKind: schema.Class,
-		Class:     3,
-	})
-
+	builder.Bytes("image/encoded", []byte("the file's bytes"))
+	builder.Bytes("image/filename", []byte("1.jpg"))
+	builder.Ints("image/class/label", 3)
 	var example proto.View
 	if err := example.Parse(builder.Append(nil)); err != nil {
 		log.Fatal(err)
 	}
-	names, err := schema.Detect(&example)
+
+	mapping, err := schema.Options{ClassOffset: -1}.Open(nil, &example)
 	if err != nil {
 		log.Fatal(err)
 	}
-	var sample schema.Sample
-	err = names.Read(&example, &sample)
-	fmt.Println(string(sample.Key), sample.LabelKind, sample.Class, err)
-	// Output: cat/1.png class 3 <nil>
+	var s sample.Sample
+	err = mapping.Read(&example, &s)
+	fmt.Println(mapping.Convention(), string(s.Key), sample.First[*sample.Class](&s).ID, err)
+	// Output: imagenet 1.jpg 2 <nil>
 }

@@ -38,6 +38,14 @@ func (c Convention) names() names {
 	return n
 }
 
+// boxes names a feature that records with boxes have.
+func (n names) boxes() string {
+	if n.corners == nil {
+		return boxesField
+	}
+	return n.corners[0]
+}
+
 const imageNetBoxClasses = "image/object/bbox/label"
 
 func (n names) loadNamedClass(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {

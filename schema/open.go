@@ -55,7 +55,7 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 	if d.name(&boxes, "box_classes"); c == ImageNet && boxes.Classes == nil {
 		boxes.Classes = d.Classes
 	}
-	if c == ObjectDetection || first.Get(append(slices.Clone(names.corners), boxesField)[0]).Kind() == proto.Float {
+	if c == ObjectDetection || first.Get(names.boxes()).Kind() == proto.Float {
 		spec = append(spec, boxes)
 	}
 	m := c.bind(spec, names, frame(o.BoxFrame))

@@ -1,10 +1,7 @@
 package schema_test
 
 import (
-	"bytes"
-	"image/color"
-	"image/png"
-	"slices"
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,6 +9,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 )
 
@@ -23,12 +21,36 @@ func parse(t *testing.T, payload []byte) *proto.View {
 	return view
 }
 
-func read(t *testing.T, options schema.Options, f features) (names schema.Schema, sample schema.Sample, err error) {
-	view := parse(t, f.Example())
-	if names, err = options.Detect(view); err == nil {
-		err = names.Read(view, &sample)
+// read maps one record, and checks it.
+func read(t *testing.T, options schema.Options, d *schema.Description, f features) (m *schema.Mapping, s *sample.Sample, err error) {
+	view, s := parse(t, f.Example()), new(sample.Sample)
+	if m, err = options.Open(d, view); err != nil {
+		return m, s, err
+	} else if err = m.NeedImage(); err != nil {
+		return m, s, err
+	} else if err = m.Read(view, s); err != nil {
+		return m, s, err
 	}
-	return names, sample, err
+	return m, s, new(sample.Checker).Check(m.Spec, s)
+}
+
+func boxesOf(s *sample.Sample) (numbers []float32) {
+	if objects := sample.First[*sample.Objects](s); objects != nil {
+		for _, b := range objects.Boxes {
+			numbers = append(numbers, b.X, b.Y, b.Width, b.Height)
+		}
+	}
+	return numbers
+}
+
+func labelOf(m *schema.Mapping, s *sample.Sample) any {
+	switch label := m.Spec.Get(s, sample.Label).(type) {
+	case *sample.Text:
+		return string(label.Value)
+	case *sample.Class:
+		return int(label.ID)
+	}
+	return nil
 }
 
 func detection(image []byte, width, height int) features {
@@ -44,56 +66,64 @@ func TestConventions(t *testing.T) {
 	image, box := fixture.PNG(4, 4, 1), []float32{0.125, 0.25, 0.375, 0.75}
 	for name, c := range map[string]struct {
 		features features
-		want     schema.Convention
-		text     string
-		class    int64
+		want     string
+		label    any
 		key      string
 		boxes    []float32
 	}{
-		"old captcha_trainer": {features: features{"image": image, "label": "ab"}, text: "ab"},
-		"new captcha_trainer": {features: features{"input": image, "label": "ab"}, want: schema.CaptchaTrainer, text: "ab"},
-		"TFDS classes":        {features: features{"image": image, "label": 3, "file_name": "x"}, class: 3, key: "x"},
-		"TFDS objects":        {features: features{"image": image, "objects/bbox": []float32{0.25, 0.125, 1, 0.5}}, want: schema.TFDS, boxes: box},
-		"TFDS box":            {features: features{"image": image, "bbox": []float32{0.25, 0.125, 1, 0.5}}, want: schema.TFDS, boxes: box},
+		"old captcha_trainer": {features: features{"image": image, "label": "ab"}, label: "ab"},
+		"new captcha_trainer": {features: features{"input": image, "label": "ab"}, want: "captcha-trainer", label: "ab"},
+		"TFDS classes":        {features: features{"image": image, "label": 3, "file_name": "x"}, label: 3, key: "x"},
+		"TFDS objects":        {features: features{"image": image, "objects/bbox": []float32{0.25, 0.125, 1, 0.5}}, want: "tfds", boxes: box},
+		"TFDS box":            {features: features{"image": image, "bbox": []float32{0.25, 0.125, 1, 0.5}}, want: "tfds", boxes: box},
 		"a box in pixels":     {features: features{"image": image, "bbox": []float32{1, 1, 3, 3}}},
-		"ImageNet":            {features: features{"image/encoded": image, "image/class/label": 1000}, want: schema.ImageNet, class: 1000},
-		"FSNS":                {features: features{"image/encoded": image, "image/text": "Rue"}, want: schema.FSNS, text: "Rue"},
-		"detection":           {features: detection(image, 4, 4), want: schema.ObjectDetection, key: "a.jpg", boxes: box},
-		"the only image":      {features: features{"image_raw": image, "label": 2}, class: 2},
+		"ImageNet":            {features: features{"image/encoded": image, "image/class/label": 1000}, want: "imagenet", label: 1000},
+		"FSNS":                {features: features{"image/encoded": image, "image/text": "Rue"}, want: "fsns", label: "Rue"},
+		"detection":           {features: detection(image, 4, 4), want: "object-detection", key: "a.jpg", boxes: box},
+		"the only image":      {features: features{"image_raw": image, "label": 2}, label: 2},
 	} {
-		names, sample, err := read(t, schema.Options{}, c.features)
+		m, s, err := read(t, schema.Options{}, nil, c.features)
 		require.NoError(t, err, name)
-		require.Equal(t, []any{c.want, [][]byte{image}, c.text, c.class, c.key, c.boxes},
-			[]any{names.Convention, sample.Images, string(sample.Text), sample.Class, string(sample.Key), sample.Boxes}, name)
+		require.Equal(t, []any{c.want, [][]byte{image}, c.label, c.key, c.boxes},
+			[]any{string(m.Convention()), sample.First[*sample.Image](s).Files, labelOf(m, s), string(s.Key), boxesOf(s)}, name)
 	}
 }
 
 func TestOptionsNameFeaturesAndShiftClasses(t *testing.T) {
 	left, right := fixture.PNG(4, 4, 1), fixture.PNG(4, 4, 2)
 	pair := features{"left": left, "right": right, "y": 1, "label": []float32{0.5}}
-	_, _, err := read(t, schema.Options{}, pair)
+	_, _, err := read(t, schema.Options{}, nil, pair)
 	require.ErrorIs(t, err, schema.ErrNoImage)
-	_, _, err = read(t, schema.Options{Image: "rihgt"}, pair)
-	require.ErrorAs(t, err, new(*problem.OptionError))
+	_, _, err = read(t, schema.Options{Image: "rihgt"}, nil, pair)
+	require.Equal(t, problem.Usage, problem.KindOf(err))
 	require.ErrorContains(t, err, "among label, left, right, y")
+	_, _, err = read(t, schema.Options{Image: "right"}, nil, pair)
+	require.ErrorContains(t, err, "a label is one text or one integer")
 
-	names, sample, err := read(t, schema.Options{Image: "right", Label: "y", ClassOffset: -1}, pair)
+	named := &schema.Description{FeatureClasses: map[string][]string{"y": {"background", "cat"}}}
+	m, s, err := read(t, schema.Options{Image: "right", Label: "y", ClassOffset: -1}, named, pair)
 	require.NoError(t, err)
-	require.Equal(t, []any{right, int64(0)}, []any{sample.Images[0], sample.Class})
-	require.Equal(t, []string{"cat"}, names.ShiftNames([]string{"background", "cat"}))
-	_, _, err = read(t, schema.Options{Image: "right", Label: "y", ClassOffset: -2}, pair)
+	require.Equal(t, []any{right, 0, []string{"cat"}}, []any{sample.First[*sample.Image](s).Files[0], labelOf(m, s), m.Spec[1].Classes})
+	_, _, err = read(t, schema.Options{Image: "right", Label: "y", ClassOffset: -2}, nil, pair)
 	require.ErrorContains(t, err, "the class 1, which an offset of -2 makes negative")
-	_, sample, err = read(t, schema.Options{Image: "right", Label: schema.None}, pair)
+	m, _, err = read(t, schema.Options{Image: "right", Label: "-"}, nil, pair)
 	require.NoError(t, err)
-	require.Equal(t, schema.NoLabel, sample.LabelKind)
+	require.Equal(t, schema.NoLabel, schema.KindOfLabel(m.Spec))
 }
 
-func TestUnevenBoxesAreRefused(t *testing.T) {
-	for name, values := range map[string]any{"image/object/bbox/ymax": []float32{1, 1}, "image/object/class/label": []int64{1, 2}} {
-		f := detection(fixture.PNG(4, 4, 1), 4, 4)
-		f[name] = values
-		_, _, err := read(t, schema.Options{}, f)
-		require.ErrorContains(t, err, name)
+func TestBadBoxesAreRefused(t *testing.T) {
+	for message, change := range map[string]features{
+		"image/object/bbox/ymax":   {"image/object/bbox/ymax": []float32{1, 1}},
+		"image/object/class/label": {"image/object/class/label": []int64{1, 2}},
+		"corners swapped":          {"image/object/bbox/xmax": []float32{0}},
+		"reaches outside":          {"image/object/bbox/xmax": []float32{3}},
+	} {
+		for _, orientation := range []int{1, 6} {
+			f := detection(fixture.Oriented(fixture.JPEG(16, 8, 1), orientation), 16, 8)
+			maps.Copy(f, change)
+			_, _, err := read(t, schema.Options{}, nil, f)
+			require.ErrorContains(t, err, message)
+		}
 	}
 }
 
@@ -102,41 +132,58 @@ func TestRecordedSizeDecidesTheFrame(t *testing.T) {
 	for name, c := range map[string]struct {
 		orientation, width, height int
 		want                       []float32
-		doubt                      string
+		doubt, frame               string
 	}{
-		"no rotation":  {1, 1, 1, asGiven, ""},
-		"stored size":  {6, 16, 8, turned, ""},
-		"upright size": {6, 8, 16, asGiven, ""},
-		"another size": {6, 5, 5, turned, "neither way"},
-		"a half turn":  {3, 16, 8, []float32{0.5, 0, 0.375, 0.75}, "either way"},
+		"no rotation":  {1, 1, 1, asGiven, "", ""},
+		"stored size":  {6, 16, 8, turned, "", ""},
+		"upright size": {6, 8, 16, asGiven, "", ""},
+		"another size": {6, 5, 5, asGiven, "neither way", "upright"},
+		"a half turn":  {3, 16, 8, []float32{0.5, 0, 0.375, 0.75}, "either way", "stored"},
 	} {
-		_, sample, err := read(t, schema.Options{}, detection(fixture.Oriented(fixture.JPEG(16, 8, 1), c.orientation), c.width, c.height))
+		record := detection(fixture.Oriented(fixture.JPEG(16, 8, 1), c.orientation), c.width, c.height)
+		_, s, err := read(t, schema.Options{BoxFrame: c.frame}, nil, record)
 		require.NoError(t, err, name)
-		require.Equal(t, c.want, sample.Boxes, name)
-		if c.doubt == "" {
-			require.NoError(t, sample.CheckFrame(), name)
-		} else {
-			require.ErrorContains(t, sample.CheckFrame(), "fit it "+c.doubt, name)
+		require.Equal(t, c.want, boxesOf(s), name)
+		if _, _, err := read(t, schema.Options{}, nil, record); c.doubt != "" {
+			require.ErrorContains(t, err, "fit it "+c.doubt, name)
 		}
 	}
 }
 
 func TestWrittenConventionsReadBackInEveryOrientation(t *testing.T) {
+	spec := sample.Spec{
+		{Name: "image", Kind: "image"}, {Name: "label", Kind: "class", Classes: []string{"a", "b", "c"}},
+		{Name: "boxes", Kind: "objects", Classes: []string{"x", "y"}}, {Name: "tags", Kind: "classes", Classes: []string{"t"}, Optional: true},
+	}
 	for _, convention := range []schema.Convention{schema.Own, schema.ImageNet, schema.TFDS} {
+		writer, err := convention.For(spec)
+		require.NoError(t, err)
 		for orientation := 1; orientation <= 8; orientation++ {
-			want := schema.Sample{
-				Key: []byte("k"), Images: [][]byte{fixture.Oriented(fixture.JPEG(16, 8, 1), orientation)},
-				Boxes: []float32{0.125, 0.25, 0.375, 0.5}, LabelKind: schema.Class, Class: 2,
-			}
+			want := sample.New("k", &sample.Image{Files: [][]byte{fixture.Oriented(fixture.JPEG(16, 8, 1), orientation)}}, &sample.Class{ID: 2},
+				&sample.Objects{Boxes: []sample.Box{{X: 0.125, Y: 0.25, Width: 0.375, Height: 0.5}}, Classes: sample.Classes{IDs: []int64{1}}}, &sample.Classes{})
 			var builder proto.Builder
-			convention.Schema().Write(&builder, &want)
-			view, got := parse(t, builder.Append(nil)), schema.Sample{}
-			names, err := schema.Detect(view)
-			require.NoError(t, err)
-			require.NoError(t, names.Read(view, &got))
-			require.Equal(t, []any{convention, want.Key, want.Boxes, want.Class}, []any{names.Convention, got.Key, got.Boxes, got.Class})
+			require.NoError(t, writer.Write(&builder, want))
+			view, described := parse(t, builder.Append(nil)), writer.Describe()
+			released := described
+			released.Fields = nil
+			for _, d := range []*schema.Description{&described, &released} {
+				m, err := schema.Options{}.Open(d, view)
+				require.NoError(t, err)
+				got := new(sample.Sample)
+				require.NoError(t, m.Read(view, got))
+				require.Equal(t, []any{convention, spec, want.Key, boxesOf(want), 2, []int64{1}},
+					[]any{m.Convention(), m.Spec, got.Key, boxesOf(got), labelOf(m, got), sample.First[*sample.Objects](got).Classes.IDs})
+			}
 		}
 	}
+}
+
+func TestBoxesThatTheFirstReleaseCroppedAwayAreLeftOut(t *testing.T) {
+	record := features{"image": fixture.PNG(4, 4, 1), "boxes": []float32{1.5, 0, -0.5, 1, 0, 0, 1, 1}, "box_classes": []int64{7, 8}}
+	d := &schema.Description{Features: map[string]string{"image": "bytes", "boxes": "float", "box_classes": "int64"}, Transform: "center-crop=4"}
+	_, s, err := read(t, schema.Options{}, d, record)
+	require.NoError(t, err)
+	require.Equal(t, []any{[]float32{0, 0, 1, 1}, []int64{8}}, []any{boxesOf(s), sample.First[*sample.Objects](s).Classes.IDs})
 }
 
 func TestRawPixels(t *testing.T) {
@@ -150,23 +197,10 @@ func TestRawPixels(t *testing.T) {
 	} {
 		raw, err := schema.ParseRaw(spec)
 		require.NoError(t, err)
-		names, sample, err := read(t, schema.Options{Raw: raw}, f)
+		_, s, err := read(t, schema.Options{Raw: raw}, nil, f)
 		require.NoError(t, err, spec)
-		picture, err := png.Decode(bytes.NewReader(sample.Images[0]))
-		require.NoError(t, err, spec)
-		require.Equal(t, []color.Color{color.RGBA{255, 0, 51, 255}, color.RGBA{0, 102, 255, 255}}, []color.Color{picture.At(0, 0), picture.At(1, 0)}, spec)
-
-		view := parse(t, f.Example())
-		require.Zero(t, testing.AllocsPerRun(5, func() { err = names.Read(view, &sample) }), spec)
+		require.Equal(t, []sample.Pixels{{Width: 2, Height: 1, Channels: 3, Stride: 6, Uint8: pixels}}, sample.First[*sample.Image](s).Pixels, spec)
 	}
-}
-
-func TestRawPixelsSpanSeveralBlocks(t *testing.T) {
-	_, sample, err := read(t, schema.Options{Raw: schema.Raw{Width: 400, Height: 400}}, features{"image": slices.Repeat([]byte{7}, 400*400)})
-	require.NoError(t, err)
-	picture, err := png.Decode(bytes.NewReader(sample.Images[0]))
-	require.NoError(t, err)
-	require.Equal(t, color.Gray{7}, picture.At(399, 399))
 }
 
 func TestBadRawPixels(t *testing.T) {
@@ -177,7 +211,7 @@ func TestBadRawPixels(t *testing.T) {
 		"float pixels run from 0":    {"image": []float32{200}, "shape": []int64{1, 1}},
 		"not the shape of an image":  {"image": []byte{1}},
 	} {
-		_, _, err := read(t, schema.Options{Raw: schema.Raw{ShapeFeature: "shape"}}, f)
+		_, _, err := read(t, schema.Options{Raw: schema.Raw{ShapeFeature: "shape"}}, nil, f)
 		require.ErrorContains(t, err, message)
 	}
 	for _, spec := range []string{"", "0x4", "28x28x3", "x"} {
