@@ -48,7 +48,7 @@ func RandomCrop(width, height int) Step {
 		random:   true,
 		fits: func(old image.Point) error {
 			if cmp.Or(old.X, width) < width || cmp.Or(old.Y, height) < height {
-				return fmt.Errorf("the image has only %dx%d pixels; put resize-short or pad-to before this step", old.X, old.Y)
+				return fmt.Errorf("the image has only %s pixels; put resize-short or pad-to before this step", spellKnown(old))
 			}
 			return nil
 		},

@@ -72,7 +72,7 @@ func PadTo(width, height int, fill float64) Step {
 		spelling: spell("pad-to", spellSize(width, height), spellFill(fill, Black)),
 		fits: func(old image.Point) error {
 			if old.X > width || old.Y > height {
-				return fmt.Errorf("the image has %dx%d pixels already; pad to more, or resize it first", old.X, old.Y)
+				return fmt.Errorf("the image has %s pixels already; pad to more, or resize it first", spellKnown(old))
 			}
 			return nil
 		},

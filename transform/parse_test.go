@@ -64,6 +64,7 @@ func TestRefusals(t *testing.T) {
 		"window=0:9,window=0:9":             "a window already",
 		"flip,background=black":             "put this step first",
 		"resize=8,random-crop=9":            "only 8x8 pixels",
+		"resize-height=8,random-crop=9":     "only Nx8 pixels",
 		"resize=8,pad-to=7":                 "8x8 pixels already",
 		"pad=1:fill=300":                    "fill must be from 0 to 255",
 		"rotate=5:lanczos":                  "bilinear or nearest",

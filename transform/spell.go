@@ -1,7 +1,9 @@
 package transform
 
 import (
+	"cmp"
 	"fmt"
+	"image"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -55,4 +57,9 @@ func spellSize(width, height int) string {
 		return strconv.Itoa(width)
 	}
 	return fmt.Sprintf("%dx%d", width, height)
+}
+
+// spellKnown spells a size for a message, with N for a side that depends on the sample.
+func spellKnown(size image.Point) string {
+	return cmp.Or(option("", size.X, 0), "N") + "x" + cmp.Or(option("", size.Y, 0), "N")
 }
