@@ -16,16 +16,18 @@ func (w *Warp) shadeEdge(row []uint8, y int, src *Image) {
 	}
 	from, to := columns(1)
 	innerFrom, innerTo := columns(0)
-	fill := float64(fillByte(w.Fill))
+	fix := func(place float64) int64 { return int64(place * (1 << cornerBits)) }
+	startX, stepX, startY, stepY, fill := fix(originX), fix(w.X[0]), fix(originY), fix(w.Y[0]), int64(fillByte(w.Fill))
 	for x := from; x < to; x++ {
 		if x >= innerFrom && x < innerTo {
 			x = innerTo - 1
 			continue
 		}
-		covered := coverage(originX+float64(w.X[0]*float64(x)), src.Width) * coverage(originY+float64(w.Y[0]*float64(x)), src.Height)
-		filled := float64((1-covered)*(1-covered)*fill) + 0.5
+		covered := coverage(startX+stepX*int64(x), src.Width) * coverage(startY+stepY*int64(x), src.Height) >> cornerBits
+		open := 1<<cornerBits - covered
+		filled := open*open>>cornerBits*fill + 1<<(cornerBits-1)
 		for i := x * src.Channels; i < (x+1)*src.Channels; i++ {
-			row[i] = uint8(float64(covered*float64(row[i])) + filled)
+			row[i] = uint8((covered*int64(row[i]) + filled) >> cornerBits)
 		}
 	}
 }
@@ -42,5 +44,8 @@ func solveBetween(origin, slope, low, high float64) (from, to float64) {
 	return math.Inf(-1), math.Inf(1)
 }
 
-// coverage returns the weight that the pixels of a side have in a blend at a place.
-func coverage(place float64, side int) float64 { return max(min(place+1, float64(side)-place, 1), 0) }
+// coverage returns the weight that the pixels of a side have in a blend at a place. Both have cornerBits fractional bits.
+func coverage(place int64, side int) int64 {
+	const one = 1 << cornerBits
+	return max(min(place+one, int64(side)*one-place, one), 0)
+}
