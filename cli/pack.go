@@ -101,7 +101,7 @@ func nothingPacked(bad int, skipping bool) error {
 
 func describePacked(out *output, folder string, report *encode.Report, dryRun bool) {
 	maps.Copy(out.fields, map[string]any{
-		"records": report.Records, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated, "reused_shards": report.Reused,
+		"records": report.Records, "layout": report.Layout, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated, "reused_shards": report.Reused,
 		"warnings": append(problem.List{}, report.Warnings...), "copies": append(problem.List{}, report.Copies...), "unused_columns": present(report.UnusedColumns),
 	})
 	describeWarnings(out, slices.Concat(report.Warnings, report.Copies))
@@ -113,6 +113,9 @@ func describePacked(out *output, folder string, report *encode.Report, dryRun bo
 		verb = "Would pack"
 	}
 	out.say("%s %s into %s", verb, human.Count(report.Records, "sample"), folder)
+	if dryRun && report.Layout != "" {
+		out.say("  layout: %s", report.Layout)
+	}
 	describeManifest(out, report.Manifest)
 	sayCount := func(count int, format string) {
 		if count > 0 {

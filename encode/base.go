@@ -5,14 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/setfile"
@@ -20,9 +21,8 @@ import (
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -31,14 +31,16 @@ type base struct {
 	manifest *shard.Manifest
 	kept     []shard.Split // All its splits, except one that is replaced.
 	shards   []*shard.Shard
-	samples  []packed // Sorted by key.
+	samples  []packed          // Sorted by key.
+	groups   map[string]string // A split of each group.
 }
 
 // packed is what is remembered of a sample in the base.
 type packed struct {
-	key, split, class, group string
-	size                     int64  // Of its image files.
-	picture, record          uint64 // Hashes of its image files, and of its whole record.
+	key, split, group string
+	class             int64
+	size              int64  // Of its image files.
+	picture, record   uint64 // Hashes of its image files, and of its whole record.
 }
 
 // findSet returns the shards that a folder's manifest lists, or nil if there is none.
@@ -78,6 +80,14 @@ func findBase(ctx context.Context, folder string, options *Options) (base, error
 
 func (b *base) exists() bool { return len(b.kept) > 0 }
 
+// spec returns the fields with their classes, or nil if no split is kept.
+func (b *base) spec() sample.Spec {
+	if !b.exists() {
+		return nil
+	}
+	return b.manifest.Spec()
+}
+
 func (b *base) hasOtherSplits() bool {
 	return slices.ContainsFunc(b.kept, func(s shard.Split) bool { return s.Name != splits.Default })
 }
@@ -95,6 +105,8 @@ func (b *base) checkForm(folder string, next *shard.Manifest) error {
 	case !b.exists():
 	case old.Schema != next.Schema || !maps.Equal(old.Features, next.Features):
 		return problem.Optionf("%s has the features %s, and these samples would have %s: give the options that it was packed with", folder, spell(old.Features), spell(next.Features))
+	case old.Fields != nil && !reflect.DeepEqual(old.Fields, next.Fields):
+		return problem.Optionf("%s has features of these names, but of other kinds or lengths: give the options that it was packed with", folder)
 	case old.Transform != next.Transform:
 		return problem.Optionf("%s was packed with the transform %q, and this one is %q", folder, old.Transform, next.Transform)
 	}
@@ -110,40 +122,34 @@ func (b *base) read(ctx context.Context, f *format, workers int) error {
 	})
 	b.samples = slices.Concat(parts...)
 	slices.SortStableFunc(b.samples, func(x, y packed) int { return cmp.Compare(x.key, y.key) })
+	b.groups = map[string]string{}
+	for _, old := range b.samples {
+		if old.group != "" {
+			b.groups[old.group] = old.split
+		}
+	}
 	return err
 }
 
-func (b *base) readShard(ctx context.Context, from *shard.Shard, f *format) (samples []packed, err error) {
-	var cursor shard.Cursor
-	defer cursor.Close()
+func (b *base) readShard(ctx context.Context, from *shard.Shard, f *format) (samples []packed, _ error) {
 	var view proto.View
-	var sample schema.Sample
-	if err := cmp.Or(from.Err, cursor.Start(ctx, from)); err != nil {
-		return nil, err
-	}
-	for {
-		payload, err := cursor.Next()
-		if errors.Is(err, io.EOF) {
-			return samples, nil
-		} else if err != nil {
-			return nil, err
+	var s sample.Sample
+	mapping := f.mapping.Select(func(field *sample.Field) bool {
+		return field.Kind == "image" || slices.Contains([]string{sample.Label, groupField, dataField}, field.Name)
+	})
+	err := fetch.Whole(from)[0].Walk(ctx, func(r fetch.Record) error {
+		if err := cmp.Or(view.Parse(r.Payload), mapping.Read(&view, &s)); err != nil {
+			return problem.InFilef(from.Path, "record %d: %w", r.Place.Record, err)
 		}
-		if err = cmp.Or(view.Parse(payload), f.names.Read(&view, &sample)); err == nil && sample.LabelKind == schema.Class {
-			err = sample.CheckClass(b.manifest.Classes)
+		next := packed{key: label.Normalize(string(s.Key)), split: from.Split, group: groupOf(mapping.Spec, &s), record: xxh3.Hash(r.Payload)}
+		if class, ok := mapping.Spec.Get(&s, sample.Label).(*sample.Class); ok {
+			next.class = class.ID
 		}
-		if err != nil {
-			return nil, problem.InFilef(from.Path, "record %d: %w", len(samples), err)
-		}
-		group, _ := view.Get(source.GroupFeature).Bytes()
-		next := packed{key: label.Normalize(string(sample.Key)), split: from.Split, group: string(group), picture: hashPicture(sample.Images), record: xxh3.Hash(payload)}
-		if sample.LabelKind == schema.Class {
-			next.class = b.manifest.Classes[sample.Class]
-		}
-		for _, image := range sample.Images {
-			next.size += int64(len(image))
-		}
+		next.picture, next.size = pictureOf(mapping.Spec, &s)
 		samples = append(samples, next)
-	}
+		return nil
+	})
+	return samples, cmp.Or(from.Err, err)
 }
 
 // find returns the sample with a key in a split, or nil. With anywhere, one in another split will do.

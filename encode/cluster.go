@@ -96,7 +96,7 @@ func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stage
 			return nil, err
 		}
 	}
-	f, err := newFormat(j.Options, listing)
+	f, err := newFormat(j.Options, listing.Spec())
 	if err != nil {
 		return nil, err
 	}

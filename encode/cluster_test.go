@@ -63,7 +63,7 @@ func TestClusterGivesTheLocalBytesAndReport(t *testing.T) {
 	classes := source.At(folder, source.Options{})
 	numbers := source.At(folder, source.Options{LabelPattern: `\d+`})
 	volumes := source.Options{
-		Table: filepath.Join(folder, "rows.csv"), Columns: []source.Column{{Name: "tags", Type: source.Classes}, {Name: "age", Type: source.Int}},
+		Table: filepath.Join(folder, "rows.csv"), Columns: []source.Column{{Name: "tags", Type: "classes"}, {Name: "age", Type: "int"}},
 		Boxes: []string{"x", "y", "w", "h"}, BoxPixels: true, BoxClassColumn: "kind", VolumeColumn: "scan", GroupColumn: "patient",
 	}
 	charset, err := label.NewCharset("01234", label.Options{Replace: map[string]string{"9": "4"}})

@@ -6,6 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -21,14 +22,15 @@ type crew struct {
 type packer struct {
 	*encoder
 	listing *source.Listing
-	sample  source.Loaded
+	sample  sample.Sample
+	quick   sample.Checker // It skips the pixels.
 	scratch []byte
 }
 
 func newCrew(listing *source.Listing, f *format) *crew {
 	c := &crew{listing: listing, format: f, idle: make(chan *packer, listing.Readers(f.Workers))}
 	for range cap(c.idle) {
-		c.idle <- &packer{encoder: f.newEncoder(), listing: listing}
+		c.idle <- &packer{encoder: f.newEncoder(), listing: listing, quick: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: true}}
 	}
 	return c
 }
@@ -52,25 +54,34 @@ func (c *crew) each(ctx context.Context, n int, work func(ctx context.Context, p
 
 func (p *packer) load(ctx context.Context, item *source.Item) error {
 	err := p.listing.Load(ctx, item, &p.sample)
-	if p.KeyPrefix != "" {
-		p.sample.Key = append(append(p.sample.Key[:0], p.KeyPrefix...), item.Key...)
-	}
+	p.sample.Key = append(append(p.sample.Key[:0], p.KeyPrefix...), item.Key...)
 	return err
 }
 
-// recordAgain returns the record of an item that was checked when it was first packed. It is valid until the next call.
-func (p *packer) recordAgain(ctx context.Context, item *source.Item) (_ []byte, err error) {
-	if err = p.load(ctx, item); err == nil && p.pipeline != nil {
-		err = p.prepare(&p.sample)
+// loadQuickly loads an item, and checks all but its pixels.
+func (p *packer) loadQuickly(ctx context.Context, item *source.Item) error {
+	if err := p.load(ctx, item); err != nil {
+		return err
+	}
+	return p.quick.Check(p.spec, &p.sample)
+}
+
+// recordAgain returns the record of an item that was packed before. It is valid until the next call.
+func (p *packer) recordAgain(ctx context.Context, item *source.Item) ([]byte, error) {
+	stored, err := &p.sample, p.loadQuickly(ctx, item)
+	if err == nil && p.pipeline != nil {
+		stored, err = p.transform(stored)
 	}
 	if err == nil {
-		p.scratch, err = p.appendRecord(p.scratch[:0], &p.sample)
+		p.scratch, err = p.appendRecord(p.scratch[:0], stored)
 	}
 	return p.scratch, err
 }
 
-// hashLoaded covers all of the sample as it was loaded. Without a transform, it is the hash of its record.
-func (p *packer) hashLoaded() uint64 {
-	p.scratch = p.appendExample(p.scratch[:0], &p.sample)
+// hashInput covers all of a checked sample before any transform. It is the hash of its record under tfshard's own names.
+func (p *packer) hashInput() uint64 {
+	p.builder.Reset()
+	_ = p.own.Write(&p.builder, &p.sample) // Storing the sample reports any fault.
+	p.scratch = p.builder.Append(p.scratch[:0])
 	return xxh3.Hash(p.scratch)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -56,20 +55,20 @@ func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item
 
 // layTable counts the base's samples too, so that the shares hold for the whole set.
 func (d *division) layTable() {
-	for id, name := range d.listing.Classes() {
+	for id, name := range d.manifest.Classes {
 		d.classes[name] = int32(id)
 	}
 	classes, shares := make([]int32, len(d.items)), make([]float64, len(d.names))
-	for i := 0; i < len(classes) && d.listing.LabelKind == schema.Class; i++ {
+	for i := 0; i < len(classes) && len(d.classes) > 0; i++ {
 		classes[i] = d.classes[d.items[i].Label]
 	}
 	for i, name := range d.names {
 		shares[i] = d.shares[name]
 	}
-	d.table = deal.NewTable(classes, max(len(d.classes), 1), shares)
+	d.table = deal.NewTable(classes, max(len(d.manifest.Classes), 1), shares)
 	for _, old := range d.base.samples {
-		if split := d.number(old.split); split < len(shares) {
-			d.table.Hold(d.classes[old.class], split)
+		if split := d.number(old.split); split < len(shares) && old.class >= 0 && old.class < int64(max(len(d.manifest.Classes), 1)) {
+			d.table.Hold(int32(old.class), split)
 		}
 	}
 }
@@ -126,8 +125,10 @@ func (d *division) tieCopies(ctx context.Context, repeats []source.Item) error {
 	// An original that has left the source is known only by what the transform made of it.
 	clear(pictures)
 	err = d.each(ctx, len(d.items), func(ctx context.Context, p *packer, i int) error {
-		if p.load(ctx, d.items[i]) == nil && p.prepare(&p.sample) == nil {
-			pictures[i] = hashPicture(p.sample.Images)
+		if p.loadQuickly(ctx, d.items[i]) != nil {
+			return nil
+		} else if stored, err := p.transform(&p.sample); err == nil {
+			pictures[i], _ = pictureOf(p.spec, stored)
 		}
 		return nil
 	})
@@ -152,8 +153,8 @@ func (d *division) hashEqualSizes(ctx context.Context, items []*source.Item) ([]
 	}
 	pictures := make([]uint64, len(items))
 	return pictures, d.each(ctx, len(items), func(ctx context.Context, p *packer, i int) error {
-		if sizes[items[i].Size] > 1 && p.load(ctx, items[i]) == nil {
-			pictures[i] = hashPicture(p.sample.Images)
+		if sizes[items[i].Size] > 1 && p.loadQuickly(ctx, items[i]) == nil {
+			pictures[i], _ = pictureOf(p.spec, &p.sample)
 		}
 		return nil
 	})

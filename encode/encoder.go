@@ -2,6 +2,7 @@ package encode
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -10,26 +11,40 @@ import (
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
 
-// format says how samples become records. It is shared by all encoders, and never changes.
+// The fields in which a source stores a sample's group, and a file that is no image.
+const (
+	groupField = "group"
+	dataField  = "data"
+)
+
+// format says how samples become records. All encoders share it, and it does not change.
 type format struct {
 	Options
-	names     schema.Schema
-	pipeline  *transform.Plan // Nil where files are stored as they are.
-	notImages bool
+	spec     sample.Spec // What samples are checked against.
+	mapping  *schema.Mapping
+	own      *schema.Mapping // The same under tfshard's own names.
+	pipeline *transform.Plan // Nil where files are stored as they are.
 }
 
-func newFormat(options Options, listing *source.Listing) (_ *format, err error) {
-	f := &format{Options: options, notImages: listing.NotImages}
-	if options.Charset != nil && listing.LabelKind != schema.Text {
+func newFormat(options Options, spec sample.Spec) (_ *format, err error) {
+	f := &format{Options: options, spec: spec.Clone()}
+	if text := textLabel(f.spec); options.Charset != nil && text == nil {
 		return nil, problem.Optionf("a charset is for text labels, and these are not: add {source.Options.LabelKind=text}")
-	} else if f.names, err = namesFor(options.Schema, listing); err != nil || len(options.Transform) == 0 {
+	} else if options.Charset != nil {
+		text.Encoder = options.Charset
+	}
+	if f.own, err = schema.Own.For(spec); err != nil {
+		return nil, err
+	}
+	if f.mapping, err = options.Schema.For(spec); err != nil || len(options.Transform) == 0 {
 		return f, err
-	} else if listing.NotImages {
+	} else if f.mapping.NeedImage() != nil {
 		return nil, problem.Optionf("{Options.Transform} is for images, and these samples have none")
 	}
 	f.Decoding.Boxes = true
@@ -42,64 +57,105 @@ func newFormat(options Options, listing *source.Listing) (_ *format, err error) 
 	return f, nil
 }
 
+// textLabel returns the spec's label if that is a text, and otherwise nil.
+func textLabel(spec sample.Spec) *sample.Field {
+	if schema.KindOfLabel(spec) != schema.Text {
+		return nil
+	}
+	return &spec[spec.Index(sample.Label)]
+}
+
+// describe returns a manifest with no splits.
+func (f *format) describe() *shard.Manifest {
+	manifest := &shard.Manifest{Description: f.mapping.Describe()}
+	manifest.Transform = f.Transform.String()
+	return manifest
+}
+
 // encoder turns samples into records on one goroutine.
 type encoder struct {
 	*format
-	ids     []int32
-	decoder codec.Decoder
+	checker sample.Checker
 	builder proto.Builder
 
-	pixels *transform.Worker
+	worker *transform.Worker
 	job    transform.Job
-	files  codec.Encoder
-	stored []byte // The transformed images.
+	codec  codec.Encoder
+	image  sample.Image  // The files that are stored in place of a sample's own image.
+	stored sample.Sample // The sample with that image.
 }
 
 func (f *format) newEncoder() *encoder {
-	return &encoder{format: f, decoder: codec.Decoder{MaxPixels: f.Decoding.MaxPixels}}
+	// A transform decodes the whole file, and so finds its damage.
+	return &encoder{format: f, checker: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: f.pipeline != nil}}
 }
 
-// prepare checks a sample, and leaves it as it is to be stored.
-func (e *encoder) prepare(s *source.Loaded) (err error) {
-	if e.Charset != nil {
-		if e.ids, err = e.Charset.Append(e.ids[:0], s.Text); err != nil {
-			return err
+// transform moves a checked sample's annotations in place, and returns a sample that has them with the finished image.
+func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
+	if e.worker == nil {
+		e.worker = e.pipeline.NewWorker()
+	}
+	e.job.Sample, e.job.Seed = s, mix.Pair(e.Seed, xxh3.Hash(s.Key))
+	if err := e.worker.Image(&e.job); err != nil {
+		return nil, err
+	}
+	original := sample.First[*sample.Image](s)
+	files := slices.Grow(e.image.Files[:0], len(e.job.Images))[:len(e.job.Images)]
+	for i := range files {
+		var header codec.Header // Raw pixels have none.
+		if i < len(original.Files) {
+			header, _ = codec.ReadHeader(original.Files[i])
+		}
+		if files[i] = files[i][:0]; e.job.Images[i].Width == 0 { // A blank slice stays blank.
+			continue
+		}
+		if files[i], err = e.codec.AppendLike(files[i], &e.job.Images[i], header, e.Quality); err != nil {
+			return nil, err
 		}
 	}
-	if e.pipeline != nil {
-		return e.transform(s)
-	}
-	for i := 0; i < len(s.Images) && !e.notImages; i++ {
-		if err := e.decoder.Check(s.Images[i]); err != nil {
-			return s.InImage(i, err)
-		}
-	}
-	return nil
+	e.image.Files, e.stored.Key, e.stored.Values = files, s.Key, append(e.stored.Values[:0], s.Values...)
+	e.stored.Values[slices.Index(s.Values, sample.Value(original))] = &e.image
+	return &e.stored, nil
 }
 
-// appendRecord appends the record of a prepared sample.
-func (e *encoder) appendRecord(dst []byte, s *source.Loaded) ([]byte, error) {
-	if err := e.names.Check(&s.Sample); err != nil {
+// appendRecord appends the Example of a sample.
+func (e *encoder) appendRecord(dst []byte, s *sample.Sample) ([]byte, error) {
+	e.builder.Reset()
+	if err := e.mapping.Write(&e.builder, s); err != nil {
 		return dst, err
 	}
-	longer := e.appendExample(dst, s)
+	longer := e.builder.Append(dst)
 	if size := int64(len(longer) - len(dst)); size > e.MaxRecordSize {
 		return dst, fmt.Errorf("its record has %s, and the limit is %s", human.Count(size, "byte"), human.Number(e.MaxRecordSize))
 	}
 	return longer, nil
 }
 
-func (e *encoder) appendExample(dst []byte, s *source.Loaded) []byte {
-	e.builder.Reset()
-	s.ClassName = s.Text // A source gives a class's name as the text.
-	s.Write(&e.builder, e.names)
-	return e.builder.Append(dst)
+// pictureOf identifies a checked sample's image, or else its data file, and counts the files' bytes.
+// The hash is 0 only if there is neither.
+func pictureOf(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {
+	var files [][]byte
+	if image := sample.First[*sample.Image](s); image != nil {
+		files = image.Files
+		for i := range image.Pixels {
+			m := &image.Pixels[i]
+			for y := range m.Height {
+				hash = max(mix.Pair(hash, xxh3.Hash(m.Uint8[y*m.Stride:][:m.Width*m.Channels])), 1)
+			}
+		}
+	} else if data, ok := spec.Get(s, dataField).(*sample.Bytes); ok {
+		files = data.Values
+	}
+	for _, file := range files {
+		hash, size = max(mix.Pair(hash, xxh3.Hash(file)), 1), size+int64(len(file))
+	}
+	return hash, size
 }
 
-// hashPicture identifies a sample's image files. It is never 0.
-func hashPicture(files [][]byte) (hash uint64) {
-	for _, file := range files {
-		hash = mix.Pair(hash, xxh3.Hash(file))
+// groupOf returns what a sample must share a split with, or "".
+func groupOf(spec sample.Spec, s *sample.Sample) string {
+	if group, ok := spec.Get(s, groupField).(*sample.Text); ok {
+		return string(group.Value)
 	}
-	return max(hash, 1)
+	return ""
 }

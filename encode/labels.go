@@ -13,25 +13,30 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
 )
 
-// numberLabels settles the classes and the charset, and describes the set. The base's keep their ids.
-func (p *plan) numberLabels() (_ *shard.Manifest, err error) {
-	to := p.target
-	if to.Schema == schema.ImageNet {
-		p.listing.KeepIDs([]string{background}, nil)
+// background names the class 0, which the ImageNet scripts leave unused.
+const background = "(background)"
+
+// numberLabels settles a listing's classes and charset, and returns its spec. The base's keep their ids.
+func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err error) {
+	if t.Schema == schema.ImageNet {
+		listing.KeepIDs(sample.Spec{{Name: sample.Label, Classes: []string{background}}})
 	}
-	if to.base.exists() {
-		p.listing.KeepIDs(to.base.manifest.Classes, to.base.manifest.FeatureClasses)
+	listing.KeepIDs(t.base.spec())
+	spec = listing.Spec()
+	if text := textLabel(spec); text != nil {
+		text.Charset, err = t.charsetFor(text.Charset)
 	}
-	manifest := &shard.Manifest{Description: schema.Description{
-		Features: p.features(), Classes: p.listing.Classes(), FeatureClasses: p.listing.FeatureClasses(),
-		Schema: string(to.Schema), Transform: to.Transform.String(),
-	}}
-	manifest.Charset, err = to.charsetFor(p.listing.Characters())
-	return manifest, err
+	return spec, err
+}
+
+func startsWith(names, first []string) bool {
+	return len(names) >= len(first) && slices.Equal(names[:len(first)], first)
 }
 
 // charsetFor returns the set's charset, given the sorted characters of the new labels.
@@ -42,7 +47,7 @@ func (t *target) charsetFor(used []string) ([]string, error) {
 	}
 	if t.Charset != nil {
 		given := t.Charset.Symbols()
-		if len(given) < len(old) || !slices.Equal(given[:len(old)], old) {
+		if !startsWith(given, old) {
 			return nil, problem.Optionf("{Options.Charset} would change the ids of the characters in %s: leave it out", t.folder)
 		}
 		return given, nil
@@ -53,7 +58,7 @@ func (t *target) charsetFor(used []string) ([]string, error) {
 	if err != nil {
 		return nil, problem.InFile(t.folder, err)
 	}
-	return slices.Concat(old, slices.DeleteFunc(used, func(character string) bool {
+	return slices.Concat(old, slices.DeleteFunc(slices.Clone(used), func(character string) bool {
 		_, err := known.Append(nil, []byte(character))
 		return err == nil
 	})), nil
@@ -115,21 +120,21 @@ func quoted(names []string) (list []string) {
 
 // checkIDs refuses to replace a set by one that gives a class or a character another id,
 // since a model that was trained on the old set would misread the new one.
-func (t *target) checkIDs(next *shard.Manifest) error {
+func (t *target) checkIDs(next *shard.Manifest) (warnings problem.List, _ error) {
 	if t.previous == nil {
-		return nil
+		return nil, nil
 	}
 	was, now := numberings(t.previous), numberings(next)
 	for _, what := range slices.Sorted(maps.Keys(was)) {
 		moved, gone := changedIDs(was[what], now[what])
 		if len(moved) > 0 && !t.AllowNewIDs {
-			return problem.InFilef(t.folder, "the ids of its %s would change, which breaks models trained on it: %s: "+
+			return nil, problem.InFilef(t.folder, "the ids of its %s would change, which breaks models trained on it: %s: "+
 				"give the old order, or pass {Options.AllowNewIDs}", what, human.List(moved))
 		} else if changes := slices.Concat(moved, gone); len(changes) > 0 {
-			t.report.Warnings = append(t.report.Warnings, problem.InFilef(t.folder, "the ids of its %s change: %s", what, human.List(changes)))
+			warnings = append(warnings, problem.InFilef(t.folder, "the ids of its %s change: %s", what, human.List(changes)))
 		}
 	}
-	return nil
+	return warnings, nil
 }
 
 // changedIDs describes the names that have another id now, and those that have none.

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/splits"
@@ -47,6 +48,7 @@ type Options struct {
 
 	// Shares divides the source's train split, which is all of it if it has no
 	// splits, at random but evenly by class. Identical images stay together, and so do groups.
+	// A Writer draws each sample's split as it comes, so its shares hold only roughly.
 	Shares Shares
 	// Name puts all samples in one split, and adds it to the set in the folder, if there is one.
 	Name string
@@ -77,7 +79,7 @@ type Options struct {
 	Cluster cluster.Cluster
 	// Workers defaults to the number of cores.
 	Workers int
-	// Progress, if set, is told how many samples are done.
+	// Progress, if set, is told how many samples are done. A Writer gives -1 as the total.
 	Progress func(done, total int64)
 }
 
@@ -110,6 +112,6 @@ func (o *Options) complete() error {
 		return err
 	}
 	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, DefaultShardSize), cmp.Or(o.Quality, defaultQuality)
-	o.MaxRecordSize, o.Workers = cmp.Or(o.MaxRecordSize, record.DefaultMaxSize), pool.Workers(o.Workers)
+	o.MaxRecordSize, o.Workers = cmp.Or(o.MaxRecordSize, frame.DefaultMaxSize), pool.Workers(o.Workers)
 	return nil
 }

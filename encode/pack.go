@@ -39,7 +39,8 @@ type Report struct {
 
 	// Reused counts the shards that a killed run had finished.
 	Reused int
-	// Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.
+	// Layout, Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.
+	Layout            string
 	Ignored, Unlisted int
 	UnusedColumns     []string
 	// Samples are the first few, in the order of the shards, and ClassCounts
@@ -73,7 +74,9 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 // write stages the planned shards one split after another, and publishes them.
 func (p *plan) write(ctx context.Context) error {
 	to, s := p.target, p.newStager()
-	if err := cmp.Or(to.checkIDs(p.manifest), to.claim(ctx, p.shardNames())); err != nil {
+	warnings, err := to.checkIDs(p.manifest)
+	to.report.Warnings = append(to.report.Warnings, warnings...)
+	if err := cmp.Or(err, to.claim(ctx, p.shardNames())); err != nil {
 		return err
 	}
 	if to.draft != nil {

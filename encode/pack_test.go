@@ -1,6 +1,7 @@
 package encode_test
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -11,11 +12,13 @@ import (
 
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -36,19 +39,22 @@ func pack(t *testing.T, files fixture.Files, options encode.Options) (string, *e
 	return out, report, err
 }
 
-func samplesIn(t *testing.T, folder string) []schema.Sample {
-	set, err := shard.Open(t.Context(), folder, shard.Options{})
+func samplesIn(t *testing.T, folder, split string) (samples []*sample.Sample) {
+	set, err := shard.Open(t.Context(), folder, shard.Options{Split: split})
 	require.NoError(t, err)
-	samples := make([]schema.Sample, set.Manifest.Splits[0].Records())
-	for n := range samples {
-		payload, err := set.Record(t.Context(), int64(n))
-		require.NoError(t, err)
-		var view proto.View
-		require.NoError(t, view.Parse(payload))
-		require.NoError(t, schema.Default().Read(&view, &samples[n]))
+	mapping, err := schema.Convention(set.Manifest.Schema).For(set.Manifest.Spec())
+	require.NoError(t, err)
+	for _, span := range fetch.Whole(set.Shards...) {
+		require.NoError(t, span.Walk(t.Context(), func(r fetch.Record) error {
+			var view proto.View
+			samples = append(samples, new(sample.Sample))
+			return cmp.Or(view.Parse(slices.Clone(r.Payload)), mapping.Read(&view, samples[len(samples)-1]))
+		}))
 	}
 	return samples
 }
+
+func fileOf(s *sample.Sample) []byte { return sample.First[*sample.Image](s).Files[0] }
 
 func TestEveryFileIsStoredAsItIsInShuffledOrder(t *testing.T) {
 	files := classFolders(100)
@@ -56,9 +62,10 @@ func TestEveryFileIsStoredAsItIsInShuffledOrder(t *testing.T) {
 	require.NoError(t, err)
 	assert.EqualValues(t, 100, report.Records)
 	stored, classes := fixture.Files{}, []int64{}
-	for _, sample := range samplesIn(t, out) {
-		stored[string(sample.Key)], classes = sample.Images[0], append(classes, sample.Class)
-		require.Equal(t, filepath.Dir(string(sample.Key)), report.Manifest.Classes[sample.Class])
+	for _, s := range samplesIn(t, out, "train") {
+		class := sample.First[*sample.Class](s).ID
+		stored[string(s.Key)], classes = fileOf(s), append(classes, class)
+		require.Equal(t, filepath.Dir(string(s.Key)), report.Manifest.Classes[class])
 	}
 	assert.Equal(t, files, stored)
 	assert.Greater(t, len(slices.Compact(classes)), 30, "classes should alternate about 50 times")
@@ -108,7 +115,7 @@ func TestEveryBadFileIsListed(t *testing.T) {
 	out, report, err = pack(t, files, encode.Options{Shards: 3, SkipBad: true})
 	require.NoError(t, err)
 	assert.Len(t, report.Problems, 3)
-	assert.Len(t, samplesIn(t, out), 21)
+	assert.Len(t, samplesIn(t, out, "train"), 21)
 }
 
 func TestLabelsKeepToAGivenCharset(t *testing.T) {
@@ -127,7 +134,7 @@ func TestTransformedImagesKeepTheirFamilyAndAreUpright(t *testing.T) {
 	check := func(t *testing.T, files fixture.Files, want codec.Format) {
 		out, _, err := pack(t, files, encode.Options{Transform: steps, Quality: 80})
 		require.NoError(t, err)
-		header, err := codec.ReadHeader(samplesIn(t, out)[0].Images[0])
+		header, err := codec.ReadHeader(fileOf(samplesIn(t, out, "train")[0]))
 		require.NoError(t, err)
 		assert.Equal(t, []any{want, 24, 16, 1}, []any{header.Format, header.Width, header.Height, header.Orientation})
 	}

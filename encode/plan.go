@@ -12,7 +12,6 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/setfile"
-	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -43,17 +42,18 @@ type plannedShard struct {
 func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, error) {
 	listing.MaxSize = to.MaxRecordSize
 	to.report.Ignored, to.report.Unlisted, to.report.UnusedColumns = listing.Ignored, listing.Unlisted, listing.UnusedColumns
-	to.report.Problems = slices.Clone(listing.Problems)
-	f, err := newFormat(to.Options, listing)
+	to.report.Layout, to.report.Problems = listing.Layout, slices.Clone(listing.Problems)
+	spec, err := to.numberLabels(listing)
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{crew: newCrew(listing, f), target: to}
+	f, err := newFormat(to.Options, spec)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{crew: newCrew(listing, f), target: to, manifest: f.describe()}
 	given, err := p.nameSplits()
 	if err != nil {
-		return nil, err
-	}
-	if p.manifest, err = p.numberLabels(); err != nil {
 		return nil, err
 	}
 	if err := to.readBase(ctx, f, p.manifest); err != nil {
@@ -86,11 +86,6 @@ func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, e
 func (p *plan) nameSplits() ([]string, error) {
 	given, name := p.listing.Splits(), p.target.Name
 	if name == "" {
-		for _, split := range given {
-			if err := splits.Check(split); err != nil {
-				return nil, err
-			}
-		}
 		return given, nil
 	} else if len(given) > 1 {
 		return nil, problem.Optionf("{Options.Name} makes one split, and the source has several (%s): name one of their folders as the source", human.List(given))
@@ -217,7 +212,7 @@ func (p *plan) summarise() {
 	const shown = 5
 	report := p.target.report
 	report.ClassCounts = map[string]int{}
-	for i := 0; i < len(p.listing.Items) && p.listing.LabelKind == schema.Class; i++ {
+	for i := 0; i < len(p.listing.Items) && schema.KindOfLabel(p.format.spec) == schema.Class; i++ {
 		report.ClassCounts[p.listing.Items[i].Label]++
 	}
 	for _, split := range p.splits {

@@ -62,7 +62,7 @@ func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok 
 			s.encodeChunk(ctx, p, &one)
 			result.Problems, ok = append(result.Problems, one.problems...), len(one.problems) > 0
 		} else {
-			ok = p.load(ctx, item) == nil && p.hashLoaded() == inputs[n]
+			ok = p.loadQuickly(ctx, item) == nil && p.hashInput() == inputs[n]
 		}
 		if !ok || ctx.Err() != nil {
 			return staged{}, false

@@ -34,6 +34,21 @@ func (s *Shares) Set(list string) error {
 
 func (s Shares) names() []string { return slices.Sorted(maps.Keys(s)) }
 
+// pick turns a random number into a split, each with the chance of its share. With no shares, that is train.
+func (s Shares) pick(random uint64) string {
+	split, sum := splits.Default, 0.0
+	for _, name := range s.names() {
+		sum += s[name]
+	}
+	left := float64(random) / (1 << 64) * sum
+	for _, split = range s.names() {
+		if left -= s[split]; left < 0 {
+			break
+		}
+	}
+	return split
+}
+
 func (s Shares) check() error {
 	const slack = 0.011 // Three times 0.33 will do.
 	sum := 0.0

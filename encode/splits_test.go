@@ -1,7 +1,6 @@
 package encode_test
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
-	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -55,15 +54,9 @@ func (s growingSet) places() map[string]placed {
 	require.NoError(s, err)
 	places := map[string]placed{}
 	for _, split := range catalog.Shards[0].Manifest.Splits {
-		set, err := shard.Open(s.Context(), s.folder, shard.Options{Split: split.Name})
-		require.NoError(s, err)
-		for n := range split.Records() {
-			var view proto.View
-			var sample schema.Sample
-			payload, err := set.Record(s.Context(), n)
-			require.NoError(s, cmp.Or(err, view.Parse(payload), schema.Default().Read(&view, &sample)))
-			require.NotContains(s, places, string(sample.Key))
-			places[string(sample.Key)] = placed{split.Name, sample.Class}
+		for _, stored := range samplesIn(s.T, s.folder, split.Name) {
+			require.NotContains(s, places, string(stored.Key))
+			places[string(stored.Key)] = placed{split.Name, sample.First[*sample.Class](stored).ID}
 		}
 	}
 	return places
@@ -263,7 +256,7 @@ func TestAKnownKeyWithOtherContentIsAClash(t *testing.T) {
 		return fixture.Files{"0.png": fixture.PNG(4, 4, picture), "1.png": fixture.PNG(4, 4, 9), "rows.csv": []byte("path,label,age\n1.png,b,1\n0.png," + row)}
 	}
 	for _, steps := range []string{"", "random-crop=3"} {
-		set := newSet(t, source.Options{Table: "rows.csv", LabelKind: schema.Class, Columns: []source.Column{{Name: "age", Type: source.Int}}})
+		set := newSet(t, source.Options{Table: "rows.csv", LabelKind: schema.Class, Columns: []source.Column{{Name: "age", Type: "int"}}})
 		options := encode.Options{Append: true, Transform: pipeline(t, steps)}
 		set.pack(version(0, "a,7"), options)
 		before := fixture.Read(t, set.folder)

@@ -8,11 +8,13 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
@@ -88,7 +90,7 @@ func writeShard(ctx context.Context, stage *publishing.Stage, name string, compr
 	}
 	entry := shard.Entry{Name: name}
 	err := fill(func(payload []byte) error {
-		entry.Records, entry.Bytes = entry.Records+1, entry.Bytes+int64(len(payload))+record.Overhead
+		entry.Records, entry.Bytes = entry.Records+1, entry.Bytes+int64(len(payload))+frame.Overhead
 		return nil
 	})
 	return entry, err
@@ -160,25 +162,30 @@ func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
 func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c *chunk) (picture, input uint64, err error) {
 	if err := p.load(ctx, item); err != nil {
 		return 0, 0, err
-	}
-	if s.Compares && !s.AsStored {
-		picture = hashPicture(p.sample.Images)
-	}
-	if s.resumable && p.pipeline != nil {
-		input = p.hashLoaded()
-	}
-	if err := p.prepare(&p.sample); err != nil {
+	} else if err := p.checker.Check(p.spec, &p.sample); err != nil {
 		return 0, 0, err
 	}
-	longer, err := p.appendRecord(c.records, &p.sample)
+	recordIsInput := p.pipeline == nil && p.Schema == schema.Own
+	if s.resumable && !recordIsInput {
+		input = p.hashInput()
+	}
+	stored := &p.sample
+	if p.pipeline != nil {
+		if stored, err = p.transform(stored); err != nil {
+			return 0, 0, err
+		}
+	}
+	longer, err := p.appendRecord(c.records, stored)
 	if err != nil {
 		return 0, 0, err
 	}
-	if s.Compares && s.AsStored {
-		picture = hashPicture(p.sample.Images)
-	}
-	if s.resumable && p.pipeline == nil {
+	if s.resumable && recordIsInput {
 		input = xxh3.Hash(longer[len(c.records):])
+	}
+	if s.Compares && s.AsStored {
+		picture, _ = pictureOf(p.spec, stored)
+	} else if s.Compares {
+		picture, _ = pictureOf(p.spec, &p.sample)
 	}
 	if _, isCopy := slices.BinarySearch(s.Elsewhere, picture); !isCopy {
 		c.records, c.ends = longer, append(c.ends, len(longer))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-// target is the folder that Pack or a Writer publishes into. Its methods are called in the order of this file.
+// target is the folder that Pack or a Writer publishes into.
 type target struct {
 	Options
 	folder   string
@@ -121,6 +122,9 @@ func (t *target) publish(ctx context.Context, manifest *shard.Manifest, origin s
 	for _, split := range t.added {
 		records += split.Records()
 	}
+	if t.base.exists() { // A set of the first release stays one, since its records were not checked against a spec.
+		manifest.Fields = t.base.manifest.Fields
+	}
 	if manifest.Splits = t.base.with(t.added); t.DryRun {
 		report.Manifest, report.Records = manifest, records
 	}
@@ -144,6 +148,13 @@ func (t *target) publish(ctx context.Context, manifest *shard.Manifest, origin s
 	}
 	report.Manifest, report.Records = manifest, records
 	return nil
+}
+
+// faultIn places a cause at a sample that comes from no file.
+func (t *target) faultIn(key []byte, cause error) *problem.Error {
+	fault := problem.InFile(t.folder, fmt.Errorf("sample %q: %w", key, cause))
+	fault.Key = string(key)
+	return fault
 }
 
 // close clears the stage and unlocks the folder.

@@ -15,6 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
@@ -74,7 +75,7 @@ func Write(s beam.Scope, folder string, options WriteOptions, records beam.PColl
 	return beam.ParDo(s, &commitFn{set}, beam.Impulse(s), beam.SideInput{Input: staged}, beam.SideInput{Input: count})
 }
 
-func sizeOf(payload []byte) int64 { return int64(len(payload)) + record.Overhead }
+func sizeOf(payload []byte) int64 { return int64(len(payload)) + frame.Overhead }
 
 func add(a, b int64) int64 { return a + b }
 

@@ -1,0 +1,4 @@
+package encode
+
+// QueueMemory lets a test make a Writer spill.
+var QueueMemory = &queueMemory

@@ -1,0 +1,126 @@
+package encode
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/order"
+	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
+)
+
+// queueMemory bounds the bytes that one split holds in memory. The rest waits on the stage.
+var queueMemory int64 = 32 << 20
+
+// queue holds a Writer's entries for one split. It sorts them by a hash of their keys,
+// which shuffles them whatever their order of arrival, and brings repeated keys together.
+type queue struct {
+	target                  *target
+	split                   string
+	sorter                  spill.Sorter
+	records, bytes, largest int64
+}
+
+func newQueue(to *target, split string) *queue {
+	return &queue{target: to, split: split, sorter: spill.Sorter{Store: store.OrDefault(to.Store), Prefix: to.draft.Scratch(split), Limit: queueMemory}}
+}
+
+func (q *queue) add(ctx context.Context, position uint64, entry []byte) error {
+	size := int64(len(entry)-pictureSize) + frame.Overhead
+	q.records, q.bytes, q.largest = q.records+1, q.bytes+size, max(q.largest, size)
+	return q.sorter.Add(ctx, position, entry)
+}
+
+// series cuts the queue into shards of like size.
+func (q *queue) series() spill.Series {
+	to := q.target
+	series := spill.Series{Draft: to.draft, Name: to.base.nextSeries(q.split), Compression: to.Compression}
+	if shards := min(int64(to.Shards), q.records); shards > 0 {
+		series.Records = func(i int) int64 {
+			start, end := order.Divide(q.records, shards, int64(i))
+			return end - start
+		}
+	} else {
+		series.Size = min(to.ShardSize, q.bytes/((q.bytes-1)/to.ShardSize+1)+q.largest)
+	}
+	return series
+}
+
+// drain turns a queue into staged shards, once the classes have their final ids.
+type drain struct {
+	*queue
+	encoder    *encoder
+	vocabulary *vocabulary
+	last       bool // No split comes after this one.
+
+	view     proto.View
+	sample   sample.Sample
+	record   []byte
+	position uint64
+	keys     []string // Those met at the position.
+	copies   problem.List
+}
+
+func (d *drain) stage(ctx context.Context) error {
+	d.encoder.checker.SkipPixels = true // Add has decoded them.
+	d.target.guard.settle()
+	entries, err := d.series().Write(ctx, func() ([]byte, error) {
+		for {
+			position, entry, err := d.sorter.Next(ctx)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return nil, err
+			} else if d.admit(position, entry) {
+				return d.record, nil
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return d.target.addSplit(shard.Split{Name: d.split, Shards: entries}, d.copies)
+}
+
+// admit makes the record of an entry, or reports why the sample is left out.
+func (d *drain) admit(position uint64, entry []byte) bool {
+	to := d.target
+	if err := d.rewrite(position, entry[pictureSize:]); err != nil {
+		to.report.Problems = append(to.report.Problems, to.faultIn(d.sample.Key, err))
+		return false
+	}
+	picture := binary.LittleEndian.Uint64(entry)
+	if to.base.exists() { // Of its pictures, only the stored form is known.
+		picture, _ = pictureOf(d.encoder.spec, &d.sample)
+	}
+	if err := to.guard.checkPicture(picture, d.split); err != nil {
+		d.copies = append(d.copies, to.faultIn(d.sample.Key, err))
+		return false
+	} else if !d.last {
+		to.guard.addPicture(picture, d.split, "")
+	}
+	return true
+}
+
+// rewrite gives an Example its final class ids, and checks it against the final spec.
+func (d *drain) rewrite(position uint64, example []byte) (err error) {
+	if err := cmp.Or(d.view.Parse(example), d.encoder.mapping.Read(&d.view, &d.sample)); err != nil {
+		return err
+	}
+	if position != d.position {
+		d.position, d.keys = position, d.keys[:0]
+	} else if slices.Contains(d.keys, string(d.sample.Key)) {
+		return errRepeatedKey
+	}
+	d.keys = append(d.keys, string(d.sample.Key))
+	d.vocabulary.renumber(&d.sample)
+	if err = d.encoder.checker.Check(d.encoder.spec, &d.sample); err == nil {
+		d.record, err = d.encoder.appendRecord(d.record[:0], &d.sample)
+	}
+	return err
+}
