@@ -18,6 +18,7 @@ type Checker struct {
 	SkipPixels bool
 
 	image    *Image // Of the sample that is being checked.
+	column   Field  // The column of objects that is being checked.
 	decoder  codec.Decoder
 	charsets map[*string]*label.Charset // By the address of a field's first character.
 }

@@ -97,9 +97,10 @@ func (v *Objects) Check(f *Field, c *Checker) error {
 		if n, width := v.Columns[i].(rowList).List().Len(), max(column.Count, 1); n != width*len(v.Boxes) {
 			return fmt.Errorf("column %q has %d values, and needs %d for each of the %d boxes", column.Name, n, width, len(v.Boxes))
 		}
-		column.Count = 0
-		if err := v.Columns[i].Check(&column, c); err != nil {
-			return inField(&column, err)
+		c.column = column
+		c.column.Count = 0 // It counts the values of one object, not of the list.
+		if err := v.Columns[i].Check(&c.column, c); err != nil {
+			return inField(&c.column, err)
 		}
 	}
 	return nil

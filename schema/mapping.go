@@ -72,7 +72,7 @@ func (c Convention) bind(spec sample.Spec, names names, frame frame) *Mapping {
 		case f.Name == imageField:
 			b.stored.Name = names.image
 		case f.Name == sample.Label && f.Kind == "class" && names.className != "":
-			b.stored.Name, b.load = names.label, names.loadNamedClass
+			b.stored.Name, b.features, b.load = names.label, []string{names.label, names.className}, names.loadNamedClass
 		case f.Name == sample.Label:
 			b.stored.Name = names.label
 		case f.Name == boxesField && f.Kind == "objects" && names.corners != nil:

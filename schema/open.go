@@ -145,7 +145,7 @@ func (m *Mapping) setLabel(feature string, d *Description, first *proto.View) er
 	f.Optional = f.Kind == "class" && (d.TFDS || len(f.Classes) == 0) // TFDS marks a sample with no label by -1.
 	b := m.set(1, f, feature)
 	if b.stored.Optional = false; f.Kind == "class" && feature == names.label && names.className != "" {
-		b.load = names.loadNamedClass
+		b.features, b.load = []string{feature, names.className}, names.loadNamedClass
 	}
 	return nil
 }
