@@ -82,7 +82,8 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 	if t.Manifest >= 0 {
 		v.shards[0].Manifest = &j.Manifests[t.Manifest]
 	}
-	v.setSchema(v.shards[0], v.shards[0].split.Model)
+	own := j.Splits[t.Split]
+	own.reading, _ = v.newReading(v.shards[0].Manifest, own.First) // The caller has reported any error.
 	var all []*findings
 	room := v.MaxProblems
 	err := v.read(ctx, j.Wanted, func(_ int, found *findings) {

@@ -10,7 +10,6 @@ import (
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -20,10 +19,10 @@ type split struct {
 	Name string
 	// The seeds keep the hashes of other splits and of other sets apart.
 	Seed, SetSeed uint64
-	Model         []byte // The record that the schema is found from, or nil.
+	First         []byte // The record that the reading is chosen by.
 	Norm          norm
 
-	schema   schema.Schema
+	reading  reading
 	features featureCounts
 }
 
@@ -38,8 +37,8 @@ func (v *verifier) formSplits(ctx context.Context) {
 			v.splits = append(v.splits, byName[name])
 		}
 		// After an empty or unreadable shard, the next is tried.
-		if a.split = byName[name]; v.readsContent() && a.split.Model == nil {
-			v.report.Problems = append(v.report.Problems, problem.Of(v.detect(ctx, a))...)
+		if a.split = byName[name]; v.readsContent() && a.split.First == nil {
+			v.report.Problems = append(v.report.Problems, problem.Of(v.chooseReading(ctx, a))...)
 		}
 	}
 }

@@ -1,7 +1,11 @@
 package check_test
 
 import (
+	"cmp"
 	"encoding/binary"
+	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -11,25 +15,28 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )
 
 var deep = check.Options{Deep: true}
 
-func sample(seed int, key string, label any) []byte {
+func labelled(seed int, key string, label any) []byte {
 	return example("image", fixture.PNG(4, 4, seed), "key", key, "label", label)
 }
 
 func TestDeepChecksExamplesImagesAndClasses(t *testing.T) {
 	photo := fixture.JPEG(64, 64, 0)
 	files := publish(t, shard.Manifest{Description: schema.Description{Classes: []string{"a"}}}, record.Gzip, [][]byte{
-		sample(0, "sound", 0), []byte("text"), []byte("\x1a\x05other"), example("image", photo[:len(photo)-99], "key", "cut", "label", 0), sample(1, "past", 1),
+		labelled(0, "sound", 0), []byte("text"), []byte("\x1a\x05other"), example("image", photo[:len(photo)-99], "key", "cut", "label", 0), labelled(1, "past", 1),
 	})
 	assert.Empty(t, faults(t, files, check.Options{}))
 	assert.Regexp(t, `^.*record 1 .*not a valid Example.*
@@ -40,7 +47,7 @@ $`, faults(t, files, deep))
 }
 
 func TestDeepChecksTextAgainstACharset(t *testing.T) {
-	samples := [][]byte{sample(0, "a", "ab"), sample(1, "b", "abc")}
+	samples := [][]byte{labelled(0, "a", "ab"), labelled(1, "b", "abc")}
 	assert.Regexp(t, `^.*record 1 .*c.*\n$`, faults(t, publish(t, shard.Manifest{Description: schema.Description{Charset: []string{"a", "b"}}}, record.None, samples), deep))
 
 	bare := fixture.Files{"a.tfrecord": plain(samples...)}
@@ -61,7 +68,7 @@ $`, faults(t, files, deep))
 	assert.NotContains(t, faults(t, files, check.Options{Deep: true, Optional: []string{"n", "note"}}), "missing")
 
 	declared := publish(t, shard.Manifest{Description: schema.Description{Features: map[string]string{"n": "float"}}}, record.None, rows(0, 1))
-	assert.Contains(t, faults(t, declared, deep), `feature "n" is int64, and float in the manifest`)
+	assert.Contains(t, faults(t, declared, deep), `feature "n" is int64, and should be float`)
 }
 
 func TestDeepTakesASparseTableForWhatItIs(t *testing.T) {
@@ -85,9 +92,9 @@ func TestDeepChecksFeatureLists(t *testing.T) {
 
 func TestDeepFindsRepeatedKeysAndImages(t *testing.T) {
 	files := fixture.Files{
-		"train-0-of-2": plain(sample(0, "a", 0), sample(1, "b", 0), sample(0, "a twin", 0)),
-		"train-1-of-2": plain(sample(2, "a", 0), sample(1, "c", 1)),
-		"val-0-of-1":   plain(sample(3, "a", 0), sample(2, "d", 0)),
+		"train-0-of-2": plain(labelled(0, "a", 0), labelled(1, "b", 0), labelled(0, "a twin", 0)),
+		"train-1-of-2": plain(labelled(2, "a", 0), labelled(1, "c", 1)),
+		"val-0-of-1":   plain(labelled(3, "a", 0), labelled(2, "d", 0)),
 	}
 	assert.Regexp(t, `^train-1-of-2: record 0 .*: its key is repeated: it is also that of record 0 of train-0-of-2 \(a\)
 train-1-of-2: record 1 .*\(c\): its image is under two labels: here with class 1, and with class 0 as record 1 of train-0-of-2 \(b\)
@@ -102,7 +109,7 @@ func TestDeepAcceptsTFDSsMarkForNoLabel(t *testing.T) {
 	files := fixture.Files{
 		"dataset_info.json":              []byte(`{"name": "x", "splits": [{"name": "test", "shardLengths": ["3"]}]}`),
 		"label.labels.txt":               []byte("cat\n"),
-		"x-test.tfrecord-00000-of-00001": plain(sample(0, "a", -1), sample(1, "b", 0), sample(2, "c", 1)),
+		"x-test.tfrecord-00000-of-00001": plain(labelled(0, "a", -1), labelled(1, "b", 0), labelled(2, "c", 1)),
 	}
 	assert.Regexp(t, "^.*record 2 .*its class is 1.*\n$", faults(t, files, deep))
 }
@@ -133,4 +140,89 @@ func TestRealFilesPassForWhatTheyAre(t *testing.T) {
 		_, err := check.Verify(t.Context(), []string{testenv.Corpus(t, "tfrecord", name)}, options)
 		assert.NoError(t, err)
 	}
+}
+
+// described publishes each split's records under a manifest of the spec, which nothing has checked them against.
+func described(t *testing.T, spec sample.Spec, splits map[string][]*sample.Sample) fixture.Files {
+	mapping, err := schema.Own.For(spec)
+	require.NoError(t, err)
+	disk, manifest := new(storetest.Memory), shard.Manifest{Description: mapping.Describe()}
+	draft, err := publishing.Begin(t.Context(), "data", publishing.Options{Store: disk})
+	require.NoError(t, err)
+	for _, name := range slices.Sorted(maps.Keys(splits)) {
+		entry, err := draft.Write(t.Context(), name+".tfrecord", record.None, func(add func([]byte) error) (err error) {
+			for _, s := range splits[name] {
+				var example proto.Builder
+				err = cmp.Or(err, mapping.Write(&example, s), add(example.Append(nil)))
+			}
+			return err
+		})
+		require.NoError(t, err)
+		manifest.Splits = append(manifest.Splits, shard.Split{Name: name, Shards: []shard.Entry{entry}})
+	}
+	require.NoError(t, draft.Commit(t.Context(), &manifest))
+	draft.Close()
+	return disk.Files("data")
+}
+
+func picture(seed int) *sample.Image { return &sample.Image{Files: [][]byte{fixture.PNG(4, 4, seed)}} }
+
+func TestDeepRefusesTheBoxesAndTextThatReadingWould(t *testing.T) {
+	spec := sample.Spec{{Name: "image", Kind: "image"}, {Name: "note", Kind: "text"}, {Name: "boxes", Kind: "objects", Columns: sample.Spec{{Name: "area", Kind: "floats"}}}}
+	sound := sample.Box{X: 0.1, Y: 0.1, Width: 0.5, Height: 0.5}
+	with := func(key, note string, box sample.Box, areas ...float32) *sample.Sample {
+		objects := &sample.Objects{Boxes: []sample.Box{box}, Columns: []sample.Value{&sample.Floats{Values: areas}}}
+		return sample.New(key, picture(len(key)), &sample.Text{Value: []byte(note)}, objects)
+	}
+	report := sameOnCluster(t, described(t, spec, map[string][]*sample.Sample{"train": {
+		with("sound", "", sound, 1),
+		with("pixels", "", sample.Box{X: 10, Y: 10, Width: 50, Height: 50}, 1),
+		with("nan", "", sample.Box{X: float32(math.NaN()), Width: 0.5, Height: 0.5}, 1),
+		with("swapped", "", sample.Box{X: 0.6, Y: 0.1, Width: -0.5, Height: 0.5}, 1),
+		with("text", "\xff", sound, 1),
+		with("two areas", "", sound, 1, 2),
+	}}), deep)
+	var keys []string
+	for _, fault := range report.Problems {
+		keys = append(keys, fault.Key)
+	}
+	assert.Equal(t, []string{"pixels", "nan", "swapped", "text", "two areas"}, keys)
+}
+
+func TestDeepRefusesAnotherWritersBadBoxes(t *testing.T) {
+	boxed := func(seed int, left, right float64) []byte {
+		const box = "image/object/bbox/"
+		return example("image/encoded", fixture.PNG(4, 4, seed), box+"xmin", left, box+"ymin", 0.1, box+"xmax", right, box+"ymax", 0.5)
+	}
+	files := fixture.Files{"a.record": plain(boxed(0, 0.1, 0.5), boxed(1, 0.5, 0.1), boxed(2, 1, 3), boxed(3, 0.1, math.NaN()))}
+	assert.Regexp(t, "^.*record 1 .*box.*\n.*record 2 .*box.*\n.*record 3 .*box.*\n$", faults(t, files, deep))
+}
+
+func TestDeepFindsAGroupInTwoSplits(t *testing.T) {
+	spec, seed := sample.Spec{{Name: "image", Kind: "image"}, {Name: "group", Kind: "text"}}, 0
+	of := func(groups ...string) (samples []*sample.Sample) {
+		for _, group := range groups {
+			seed++
+			samples = append(samples, sample.New(fmt.Sprint(seed), picture(seed), &sample.Text{Value: []byte(group)}))
+		}
+		return samples
+	}
+	assert.Regexp(t, `^train.tfrecord: record 1 .*: its group "p2" is in two splits: here in train, and in test with record 0 of test.tfrecord \(1\)\n$`,
+		faults(t, described(t, spec, map[string][]*sample.Sample{"test": of("p2", "p3", ""), "train": of("p1", "p2", "p2", "p1", "")}), deep))
+
+	// Another writer's feature of that name may mean anything.
+	other := fixture.Files{"train.tfrecord": plain(example("group", "a")), "test.tfrecord": plain(example("group", "a"))}
+	assert.Empty(t, faults(t, other, deep))
+}
+
+func TestDeepChecksEveryImageWhereNoneIsTheMainOne(t *testing.T) {
+	photo := fixture.JPEG(64, 64, 0)
+	files := fixture.Files{"a.tfrecord": plain(example("left", photo, "right", photo), example("left", photo, "right", photo[:len(photo)-99]))}
+	assert.Regexp(t, `^.*record 1 .*"right".*JPEG.*\n$`, faults(t, files, deep))
+}
+
+func TestDeepLetsAnOptionalLabelBeMissing(t *testing.T) {
+	files := fixture.Files{"a.tfrecord": plain(labelled(0, "a", 0), example("image", fixture.PNG(4, 4, 1), "key", "b"), example("image", "junk", "key", "c"))}
+	assert.Regexp(t, `^.*record 1 .*"label".*\n.*record 2 .*\n$`, faults(t, files, deep))
+	assert.Regexp(t, `^.*record 2 .*\n$`, faults(t, files, check.Options{Deep: true, Optional: []string{"label"}}))
 }

@@ -1,20 +1,24 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/sample"
 )
+
+// groupField names what belongs together, such as one patient's images.
+const groupField = "group"
 
 // examiner is one core's memory for looking at records.
 type examiner struct {
@@ -22,26 +26,23 @@ type examiner struct {
 	required []requirement
 	wanted   *clashes // Set in the second pass.
 
-	shard  *account
-	found  *findings
-	place  record.Position
-	view   proto.View
-	sample schema.Sample
-
-	decoder codec.Decoder
-
-	manifest *shard.Manifest
-	charset  *label.Charset
-	ids      []int32
+	shard   *account
+	found   *findings
+	place   record.Position
+	view    proto.View
+	spec    sample.Spec // That of sample, which is empty if it could not be read.
+	sample  sample.Sample
+	image   sample.Image
+	checker sample.Checker
 }
 
 func (e *examiner) run(in *account, records []fetch.Record, into *findings) {
-	e.shard, e.found = in, into
+	e.shard, e.found, e.checker.MaxPixels = in, into, e.options.MaxPixels
 	if e.options.Deep && e.wanted == nil {
-		into.Sightings, into.Features.HasImages = make([]sighting, 0, len(records)), in.split.schema.Image != ""
+		into.Sightings = make([]sighting, 0, len(records))
 	}
 	for _, r := range records {
-		switch err := e.parse(r.Place, r.Payload); {
+		switch err := e.parse(r); {
 		case e.wanted == nil && err != nil:
 			e.report(err)
 		case e.wanted == nil:
@@ -54,86 +55,82 @@ func (e *examiner) run(in *account, records []fetch.Record, into *findings) {
 
 // examine is the first pass. It finds a record's own faults, and takes notes to compare records by.
 func (e *examiner) examine() {
-	sampleErr := e.readSample()
+	readErr := e.readSample()
 	for _, needed := range e.required {
 		e.report(needed.check(&e.view))
 	}
 	if !e.options.Deep {
 		return
 	}
+	if e.report(readErr); e.spec != nil {
+		e.report(e.checker.Check(e.spec, &e.sample))
+	}
+	for i := range e.shard.split.reading.images {
+		// A missing one is left to the norm.
+		if images := e.shard.split.reading.images[i : i+1]; e.image.Load(&images[0], &e.view) == nil {
+			e.report(e.checker.Check(images, &sample.Sample{Values: []sample.Value{&e.image}}))
+		}
+	}
 	e.found.Features.add(&e.view, e.place)
-	hashes, label := e.fingerprint(), uint64(e.sample.Class)
-	if e.sample.LabelKind == schema.Text {
-		label = xxh3.Hash(e.sample.Text)
-	}
+	hashes := e.fingerprint()
 	e.found.Sightings = append(e.found.Sightings, sighting{
-		[parts]uint64{hashes[byKey].Lo, hashes[byImage].Lo, hashes[byGroup].Lo}, uint32(e.shard.split.Seed), uint32(label),
+		Hashes: [parts]uint64{hashes[byKey].Lo, hashes[byImage].Lo, hashes[byGroup].Lo},
+		Split:  uint32(e.shard.split.Seed), Label: uint32(hashList(0, e.list(sample.Label)).Lo),
 	})
-	if e.report(sampleErr); sampleErr == nil {
-		e.report(e.checkLabel())
-		e.report(e.sample.CheckFrame())
-		e.checkImages()
-	}
 }
 
 // compare is the second pass. It reports a record that breaks its split's norm, and notes one that may be a repeat.
 func (e *examiner) compare() {
-	_ = e.readSample() // The first pass has reported it.
-	e.shard.split.Norm.check(&e.view, e.report)
+	if e.readSample() == nil { // Otherwise the first pass has reported it.
+		e.shard.split.Norm.check(&e.view, e.report)
+	}
 	if hashes := e.fingerprint(); e.wanted.cover(hashes) {
-		e.found.Suspects = append(e.found.Suspects, &suspect{hashes, e.problem(errSuspect), e.shard.split.Name, e.labelText(), string(e.group())})
+		e.found.Suspects = append(e.found.Suspects, &suspect{
+			Hashes: hashes, Place: e.problem(errSuspect), Split: e.shard.split.Name, Label: e.labelText(), Group: listText(e.list(groupField)),
+		})
 	}
 }
 
-var errSuspect = errors.New("it may repeat another record")
+var (
+	errSuspect    = errors.New("it may repeat another record")
+	errNoFeatures = errors.New("not an Example: it has no features")
+)
 
-func (e *examiner) group() []byte {
-	if e.shard.Manifest == nil || e.shard.Manifest.Features["group"] == "" {
-		return nil
-	}
-	group, _ := e.view.Get("group").Bytes()
-	return group
-}
-
-func (e *examiner) fingerprint() (hashes fingerprint) {
-	own := e.shard.split
-	if len(e.sample.Key) > 0 {
-		hashes[byKey] = extend(xxh3.Uint128{Lo: own.Seed}, e.sample.Key)
-	}
-	for _, image := range e.sample.Images {
-		hashes[byImage].Lo ^= own.SetSeed
-		hashes[byImage] = extend(hashes[byImage], image)
-	}
-	if group := e.group(); len(group) > 0 {
-		hashes[byGroup] = extend(xxh3.Uint128{Lo: own.SetSeed}, group)
-	}
-	return hashes
-}
-
-var errNoFeatures = errors.New("not an Example: it has no features")
-
-func (e *examiner) parse(place record.Position, payload []byte) error {
-	e.place, e.sample.Key = place, nil
-	if err := e.view.Parse(payload); err != nil {
+func (e *examiner) parse(r fetch.Record) error {
+	e.place, e.sample.Key = r.Place, nil
+	if err := e.view.Parse(r.Payload); err != nil {
 		return err
 	}
 	// Any other message parses too, as fields that an Example lacks. An empty SequenceExample has four bytes.
 	for range features(&e.view) {
 		return nil
 	}
-	if len(payload) > 4 {
+	if len(r.Payload) > 4 {
 		return errNoFeatures
 	}
 	return nil
 }
 
-// readSample leaves a missing image to the check of features.
+// readSample reads the record's key and fields, apart from optional ones that it lacks.
 func (e *examiner) readSample() error {
-	names := e.shard.split.schema
-	if err := names.Read(&e.view, &e.sample); err != nil && names.Image != "" && e.view.Get(names.Image).Kind() != proto.Missing {
-		return err
+	mapping := e.shard.split.reading.mapping
+	if e.spec = nil; mapping == nil {
+		e.sample.Key, _ = e.view.Get(cmp.Or(e.options.Schema.Key, "key")).Bytes()
+		return nil
 	}
-	return nil
+	err := mapping.Read(&e.view, &e.sample)
+	if err != nil && len(e.options.Optional) > 0 {
+		all := mapping
+		mapping = all.Select(func(f *sample.Field) bool {
+			feature := all.Features(all.Spec.Index(f.Name))[0]
+			return e.view.Get(feature).Kind() != proto.Missing || !slices.Contains(e.options.Optional, feature)
+		})
+		err = mapping.Read(&e.view, &e.sample)
+	}
+	if err == nil {
+		e.spec = mapping.Spec
+	}
+	return err
 }
 
 func (e *examiner) report(cause error) {
@@ -144,65 +141,66 @@ func (e *examiner) report(cause error) {
 
 func (e *examiner) problem(cause error) *problem.Error {
 	const maxKey = 4096
-	key := e.sample.Key
-	return &problem.Error{File: e.shard.Path, Record: e.place.Record, Offset: e.place.Offset, Key: string(key[:min(len(key), maxKey)]), Err: cause}
+	key := e.sample.Key[:min(len(e.sample.Key), maxKey)]
+	return &problem.Error{File: e.shard.Path, Record: e.place.Record, Offset: e.place.Offset, Key: string(key), Err: cause}
 }
 
-func (e *examiner) checkImages() {
-	if e.shard.split.schema.Raw != (schema.Raw{}) {
-		return // Reading an array has checked it.
-	}
-	e.decoder.MaxPixels = e.options.MaxPixels
-	for _, images := range [][][]byte{e.sample.Images, e.sample.Masks} {
-		for _, image := range images {
-			e.report(e.decoder.Check(image))
+// list returns the values of one of the sample's fields.
+func (e *examiner) list(field string) sample.List {
+	if i := e.spec.Index(field); i >= 0 {
+		if flat, ok := e.sample.Values[i].(sample.Flat); ok {
+			return flat.List()
 		}
 	}
+	return sample.List{}
 }
 
-func (e *examiner) checkLabel() (err error) {
-	manifest := e.shard.Manifest
-	switch e.sample.LabelKind {
-	case schema.Class:
-		if manifest == nil || len(manifest.Classes) == 0 || manifest.TFDS && e.sample.Class == -1 { // TFDS's mark for no label.
-			return nil
-		}
-		return e.sample.CheckClass(e.shard.split.schema.ShiftNames(manifest.Classes))
-	case schema.Text:
-		charset, err := e.charsetOf(manifest)
-		if charset != nil {
-			e.ids, err = charset.Append(e.ids[:0], e.sample.Text)
-		}
-		return err
-	default:
-		return nil
+func (e *examiner) fingerprint() (hashes fingerprint) {
+	own := e.shard.split
+	if len(e.sample.Key) > 0 {
+		hashes[byKey] = extend(xxh3.Uint128{Lo: own.Seed}, e.sample.Key)
 	}
+	if image := sample.First[*sample.Image](&e.sample); image != nil && e.spec != nil {
+		hashes[byImage] = hashList(own.SetSeed, image.List())
+		for _, pixels := range image.Pixels {
+			hashes[byImage] = extend(hashes[byImage], pixels.Uint8)
+		}
+	}
+	if group := e.list(groupField); len(group.Ints) > 0 || len(group.Bytes) > 0 && len(group.Bytes[0]) > 0 {
+		hashes[byGroup] = hashList(own.SetSeed, group)
+	}
+	return hashes
 }
 
-// charsetOf returns nil where nothing says which characters labels may have.
-func (e *examiner) charsetOf(manifest *shard.Manifest) (_ *label.Charset, err error) {
-	if e.options.Charset != nil || manifest == nil || len(manifest.Charset) == 0 {
-		return e.options.Charset, nil
+func hashList(seed uint64, list sample.List) xxh3.Uint128 {
+	hash := xxh3.Uint128{Lo: seed}
+	for _, data := range list.Bytes {
+		hash = extend(hash, data)
 	}
-	if e.manifest != manifest {
-		if e.charset, err = label.NewCharsetOf(manifest.Charset, label.Options{}); err != nil {
-			return nil, fmt.Errorf("the manifest's charset: %w", err)
-		}
-		e.manifest = manifest
+	for _, n := range list.Ints {
+		hash.Lo = mix.Pair(hash.Lo, uint64(n))
 	}
-	return e.charset, nil
+	return hash
 }
 
+// labelText describes the sample's label for a message.
 func (e *examiner) labelText() string {
-	manifest := e.shard.Manifest
-	switch {
-	case e.sample.LabelKind == schema.Text:
-		return fmt.Sprintf("the label %.100q", e.sample.Text)
-	case e.sample.LabelKind != schema.Class:
+	value := e.list(sample.Label)
+	if value.Len() == 0 {
 		return "no label"
-	case manifest != nil && e.options.Schema.ClassOffset == 0 && e.sample.CheckClass(manifest.Classes) == nil:
-		return fmt.Sprintf("class %d (%s)", e.sample.Class, manifest.Classes[e.sample.Class])
-	default:
-		return fmt.Sprintf("class %d", e.sample.Class)
+	} else if len(value.Ints) != 1 {
+		return "the label " + listText(value)
 	}
+	id, names := value.Ints[0], e.spec[e.spec.Index(sample.Label)].Classes
+	if id < 0 || id >= int64(len(names)) {
+		return fmt.Sprintf("class %d", id)
+	}
+	return fmt.Sprintf("class %d (%s)", id, names[id])
+}
+
+func listText(list sample.List) string {
+	if len(list.Bytes) > 0 {
+		return strings.Trim(fmt.Sprintf("%.100q", list.Bytes), "[]")
+	}
+	return strings.Trim(fmt.Sprint(list.Ints), "[]")
 }

@@ -76,9 +76,8 @@ func (r requirement) check(example *proto.View) error {
 
 // featureCounts tells how many records have each feature.
 type featureCounts struct {
-	Records   int64
-	HasImages bool
-	ByName    map[string]*featureCount
+	Records int64
+	ByName  map[string]*featureCount
 }
 
 type featureCount struct {
@@ -107,7 +106,6 @@ func (f *featureCounts) add(example *proto.View, place record.Position) {
 
 // merge adds the counts of later records, which are in a shard unless the counts say which.
 func (f *featureCounts) merge(later featureCounts, in *account) {
-	f.HasImages = f.HasImages || later.HasImages
 	if f.Records += later.Records; f.ByName == nil {
 		f.ByName = map[string]*featureCount{}
 	}

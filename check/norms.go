@@ -9,7 +9,6 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
 )
 
 const optionalAdvice = "if that is meant, name it with {Options.Optional}"
@@ -26,8 +25,8 @@ type commonFeature struct {
 }
 
 type usualKind struct {
-	Kind   proto.Kind
-	Source string
+	Kind    proto.Kind
+	Records int64 // How many have it.
 }
 
 func (n *norm) check(example *proto.View, report func(error)) {
@@ -38,7 +37,7 @@ func (n *norm) check(example *proto.View, report func(error)) {
 	}
 	for name, kind := range features(example) {
 		if usual, known := n.Kinds[string(name)]; known && kind != usual.Kind && kind != proto.Missing {
-			report(fmt.Errorf("feature %.100q is %s, and %s in %s", name, kind, usual.Kind, usual.Source))
+			report(fmt.Errorf("feature %.100q is %s, and %s in %s", name, kind, usual.Kind, human.Count(usual.Records, "other record")))
 		}
 	}
 }
@@ -62,8 +61,9 @@ func (v *verifier) settleNorms() (broken bool) {
 			if !sparse {
 				v.settlePresence(s, name, count)
 			}
-			if usual := usualKindOf(name, sets[s.SetSeed].ByName[name]); count.Kinds[usual.Kind]+count.Kinds[proto.Missing] < count.Records {
-				s.Norm.Kinds[name] = usual
+			inSet := sets[s.SetSeed].ByName[name]
+			if usual := inSet.usualKind(); count.Kinds[usual]+count.Kinds[proto.Missing] < count.Records {
+				s.Norm.Kinds[name] = usualKind{usual, inSet.Kinds[usual]}
 			}
 		}
 		broken = broken || len(s.Norm.Common)+len(s.Norm.Kinds) > 0
@@ -71,23 +71,12 @@ func (v *verifier) settleNorms() (broken bool) {
 	return broken
 }
 
-func usualKindOf(name string, count *featureCount) usualKind {
-	if manifest := count.shard.Manifest; manifest != nil {
-		for kind := proto.Bytes; kind <= proto.Int64; kind++ {
-			if manifest.Features[name] == kind.String() {
-				return usualKind{kind, "the manifest"}
-			}
-		}
-	}
-	kind := count.usualKind()
-	return usualKind{kind, human.Count(count.Kinds[kind], "other record")}
-}
-
 // settlePresence blames the records that lack a common feature, but only the first that has a rare one.
 func (v *verifier) settlePresence(s *split, name string, count *featureCount) {
 	share := fmt.Sprintf("%s of the split's %s", human.Number(count.Records), human.Count(s.features.Records, "record"))
+	_, required := v.Require[name] // Its absence has been reported.
 	switch {
-	case count.Records == s.features.Records || v.isOptional(name):
+	case count.Records == s.features.Records || required || slices.Contains(v.Optional, name) || s.reading.covers(name):
 	case 2*count.Records >= s.features.Records:
 		s.Norm.Common = append(s.Norm.Common, commonFeature{name, share})
 	default:
@@ -95,13 +84,6 @@ func (v *verifier) settlePresence(s *split, name string, count *featureCount) {
 		cause := problem.Errorf("feature %.100q is here, but missing from most records: it is in %s; "+optionalAdvice, name, share)
 		a.add(&problem.Error{File: a.Path, Record: count.Place.Record, Offset: count.Place.Offset, Err: cause})
 	}
-}
-
-// isOptional reports whether a record may lack a feature, as one with no boxes does.
-func (v *verifier) isOptional(name string) bool {
-	own := schema.Default()
-	_, required := v.Require[name] // Its absence has been reported.
-	return required || name == own.Boxes || name == own.BoxSlices || slices.Contains(v.Optional, name)
 }
 
 // isSparseTable tells a table with empty cells from records that lose a feature:
@@ -113,5 +95,5 @@ func (s *split) isSparseTable() bool {
 			gaps[missing] = true
 		}
 	}
-	return !s.features.HasImages && len(gaps) > 1
+	return !s.reading.hasImages() && len(gaps) > 1
 }

@@ -14,7 +14,7 @@ import (
 const (
 	byKey   = iota // Within a split.
 	byImage        // In another split, or under another label.
-	byGroup        // In another split. A group is what belongs together, such as one patient's images.
+	byGroup        // In another split.
 	parts
 )
 
@@ -134,7 +134,7 @@ func (f firstSuspects) conflict(hash partHash, this *suspect) error {
 		return fmt.Errorf("its image is under two labels: here with %s, and with %s as %s", this.Label, first.Label, first)
 	case first.Split != this.Split:
 		if hash.split = this.Split; f.earlier(hash, this) == nil { // Once for each split is enough.
-			return fmt.Errorf("its group %.100q is in two splits: here in %s, and in %s with %s", this.Group, this.Split, first.Split, first)
+			return fmt.Errorf("its group %s is in two splits: here in %s, and in %s with %s", this.Group, this.Split, first.Split, first)
 		}
 	}
 	return nil
