@@ -27,10 +27,10 @@ func TestWholeNumbersAreIDsInTablesAndSortAsNumbersInPaths(t *testing.T) {
 	for _, c := range []struct{ names, asFolders, asRows string }{
 		{"10 2 5", "2 5 10", "0 1 2 3 4 5 6 7 8 9 10"},
 		{"003 1.0", "1.0 003", "0 1.0 2 003"},
-		{"1 -1 10 9", "-1 1 9 10", "-1 1 9 10"},
 		{"20240101 9", "9 20240101", "9 20240101"},
 		{"01 1", "01 1", "01 1"},
-		{"10 2 x", "10 2 x", "10 2 x"},
+		{"10 2 x y", "10 2 x y", "10 2 x y"},
+		{"0 1 x", "0 1 x", "0 1 x"},
 	} {
 		assert.Equal(t, strings.Fields(c.asFolders), classes(numbered(t, c.names, ""), "label"))
 		table := numbered(t, c.names, "labels=t.csv label-kind=class columns=site:class")
@@ -40,6 +40,18 @@ func TestWholeNumbersAreIDsInTablesAndSortAsNumbersInPaths(t *testing.T) {
 		assert.Equal(t, strings.Fields(c.asRows), classes(list, "label"))
 	}
 	assert.Equal(t, []string{`key=["11/1.png"] label=[11]`, `key=["5/1.png"] label=[5]`}, examples(t, numbered(t, "5 11", "labels=t.csv label-kind=class")))
+}
+
+func TestAFewOtherClassesDoNotMoveNumbersFromTheirIDs(t *testing.T) {
+	for labels, odd := range map[[3]string]string{{"-1", "0", "1"}: "-1", {"2", "10", "n/a"}: "n/a"} {
+		rows := fmt.Sprintf("a.png %s\nb.png %s\nc.png %s\n", labels[0], labels[1], labels[2])
+		files := with(inSet("a.png b.png c.png"), "t.txt", rows, "order.txt", strings.Join(labels[:], "\n"))
+		_, err := open(t, files, "set", "labels=t.txt label-kind=class")
+		assert.ErrorContains(t, err, "cannot be their ids because of "+odd)
+		listing, err := open(t, files, "set", "labels=t.txt label-kind=class classes=order.txt")
+		require.NoError(t, err)
+		assert.Equal(t, labels[:], classes(listing, "label"))
+	}
 }
 
 func TestASetThatIsAddedToKeepsItsIDs(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
@@ -32,6 +33,10 @@ func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
 		return problem.Optionf("{Options.BoxClassList} needs {Options.BoxClassColumn}")
 	case labels != nil && (t.labels.from == fromFolder || t.labels.from == fromName):
 		labels.Classes = found.sortedClasses(found.Items, labels)
+	case labels != nil && labels.Classes == nil && o.ClassList == "":
+		if err := checkNumbersAreIDs(found.sortedClasses(found.Items, labels)); err != nil {
+			return err
+		}
 	}
 	found.classLists = map[string]string{}
 	if o.ClassList != "" {
@@ -43,6 +48,31 @@ func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
 		return readClassList(ctx, t, o.BoxClassList, found, &found.Spec[boxes])
 	}
 	return nil
+}
+
+// checkNumbersAreIDs refuses classes that look like ids, if a few such as -1 or "n/a" would make the rest get other ids.
+func checkNumbersAreIDs(sorted []string) error {
+	var others []string
+	numbers, moved := 0, false
+	byID := classes.OwnIDs(sorted)
+	for _, name := range sorted {
+		number, whole := classes.Number(name)
+		if number >= classes.MaxNumbered { // Such numbers are names, as those of products are.
+			return nil
+		} else if !whole || number < 0 {
+			others = append(others, name)
+		} else if number >= int64(len(byID)) || byID[number] != name {
+			moved = true
+		}
+		if whole {
+			numbers++
+		}
+	}
+	if !moved || len(others) == 0 || 2*numbers <= len(sorted) {
+		return nil
+	}
+	return problem.Errorf("its classes are whole numbers, which cannot be their ids because of %s: "+
+		"mend those labels, or list the classes in the order of their ids with {Options.ClassList}", human.List(others))
 }
 
 func readClassList(ctx context.Context, t *Tree, written string, found *Samples, into *sample.Field) error {
@@ -68,18 +98,18 @@ func checkSharedClasses(_ context.Context, t *Tree, found *Samples) error {
 	if t.Options.AllowDisjointClasses || classField(found.Spec) == nil {
 		return nil
 	}
-	classes := map[string]map[string]bool{} // By split.
+	bySplit := map[string]map[string]bool{}
 	for i := range found.Items {
 		if item := &found.Items[i]; item.Split != "" && item.Label != "" {
-			if classes[item.Split] == nil {
-				classes[item.Split] = map[string]bool{}
+			if bySplit[item.Split] == nil {
+				bySplit[item.Split] = map[string]bool{}
 			}
-			classes[item.Split][item.Label] = true
+			bySplit[item.Split][item.Label] = true
 		}
 	}
-	train := classes[splits.Default]
-	for _, split := range slices.Sorted(maps.Keys(classes)) {
-		own := slices.Sorted(maps.Keys(classes[split]))
+	train := bySplit[splits.Default]
+	for _, split := range slices.Sorted(maps.Keys(bySplit)) {
+		own := slices.Sorted(maps.Keys(bySplit[split]))
 		if train != nil && !slices.ContainsFunc(own, func(class string) bool { return train[class] }) {
 			return problem.Errorf("%s shares no class with train: it has %s, and train has %s; pass {Options.AllowDisjointClasses} if that is meant",
 				split, human.List(own), human.List(slices.Sorted(maps.Keys(train))))

@@ -22,7 +22,8 @@ func (icdar) Recognizes(ctx context.Context, t *Tree) bool {
 
 func (icdar) List(ctx context.Context, t *Tree) (Samples, error) {
 	if anyHolds(ctx, t, ".txt", icdarWords) {
-		return Samples{}, problem.Errorf("it holds an ICDAR list of words, which is not read unasked: name its gt.txt with {Options.Table}")
+		return Samples{}, problem.Errorf("it holds an ICDAR list of words, a layout that is not read yet: " +
+			"name its gt.txt with {Options.Table}, and the folder of its images with {Options.Root}")
 	}
 	return notRead("ICDAR scene text")
 }

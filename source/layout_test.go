@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -26,6 +27,7 @@ func TestUnreadPicturesAreSamplesThatKeepTheirClass(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"scan", "stop", "yield", "zone"}, classes(listing, "label"))
 	assert.Zero(t, listing.Ignored)
+	assert.ErrorContains(t, listing.Load(t.Context(), &listing.Items[3], new(sample.Sample)), "b.jp2: unsupported JPEG 2000")
 }
 
 func TestSplitFoldersAreKnownByTheirRealNames(t *testing.T) {
@@ -163,6 +165,7 @@ func TestNumbersAfterALabelAreNoPartOfIt(t *testing.T) {
 		{" Boeing 737", "label-kind=class", "Boeing 737", ""},
 		{" 1 2 3", "", "1 2 3", ""},
 		{" 1 2 3", "label-kind=class", "", "further columns"},
+		{"\tcat\tindoor", "label-kind=class", "", "further columns"},
 		{" cat 0 0 9 9", "", "", "further columns"},
 		{" cat 0 0 9 9", "header=path,label,a,b,c,d", "cat", ""},
 	} {

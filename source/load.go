@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
+	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -67,9 +67,8 @@ func (l *Listing) readFirstField(ctx context.Context, item *Item, into *sample.S
 	switch first := sample.First[sample.Value](into).(type) {
 	case *sample.Image:
 		first.Pixels = nil
-		first.Files, err = l.ReadFiles(ctx, first.Files, names...)
-		if i := slices.IndexFunc(first.Files, func(file []byte) bool { return len(file) == 0 }); i >= 0 && len(names) > 1 {
-			return problem.InFilef(l.files.path(names[i]), "the file is empty") // It would pass for a blank slice.
+		if first.Files, err = l.ReadFiles(ctx, first.Files, names...); err == nil {
+			err = l.refuseByName(names, first.Files)
 		}
 	case *sample.Bytes:
 		first.Values, err = l.ReadFiles(ctx, first.Values, names...)
@@ -77,6 +76,18 @@ func (l *Listing) readFirstField(ctx context.Context, item *Item, into *sample.S
 		err = problem.Optionf("the layout %s needs a Reader, since its first field is no image", l.Layout)
 	}
 	return err
+}
+
+// refuseByName reports the faults of pictures that a check of their content alone could not name.
+func (l *Listing) refuseByName(names []string, contents [][]byte) error {
+	for i, content := range contents {
+		if len(content) == 0 && len(names) > 1 { // It would pass for a blank slice.
+			return problem.InFilef(l.files.path(names[i]), "the file is empty")
+		} else if codec.Sniff(content) == codec.Unknown && codec.ByName(names[i]).Refusal() != nil {
+			return problem.InFile(l.files.path(names[i]), codec.ByName(names[i]).Refusal())
+		}
+	}
+	return nil
 }
 
 // Open is Tree.Open, for a Reader whose samples lie inside a file.

@@ -109,35 +109,45 @@ func (f *tableFile) cells(column int) iter.Seq[string] {
 	}
 }
 
-func (f *tableFile) hasCells(column int) bool { return !f.allMatch(column, emptyCell) }
-
-func (f *tableFile) allMatch(column int, pattern *regexp.Regexp) bool {
+func (f *tableFile) hasCells(column int) bool {
 	for cell := range f.cells(column) {
-		if !pattern.MatchString(cell) {
-			return false
+		if cell != "" {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 const number = `[-+]?[\d.]+([eE][-+]?\d+)?`
 
 // What may be left on a list's line after the path.
 var (
-	emptyCell          = regexp.MustCompile(`^$`)
-	tabbedNumbers      = regexp.MustCompile(`^[^\t]+(\t *` + number + ` *)+$`)
-	classBeforeNumbers = regexp.MustCompile(`^(` + number + `|.+ ` + number + `) +` + number + `$`)
-	textBeforeNumbers  = regexp.MustCompile(`^\pL\S*( +` + number + `){4,}$`)
+	tabbedNumbers       = regexp.MustCompile(`^[^\t]+(\t *` + number + ` *)+$`)
+	classWithMoreFields = regexp.MustCompile(`\t|^(` + number + `|.+ ` + number + `) +` + number + `$`)
+	textWithNumbers     = regexp.MustCompile(`^\pL\S*( +` + number + `){4,}$`)
 )
+
+// mostMatch reports whether at least half of a column's first cells match.
+func (f *tableFile) mostMatch(column int, pattern *regexp.Regexp) bool {
+	const enough = 1000
+	seen, matched := 0, 0
+	for cell := range f.cells(column) {
+		if pattern.MatchString(cell) {
+			matched++
+		}
+		if seen++; seen == enough {
+			break
+		}
+	}
+	return matched > 0 && 2*matched >= seen
+}
 
 // dropNumbers keeps further columns of numbers, such as a box, out of the labels of a list.
 // After tabs they are clearly columns, and are left unused. After spaces they may be a part of the label, so the user must say.
 func (f *tableFile) dropNumbers(t *Tree, labelAt int) error {
-	if !f.IsList || len(t.Options.Header) > 0 || !f.hasCells(labelAt) {
-		return nil
-	}
-	if f.allMatch(labelAt, tabbedNumbers) {
-		rows := f.Rows
+	switch rows := f.Rows; {
+	case !f.IsList || len(t.Options.Header) > 0:
+	case f.mostMatch(labelAt, tabbedNumbers):
 		f.Rows = func(yield func(table.Row) bool) {
 			for row := range rows {
 				if row.Err == nil {
@@ -149,9 +159,9 @@ func (f *tableFile) dropNumbers(t *Tree, labelAt int) error {
 			}
 		}
 		t.unusedColumns = append(t.unusedColumns, "the numbers after each label in "+address.Base(f.path))
-	} else if t.labels.kind() == schema.Class && f.allMatch(labelAt, classBeforeNumbers) || f.allMatch(labelAt, textBeforeNumbers) {
-		return problem.InFilef(f.path, "every label ends in numbers, which may be further columns: "+
-			"name all columns, as in {Options.Header=path,label,x,y}, or pass {Options.Header=path,label} if the numbers belong to the label")
+	case t.labels.kind() == schema.Class && f.mostMatch(labelAt, classWithMoreFields), f.mostMatch(labelAt, textWithNumbers):
+		return problem.InFilef(f.path, "its labels seem to be followed by further columns: "+
+			"name them all, as in {Options.Header=path,label,x,y}, or pass {Options.Header=path,label} if they belong to the label")
 	}
 	return nil
 }

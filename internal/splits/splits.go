@@ -38,5 +38,5 @@ func NotFound(path, name string, existing []string) error {
 
 // Ambiguous is the error for asking path for its only split, when it has several.
 func Ambiguous(path string, existing []string) error {
-	return problem.Optionf("%s holds several splits (%s): choose one with --split", path, human.List(existing))
+	return problem.Optionf("%s holds several splits (%s): choose one with {Options.Split}", path, human.List(existing))
 }
