@@ -33,11 +33,13 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("label-from", "take labels from `folder|none`, and only other columns from the table"),
 			setting("label-kind", "treat labels as `text|class` (default: class for folders, otherwise text)"),
 			sets("ClassList", setting("classes", "number classes from 0 by the lines of `FILE` (default: whole numbers are their own ids, and names are sorted)")),
+			setting("ids", "number characters and columns of classes as the manifest `FILE` does"),
 			toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
 			toggle("allow-disjoint-classes", "accept a split that shares no class with train", &into.AllowDisjointClasses),
 		}),
 		grouped("Source: tables", []cli.Flag{
 			setting("path-column", "take paths from the column `NAME` (default: path)"),
+			setting("key-column", "take keys from the column `NAME` (default: the paths)"),
 			setting("label-column", "take labels from the column or field `NAME` (default: label)"),
 			setting("header", "call the columns `NAME,...`, where the table has no header"),
 			setting("columns", "store the columns `NAME:TYPE,...` too: text, int, float, class, ints, floats or classes"),

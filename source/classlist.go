@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
 
@@ -91,6 +93,31 @@ func readClassList(ctx context.Context, t *Tree, written string, found *Samples,
 		seen[name], into.Classes = true, append(into.Classes, name)
 	}
 	return err
+}
+
+// readIDs takes the charset, and the classes of further columns, from Options.IDs.
+func readIDs(ctx context.Context, t *Tree, found *Samples) error {
+	if t.Options.IDs == "" {
+		return nil
+	}
+	place, err := locate(ctx, t, t.Options.IDs, t.Options.Fold)
+	if err != nil {
+		return err
+	}
+	var ids schema.Description
+	if text, err := place.readText(ctx, t.encoding); err != nil {
+		return err
+	} else if err := json.Unmarshal([]byte(text), &ids); err != nil {
+		return problem.InFile(place.path(), err)
+	}
+	for f := range found.Spec.All() {
+		if names := ids.FeatureClasses[f.ClassFeature()]; names != nil {
+			f.Classes, found.classLists[f.Name] = names, "in "+place.path()
+		} else if f.Name == sample.Label && f.Kind == "text" {
+			f.Charset = ids.Charset
+		}
+	}
+	return nil
 }
 
 // checkSharedClasses refuses a split that has none of train's classes, since its labels are most likely something else.

@@ -46,7 +46,7 @@ func (l *Listing) Characters() []string {
 	if l.LabelKind != schema.Text {
 		return nil
 	}
-	return charactersOf(l.Items)
+	return l.spec[l.spec.Index(sample.Label)].Charset
 }
 
 func (l *Listing) keepOldIDs(classes []string, others map[string][]string) {

@@ -56,7 +56,9 @@ func (j *join) finish() []Item {
 // start returns the sample that a row begins.
 func (j *join) start(row *row) Item {
 	item := row.Item
-	if len(j.featureColumns)+len(j.boxColumns) > 0 || j.volumeAt != absent {
+	if j.keyAt != absent {
+		item.Attach(new(row.rowData), j.table.Files[row.file].Name)
+	} else if len(j.featureColumns)+len(j.boxColumns) > 0 || j.volumeAt != absent {
 		item.Attach(new(row.rowData))
 	}
 	return item
@@ -102,7 +104,7 @@ func (j *join) compare(i int, row *row) error {
 		show := func(cell string) string { return strings.Join(slices.Collect(values(cell)), " ") }
 		return fmt.Errorf("its %s is %q here, and %q on line %d", column, show(here), show(there), j.lines[i])
 	}
-	err := cmp.Or(differ("label", row.Label, item.Label), differ("split", row.Split, item.Split), differ("group", row.Group, item.Group))
+	err := cmp.Or(differ("key", row.Key, item.Key), differ("label", row.Label, item.Label), differ("split", row.Split, item.Split), differ("group", row.Group, item.Group))
 	for n, column := range j.featureColumns {
 		if !j.addsUp(n) {
 			err = cmp.Or(err, differ(column.Name, row.Cells[n], dataOf(item).Cells[n]))

@@ -21,7 +21,7 @@ func list(ctx context.Context, t *Tree) (*Listing, error) {
 	}
 	found.Spec = found.Spec.Clone() // The stages change it, and the layout may use it again.
 	reportFaults(t)
-	for _, stage := range []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, checkSharedClasses} {
+	for _, stage := range []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, readIDs, checkSharedClasses} {
 		if err := stage(ctx, t, &found); err != nil {
 			return nil, err
 		}

@@ -44,6 +44,8 @@ type Options struct {
 	LabelKind schema.LabelKind
 	// ClassList is a file with a class on each line, in the order of their ids. The default order is sorted.
 	ClassList string
+	// IDs is a JSON file, such as a manifest, whose charset and feature_classes number text labels and columns of classes.
+	IDs string
 	// AllowEmptyLabels accepts empty text labels.
 	AllowEmptyLabels bool
 	// AllowDisjointClasses accepts a split that shares no class with train, as for faces or zero-shot learning.
@@ -57,6 +59,8 @@ type Options struct {
 	Encoding string
 	// PathColumn and LabelColumn default to "path" and "label".
 	PathColumn, LabelColumn string
+	// KeyColumn gives each sample a key in place of its path.
+	KeyColumn string
 	// Columns are further columns of the table, or fields of the protocol, to store as features.
 	Columns []Column
 	// Separator parts the names in a cell of classes. The default is | ; or , if the column has one, and else spaces.
@@ -99,7 +103,7 @@ func (o *Options) settings() map[string]any {
 		"classes": &o.ClassList, "allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
 		"path-column": &o.PathColumn, "label-column": &o.LabelColumn, "columns": &o.Columns, "separator": &o.Separator,
 		"boxes": &o.Boxes, "box-format": &o.BoxFormat, "box-pixels": &o.BoxPixels, "box-class-column": &o.BoxClassColumn, "box-classes": &o.BoxClassList,
-		"volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
+		"ids": &o.IDs, "key-column": &o.KeyColumn, "volume-column": &o.VolumeColumn, "slice-column": &o.SliceColumn,
 		"split-column": &o.SplitColumn, "split-lists": &o.SplitLists, "fold": &o.Fold, "group-column": &o.GroupColumn, "group-regex": &o.GroupPattern,
 	}
 }
@@ -159,7 +163,7 @@ func (o *Options) labelColumn() string { return cmp.Or(o.LabelColumn, "label") }
 func (o *Options) check(isProtocol bool) error {
 	digest, err := hex.DecodeString(o.SHA256)
 	needsRows := len(o.Columns) > 0 || o.LabelColumn+o.GroupColumn != ""
-	needsTable := len(o.Boxes) > 0 || o.VolumeColumn+o.SplitColumn != "" || len(o.Header) > 0 && len(o.SplitLists) == 0
+	needsTable := len(o.Boxes) > 0 || o.KeyColumn+o.VolumeColumn+o.SplitColumn != "" || len(o.Header) > 0 && len(o.SplitLists) == 0
 	switch {
 	case o.SHA256 != "" && (err != nil || len(digest) != 32):
 		return problem.Optionf("{Options.SHA256} takes 64 hex digits")
@@ -183,6 +187,8 @@ func (o *Options) check(isProtocol bool) error {
 		return problem.Optionf("{Options.BoxFormat} takes xywh, xyxy or cxcywh")
 	case len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels):
 		return problem.Optionf("{Options.BoxFormat}, {Options.BoxPixels} and {Options.BoxClassColumn} need {Options.Boxes}")
+	case given(o.KeyColumn, o.VolumeColumn) > 1:
+		return problem.Optionf("give {Options.KeyColumn} or {Options.VolumeColumn}, not both")
 	case o.SliceColumn != "" && o.VolumeColumn == "":
 		return problem.Optionf("{Options.SliceColumn} needs {Options.VolumeColumn}")
 	case o.Fold != "" && !strings.Contains(o.Table+fmt.Sprint(o.SplitLists), foldMark):

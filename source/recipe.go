@@ -25,7 +25,7 @@ type recipeTables struct {
 }
 
 func (o *Options) tableNames() []string {
-	return append(slices.Collect(maps.Values(o.SplitLists)), o.Table, o.ClassList, o.BoxClassList)
+	return append(slices.Collect(maps.Values(o.SplitLists)), o.Table, o.ClassList, o.BoxClassList, o.IDs)
 }
 
 // followRecipe returns the source that a YAML file names, with the file's

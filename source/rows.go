@@ -23,10 +23,10 @@ type rowReader struct {
 	labels  *labeller
 	table   *tableFile
 
-	pathAt, labelAt, splitAt, groupAt, volumeAt int
-	sliceColumn                                 parsedColumn
-	featureColumns, boxColumns                  []parsedColumn
-	boxFormat                                   string
+	pathAt, labelAt, splitAt, groupAt, volumeAt, keyAt int
+	sliceColumn                                        parsedColumn
+	featureColumns, boxColumns                         []parsedColumn
+	boxFormat                                          string
 }
 
 type parsedColumn struct {
@@ -70,6 +70,7 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	r.splitAt = find(o.SplitColumn, problem.Errorf("{Options.SplitColumn}"))
 	r.groupAt = find(o.GroupColumn, problem.Errorf("{Options.GroupColumn}"))
 	r.volumeAt = find(o.VolumeColumn, problem.Errorf("{Options.VolumeColumn}"))
+	r.keyAt = find(o.KeyColumn, problem.Errorf("{Options.KeyColumn}"))
 	r.sliceColumn = parsed(Column{o.SliceColumn, floatType}, problem.Errorf("{Options.SliceColumn}"))
 	for _, column := range o.Columns {
 		r.featureColumns = append(r.featureColumns, parsed(column, problem.Errorf("{Options.Columns}")))
@@ -111,7 +112,7 @@ func (r *rowReader) read(line table.Row) (result row, err error) {
 		}
 		return label.Normalize(table.Trim(line.Cells[at]))
 	}
-	result.Key, result.Group = cell(r.volumeAt), cell(r.groupAt)
+	result.Key, result.Group = cmp.Or(cell(r.volumeAt), cell(r.keyAt)), cell(r.groupAt)
 	if err := r.readPath(line.Cells[r.pathAt], &result); err != nil {
 		return result, err
 	}

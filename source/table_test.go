@@ -90,6 +90,7 @@ func TestTablesThatCannotBeReadSayWhy(t *testing.T) {
 		{"t.csv", "path,label\nb.png,x\nc.png,y\n", "", "no row names a file, and the source has ones like a.png"},
 		{"t.json", `[{"path":"a.png"}]`, "", "line 1: it is not one whole JSON object"},
 		{"t.jsonl", `{"path":"a.png","label":"x","label":"y"}`, "", `line 1: it has "label" twice`},
+		{"t.csv", "path,label,k\na.png,x,1\na.png,x,2\n", "key-column=k", `its key is "2" here, and "1" on line 2`},
 		{"t.csv", "path,label,n\na.png,x,1.5\n", "columns=n:int", `n: "1.5" is not a whole number`},
 		{"t.csv", "path;label;n\na.png;x;1.234\nspare.png;x;0,5\n", "columns=n:float", `"0,5" is not one number`},
 		{"t.csv", "path,label,b\na.png,x,10 10 5 5\n", "boxes=b", "pass Options.BoxPixels"},
