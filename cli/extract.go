@@ -10,7 +10,6 @@ import (
 	"github.com/tfshard/tfshard/inspect/extract"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/store"
 )
 
 func extractCommand(out *output) *cli.Command {
@@ -36,15 +35,12 @@ tfshard pack photos/pack.yml data-again`,
 				return err
 			}
 			out.reportSome(report.Skipped)
-			out.say("Extracted %s to %s; pack them again from %s", human.Count(report.Records, "sample"), folder[0], store.Join(folder[0], extract.RecipeName))
+			out.say("Extracted %s to %s; pack them again from %s", human.Count(report.Records, "sample"), folder[0], report.Recipe)
 			if report.Renamed > 0 {
-				out.say("  not named by their keys: %s (%s has both)", human.Number(report.Renamed), extract.TableName)
+				out.say("  not named by their keys: %s (labels.csv has both)", human.Number(report.Renamed))
 			}
 			if len(report.LeftOut) > 0 {
 				out.say("  features left out: %s", human.List(report.LeftOut))
-			}
-			if report.Renumbered {
-				out.note("warning: some class ids are negative or over a million, so packing will number the classes afresh")
 			}
 			return out.setFields(report)
 		}),

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -9,6 +12,8 @@ import (
 
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/inspect/dump"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
@@ -17,7 +22,7 @@ import (
 
 // isDump reports whether pack's source is records as cat prints them.
 func isDump(path string) bool {
-	return path == stdinPath || strings.HasSuffix(strings.ToLower(store.Base(path)), ".jsonl")
+	return path == stdinPath || strings.HasSuffix(strings.ToLower(address.Base(path)), ".jsonl")
 }
 
 func packDump(ctx context.Context, out *output, command *cli.Command, path, folder string, packing encode.Options) (err error) {
@@ -37,14 +42,19 @@ func packDump(ctx context.Context, out *output, command *cli.Command, path, fold
 	if options.Shards == 0 && options.ShardSize == 0 {
 		options.ShardSize = encode.DefaultShardSize
 	}
-	var manifest *shard.Manifest
+	name, lines := stdinName, io.Reader(nil)
 	if path != stdinPath {
-		manifest, err = dump.RestoreFile(ctx, path, folder, options)
-	} else if stdin, stdinErr := standardInput(command); stdinErr != nil {
-		return stdinErr
-	} else {
-		manifest, err = dump.Restore(ctx, stdinName, stdin, folder, options)
+		files, public := fileio.Conceal(store.OrDefault(nil), path)
+		file, err := files.Open(ctx, public)
+		if err != nil {
+			return problem.InFile(public, err)
+		}
+		defer file.Close()
+		name, lines = public, bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<20)
+	} else if lines, err = standardInput(command); err != nil {
+		return err
 	}
+	manifest, err := dump.Restore(ctx, name, lines, folder, options)
 	if err == nil {
 		describeWritten(out, folder, manifest)
 	}

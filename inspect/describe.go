@@ -1,11 +1,12 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/inspect/internal/summary"
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
@@ -13,6 +14,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
 )
 
 // Options adjust Describe. The zero value is a good default.
@@ -28,10 +30,10 @@ type Options struct {
 }
 
 // Describe counts the records, and examines them or a sample, which is the same
-// on every run. With a manifest it reads that sample alone. Bad shards are no
-// error: it describes what it could read, and lists them in the Summary's Problems.
+// on every run. With a manifest it reads only that sample. A bad shard is no
+// error: the Summary describes what could be read, and lists the shard in its Problems.
 func Describe(ctx context.Context, in *Input, options Options) (*Summary, error) {
-	d := describer{Options: options, in: in, counted: true, ends: make([]record.Position, len(in.Files))}
+	d := describer{Options: options, in: in, counted: true}
 	for _, file := range in.Files {
 		if d.counted = d.counted && file.Shard != nil && file.Shard.Entry != nil; d.counted {
 			d.records += file.Shard.Entry.Records
@@ -40,46 +42,45 @@ func Describe(ctx context.Context, in *Input, options Options) (*Summary, error)
 			d.bytes += file.Shard.Size
 		}
 	}
-	tallies, faults := make([]tally, pool.Workers(options.Workers)), make([]error, len(in.Files))
+	tallies, files := make([]*summary.Tally, pool.Workers(options.Workers)), make([]summary.File, len(in.Files))
+	for i := range tallies {
+		tallies[i] = summary.NewTally(options.Schema)
+	}
 	done, shares := progress.Counter{Report: options.Progress, Total: d.bytes}, d.shares()
-	err := pool.Each(ctx, len(tallies), len(in.Files), func(ctx context.Context, worker, i int) error {
-		file, t := in.Files[i], &tallies[worker]
-		switch t.start(options.Schema); {
+	err := pool.Each(ctx, len(tallies), len(files), func(ctx context.Context, worker, i int) error {
+		file, seen, visit := in.Files[i], &files[i], tallies[worker].Add
+		switch seen.Split = file.Split; {
 		case file.Shard != nil && !file.Shard.Readable():
 		case shares != nil:
-			d.ends[i].Record, faults[i] = file.Shard.Entry.Records, file.Pick(ctx, spread(file, shares[i], uint64(i)), t.add)
+			seen.Records, seen.Err = file.Shard.Entry.Records, file.Pick(ctx, spread(file.Shard.Entry, shares[i], uint64(i)), visit)
 		default:
-			faults[i] = d.walk(ctx, i, t)
+			seen.Records, seen.Err = d.walk(ctx, i, visit)
 		}
-		if file.Shard != nil {
-			done.Add(file.Shard.Size)
-		}
-		if _, wrongCall := errors.AsType[*problem.OptionError](faults[i]); wrongCall {
-			return faults[i]
+		seen.Bytes, seen.Compression = file.Storage(ctx)
+		if done.Add(seen.Bytes); problem.KindOf(seen.Err) == problem.Usage {
+			return seen.Err
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	summary := d.count()
-	summarize(summary, tallies, in.Files[0].Manifest())
-	summary.Problems = problem.Of(in.Err())
-	for _, fault := range faults {
-		summary.Problems = append(summary.Problems, problem.Of(fault)...)
+	s, manifest := summary.Of(files, tallies), in.Files[0].Manifest()
+	if s.Transform, s.Problems = manifest.Transform, slices.Concat(problem.Of(in.Err), s.Problems); d.counted {
+		s.Manifest = map[bool]string{false: "tfshard", true: "tfds"}[manifest.TFDS]
 	}
-	return summary, nil
+	return s, nil
 }
 
+// describer chooses the records to examine.
 type describer struct {
 	Options
 	in             *Input
-	counted        bool // By manifests, and then records is the total.
+	counted        bool // Manifests give every file's number of records.
 	records, bytes int64
-	ends           []record.Position
 }
 
-// sampleSize is 32 MiB of small records, 1,000 of photos, and 256 MiB of larger ones.
+// sampleSize is a number of records: 32 MiB of small ones, 1,000 photos, or 256 MiB of larger ones.
 func sampleSize(recordBytes int64) int64 {
 	const least, most = 8, 50_000
 	recordBytes = max(recordBytes, 1)
@@ -105,9 +106,9 @@ func (d *describer) shares() []int64 {
 
 // spread chooses about count of a file's records, in short runs from all over it.
 // It takes the first ones where reaching others would be slow.
-func spread(file *File, count int64, seed uint64) (numbers []int64) {
+func spread(entry *shard.Entry, count int64, seed uint64) (numbers []int64) {
 	const hugeIndex = 250_000
-	entry, run := file.Shard.Entry, int64(1)
+	run := int64(1)
 	switch {
 	case entry.Records > hugeIndex || entry.Compression == record.Zlib || entry.Adopted && entry.Compression != record.None:
 		for n := range count {
@@ -127,40 +128,19 @@ func spread(file *File, count int64, seed uint64) (numbers []int64) {
 	return numbers
 }
 
-// walk counts a file's records. It examines each with a chance that follows from their mean size so far.
-func (d *describer) walk(ctx context.Context, i int, t *tally) (err error) {
+// walk counts a file's records, and visits each with a chance that follows from their mean size so far.
+func (d *describer) walk(ctx context.Context, i int, visit func(input.Record) error) (records int64, err error) {
 	oneIn, due := uint64(0), int64(0)
-	want := func(n int64) bool { return oneIn <= 1 || mix.Pair(uint64(i), uint64(n))%oneIn == 0 }
-	d.ends[i], err = d.in.Files[i].Walk(ctx, want, func(r Record) error {
+	want := func(n int64) bool {
+		records = n
+		return oneIn <= 1 || mix.Pair(uint64(i), uint64(n))%oneIn == 0
+	}
+	err = d.in.Files[i].Walk(ctx, want, func(r input.Record) error {
 		if n := r.Place.Record; n >= due && !d.All && !d.counted {
-			size := (r.Place.Offset + int64(len(r.Payload)) + record.Overhead) / (n + 1)
+			size := (r.Place.Offset + int64(len(r.Payload)) + frame.Overhead) / (n + 1)
 			oneIn, due = uint64(d.bytes/size/sampleSize(size)), 2*n+1
 		}
-		return t.add(r)
+		return visit(r)
 	})
-	return err
-}
-
-func (d *describer) count() *Summary {
-	s := &Summary{Shards: len(d.in.Files), Transform: d.in.Files[0].Manifest().Transform}
-	if d.counted {
-		s.Manifest = map[bool]string{false: "tfshard", true: "tfds"}[d.in.Files[0].Manifest().TFDS]
-	}
-	for i, file := range d.in.Files {
-		if i == 0 || file.Split != d.in.Files[i-1].Split {
-			s.Splits = append(s.Splits, Split{Name: file.Split})
-		}
-		split, size := &s.Splits[len(s.Splits)-1], d.ends[i].Offset // A stream has only its uncompressed size.
-		if file.Shard != nil {
-			size = file.Shard.Size
-		}
-		split.Shards, split.Records, split.Bytes = split.Shards+1, split.Records+d.ends[i].Record, split.Bytes+size
-		s.Records, s.Bytes = s.Records+d.ends[i].Record, s.Bytes+size
-		split.Compression = append(split.Compression, file.Compression)
-	}
-	for i := range s.Splits {
-		slices.SortFunc(s.Splits[i].Compression, cmp.Compare)
-		s.Splits[i].Compression = slices.Compact(s.Splits[i].Compression)
-	}
-	return s
+	return records, err
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -53,10 +55,10 @@ func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport
 		return nil, err
 	}
 	previous := x.in.Files[0].Manifest()
-	ours := slices.ContainsFunc(x.in.Files, func(f *File) bool { return hasManifest(f) && !f.Shard.Entry.Adopted })
+	ours := slices.ContainsFunc(x.in.Files, func(f *input.File) bool { return hasManifest(f) && !f.Shard.Entry.Adopted })
 	adopt := wholeFolder && (!hasManifest(x.in.Files[0]) || options.Overwrite && !ours)
 	if options.Overwrite && !adopt {
-		return nil, problem.Optionf("--overwrite is for a whole folder of another writer's shards")
+		return nil, problem.Optionf("{IndexOptions.Overwrite} is for a whole folder of another writer's shards")
 	} else if adopt && hasManifest(x.in.Files[0]) {
 		options.From.NoManifest = true
 		if x.in, err = Open(ctx, path, options.From); err != nil {
@@ -72,7 +74,7 @@ func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport
 	return x.report(false, x.each(ctx, x.refresh))
 }
 
-func hasManifest(f *File) bool { return f.Shard.Entry != nil && !f.Shard.Manifest.TFDS }
+func hasManifest(f *input.File) bool { return f.Shard.Entry != nil && !f.Shard.Manifest.TFDS }
 
 type indexer struct {
 	IndexOptions
@@ -84,18 +86,18 @@ type indexer struct {
 
 func (x *indexer) start() error {
 	x.entries, x.written = make([]shard.Entry, len(x.in.Files)), make([][]string, len(x.in.Files))
-	byTarget := map[string]*File{}
+	byTarget := map[string]*input.File{}
 	for _, file := range x.in.Files {
 		if other := byTarget[x.target(file)]; other != nil {
 			return problem.Optionf("%s and %s would have the same index file: index their folders one by one", other.Path, file.Path)
 		}
 		byTarget[x.target(file)] = file
 	}
-	return x.in.Err()
+	return x.in.Err
 }
 
-func (x *indexer) target(file *File) string {
-	return store.Join(cmp.Or(x.Folder, store.Join(store.Dir(file.Path), "index")), store.Base(file.Path)+".idx")
+func (x *indexer) target(file *input.File) string {
+	return address.Join(cmp.Or(x.Folder, address.Join(address.Dir(file.Path), "index")), address.Base(file.Path)+".idx")
 }
 
 func (x *indexer) each(ctx context.Context, work func(ctx context.Context, i int) error) error {
@@ -118,7 +120,7 @@ func (x *indexer) replaceStale(ctx context.Context, i int) error {
 	stale, err := file.Shard.StaleIndexFiles(ctx)
 	for _, path := range stale {
 		if err == nil && !slices.Contains(x.written[i], path) {
-			_, err = file.Shard.WriteIndex(ctx, path)
+			_, err = publishing.WriteIndex(ctx, file.Shard, path)
 			x.written[i] = append(x.written[i], path)
 		}
 	}
@@ -129,19 +131,18 @@ func (x *indexer) replaceStale(ctx context.Context, i int) error {
 func (x *indexer) refresh(ctx context.Context, i int) (err error) {
 	file := x.in.Files[i]
 	if !hasManifest(file) || x.Folder != "" {
-		x.entries[i], err = file.Shard.WriteIndex(ctx, x.target(file))
+		x.entries[i], err = publishing.WriteIndex(ctx, file.Shard, x.target(file))
 	} else if x.entries[i] = *file.Shard.Entry; file.Shard.CheckIndex(ctx) != nil {
-		err = file.Shard.RestoreIndex(ctx)
+		err = publishing.RestoreIndex(ctx, file.Shard)
 	} else {
-		_, err = file.Walk(ctx, nil, func(Record) error { return nil })
-		return err
+		return file.Walk(ctx, nil, func(input.Record) error { return nil })
 	}
 	x.written[i] = []string{x.target(file)}
 	return err
 }
 
 func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Manifest) error {
-	draft, err := shard.Begin(ctx, folder, shard.DraftOptions{Overwrite: x.Overwrite, Store: x.files})
+	draft, err := publishing.Begin(ctx, folder, publishing.Options{Overwrite: x.Overwrite, Store: x.files})
 	if err != nil {
 		return err
 	}
@@ -155,9 +156,12 @@ func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Mani
 		return err
 	}
 	manifest := &shard.Manifest{Description: schema.Description{Classes: previous.Classes, FeatureClasses: previous.FeatureClasses}}
-	if manifest.Charset, err = x.charset(ctx); err != nil {
+	characters, err := x.charset(ctx)
+	if err != nil {
 		return err
 	}
+	// Characters keep the ids that they had before the change.
+	manifest.Charset = slices.Concat(previous.Charset, slices.DeleteFunc(characters, func(char string) bool { return slices.Contains(previous.Charset, char) }))
 	for i, file := range x.in.Files {
 		if i == 0 || file.Split != x.in.Files[i-1].Split {
 			manifest.Splits = append(manifest.Splits, shard.Split{Name: file.Split})
@@ -170,16 +174,13 @@ func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Mani
 
 // charset returns the characters of all splits' labels, if the records are images with text.
 func (x *indexer) charset(ctx context.Context) ([]string, error) {
-	var view proto.View
-	texts := false
-	first := max(slices.IndexFunc(x.entries, func(e shard.Entry) bool { return e.Records > 0 }), 0)
-	err := x.in.Files[first].Pick(ctx, []int64{0}, func(r Record) error {
-		r.Parse(&view)
-		names, err := schema.Detect(&view)
-		texts = err == nil && view.Get(names.Label).Kind() == proto.Bytes
-		return nil
+	var first input.Sample
+	file := x.in.Files[max(slices.IndexFunc(x.entries, func(e shard.Entry) bool { return e.Records > 0 }), 0)]
+	err := file.Walk(ctx, nil, func(r input.Record) error {
+		_ = first.Read(r) // Only its spec matters.
+		return input.ErrStop
 	})
-	if err != nil || !texts {
+	if err != nil || first.Mapping == nil || first.NeedImage() != nil || schema.KindOfLabel(first.Spec) != schema.Text {
 		return nil, err
 	}
 	summary, err := Describe(ctx, x.in, Options{All: true, Workers: x.Workers})
@@ -190,8 +191,8 @@ func (x *indexer) charset(ctx context.Context) ([]string, error) {
 }
 
 func (x *indexer) report(adopted bool, err error) (*IndexReport, error) {
-	if errors.Is(err, shard.ErrExists) { // Another writer was quicker.
-		return nil, problem.InFile(x.in.Path, shard.ErrChanged)
+	if errors.Is(err, publishing.ErrExists) { // Another writer was quicker.
+		return nil, problem.InFile(x.in.Path, store.ErrChanged)
 	} else if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/summary"
+	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/record"
@@ -21,9 +24,9 @@ func describe(t *testing.T, path string, options inspect.Options) *inspect.Summa
 	t.Helper()
 	in, err := inspect.Open(t.Context(), path, shard.Options{})
 	require.NoError(t, err)
-	summary, err := inspect.Describe(t.Context(), in, options)
+	s, err := inspect.Describe(t.Context(), in, options)
 	require.NoError(t, err)
-	return summary
+	return s
 }
 
 func imageNet(class int, name string, image []byte) []byte {
@@ -40,9 +43,9 @@ func TestDescribeCountsAnotherWritersImagesAndClasses(t *testing.T) {
 		"Payloads: 3 Example, 1 other", `Images in "image/encoded": 1 JPEG, 1 PNG, 1 unreadable`, "Image sizes: 2 to 8 wide, 4 to 16 high", "Images with an EXIF rotation: 1",
 	}, s.Facts())
 	assert.Equal(t, []string{"image/class/label", "int64", "1", "75.0%", "1 to 3"}, s.FeatureTable()[1])
-	assert.Equal(t, []inspect.Chart{{Title: "Classes: 2 (ids 1 to 3)", Bars: []inspect.Bar{{"1 cat", 2, 1}, {"3 owl", 1, 0.5}}}}, s.LabelCharts(9))
+	assert.Equal(t, []summary.Chart{{Title: "Classes: 2 (ids 1 to 3)", Bars: []summary.Bar{{Label: "1 cat", Count: 2, Share: 1}, {Label: "3 owl", Count: 1, Share: 0.5}}}}, s.LabelCharts(9))
 	assert.Equal(t, "gzip uncompressed", s.Splits[0].Compressions()+" "+s.Splits[1].Compressions())
-	assert.Equal(t, []inspect.Class{{0, "cat", 2}, {2, "owl", 1}}, describe(t, folder, inspect.Options{Schema: schema.Options{ClassOffset: -1}}).Classes)
+	assert.Equal(t, []summary.Class{{ID: 0, Name: "cat", Count: 2}, {ID: 2, Name: "owl", Count: 1}}, describe(t, folder, inspect.Options{Schema: schema.Options{ClassOffset: -1}}).Classes)
 }
 
 func TestASampleCoversASetThatIsSortedByClass(t *testing.T) {
@@ -57,7 +60,7 @@ func TestASampleCoversASetThatIsSortedByClass(t *testing.T) {
 		bare[fmt.Sprint(class/2, ".tfrecord")] = fixture.Records(record.None, shards[class/2]...)
 	}
 	published := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), published, shard.DraftOptions{}, shard.Manifest{}, record.None, shards...))
+	require.NoError(t, fixture.Publish(t.Context(), published, publishing.Options{}, shard.Manifest{}, record.None, shards...))
 
 	for _, folder := range []string{published, bare.Write(t)} {
 		s := describe(t, folder, inspect.Options{Workers: 1})
@@ -76,12 +79,12 @@ func TestDescribeGoesOnPastADamagedShard(t *testing.T) {
 	sound := fixture.Records(record.None, []byte("a"), []byte("b"))
 	s := describe(t, fixture.Files{"a.tfrecord": sound[:len(sound)-1], "b.tfrecord": sound}.Write(t), inspect.Options{})
 	assert.EqualValues(t, 3, s.Records)
-	assert.ErrorIs(t, s.Problems, record.ErrTruncated)
+	assert.ErrorIs(t, s.Problems, frame.ErrTruncated)
 }
 
 func TestIndexAdoptsAFolderAndNoticesChanges(t *testing.T) {
 	captcha := func(text string) []byte { return fixture.Features{"image": "x", "label": text}.Example() }
-	size := len(captcha("ab")) + record.Overhead
+	size := len(captcha("ab")) + frame.Overhead
 	files := fixture.Files{
 		"train.tfrecords": fixture.Records(record.None, captcha("ab"), captcha("ba")), "train.idx": []byte("0 99\n"),
 		"test.tfrecords": fixture.Records(record.Gzip, captcha("zz")),
@@ -109,6 +112,9 @@ func TestIndexAdoptsAFolderAndNoticesChanges(t *testing.T) {
 	_, err = inspect.Index(t.Context(), folder, inspect.IndexOptions{Overwrite: true})
 	require.NoError(t, err)
 	assert.Empty(t, describe(t, folder, inspect.Options{}).Problems)
+	set, err = shard.Open(t.Context(), folder, shard.Options{Split: "train"})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a", "b", "z", "c"}, set.Manifest.Charset)
 }
 
 func TestIndexElsewhereWritesNothingBesideTheShards(t *testing.T) {

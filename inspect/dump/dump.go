@@ -6,7 +6,7 @@
 //
 // The full form leaves nothing out, and names each feature's type:
 //
-//	{"file":"a.tfrecord","record":0,"split":"train","features":{"image":{"bytes":[{"base64":"iVBO..."}]},"label":{"int64":[7]}}}
+//	{"file":"a.tfrecord","record":0,"split":"train","features":{"image":{"bytes":[{"base64":"iVBO..."}]},"label":{"int64":[7]}},"manifest":"..."}
 //
 // A SequenceExample also has "feature_lists", with a list of steps for each. Any
 // other payload is given whole, as "payload". docs/inspecting.md has the details.
@@ -16,9 +16,13 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
+	"math"
+	"sync"
+	"sync/atomic"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
 )
@@ -41,104 +45,129 @@ type Options struct {
 	Workers int
 }
 
-func (o *Options) check() error {
-	if o.Raw && (o.Full || len(o.Features) > 1) {
-		return problem.Optionf("--raw gives bytes as they are, so it takes at most one feature, and no --full")
-	}
-	return nil
-}
-
-const (
-	flushSize = 256 << 10
-	aheadSize = 16 << 20 // What a worker may hold while it waits for its turn.
-)
-
 // Write writes the records in order, and returns how many it wrote. It stops at the first fault.
 func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options) (written int64, err error) {
-	if err := options.check(); err != nil {
+	r, err := newRequest(options)
+	if err != nil {
 		return 0, err
 	}
-	workers := pool.Workers(options.Workers)
-	if options.Limit > 0 {
-		workers = 1
+	var files []lines
+	for _, file := range in.Files {
+		files = append(files, lines{r, file})
 	}
-	// Files are read side by side, and each passes the turn to write to the next.
-	turns := make([]chan struct{}, len(in.Files)+1)
-	for i := range turns {
-		turns[i] = make(chan struct{})
+	var spare pool.FreeList[page]
+	pages := fetch.Parallel[*page]{
+		Workers: pool.Workers(options.Workers),
+		Work:    func(_ int, run *fetch.Run) *page { return spare.Get().fill(run) },
+		Consume: func(p *page) error {
+			defer spare.Put(p)
+			if count := min(int64(len(p.ends)), r.limit-written); count > 0 {
+				if _, err := w.Write(p.text[:p.ends[count-1]]); err != nil {
+					return err
+				}
+				written += count
+			}
+			if written == r.limit {
+				return input.ErrStop
+			}
+			return nil
+		},
 	}
-	close(turns[0])
-	lines := make([]formatter, workers)
-	err = pool.Each(ctx, workers, len(in.Files), func(ctx context.Context, worker, i int) error {
-		f := &lines[worker]
-		f.start(&options, in.Files[i])
-		if options.Limit > 0 {
-			f.left = int64(options.Limit) - written
+	if options.Limit == 0 {
+		pages.Ahead = pagesAhead * pages.Workers
+	} else if len(options.Keys) == 0 {
+		pages.Workers = 1
+	}
+	if err := pages.Run(ctx, fetch.Of(files...)); err != nil {
+		return written, input.UnlessStopped(err)
+	}
+	return written, cmp.Or(in.Err, r.checkMet(in))
+}
+
+// pagesAhead is how many pages, of up to about 256 KiB, a worker may make while an earlier file is being written.
+const pagesAhead = 64
+
+// page is a run of lines, and where each ends.
+type page struct {
+	text []byte
+	ends []int
+}
+
+func (p *page) fill(run *fetch.Run) *page {
+	p.text, p.ends = p.text[:0], p.ends[:0]
+	for _, line := range run.Records {
+		p.text = append(p.text, line.Payload...)
+		p.ends = append(p.ends, len(p.text))
+	}
+	return p
+}
+
+// lines is a fetch.Source that gives each wanted record of a file as its line, so that no image is copied.
+type lines struct {
+	*request
+	file *input.File
+}
+
+func (l lines) Walk(ctx context.Context, visit func(fetch.Record) error) error {
+	f, left := newFormatter(l.request, l.file), l.limit
+	return l.file.Walk(ctx, nil, func(r input.Record) error {
+		if wanted, err := f.format(r); err != nil || !wanted {
+			return err
 		}
-		err := f.copyFile(ctx, w, in.Files[i], turns[i])
-		select {
-		case <-turns[i]:
-			written += f.written
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-		if err == nil {
-			close(turns[i+1])
+		err := visit(fetch.Record{Payload: f.text})
+		if left--; err == nil && left == 0 {
+			return input.ErrStop
 		}
 		return err
 	})
-	if err == nil && (options.Limit == 0 || written < int64(options.Limit)) {
-		err = cmp.Or(in.Err(), options.checkMet(in, lines...))
-	}
-	return written, err
 }
 
-// checkMet tells a mistyped name from an empty result.
-func (o *Options) checkMet(in *inspect.Input, workers ...formatter) error {
-	for _, key := range o.Keys {
-		if !slices.ContainsFunc(workers, func(f formatter) bool { return f.keys[key] }) {
+// request is what the formatters of all files share.
+type request struct {
+	Options
+	limit          int64
+	keys, features wantedNames
+	stamps         sync.Map // By manifest.
+}
+
+func newRequest(o Options) (*request, error) {
+	if o.Raw && (o.Full || len(o.Features) > 1) {
+		return nil, problem.Optionf("{Options.Raw} gives bytes as they are, so it takes at most one feature, and no {Options.Full}")
+	}
+	return &request{Options: o, limit: cmp.Or(int64(max(o.Limit, 0)), math.MaxInt64), keys: want(o.Keys), features: want(o.Features)}, nil
+}
+
+// checkMet refuses a key or feature that no record had, since it is probably mistyped.
+func (r *request) checkMet(in *inspect.Input) error {
+	for _, key := range r.Keys {
+		if !r.keys[key].Load() {
 			return problem.InFilef(in.Path, "no record has the key %q", key)
 		}
 	}
-	for _, name := range o.Features {
-		if !slices.ContainsFunc(workers, func(f formatter) bool { return f.features[name] }) {
+	for _, name := range r.Features {
+		if !r.features[name].Load() {
 			return problem.InFilef(in.Path, "no record that was read has the feature %q", name)
 		}
 	}
 	return nil
 }
 
-func (f *formatter) copyFile(ctx context.Context, w io.Writer, file *inspect.File, turn <-chan struct{}) error {
-	flush := func(wait bool) error {
-		select {
-		case <-turn:
-		default:
-			if !wait {
-				return nil
-			}
-			select {
-			case <-turn:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-		return f.flush(w)
+// wantedNames holds the names that were asked for, and whether each was met.
+type wantedNames map[string]*atomic.Bool
+
+func want(names []string) wantedNames {
+	wanted := wantedNames{}
+	for _, name := range names {
+		wanted[name] = new(atomic.Bool)
 	}
-	if f.left == 0 {
-		return nil
+	return wanted
+}
+
+// meet reports whether a name is wanted, and notes that it came.
+func (w wantedNames) meet(name []byte) bool {
+	met := w[string(name)]
+	if met != nil && !met.Load() {
+		met.Store(true)
 	}
-	_, err := file.Walk(ctx, nil, func(r inspect.Record) error {
-		if err := f.add(r); err != nil {
-			return err
-		} else if f.left == 0 {
-			return inspect.ErrStop
-		} else if len(f.text) < flushSize {
-			return nil
-		}
-		return flush(len(f.text) >= aheadSize)
-	})
-	if flushErr := flush(true); flushErr != nil {
-		return flushErr
-	}
-	return err
+	return met != nil
 }

@@ -17,6 +17,9 @@ import (
 
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/dump"
+	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	_ "github.com/tfshard/tfshard/internal/testing/testenv" // Seeds rapid.
@@ -53,7 +56,7 @@ func numbered(t *testing.T, compression record.Compression, each int) (*inspect.
 		shards[n/each] = append(shards[n/each], fixture.Features{"key": fmt.Sprint("k", n), "n": n}.Example())
 	}
 	folder := t.TempDir()
-	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, shard.Manifest{}, compression, shards...))
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{}, compression, shards...))
 	in, err := inspect.Open(t.Context(), folder, shard.Options{})
 	require.NoError(t, err)
 	return in, folder
@@ -101,7 +104,7 @@ func TestRecordsKeepTheirOrderUnderAnyNumberOfWorkers(t *testing.T) {
 
 func TestDamageEndsTheLinesAfterTheLastSoundRecord(t *testing.T) {
 	_, folder := numbered(t, record.None, 3)
-	path := filepath.Join(folder, shard.Name("train", 1, 4))
+	path := filepath.Join(folder, setfile.ShardName("train", 1, 4))
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
 	content[len(content)-6] ^= 1
@@ -111,7 +114,7 @@ func TestDamageEndsTheLinesAfterTheLastSoundRecord(t *testing.T) {
 
 	var out strings.Builder
 	written, err := dump.Write(t.Context(), &out, in, dump.Options{Workers: 4})
-	require.ErrorIs(t, err, record.ErrPayloadChecksum)
+	require.ErrorIs(t, err, frame.ErrPayloadChecksum)
 	assert.Equal(t, []int{0, 1, 2, 3, 4}, numbersIn(t, out.String()))
 	assert.EqualValues(t, 5, written)
 }
@@ -120,7 +123,7 @@ func TestGetFindsNumbersKeysAndPlaces(t *testing.T) {
 	for _, compression := range []record.Compression{record.None, record.Gzip, record.Zlib} {
 		in, _ := numbered(t, compression, 1500)
 		var out strings.Builder
-		_, err := dump.Get(t.Context(), &out, in, []string{"5999", "0", "k1501", shard.Name("train", 2, 4) + ":1200"}, dump.Options{})
+		_, err := dump.Get(t.Context(), &out, in, []string{"5999", "0", "k1501", setfile.ShardName("train", 2, 4) + ":1200"}, dump.Options{})
 		require.NoError(t, err)
 		assert.Equal(t, []int{5999, 0, 1501, 4200}, numbersIn(t, out.String()))
 		for selector, message := range map[string]string{"6000": "it has 6,000 records", "k6000": `no record has the key "k6000"`} {

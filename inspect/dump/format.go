@@ -3,18 +3,20 @@ package dump
 import (
 	"bytes"
 	"cmp"
-	"fmt"
-	"io"
 	"iter"
 	"slices"
 	"strconv"
+	"sync"
 	"unicode/utf8"
 
-	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/jsonvalue"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/shard"
 )
 
 // longBinary is the size from which bytes that are no text are summarised.
@@ -22,15 +24,14 @@ const longBinary = 256
 
 // formatter turns one file's records into text.
 type formatter struct {
-	*Options
-	text          []byte
-	written, left int64 // With no limit, left is negative.
+	*request
+	text []byte // The latest record's.
 
-	head, split []byte // The parts of a line that stay the same.
-	classes     []string
-	names       *schema.Schema
-	keys        map[string]bool // Those that are wanted, and whether each was met.
-	features    map[string]bool // The same for features.
+	head, split              []byte // The parts of a line that stay the same.
+	classes                  []string
+	stamp                    stamp
+	stamped                  bool // A line has had the whole stamp.
+	keyFeature, labelFeature string
 
 	view    proto.View
 	values  []named[proto.Value]
@@ -45,97 +46,91 @@ type named[T any] struct {
 	content T
 }
 
-func (f *formatter) start(options *Options, file *inspect.File) {
-	f.Options, f.text, f.written, f.left, f.classes, f.names = options, f.text[:0], 0, -1, file.Manifest().Classes, nil
+func newFormatter(r *request, file *input.File) *formatter {
+	f := &formatter{request: r, classes: file.Manifest().Classes}
 	f.head = append(jsonvalue.AppendText([]byte(`{"file":`), []byte(file.Path)), `,"record":`...)
 	f.split = jsonvalue.AppendText([]byte(`,"split":`), []byte(file.Split))
-	if f.keys == nil {
-		f.keys, f.features = wanted(options.Keys), wanted(options.Features)
+	if r.Full {
+		once, _ := r.stamps.LoadOrStore(file.Manifest(), sync.OnceValue(func() stamp { return stampOf(file.Manifest()) }))
+		f.stamp = once.(func() stamp)()
 	}
+	return f
 }
 
-func wanted(names []string) map[string]bool {
-	set := map[string]bool{}
-	for _, name := range names {
-		set[name] = false
-	}
-	return set
-}
-
-// meet reports whether a name is wanted, and notes that it came.
-func meet(set map[string]bool, name []byte) bool {
-	met, isWanted := set[string(name)]
-	if isWanted && !met {
-		set[string(name)] = true
-	}
-	return isWanted
-}
-
-func (f *formatter) flush(w io.Writer) (err error) {
-	if len(f.text) > 0 {
-		_, err = w.Write(f.text)
-		f.text = f.text[:0]
-	}
-	return err
-}
-
-func (f *formatter) add(r inspect.Record) error {
+// format sets f.text, if the record is wanted.
+func (f *formatter) format(r input.Record) (wanted bool, err error) {
 	isExample := r.Parse(&f.view)
-	if isExample && f.names == nil {
-		names, err := schema.Detect(&f.view)
-		if err != nil {
-			names = schema.Default()
-		}
-		names.Key = cmp.Or(f.KeyFeature, names.Key)
-		f.names = &names
+	if isExample && f.keyFeature == "" {
+		f.findFeatures(r.File.Manifest())
 	}
-	if len(f.Keys) > 0 && !f.hasWantedKey(r, isExample) {
-		return nil
+	if f.text = f.text[:0]; len(f.Keys) > 0 && !f.hasWantedKey(r, isExample) {
+		return false, nil
+	} else if f.Raw {
+		return true, f.appendRaw(r)
 	}
-	if !f.Raw {
-		f.appendLine(r, isExample)
-	} else if err := f.appendRaw(r); err != nil {
-		return r.Problem("", err)
-	}
-	f.written++
-	f.left--
-	return nil
+	f.appendMembers(r, isExample)
+	f.appendStamp(len(r.Payload))
+	f.text = append(f.text, "}\n"...)
+	return true, nil
 }
 
-func (f *formatter) hasWantedKey(r inspect.Record, isExample bool) bool {
+func (f *formatter) findFeatures(manifest *shard.Manifest) {
+	f.keyFeature = cmp.Or(f.KeyFeature, "key")
+	if m, _ := (schema.Options{}).Open(&manifest.Description, &f.view); m != nil { // Any record can be printed.
+		f.keyFeature = cmp.Or(f.KeyFeature, m.KeyFeature())
+		if at := m.Spec.Index(sample.Label); at >= 0 {
+			f.labelFeature = m.Features(at)[0]
+		}
+	}
+}
+
+// appendStamp gives a large manifest only on a file's first line, and beside records that are larger still.
+func (f *formatter) appendStamp(recordSize int) {
+	const small = 1024
+	shown := f.stamp
+	if f.stamped && len(shown) > max(small, recordSize) {
+		shown = shown.digest()
+	}
+	if f.stamped = true; shown != "" {
+		f.text = append(append(append(f.text, `,"manifest":"`...), shown...), '"')
+	}
+}
+
+func (f *formatter) hasWantedKey(r input.Record, isExample bool) bool {
 	if isExample {
-		if key, _ := f.view.Get(f.names.Key).Bytes(); len(key) > 0 {
-			return meet(f.keys, key)
-		} else if number, ok := f.view.Get(f.names.Key).Int(); ok {
-			return meet(f.keys, strconv.AppendInt(nil, number, 10))
+		if key, _ := f.view.Get(f.keyFeature).Bytes(); len(key) > 0 {
+			return f.keys.meet(key)
+		} else if number, ok := f.view.Get(f.keyFeature).Int(); ok {
+			return f.keys.meet(strconv.AppendInt(nil, number, 10))
 		}
 	}
-	return meet(f.keys, []byte(r.Name()))
+	return f.keys.meet([]byte(r.Name()))
 }
 
-func (f *formatter) appendRaw(r inspect.Record) error {
+func (f *formatter) appendRaw(r input.Record) error {
 	if len(f.Features) == 0 {
 		f.text = append(f.text, r.Payload...)
 		return nil
 	}
 	value := f.view.Get(f.Features[0])
 	if value.Kind() != proto.Bytes {
-		return fmt.Errorf("--raw gives bytes, and the feature %q is %s", f.Features[0], value.Kind())
+		return r.Problem("", problem.Errorf("{Options.Raw} gives bytes, and the feature %q is %s", f.Features[0], value.Kind()))
 	}
-	f.features[f.Features[0]], f.strings = true, value.AppendBytes(f.strings[:0])
+	f.features.meet([]byte(f.Features[0]))
+	f.strings = value.AppendBytes(f.strings[:0])
 	for _, content := range f.strings {
 		f.text = append(f.text, content...)
 	}
 	return nil
 }
 
-func (f *formatter) appendLine(r inspect.Record, isExample bool) {
+func (f *formatter) appendMembers(r input.Record, isExample bool) {
 	f.text = append(strconv.AppendInt(append(f.text, f.head...), r.Place.Record, 10), f.split...)
 	if !isExample {
-		f.text = append(jsonvalue.AppendBytes(append(f.text, `,"payload":`...), r.Payload), "}\n"...)
+		f.text = jsonvalue.AppendBytes(append(f.text, `,"payload":`...), r.Payload)
 		return
 	}
-	if class, ok := f.view.Get(f.names.Label).Int(); ok && class >= 0 && class < int64(len(f.classes)) {
+	if class, ok := f.view.Get(f.labelFeature).Int(); ok && class >= 0 && class < int64(len(f.classes)) {
 		f.text = jsonvalue.AppendText(append(f.text, `,"class":`...), []byte(f.classes[class]))
 	}
 	f.values, f.lists = choose(f, f.values, f.view.All()), choose(f, f.lists, f.view.Lists())
@@ -143,14 +138,13 @@ func (f *formatter) appendLine(r inspect.Record, isExample bool) {
 	if len(f.lists) > 0 {
 		appendObject(f, `,"feature_lists":`, f.lists, (*formatter).appendSteps)
 	}
-	f.text = append(f.text, "}\n"...)
 }
 
 // choose lists the wanted features by name, since writers store them in any order.
 func choose[T any](f *formatter, chosen []named[T], all iter.Seq2[[]byte, T]) []named[T] {
 	chosen = chosen[:0]
 	for name, content := range all {
-		if len(f.Features) == 0 || meet(f.features, name) {
+		if len(f.Features) == 0 || f.features.meet(name) {
 			chosen = append(chosen, named[T]{name, content})
 		}
 	}

@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -8,18 +9,16 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/store"
 )
 
 // Get writes the records that selectors name, in that order. A selector is a record's
 // number within its split, from 0, or else a key, of which the first match counts.
 func Get(ctx context.Context, w io.Writer, in *inspect.Input, selectors []string, options Options) (written int64, err error) {
-	if err := options.check(); err != nil {
-		return 0, err
-	}
 	keys := options.Keys
 	if len(selectors)+len(keys) == 0 {
 		return 0, problem.Optionf("name a record by its number or its key")
@@ -45,8 +44,8 @@ func getKey(ctx context.Context, w io.Writer, in *inspect.Input, key string, opt
 	if colon := strings.LastIndexByte(key, ':'); colon >= 0 {
 		n, err := strconv.ParseUint(key[colon+1:], 10, 63)
 		for _, file := range in.Files {
-			if err == nil && (store.Base(file.Path) == key[:colon] || file.Path == key[:colon]) {
-				return getNumber(ctx, w, &inspect.Input{Path: file.Path, Files: []*inspect.File{file}}, int64(n), options)
+			if err == nil && (address.Base(file.Path) == key[:colon] || file.Path == key[:colon]) {
+				return getNumber(ctx, w, &inspect.Input{Path: file.Path, Files: []*input.File{file}}, int64(n), options)
 			}
 		}
 	}
@@ -59,38 +58,35 @@ func getNumber(ctx context.Context, w io.Writer, in *inspect.Input, n int64, opt
 	if names := in.Splits(); len(names) > 1 {
 		return splits.Ambiguous(in.Path, names)
 	}
+	r, err := newRequest(options)
+	if err != nil {
+		return err
+	}
 	passed := int64(0)
 	for _, file := range in.Files {
-		var f formatter
-		f.start(&options, file)
-		count, err := pickOrCount(ctx, file, n-passed, f.add)
-		if err != nil {
-			return err
-		} else if f.written > 0 {
-			if err := options.checkMet(in, f); err != nil {
-				return err
+		f, found := newFormatter(r, file), false
+		count, err := pickOrCount(ctx, file, n-passed, func(r input.Record) (err error) {
+			found, err = f.format(r)
+			return cmp.Or(err, input.ErrStop)
+		})
+		if err == nil && found {
+			if err = r.checkMet(in); err == nil {
+				_, err = w.Write(f.text)
 			}
-			return f.flush(w)
 		}
-		passed += count
+		if passed += count; err != nil || found {
+			return err
+		}
 	}
 	return problem.InFilef(in.Path, "there is no record %d: it has %s, numbered from 0", n, human.Count(passed, "record"))
 }
 
 // pickOrCount visits record n of a file or, if it has too few, returns their number.
-func pickOrCount(ctx context.Context, file *inspect.File, n int64, visit func(inspect.Record) error) (int64, error) {
-	if file.Shard != nil && (file.Shard.Entry != nil || file.Shard.Indexed(ctx)) {
-		count, err := file.Shard.Len(ctx)
-		if err != nil || n >= count {
-			return count, err
-		}
-		return count, file.Pick(ctx, []int64{n}, visit)
+func pickOrCount(ctx context.Context, file *input.File, n int64, visit func(input.Record) error) (count int64, err error) {
+	if file.Shard == nil || file.Shard.Entry == nil && !file.Shard.Indexed(ctx) {
+		err = file.Walk(ctx, func(i int64) bool { count = i; return i == n }, visit)
+	} else if count, err = file.Shard.Len(ctx); err == nil && n < count {
+		err = file.Pick(ctx, []int64{n}, visit)
 	}
-	end, err := file.Walk(ctx, func(i int64) bool { return i == n }, func(r inspect.Record) error {
-		if err := visit(r); err != nil {
-			return err
-		}
-		return inspect.ErrStop
-	})
-	return end.Record, err
+	return count, err
 }

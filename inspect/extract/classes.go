@@ -9,51 +9,60 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // maxClasses bounds a list of classes, which has a line for every id up to the greatest.
 const maxClasses = 1 << 20
 
-// classes holds the ids that were met, each with the first name that came with it.
-type classes map[int64]string
+// classes names the ids of one field.
+type classes struct {
+	known []string         // The manifest's.
+	met   map[int64]string // Each id, with the first name that came with it.
+}
 
-func (c classes) add(id int64, name []byte) {
-	if c[id] == "" {
-		c[id] = string(name)
+func (c *classes) add(field *sample.Field, value sample.Classified) {
+	if c.known = field.Classes; c.met == nil {
+		c.met = map[int64]string{}
 	}
+	value.EachClass(func(id *int64, name []byte) {
+		if c.met[*id] == "" {
+			c.met[*id] = string(name)
+		}
+	})
 }
 
 var oneLine = strings.NewReplacer("\n", " ", "\r", " ", "\x00", " ")
 
-// settle gives each class a name of its own, by choice the manifest's. It returns the names by
-// id if packing, which sorts the names that it meets, needs that list to keep the ids.
-func (c classes) settle(known []string) (list []string, renumbered bool) {
-	ids := slices.Sorted(maps.Keys(c))
+// settle gives each class a distinct name. It returns the names by id if packing needs that list to keep the ids.
+func (c *classes) settle() (list []string) {
+	ids := slices.Sorted(maps.Keys(c.met))
 	if len(ids) == 0 {
-		return nil, false
-	}
-	if renumbered = ids[0] < 0 || ids[len(ids)-1] >= maxClasses; !renumbered {
-		ids = make([]int64, max(ids[len(ids)-1]+1, int64(len(known))))
-		for id := range ids {
-			ids[id] = int64(id)
+		return nil
+	} else if ids[len(ids)-1] >= max(maxClasses, int64(len(c.known))) {
+		for _, id := range ids {
+			c.met[id] = strconv.FormatInt(id, 10) // Packing takes a whole number as the id.
 		}
+		return nil
 	}
-	used := map[string]bool{}
-	for _, id := range ids {
-		name, met := c[id]
-		if id >= 0 && id < int64(len(known)) {
-			name = known[id]
+	used, numbers := map[string]bool{}, false
+	for id := range max(ids[len(ids)-1]+1, int64(len(c.known))) {
+		name, met := c.met[id]
+		if id < int64(len(c.known)) {
+			name = c.known[id]
 		}
 		name = cmp.Or(label.Normalize(strings.TrimSpace(oneLine.Replace(strings.ToValidUTF8(name, "\ufffd")))), strconv.FormatInt(id, 10))
 		for used[name] {
 			name = fmt.Sprintf("%s (%d)", name, id)
 		}
 		if used[name], list = true, append(list, name); met {
-			c[id] = name
+			c.met[id] = name
 		}
+		_, notNumber := strconv.ParseFloat(name, 64)
+		numbers = numbers || notNumber == nil && name != strconv.FormatInt(id, 10)
 	}
-	if renumbered || slices.Equal(list, slices.Sorted(maps.Values(c))) {
-		return nil, renumbered
+	if !numbers && slices.Equal(list, slices.Sorted(maps.Values(c.met))) {
+		return nil
 	}
-	return list, false
+	return list
 }

@@ -30,7 +30,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	table, _ := os.ReadFile(filepath.Join(images, extract.TableName))
+	table, _ := os.ReadFile(filepath.Join(images, "labels.csv"))
 	fmt.Print(string(table))
 	// Output:
 	// path,label,split

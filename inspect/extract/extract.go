@@ -14,19 +14,20 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
 )
 
-// The files that are written beside the images. Lists of classes join them where ids are not those of the sorted names.
-const (
-	TableName  = "labels.csv"
-	RecipeName = "pack.yml"
-)
+// The files that are written beside the images.
+const tableName, recipeName, idsName = "labels.csv", "pack.yml", "ids.json"
 
 // Options adjust Run. The zero value extracts every sample.
 type Options struct {
@@ -51,8 +52,8 @@ type Report struct {
 	Renamed int `json:"renamed"`
 	// LeftOut names the features that are in neither the files nor the table.
 	LeftOut []string `json:"left_out"`
-	// Renumbered is set where packing will give other class ids, since these are negative or over a million.
-	Renumbered bool `json:"renumbered"`
+	// Recipe is the path from which to pack the samples again.
+	Recipe string `json:"recipe"`
 	// Skipped lists the records that Options.SkipBad left out.
 	Skipped problem.List `json:"-"`
 }
@@ -61,12 +62,16 @@ type Report struct {
 // that is taken, or is no safe path, is changed. If Run fails, it removes what it wrote.
 func Run(ctx context.Context, in *inspect.Input, folder string, options Options) (*Report, error) {
 	options.Store, options.Workers = store.OrDefault(options.Store), cmp.Or(max(options.Workers, 0), 16)
-	if err := in.Err(); err != nil {
-		return nil, err
+	if in.Err != nil {
+		return nil, in.Err
 	}
-	j := &job{Options: options, in: in, folder: folder, table: newTable(in.Files[0].Manifest()), done: progress.Counter{Report: options.Progress, Total: -1}}
-	if j.table.plainBytes != "" {
-		j.Schema.Image = cmp.Or(j.Schema.Image, j.table.plainBytes)
+	j := &job{
+		Options: options, in: in, folder: folder, sample: input.Sample{Options: options.Schema},
+		table: table{byName: map[string]*feature{}}, features: map[string]bool{}, done: progress.Counter{Report: options.Progress, Total: -1},
+	}
+	stored := in.Files[0].Manifest().Features
+	if j.ours = len(stored) > 0; stored["data"] != "" && stored["image"] == "" && stored["image/encoded"] == "" {
+		j.table.plainBytes, j.sample.Options.Image = true, cmp.Or(options.Schema.Image, "data")
 	}
 	if err := j.checkEmpty(ctx); err != nil {
 		return nil, problem.InFile(folder, err)
@@ -77,21 +82,23 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 		}
 		return nil, err
 	}
-	j.report.Records, j.report.LeftOut = len(j.table.rows), slices.AppendSeq([]string{}, maps.Keys(j.table.leftOut))
-	slices.Sort(j.report.LeftOut)
+	j.report.Records, j.report.LeftOut = len(j.table.rows), j.leftOut()
 	return &j.report, nil
 }
 
 type job struct {
 	Options
-	in     *inspect.Input
-	folder string
-	sample inspect.Sample
-	names  *names
-	table  *table
-	made   []string // Each folder comes ahead of what it holds.
-	done   progress.Counter
-	report Report
+	in       *inspect.Input
+	ours     bool // Packing made the set, so its keys are paths.
+	folder   string
+	sample   input.Sample
+	names    *names
+	table    table
+	features map[string]bool // All that were met, and whether the files or the table have each.
+	mapping  *schema.Mapping // The latest whose features were noted.
+	made     []string        // Each folder comes ahead of what it holds.
+	done     progress.Counter
+	report   Report
 }
 
 // file is an image on its way to the store.
@@ -113,23 +120,23 @@ func (j *job) checkEmpty(ctx context.Context) error {
 
 // add returns the path of something that is about to be made.
 func (j *job) add(name string) string {
-	j.made = append(j.made, store.Join(j.folder, name))
+	j.made = append(j.made, address.Join(j.folder, name))
 	return j.made[len(j.made)-1]
 }
 
 func (j *job) run(ctx context.Context) error {
 	// The recipe stays empty until all else is there, and meanwhile shows whether the store ignores case.
-	recipePath := j.add(RecipeName)
-	if err := store.WriteFile(ctx, j.Store, recipePath, nil); err != nil {
+	j.report.Recipe = j.add(recipeName)
+	if err := fileio.WriteFile(ctx, j.Store, j.report.Recipe, nil); err != nil {
 		return err
 	}
-	_, err := j.Store.Stat(ctx, store.Join(j.folder, "PACK.YML"))
-	j.names = newNames(err == nil, TableName, RecipeName, "classes.txt", "box-classes.txt")
+	_, err := j.Store.Stat(ctx, address.Join(j.folder, "PACK.YML"))
+	j.names = newNames(err == nil, tableName, recipeName, idsName, "classes.txt", "box-classes.txt")
 
 	err = pool.Ordered[*file]{
 		Workers: j.Workers,
 		Produce: j.walk,
-		Work:    func(ctx context.Context, _ int, f *file) { f.err = store.WriteFile(ctx, j.Store, f.path, f.content) },
+		Work:    func(ctx context.Context, _ int, f *file) { f.err = fileio.WriteFile(ctx, j.Store, f.path, f.content) },
 		Consume: func(f *file) error { return f.err },
 	}.Run(ctx)
 	if err != nil {
@@ -137,88 +144,103 @@ func (j *job) run(ctx context.Context) error {
 	} else if len(j.table.rows) == 0 {
 		return cmp.Or[error](j.report.Skipped[:min(len(j.report.Skipped), 1)].Err(), problem.InFilef(j.in.Path, "there are no records"))
 	}
-	return j.describe(ctx, recipePath)
+	return j.describe(ctx)
 }
 
-// describe writes all that is no image.
-func (j *job) describe(ctx context.Context, recipePath string) error {
-	settings := map[string]any{"source": ".", "labels": TableName}
-	for _, kind := range []struct {
-		setting string
-		met     classes
-		known   []string
-	}{{"classes", j.table.classes, j.sample.Classes}, {"box-classes", j.table.boxClasses, j.sample.BoxClassNames}} {
-		list, renumbered := kind.met.settle(kind.known)
-		if j.report.Renumbered = j.report.Renumbered || renumbered; list == nil {
-			continue
+// describe writes all that is no image, and the recipe last.
+func (j *job) describe(ctx context.Context) error {
+	files, recipe, err := j.table.render(j.report.Renamed > 0, j.ours)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err == nil {
+			err = fileio.WriteFile(ctx, j.Store, j.add(name), files[name])
 		}
-		name := kind.setting + ".txt"
-		settings[kind.setting] = name
-		if err := store.WriteFile(ctx, j.Store, j.add(name), []byte(strings.Join(list, "\n")+"\n")); err != nil {
-			return err
-		}
-	}
-	text, recipe, err := j.table.render(settings, j.report.Renamed > 0)
-	if err == nil {
-		err = store.WriteFile(ctx, j.Store, j.add(TableName), text)
 	}
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(ctx, j.Store, recipePath, recipe)
+	return fileio.WriteFile(ctx, j.Store, j.report.Recipe, recipe)
 }
 
 func (j *job) walk(ctx context.Context, submit func(*file) error) (err error) {
 	full := func() bool { return j.Limit > 0 && len(j.table.rows) == j.Limit }
 	for i := 0; i < len(j.in.Files) && err == nil && !full(); i++ {
-		_, err = j.in.Files[i].Walk(ctx, nil, func(r inspect.Record) error {
+		err = j.in.Files[i].Walk(ctx, nil, func(r input.Record) error {
 			if err := j.extract(ctx, r, submit); err != nil || !full() {
 				return err
 			}
-			return inspect.ErrStop
+			return input.ErrStop
 		})
 	}
 	return err
 }
 
-func (j *job) extract(ctx context.Context, r inspect.Record, submit func(*file) error) error {
-	row, err := j.read(r)
-	if _, wrongCall := errors.AsType[*problem.OptionError](err); err != nil && j.SkipBad && !wrongCall {
+func (j *job) extract(ctx context.Context, r input.Record, submit func(*file) error) error {
+	row, images, err := j.read(r)
+	if err != nil && j.SkipBad && problem.KindOf(err) != problem.Usage {
 		j.report.Skipped = append(j.report.Skipped, problem.Of(err)...)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	newFolders := j.name(row, len(r.File.Manifest().Features) > 0)
-	for _, name := range newFolders {
+	for _, name := range j.name(row, images) {
 		if err := j.Store.MakeFolder(ctx, j.add(name)); err != nil {
 			return err
 		}
 	}
 	for i, name := range row.paths {
-		if err := submit(&file{path: j.add(name), content: bytes.Clone(j.sample.Images[i])}); err != nil {
+		if err := submit(&file{path: j.add(name), content: bytes.Clone(images[i])}); err != nil {
 			return err
 		}
 	}
+	j.noteFeatures()
 	j.done.Add(1)
 	return nil
 }
 
-func (j *job) read(r inspect.Record) (*row, error) {
-	if err := j.sample.Read(r, j.Schema); err != nil {
-		return nil, err
+func (j *job) read(r input.Record) (next *row, images [][]byte, err error) {
+	if err := j.sample.Read(r); err != nil {
+		return nil, nil, err
 	}
-	row, err := j.table.add(&j.sample, r.File.Split)
+	if images, err = sample.First[*sample.Image](&j.sample.Sample).Encoded(); err == nil {
+		next, err = j.table.add(&j.sample, r.File.Split)
+	}
 	if err != nil {
-		return nil, r.Problem(string(j.sample.Key), err)
+		return nil, nil, r.Problem(string(j.sample.Key), err)
 	}
-	return row, nil
+	return next, images, nil
+}
+
+// noteFeatures adds those of the latest sample.
+func (j *job) noteFeatures() {
+	s := &j.sample
+	for name := range s.View.All() {
+		if _, met := j.features[string(name)]; !met {
+			j.features[string(name)] = false
+		}
+	}
+	if j.mapping == s.Mapping {
+		return
+	}
+	j.mapping, j.features[s.KeyFeature()] = s.Mapping, true
+	image, objects := sample.First[*sample.Image](&s.Sample), sample.First[*sample.Objects](&s.Sample)
+	for i, value := range s.Values {
+		if value == image || value == objects || s.Spec[i].Name == sample.Label {
+			for _, name := range s.Features(i) {
+				j.features[name] = true
+			}
+		}
+	}
+}
+
+func (j *job) leftOut() []string {
+	maps.DeleteFunc(j.features, func(name string, kept bool) bool { return kept || j.table.byName[name] != nil })
+	return append([]string{}, slices.Sorted(maps.Keys(j.features))...)
 }
 
 // name gives a row its paths. A volume becomes a folder of slices. Only another writer's key is given an extension.
-func (j *job) name(row *row, ours bool) (newFolders []string) {
-	images, wanted := j.sample.Images, row.key
-	if len(images) == 1 && !ours && !codec.HasImageExtension(wanted) {
+func (j *job) name(row *row, images [][]byte) (newFolders []string) {
+	wanted := row.key
+	if len(images) == 1 && !j.ours && !codec.HasImageExtension(wanted) {
 		wanted = strings.ReplaceAll(wanted, ":", "-") + codec.Sniff(images[0]).Extension()
 	}
 	if row.name, newFolders = j.names.claim(wanted); row.name != row.key {

@@ -13,8 +13,12 @@ import (
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/extract"
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
@@ -28,7 +32,7 @@ func pack(t *testing.T, from source.Source) string {
 }
 
 func repack(t *testing.T, extracted string) string {
-	return pack(t, source.At(filepath.Join(extracted, extract.RecipeName), source.Options{}))
+	return pack(t, source.At(filepath.Join(extracted, "pack.yml"), source.Options{}))
 }
 
 func stream(records ...fixture.Features) *inspect.Input {
@@ -57,7 +61,7 @@ lines",p3,v3,0.5 0.5 0.25 0.25,z
 		"",
 		"bytes=png label-from=none",
 		"labels=table.csv allow-empty-labels=true columns=Split:int,tags:classes,size:float,note:text group-column=patient boxes=box",
-		"labels=table.csv label-column=patient label-kind=class volume-column=volume columns=tags:classes,note:class",
+		"labels=table.csv allow-disjoint-classes=true label-column=patient label-kind=class volume-column=volume columns=tags:classes,note:class",
 		"labels=table.csv label-from=none volume-column=volume columns=tags:classes boxes=box box-class-column=kinds box-classes=kinds.txt",
 	} {
 		t.Run(flags, func(t *testing.T) {
@@ -80,7 +84,7 @@ lines",p3,v3,0.5 0.5 0.25 0.25,z
 func TestNoKeyLeavesTheFolderOrReplacesASample(t *testing.T) {
 	keys := []string{
 		"a.png", "a.png", "a~2.png", "a.png/b.png", "a.png/c.png", "d.png/e.png", "d.png", "../up.png", "/top.png", `..\back.png`, "x/../a.png", ".hidden.png", "/", "",
-		"labels.csv/f.png", "pack.yml", "\x00\n\xff.png", "=cmd.png", "\u00e9.png", "e\u0301.png", strings.Repeat("é", 200), strings.Repeat("é", 201), strings.Repeat("d/", 3000),
+		" a.png", "a.png ", "#a.png", "__MACOSX/a.png", "Thumbs.db/a.png", "A.png", "labels.csv/f.png", "pack.yml", "\x00\n\xff.png", "=cmd.png", "\u00e9.png", "e\u0301.png", strings.Repeat("é", 200), strings.Repeat("é", 201), strings.Repeat("d/", 3000),
 	}
 	var records []fixture.Features
 	for i, key := range keys {
@@ -95,19 +99,63 @@ func TestNoKeyLeavesTheFolderOrReplacesASample(t *testing.T) {
 	rows, err := csv.NewReader(bytes.NewReader(files["out/labels.csv"])).ReadAll()
 	require.NoError(t, err)
 	assert.Equal(t, []string{"path'", "label", "split", "key'"}, rows[0])
-	assert.Contains(t, rows, []string{"'=cmd.png", "17", "default", "'=cmd.png"})
+	assert.Contains(t, rows, []string{"'=cmd.png", "23", "default", "'=cmd.png"})
 	assert.Len(t, files, len(keys)+3)
 
 	in, err := inspect.Open(t.Context(), repack(t, folder), shard.Options{})
 	require.NoError(t, err)
-	var sample inspect.Sample
-	end, err := in.Files[0].Walk(t.Context(), nil, func(r inspect.Record) error {
-		require.NoError(t, sample.Read(r, extract.Options{}.Schema))
-		assert.Equal(t, fixture.PNG(2, 2, int(sample.Class)), sample.Images[0])
+	var s input.Sample
+	ids := map[int64]bool{}
+	require.NoError(t, in.Files[0].Walk(t.Context(), nil, func(r input.Record) error {
+		require.NoError(t, s.Read(r))
+		id := sample.First[*sample.Class](&s.Sample).ID
+		ids[id] = true
+		assert.Equal(t, fixture.PNG(2, 2, int(id)), sample.First[*sample.Image](&s.Sample).Files[0])
 		return nil
-	})
-	require.NoError(t, err)
-	assert.EqualValues(t, len(keys), end.Record)
+	}))
+	assert.Len(t, ids, len(keys))
+}
+
+func TestPackingTheExtractedFilesKeepsKeysAndIDs(t *testing.T) {
+	for name, c := range map[string]struct {
+		schema.Description
+		labels []any
+	}{
+		"a charset's order":       {schema.Description{Charset: []string{"z", "<nul>", "b", "a"}}, []any{"ab", "b"}},
+		"numbers sorted as text":  {schema.Description{Classes: []string{"10", "2"}}, []any{0, 1}},
+		"numbers that skip an id": {schema.Description{Classes: []string{"1", "2"}}, []any{0, 1}},
+		"a feature's classes":     {schema.Description{Classes: []string{"b", "a"}, FeatureClasses: map[string][]string{"tags": {"z", "unused", "a"}}}, []any{0, 1}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.Features = map[string]string{"image": "bytes", "key": "bytes", "label": map[bool]string{true: "bytes", false: "int64"}[c.Charset != nil], "tags": "int64"}
+			var payloads [][]byte
+			for i, key := range []string{"a.png", "a.png/b.png"} { // A file and a folder cannot share a name.
+				payloads = append(payloads, fixture.Features{"image": fixture.PNG(2, 2, i), "key": key, "label": c.labels[i], "tags": []int64{2, 0}}.Example())
+			}
+			data, extracted := t.TempDir(), t.TempDir()
+			require.NoError(t, fixture.Publish(t.Context(), data, publishing.Options{}, shard.Manifest{Description: c.Description}, record.None, payloads))
+			in, err := inspect.Open(t.Context(), data, shard.Options{})
+			require.NoError(t, err)
+			_, err = extract.Run(t.Context(), in, extracted, extract.Options{})
+			require.NoError(t, err)
+
+			again, err := inspect.Open(t.Context(), repack(t, extracted), shard.Options{})
+			require.NoError(t, err)
+			got := again.Files[0].Manifest()
+			assert.Equal(t, []any{c.Charset, c.Classes, c.FeatureClasses}, []any{got.Charset, got.Classes, got.FeatureClasses})
+			var repacked [][]byte
+			require.NoError(t, again.Files[0].Walk(t.Context(), nil, func(r input.Record) error {
+				repacked = append(repacked, bytes.Clone(r.Payload))
+				return nil
+			}))
+			assert.ElementsMatch(t, payloads, repacked)
+		})
+	}
+}
+
+func TestANegativeClassIsRefusedAndNotRenumbered(t *testing.T) {
+	_, err := extract.Run(t.Context(), stream(fixture.Features{"image": fixture.PNG(2, 2, 0), "label": -2}), t.TempDir(), extract.Options{})
+	assert.ErrorContains(t, err, "its class is -2")
 }
 
 func TestClassIDsSurviveNamesInAnotherOrder(t *testing.T) {
@@ -117,9 +165,9 @@ func TestClassIDsSurviveNamesInAnotherOrder(t *testing.T) {
 	folder := t.TempDir()
 	report, err := extract.Run(t.Context(), stream(sample(1, "tench"), sample(2, "crane"), sample(3, "crane")), folder, extract.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, &extract.Report{Records: 3, Renamed: 3, LeftOut: []string{"image/format"}}, report)
+	assert.Equal(t, &extract.Report{Records: 3, Renamed: 3, LeftOut: []string{"image/format"}, Recipe: filepath.Join(folder, "pack.yml")}, report)
 	files := fixture.Read(t, folder)
-	assert.Equal(t, "path,label,split,key\ncrane.png,crane,default,crane\ncrane~2.png,crane (3),default,crane\ntench.png,tench,default,tench\n", string(files[extract.TableName]))
+	assert.Equal(t, "path,label,split,key\ncrane.png,crane,default,crane\ncrane~2.png,crane (3),default,crane\ntench.png,tench,default,tench\n", string(files["labels.csv"]))
 	set, err := shard.Open(t.Context(), repack(t, folder), shard.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"0", "tench", "crane", "crane (3)"}, set.Manifest.Classes)

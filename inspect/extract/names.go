@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -86,8 +87,9 @@ func safe(part string) string {
 			return '_'
 		}
 		return char
-	}, part)
-	if !filepath.IsLocal(part) || part[0] == '.' {
+	}, strings.TrimSpace(part))
+	// Packing passes over hidden files and a system's own, and trims a table's paths.
+	if !filepath.IsLocal(part) || part[0] == '.' || slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini", "dicomdir"}, strings.ToLower(part)) {
 		return "_" + part
 	}
 	return part

@@ -5,14 +5,16 @@ import (
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/source"
 )
 
 // column gives a cell for each slice of each sample.
@@ -21,13 +23,41 @@ type column struct {
 	cell func(r *row, slice int) string
 }
 
-// render returns the table as CSV, and the recipe that reads it, which starts from the given settings.
-func (t *table) render(settings map[string]any, withKeys bool) (text, recipe []byte, err error) {
+// render returns the table and the lists of ids by their file names, and the recipe that reads them.
+func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, recipe []byte, err error) {
 	slices.SortFunc(t.rows, func(a, b *row) int { return cmp.Compare(a.name, b.name) })
+	files, settings := map[string][]byte{}, map[string]any{"source": ".", "labels": tableName}
+	for setting, classes := range map[string]*classes{"classes": &t.classes, "box-classes": &t.boxClasses} {
+		if list := classes.settle(); list != nil {
+			settings[setting], files[setting+".txt"] = setting+".txt", []byte(strings.Join(list, "\n")+"\n")
+		}
+	}
+	if ids := t.ids(); ids != nil {
+		settings["ids"], files[idsName] = idsName, ids
+	}
 	features := t.featureColumns(settings)
-	var columns []column
+	files[tableName] = t.csv(append(t.sampleColumns(settings, features, withKeys, keepKeys && t.keysFit()), features...))
+	if t.labelKind == "" {
+		settings["label-from"] = "none"
+	} else {
+		settings["label-kind"] = t.labelKind
+	}
+	if t.labelKind != "" && t.classes.met == nil {
+		settings["allow-empty-labels"] = true
+	} else if t.labelKind != "" {
+		settings["allow-disjoint-classes"] = true
+	}
+	if t.plainBytes {
+		settings["bytes"] = "*"
+	}
+	recipe, err = yaml.Marshal(settings)
+	return files, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...), err
+}
+
+// sampleColumns returns the columns that are no further features, under names that none of those has.
+func (t *table) sampleColumns(settings map[string]any, features []column, withKeys, keepKeys bool) (columns []column) {
 	add := func(present bool, name, setting string, cell func(r *row, slice int) string) {
-		for slices.ContainsFunc(features, func(c column) bool { return strings.EqualFold(plain.Replace(c.name), plain.Replace(name)) }) {
+		for present && slices.ContainsFunc(features, func(c column) bool { return strings.EqualFold(plain.Replace(c.name), plain.Replace(name)) }) {
 			name += "2"
 		}
 		if present {
@@ -35,70 +65,104 @@ func (t *table) render(settings map[string]any, withKeys bool) (text, recipe []b
 		}
 	}
 	add(true, "path", "path-column", func(r *row, slice int) string { return r.paths[slice] })
-	add(t.labelKind != schema.NoLabel, "label", "label-column", func(r *row, _ int) string { return cmp.Or(t.classes[r.class], r.text) })
+	add(t.labelKind != "", "label", "label-column", func(r *row, _ int) string {
+		label := strings.Join(r.label, "")
+		if id, err := strconv.ParseInt(label, 10, 64); err == nil && t.classes.met != nil {
+			return t.classes.met[id]
+		}
+		return label
+	})
 	add(true, "split", "split-column", func(r *row, _ int) string { return r.split })
-	add(t.hasVolumes, "volume", "volume-column", func(r *row, _ int) string { return r.name })
-	add(t.hasBoxes, "boxes", "boxes", func(r *row, slice int) string { return strings.TrimSpace(r.boxes[slice]) })
-	add(len(t.boxClasses) > 0, "box_classes", "box-class-column", func(r *row, slice int) string {
+	add(t.hasVolumes, "volume", "volume-column", func(r *row, _ int) string {
+		if keepKeys {
+			return r.key
+		}
+		return r.name
+	})
+	add(t.hasBoxes, "boxes", "boxes", func(r *row, slice int) string { return string(bytes.TrimSpace(r.boxes[slice])) })
+	add(len(t.boxClasses.met) > 0, "box_classes", "box-class-column", func(r *row, slice int) string {
 		var names []string
 		for _, class := range r.boxClasses[slice] {
-			names = append(names, t.boxClasses[class])
+			names = append(names, t.boxClasses.met[class])
 		}
 		return spellNames(names)
 	})
-	add(withKeys, "key", "", func(r *row, _ int) string {
+	add(withKeys, "key", "key-column", func(r *row, _ int) string {
 		return strings.ToValidUTF8(strings.ReplaceAll(r.key, "\x00", "\xff"), "\ufffd")
 	})
-	delete(settings, "")
-	t.describeContent(settings)
-
-	if recipe, err = yaml.Marshal(settings); err != nil {
-		return nil, nil, err
+	if !keepKeys || t.hasVolumes {
+		delete(settings, "key-column")
 	}
-	return t.csv(append(columns, features...)), append([]byte("# Packs these files again: tfshard pack "+RecipeName+" OUT\n"), recipe...), nil
+	return columns
 }
 
 // plain removes what packing ignores in the name of a column.
 var plain = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func (t *table) describeContent(settings map[string]any) {
-	if t.labelKind == schema.NoLabel {
-		settings["label-from"] = "none"
-	} else {
-		settings["label-kind"] = t.labelKind.String()
+// keysFit reports whether a table can hold the keys, and packing will find them distinct.
+func (t *table) keysFit() bool {
+	met := map[string]bool{}
+	for _, r := range t.rows {
+		met[label.Normalize(strings.TrimSpace(r.key))] = true
 	}
-	if t.labelKind == schema.Text {
-		settings["allow-empty-labels"] = true
-	}
-	if t.plainBytes != "" {
-		settings["bytes"] = "*"
-	}
+	return len(met) == len(t.rows) && !slices.ContainsFunc(t.rows, func(r *row) bool { return unfitForCell(r.key) })
 }
 
-var listTypes = map[source.Type]source.Type{source.Int: source.Ints, source.Float: source.Floats, source.Class: source.Classes}
+// ids returns the charset and the further features' classes, unless they are what packing would make of the table.
+func (t *table) ids() []byte {
+	ids := schema.Description{Charset: t.charset, FeatureClasses: map[string][]string{}}
+	characters := map[string]bool{}
+	for _, r := range t.rows {
+		for _, char := range label.Normalize(strings.Join(r.label, "")) {
+			characters[string(char)] = true
+		}
+	}
+	for _, f := range t.features {
+		if len(f.Classes) > 0 {
+			ids.FeatureClasses[f.Name] = f.Classes
+		}
+	}
+	if len(ids.FeatureClasses) == 0 && (len(ids.Charset) == 0 || slices.Equal(ids.Charset, slices.Sorted(maps.Keys(characters)))) {
+		return nil
+	}
+	text, _ := json.MarshalIndent(ids, "", " ") // Strings cannot fail.
+	return append(text, '\n')
+}
+
+// columnType returns how a table gives the feature.
+func (f *feature) columnType() string {
+	one, many := "int", "ints"
+	switch {
+	case f.stored == proto.Bytes:
+		return "text"
+	case f.stored == proto.Float:
+		one, many = "float", "floats"
+	case len(f.Classes) > 0:
+		one, many = "class", "classes"
+	}
+	if f.single {
+		return one
+	}
+	return many
+}
 
 func (t *table) featureColumns(settings map[string]any) (columns []column) {
 	var stored []string
-	for i, f := range t.features {
-		if !slices.ContainsFunc(t.rows, func(r *row) bool { return r.values[i] != nil }) {
-			continue
-		}
-		isList := listTypes[f.kind] != "" && slices.ContainsFunc(t.rows, func(r *row) bool { return r.values[i] != nil && len(r.values[i]) != 1 })
-		if isList {
-			f.kind = listTypes[f.kind]
-		}
-		if f.name == source.GroupFeature {
-			settings["group-column"] = f.name
+	for _, f := range t.features {
+		f.single = f.single && !slices.ContainsFunc(t.rows, func(r *row) bool { return len(r.values[f]) > 1 })
+		kind := f.columnType()
+		if f.Name == "group" {
+			settings["group-column"] = f.Name
 		} else {
-			stored = append(stored, f.name+":"+string(f.kind))
+			stored = append(stored, f.Name+":"+kind)
 		}
-		columns = append(columns, column{f.name, func(r *row, slice int) string {
-			if isList && t.hasBoxes && slice > 0 { // Where there are boxes, the lists in a volume's rows add up.
+		columns = append(columns, column{f.Name, func(r *row, slice int) string {
+			if !f.single && kind != "text" && t.hasBoxes && slice > 0 { // Where there are boxes, the lists in a volume's rows add up.
 				return ""
-			} else if f.kind == source.Classes {
-				return spellNames(r.values[i])
+			} else if kind == "classes" {
+				return spellNames(r.values[f])
 			}
-			return strings.Join(r.values[i], " ")
+			return strings.Join(r.values[f], " ")
 		}})
 	}
 	if len(stored) > 0 {

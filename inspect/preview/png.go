@@ -7,11 +7,11 @@ import (
 	"hash/crc32"
 	"image"
 	"image/color"
-	"image/png"
+	"image/draw"
 	"slices"
 	"strings"
 
-	xdraw "golang.org/x/image/draw"
+	"github.com/disintegration/imaging"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/gomono"
 	"golang.org/x/image/font/gofont/goregular"
@@ -21,30 +21,32 @@ import (
 
 // The measures of a sheet, in pixels.
 const (
-	gap           = 12
+	sheetWidth    = 1200 // It bounds a row of tiles, and so a tile's longer side.
+	gap, border   = 12, 1
 	minTileWidth  = 120
 	captionHeight = 50
 )
 
-var paper, ink, faint, alarm = color.Gray{0xee}, color.Gray{0x10}, color.Gray{0x60}, color.RGBA{0xc0, 0x10, 0x10, 0xff}
+var paper, frame, ink, faint, alarm = color.Gray{0xee}, color.Gray{0xbb}, color.Gray{0x10}, color.Gray{0x60}, color.RGBA{0xc0, 0x10, 0x10, 0xff}
 
-// PNG returns the contact sheet. Its font has Latin, Greek and Cyrillic; other characters show as their code points.
-func (s *Sheet) PNG() ([]byte, error) {
-	cells, bounds := s.layOut()
-	c := canvas{RGBA: image.NewRGBA(bounds)}
-	var err error
-	if c.large, err = newFace(gomono.TTF, 15); err != nil { // Its 0, O, 1, l and I differ.
+// png returns the contact sheet. Its font has Latin, Greek and Cyrillic; other characters show as their code points.
+func (s *Sheet) png() (_ []byte, err error) {
+	var p pen
+	if p.large, err = newFace(gomono.TTF, 15); err != nil { // Its 0, O, 1, l and I differ.
 		return nil, err
 	}
-	if c.small, err = newFace(goregular.TTF, 11); err != nil {
+	if p.small, err = newFace(goregular.TTF, 11); err != nil {
 		return nil, err
 	}
-	c.fill(bounds, paper)
-	for i, tile := range s.Tiles {
-		c.drawTile(tile, cells[i])
+	// Pasting copies the background, so each row is made alone and added below the others.
+	rows, width := s.rows()
+	sheet := imaging.New(width, gap-border, paper)
+	for _, tiles := range rows {
+		row := p.drawRow(tiles, width)
+		sheet.Pix, sheet.Rect.Max.Y = append(sheet.Pix, row.Pix...), sheet.Rect.Max.Y+row.Rect.Dy()
 	}
 	var file bytes.Buffer
-	if err := png.Encode(&file, c.RGBA); err != nil {
+	if err := imaging.Encode(&file, sheet, imaging.PNG); err != nil {
 		return nil, err
 	}
 	return signPNG(file.Bytes()), nil
@@ -66,69 +68,73 @@ func signPNG(file []byte) []byte {
 	return slices.Insert(file, headerEnd, binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(content))...)
 }
 
-// layOut sets the tiles in rows, like words, with each row's captions on one line. A cell is the room above a caption.
-func (s *Sheet) layOut() (cells []image.Rectangle, bounds image.Rectangle) {
-	next, rowStart := image.Pt(gap, gap), 0
-	for i, tile := range s.Tiles {
-		size := image.Pt(max(tile.Image.Rect.Dx(), minTileWidth), tile.Image.Rect.Dy())
-		if next.X+size.X > gap+sheetWidth {
-			next, rowStart = image.Pt(gap, bounds.Max.Y), i
+func cellWidth(t *tile) int { return max(t.Image.Rect.Dx(), minTileWidth) }
+
+// rows breaks the tiles into rows, like words, and returns the width of the sheet.
+func (s *Sheet) rows() (rows [][]*tile, width int) {
+	used := 0
+	for _, t := range s.Tiles {
+		if len(rows) == 0 || used+cellWidth(t) > gap+sheetWidth {
+			rows, used = append(rows, nil), gap
 		}
-		cells = append(cells, image.Rectangle{next, next.Add(size)})
-		bounds = bounds.Union(image.Rectangle{Max: cells[i].Max.Add(image.Pt(gap, captionHeight+gap))})
-		for n := rowStart; n <= i; n++ {
-			cells[n].Max.Y = bounds.Max.Y - captionHeight - gap
+		rows[len(rows)-1], used = append(rows[len(rows)-1], t), used+cellWidth(t)+gap
+		width = max(width, used)
+	}
+	return rows, width
+}
+
+// pen draws with a font for labels and one for all else.
+type pen struct{ large, small font.Face }
+
+// drawRow stands the pictures on one line, with their captions below it.
+func (p pen) drawRow(tiles []*tile, width int) *image.NRGBA {
+	left, bottom := gap, 0
+	for _, t := range tiles {
+		bottom = max(bottom, border+t.Image.Rect.Dy())
+	}
+	row := imaging.New(width, bottom+captionHeight+gap-border, paper)
+	for _, t := range tiles {
+		area := t.Image.Rect.Add(image.Pt(left, bottom-t.Image.Rect.Dy()))
+		fill(row, area.Inset(-border), frame)
+		row = imaging.Paste(row, t.Image, area.Min)
+		for _, b := range t.Boxes {
+			p.drawBox(row.SubImage(area).(*image.NRGBA), b)
 		}
-		next.X += size.X + gap
+		label, shade := t.Label, color.Color(ink)
+		if t.Err != nil {
+			label, shade = "unreadable", alarm
+		}
+		write(row, label, p.large, shade, left, bottom+17, cellWidth(t))
+		write(row, t.Key, p.small, faint, left, bottom+32, cellWidth(t))
+		write(row, t.Detail, p.small, faint, left, bottom+45, cellWidth(t))
+		left += cellWidth(t) + gap
 	}
-	return cells, bounds
+	return row
 }
 
-type canvas struct {
-	*image.RGBA
-	large, small font.Face
-}
-
-func (c canvas) fill(area image.Rectangle, with color.Color) {
-	xdraw.Draw(c.RGBA, area, image.NewUniform(with), image.Point{}, xdraw.Src)
-}
-
-func (c canvas) drawTile(tile *Tile, cell image.Rectangle) {
-	area := tile.Image.Rect.Add(image.Pt(cell.Min.X, cell.Max.Y-tile.Image.Rect.Dy()))
-	c.fill(area.Inset(-1), color.Gray{0xbb})
-	xdraw.Draw(c.RGBA, area, tile.Image, image.Point{}, xdraw.Over)
-	within := canvas{c.SubImage(area).(*image.RGBA), c.large, c.small}
-	for _, box := range tile.Boxes {
-		within.drawBox(box)
-	}
-	if tile.Err != nil {
-		c.write("unreadable", c.large, alarm, cell.Min.X, cell.Max.Y+17, cell.Dx())
-	} else {
-		c.write(tile.Label, c.large, ink, cell.Min.X, cell.Max.Y+17, cell.Dx())
-	}
-	c.write(tile.Key, c.small, faint, cell.Min.X, cell.Max.Y+32, cell.Dx())
-	c.write(tile.Detail, c.small, faint, cell.Min.X, cell.Max.Y+45, cell.Dx())
-}
-
-func (c canvas) drawBox(box Box) {
+func (p pen) drawBox(on *image.NRGBA, b box) {
 	const line, tagHeight = 2, 14
 	at := func(x, y float32) image.Point {
-		return c.Rect.Min.Add(image.Pt(int(x*float32(c.Rect.Dx())+0.5), int(y*float32(c.Rect.Dy())+0.5)))
+		return on.Rect.Min.Add(image.Pt(int(x*float32(on.Rect.Dx())+0.5), int(y*float32(on.Rect.Dy())+0.5)))
 	}
-	from, to, tint := at(box.X, box.Y), at(box.X+box.Width, box.Y+box.Height), colorOf(box.Class)
-	c.fill(image.Rect(from.X, from.Y, to.X, from.Y+line), tint)
-	c.fill(image.Rect(from.X, to.Y-line, to.X, to.Y), tint)
-	c.fill(image.Rect(from.X, from.Y, from.X+line, to.Y), tint)
-	c.fill(image.Rect(to.X-line, from.Y, to.X, to.Y), tint)
-	if box.Name != "" {
-		name, top := fit(box.Name, c.small, c.Rect.Dx()), max(from.Y-tagHeight, c.Rect.Min.Y)
-		c.fill(image.Rect(from.X, top, from.X+font.MeasureString(c.small, name).Ceil()+2*line, top+tagHeight), tint)
-		c.write(name, c.small, ink, from.X+line, top+tagHeight-3, c.Rect.Dx())
+	from, to, tint := at(b.X, b.Y), at(b.X+b.Width, b.Y+b.Height), colorOf(b.Shade)
+	fill(on, image.Rect(from.X, from.Y, to.X, from.Y+line), tint)
+	fill(on, image.Rect(from.X, to.Y-line, to.X, to.Y), tint)
+	fill(on, image.Rect(from.X, from.Y, from.X+line, to.Y), tint)
+	fill(on, image.Rect(to.X-line, from.Y, to.X, to.Y), tint)
+	if b.Name != "" {
+		name, top := fit(b.Name, p.small, on.Rect.Dx()), max(from.Y-tagHeight, on.Rect.Min.Y)
+		fill(on, image.Rect(from.X, top, from.X+font.MeasureString(p.small, name).Ceil()+2*line, top+tagHeight), tint)
+		write(on, name, p.small, ink, from.X+line, top+tagHeight-3, on.Rect.Dx())
 	}
 }
 
-func (c canvas) write(text string, face font.Face, with color.Color, left, baseline, width int) {
-	(&font.Drawer{Dst: c.RGBA, Src: image.NewUniform(with), Face: face, Dot: fixed.P(left, baseline)}).DrawString(fit(text, face, width))
+func fill(on draw.Image, area image.Rectangle, with color.Color) {
+	draw.Draw(on, area, image.NewUniform(with), image.Point{}, draw.Src)
+}
+
+func write(on draw.Image, text string, face font.Face, with color.Color, left, baseline, width int) {
+	(&font.Drawer{Dst: on, Src: image.NewUniform(with), Face: face, Dot: fixed.P(left, baseline)}).DrawString(fit(text, face, width))
 }
 
 // fit spells out the characters that a face lacks, and ends a text that is too wide with an ellipsis.

@@ -7,10 +7,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"image"
+	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
@@ -19,22 +23,16 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-// The defaults of Options.
-const (
-	DefaultLimit = 30
-	DefaultSize  = 160
-)
-
-// Options adjust Make and Save. The zero value is a good default.
+// Options adjust Save. The zero value is a good default.
 type Options struct {
-	// Limit is the number of samples. Seed chooses them, and makes the random steps' draws.
+	// Limit is the number of samples, 30 by default. Seed chooses them, and makes the random steps' draws.
 	Limit int
 	Seed  uint64
-	// Size is about the height of a photo, in pixels. Wide images get the same area.
+	// Size is about the height of a photo, 160 pixels by default. Wide images get the same area.
 	Size int
 	// Schema names the image and the label where no convention does.
 	Schema schema.Options
-	// Transform is applied as the loader applies it, but for the steps that only scale or lay out a tensor.
+	// Transform is applied as the loader applies it, without the steps that only scale or lay out a tensor.
 	Transform transform.Pipeline
 	// Decoding is as for the loader. With Masks, the mask that boxes make is drawn too.
 	Decoding transform.Options
@@ -49,27 +47,8 @@ type Options struct {
 
 // Sheet is the samples that are shown.
 type Sheet struct {
-	Tiles     []*Tile
+	Tiles     []*tile
 	Transform string
-}
-
-// Tile is one sample, or the one slice of a volume that has the most boxes, or else its middle.
-type Tile struct {
-	Key, Label string
-	// Detail gives the split, the size after the transform, and the slice.
-	Detail string
-	// Image is scaled for viewing, and has the masks laid over it.
-	Image *image.RGBA
-	Boxes []Box
-	// Err says why the Image is blank.
-	Err error
-}
-
-// Box is a box after the transform, in fractions of its Tile's image.
-type Box struct {
-	transform.Box
-	Class int64
-	Name  string
 }
 
 // Problems lists the samples that could not be shown.
@@ -82,7 +61,7 @@ func (s *Sheet) Problems() (problems problem.List) {
 
 func (o *Options) complete() error {
 	const maxCount, minSize, maxSize, maxPixels = 1000, 16, 1000, 1 << 26
-	o.Limit, o.Size, o.Store = cmp.Or(o.Limit, DefaultLimit), cmp.Or(o.Size, DefaultSize), store.OrDefault(o.Store)
+	o.Limit, o.Size, o.Store = cmp.Or(o.Limit, 30), cmp.Or(o.Size, 160), store.OrDefault(o.Store)
 	if o.Limit < 1 || o.Limit > maxCount || o.Size < minSize || o.Size > maxSize || o.Limit*o.Size*o.Size > maxPixels {
 		return problem.Optionf("a preview has 1 to %d samples of size %d to %d, and up to 2^26 pixels in all", maxCount, minSize, maxSize)
 	}
@@ -90,31 +69,74 @@ func (o *Options) complete() error {
 	return err
 }
 
-// Make draws samples from all over the input, or the first ones of a stream.
-// A bad sample gets a Tile that says so, unless all are bad.
-func Make(ctx context.Context, in *inspect.Input, options Options) (*Sheet, error) {
-	if err := cmp.Or(options.complete(), in.Err()); err != nil {
+// signature stands near the start of every preview, so that a later one may replace it.
+const signature = "tfshard preview"
+
+// Save draws samples from all over the input, or the first ones of a stream, to a path
+// that ends in .png or .html. A bad sample gets a tile that says so, unless all are bad.
+func Save(ctx context.Context, in *inspect.Input, path string, options Options) (*Sheet, error) {
+	name := strings.ToLower(path)
+	isPage := strings.HasSuffix(name, ".html") || strings.HasSuffix(name, ".htm")
+	if !isPage && !strings.HasSuffix(name, ".png") {
+		return nil, problem.Optionf("a preview's name ends in .png or .html, and %s does not", address.Public(path))
+	} else if err := cmp.Or(options.complete(), in.Err); err != nil {
+		return nil, err
+	} else if err := mayReplace(ctx, path, &options); err != nil {
+		return nil, problem.InFile(path, err)
+	}
+	sheet, err := makeSheet(ctx, in, &options)
+	if err != nil {
 		return nil, err
 	}
+	var content []byte
+	if isPage {
+		content, err = sheet.html(ctx, in, &options)
+	} else {
+		content, err = sheet.png()
+	}
+	if err == nil {
+		err = options.Store.MakeFolder(ctx, address.Dir(path))
+	}
+	if err == nil {
+		err = fileio.Publish(ctx, options.Store, path, fileio.Bytes(content))
+	}
+	return sheet, err
+}
+
+func mayReplace(ctx context.Context, path string, options *Options) error {
+	file, err := options.Store.Open(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	head := make([]byte, 256)
+	if n, _ := file.ReadAt(head, 0); n > 0 && !options.Overwrite && !bytes.Contains(head, []byte(signature)) {
+		return problem.Errorf("it exists, and is no preview: choose another name, or pass {Options.Overwrite}")
+	}
+	return nil
+}
+
+func makeSheet(ctx context.Context, in *inspect.Input, options *Options) (*Sheet, error) {
 	type task struct {
-		inspect.Record
-		tile Tile
+		input.Record
+		*tile
 	}
 	sheet := &Sheet{Transform: options.Transform.String()}
 	err := pool.Ordered[*task]{
 		Workers: pool.Workers(options.Workers),
 		Produce: func(ctx context.Context, submit func(*task) error) error {
-			return choose(ctx, in, &options, func(r inspect.Record) error {
+			return choose(ctx, in, options, func(r input.Record) error {
 				r.Payload = bytes.Clone(r.Payload)
 				return submit(&task{Record: r})
 			})
 		},
-		Work: func(_ context.Context, _ int, t *task) { t.tile = makeTile(t.Record, &options) },
+		Work: func(_ context.Context, _ int, t *task) { t.tile = makeTile(t.Record, options) },
 		Consume: func(t *task) error {
-			if _, wrongCall := errors.AsType[*problem.OptionError](t.tile.Err); wrongCall {
-				return t.tile.Err
+			if sheet.Tiles = append(sheet.Tiles, t.tile); problem.KindOf(t.Err) == problem.Usage {
+				return t.Err
 			}
-			sheet.Tiles = append(sheet.Tiles, new(t.tile))
 			return nil
 		},
 	}.Run(ctx)
@@ -130,15 +152,20 @@ func Make(ctx context.Context, in *inspect.Input, options Options) (*Sheet, erro
 }
 
 // choose visits a seeded choice of records, in their order.
-func choose(ctx context.Context, in *inspect.Input, options *Options, visit func(inspect.Record) error) error {
+func choose(ctx context.Context, in *inspect.Input, options *Options, visit func(input.Record) error) error {
 	if in.Files[0].Shard == nil {
-		return in.Files[0].Pick(ctx, draw(int64(options.Limit), options.Limit, 0), visit)
+		return in.Files[0].Walk(ctx, nil, func(r input.Record) error {
+			if err := visit(r); err != nil || r.Place.Record+1 < int64(options.Limit) {
+				return err
+			}
+			return input.ErrStop
+		})
 	}
 	// Counting takes a scan where there is no manifest, so it is kept to some of the files.
 	files, starts := in.Files, []int64{0}
 	if files[0].Shard.Entry == nil {
 		files = nil
-		for _, i := range draw(int64(len(in.Files)), options.Limit, options.Seed) {
+		for _, i := range chooseNumbers(int64(len(in.Files)), options.Limit, options.Seed) {
 			files = append(files, in.Files[i])
 		}
 	}
@@ -149,7 +176,7 @@ func choose(ctx context.Context, in *inspect.Input, options *Options, visit func
 		}
 		starts = append(starts, starts[i]+count)
 	}
-	numbers := draw(starts[len(files)], options.Limit, options.Seed)
+	numbers := chooseNumbers(starts[len(files)], options.Limit, options.Seed)
 	for i, file := range files {
 		var within []int64
 		for ; len(numbers) > 0 && numbers[0] < starts[i+1]; numbers = numbers[1:] {
@@ -162,8 +189,8 @@ func choose(ctx context.Context, in *inspect.Input, options *Options, visit func
 	return nil
 }
 
-// draw returns up to count different numbers below n, sorted.
-func draw(n int64, count int, seed uint64) (numbers []int64) {
+// chooseNumbers returns up to count different numbers below n, sorted.
+func chooseNumbers(n int64, count int, seed uint64) (numbers []int64) {
 	for i := range min(n, int64(count)) {
 		numbers = append(numbers, order.Permutation{N: n, Seed: seed}.At(i))
 	}

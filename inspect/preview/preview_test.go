@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/disintegration/imaging"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -56,6 +57,24 @@ func boundsOf(img image.Image, matches func(color.RGBA) bool) (bounds image.Rect
 	return bounds
 }
 
+// save returns a sheet, and the PNG that it was drawn to.
+func save(t *testing.T, in *inspect.Input, options preview.Options) (*preview.Sheet, image.Image) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "sheet.png")
+	sheet, err := preview.Save(t.Context(), in, path, options)
+	require.NoError(t, err)
+	drawn, err := imaging.Open(path)
+	require.NoError(t, err)
+	return sheet, drawn
+}
+
+func TestALargePhotoIsFittedAndKeepsItsBoxAndSize(t *testing.T) {
+	sheet, drawn := save(t, open(t, fixture.Features{"image": fixture.JPEG(1280, 960, 0), "boxes": []float32{0.5, 0.25, 0.25, 0.5}}), preview.Options{Size: 60})
+	assert.Contains(t, sheet.Tiles[0].Detail, "1280x960")
+	assert.Equal(t, image.Pt(80, 60), sheet.Tiles[0].Image.Rect.Size())
+	assert.Equal(t, image.Rect(52, 27, 72, 57), boundsOf(drawn, func(c color.RGBA) bool { return c == color.RGBA{255, 200, 0, 255} }))
+}
+
 func tinted(c color.RGBA) bool { return c.R != c.B }
 
 func TestBoxesAndMasksStayOnTheirObject(t *testing.T) {
@@ -65,8 +84,7 @@ func TestBoxesAndMasksStayOnTheirObject(t *testing.T) {
 	require.NoError(t, err)
 	places := map[image.Rectangle]bool{}
 	for seed := range uint64(8) {
-		sheet, err := preview.Make(t.Context(), in, preview.Options{Transform: steps, Seed: seed, Size: 64})
-		require.NoError(t, err)
+		sheet, drawn := save(t, in, preview.Options{Transform: steps, Seed: seed, Size: 64})
 		img := sheet.Tiles[0].Image
 		require.Equal(t, image.Pt(32, 64), img.Rect.Size())
 		moved := boundsOf(img, func(c color.RGBA) bool { return c.B > 128 })
@@ -74,13 +92,8 @@ func TestBoxesAndMasksStayOnTheirObject(t *testing.T) {
 		assert.Equal(t, moved, boundsOf(img, tinted), "the mask")
 		places[moved] = true
 
-		clear(img.Pix)
-		file, err := sheet.PNG()
-		require.NoError(t, err)
-		drawn, err := png.Decode(bytes.NewReader(file))
-		require.NoError(t, err)
 		const margin = 12
-		assert.Equal(t, moved.Add(image.Pt(margin, margin)), boundsOf(drawn, tinted), "the box")
+		assert.Equal(t, moved.Add(image.Pt(margin, margin)), boundsOf(drawn, func(c color.RGBA) bool { return tinted(c) && c.B == 0 }), "the box")
 	}
 	assert.Greater(t, len(places), 4)
 }
@@ -88,8 +101,7 @@ func TestBoxesAndMasksStayOnTheirObject(t *testing.T) {
 func TestAVolumeShowsTheSliceWithItsBox(t *testing.T) {
 	black := marked(image.Rectangle{}, 0)
 	in := open(t, fixture.Features{"image": [][]byte{black, black, black}, "boxes": []float32{0, 0, 0.5, 0.5}, "box_slices": 2})
-	sheet, err := preview.Make(t.Context(), in, preview.Options{Size: 60, Decoding: transform.Options{Masks: true}})
-	require.NoError(t, err)
+	sheet, _ := save(t, in, preview.Options{Size: 60, Decoding: transform.Options{Masks: true}})
 	assert.Contains(t, sheet.Tiles[0].Detail, "80x40, slice 3 of 3")
 	assert.Equal(t, image.Rect(0, 0, 40, 20), boundsOf(sheet.Tiles[0].Image, tinted))
 }
@@ -99,10 +111,9 @@ func TestSamplesComeFromAllOverTheData(t *testing.T) {
 	for n := range 200 {
 		records = append(records, fixture.Features{"image": fixture.PNG(2, 2, 0), "label": n / 50})
 	}
-	sheet, err := preview.Make(t.Context(), open(t, records...), preview.Options{})
-	require.NoError(t, err)
-	require.Len(t, sheet.Tiles, preview.DefaultLimit)
-	assert.Equal(t, "0 3", fmt.Sprint(sheet.Tiles[0].Label, " ", sheet.Tiles[preview.DefaultLimit-1].Label))
+	sheet, _ := save(t, open(t, records...), preview.Options{})
+	require.Len(t, sheet.Tiles, 30)
+	assert.Equal(t, "0 3", fmt.Sprint(sheet.Tiles[0].Label, " ", sheet.Tiles[29].Label))
 }
 
 func TestThePageKeepsTextAsTextAndShowsBadSamples(t *testing.T) {
@@ -125,7 +136,7 @@ func TestSaveReplacesOnlyAPreview(t *testing.T) {
 	for _, name := range []string{"photo.png", "index.html"} {
 		path := filepath.Join(fixture.Files{name: []byte("the user's own")}.Write(t), name)
 		_, err := preview.Save(t.Context(), in, path, preview.Options{})
-		require.ErrorContains(t, err, "--overwrite")
+		require.ErrorContains(t, err, "Options.Overwrite")
 		_, err = preview.Save(t.Context(), in, path, preview.Options{Overwrite: true})
 		require.NoError(t, err)
 		_, err = preview.Save(t.Context(), in, path, preview.Options{})

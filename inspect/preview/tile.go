@@ -9,159 +9,183 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/disintegration/imaging"
 	"github.com/zeebo/xxh3"
-	xdraw "golang.org/x/image/draw"
 
-	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )
 
-// sheetWidth bounds a row of tiles, and so a tile's longer side.
-const sheetWidth = 1200
+// tile is one sample as it is shown. It is the sample.Canvas on which the values draw themselves.
+type tile struct {
+	Key, Label string
+	// Detail gives the split, the size after the transform, and the slice.
+	Detail string
+	// Image is scaled for viewing, and has the masks laid over it.
+	Image *image.NRGBA
+	Boxes []box
+	// Err says why the Image is blank.
+	Err error
 
-// palette tells classes and masks apart.
-var palette = []color.RGBA{
+	slice int // The one that is shown.
+}
+
+// box is in fractions of its tile's image.
+type box struct {
+	sample.Box
+	Shade int64
+	Name  string
+}
+
+var palette = []color.NRGBA{
 	{255, 200, 0, 255}, {0, 220, 120, 255}, {255, 90, 160, 255}, {70, 180, 255, 255},
 	{255, 130, 40, 255}, {190, 140, 255, 255}, {0, 225, 225, 255}, {200, 240, 60, 255},
 }
 
-func colorOf(id int64) color.RGBA { return palette[uint64(id)%uint64(len(palette))] }
+func colorOf(shade int64) color.NRGBA { return palette[uint64(shade)%uint64(len(palette))] }
 
-func makeTile(r inspect.Record, options *Options) Tile {
-	var sample inspect.Sample
-	err := sample.Read(r, options.Schema)
-	tile := Tile{Key: human.Printable(cmp.Or(string(sample.Key), r.Name())), Detail: human.Printable(r.File.Split), Err: err}
-	if err == nil {
-		if tile.Label = human.Printable(string(sample.Text)); sample.LabelKind == schema.Class {
-			tile.Label = nameOf(sample.Class, sample.ClassName)
-		}
-		if err := tile.paint(&sample, options, mix.Pair(options.Seed, xxh3.Hash(sample.Key))); err != nil {
-			tile.Err = r.Problem(string(sample.Key), err)
-		}
+// Caption implements sample.Canvas.
+func (t *tile) Caption(text string) {
+	if t.Label != "" {
+		t.Label += "; "
 	}
-	if tile.Err != nil {
-		tile.Image = image.NewRGBA(image.Rect(0, 0, options.Size, options.Size))
-	}
-	return tile
+	t.Label += text
 }
 
-func nameOf(class int64, name []byte) string {
-	if id := fmt.Sprint(class); len(name) == 0 || string(name) == id {
-		return id
+// Box implements sample.Canvas.
+func (t *tile) Box(b sample.Box, shade int64, name string) {
+	if b.Slice == t.slice {
+		t.Boxes = append(t.Boxes, box{b, shade, name})
 	}
-	return fmt.Sprintf("%s (%d)", human.Printable(string(name)), class)
 }
 
-func (t *Tile) paint(sample *inspect.Sample, options *Options, seed uint64) error {
-	slice := shownSlice(&sample.Sample)
-	job := transform.Job{Encoded: sample.Images[slice : slice+1], Seed: seed}
-	t.Boxes = boxesOn(slice, sample)
-	for _, box := range t.Boxes {
-		job.Boxes = append(job.Boxes, box.Box)
+// Tint implements sample.Canvas.
+func (t *tile) Tint(ids *sample.Pixels, shade int64) {
+	t.tint(ids.Width, ids.Height, shade, func(x, y int) int64 {
+		if len(ids.Uint16) > 0 {
+			return int64(ids.Uint16[y*ids.Stride+x])
+		}
+		return int64(ids.Uint8[y*ids.Stride+x])
+	})
+}
+
+func (t *tile) tint(width, height int, shade int64, idAt func(x, y int) int64) {
+	layer := image.NewNRGBA(image.Rect(0, 0, width, height))
+	for i := range width * height {
+		if id := idAt(i%width, i/width); id != 0 {
+			layer.SetNRGBA(i%width, i/width, colorOf(id-1+shade))
+		}
 	}
-	steps, decoding := visibleSteps(options.Transform), options.Decoding
-	if decoding.Boxes, decoding.Depth = true, 0; len(sample.Masks) > 0 {
-		steps, decoding.Masks = withStoredMasks(steps, &sample.Sample, decoding.MaxPixels), true
+	t.Image = imaging.Overlay(t.Image, imaging.Resize(layer, t.Image.Rect.Dx(), t.Image.Rect.Dy(), imaging.NearestNeighbor), image.Point{}, 0.4)
+}
+
+func makeTile(r input.Record, options *Options) *tile {
+	s := input.Sample{Options: options.Schema, Checker: sample.Checker{MaxPixels: options.Decoding.MaxPixels}}
+	t := &tile{Detail: human.Printable(r.File.Split), Err: s.Read(r)}
+	if t.Key = human.Printable(cmp.Or(string(s.Key), r.Name())); t.Err == nil {
+		if err := t.paint(&s, options); err != nil {
+			t.Err = r.Problem(string(s.Key), err)
+		}
+	}
+	if t.Err != nil {
+		t.Image, t.Boxes = imaging.New(options.Size, options.Size, color.Transparent), nil
+	}
+	return t
+}
+
+// paint transforms the sample as the loader does, and lets each value draw itself.
+func (t *tile) paint(s *input.Sample, options *Options) error {
+	picture := sample.First[*sample.Image](&s.Sample)
+	size, err := picture.Size()
+	if err != nil {
+		return err
+	}
+	steps, reduced := reduce(options.Transform.Visible(), size, options.Size)
+	decoding, depth := options.Decoding, picture.Slices()
+	if decoding.Boxes, decoding.Depth = true, 0; depth > 1 {
+		decoding.Depth = depth
 	}
 	plan, err := transform.Compile(steps, decoding)
 	if err != nil {
 		return err
 	}
+	job := transform.Job{Sample: &s.Sample, Seed: mix.Pair(options.Seed, xxh3.Hash(s.Key))}
 	if err := plan.NewWorker().Run(&job); err != nil {
-		t.Boxes = nil
 		return err
 	}
-	for i := range t.Boxes {
-		t.Boxes[i].Box = job.Boxes[i]
+	if t.slice = busiestSlice(sample.First[*sample.Objects](&s.Sample), depth); !reduced {
+		size = job.Size
 	}
-	t.Boxes = slices.DeleteFunc(t.Boxes, func(b Box) bool { return b.Gone })
-	seen := toImage(&job.Out, job.Mask.Float32)
-	t.Image = scale(seen, options.Size)
-	if t.Detail += fmt.Sprintf(", %dx%d", seen.Rect.Dx(), seen.Rect.Dy()); len(sample.Images) > 1 {
-		t.Detail += fmt.Sprintf(", slice %d of %d", slice+1, len(sample.Images))
+	if t.Detail += fmt.Sprintf(", %dx%d", size.X, size.Y); depth > 1 {
+		t.Detail += fmt.Sprintf(", slice %d of %d", t.slice+1, depth)
 	}
-	return nil
+	shown, filter := shownSize(size, options.Size)
+	t.Image = imaging.Resize(toImage(sliceOf(job.Out.Uint8, t.slice, depth), job.Size), shown.X, shown.Y, filter)
+	if mask := sliceOf(job.Mask.Float32, t.slice, depth); len(mask) > 0 {
+		t.tint(job.Size.X, job.Size.Y, 0, func(x, y int) int64 { return int64(math.Ceil(float64(mask[y*job.Size.X+x]))) })
+	}
+	for field, value := range s.Spec.With(&s.Sample) {
+		if drawer, ok := value.(sample.Drawer); ok {
+			err = cmp.Or(err, drawer.Draw(field, t))
+		}
+	}
+	return err
 }
 
-func shownSlice(sample *schema.Sample) int {
-	shown, boxes := len(sample.Images)/2, make([]int, len(sample.Images))
-	for i := range len(sample.Boxes) / 4 {
-		if slice := sliceOf(i, sample); slice >= 0 && slice < len(boxes) {
-			if boxes[slice]++; boxes[slice] > boxes[shown] {
-				shown = slice
-			}
+// reduce adds a resize to twice the shown size, so that a large JPEG is decoded at a reduced
+// scale. It leaves alone steps that do more than choose the colours, since they see the pixels.
+func reduce(steps transform.Pipeline, stored image.Point, size int) (_ transform.Pipeline, reduced bool) {
+	seesPixels := func(step transform.Step) bool {
+		name, _, _ := strings.Cut(step.String(), "=")
+		return name != "gray" && name != "rgb" && name != "background"
+	}
+	shown, _ := shownSize(stored, size)
+	if stored.X < 4*shown.X || stored.Y < 4*shown.Y || slices.ContainsFunc(steps, seesPixels) {
+		return steps, false
+	}
+	return append(slices.Clip(steps), transform.Resize(2*shown.X, 2*shown.Y, transform.Bilinear)), true
+}
+
+// shownSize gives a wide image the area of a photo that is size pixels high. It enlarges
+// only by whole factors and with no smoothing, so that each pixel shows as it is.
+func shownSize(of image.Point, size int) (image.Point, imaging.ResampleFilter) {
+	const photo = 4.0 / 3
+	width, height, filter := float64(of.X), float64(of.Y), imaging.Linear
+	factor := min(float64(size)*math.Sqrt(photo/width/height), sheetWidth/max(width, height))
+	if height <= 2*width {
+		factor = min(factor, float64(size)/height)
+	}
+	if factor >= 1 {
+		factor, filter = math.Floor(factor), imaging.NearestNeighbor
+	}
+	return image.Pt(max(int(math.Round(width*factor)), 1), max(int(math.Round(height*factor)), 1)), filter
+}
+
+// busiestSlice returns the slice that has the most boxes, or else the middle one.
+func busiestSlice(objects *sample.Objects, depth int) int {
+	shown, boxes := depth/2, make([]int, depth)
+	for i := 0; objects != nil && i < len(objects.Boxes); i++ {
+		slice := objects.Boxes[i].Slice
+		if boxes[slice]++; boxes[slice] > boxes[shown] {
+			shown = slice
 		}
 	}
 	return shown
 }
 
-func sliceOf(box int, sample *schema.Sample) int {
-	if len(sample.BoxSlices) == 0 {
-		return 0
-	}
-	return int(sample.BoxSlices[box])
+func sliceOf[T any](volume []T, slice, depth int) []T {
+	return volume[slice*len(volume)/depth : (slice+1)*len(volume)/depth]
 }
 
-func boxesOn(slice int, sample *inspect.Sample) (boxes []Box) {
-	for i := range len(sample.Boxes) / 4 {
-		numbers := sample.Boxes[4*i:]
-		box := Box{Box: transform.Box{X: numbers[0], Y: numbers[1], Width: numbers[2], Height: numbers[3]}}
-		if len(sample.BoxClasses) > 0 {
-			box.Class = sample.BoxClasses[i]
-			box.Name = cmp.Or(human.Printable(string(sample.BoxName(i))), fmt.Sprint(box.Class))
-		}
-		if sliceOf(i, &sample.Sample) == slice {
-			boxes = append(boxes, box)
-		}
-	}
-	return boxes
-}
-
-func stepName(step transform.Step) string {
-	name, _, _ := strings.Cut(step.String(), "=")
-	return name
-}
-
-// visibleSteps leaves out the steps after which the pixels would be no 8-bit image.
-func visibleSteps(steps transform.Pipeline) transform.Pipeline {
-	return slices.DeleteFunc(slices.Clone(steps), func(step transform.Step) bool {
-		return slices.Contains([]string{"unit", "normalize", "chw", "squeeze", "unsqueeze"}, stepName(step))
-	})
-}
-
-// toImage tints each pixel whose mask value is above zero, in a colour for that value.
-func toImage(pixels *transform.Tensor, mask []float32) *image.RGBA {
-	height, width, channels := pixels.Shape[0], pixels.Shape[1], pixels.Shape[2]
-	img := image.NewRGBA(image.Rect(0, 0, width, height))
-	for i := range width * height {
-		from, to := pixels.Uint8[i*channels:], img.Pix[4*i:]
+// toImage takes gray or RGB levels.
+func toImage(levels []uint8, size image.Point) *image.NRGBA {
+	img, channels := image.NewNRGBA(image.Rectangle{Max: size}), len(levels)/(size.X*size.Y)
+	for i := range size.X * size.Y {
+		from, to := levels[i*channels:], img.Pix[4*i:]
 		to[0], to[1], to[2], to[3] = from[0], from[channels/2], from[channels-1], 255
-		if len(mask) > 0 && mask[i] > 0 {
-			tint := colorOf(int64(math.Ceil(float64(mask[i]))) - 1)
-			for c, level := range [3]uint8{tint.R, tint.G, tint.B} {
-				to[c] = uint8((3*int(to[c]) + 2*int(level)) / 5)
-			}
-		}
 	}
 	return img
-}
-
-// scale enlarges only by whole factors, so that each pixel shows as it is.
-func scale(img *image.RGBA, size int) *image.RGBA {
-	const photo = 4.0 / 3
-	width, height := float64(img.Rect.Dx()), float64(img.Rect.Dy())
-	factor := min(float64(size)*math.Sqrt(photo/width/height), sheetWidth/max(width, height))
-	if height <= 2*width {
-		factor = min(factor, float64(size)/height)
-	}
-	var scaler xdraw.Scaler = xdraw.BiLinear
-	if factor >= 1 {
-		factor, scaler = math.Floor(factor), xdraw.NearestNeighbor
-	}
-	scaled := image.NewRGBA(image.Rect(0, 0, max(int(math.Round(width*factor)), 1), max(int(math.Round(height*factor)), 1)))
-	scaler.Scale(scaled, scaled.Rect, img, img.Rect, xdraw.Src, nil)
-	return scaled
 }

@@ -51,6 +51,9 @@ type Span struct {
 	From, To int64
 	// Tolerant passes on damage that costs only one record as that record's Damage.
 	Tolerant bool
+	// Want, if set, chooses the records to visit; only the others' headers are read.
+	// It is asked about every number in turn, up to the one at which the span ends or fails.
+	Want func(n int64) bool
 }
 
 // Whole returns a span of all the records of each shard.
@@ -78,8 +81,14 @@ func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 		return err
 	}
 	for {
+		var payload []byte
+		var err error
 		place := cursor.Position()
-		payload, err := cursor.Next()
+		if s.Want == nil || s.Want(place.Record) {
+			payload, err = cursor.Next()
+		} else if err = cursor.Skip(); err == nil {
+			continue
+		}
 		switch {
 		case err == nil:
 		case errors.Is(err, io.EOF):

@@ -1,11 +1,12 @@
-package inspect
+// Package summary counts what records hold, and words the result.
+package summary
 
 import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 )
 
-// Summary is what Describe found. Records, Bytes and Splits are exact. All else is of the Examined records.
+// Summary is what inspect.Describe found. Records, Bytes and Splits are exact. All else is of the Examined records.
 type Summary struct {
 	Records int64   `json:"records"`
 	Shards  int     `json:"shards"`

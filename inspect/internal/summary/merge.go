@@ -1,27 +1,44 @@
-package inspect
+package summary
 
 import (
 	"cmp"
 	"maps"
 	"slices"
 
-	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
 )
 
-// summarize adds up the workers' tallies.
-func summarize(s *Summary, tallies []tally, manifest *shard.Manifest) {
-	var total tally
-	total.start(schema.Options{})
-	for i := range tallies {
-		total.merge(&tallies[i])
-	}
-	s.Examined = total.examples + total.sequences + total.others
-	s.Sampled = s.Examined < s.Records
-	s.Payloads = map[string]int64{"Example": total.examples, "SequenceExample": total.sequences, "other": total.others}
-	maps.DeleteFunc(s.Payloads, func(_ string, count int64) bool { return count == 0 })
+// File is what a walk of one shard or stream found.
+type File struct {
+	Split          string
+	Records, Bytes int64
+	Compression    record.Compression
+	Err            error
+}
 
-	s.Features = []*Feature{}
+// Of adds up the files, which are sorted by split, and the workers' tallies.
+func Of(files []File, tallies []*Tally) *Summary {
+	total := tallies[0]
+	for _, other := range tallies[1:] {
+		total.merge(other)
+	}
+	s := &Summary{Shards: len(files), Payloads: total.payloads, Features: []*Feature{}}
+	for i, file := range files {
+		if i == 0 || file.Split != files[i-1].Split {
+			s.Splits = append(s.Splits, Split{Name: file.Split})
+		}
+		split := &s.Splits[len(s.Splits)-1]
+		split.Shards, split.Records, split.Bytes = split.Shards+1, split.Records+file.Records, split.Bytes+file.Bytes
+		if at, met := slices.BinarySearch(split.Compression, file.Compression); !met {
+			split.Compression = slices.Insert(split.Compression, at, file.Compression)
+		}
+		s.Records, s.Bytes, s.Problems = s.Records+file.Records, s.Bytes+file.Bytes, append(s.Problems, problem.Of(file.Err)...)
+	}
+	for _, count := range total.payloads {
+		s.Examined += count
+	}
+	s.Sampled = s.Examined < s.Records
 	for _, byKind := range total.features {
 		start := len(s.Features)
 		for _, byName := range byKind {
@@ -32,19 +49,15 @@ func summarize(s *Summary, tallies []tally, manifest *shard.Manifest) {
 	if total.images.Feature != "" {
 		s.Images = &total.images
 	}
-	if total.someSchema != nil {
-		ofLabels, ofBoxes := classNames(total.someSchema, manifest)
-		total.classes.name(ofLabels)
-		total.boxClasses.name(ofBoxes)
-	}
 	s.Classes, s.BoxClasses, s.LabelLengths = total.classes.sorted(), total.boxClasses.sorted(), total.labelLengths
 	for _, char := range slices.Sorted(maps.Keys(total.characters)) {
 		s.Characters = append(s.Characters, string(char))
 	}
+	return s
 }
 
-func (t *tally) merge(other *tally) {
-	t.examples, t.sequences, t.others = t.examples+other.examples, t.sequences+other.sequences, t.others+other.others
+func (t *Tally) merge(other *Tally) {
+	addCounts(t.payloads, other.payloads)
 	for list := range t.features {
 		for kind, known := range t.features[list] {
 			for name, feature := range other.features[list][kind] {
@@ -57,11 +70,10 @@ func (t *tally) merge(other *tally) {
 		}
 	}
 	t.images.merge(&other.images)
-	t.classes.merge(other.classes)
-	t.boxClasses.merge(other.boxClasses)
+	t.classes.merge(&other.classes)
+	t.boxClasses.merge(&other.boxClasses)
 	addCounts(t.labelLengths, other.labelLengths)
 	maps.Copy(t.characters, other.characters)
-	t.someSchema = cmp.Or(t.someSchema, other.someSchema)
 }
 
 func (f *Feature) merge(other *Feature) {
