@@ -1,7 +1,10 @@
 package transform_test
 
 import (
+	"bytes"
 	"image"
+	"image/color"
+	"image/png"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -30,6 +33,13 @@ func TestRawPixelsEqualTheirFile(t *testing.T) {
 			copy(picture.Pix[4*i:], rgba)
 		}
 		job := transform.Job{Sample: sample.New("", &sample.Image{Pixels: []sample.Pixels{pixels}})}
+		stored, err := sample.First[*sample.Image](job.Sample).Encoded()
+		require.NoError(t, err)
+		decoded, err := png.Decode(bytes.NewReader(stored[0]))
+		require.NoError(t, err)
+		for i := range width * height {
+			require.Equal(t, picture.At(i%width, i/width), color.NRGBAModel.Convert(decoded.At(i%width, i/width)))
+		}
 		for _, spec := range []string{"", "gray,center-crop=9", "background=ff8000,random-resized-crop=8,flip", "window=99:99,rotate=9"} {
 			steps := append(parse(t, spec), stripe{})
 			got := runSteps(t, job, steps...)

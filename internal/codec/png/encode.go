@@ -29,15 +29,13 @@ type Encoder struct {
 	rows       []byte
 }
 
-// Append appends a gray or RGB image of 8 or 16 bits to dst as a PNG file.
+// Append appends a gray or RGB image of 8 or 16 bits, with or without alpha, to dst as a PNG file.
 func (e *Encoder) Append(dst []byte, img *pixel.Image) []byte {
 	h := Header{Width: img.Width, Height: img.Height, Depth: 8}
 	if len(img.Uint16) > 0 {
 		h.Depth = 16
 	}
-	if img.Channels == 3 {
-		h.colorType = hasColor
-	}
+	h.colorType = [...]uint8{1: 0, 2: hasAlpha, 3: hasColor, 4: hasColor | hasAlpha}[img.Channels]
 	header := [13]byte{8: byte(h.Depth), 9: h.colorType}
 	binary.BigEndian.PutUint32(header[0:], uint32(h.Width))
 	binary.BigEndian.PutUint32(header[4:], uint32(h.Height))
