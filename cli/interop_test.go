@@ -75,7 +75,7 @@ func TestTensorFlowAndTFDSReadOursAndWeReadTheirs(t *testing.T) {
 	assert.Contains(t, info, `"classes":[{"id":0,"name":"owl","count":3},{"id":1,"name":"cat","count":1}]`)
 	assert.Contains(t, info, `"box_classes":[{"id":0,"name":"owl","count":0},{"id":1,"name":"cat","count":3}]`)
 	batches := call(t, 0, "", "read", theirs, "--split", "train", "--batch", "1", "--list")
-	assert.Contains(t, batches, `"keys":["1.png"],"shape":[1,6,8,3],"classes":[1],"boxes":[[[0.25,0.5,0.5,0.25]]],"box_classes":[[1]]`)
+	assert.Contains(t, batches, `"keys":["1.png"],"shape":[1,6,8,3],"classes":[1],"boxes":[[[2,3,6,4.5]]],"box_classes":[[1]]`)
 	assert.Contains(t, batches, `"keys":["0.png"],"shape":[1,6,8,3],"classes":[0],"boxes":[[]]`)
 
 	for _, name := range []string{"tensorflow", "tensorflowGZIP", "tensorflowZLIB"} {
@@ -160,19 +160,19 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 }
 
 func TestTheRecordedSizeDecidesTheFrameOfBoxes(t *testing.T) {
-	const turned, kept = `[[[0.75,0,0.25,0.5]]]`, `[[[0,0,0.5,0.25]]]`
+	const turned, kept = `[[[6,0,8,8]]]`, `[[[0,0,4,4]]]`
 	for _, c := range []struct {
 		width, height int
 		boxes         string
 		verifyCode    int
-	}{{16, 8, turned, 0}, {8, 16, kept, 0}, {5, 5, turned, 1}} {
+	}{{16, 8, turned, 0}, {8, 16, kept, 0}, {5, 5, "", 1}} {
 		example := fixture.Features{
 			"image/encoded": fixture.Oriented(fixture.JPEG(16, 8, 0), 6), "image/width": c.width, "image/height": c.height,
 			"image/object/bbox/xmin": []float32{0}, "image/object/bbox/ymin": []float32{0},
 			"image/object/bbox/xmax": []float32{0.5}, "image/object/bbox/ymax": []float32{0.25},
 		}.Example()
 		folder := fixture.Files{"a.record": fixture.Records(record.None, example)}.Write(t)
-		assert.Contains(t, call(t, 0, "", "read", folder, "--list"), c.boxes)
+		assert.Contains(t, call(t, c.verifyCode, "", "read", folder, "--list"), c.boxes)
 		assert.Equal(t, c.verifyCode == 1, strings.Contains(call(t, c.verifyCode, "", "verify", "--deep", folder, "--json"), "EXIF rotation"))
 	}
 }

@@ -1,94 +1,135 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/internal/jsonvalue"
-	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 )
 
-// listedBatch is a line of --list. A part that the batch has is shown even when it is empty.
-type listedBatch struct {
-	Epoch      int            `json:"epoch"`
-	Keys       []string       `json:"keys"`
-	Shape      []int          `json:"shape,omitzero"`
-	Classes    []int64        `json:"classes,omitzero"`
-	Texts      []string       `json:"texts,omitzero"`
-	SeqLens    []int32        `json:"seq_lens,omitzero"`
-	Sparse     *listedSparse  `json:"sparse,omitzero"`
-	Dense      [][]int32      `json:"dense,omitzero"`
-	Depths     []int32        `json:"depths,omitzero"`
-	Boxes      [][][]float32  `json:"boxes,omitzero"`
-	BoxClasses [][]int64      `json:"box_classes,omitzero"`
-	Features   map[string]any `json:"features,omitempty"`
+// member is a name and a value of a JSON object.
+type member struct {
+	name  string
+	value any
 }
 
-type listedSparse struct {
-	Indices [][]int64 `json:"indices"`
-	Values  []int32   `json:"values"`
-	Shape   [2]int64  `json:"shape"`
-}
+// listedBatch is a line of --list: a JSON object that keeps the order of its members.
+type listedBatch []member
 
-func listing(batch *decode.Batch, loader *decode.Loader, options *decode.Options) listedBatch {
-	line := listedBatch{Epoch: batch.Epoch, Keys: present(batch.Keys), Shape: batch.Images.Shape, Features: map[string]any{}}
-	labels := loader.LabelKind()
-	switch labels {
-	case schema.Class:
-		line.Classes = present(batch.Classes)
-	case schema.Text:
-		line.Texts = present(batch.Texts)
-		line.Sparse = &listedSparse{rowsOf(batch.Sparse.Indices, 2), present(batch.Sparse.Values), batch.Sparse.Shape}
-	}
-	if labels == schema.Text || options.Pad {
-		line.SeqLens = present(batch.SeqLens)
-	}
-	if options.Dense {
-		line.Dense = rowsOf(batch.Dense.Values, int(batch.Dense.Shape[1]))
-	}
-	if options.Decoding.Depth > 0 {
-		line.Depths = present(batch.Depths)
-	}
-	if loader.HasBoxes() {
-		line.Boxes, line.BoxClasses = make([][][]float32, batch.Len()), make([][]int64, batch.Len())
-		for i := range batch.Len() {
-			values, classes := batch.Boxes.Of(i)
-			line.Boxes[i], line.BoxClasses[i] = rowsOf(values, 4), present(classes)
-		}
-	}
+// listedFirst is the order of the members that come before all others.
+var listedFirst = []string{"epoch", "keys", "shape", "classes", "texts", "seq_lens", "sparse", "dense", "depths"}
+
+// listBatch shows each of a batch's arrays with a value for each sample. Of pixels it gives only the images' shape.
+func listBatch(batch *decode.Batch, padded bool) listedBatch {
+	line, features, featureOf := listedBatch{{"epoch", batch.Epoch}}, map[string]any{}, map[string]string{}
 	for _, column := range batch.Columns {
-		switch column.Kind {
-		case proto.Bytes:
-			line.Features[column.Name] = columnRows(&column, column.Bytes, func(b []byte) any { return jsonvalue.Bytes(b) })
-		case proto.Float:
-			line.Features[column.Name] = columnRows(&column, column.Floats, func(x float32) any { return jsonvalue.Float(x) })
+		featureOf[column.ArrayName()] = column.Name
+	}
+	for i := range batch.Arrays {
+		a := &batch.Arrays[i]
+		switch feature, isFeature := featureOf[a.Name]; {
+		case isFeature:
+			features[feature] = bySample(a)
+		case a.Name == "keys":
+			line = append(line, member{"keys", present(batch.Keys)})
+		case a.Name == "images":
+			line = append(line, member{"shape", a.Shape})
+		case a.Name == "targets":
+			line = append(line, member{"dense", bySample(a)})
+		case a.Name == "indices":
+			line = append(line, member{"sparse", listedBatch{
+				{"indices", bySample(a)}, {"values", elements(batch.Array("values"))}, {"shape", elements(batch.Array("dense_shape"))},
+			}})
+		case a.Name == "seq_lens" && !padded && batch.Array("texts") == nil: // The shape says as much.
+		case a.Name == "values" || a.Name == "dense_shape" || a.Name == "target_lengths" || isOffsets(batch.Arrays, i) || len(a.Shape) > 2:
 		default:
-			line.Features[column.Name] = columnRows(&column, column.Ints, func(n int64) any { return n })
+			line = append(line, member{a.Name, bySample(a)})
 		}
+	}
+	rank := func(m member) uint { return uint(slices.Index(listedFirst, m.name)) }
+	slices.SortStableFunc(line, func(a, b member) int { return cmp.Compare(rank(a), rank(b)) })
+	if len(features) > 0 {
+		line = append(line, member{"features", features})
 	}
 	return line
 }
 
-// present makes a nil slice an empty one, which JSON shows as [].
-func present[T any](values []T) []T { return append([]T{}, values...) }
-
-func rowsOf[T any](values []T, length int) [][]T {
-	return slices.AppendSeq([][]T{}, slices.Chunk(values, max(length, 1)))
+// isOffsets reports whether an array only says where each sample's rows start in the one before it.
+func isOffsets(arrays []sample.Array, i int) bool {
+	return i > 0 && len(arrays[i-1].Starts) > 0 && strings.HasSuffix(arrays[i].Name, "offsets")
 }
 
-// columnRows gives each sample its value, or its list of them.
-func columnRows[T any](column *decode.Column, values []T, show func(T) any) []any {
+// bySample nests an array's elements by its shape, and by sample where samples differ in their number of rows.
+func bySample(a *sample.Array) []any {
+	rows := elements(a)
+	if len(a.Shape) == 2 {
+		flat := rows
+		rows = make([]any, a.Shape[0])
+		for i := range rows {
+			rows[i] = flat[i*a.Shape[1]:][:a.Shape[1]]
+		}
+	}
+	if len(a.Starts) == 0 {
+		return rows
+	}
+	samples := make([]any, len(a.Starts)-1)
+	for i := range samples {
+		samples[i] = rows[a.Starts[i]:a.Starts[i+1]]
+	}
+	return samples
+}
+
+func elements(a *sample.Array) []any {
+	switch a.Type {
+	case "bytes":
+		return converted(a.Strings, func(b []byte) any { return jsonvalue.Bytes(b) })
+	case "float32":
+		return converted(sample.Elements[float32](a), func(x float32) any { return jsonvalue.Float(x) })
+	case "bool":
+		return plainElements[bool](a)
+	case "uint8":
+		return plainElements[uint8](a)
+	case "uint16":
+		return plainElements[uint16](a)
+	case "int32":
+		return plainElements[int32](a)
+	}
+	return plainElements[int64](a)
+}
+
+func plainElements[T sample.Number](a *sample.Array) []any {
+	return converted(sample.Elements[T](a), func(value T) any { return value })
+}
+
+func converted[T any](values []T, convert func(T) any) []any {
 	shown := make([]any, len(values))
 	for i, value := range values {
-		shown[i] = show(value)
+		shown[i] = convert(value)
 	}
-	if column.Count == 1 {
-		return shown
-	}
-	rows := make([]any, len(column.Offsets)-1)
-	for i := range rows {
-		rows[i] = shown[column.Offsets[i]:column.Offsets[i+1]]
-	}
-	return rows
+	return shown
 }
+
+// MarshalJSON implements json.Marshaler.
+func (line listedBatch) MarshalJSON() ([]byte, error) {
+	var text bytes.Buffer
+	encoder, separator := json.NewEncoder(&text), "{"
+	encoder.SetEscapeHTML(false)
+	for _, m := range line {
+		text.WriteString(separator)
+		err := encoder.Encode(m.name)
+		text.WriteString(":")
+		if err := cmp.Or(err, encoder.Encode(m.value)); err != nil {
+			return nil, err
+		}
+		separator = ","
+	}
+	return append(text.Bytes(), '}'), nil
+}
+
+// present makes a nil slice an empty one, which JSON shows as [].
+func present[T any](values []T) []T { return append([]T{}, values...) }

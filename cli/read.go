@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -79,6 +80,7 @@ func (r *reader) runFlags() []cli.Flag {
 		byteSize("local-copy-size", "keep the local copy within `SIZE` (default: 20GB)", &r.copy.MaxSize),
 		onErrorFlag(&r.options.SkipBad),
 		workersFlag(&r.options.Workers),
+		byteSize("memory", "keep the batches under way within `SIZE` (default: 800MB)", &r.options.Memory),
 	)
 }
 
@@ -163,7 +165,7 @@ func (r *reader) completeOptions(ctx context.Context, command *cli.Command) erro
 
 // open reads path as a source if it is named like one, or holds no shards.
 func (r *reader) open(ctx context.Context, path string) (*decode.Loader, error) {
-	if source.Recognizes(path) || r.files.SHA256 != "" {
+	if namesSource(path) || r.files.SHA256 != "" {
 		return r.openSource(ctx, path)
 	}
 	set, shardErr := shard.Open(ctx, path, r.shards)
@@ -172,7 +174,7 @@ func (r *reader) open(ctx context.Context, path string) (*decode.Loader, error) 
 		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", address.Public(path))
 	case shardErr == nil:
 		return decode.NewLoader(ctx, set, r.options)
-	case !errors.Is(shardErr, shard.ErrNoShards):
+	case !errors.Is(shardErr, setfile.ErrNoShards):
 		return nil, shardErr
 	}
 	loader, err := r.openSource(ctx, path)
@@ -201,7 +203,7 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 	steps, saved := 0, time.Now()
 	for batch, err := range loader.Epochs(ctx, r.epochs) {
 		if err == nil {
-			err = r.show(ctx, loader, batch)
+			err = r.show(ctx, batch)
 		}
 		if err != nil {
 			return err
@@ -226,15 +228,15 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 	return nil
 }
 
-func (r *reader) show(ctx context.Context, loader *decode.Loader, batch *decode.Batch) error {
+func (r *reader) show(ctx context.Context, batch *decode.Batch) error {
 	r.out.report(batch.Skipped)
 	if r.npz.path != "" {
-		if err := r.npz.add(ctx, arraysOf(batch, loader, &r.options)); err != nil {
+		if err := r.npz.add(ctx, batch.Arrays); err != nil {
 			return err
 		}
 	}
 	if r.list {
-		return r.out.sendJSON(listing(batch, loader, &r.options))
+		return r.out.sendJSON(listBatch(batch, r.options.Pad))
 	}
 	return nil
 }

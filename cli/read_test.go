@@ -37,6 +37,7 @@ indices int64 \(3, 2\) \[0, 0, 0, 1\]
 keys \|S6 \(2,\) \[b'ba.png', b'c.png'\]
 label \|S2 \(2,\) \[b'ba', b'c'\]
 seq_lens int32 \(2,\) \[1, 1\]
+texts \|S2 \(2,\) \[b'ba', b'c'\]
 values int32 \(3,\) \[1, 0, 2\]
 $`, string(got))
 }

@@ -1,14 +1,18 @@
 package decode
 
 import (
+	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/transform"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Batch is one step's samples. It belongs to the caller until Release.
 type Batch struct {
 	Epoch int
+	// Arrays is the whole batch as flat, named arrays. The numbers in the fields below share their memory.
+	Arrays []sample.Array
+
 	// Keys name the samples. A record with no key is known as SHARD-NAME:RECORD-NUMBER.
 	Keys   []string
 	Images Tensor
@@ -22,8 +26,6 @@ type Batch struct {
 	Sparse label.Sparse
 	Dense  label.Dense
 
-	// Boxes is set where the data has boxes, as Loader.HasBoxes tells.
-	Boxes Boxes
 	// Masks and Depths are set if Options.Decoding asks for masks or volumes. A
 	// depth is a volume's number of slices before padding.
 	Masks  Tensor
@@ -34,10 +36,19 @@ type Batch struct {
 	// nothing else is still delivered, so that all ranks take the same steps.
 	Skipped problem.List
 
-	loader  *Loader
-	next    place // Where the run goes on after this batch.
-	parts   []part
-	tensors []*transform.Tensor // Scratch for joining the parts.
+	state   State // Its Settings are shared with the loader.
+	scratch scratch
+}
+
+// scratch is what a batch is made in. It is reused with the batch.
+type scratch struct {
+	memory    memory
+	pixels    []byte // The images of all items, good or bad, where the pipeline fixes their size.
+	parts     []rows
+	collators []*sample.Collator
+	images    []*finished
+	dense     label.Dense
+	home      *pool.FreeList[Batch] // Nil once the batch is released.
 }
 
 // Tensor is a batch of pixels in row-major order, in one of its two slices.
@@ -51,6 +62,16 @@ type Tensor struct {
 // Len returns the number of samples.
 func (b *Batch) Len() int { return len(b.Keys) }
 
+// Array returns the array of that name, or nil.
+func (b *Batch) Array(name string) *sample.Array {
+	for i := range b.Arrays {
+		if b.Arrays[i].Name == name {
+			return &b.Arrays[i]
+		}
+	}
+	return nil
+}
+
 // Column returns the column of a feature that was asked for, or nil.
 func (b *Batch) Column(name string) *Column {
 	for i := range b.Columns {
@@ -62,13 +83,14 @@ func (b *Batch) Column(name string) *Column {
 }
 
 // State returns the point just after this batch, for Options.Resume. Call it before Release.
-func (b *Batch) State() State { return b.loader.stateAt(b.next) }
+func (b *Batch) State() State { return b.state.clone() }
 
 // Release lets the loader reuse the batch's memory, which is optional. After it,
 // only strings and problems taken from the batch stay valid.
 func (b *Batch) Release() {
-	if loader := b.loader; loader != nil {
-		b.loader = nil
-		loader.batches.Put(b)
+	if home := b.scratch.home; home != nil {
+		b.scratch.home = nil
+		b.scratch.memory.free()
+		home.Put(b)
 	}
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
@@ -67,7 +68,7 @@ func TestBadLabelsNameTheirSample(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	_, err := tryLoader(foreign(t, folder), shard.Options{}, decode.Options{})
-	assert.ErrorContains(t, err, "--charset")
+	assert.ErrorContains(t, err, "Options.Encoder")
 }
 
 func TestPaddingFillsTheWidthAxis(t *testing.T) {
@@ -107,9 +108,9 @@ func TestABadSampleOnlyShortensItsBatch(t *testing.T) {
 	shards := numbered(square, 30)
 	shards[0][0], shards[0][11] = []byte("no Example"), example(11, []byte("no image"))
 	folder := publish(t, record.None, shards)
-	file := fixture.Read(t, folder)[shard.Name("train", 0, 1)]
+	file := fixture.Read(t, folder)[setfile.ShardName("train", 0, 1)]
 	file[len(file)-9]++
-	fixture.Files{shard.Name("train", 0, 1): file}.Add(t, folder)
+	fixture.Files{setfile.ShardName("train", 0, 1): file}.Add(t, folder)
 
 	for _, shuffle := range shuffles {
 		options := decode.Options{BatchSize: 10, Shuffle: shuffle, SkipBad: true, Transform: pipeline(t, "center-crop=2")}
@@ -126,7 +127,7 @@ func TestABadSampleOnlyShortensItsBatch(t *testing.T) {
 			}
 			steps++
 		}
-		name := shard.Name("train", 0, 1)
+		name := setfile.ShardName("train", 0, 1)
 		assert.ElementsMatch(t, []string{name + " 0 ", name + " 11 11", name + " 29 "}, skipped)
 		assert.Equal(t, 3, steps)
 		assert.EqualValues(t, 3, loader.Stats().Skipped)
@@ -174,13 +175,13 @@ func TestADerivedFieldRunsOnceASampleIfAskedFor(t *testing.T) {
 	var calls atomic.Int64
 	options := decode.Options{
 		BatchSize: 20, Shuffle: decode.ShuffleNone, Features: []decode.Feature{{Name: "length", Kind: proto.Int64}},
-		Derived: map[string]decode.DeriveFunc{
-			"length": func(sample *schema.Sample, _ *proto.View, column *decode.Column) error {
+		Derived: map[string]func(*sample.Sample, *proto.View, *decode.Column) error{
+			"length": func(s *sample.Sample, _ *proto.View, column *decode.Column) error {
 				calls.Add(1)
-				column.Ints = append(column.Ints, int64(len(sample.Text)))
+				column.Ints = append(column.Ints, int64(len(sample.First[*sample.Text](s).Value)))
 				return nil
 			},
-			"unasked": func(*schema.Sample, *proto.View, *decode.Column) error { return errors.New("it ran") },
+			"unasked": func(*sample.Sample, *proto.View, *decode.Column) error { return errors.New("it ran") },
 		},
 	}
 	batch, err := firstBatch(t, newLoader(t, publish(t, record.None, numbered(square, 12)), options))
@@ -190,18 +191,18 @@ func TestADerivedFieldRunsOnceASampleIfAskedFor(t *testing.T) {
 }
 
 func TestStraightFromFiles(t *testing.T) {
-	files := fixture.Files{"train/b/bad.png": nil, "test/c/0.png": fixture.PNG(2, 2, 0)}
+	files := fixture.Files{"train/b/bad.png": nil, "test/a/9.png": fixture.PNG(2, 2, 0)}
 	for n := range 6 {
 		files[fmt.Sprintf("train/%c/%d.png", 'a'+n/3, n)] = fixture.PNG(2, 2, n)
 	}
 	listing, err := source.Folder(files.Write(t), source.Options{}).List(t.Context())
 	require.NoError(t, err)
 	_, err = decode.NewSourceLoader(t.Context(), listing, "", decode.Options{})
-	assert.ErrorContains(t, err, "--split")
+	assert.ErrorContains(t, err, "Split")
 
 	loader, err := decode.NewSourceLoader(t.Context(), listing, "train", decode.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a", "b", "c"}, loader.Classes())
+	assert.Equal(t, []string{"a", "b"}, loader.Classes())
 	assert.ErrorContains(t, lastError(loader.Epoch(t.Context(), 0)), "bad.png")
 
 	batch, err := loader.Gather(t.Context(), 0, 4, 0, 4)

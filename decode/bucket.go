@@ -5,55 +5,90 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/order"
+	"github.com/tfshard/tfshard/sample"
 )
 
-type measured struct {
-	item
-	aspect float64
+// bucketed returns a stage that regroups each run of Options.Bucket jobs by the items' aspects.
+// It leaves out the batches of the first run that were delivered before the place from.
+func bucketed(jobs stage, options *Options, from place, spare *spareJobs) stage {
+	return func(ctx context.Context, emit func(*job) error) error {
+		var b bucket
+		delivered := from.bucketed
+		return jobs(ctx, func(j *job) error {
+			endsEpoch := len(j.items) == 0
+			if !endsEpoch {
+				if b.jobs = append(b.jobs, j); len(b.jobs) < options.Bucket {
+					return nil
+				}
+			}
+			b.regroup(options)
+			for i, regrouped := range b.jobs {
+				if i < delivered {
+					spare.Put(regrouped)
+				} else if err := emit(regrouped); err != nil {
+					return err
+				}
+			}
+			if b.jobs, delivered = b.jobs[:0], 0; endsEpoch {
+				return emit(j)
+			}
+			return nil
+		})
+	}
 }
 
-// regroupByWidth deals a bucket's records out again, so that each job gets ones
-// of like shape. Jobs keep their sizes, and which gets the widest is random.
-func (p *producer) regroupByWidth(ctx context.Context) error {
-	w := p.workers[len(p.workers)-1] // The one that the pool does not use.
-	p.bucket = p.bucket[:0]
-	for _, job := range p.jobs {
-		for i := range job.items {
-			it, s := &job.items[i], &w.slot
-			if err := w.read(ctx, it, s); err != nil {
+// bucket is a run of jobs.
+type bucket struct {
+	jobs   []*job
+	sorted []item
+}
+
+// regroup deals the items out again, so that each job gets ones of like shape.
+// Jobs keep their sizes, and which gets the widest is random.
+func (b *bucket) regroup(options *Options) {
+	if len(b.jobs) < 2 {
+		return
+	}
+	start := b.jobs[0].start
+	b.sorted = b.sorted[:0]
+	for i, j := range b.jobs {
+		if b.sorted = append(b.sorted, j.items...); i < len(b.jobs)-1 {
+			j.next = place{epoch: start.epoch, position: start.position, bucketed: i + 1}
+		}
+	}
+	slices.SortStableFunc(b.sorted, func(a, b item) int { return cmp.Compare(a.aspect, b.aspect) })
+
+	turns := order.Permutation{N: int64(len(b.jobs)), Seed: mix.Pair(options.seedFor(start.epoch, bucketSeed), uint64(start.position))}
+	rest := b.sorted
+	for turn := range turns.N {
+		rest = rest[copy(b.jobs[turns.At(turn)].items, rest):]
+	}
+}
+
+// measured returns a stage that sets each item's aspect from its image's header.
+// A bad sample gets 0, and fails when it is decoded.
+func measured(jobs stage, in input, workers int) stage {
+	const partSize, largeFile = 16, 64 << 10
+	return visitItems(jobs, in, workers, partSize, func(ctx context.Context, r reader, it *item) error {
+		fetchedHere := !it.loaded
+		if fetchedHere {
+			if err := r.fetch(ctx, it); err != nil {
 				return err
 			}
-			if !it.loaded {
-				it.payload, it.loaded = p.buffers.Copy(it.payload, s.payload), true
+		}
+		s, _, err := r.parse(it)
+		if it.aspect = 0; err != nil {
+			return nil
+		}
+		picture := sample.First[*sample.Image](s)
+		if size, err := picture.Size(); err == nil {
+			it.aspect = float64(size.X) / float64(max(size.Y, 1))
+			if fetchedHere && len(picture.Files) > 0 && len(picture.Files[0]) > largeFile {
+				r.release(it) // Fetching it again is cheaper than holding a bucket of them.
 			}
-			p.bucket = append(p.bucket, measured{*it, s.aspect()})
 		}
-	}
-	slices.SortStableFunc(p.bucket, func(a, b measured) int { return cmp.Compare(a.aspect, b.aspect) })
-
-	turns := order.Permutation{N: int64(len(p.jobs)), Seed: mix.Pair(p.seed(p.at.epoch, bucketSeed), uint64(p.at.position))}
-	rest := p.bucket
-	for turn := range turns.N {
-		items := p.jobs[turns.At(turn)].items
-		for i := range items {
-			items[i], rest = rest[0].item, rest[1:]
-		}
-	}
-	return nil
-}
-
-// aspect returns an image's width over its height, which orders lines by the
-// width they have at one height. A bad record gives 0, and fails when it is decoded.
-func (s *slot) aspect() float64 {
-	if s.err != nil {
-		return 0
-	}
-	header, err := codec.ReadHeader(s.sample.Images[0])
-	if err != nil {
-		return 0
-	}
-	return float64(header.Width) / float64(max(header.Height, 1))
+		return nil
+	})
 }

@@ -1,30 +1,12 @@
 package decode
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/schema"
 )
-
-// AnyCount lets a feature have any number of values. A missing one has none.
-const AnyCount = -1
-
-// Feature asks for a column.
-type Feature struct {
-	Name  string
-	Kind  proto.Kind
-	Count int // Values a sample, or AnyCount. Zero means one.
-	// MultiHot turns a list of class ids into a Float for each class, which is 1
-	// where the sample has it. Count is then the number of classes, and defaults to the data set's.
-	MultiHot bool
-}
 
 // Column is one feature of every sample in a batch, end to end in the slice of its kind.
 type Column struct {
@@ -36,70 +18,25 @@ type Column struct {
 	Offsets []int
 }
 
-// DeriveFunc appends a sample's values to the slice of the column's kind. It is
-// called from several goroutines, and must not keep its arguments. The sample is
-// empty under FeaturesOnly. An error makes the sample bad.
-type DeriveFunc func(sample *schema.Sample, example *proto.View, column *Column) error
-
-// ParseFeatures reads a list like "id:bytes,label:int64,x:float:16,ids:int64:*,tags:multi-hot".
-func ParseFeatures(list string) (features []Feature, err error) {
-	kinds := map[string]proto.Kind{
-		"bytes": proto.Bytes, "string": proto.Bytes, "float": proto.Float, "float32": proto.Float, "int64": proto.Int64, "int": proto.Int64,
+// Sparse fills a sparse tensor, whose memory it reuses, from a column of class ids.
+func (c *Column) Sparse(into *label.Sparse) {
+	into.Reset()
+	var few [16]int32
+	for i := 1; i < len(c.Offsets) && c.Kind == proto.Int64; i++ {
+		row := few[:0]
+		for _, id := range c.Ints[c.Offsets[i-1]:c.Offsets[i]] {
+			row = append(row, int32(id))
+		}
+		into.AppendRow(row)
 	}
-	for text := range strings.SplitSeq(list, ",") {
-		if strings.TrimSpace(text) == "" {
-			continue
-		}
-		var feature Feature
-		rest, last := cutLastField(text) // From the right, since a name may hold colons.
-		if count, err := strconv.ParseUint(last, 10, 31); last == "*" {
-			feature.Count = AnyCount
-			rest, last = cutLastField(rest)
-		} else if err == nil && count > 0 {
-			feature.Count = int(count)
-			rest, last = cutLastField(rest)
-		}
-		feature.Name, feature.Kind = strings.TrimSpace(rest), kinds[strings.ToLower(last)]
-		if feature.MultiHot = strings.EqualFold(last, "multi-hot"); feature.MultiHot {
-			feature.Kind = proto.Float
-		} else {
-			feature.Count = cmp.Or(feature.Count, 1)
-		}
-		if feature.Name == "" || feature.Kind == proto.Missing {
-			return nil, problem.Optionf("feature %q: write NAME:TYPE or NAME:TYPE:COUNT, with the type bytes, float, int64 or multi-hot, and a count from 1 or *", text)
-		}
-		features = append(features, feature)
-	}
-	return features, nil
-}
-
-func cutLastField(text string) (rest, last string) {
-	i := strings.LastIndexByte(text, ':')
-	return text[:max(i, 0)], strings.TrimSpace(text[i+1:])
-}
-
-func checkFeatures(features []Feature) error {
-	for i, feature := range features {
-		if feature.Kind == proto.Missing && !feature.MultiHot || feature.Kind > proto.Int64 || feature.Count < AnyCount {
-			return problem.Optionf("feature %q needs a kind, and a count from 1 or AnyCount", feature.Name)
-		}
-		if slices.ContainsFunc(features[:i], func(other Feature) bool { return other.Name == feature.Name }) {
-			return problem.Optionf("feature %q is asked for twice", feature.Name)
-		}
-	}
-	return nil
 }
 
 // resetColumns returns an empty column for each feature, in the memory of old.
-func resetColumns(old []Column, features []Feature) []Column {
-	columns := slices.Grow(old[:0], len(features))[:len(features)]
-	for i, feature := range features {
-		c := &columns[i]
-		c.Feature, c.Offsets = feature, append(c.Offsets[:0], 0)
-		if c.Count == 0 {
-			c.Count = 1
-		}
-		c.truncate(0)
+func resetColumns(old []Column, features []feature) []Column {
+	columns := resize(old, len(features))
+	for i := range columns {
+		columns[i].Feature, columns[i].Offsets = features[i].Feature, append(columns[i].Offsets[:0], 0)
+		columns[i].truncate(0)
 	}
 	return columns
 }
@@ -118,27 +55,6 @@ func (c *Column) endOf(kind proto.Kind, end int) int {
 		return end
 	}
 	return 0
-}
-
-func (c *Column) read(example *proto.View) error {
-	switch value := example.Get(c.Name); value.Kind() {
-	case proto.Missing:
-		if c.Count != AnyCount {
-			return fmt.Errorf("feature %q is missing: if it may be, ask for %s:%s:*", c.Name, c.Name, c.Kind)
-		}
-	case c.Kind:
-		switch c.Kind {
-		case proto.Bytes:
-			c.Bytes = value.AppendBytes(c.Bytes)
-		case proto.Float:
-			c.Floats = value.AppendFloats(c.Floats)
-		default:
-			c.Ints = value.AppendInts(c.Ints)
-		}
-	default:
-		return fmt.Errorf("feature %q is %s, and was asked for as %s", c.Name, value.Kind(), c.Kind)
-	}
-	return nil
 }
 
 // endRow checks the values added since the last row. It copies byte strings to
@@ -160,10 +76,50 @@ func (c *Column) endRow(arena []byte) ([]byte, error) {
 	return arena, nil
 }
 
-func (c *Column) appendRows(rows *Column) {
-	start := c.values()
-	for _, end := range rows.Offsets[1:] {
-		c.Offsets = append(c.Offsets, start+end)
+// joinColumn makes one of a batch's columns, and its arrays, from that column of every part.
+func joinColumn(b *Batch, column int) {
+	parts, c := b.scratch.parts, &b.Columns[column]
+	c.Feature, c.Offsets = parts[0].columns[column].Feature, append(c.Offsets[:0], 0)
+	values, stringBytes := 0, 0
+	for i := range parts {
+		part := &parts[i].columns[column]
+		for _, end := range part.Offsets[1:] {
+			c.Offsets = append(c.Offsets, values+end)
+		}
+		for _, value := range part.Bytes {
+			stringBytes += len(value)
+		}
+		values += part.values()
 	}
-	c.Bytes, c.Floats, c.Ints = append(c.Bytes, rows.Bytes...), append(c.Floats, rows.Floats...), append(c.Ints, rows.Ints...)
+	name, shape := c.ArrayName(), []int{values, c.Count}[:1]
+	if c.Count > 1 {
+		shape = append(shape[:0], b.Len(), c.Count)
+	}
+	var data []byte
+	switch c.Kind {
+	case proto.Float:
+		c.Floats = addNumbers[float32](b, name, shape...)[:0]
+	case proto.Int64:
+		c.Ints = addNumbers[int64](b, name, shape...)[:0]
+	default:
+		data = b.addArray(name, "bytes", b.scratch.memory.allocate(stringBytes), shape...).Data
+	}
+	array := &b.Arrays[len(b.Arrays)-1]
+	for i := range parts {
+		part := &parts[i].columns[column]
+		c.Floats, c.Ints = append(c.Floats, part.Floats...), append(c.Ints, part.Ints...)
+		for _, value := range part.Bytes {
+			array.Strings, data = append(array.Strings, data[:len(value):len(value)]), data[copy(data, value):]
+		}
+	}
+	if c.Kind == proto.Bytes {
+		c.Bytes = array.Strings
+	}
+	if c.Count == AnyCount {
+		for _, offset := range c.Offsets {
+			array.Starts = append(array.Starts, int64(offset))
+		}
+		starts := array.Starts
+		copy(addNumbers[int64](b, name+";offsets", len(starts)), starts)
+	}
 }

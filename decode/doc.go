@@ -1,13 +1,13 @@
-// Package decode feeds a training loop with shuffled batches, from shards or
-// straight from files.
+// Package decode feeds a training loop with shuffled batches: from shards,
+// straight from files, or from samples of your own.
 //
-//	shard ─ lane ─┐                          ┌─ worker ─┐
-//	shard ─ lane ─┼─ interleave ─ buffer ─┬──┼─ worker ─┼─► Batch
-//	shard ─ lane ─┘                       │  └─ worker ─┘
-//	       or a permutation of numbers ───┘   fetch, parse, decode, transform
+// A loader is a line of stages, each in the file of its name:
 //
-// Lanes read ahead, each on its own goroutine. One goroutine decides the order
-// and cuts it into batches, and workers fill a few rows of a batch each.
+//	order ─► fetch ─► bucket ─► steps ─► collate ─► batch steps ─► deliver
+//
+// One goroutine decides which samples make each batch. Workers then take a few
+// samples each through the steps, and the last to finish joins their rows. A
+// budget of bytes bounds the batches under way.
 //
 // Order and augmentation depend on the data, the seed and the epoch alone, never
 // on the number of workers or on timing. That is what lets a State of a few

@@ -1,60 +1,113 @@
 package decode
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
-	"github.com/tfshard/tfshard/decode/internal/cache"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
-	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
-	"github.com/tfshard/tfshard/shard"
-	"github.com/tfshard/tfshard/transform"
 )
 
 // Loader makes batches. It is safe for concurrent use, and holds goroutines and
 // open files only while a loop over its batches runs.
 type Loader struct {
-	options  Options
-	input    input
-	set      *shard.Set // Nil for a source.
-	starts   []int64    // From input.starts. Nil where the order needs no counts and they would cost a scan.
-	byNumber bool       // Records are fetched by number, not streamed.
+	options Options
+	resume  place
+	order   orderer
+	// requests is how many samples are fetched ahead at once, or 0 where workers fetch their own.
+	requests int
+	line     *line
+}
+
+// dataset is an input, and what is known of it before it is read.
+type dataset struct {
+	input      input
+	spec       sample.Spec
+	everyField bool // Plain lists go into batches without being asked for.
 	// remoteBytes is the size of the input if it is in a remote store, and otherwise 0.
 	remoteBytes int64
-	settings    map[string]string
-	resume      place
 
-	schema         schema.Schema
-	labelKind      schema.LabelKind
-	classes        []string
-	encoder        label.Encoder
-	padder         *label.Padder
-	featureClasses map[string][]string
-	derive         []DeriveFunc // For each feature; nil where it is stored.
+	// The rest is for shards.
+	shards      *shardInput
+	description schema.Description
+	uncounted   bool // Counting the samples needs a scan.
+}
 
-	plan        *transform.Plan // Nil under FeaturesOnly.
-	sampleSize  int             // The values in one image, or 0 if the plan does not fix its shape.
-	cache       *cache.Cache
-	memo        memo
-	checkpoints []uint64 // The hashes of the plan's.
+// newLoader refuses at once what could not run to the end of an epoch on every rank.
+func newLoader(ctx context.Context, data dataset, options Options) (_ *Loader, err error) {
+	l := &Loader{options: options}
+	o := &l.options
+	if data.shards == nil && o.Schema != (schema.Options{}) {
+		return nil, problem.Optionf("the names of features and a class offset are for shards, and this input is not shards")
+	} else if data.shards == nil && o.Shuffle == ShuffleBuffer {
+		o.Shuffle = ShuffleGlobal
+	}
+	if err := o.complete(); err != nil {
+		return nil, err
+	}
+	if l.line, err = newLine(data, o); err != nil {
+		return nil, err
+	}
+	fingerprint, err := data.input.fingerprint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.line.settings = describe(o, fingerprint, l.Encoder())
+	if err := l.planOrder(ctx, data); err != nil {
+		return nil, err
+	}
+	if steps := l.line.steps; steps != nil {
+		steps.cache = openCache(ctx, o.Cache, steps.plan, fingerprint)
+	}
+	// Other inputs may change under the loader, and a column may need the whole record.
+	if l.line.cache() != nil && data.shards != nil && len(o.Features) == 0 {
+		l.line.memo = &memo{spec: l.line.fields.kept, samples: map[recordID]remembered{}}
+	}
+	if l.order.streams != nil {
+		l.order.streams.cache = l.line.cache()
+	}
+	return l, nil
+}
 
-	stats        counters
-	buffers      pool.Buffers
-	batches      pool.FreeList[Batch]
-	spareJobs    pool.FreeList[job]
-	spareWorkers pool.FreeList[worker]
-	readers      pool.FreeList[laneReader]
-	slots        pool.FreeList[[]item]
+// planOrder sets up the first stages, and the place that they start from.
+func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
+	o := &l.options
+	streamed := data.shards != nil && o.Shuffle != ShuffleGlobal
+	l.order = orderer{options: o, spare: &l.line.jobs}
+	if !data.uncounted || !streamed || o.World > 1 || o.Resume != nil {
+		if l.order.starts, err = data.input.starts(ctx); err != nil {
+			return err
+		}
+	}
+	schedule := o.schedule(l.order.starts)
+	if streamed {
+		l.order.streams = &streamer{options: o, input: data.shards}
+	} else if data.remoteBytes > 0 {
+		l.requests = requestsAtOnce(data.remoteBytes, schedule.Samples)
+	}
+	if state := o.Resume; state != nil {
+		if err := checkState(state, o, l.line.settings, streamed, schedule.Samples); err != nil {
+			return err
+		}
+		l.resume = place{state.Epoch, state.Position, state.Bucketed}
+	}
+	return cmp.Or(checkSchedule(schedule, 0), checkSchedule(schedule, l.resume.position))
 }
 
 // Epoch returns the batches of one epoch, counted from 0. Each sample comes
 // once, to one rank. An error comes with no batch, and ends the loop. Leaving
 // the loop or cancelling ctx stops every goroutine and closes every file.
 func (l *Loader) Epoch(ctx context.Context, epoch int) iter.Seq2[*Batch, error] {
+	if epoch < 0 {
+		return func(yield func(*Batch, error) bool) {
+			yield(nil, problem.Optionf("the epoch is %d, and epochs count from 0", epoch))
+		}
+	}
 	return l.epochs(ctx, epoch, epoch+1)
 }
 
@@ -63,43 +116,37 @@ func (l *Loader) Epochs(ctx context.Context, count int) iter.Seq2[*Batch, error]
 	return l.epochs(ctx, 0, count)
 }
 
+// epochs lines up the stages.
 func (l *Loader) epochs(ctx context.Context, first, end int) iter.Seq2[*Batch, error] {
-	return l.deliver(ctx, func(ctx context.Context, r *run) (err error) {
-		if first < 0 {
-			return problem.Optionf("the epoch is %d, and epochs count from 0", first)
-		}
-		for epoch := max(first, l.resume.epoch); epoch < end && err == nil; epoch++ {
-			from := place{epoch: epoch}
-			if epoch == l.resume.epoch {
-				from = l.resume
-			}
-			if err = r.produceEpoch(ctx, from); err == nil {
-				err = r.enqueue(task{})
-			}
-		}
-		return err
-	})
+	from := l.resume
+	if first > from.epoch {
+		from = place{epoch: first}
+	}
+	jobs := l.order.epochs(from, end)
+	if l.requests > 0 {
+		jobs = fetchedAhead(jobs, l.line.input, l.requests)
+	}
+	if l.options.Bucket > 1 {
+		jobs = bucketed(measured(jobs, l.line.input, l.options.Workers), &l.options, from, &l.line.jobs)
+	}
+	return l.line.deliver(ctx, jobs)
 }
 
 // Gather makes one batch of the samples with the given numbers, augmented as in
 // that epoch. Numbers count from 0 in the stored order. The batch's State is the epoch's start.
 func (l *Loader) Gather(ctx context.Context, epoch int, numbers ...int64) (*Batch, error) {
-	starts, err := l.input.starts(ctx)
+	starts, err := l.line.input.starts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	job := &job{items: make([]item, len(numbers)), next: place{epoch: epoch}}
+	j := l.line.jobs.new(place{epoch: epoch})
+	j.items = resize(j.items, len(numbers))
 	for i, n := range numbers {
-		shard, ok := shard.Locate(starts, n)
-		if !ok {
+		if !j.items[i].locate(starts, n) {
 			return nil, problem.Optionf("there is no sample %d among %s", n, human.Number(starts[len(starts)-1]))
 		}
-		job.items[i].number(shard, n-starts[shard])
 	}
-	for batch, err := range l.deliver(ctx, func(_ context.Context, r *run) error { return r.submit(job) }) {
-		return batch, err
-	}
-	return nil, problem.Optionf("a batch needs at least one sample number")
+	return l.line.one(ctx, j)
 }
 
 // Len returns the number of samples in the split, over all ranks. Shards with no manifest are scanned, once.
@@ -111,38 +158,38 @@ func (l *Loader) Len(ctx context.Context) (int64, error) {
 // Steps returns the number of batches in a whole epoch, which is the same on every rank.
 func (l *Loader) Steps(ctx context.Context) (int64, error) {
 	schedule, err := l.countedSchedule(ctx)
+	return schedule.Steps(), err
+}
+
+func (l *Loader) countedSchedule(ctx context.Context) (order.Schedule, error) {
+	starts, err := l.line.input.starts(ctx)
 	if err != nil {
-		return 0, err
+		starts = []int64{0}
 	}
-	return schedule.Steps(), nil
+	return l.options.schedule(starts), err
 }
 
 // StepsBefore returns how many batches each of world ranks takes, from the first epoch on, to reach the loader's start.
 func (l *Loader) StepsBefore(world int) int64 {
-	schedule := l.schedule(l.starts)
-	schedule.World = int64(world)
+	schedule := l.options.schedule(l.order.starts)
+	schedule.World = int64(min(max(world, 1), maxCount))
 	return int64(l.resume.epoch)*schedule.Steps() + schedule.StepsBefore(l.resume.position) + int64(l.resume.bucketed)
 }
 
-func (l *Loader) countedSchedule(ctx context.Context) (order.Schedule, error) {
-	starts, err := l.input.starts(ctx)
-	if err != nil {
-		return order.Schedule{}, err
-	}
-	return l.schedule(starts), nil
-}
-
 // State returns the point at which the loader starts, which is Options.Resume if that was given.
-func (l *Loader) State() State { return l.stateAt(l.resume) }
+func (l *Loader) State() State { return l.line.stateAt(l.resume).clone() }
 
-// LabelKind says what the labels are.
-func (l *Loader) LabelKind() schema.LabelKind { return l.labelKind }
+// Spec returns the fields of the samples. It must not be changed.
+func (l *Loader) Spec() sample.Spec { return l.line.fields.all }
 
-// HasBoxes reports whether batches have Boxes.
-func (l *Loader) HasBoxes() bool { return l.options.Decoding.Boxes }
+// LabelKind says what the batches' labels are.
+func (l *Loader) LabelKind() schema.LabelKind { return schema.KindOfLabel(l.line.fields.kept) }
 
 // Classes returns the class names by id, where the data has them.
-func (l *Loader) Classes() []string { return l.classes }
+func (l *Loader) Classes() []string { return l.line.fields.classes[sample.Label] }
+
+// FeatureClasses returns the class names by id of a feature that holds class ids, where the data has them.
+func (l *Loader) FeatureClasses(name string) []string { return l.line.fields.classes[name] }
 
 // Encoder returns the numbering of text labels, which tells the class count and the blank's id. It is nil for other labels.
-func (l *Loader) Encoder() label.Encoder { return l.encoder }
+func (l *Loader) Encoder() label.Encoder { return l.line.fields.encoder() }

@@ -4,15 +4,17 @@ import (
 	"sync"
 
 	"github.com/tfshard/tfshard/decode/internal/cache"
-	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // memoSize bounds a memo, in bytes. It is enough for about a million samples.
 const memoSize = 192 << 20
 
 // memo spares later epochs the reading of records whose pixels are in the cache.
-// It holds all of a sample but its images, once a worker has fetched it.
+// It holds all of a sample but its image. A nil one holds nothing.
 type memo struct {
+	spec    sample.Spec
 	mutex   sync.RWMutex
 	samples map[recordID]remembered
 	size    int
@@ -26,45 +28,65 @@ type recordID struct {
 type remembered struct {
 	content cache.Key
 	offset  int64
-	example []byte // In the default schema, with empty images.
+	example []byte // The key and the fields, with an empty file for each slice of the image.
 }
 
-// remember keeps a sound sample that was fetched by number. A file of a source
-// may change under the loader, and a column may need the whole record, so those
-// are read every time.
-func (w *worker) remember(it *item, s *slot) {
-	if it.loaded || w.set == nil || len(w.options.Features) > 0 {
+// memoReader uses a memo on one goroutine.
+type memoReader struct {
+	builder proto.Builder
+	view    proto.View
+	sample  sample.Sample
+	blank   sample.Image
+}
+
+// remember keeps a checked sample, if there is room.
+func (r *memoReader) remember(m *memo, it *item, d *decoded) {
+	const overhead = 96 // Of a map entry.
+	if m == nil || d.content == (cache.Key{}) {
 		return
 	}
-	const overhead = 96 // Of a map entry.
-	m, id := &w.memo, recordID{it.shard, it.record}
+	r.builder.Reset()
+	r.builder.Bytes("key", d.sample.Key)
+	for i, value := range d.sample.Values {
+		if picture, ok := value.(*sample.Image); ok {
+			r.blank.Files = resize(r.blank.Files, picture.Slices())
+			value = &r.blank
+		}
+		if value.Store(&m.spec[i], &r.builder) != nil {
+			return
+		}
+	}
+	id := recordID{it.shard, it.Place.Record}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if _, known := m.samples[id]; known || m.size >= memoSize {
-		return
+	if _, known := m.samples[id]; !known && m.size < memoSize {
+		example := r.builder.Append(nil)
+		m.samples[id], m.size = remembered{d.content, it.Place.Offset, example}, m.size+overhead+cap(example)
 	}
-	if m.samples == nil {
-		m.samples = map[recordID]remembered{}
-	}
-	sample, builder := s.sample, &w.fetcher.builder
-	sample.Images = make([][]byte, len(s.sample.Images))
-	builder.Reset()
-	schema.Default().Write(builder, &sample)
-	example := builder.Append(nil)
-	m.samples[id], m.size = remembered{s.content, it.offset, example}, m.size+overhead+cap(example)
 }
 
-// recall fills a slot from the memo, if the item is there and has no payload of its own.
-func (w *worker) recall(it *item, s *slot) bool {
-	if it.loaded || w.cache == nil {
+// recall sets d to the sample of an item that is only a number, and reports whether the memo had it.
+func (r *memoReader) recall(m *memo, it *item, checker *sample.Checker, d *decoded) bool {
+	if m == nil || it.loaded {
 		return false
 	}
-	w.memo.mutex.RLock()
-	known, ok := w.memo.samples[recordID{it.shard, it.record}]
-	w.memo.mutex.RUnlock()
-	if ok {
-		s.payload, s.content, s.recalled, it.offset = known.example, known.content, true, known.offset
-		s.err = w.parse(s, new(schema.Default()))
+	m.mutex.RLock()
+	known, ok := m.samples[recordID{it.shard, it.Place.Record}]
+	m.mutex.RUnlock()
+	if !ok || r.view.Parse(known.example) != nil {
+		return false
 	}
-	return ok
+	m.spec.Fit(&r.sample)
+	r.sample.Key, _ = r.view.Get("key").Bytes()
+	for i, value := range r.sample.Values {
+		err := value.Load(&m.spec[i], &r.view)
+		if text, ok := value.(*sample.Text); ok && err == nil {
+			err = text.Check(&m.spec[i], checker) // Its ids are not stored.
+		}
+		if err != nil {
+			return false
+		}
+	}
+	*d, it.Place.Offset = decoded{sample: &r.sample, content: known.content, recalled: true}, known.offset
+	return true
 }

@@ -6,29 +6,25 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/cachedir"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
 
-// The defaults of Options.
-const (
-	DefaultBatchSize       = 64
-	DefaultMinAfterDequeue = 1000
-	DefaultCacheSize       = 20e9
-)
-
 // Options adjust a Loader. The zero value gives shuffled batches of 64 RGB images.
 type Options struct {
-	BatchSize int
+	BatchSize int // The default is 64.
 	// DropLast leaves out the samples that do not fill a batch on every rank.
 	DropLast bool
 	Shuffle  Shuffle
 	// MinAfterDequeue is the least that the shuffle buffer holds until its input
-	// ends. Its capacity is that plus three batches. Negative means none.
+	// ends. Its capacity is that plus three batches. The default is 1,000, and negative means none.
 	MinAfterDequeue int
 	Seed            uint64
 	// Rank is this process's number among the World that share each epoch. World defaults to 1.
@@ -61,9 +57,11 @@ type Options struct {
 
 	// Features become the batch's Columns.
 	Features []Feature
-	// Derived computes features by name, in place of reading them. A function
-	// runs only if Features asks for its name, and then once a sample.
-	Derived map[string]DeriveFunc
+	// Derived computes features by name, in place of reading them. A function runs only if Features asks for its
+	// name, and then once a sample, on several goroutines. It appends to the slice of the column's kind, and must not
+	// keep its arguments. An error makes the sample bad. The example is nil unless the input is shards, whose
+	// samples have only a key under FeaturesOnly.
+	Derived map[string]func(s *sample.Sample, example *proto.View, column *Column) error
 	// FeaturesOnly leaves out images and labels, so the records need have none.
 	FeaturesOnly bool
 
@@ -74,13 +72,18 @@ type Options struct {
 	Workers int
 	// Prefetch is the number of batches that are made ahead. The default is 2.
 	Prefetch int
+	// Memory bounds the bytes of the batches under way and of their records, except that two batches are always allowed.
+	// The default is 800 MB.
+	Memory int64
+	// Allocator, if set, supplies the memory of the batches' arrays.
+	Allocator Allocator
 }
 
 // CacheOptions keep the pixels that the pipeline's leading deterministic steps give.
 type CacheOptions struct {
 	// Folder turns the cache on. Ranks and different jobs can share it.
 	Folder string
-	// MaxSize bounds the folder, in bytes. The default is DefaultCacheSize.
+	// MaxSize bounds the folder, in bytes. The default is 20 GB.
 	MaxSize int64
 	// Warn, if set, hears of damaged entries and failed writes, neither of which
 	// stops the loader. It may be called from several goroutines.
@@ -94,6 +97,7 @@ type Shuffle uint8
 
 const (
 	// ShuffleBuffer reads shards in a shuffled order, several at a time, through a buffer.
+	// Other inputs can be read in any order, so for them it is ShuffleGlobal.
 	ShuffleBuffer Shuffle = iota
 	// ShuffleGlobal is a permutation of all records. It needs seekable shards.
 	ShuffleGlobal
@@ -122,11 +126,14 @@ const maxCount = 1 << 24
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
-	o.BatchSize = cmp.Or(o.BatchSize, DefaultBatchSize)
-	o.MinAfterDequeue = min(max(cmp.Or(o.MinAfterDequeue, DefaultMinAfterDequeue), 0), math.MaxInt/2)
+	o.BatchSize = cmp.Or(o.BatchSize, 64)
+	o.MinAfterDequeue = min(max(cmp.Or(o.MinAfterDequeue, 1000), 0), math.MaxInt/2)
 	o.World, o.Bucket, o.Prefetch = cmp.Or(o.World, 1), cmp.Or(o.Bucket, 1), cmp.Or(o.Prefetch, 2)
-	o.Workers = pool.Workers(o.Workers)
-	o.Cache.MaxSize, o.Cache.Store = cmp.Or(o.Cache.MaxSize, DefaultCacheSize), store.OrDefault(o.Cache.Store)
+	o.Workers, o.Memory, o.Features = pool.Workers(o.Workers), cmp.Or(o.Memory, 800e6), slices.Clone(o.Features)
+	o.Cache.MaxSize, o.Cache.Store = cmp.Or(o.Cache.MaxSize, cachedir.DefaultMaxSize), store.OrDefault(o.Cache.Store)
+	if o.Cache.Warn == nil {
+		o.Cache.Warn = func(error) {}
+	}
 
 	for _, count := range []struct {
 		name  string
@@ -142,11 +149,11 @@ func (o *Options) complete() error {
 	case o.Shuffle > ShuffleNone:
 		return problem.Optionf("unknown shuffle %d", o.Shuffle)
 	case o.Bucket > 1 && !o.Pad:
-		return problem.Optionf("bucketing by width needs padding: add --pad")
-	case o.WidthReduction < 0 || o.Cache.MaxSize < 0:
-		return problem.Optionf("the width reduction and the cache's size cannot be negative")
+		return problem.Optionf("bucketing by width needs padding: add {Options.Pad}")
+	case o.WidthReduction < 0 || o.Cache.MaxSize < 0 || o.Memory < 0:
+		return problem.Optionf("the width reduction, the memory and the cache's size cannot be negative")
 	case o.FeaturesOnly && (len(o.Transform) > 0 || o.Pad || o.Cache.Folder != ""):
 		return problem.Optionf("a transform, padding and a cache need images, and only features were asked for")
 	}
-	return checkFeatures(o.Features)
+	return nil
 }

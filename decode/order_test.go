@@ -147,11 +147,11 @@ func TestAStateFromAnotherRunIsRefusedByName(t *testing.T) {
 	folder := publish(t, record.None, numbered(square, 9))
 	state := newLoader(t, folder, decode.Options{}).State()
 	for want, options := range map[string]decode.Options{
-		"batch was 64 and is 2":           {BatchSize: 2},
-		"seed was 0 and is 5":             {Seed: 5},
-		"transform was unset and is gray": {Transform: pipeline(t, "gray")},
-		"charset was":                     {Labels: label.Options{Numbering: label.BlankFirst}},
-		"only --shuffle global allows":    {World: 2},
+		"batch was 64 and is 2":              {BatchSize: 2},
+		"seed was 0 and is 5":                {Seed: 5},
+		"transform was unset and is gray":    {Transform: pipeline(t, "gray")},
+		"charset was":                        {Labels: label.Options{Numbering: label.BlankFirst}},
+		"only Options.Shuffle=global allows": {World: 2},
 	} {
 		options.Resume = &state
 		_, err := tryLoader(folder, shard.Options{}, options)
@@ -165,11 +165,11 @@ func TestAStateFromAnotherRunIsRefusedByName(t *testing.T) {
 func TestImpossiblePlansAreRefusedAtTheStart(t *testing.T) {
 	folder := foreign(t, publish(t, record.Gzip, numbered(square, 5)))
 	for want, options := range map[string]decode.Options{
-		"use at most 5 ranks": {World: 6},
-		"or --drop-last":      {World: 2, BatchSize: 1},
-		"or no --drop-last":   {World: 2, DropLast: true},
-		"tfshard reshard":     {Shuffle: decode.ShuffleGlobal},
-		"must be from 0 to 1": {World: 2, Rank: 2},
+		"use at most 5 ranks":    {World: 6},
+		"or Options.DropLast":    {World: 2, BatchSize: 1},
+		"or no Options.DropLast": {World: 2, DropLast: true},
+		"reshard.Run":            {Shuffle: decode.ShuffleGlobal},
+		"must be from 0 to 1":    {World: 2, Rank: 2},
 	} {
 		options.Encoder = digits(t)
 		_, err := tryLoader(folder, shard.Options{}, options)

@@ -106,3 +106,20 @@ func TestSteadyStateAllocatesNothingASample(t *testing.T) {
 		assert.Less(t, least, uint64(samples/5), name)
 	}
 }
+
+func TestManyWorkersOpenEachShardOnce(t *testing.T) {
+	const shards = 40
+	folder := publish(t, record.None, numbered(square, slices.Repeat([]int{20}, shards)...))
+	var opened atomic.Int64
+	disk := &storetest.Spy{Fail: func(operation, _ string) error {
+		if operation == "Open" {
+			opened.Add(1)
+		}
+		return nil
+	}}
+	loader, err := tryLoader(folder, shard.Options{Store: disk}, decode.Options{Shuffle: decode.ShuffleGlobal, Workers: 64})
+	require.NoError(t, err)
+	opened.Store(0)
+	collect(t, loader.Epochs(t.Context(), 2))
+	assert.EqualValues(t, shards, opened.Load())
+}

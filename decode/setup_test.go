@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
@@ -49,13 +51,13 @@ func numbered(sample func(n int) []byte, sizes ...int) (shards [][][]byte) {
 
 func publish(t *testing.T, compression record.Compression, shards [][][]byte) string {
 	folder, manifest := t.TempDir(), shard.Manifest{Description: schema.Description{Charset: strings.Split("0123456789", "")}}
-	require.NoError(t, fixture.Publish(t.Context(), folder, shard.DraftOptions{}, manifest, compression, shards...))
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, manifest, compression, shards...))
 	return folder
 }
 
 // foreign makes a set look like another writer's.
 func foreign(t *testing.T, folder string) string {
-	require.NoError(t, os.Remove(filepath.Join(folder, shard.ManifestName)))
+	require.NoError(t, os.Remove(filepath.Join(folder, setfile.Manifest)))
 	require.NoError(t, os.RemoveAll(filepath.Join(folder, "index")))
 	return folder
 }

@@ -4,73 +4,92 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )
 
-// joinPixels makes one tensor of the good samples' images, and one of their masks.
-func (l *Loader) joinPixels(b *Batch) error {
-	b.tensors, b.SeqLens = b.tensors[:0], b.SeqLens[:0]
-	for i := range b.parts {
-		for _, row := range b.parts[i].rows {
-			image := &b.parts[i].images[row.tensor]
-			b.tensors, b.SeqLens = append(b.tensors, image), append(b.SeqLens, int32(image.Shape[image.WidthAxis]))
-		}
+func elementSize(float bool) int {
+	if float {
+		return 4
 	}
-	if err := l.checkShapes(b); err != nil {
+	return 1
+}
+
+// joinImages makes the arrays of the good samples' images, their widths, masks and depths.
+func joinImages(b *Batch, plan *transform.Plan, options *Options) error {
+	all := b.scratch.images[:0]
+	for i := range b.scratch.parts {
+		all = append(all, b.scratch.parts[i].good...)
+	}
+	b.scratch.images = all
+	if err := checkShapes(all, b.Keys, options.Pad); err != nil {
 		return err
 	}
-	shape, _ := l.plan.Shape()
-	b.Images.stack(b.tensors, shape, l.plan.Float(), l.options.PadValue)
-	if !l.options.Decoding.Masks {
-		return nil
+	b.Images.Float, b.Masks.Float = plan.Float(), options.Decoding.Masks
+	if b.Images.Shape = append(b.Images.Shape[:0], len(all)); len(all) == 0 {
+		shape, _ := plan.Shape()
+		b.Images.Shape = append(b.Images.Shape, shape...)
 	}
-	b.tensors = b.tensors[:0]
-	for i := range b.parts {
-		for _, row := range b.parts[i].rows {
-			b.tensors = append(b.tensors, &b.parts[i].masks[row.tensor])
+	b.Images.stack(b, "images", b.scratch.pixels, func(f *finished) *transform.Tensor { return &f.image }, options.PadValue)
+	b.SeqLens = addNumbers[int32](b, "seq_lens", len(all))
+	for i, f := range all {
+		b.SeqLens[i] = int32(f.image.Shape[f.image.WidthAxis])
+	}
+	if options.Decoding.Masks {
+		b.Masks.Shape = append(b.Masks.Shape[:0], len(all))
+		b.Masks.stack(b, "masks", nil, func(f *finished) *transform.Tensor { return &f.mask }, 0)
+	}
+	if options.Decoding.Depth > 0 {
+		b.Depths = addNumbers[int32](b, "depths", len(all))
+		for i, f := range all {
+			b.Depths[i] = int32(f.depth)
 		}
 	}
-	b.Masks.stack(b.tensors, nil, true, 0)
 	return nil
 }
 
-func (l *Loader) checkShapes(b *Batch) error {
-	for i, image := range b.tensors {
-		first := b.tensors[0]
-		if slices.Equal(image.Shape, first.Shape) {
+func checkShapes(all []*finished, keys []string, pad bool) error {
+	for i, f := range all {
+		first, shape, axis := all[0].image.Shape, f.image.Shape, f.image.WidthAxis
+		onlyWidth := len(shape) == len(first) && slices.Equal(shape[:axis], first[:axis]) && slices.Equal(shape[axis+1:], first[axis+1:])
+		if onlyWidth && (pad || shape[axis] == first[axis]) {
 			continue
 		}
-		axis, remedy := first.WidthAxis, "add a step such as resize=224 or resize-height=32"
-		if len(image.Shape) == len(first.Shape) && slices.Equal(image.Shape[:axis], first.Shape[:axis]) && slices.Equal(image.Shape[axis+1:], first.Shape[axis+1:]) {
-			if l.options.Pad {
-				continue
-			}
-			remedy = "add a step such as resize=224, or pad the widths with --pad"
+		remedy := problem.Errorf("add a step such as resize=224 or resize-height=32")
+		if onlyWidth {
+			remedy = problem.Errorf("add a step such as resize=224, or pad the widths with {Options.Pad}")
 		}
-		return fmt.Errorf("%s has the shape %v and %s has %v, so they cannot share a batch: %s", b.Keys[0], first.Shape, b.Keys[i], image.Shape, remedy)
+		return fmt.Errorf("%s has the shape %v and %s has %v, so they cannot share a batch: %w", keys[0], first, keys[i], shape, remedy)
 	}
 	return nil
 }
 
-// stack sets t to the samples, each padded to the widest. They may already lie in t, at or after their places.
-func (t *Tensor) stack(samples []*transform.Tensor, emptyShape []int, float bool, pad float32) {
-	if len(samples) == 0 {
-		t.Shape = append(append(t.Shape[:0], 0), emptyShape...)
-		t.resize(0, float)
-		return
+// stack makes t one array of a tensor of each good sample, padded to the widest. Its Shape has only the first axis yet.
+// If data is given, the tensors already lie in it, at or after their places.
+func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finished) *transform.Tensor, pad float32) {
+	all, axis := b.scratch.images, 1
+	if len(all) > 0 {
+		t.Shape, axis = append(t.Shape, tensorOf(all[0]).Shape...), 1+tensorOf(all[0]).WidthAxis
 	}
-	t.Shape = append(append(t.Shape[:0], len(samples)), samples[0].Shape...)
-	axis := 1 + samples[0].WidthAxis
-	for _, sample := range samples {
-		t.Shape[axis] = max(t.Shape[axis], sample.Shape[axis-1])
+	for _, f := range all {
+		t.Shape[axis] = max(t.Shape[axis], tensorOf(f).Shape[axis-1])
 	}
-	t.resize(product(t.Shape), float)
+	bytes := product(t.Shape) * elementSize(t.Float)
+	if data == nil {
+		data = b.scratch.memory.allocate(bytes)
+	}
+	if t.Float {
+		t.Float32 = sample.Elements[float32](b.addArray(name, "float32", data[:bytes], t.Shape...))
+	} else {
+		t.Uint8 = sample.Elements[uint8](b.addArray(name, "uint8", data[:bytes], t.Shape...))
+	}
 	size, rows := product(t.Shape[1:]), product(t.Shape[1:axis])
-	for i, sample := range samples {
-		if float {
-			copyPadded(t.Float32[i*size:(i+1)*size], sample.Float32, rows, pad)
+	for i, f := range all {
+		if t.Float {
+			copyPadded(t.Float32[i*size:(i+1)*size], tensorOf(f).Float32, rows, pad)
 		} else {
-			copyPadded(t.Uint8[i*size:(i+1)*size], sample.Uint8, rows, uint8(pad))
+			copyPadded(t.Uint8[i*size:(i+1)*size], tensorOf(f).Uint8, rows, uint8(pad))
 		}
 	}
 }
@@ -89,12 +108,4 @@ func copyPadded[T any](dst, src []T, rows int, pad T) {
 		copy(dst[row*dstSize:], src[row*srcSize:(row+1)*srcSize])
 		copy(dst[row*dstSize+srcSize:], padding)
 	}
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
 }

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
@@ -47,9 +48,7 @@ func (s State) Save(ctx context.Context, files store.Store, path string) error {
 	if err != nil {
 		return err
 	}
-	// Ranks may all save to one path.
-	temporary := store.Join(store.Dir(path), fmt.Sprintf(".%s.%08x", store.Base(path), rand.Uint32()))
-	if err := store.ReplaceFile(ctx, store.OrDefault(files), path, temporary, append(text, '\n')); err != nil {
+	if err := fileio.Publish(ctx, store.OrDefault(files), path, fileio.Bytes(append(text, '\n'))); err != nil {
 		return fmt.Errorf("saving the state to %s: %w", address.Public(path), err)
 	}
 	return nil
@@ -62,7 +61,7 @@ func LoadState(ctx context.Context, files store.Store, path string) (*State, err
 	if info, err := files.Stat(ctx, path); err == nil && info.Size() > maxSize {
 		return nil, problem.InFilef(path, "not a saved state: it is far too large")
 	}
-	text, err := store.AppendFile(ctx, files, nil, path)
+	text, err := fileio.AppendFile(ctx, files, nil, path)
 	if err != nil {
 		return nil, problem.InFile(path, err)
 	}
@@ -82,16 +81,18 @@ type place struct {
 	bucketed int
 }
 
-func (l *Loader) stateAt(p place) State {
-	return State{
-		Version: stateVersion, Epoch: p.epoch, Position: p.position, Bucketed: p.bucketed,
-		World: l.options.World, Settings: maps.Clone(l.settings),
-	}
+// stateAt returns a state that shares the line's settings.
+func (l *line) stateAt(p place) State {
+	return State{Version: stateVersion, Epoch: p.epoch, Position: p.position, Bucketed: p.bucketed, World: l.options.World, Settings: l.settings}
+}
+
+func (s State) clone() State {
+	s.Settings = maps.Clone(s.Settings)
+	return s
 }
 
 // describe lists all that a resumed run must share with the first.
-func (l *Loader) describe(fingerprint uint64) map[string]string {
-	o := &l.options
+func describe(o *Options, fingerprint uint64, encoder label.Encoder) map[string]string {
 	settings := map[string]string{}
 	set := func(name string, matters bool, value any) {
 		if matters {
@@ -102,16 +103,19 @@ func (l *Loader) describe(fingerprint uint64) map[string]string {
 	set("batch", true, o.BatchSize)
 	set("seed", true, o.Seed)
 	set("shuffle", true, o.Shuffle)
-	set("min-after-dequeue", !l.byNumber && o.Shuffle == ShuffleBuffer, o.MinAfterDequeue)
+	set("min-after-dequeue", o.Shuffle == ShuffleBuffer, o.MinAfterDequeue)
 	set("drop-last", o.DropLast, true)
-	set("schema", o.Schema != schema.Options{}, o.Schema)
+	names := o.Schema // Saved states spell it in this way.
+	names.BoxFrame = ""
+	set("schema", names != schema.Options{}, fmt.Sprintf("{%s %s %s %v %d}", names.Image, names.Label, names.Key, names.Raw, names.ClassOffset))
+	set("box-frame", o.Schema.BoxFrame != "", o.Schema.BoxFrame)
 	set("transform", len(o.Transform) > 0, o.Transform)
 	set("full-scale", o.Decoding.FullScale, true)
 	set("masks", o.Decoding.Masks, true)
 	set("depth", o.Decoding.Depth > 0, o.Decoding.Depth)
 	set("pad", o.Pad, o.PadValue)
 	set("bucket", o.Bucket > 1, o.Bucket)
-	set("charset", l.encoder != nil, l.encoder)
+	set("charset", encoder != nil, encoder)
 	set("dense", o.Dense, o.DenseLength)
 	set("features", len(o.Features) > 0, o.Features)
 	return settings
@@ -130,28 +134,32 @@ func abridge(value string) string {
 	return fmt.Sprintf("%s...%016x", value[:end], xxh3.HashString(value))
 }
 
-// checkState refuses a state that this loader cannot continue exactly.
-func (l *Loader) checkState(state *State, samples int64) error {
+// checkState refuses a state that a loader cannot continue exactly. A streamed order depends on the number of ranks.
+func checkState(state *State, o *Options, settings map[string]string, streamed bool, samples int64) error {
 	if state.Version != stateVersion {
 		return problem.Optionf("the saved state has version %d, and this tfshard reads version %d", state.Version, stateVersion)
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(l.settings)), maps.Keys(state.Settings))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(settings)), maps.Keys(state.Settings))
 	slices.Sort(names)
-	var differences []string
+	var differences []error
 	for _, name := range slices.Compact(names) {
-		if then, now := state.Settings[name], l.settings[name]; then != now {
-			differences = append(differences, fmt.Sprintf("%s was %s and is %s", name, cmp.Or(then, "unset"), cmp.Or(now, "unset")))
+		if then, now := state.Settings[name], settings[name]; then != now {
+			differences = append(differences, fmt.Errorf("%s was %s and is %s", name, cmp.Or(then, "unset"), cmp.Or(now, "unset")))
 		}
 	}
-	if state.World != l.options.World && !l.byNumber {
-		differences = append(differences, fmt.Sprintf("world was %d and is %d, which only --shuffle global allows", state.World, l.options.World))
-	} else if state.World != l.options.World && state.Bucketed > 0 {
-		differences = append(differences, fmt.Sprintf("world was %d and is %d, which only a state saved at the end of a bucket allows", state.World, l.options.World))
+	if state.World != o.World && streamed {
+		differences = append(differences, problem.Errorf("world was %d and is %d, which only {Options.Shuffle=global} allows", state.World, o.World))
+	} else if state.World != o.World && state.Bucketed > 0 {
+		differences = append(differences, fmt.Errorf("world was %d and is %d, which only a state saved at the end of a bucket allows", state.World, o.World))
 	}
-	switch {
-	case len(differences) > 0:
-		return problem.Optionf("the saved state is from another run: %s", strings.Join(differences, "; "))
-	case state.Epoch < 0 || state.Position < 0 || state.Position > samples || state.Bucketed < 0 || state.Bucketed >= l.options.Bucket:
+	if len(differences) > 0 {
+		all := differences[0]
+		for _, difference := range differences[1:] {
+			all = fmt.Errorf("%w; %w", all, difference)
+		}
+		return problem.Optionf("the saved state is from another run: %w", all)
+	}
+	if state.Epoch < 0 || state.Position < 0 || state.Position > samples || state.Bucketed < 0 || state.Bucketed >= o.Bucket {
 		return problem.Optionf("the saved state is damaged: its place is outside the data")
 	}
 	return nil

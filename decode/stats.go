@@ -20,24 +20,28 @@ type Stats struct {
 
 // Stats can be called at any time, from any goroutine.
 func (l *Loader) Stats() Stats {
-	s := &l.stats
-	return Stats{
+	s := &l.line.stats
+	stats := Stats{
 		Batches: s.batches.Load(), Samples: s.samples.Load(), Skipped: s.skipped.Load(),
-		CacheHits: s.cacheHits.Load(), CacheMisses: s.cacheMisses.Load(),
 		Reading: s.reading.total(), Decoding: s.decoding.total(),
 		WaitingForConsumer: s.waitingForConsumer.total(), WaitingForInput: s.waitingForInput.total(),
 	}
+	if cache := l.line.cache(); cache != nil {
+		stats.CacheHits, stats.CacheMisses = cache.hits.Load(), cache.misses.Load()
+	}
+	if streams := l.order.streams; streams != nil {
+		stats.Reading += streams.input.fetcher.Reading()
+	}
+	return stats
 }
 
 type counters struct {
-	batches, samples, skipped, cacheHits, cacheMisses      atomic.Int64
+	batches, samples, skipped                              atomic.Int64
 	reading, decoding, waitingForConsumer, waitingForInput stopwatch
 }
 
 type stopwatch struct{ nanoseconds atomic.Int64 }
 
 func (s *stopwatch) add(elapsed time.Duration) { s.nanoseconds.Add(int64(elapsed)) }
-
-func (s *stopwatch) since(start time.Time) { s.add(time.Since(start)) }
 
 func (s *stopwatch) total() time.Duration { return time.Duration(s.nanoseconds.Load()) }

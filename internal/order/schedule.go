@@ -3,9 +3,8 @@
 package order
 
 import (
-	"fmt"
-
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
 )
 
 // Schedule cuts an epoch's samples into steps that all ranks take together.
@@ -42,6 +41,15 @@ func (s Schedule) Share(step Step, rank int64) Step {
 	return Step{step.Start + start, step.Start + end}
 }
 
+// UsedBy returns how many samples a rank takes before a position.
+func (s Schedule) UsedBy(rank, position int64) (used int64) {
+	for step, ok := s.Next(0); ok && step.End <= position; step, ok = s.Next(step.End) {
+		share := s.Share(step, rank)
+		used += share.End - share.Start
+	}
+	return used
+}
+
 // Steps returns the number of steps in the epoch.
 func (s Schedule) Steps() int64 {
 	full := s.Batch * s.World
@@ -64,15 +72,15 @@ func (s Schedule) Check(start int64) error {
 	left := s.Samples - start
 	switch {
 	case s.DropLast && s.Steps() == 0:
-		return fmt.Errorf("%s cannot fill one batch of %d for each of %s: use smaller batches, fewer ranks, or no --drop-last",
+		return problem.Optionf("%s cannot fill one batch of %d for each of %s: use smaller batches, fewer ranks, or no {Options.DropLast}",
 			human.Count(s.Samples, "sample"), s.Batch, human.Count(s.World, "rank"))
 	case s.DropLast || left == 0:
 		return nil
 	case left < s.World:
-		return fmt.Errorf("with %s to go, some of %d ranks would get an empty batch: use at most %s",
+		return problem.Optionf("with %s to go, some of %d ranks would get an empty batch: use at most %s",
 			human.Count(left, "sample"), s.World, human.Count(left, "rank"))
 	case s.Batch == 1 && left%s.World != 0:
-		return fmt.Errorf("%s in batches of 1 would give some of %d ranks an empty batch: use larger batches, or --drop-last",
+		return problem.Optionf("%s in batches of 1 would give some of %d ranks an empty batch: use larger batches, or {Options.DropLast}",
 			human.Count(left, "sample"), s.World)
 	}
 	return nil

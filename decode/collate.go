@@ -1,0 +1,90 @@
+package decode
+
+import (
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
+)
+
+// rows is what one worker makes of one part of a job. Pixels of a fixed shape
+// go straight to the batch, and all else waits here until the parts are joined.
+type rows struct {
+	keys     []byte
+	keyEnds  []int
+	collator sample.Collator
+	columns  []Column
+	arena    []byte      // The columns' byte strings.
+	outputs  []finished  // One for each item, good or bad.
+	good     []*finished // Those of the samples that were added.
+
+	bad problem.List
+	err error // A failure that no sample is to blame for.
+}
+
+// reset empties the rows, for so many items. If pixels is given, each item's image goes to its share of that.
+func (r *rows) reset(spec sample.Spec, features []feature, items int, pixels []byte, float bool) {
+	r.keys, r.keyEnds, r.arena, r.good, r.bad, r.err = r.keys[:0], r.keyEnds[:0], r.arena[:0], r.good[:0], nil, nil
+	r.collator.Reset(spec)
+	r.columns = resetColumns(r.columns, features)
+	if len(spec) > 0 {
+		r.outputs = resize(r.outputs, items)
+	}
+	for i, size := 0, len(pixels)/items; i < items && size > 0; i++ {
+		if share := (sample.Array{Data: pixels[i*size : (i+1)*size]}); float {
+			r.outputs[i].image.Float32 = sample.Elements[float32](&share)
+		} else {
+			r.outputs[i].image.Uint8 = sample.Elements[uint8](&share)
+		}
+	}
+}
+
+// joinRows makes a batch's keys, fields and columns from its finished parts. A bad sample is an error unless skipBad is set.
+func joinRows(b *Batch, skipBad bool) error {
+	s := &b.scratch
+	b.Skipped, b.Arrays, s.collators = nil, b.Arrays[:0], s.collators[:0]
+	for i := range s.parts {
+		part := &s.parts[i]
+		if len(part.bad) > 0 && !skipBad {
+			return part.bad[0]
+		} else if part.err != nil {
+			return part.err
+		}
+		b.Skipped, s.collators = append(b.Skipped, part.bad...), append(s.collators, &part.collator)
+	}
+	b.Keys = cutStrings(b.Keys[:0], joinKeys(b))
+	b.Arrays = sample.Join(b.Arrays, s.collators, s.memory.allocate)
+	b.Classes = sample.Elements[int64](b.Array("classes"))
+	if texts := b.Array("texts"); texts != nil {
+		b.Texts = cutStrings(b.Texts[:0], texts)
+	}
+	b.Columns = resize(b.Columns, len(s.parts[0].columns))
+	for i := range b.Columns {
+		joinColumn(b, i)
+	}
+	return nil
+}
+
+func joinKeys(b *Batch) *sample.Array {
+	size, count := 0, 0
+	for i := range b.scratch.parts {
+		size, count = size+len(b.scratch.parts[i].keys), count+len(b.scratch.parts[i].keyEnds)
+	}
+	keys := b.addArray("keys", "bytes", b.scratch.memory.allocate(size), count)
+	rest := keys.Data
+	for i := range b.scratch.parts {
+		part, start := &b.scratch.parts[i], 0
+		for _, end := range part.keyEnds {
+			keys.Strings, start = append(keys.Strings, rest[start:end:end]), end
+		}
+		rest = rest[copy(rest, part.keys):]
+	}
+	return keys
+}
+
+// cutStrings appends an array's byte strings as parts of one new string.
+func cutStrings(dst []string, from *sample.Array) []string {
+	text := string(from.Data)
+	for _, value := range from.Strings {
+		dst, text = append(dst, text[:len(value)]), text[len(value):]
+	}
+	return dst
+}

@@ -1,0 +1,139 @@
+package decode
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync/atomic"
+	"time"
+
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/problem"
+)
+
+// maxParts keeps the queue of a huge batch small.
+const maxParts = 1 << 14
+
+var errLoopLeft = errors.New("the loop was left")
+
+// delivery is the goroutines and memory behind one loop over batches.
+type delivery struct {
+	line    *line
+	workers []*worker
+	budget  *budget
+	// underWay has the jobs that were admitted and are not yet delivered.
+	underWay chan *job
+
+	began    time.Time
+	asked    time.Time    // When the loop last asked for a batch.
+	pending  atomic.Int64 // Parts that are submitted and not yet done.
+	lastDone atomic.Int64 // When one was last done, as a time.Duration since began.
+}
+
+// deliver is the last stage. It has workers make a batch of each job, and yields the batches in order.
+func (l *line) deliver(ctx context.Context, jobs stage) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		o := l.options
+		ahead := max(min((o.Prefetch+1)*l.partsOf(o.BatchSize), maxParts), 2*o.Workers)
+		d := &delivery{line: l, budget: newBudget(o.Memory), underWay: make(chan *job, ahead+1), began: time.Now(), asked: time.Now()}
+		for range o.Workers {
+			d.workers = append(d.workers, l.newWorker())
+		}
+		defer d.close(ctx)
+		err := pool.Ordered[part]{
+			Workers: o.Workers,
+			Ahead:   ahead,
+			Produce: func(ctx context.Context, submit func(part) error) error {
+				return jobs(ctx, func(j *job) error { return d.admit(ctx, j, submit) })
+			},
+			Work: d.work,
+			Consume: func(p part) error {
+				if !p.isLast() {
+					return nil
+				}
+				return d.hand(ctx, <-d.underWay, yield)
+			},
+		}.Run(ctx)
+		if err != nil && !errors.Is(err, errLoopLeft) {
+			yield(nil, err)
+		}
+	}
+}
+
+// admit hands a job's parts to the workers, once the budget has room for it.
+func (d *delivery) admit(ctx context.Context, j *job, submit func(part) error) error {
+	if err := d.budget.reserve(ctx, j); err != nil {
+		return err
+	}
+	j.unfinished.Store(int32(d.line.partsOf(len(j.items))))
+	d.underWay <- j
+	return j.cut(d.line.partSize, func(p part) error {
+		defer d.pending.Add(1)
+		return submit(p)
+	})
+}
+
+func (d *delivery) work(ctx context.Context, worker int, p part) {
+	l, j, w, start := d.line, p.job, d.workers[worker], time.Now()
+	if w.fetching = 0; len(j.items) > 0 {
+		j.begin.Do(func() { j.batch = l.newBatch(j) })
+		w.fill(ctx, p, l.rowsFor(p))
+		if j.unfinished.Add(-1) == 0 {
+			j.err = l.finish(j.batch)
+			d.budget.learn(j.batch)
+		}
+	}
+	l.stats.reading.add(w.fetching)
+	l.stats.decoding.add(time.Since(start) - w.fetching)
+	d.lastDone.Store(int64(time.Since(d.began)))
+	d.pending.Add(-1)
+}
+
+// hand gives a finished job's batch to the loop.
+func (d *delivery) hand(ctx context.Context, j *job, yield func(*Batch, error) bool) error {
+	batch, err, stats := j.batch, j.err, &d.line.stats
+	defer d.budget.release(j.reserved)
+	j.batch = nil
+	if d.line.jobs.Put(j); batch == nil {
+		d.line.cache().sync(ctx)
+		return nil
+	} else if err != nil {
+		batch.Release()
+		return err
+	}
+	stats.waitingForInput.add(time.Since(d.asked))
+	stats.batches.Add(1)
+	stats.samples.Add(int64(batch.Len()))
+	stats.skipped.Add(int64(len(batch.Skipped)))
+
+	handed := time.Since(d.began)
+	if !yield(batch, nil) {
+		return errLoopLeft
+	}
+	if d.asked = time.Now(); d.pending.Load() <= 0 {
+		stats.waitingForConsumer.add(time.Since(d.began) - max(handed, time.Duration(d.lastDone.Load())))
+	}
+	return nil
+}
+
+// close runs once all goroutines have stopped.
+func (d *delivery) close(ctx context.Context) {
+	close(d.underWay)
+	for j := range d.underWay {
+		if j.batch != nil {
+			j.batch.Release()
+		}
+	}
+	for _, w := range d.workers {
+		w.close()
+	}
+	d.line.cache().sync(context.WithoutCancel(ctx))
+}
+
+// one returns the batch of a single job.
+func (l *line) one(ctx context.Context, j *job) (*Batch, error) {
+	for batch, err := range l.deliver(ctx, func(_ context.Context, emit func(*job) error) error { return emit(j) }) {
+		return batch, err
+	}
+	return nil, problem.Optionf("a batch needs at least one sample")
+}

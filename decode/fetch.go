@@ -1,0 +1,48 @@
+package decode
+
+import (
+	"context"
+
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
+)
+
+// input is where samples come from. It is safe for concurrent use.
+type input interface {
+	// starts returns the number of each shard's first sample, and then the total.
+	starts(ctx context.Context) ([]int64, error)
+	// fingerprint tells this input from any other, for saved states and the cache.
+	fingerprint(ctx context.Context) (uint64, error)
+	newReader() reader
+	// appendName appends the key of a sample that has none.
+	appendName(dst []byte, it *item) []byte
+	// problem names the place of a bad sample.
+	problem(it *item, cause error) *problem.Error
+}
+
+// reader gets an input's samples for one goroutine.
+type reader interface {
+	// fetch loads an item that is only a number. A fault of that sample alone is no error, and sets the item's Damage.
+	fetch(ctx context.Context, it *item) error
+	// parse returns a loaded item's sample, and the Example that it was stored as, if any. Both are valid until the
+	// next call. After an error the sample holds only its key, if that could be read.
+	parse(it *item) (*sample.Sample, *proto.View, error)
+	// release lets go of the memory that an item was loaded into.
+	release(it *item)
+	// close closes all files. The reader can be used again.
+	close()
+}
+
+// requestsAtOnce returns how many samples to ask a remote store for at once.
+// The most is what 5,000 samples a second need when an answer takes 50 ms.
+func requestsAtOnce(bytes, samples int64) int {
+	const least, most, memory = 8, 256, 128 << 20
+	return int(min(max(memory/(bytes/max(samples, 1)+1), least), most))
+}
+
+// fetchedAhead returns a stage that loads every item, with many requests in flight. It is for remote
+// stores. Elsewhere each worker fetches a sample just before it decodes it, so that few are in memory.
+func fetchedAhead(jobs stage, in input, requests int) stage {
+	return visitItems(jobs, in, requests, 1, func(ctx context.Context, r reader, it *item) error { return r.fetch(ctx, it) })
+}

@@ -1,0 +1,94 @@
+package decode
+
+import (
+	"cmp"
+
+	"github.com/tfshard/tfshard/internal/pool"
+)
+
+// line is the stages from fetch to deliver, set up for one input. It turns jobs into batches.
+type line struct {
+	options    *Options
+	input      input
+	fields     *fields
+	features   []feature
+	steps      *steps // Nil where batches have no images.
+	memo       *memo
+	batchSteps []batchStep
+	partSize   int
+	settings   map[string]string // For the batches' states.
+
+	stats   counters
+	jobs    spareJobs
+	workers pool.FreeList[worker]
+	batches pool.FreeList[Batch]
+}
+
+// newLine refuses options that do not suit the data. They must be complete.
+func newLine(data dataset, options *Options) (l *line, err error) {
+	// Samples with no images are too quick to be worth parting.
+	l = &line{options: options, input: data.input, partSize: max(options.BatchSize, 1024)}
+	if l.fields, err = chooseFields(data, options); err != nil {
+		return nil, err
+	}
+	if l.features, err = prepareFeatures(options, l.fields); err != nil || options.FeaturesOnly {
+		return l, err
+	}
+	if l.steps, err = newSteps(options, l.fields.kept, data.description.Transform); err != nil {
+		return nil, err
+	}
+	l.batchSteps, l.partSize = l.fields.batchSteps(), partSize(options, l.steps.imageBytes)
+	return l, nil
+}
+
+// partSize gives each worker two parts of a batch, of at most 64 images. Small images go at least
+// 8 together, which spreads the cost of handing them over. Large ones may go singly, so that many workers share one batch.
+func partSize(options *Options, imageBytes int) int {
+	const enoughBytes = 1 << 20
+	least := min(max(enoughBytes/max(imageBytes, 1), 1), 8)
+	return min(max(options.BatchSize/(2*options.Workers), least), 64)
+}
+
+func (l *line) partsOf(items int) int { return (items + l.partSize - 1) / l.partSize }
+
+func (l *line) cache() *pixelCache {
+	if l.steps == nil {
+		return nil
+	}
+	return l.steps.cache
+}
+
+// newBatch returns a batch with room for a job's pixels, if their shape is fixed.
+func (l *line) newBatch(j *job) *Batch {
+	b := l.batches.Get()
+	b.Epoch, b.state = j.start.epoch, l.stateAt(j.next)
+	s := &b.scratch
+	s.home, s.memory.allocator, s.parts = &l.batches, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
+	if l.steps != nil {
+		s.pixels = s.memory.allocate(len(j.items) * l.steps.imageBytes)
+	}
+	return b
+}
+
+// rowsFor returns the empty rows of one part of a batch.
+func (l *line) rowsFor(p part) *rows {
+	s, size, float := &p.job.batch.scratch, 0, false
+	if l.steps != nil {
+		size, float = l.steps.imageBytes, l.steps.plan.Float()
+	}
+	r := &s.parts[p.from/l.partSize]
+	r.reset(l.fields.kept, l.features, p.to-p.from, s.pixels[p.from*size:p.to*size], float)
+	return r
+}
+
+// finish joins a batch's parts, and takes it through the batch steps.
+func (l *line) finish(b *Batch) error {
+	err := joinRows(b, l.options.SkipBad)
+	if err == nil && l.steps != nil {
+		err = joinImages(b, l.steps.plan, l.options)
+	}
+	for i := 0; i < len(l.batchSteps) && err == nil; i++ {
+		err = l.batchSteps[i](b)
+	}
+	return cmp.Or(b.scratch.memory.err, err)
+}

@@ -1,0 +1,210 @@
+package decode
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/order"
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/shard"
+)
+
+// interleaved is how many shards feed the shuffle buffer at once. Changing it changes every order.
+const interleaved = 16
+
+// streamer makes feeds that read shards from end to end, which suits any compression and any disk.
+type streamer struct {
+	options *Options
+	input   *shardInput
+	cache   *pixelCache // Nil if there is none.
+	slots   pool.FreeList[[]item]
+}
+
+// streamFeed interleaves a rank's spans of shards, and shuffles them through a buffer.
+type streamFeed struct {
+	input  *shardInput
+	lanes  []lane
+	opened int // The lanes that the interleave has reached.
+	early  int // How many lanes past those are read already. Until it is set, no lane reads.
+	stream order.Stream[item]
+	finish func()
+}
+
+// newFeed returns a feed that has already given its first used records. The caller must close it, after an error too.
+func (s *streamer) newFeed(ctx context.Context, starts []int64, epoch int, used int64) (feed, error) {
+	numbersOnly := s.prefersNumbers(ctx, starts != nil)
+	if numbersOnly {
+		starts, _ = s.input.starts(ctx) // It has succeeded before, and is remembered.
+	}
+	f := &streamFeed{input: s.input, lanes: s.lanes(starts, epoch), finish: func() {}}
+	interleave := &order.Interleave[item]{Width: 1, Count: len(f.lanes), Open: func(i int) order.Stream[item] {
+		f.opened = i + 1
+		f.startLanes(ctx, i)
+		return &f.lanes[i]
+	}}
+	var buffer *order.Buffer[item]
+	if f.stream = interleave; s.options.Shuffle == ShuffleBuffer {
+		interleave.Width = interleaved
+		buffer = order.NewBuffer(f.stream, s.options.bufferCapacity(), s.options.seedFor(epoch, bufferSeed), *s.slots.Get())
+		f.stream, f.finish = buffer, func() { s.slots.Put(new(buffer.Spare())) }
+	}
+	for passed := new(item); used > 0; used-- {
+		_, _ = f.stream.Next(passed) // Numbers alone cannot fail.
+	}
+	if numbersOnly {
+		return f, nil
+	}
+	if f.early = 1; s.input.remoteBytes > 0 { // Shards of one size all end together, so each needs its successor ready.
+		f.early = interleave.Width
+	}
+	if f.startLanes(ctx, 0); buffer == nil || len(buffer.Held()) == 0 {
+		return f, nil
+	}
+	return f, s.refill(ctx, buffer.Held(), starts[len(starts)-1])
+}
+
+// lanes plans the rank's spans. With one rank and no resume, that needs no counts.
+func (s *streamer) lanes(starts []int64, epoch int) (lanes []lane) {
+	o := s.options
+	seed, shuffle := o.seedFor(epoch, orderSeed), o.Shuffle == ShuffleBuffer
+	if starts == nil {
+		for _, i := range order.Shards(len(s.input.set.Shards), shuffle, seed) {
+			lanes = append(lanes, lane{Span: order.Span{Shard: i, To: shard.End}})
+		}
+		return lanes
+	}
+	for _, span := range order.RankSpans(starts, shuffle, seed, int64(o.Rank), int64(o.World)) {
+		lanes = append(lanes, lane{Span: span})
+	}
+	return lanes
+}
+
+// prefersNumbers reports whether a feed should give only record numbers, for the workers to fetch.
+// The order is the same either way. That pays for local, plain shards in two cases: with
+// a warm cache most records are never needed, and large records would take long to fill the buffer.
+func (s *streamer) prefersNumbers(ctx context.Context, counted bool) bool {
+	if s.input.remoteBytes > 0 || !s.cache.isWarm() && !s.hasLargeRecords(ctx, counted) {
+		return false
+	}
+	for _, shard := range s.input.set.Shards {
+		if compression, err := shard.Compression(ctx); err != nil || compression != record.None {
+			return false // Streaming meets an error again, at its place in the order.
+		}
+	}
+	_, err := s.input.starts(ctx)
+	return err == nil
+}
+
+func (s *streamer) hasLargeRecords(ctx context.Context, counted bool) bool {
+	const largeRecord, largeBuffer, quickScan, sampled = 64 << 10, 256 << 20, 100_000, 16
+	if s.options.Shuffle != ShuffleBuffer || s.input.bytes < largeBuffer {
+		return false
+	}
+	var cursor shard.Cursor
+	defer cursor.Close()
+	for err := cursor.Start(ctx, s.input.set.Shards[0]); err == nil && cursor.Position().Record < sampled; {
+		err = cursor.Skip()
+	}
+	mean := cursor.Position().Offset / max(cursor.Position().Record, 1)
+	return mean >= max(largeRecord, largeBuffer/int64(s.options.bufferCapacity())) && (counted || s.input.bytes/mean <= quickScan)
+}
+
+// refill fetches the records that a resume left in the buffer as numbers, except those that are quick to fetch one by one.
+func (s *streamer) refill(ctx context.Context, held []item, total int64) error {
+	byShard := make([][]*item, len(s.input.set.Shards))
+	for i := range held {
+		byShard[held[i].shard] = append(byShard[held[i].shard], &held[i])
+	}
+	var wanted []*item
+	var sources []fetch.Source
+	for i, items := range byShard {
+		if len(items) == 0 {
+			continue
+		}
+		picks := fetch.Picks{Shard: s.input.set.Shards[i], Tolerant: true}
+		seekable, err := picks.Shard.Seekable(ctx)
+		if err != nil {
+			return err
+		} else if seekable && s.input.remoteBytes == 0 {
+			continue
+		}
+		slices.SortFunc(items, func(a, b *item) int { return cmp.Compare(a.Place.Record, b.Place.Record) })
+		for _, it := range items {
+			if n := it.Place.Record; seekable {
+				sources = append(sources, fetch.Span{Shard: picks.Shard, From: n, To: n + 1, Tolerant: true})
+			} else {
+				picks.Numbers = append(picks.Numbers, n)
+			}
+		}
+		wanted, sources = append(wanted, items...), append(sources, picks)
+	}
+	readers := interleaved
+	if s.input.remoteBytes > 0 {
+		readers = requestsAtOnce(s.input.remoteBytes, total)
+	}
+	records := s.input.fetcher.Stream(ctx, readers, fetch.Of(sources...))
+	defer records.Close()
+	for _, it := range wanted {
+		if err := records.Next(&it.Record); err != nil {
+			return err
+		}
+		it.loaded = true
+	}
+	return nil
+}
+
+// startLanes starts the open lanes from number first on, and those that will open next.
+func (f *streamFeed) startLanes(ctx context.Context, first int) {
+	for i := first; f.early > 0 && i < min(f.opened+f.early, len(f.lanes)); i++ {
+		if l := &f.lanes[i]; l.records == nil && l.From != l.To {
+			span := fetch.Span{Shard: f.input.set.Shards[l.Shard], From: l.From, To: l.To, Tolerant: true}
+			l.records = f.input.fetcher.Stream(ctx, 1, fetch.Of(span))
+		}
+	}
+}
+
+func (f *streamFeed) next(_ int64, into *item) (bool, error) { return f.stream.Next(into) }
+
+func (f *streamFeed) close() {
+	for i := range f.lanes {
+		f.lanes[i].stop()
+	}
+	f.finish()
+}
+
+// lane gives the records of one span. Until it is started it gives only their numbers,
+// which is how a resume replays the order without reading.
+type lane struct {
+	order.Span // From moves on as numbers are taken.
+	records    *fetch.Stream
+}
+
+// Next implements order.Stream.
+func (l *lane) Next(into *item) (bool, error) {
+	if l.records == nil {
+		if l.From == l.To {
+			return false, nil
+		}
+		into.setNumber(l.Shard, l.From)
+		l.From++
+		return true, nil
+	}
+	err := l.records.Next(&into.Record)
+	if into.shard, into.loaded = int32(l.Shard), true; err != nil && errors.Is(err, io.EOF) {
+		l.stop()
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (l *lane) stop() {
+	if l.records != nil {
+		l.records.Close()
+	}
+	l.records, l.To = nil, l.From
+}
