@@ -98,11 +98,12 @@ func parseBoxes(numbers, format string, inPixels bool) (boxes []float32, err err
 			box[0], box[1] = box[0]-box[2]/2, box[1]-box[3]/2
 		}
 		checked := sample.Box{X: box[0], Y: box[1], Width: box[2], Height: box[3]}
-		if !(box[2] > 0 && box[3] > 0) {
+		switch {
+		case !(box[2] > 0 && box[3] > 0):
 			return nil, problem.Errorf("its box has no area: check {Options.BoxFormat}")
-		} else if inPixels {
+		case inPixels:
 			continue
-		} else if checked.Check() != nil {
+		case checked.Check() != nil:
 			return nil, problem.Errorf("its box reaches outside 0 to 1: check {Options.BoxFormat}, and pass {Options.BoxPixels} if it is in pixels")
 		}
 		box[0], box[1], box[2], box[3] = checked.X, checked.Y, checked.Width, checked.Height

@@ -59,11 +59,12 @@ func checkNumbersAreIDs(sorted []string) error {
 	byID := classes.OwnIDs(sorted)
 	for _, name := range sorted {
 		number, whole := classes.Number(name)
-		if number >= classes.MaxNumbered { // Such numbers are names, as those of products are.
+		switch {
+		case number >= classes.MaxNumbered: // Such numbers are names, as those of products are.
 			return nil
-		} else if !whole || number < 0 {
+		case !whole || number < 0:
 			others = append(others, name)
-		} else if number >= int64(len(byID)) || byID[number] != name {
+		case number >= int64(len(byID)) || byID[number] != name:
 			moved = true
 		}
 		if whole {

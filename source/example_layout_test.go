@@ -62,7 +62,8 @@ func ExampleRegister() {
 	var portrait sample.Sample
 	for _, item := range listing.Split("train") {
 		if err := listing.Load(ctx, item, &portrait); err != nil {
-			log.Fatal(err)
+			fmt.Println(listing.Problem(item, err))
+			continue
 		}
 		fmt.Println(listing.Layout, item.Key, sample.First[*sample.Ints](&portrait).Values)
 	}

@@ -53,9 +53,10 @@ func reportFaults(t *Tree) {
 // describe gives the items the splits and labels that their layout left to paths and label files.
 func describe(ctx context.Context, t *Tree, found *Samples) (err error) {
 	top := findSplitFolders(t, found.Items)
-	if t.labels.from == fromFolder {
+	switch t.labels.from {
+	case fromFolder:
 		err = checkClassFolders(t, top, found.Items)
-	} else if t.labels.from == fromFile {
+	case fromFile:
 		found.Items, err = readLabelFiles(ctx, t, found.Items)
 	}
 	if err != nil {
