@@ -97,7 +97,7 @@ func (l *Listing) ClassID(field, name string) int64 {
 }
 
 // KeepIDs renumbers classes so that those of an older spec keep their ids, and new ones follow them.
-func (l *Listing) keepIDs(older sample.Spec) {
+func (l *Listing) KeepIDs(older sample.Spec) {
 	for old := range older.All() {
 		for f := range l.spec.All() {
 			if ids := l.ids[f.Name]; f.Name == old.Name && ids != nil {

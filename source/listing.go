@@ -41,7 +41,6 @@ type Listing struct {
 	ids    map[string]map[string]int64 // By field, and then by class name.
 	reader Reader
 	files  rooted
-	Former
 }
 
 // NewListing makes the Listing of a Source of your own, whose Samples need a Reader.
@@ -67,7 +66,6 @@ func newListing(found Samples, files rooted, problems problem.List) (*Listing, e
 		l.spec[i].Charset = charactersOf(l.Items)
 	}
 	slices.SortStableFunc(l.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
-	l.fillFormer()
 	return l, nil
 }
 

@@ -30,7 +30,7 @@ type Reader interface {
 
 // Load reads one item. It reuses the sample's memory, so the sample must not borrow from anything else.
 // It does not check the sample; a sample.Checker does. It is safe for concurrent use.
-func (l *Listing) load(ctx context.Context, item *Item, into *sample.Sample) error {
+func (l *Listing) Load(ctx context.Context, item *Item, into *sample.Sample) error {
 	if limit := cmp.Or(l.MaxSize, defaultMaxSize); item.Size > limit {
 		return fmt.Errorf("it has %s, and a record may have %s", human.Count(item.Size, "byte"), human.Number(limit))
 	}
