@@ -48,11 +48,6 @@ var ErrNoArchive = errors.New("not a folder, nor a tar, tar.gz, tar.zst or zip a
 // ErrRepeated is the fault of a name that members with different contents share.
 var ErrRepeated = errors.New("the archive holds this name more than once, with different contents: give each file its own name")
 
-// OpenArchive is ListArchive with no encoding.
-func OpenArchive(ctx context.Context, file store.File, name string) (*Archive, error) {
-	return ListArchive(ctx, file, name, encoding.Nop)
-}
-
 // ListArchive lists the members of an archive, which is known by its content. It takes over the file.
 // The name is for messages. Members' names that are not UTF-8 are in the given encoding, or else that is [encoding.Nop].
 func ListArchive(ctx context.Context, file store.File, name string, names encoding.Encoding) (*Archive, error) {
