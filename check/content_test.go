@@ -52,7 +52,7 @@ func TestDeepChecksTextAgainstACharset(t *testing.T) {
 
 	bare := fixture.Files{"a.tfrecord": plain(samples...)}
 	assert.Empty(t, faults(t, bare, deep))
-	charset, err := label.NewCharset("ab", label.Options{})
+	charset, err := label.ParseCharset("ab", label.Options{})
 	require.NoError(t, err)
 	assert.Regexp(t, `^.*record 1 .*c.*\n$`, faults(t, bare, check.Options{Deep: true, Charset: charset}))
 }

@@ -24,7 +24,7 @@ import (
 var shuffles = []decode.Shuffle{decode.ShuffleBuffer, decode.ShuffleGlobal, decode.ShuffleNone}
 
 func digits(t *testing.T) label.Encoder {
-	charset, err := label.NewCharset("0123456789", label.Options{})
+	charset, err := label.ParseCharset("0123456789", label.Options{})
 	require.NoError(t, err)
 	return charset
 }

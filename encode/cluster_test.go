@@ -66,7 +66,7 @@ func TestClusterGivesTheLocalBytesAndReport(t *testing.T) {
 		Table: filepath.Join(folder, "rows.csv"), Columns: []source.Column{{Name: "tags", Type: "classes"}, {Name: "age", Type: "int"}},
 		Boxes: []string{"x", "y", "w", "h"}, BoxPixels: true, BoxClassColumn: "kind", VolumeColumn: "scan", GroupColumn: "patient",
 	}
-	charset, err := label.NewCharset("01234", label.Options{Replace: map[string]string{"9": "4"}})
+	charset, err := label.ParseCharset("01234", label.Options{Replace: map[string]string{"9": "4"}})
 	require.NoError(t, err)
 	steps, err := transform.Parse("random-crop=8,flip")
 	require.NoError(t, err)

@@ -119,7 +119,7 @@ func TestEveryBadFileIsListed(t *testing.T) {
 }
 
 func TestLabelsKeepToAGivenCharset(t *testing.T) {
-	charset, err := label.NewCharset("ba", label.Options{})
+	charset, err := label.ParseCharset("ba", label.Options{})
 	require.NoError(t, err)
 	images := source.Folder(fixture.Files{"ab.png": fixture.PNG(2, 2, 0), "ac.png": fixture.PNG(2, 2, 1)}.Write(t), source.Options{LabelPattern: `\w+`})
 	report, err := encode.Pack(t.Context(), images, t.TempDir(), encode.Options{Charset: charset, SkipBad: true})

@@ -21,8 +21,8 @@ type Charset struct {
 	sequences *trie.Trie           // The positions of symbols of several code points. Nil if there are none.
 }
 
-// NewCharset numbers the characters that a user typed. A repeat is an error.
-func NewCharset(chars string, options Options) (*Charset, error) {
+// typedCharset numbers the characters that a user typed. A repeat is an error.
+func typedCharset(chars string, options Options) (*Charset, error) {
 	if !utf8.ValidString(chars) {
 		return nil, errors.New("the charset is not UTF-8")
 	}

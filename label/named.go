@@ -42,10 +42,10 @@ var namedCharsets = map[string]string{
 // Bare characters that are also the path of a file are refused as ambiguous.
 func ParseCharset(typed string, options Options) (*Charset, error) {
 	if chars, ok := namedCharsets[typed]; ok {
-		return NewCharset(chars, options)
+		return typedCharset(chars, options)
 	}
 	if chars, ok := strings.CutPrefix(typed, "chars:"); ok {
-		return NewCharset(chars, options)
+		return typedCharset(chars, options)
 	}
 	if path, ok := strings.CutPrefix(typed, "file:"); ok {
 		return loadCharset(path, options)
@@ -53,7 +53,7 @@ func ParseCharset(typed string, options Options) (*Charset, error) {
 	if err := checkLiteral(typed); err != nil {
 		return nil, err
 	}
-	return NewCharset(typed, options)
+	return typedCharset(typed, options)
 }
 
 // checkLiteral catches what was probably not meant as a list of characters.
@@ -64,7 +64,7 @@ func checkLiteral(typed string) error {
 	if name := strings.ReplaceAll(strings.ToLower(typed), "_", "-"); namedCharsets[name] != "" {
 		return fmt.Errorf("charset %q is almost a name: write %s for that charset, or chars:%[1]s for these characters", typed, name)
 	}
-	if _, err := NewCharset(typed, Options{}); err != nil {
+	if _, err := typedCharset(typed, Options{}); err != nil {
 		return fmt.Errorf("%w; give each character once (there are no ranges), or file:PATH, or one of %s",
 			err, strings.Join(slices.Sorted(maps.Keys(namedCharsets)), ", "))
 	}
