@@ -14,6 +14,7 @@ import (
 	"github.com/tfshard/tfshard/inspect/dump"
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
@@ -40,7 +41,7 @@ func packDump(ctx context.Context, out *output, command *cli.Command, path, fold
 		Compression: &packing.Compression, Overwrite: packing.Overwrite, Workers: packing.Workers,
 	}
 	if options.Shards == 0 && options.ShardSize == 0 {
-		options.ShardSize = encode.DefaultShardSize
+		options.ShardSize = setfile.DefaultShardSize
 	}
 	name, lines := stdinName, io.Reader(nil)
 	if path != stdinPath {

@@ -31,9 +31,6 @@ type Job struct {
 	Result func(i int, result []byte) error
 }
 
-// Verify is the Kind of check.Verify's jobs.
-const Verify = "verify"
-
 // Work does one task. A task may run more than once, even at the same time, and
 // any one of its results will do. Bad data is part of a result; an error calls for another try.
 type Work func(ctx context.Context, worker Worker, shared, task []byte) (result []byte, err error)

@@ -145,7 +145,7 @@ func (b *base) readShard(ctx context.Context, from *shard.Shard, f *format) (sam
 		if class, ok := mapping.Spec.Get(&s, sample.Label).(*sample.Class); ok {
 			next.class = class.ID
 		}
-		next.picture, next.size = pictureOf(mapping.Spec, &s)
+		next.picture, next.size = hashImage(mapping.Spec, &s)
 		samples = append(samples, next)
 		return nil
 	})

@@ -128,7 +128,7 @@ func (d *division) tieCopies(ctx context.Context, repeats []source.Item) error {
 		if p.loadQuickly(ctx, d.items[i]) != nil {
 			return nil
 		} else if stored, err := p.transform(&p.sample); err == nil {
-			pictures[i], _ = pictureOf(p.spec, stored)
+			pictures[i], _ = hashImage(p.spec, stored)
 		}
 		return nil
 	})
@@ -154,7 +154,7 @@ func (d *division) hashEqualSizes(ctx context.Context, items []*source.Item) ([]
 	pictures := make([]uint64, len(items))
 	return pictures, d.each(ctx, len(items), func(ctx context.Context, p *packer, i int) error {
 		if sizes[items[i].Size] > 1 && p.loadQuickly(ctx, items[i]) == nil {
-			pictures[i], _ = pictureOf(p.spec, &p.sample)
+			pictures[i], _ = hashImage(p.spec, &p.sample)
 		}
 		return nil
 	})

@@ -131,9 +131,21 @@ func (e *encoder) appendRecord(dst []byte, s *sample.Sample) ([]byte, error) {
 	return longer, nil
 }
 
-// pictureOf identifies a checked sample's image, or else its data file, and counts the files' bytes.
+// picture identifies a sample's image as it came, and as it is stored. Two samples are copies if they share either hash.
+// A random transform stores copies differently, and files that differ only in their metadata may be stored alike.
+type picture [2]uint64
+
+func (f *format) pictureOf(original, stored *sample.Sample) (p picture) {
+	p[0], _ = hashImage(f.spec, original)
+	if p[1] = p[0]; stored != original {
+		p[1], _ = hashImage(f.spec, stored)
+	}
+	return p
+}
+
+// hashImage identifies a checked sample's image, or else its data file, and counts the files' bytes.
 // The hash is 0 only if there is neither.
-func pictureOf(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {
+func hashImage(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {
 	var files [][]byte
 	if image := sample.First[*sample.Image](s); image != nil {
 		files = image.Files

@@ -1,4 +1,4 @@
 package encode
 
-// QueueMemory lets a test make a Writer spill.
-var QueueMemory = &queueMemory
+// These let a test pass the limits with a few samples.
+var QueueMemory, RecentKeySlots = &queueMemory, &recentKeySlots

@@ -14,14 +14,14 @@ import (
 // Splits are written one after another, in the order of byPrecedence, and a picture stays in the first that has it.
 type guard struct {
 	off      bool
-	pictures []placement // Sorted by picture up to settled.
+	pictures []placement // Sorted by hash up to settled.
 	settled  int
 	groups   map[string][]string // The splits of each group.
 }
 
 // placement says where a picture is. The key may be unknown.
 type placement struct {
-	picture    uint64
+	hash       uint64
 	split, key string
 }
 
@@ -31,45 +31,49 @@ func byPrecedence(a, b string) int {
 	return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
 }
 
-// addPicture records a picture for the splits that are written later. The picture 0 stands for none.
-func (g *guard) addPicture(picture uint64, split, key string) {
-	if !g.off && picture != 0 {
-		g.pictures = append(g.pictures, placement{picture, split, key})
+// addPicture records a picture for the splits that are written later. The hash 0 stands for none.
+func (g *guard) addPicture(hashes picture, split, key string) {
+	for _, hash := range slices.Compact(hashes[:]) {
+		if !g.off && hash != 0 {
+			g.pictures = append(g.pictures, placement{hash, split, key})
+		}
 	}
 }
 
 // settle makes the recorded pictures count for checkPicture.
 func (g *guard) settle() {
-	slices.SortStableFunc(g.pictures, func(a, b placement) int { return cmp.Compare(a.picture, b.picture) })
+	slices.SortStableFunc(g.pictures, func(a, b placement) int { return cmp.Compare(a.hash, b.hash) })
 	g.settled = len(g.pictures)
 }
 
-// picturesOutside settles the recorded pictures, and returns those of the other splits in order.
+// picturesOutside settles the recorded pictures, and returns the hashes of those in the other splits in order.
 func (g *guard) picturesOutside(split string) (pictures []uint64) {
 	g.settle()
 	for _, placed := range g.pictures {
 		if placed.split != split {
-			pictures = append(pictures, placed.picture)
+			pictures = append(pictures, placed.hash)
 		}
 	}
 	return pictures
 }
 
 // otherPlace returns where a split other than the given one has a picture, or nil.
-func (g *guard) otherPlace(picture uint64, split string) *placement {
+func (g *guard) otherPlace(hashes picture, split string) *placement {
 	known := g.pictures[:g.settled]
-	i, _ := slices.BinarySearchFunc(known, picture, func(p placement, picture uint64) int { return cmp.Compare(p.picture, picture) })
-	for ; i < len(known) && known[i].picture == picture; i++ {
-		if known[i].split != split {
-			return &known[i]
+	for _, hash := range hashes {
+		i, _ := slices.BinarySearchFunc(known, hash, func(p placement, hash uint64) int { return cmp.Compare(p.hash, hash) })
+		for ; i < len(known) && known[i].hash == hash; i++ {
+			if known[i].split != split {
+				return &known[i]
+			}
 		}
 	}
 	return nil
 }
 
 // checkPicture says why a picture is left out of a split, or returns nil.
-func (g *guard) checkPicture(picture uint64, split string) error {
-	other := g.otherPlace(picture, split)
+func (g *guard) checkPicture(hashes picture, split string) error {
+	other := g.otherPlace(hashes, split)
 	if other == nil {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// pictureSize is the length of the picture's hash, which begins an entry of a queue. The Example follows.
-const pictureSize = 8
+// pictureSize is the length of the picture that begins an entry of a queue. The Example follows.
+const pictureSize = 16
 
 // intake is the memory of one call of Writer.Add. It encodes the caller's sample without changing it.
 type intake struct {
@@ -26,9 +26,8 @@ type intake struct {
 	files    sample.Image
 	movers   []sample.Value // Copies of the values that a transform moves, by field.
 
-	// original and picture identify the image as it was added, and as it is stored.
-	original, picture uint64
-	entry             []byte
+	picture picture
+	entry   []byte
 }
 
 func (in *intake) example() []byte { return in.entry[pictureSize:] }
@@ -68,11 +67,9 @@ func (in *intake) encode() (err error) {
 	if err != nil {
 		return err
 	}
-	in.picture, _ = pictureOf(in.spec, stored)
-	if in.original = in.picture; in.pipeline != nil {
-		in.original, _ = pictureOf(in.spec, &in.sample)
-	}
-	in.entry, err = in.appendRecord(binary.LittleEndian.AppendUint64(in.entry[:0], in.original), stored)
+	in.picture = in.pictureOf(&in.sample, stored)
+	in.entry = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(in.entry[:0], in.picture[0]), in.picture[1])
+	in.entry, err = in.appendRecord(in.entry, stored)
 	return err
 }
 

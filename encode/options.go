@@ -9,6 +9,7 @@ import (
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -17,9 +18,6 @@ import (
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
-
-// DefaultShardSize is the default of Options.ShardSize.
-const DefaultShardSize = 256e6
 
 const defaultQuality = 90
 
@@ -111,7 +109,7 @@ func (o *Options) complete() error {
 	if err := cmp.Or(publishing.CheckShape(o.Shards, o.ShardSize), splits.Check(cmp.Or(o.Name, splits.Default)), o.Shares.check()); err != nil {
 		return err
 	}
-	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, DefaultShardSize), cmp.Or(o.Quality, defaultQuality)
+	o.ShardSize, o.Quality = cmp.Or(o.ShardSize, setfile.DefaultShardSize), cmp.Or(o.Quality, defaultQuality)
 	o.MaxRecordSize, o.Workers = cmp.Or(o.MaxRecordSize, frame.DefaultMaxSize), pool.Workers(o.Workers)
 	return nil
 }

@@ -119,12 +119,12 @@ func (p *plan) collect(split plannedSplit, results []staged, last bool) error {
 		if result.Reused {
 			to.report.Reused++
 		}
-		for n, picture := range result.Pictures {
+		for n, hashes := range result.Pictures {
 			item := split.shards[i].items[n]
-			if err := to.guard.checkPicture(picture, split.name); err != nil {
+			if err := to.guard.checkPicture(hashes, split.name); err != nil {
 				copies = append(copies, p.listing.Problem(item, err))
 			} else if !last {
-				to.guard.addPicture(picture, split.name, to.KeyPrefix+item.Key)
+				to.guard.addPicture(hashes, split.name, to.KeyPrefix+item.Key)
 			}
 		}
 	}

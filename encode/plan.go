@@ -59,7 +59,8 @@ func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, e
 	if err := to.readBase(ctx, f, p.manifest); err != nil {
 		return nil, err
 	}
-	p.compares = !to.AllowOverlap && (len(given) > 1 || to.base.exists())
+	// Dividing keeps equal files together, but a transform may make more of them equal.
+	p.compares = !to.AllowOverlap && (len(given) > 1 || to.base.exists() || len(to.Shares) > 1 && f.pipeline != nil)
 	repeats, err := p.dropKnownKeys(ctx)
 	if err != nil {
 		return nil, err

@@ -94,15 +94,12 @@ func (d *drain) admit(position uint64, entry []byte) bool {
 		to.report.Problems = append(to.report.Problems, to.faultIn(d.sample.Key, err))
 		return false
 	}
-	picture := binary.LittleEndian.Uint64(entry)
-	if to.base.exists() { // Of its pictures, only the stored form is known.
-		picture, _ = pictureOf(d.encoder.spec, &d.sample)
-	}
-	if err := to.guard.checkPicture(picture, d.split); err != nil {
+	hashes := picture{binary.LittleEndian.Uint64(entry), binary.LittleEndian.Uint64(entry[8:])}
+	if err := to.guard.checkPicture(hashes, d.split); err != nil {
 		d.copies = append(d.copies, to.faultIn(d.sample.Key, err))
 		return false
 	} else if !d.last {
-		to.guard.addPicture(picture, d.split, "")
+		to.guard.addPicture(hashes, d.split, "")
 	}
 	return true
 }

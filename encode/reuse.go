@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/publishing"
@@ -35,7 +34,8 @@ func (s *stager) keep(ctx context.Context, result *staged) error {
 	if !s.resumable || s.doomed.Load() {
 		return nil
 	}
-	note, _ := binary.Append(nil, binary.LittleEndian, slices.Concat([]uint64{s.hashElsewhere()}, result.inputs, result.Pictures)) // Integers cannot fail.
+	note, _ := binary.Append(nil, binary.LittleEndian, append([]uint64{s.hashElsewhere()}, result.inputs...)) // Integers cannot fail.
+	note, _ = binary.Append(note, binary.LittleEndian, result.Pictures)
 	result.inputs = nil
 	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: note})
 }
@@ -45,17 +45,20 @@ func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok 
 		return staged{}, false
 	}
 	receipt, ok := s.stage.Kept(ctx, planned.name)
-	count, hashes := len(planned.items), make([]uint64, len(receipt.Note)/8)
-	_, _ = binary.Decode(receipt.Note, binary.LittleEndian, hashes)
+	result, hashes := staged{Entry: receipt.Entry, Reused: true}, make([]uint64, 1+len(planned.items))
 	if s.Compares {
-		count *= 2
+		result.Pictures = make([]picture, len(planned.items))
 	}
-	if !ok || len(hashes) != 1+count || hashes[0] != s.hashElsewhere() {
+	if !ok || len(receipt.Note) != binary.Size(hashes)+binary.Size(result.Pictures) {
 		return staged{}, false
 	}
-	p := s.borrow()
+	n, _ := binary.Decode(receipt.Note, binary.LittleEndian, hashes)
+	_, _ = binary.Decode(receipt.Note[n:], binary.LittleEndian, result.Pictures)
+	if hashes[0] != s.hashElsewhere() {
+		return staged{}, false
+	}
+	p, inputs := s.borrow(), hashes[1:]
 	defer s.giveBack(p)
-	inputs, result := hashes[1:], staged{Entry: receipt.Entry, Pictures: hashes[1+len(planned.items):], Reused: true}
 	for n, item := range planned.items {
 		if inputs[n] == 0 { // It was bad. It must still be, and the report needs the cause.
 			one := chunk{items: []*source.Item{item}}

@@ -167,6 +167,13 @@ func TestAPictureStaysInOneSplit(t *testing.T) {
 	}
 }
 
+func TestFilesThatATransformMakesEqualAreCopies(t *testing.T) {
+	files := merged(numbered("train/cat/%d.png", 0, 3), numbered("test/cat/%d.png", 3, 5))
+	files["train/cat/saved again.png"] = append(fixture.PNG(4, 4, 3), "a comment"...)
+	report := newSet(t, source.Options{}).pack(files, encode.Options{Transform: pipeline(t, "rgb")})
+	assert.ErrorContains(t, report.Copies, "left out of train, since the same picture is in test as test/cat/3.png")
+}
+
 func TestAnAddedSplitLeavesOutThePicturesOfTheSet(t *testing.T) {
 	set := newSet(t, source.Options{})
 	set.pack(numbered("cat/%d.png", 0, 10), encode.Options{})

@@ -34,35 +34,39 @@ type stager struct {
 // comparison says how a stager finds the copies of pictures in other splits.
 type comparison struct {
 	Compares bool
-	// AsStored hashes pictures after the transform, since that is all that is known of a set which is added to.
-	AsStored bool
 	// Elsewhere has the sorted hashes of the pictures to leave out.
 	Elsewhere []uint64
+}
+
+func (c *comparison) isElsewhere(hash uint64) bool {
+	_, found := slices.BinarySearch(c.Elsewhere, hash)
+	return found
 }
 
 // staged is the outcome of one shard. Bad samples and copies only shorten it.
 type staged struct {
 	Entry    shard.Entry
 	Problems problem.List
-	// Pictures has a hash for each planned sample, or 0 for a bad one, if splits are compared.
-	Pictures []uint64
+	// Pictures has one for each planned sample, zero for a bad one, if splits are compared.
+	Pictures []picture
 	Reused   bool
 
-	inputs []uint64 // Like Pictures, but of all that was loaded, if the stager is resumable.
+	inputs []uint64 // A hash of all that was loaded for each, or 0 for a bad one, if the stager is resumable.
 }
 
 // chunk is a run of a shard's samples that one packer encodes.
 type chunk struct {
-	items            []*source.Item
-	records          []byte // End to end.
-	ends             []int
-	pictures, inputs []uint64
-	problems         problem.List
+	items    []*source.Item
+	records  []byte // End to end.
+	ends     []int
+	pictures []picture
+	inputs   []uint64
+	problems problem.List
 }
 
 func (p *plan) newStager() *stager {
 	to := p.target
-	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares, AsStored: to.base.exists()}}
+	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares}}
 	s.resumable = !to.DryRun && (len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1)
 	s.done.Report, s.done.Total = to.Progress, int64(len(p.listing.Items))
 	s.doomed.Store(len(to.report.Problems) > 0 && !to.SkipBad)
@@ -142,7 +146,7 @@ func chunkLength(items []*source.Item) int {
 func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
 	c.records, c.ends, c.pictures, c.inputs, c.problems = c.records[:0], c.ends[:0], c.pictures[:0], c.inputs[:0], nil
 	for _, item := range c.items {
-		picture, input, err := s.encodeItem(ctx, p, item, c)
+		hashes, input, err := s.encodeItem(ctx, p, item, c)
 		if err != nil {
 			c.problems = append(c.problems, s.listing.Problem(item, err))
 		}
@@ -150,7 +154,7 @@ func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
 			return
 		}
 		if s.Compares {
-			c.pictures = append(c.pictures, picture)
+			c.pictures = append(c.pictures, hashes)
 		}
 		if s.resumable {
 			c.inputs = append(c.inputs, input)
@@ -159,11 +163,11 @@ func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
 }
 
 // encodeItem adds an item's record to the chunk, unless another split has its picture. It returns the hashes that the stager needs.
-func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c *chunk) (picture, input uint64, err error) {
+func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c *chunk) (hashes picture, input uint64, err error) {
 	if err := p.load(ctx, item); err != nil {
-		return 0, 0, err
+		return picture{}, 0, err
 	} else if err := p.checker.Check(p.spec, &p.sample); err != nil {
-		return 0, 0, err
+		return picture{}, 0, err
 	}
 	recordIsInput := p.pipeline == nil && p.Schema == schema.Own
 	if s.resumable && !recordIsInput {
@@ -172,25 +176,23 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 	stored := &p.sample
 	if p.pipeline != nil {
 		if stored, err = p.transform(stored); err != nil {
-			return 0, 0, err
+			return picture{}, 0, err
 		}
 	}
 	longer, err := p.appendRecord(c.records, stored)
 	if err != nil {
-		return 0, 0, err
+		return picture{}, 0, err
 	}
 	if s.resumable && recordIsInput {
 		input = xxh3.Hash(longer[len(c.records):])
 	}
-	if s.Compares && s.AsStored {
-		picture, _ = pictureOf(p.spec, stored)
-	} else if s.Compares {
-		picture, _ = pictureOf(p.spec, &p.sample)
+	if s.Compares {
+		hashes = p.pictureOf(&p.sample, stored)
 	}
-	if _, isCopy := slices.BinarySearch(s.Elsewhere, picture); !isCopy {
+	if !slices.ContainsFunc(hashes[:], s.isElsewhere) {
 		c.records, c.ends = longer, append(c.ends, len(longer))
 	}
-	return picture, input, nil
+	return hashes, input, nil
 }
 
 func (s *stager) addChunk(c *chunk, add func([]byte) error) (err error) {

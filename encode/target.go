@@ -78,7 +78,7 @@ func (t *target) readBase(ctx context.Context, f *format, next *shard.Manifest) 
 	}
 	err := t.base.read(ctx, f, t.Workers)
 	for _, old := range t.base.samples {
-		t.guard.addPicture(old.picture, old.split, old.key)
+		t.guard.addPicture(picture{old.picture}, old.split, old.key)
 		t.guard.addGroup(old.group, old.split)
 	}
 	return err

@@ -3,7 +3,6 @@ package encode
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,7 +54,7 @@ func NewWriter(ctx context.Context, folder string, spec sample.Spec, options Opt
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{ctx: ctx, target: to, queues: map[string]*queue{}}
+	w := &Writer{ctx: ctx, target: to, queues: map[string]*queue{}, recent: make(recentKeys, recentKeySlots)}
 	if err := w.open(spec); err != nil {
 		to.close()
 		return nil, err
@@ -188,7 +187,7 @@ func (w *Writer) deal(in *intake, group string) string {
 	} else if split := to.base.groups[group]; split != "" {
 		return split
 	}
-	hash := cmp.Or(in.original, xxh3.Hash(in.sample.Key))
+	hash := cmp.Or(in.picture[0], xxh3.Hash(in.sample.Key))
 	if group != "" {
 		hash = xxh3.HashString(group)
 	}
@@ -245,22 +244,5 @@ func (w *Writer) Close() {
 		_ = q.sorter.Close() // Its files go with the stage.
 	}
 	w.target.close()
-	w.queues, w.err = nil, errClosed
+	w.queues, w.recent, w.err = nil, nil, errClosed
 }
-
-var errRepeatedKey = errors.New("another sample of its split has this key")
-
-// recentKeys finds most repeated keys at once, in fixed memory. Commit finds the rest.
-type recentKeys struct{ slots []uint64 }
-
-func (r *recentKeys) slot(key xxh3.Uint128) *uint64 {
-	const size = 1 << 20
-	if r.slots == nil {
-		r.slots = make([]uint64, size)
-	}
-	return &r.slots[key.Hi%size]
-}
-
-func (r *recentKeys) has(key xxh3.Uint128) bool { return *r.slot(key) == key.Lo }
-
-func (r *recentKeys) add(key xxh3.Uint128) { *r.slot(key) = key.Lo }

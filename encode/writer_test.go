@@ -248,6 +248,17 @@ func TestAWriterPublishesNothingWithoutCommit(t *testing.T) {
 	assert.ErrorContains(t, err, "there are no samples")
 }
 
+func TestCommitFindsAKeyThatRepeatsAfterManyOthers(t *testing.T) {
+	usual := *encode.RecentKeySlots
+	*encode.RecentKeySlots = 1
+	t.Cleanup(func() { *encode.RecentKeySlots = usual })
+	set := newSet(t, source.Options{})
+	report := set.commit(set.writer(captioned, encode.Options{SkipBad: true}),
+		sample.New("a", picture(0), text("first")), sample.New("b", picture(1), text("other")), sample.New("a", picture(2), text("second")))
+	assert.ErrorContains(t, report.Problems, `sample "a": another sample of its split has this key`)
+	assert.EqualValues(t, 2, report.Records)
+}
+
 func TestAWriterSurvivesEachFault(t *testing.T) {
 	spillAt(t, 1)
 	disk := storetest.NewMemory(t, "in", numbered("cat/%d.png", 5, 6))

@@ -30,6 +30,8 @@ const (
 	Version = 1
 	// MaxShards is the longest series of shards that is read or written.
 	MaxShards = 1_000_000
+	// DefaultShardSize bounds the bytes of a shard where the writer is given no other limit.
+	DefaultShardSize = 256e6
 )
 
 // ShardName returns the file name of a split's shard number i, from 0, of count.

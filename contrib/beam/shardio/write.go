@@ -14,7 +14,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/stats"
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/setfile"
@@ -115,7 +114,7 @@ func (f *beginFn) ProcessElement(ctx context.Context, _ []byte, sizes func(*int6
 		return 0, err
 	}
 	draft.Leave()
-	return cmp.Or(f.Set.Options.Shards, int(min((size-1)/encode.DefaultShardSize+1, setfile.MaxShards))), nil
+	return cmp.Or(f.Set.Options.Shards, int(min((size-1)/setfile.DefaultShardSize+1, setfile.MaxShards))), nil
 }
 
 var errNoRecords = errors.New("there are no records to write")
