@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/decode"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -53,7 +54,7 @@ func TestFormatVersion1StillOpensWhole(t *testing.T) {
 }
 
 func assertEveryMemberIsRead(t *testing.T, folder string, manifest *shard.Manifest) {
-	text, err := os.ReadFile(filepath.Join(folder, shard.ManifestName))
+	text, err := os.ReadFile(filepath.Join(folder, setfile.Manifest))
 	require.NoError(t, err)
 	again, err := json.Marshal(manifest)
 	require.NoError(t, err)

@@ -66,14 +66,15 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 // find lists the shards, and adds to problems what is wrong with the paths and
 // their folders. If a manifest is damaged, it still finds the shards by their names.
 func find(ctx context.Context, paths []string, options shard.Options, problems *problem.List) (*shard.Catalog, error) {
-	catalog, faults := shard.FindAll(ctx, paths, options)
+	catalog, err := shard.Find(ctx, options, paths...)
+	faults := problem.Of(err)
 	if wrongCall, ok := errors.AsType[*problem.OptionError](faults); ok {
 		return nil, wrongCall
 	}
 	*problems = append(*problems, slices.CompactFunc(faults, func(a, b *problem.Error) bool { return a.Error() == b.Error() })...)
 	if len(catalog.Shards) == 0 && errors.Is(*problems, setfile.ErrManifestDamaged) {
 		options.Manifest, options.NoManifest = "", true
-		catalog, _ = shard.FindAll(ctx, paths, options) // The manifest's fault is the one to mend first.
+		catalog, _ = shard.Find(ctx, options, paths...) // The manifest's fault is the one to mend first.
 	}
 	for _, path := range catalog.Unlisted {
 		*problems = append(*problems, problem.InFilef(path, "the manifest does not list this shard"))

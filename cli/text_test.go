@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/cli"
+	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
@@ -25,7 +26,7 @@ func TestLabelsAndKeysStayText(t *testing.T) {
 	const odd = "=1+\x1b[2J\u009b31m\a\r\x7f\u202e\"</script>]]>&/../../up"
 	sample := fixture.Features{"image": fixture.PNG(2, 2, 0), "label": 0, "key": odd + "\xff", odd: odd}.Example()
 	t.Chdir(t.TempDir())
-	require.NoError(t, fixture.Publish(t.Context(), "data", shard.DraftOptions{}, shard.Manifest{Description: schema.Description{Classes: []string{odd}}}, record.None, [][]byte{sample, sample}))
+	require.NoError(t, fixture.Publish(t.Context(), "data", publishing.Options{}, shard.Manifest{Description: schema.Description{Classes: []string{odd}}}, record.None, [][]byte{sample, sample}))
 	isText := func(text, where string) {
 		acts := func(char rune) bool {
 			return char != '\n' && unicode.In(char, unicode.Cc, unicode.Bidi_Control)

@@ -48,7 +48,7 @@ func findSet(ctx context.Context, folder string, options *Options) (*shard.Catal
 	if info, err := store.OrDefault(options.Store).Stat(ctx, folder); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil
 	}
-	catalog, err := shard.Find(ctx, folder, shard.Options{Store: options.Store, MaxRecordSize: options.MaxRecordSize})
+	catalog, err := shard.Find(ctx, shard.Options{Store: options.Store, MaxRecordSize: options.MaxRecordSize}, folder)
 	if errors.Is(err, setfile.ErrNoShards) || err == nil && (catalog.Shards[0].Manifest == nil || catalog.Shards[0].Manifest.TFDS) {
 		return nil, nil
 	}

@@ -50,7 +50,7 @@ type placed struct {
 
 // places returns where each key is.
 func (s growingSet) places() map[string]placed {
-	catalog, err := shard.Find(s.Context(), s.folder, shard.Options{})
+	catalog, err := shard.Find(s.Context(), shard.Options{}, s.folder)
 	require.NoError(s, err)
 	places := map[string]placed{}
 	for _, split := range catalog.Shards[0].Manifest.Splits {

@@ -23,7 +23,7 @@ type Summary = summary.Summary
 
 // Open finds the shards at path, in any form that [shard.Open] takes, and reads none of them.
 func Open(ctx context.Context, path string, options shard.Options) (*Input, error) {
-	catalog, err := shard.Find(ctx, path, options)
+	catalog, err := shard.Find(ctx, options, path)
 	if err != nil {
 		return nil, err
 	}

@@ -23,11 +23,9 @@ const End = -1
 // *problem.Error. At a shard's end it checks the manifest's count and, if it
 // verified every record, the checksum. The zero Cursor is ready to use.
 type Cursor struct {
-	KeepOpen int // Unused.
-
 	shard  *Shard
 	file   store.File
-	kept   handles.Table // The local files that At has read.
+	kept   handles.Held // The local files that At has read.
 	part   filePart
 	reader record.Reader
 	stop   int64 // The record after the range, or End.

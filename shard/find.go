@@ -20,20 +20,13 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// Find lists the shards at path, in any of the forms that Open takes, and reads
-// none of them. A shard that is named alone or by a glob still gets its entry
-// from the manifest beside it. Finding no shard is an error.
-func Find(ctx context.Context, path string, options Options) (*Catalog, error) {
-	catalog, errs := FindAll(ctx, []string{path}, options)
-	if len(errs) > 0 {
-		return nil, errs[0]
-	}
-	return catalog, nil
-}
-
-// FindAll is Find for several paths, and lists a shard once however often it is
-// named. It goes on past a path that fails, and returns a Catalog in any case.
-func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, errs problem.List) {
+// Find lists the shards at the paths, in any of the forms that Open takes, and reads none of them.
+// A shard is listed once however often it is named, and gets its entry from the manifest beside it.
+//
+// Find goes on past a path that fails or has no shard, and returns a Catalog in any case.
+// The error is a [problem.List].
+func Find(ctx context.Context, options Options, paths ...string) (*Catalog, error) {
+	var errs problem.List
 	options.Store, paths = store.OrDefault(options.Store), slices.Clone(paths)
 	for i := range paths {
 		options.Store, paths[i] = fileio.Conceal(options.Store, paths[i])
@@ -59,7 +52,7 @@ func FindAll(ctx context.Context, paths []string, options Options) (_ *Catalog, 
 	}
 	slices.Sort(f.Unlisted)
 	f.Unlisted = slices.Compact(f.Unlisted)
-	return f.Catalog, errs
+	return f.Catalog, errs.Err()
 }
 
 // ErrPending means that a set is half published.

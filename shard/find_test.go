@@ -28,7 +28,7 @@ func folderOf(t *testing.T, names ...string) string {
 
 // describe gives each shard's split, with "!" after it if the shard is bad.
 func describe(t *testing.T, path string) map[string]string {
-	catalog, err := shard.Find(t.Context(), path, shard.Options{})
+	catalog, err := shard.Find(t.Context(), shard.Options{}, path)
 	require.NoError(t, err)
 	found := map[string]string{}
 	for _, s := range catalog.Shards {
@@ -55,7 +55,7 @@ func TestShardsAndSplitsAreChosenByName(t *testing.T) {
 	}
 	assert.Equal(t, want, describe(t, folder))
 
-	catalog, err := shard.Find(t.Context(), folder, shard.Options{Split: "train"})
+	catalog, err := shard.Find(t.Context(), shard.Options{Split: "train"}, folder)
 	require.NoError(t, err)
 	assert.Len(t, catalog.Shards, 2)
 	assert.Len(t, catalog.Ignored, len(others))
@@ -137,11 +137,11 @@ func TestTheFilesThatDescribeASetStandForIt(t *testing.T) {
 	for _, pattern := range []string{own + "/*", own + "/index", own + "/index/*", tfds + "/*"} {
 		expanded, err := filepath.Glob(pattern)
 		require.NoError(t, err)
-		catalog, problems := shard.FindAll(t.Context(), expanded, shard.Options{Split: "train"})
+		catalog, problems := shard.Find(t.Context(), shard.Options{Split: "train"}, expanded...)
 		assert.Empty(t, problems, pattern)
 		assert.Len(t, catalog.Shards, 2, pattern)
 	}
-	catalog, err := shard.Find(t.Context(), tfds+"/*", shard.Options{})
+	catalog, err := shard.Find(t.Context(), shard.Options{}, tfds+"/*")
 	require.NoError(t, err)
 	assert.Len(t, catalog.Shards, 3)
 }

@@ -63,7 +63,7 @@ func FuzzManifest(f *testing.F) {
 				require.True(t, path == "." || strings.HasPrefix(filepath.ToSlash(filepath.Clean(path))+"/", "data/"), path)
 				return nil
 			}}
-			catalog, _ := shard.FindAll(t.Context(), []string{"data"}, shard.Options{Store: disk})
+			catalog, _ := shard.Find(t.Context(), shard.Options{Store: disk}, "data")
 			for _, set := range catalog.Sets() {
 				if got, err := set.Record(t.Context(), 1); err == nil {
 					require.Contains(t, fewPayloads[:2], got)

@@ -59,7 +59,7 @@ type Set struct {
 // a folder of shards, a file, a glob or name@N. It refuses a split with
 // a missing shard or a shard of the wrong size.
 func Open(ctx context.Context, path string, options Options) (*Set, error) {
-	catalog, err := Find(ctx, path, options)
+	catalog, err := Find(ctx, options, path)
 	if err != nil {
 		return nil, err
 	}

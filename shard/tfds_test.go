@@ -30,7 +30,7 @@ func pets() fixture.Files {
 
 func TestTFDSDescribesItsFolder(t *testing.T) {
 	files := pets()
-	catalog, err := shard.Find(t.Context(), files.Write(t), shard.Options{})
+	catalog, err := shard.Find(t.Context(), shard.Options{}, files.Write(t))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"extra", "train"}, catalog.Splits())
 	assert.Empty(t, catalog.Ignored)

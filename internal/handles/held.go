@@ -6,32 +6,31 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// Table keeps one goroutine's handles, so that files read at random stay open. The zero value is ready.
-type Table struct {
-	Size  int // Unused.
+// Held keeps one goroutine's handles, so that files read at random stay open. The zero value is ready.
+type Held struct {
 	files map[Opener]store.File
 }
 
 // Get returns a handle that lasts until Close.
-func (t *Table) Get(ctx context.Context, opener Opener, _ ...int) (store.File, error) {
-	if file := t.files[opener]; file != nil {
+func (h *Held) Get(ctx context.Context, opener Opener) (store.File, error) {
+	if file := h.files[opener]; file != nil {
 		return file, nil
 	}
 	file, err := Open(ctx, opener)
 	if err != nil {
 		return nil, err
 	}
-	if t.files == nil {
-		t.files = map[Opener]store.File{}
+	if h.files == nil {
+		h.files = map[Opener]store.File{}
 	}
-	t.files[opener] = file
+	h.files[opener] = file
 	return file, nil
 }
 
-// Close closes every handle. The Table can be used again.
-func (t *Table) Close() {
-	for _, file := range t.files {
+// Close closes every handle. It can be used again.
+func (h *Held) Close() {
+	for _, file := range h.files {
 		_ = file.Close()
 	}
-	clear(t.files)
+	clear(h.files)
 }

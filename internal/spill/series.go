@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
@@ -29,7 +30,7 @@ func (s Series) Write(ctx context.Context, next func() ([]byte, error)) (entries
 	ahead, readErr := next()
 	fill := func(add func([]byte) error) error {
 		for records, size := int64(0), int64(0); readErr == nil; records++ {
-			size += int64(len(ahead)) + record.Overhead
+			size += int64(len(ahead)) + frame.Overhead
 			if records > 0 && (s.Size > 0 && size > s.Size || s.Records != nil && records >= s.Records(len(entries))) {
 				return nil
 			}

@@ -80,18 +80,18 @@ func (j *job) publish(ctx context.Context, sets []*shard.Set, manifest *shard.Ma
 
 // find lists the input. Where that is the folder's own set, a stopped run may have left it pending.
 func find(ctx context.Context, paths []string, folder string, options Options) (*shard.Catalog, error) {
-	catalog, problems := shard.FindAll(ctx, paths, options.From)
-	if options.Overwrite && errors.Is(problems, shard.ErrPending) {
+	catalog, err := shard.Find(ctx, options.From, paths...)
+	if options.Overwrite && errors.Is(err, shard.ErrPending) {
 		if err := publishing.Settle(ctx, options.Store, folder); err != nil {
 			return nil, err
 		}
-		catalog, problems = shard.FindAll(ctx, paths, options.From)
+		catalog, err = shard.Find(ctx, options.From, paths...)
 		apart := func(s *shard.Shard) bool { return address.Dir(s.Path) != address.Dir(catalog.Shards[0].Path) }
-		if len(problems) == 0 && slices.ContainsFunc(catalog.Shards, apart) {
+		if err == nil && slices.ContainsFunc(catalog.Shards, apart) {
 			return nil, problem.InFilef(folder, "the set of a stopped run is now published; if that was this command, to run it again would add the other shards twice")
 		}
 	}
-	return catalog, cmp.Or(problems.Err(), catalog.Err(), leavesNoShardOut(catalog))
+	return catalog, cmp.Or(err, catalog.Err(), leavesNoShardOut(catalog))
 }
 
 // leavesNoShardOut refuses a folder with a shard that its manifest lacks, unless that was named too.

@@ -138,7 +138,7 @@ func (c *Cache) discard(ctx context.Context, segment *segment, cause error) {
 // Reader gets values for one goroutine.
 type Reader struct {
 	Cache *Cache
-	Files handles.Table
+	Files handles.Held
 	value []byte
 }
 

@@ -107,7 +107,7 @@ func (p Publisher) recovers(t *testing.T, disk *Memory, succeeded bool, story st
 
 func (p Publisher) judge(t *testing.T, disk *Memory, story string) (outcome string) {
 	t.Helper()
-	switch _, err := shard.Find(t.Context(), p.Folder, shard.Options{Store: disk}); {
+	switch _, err := shard.Find(t.Context(), shard.Options{Store: disk}, p.Folder); {
 	case errors.Is(err, shard.ErrPending):
 		outcome = "pending"
 	case assert.ObjectsAreEqual(p.before, visible(disk)):

@@ -71,7 +71,7 @@ func keepsPromise(t *testing.T, old []string) {
 			failed = count.Load() >= n
 
 			files, outcome := (&client{bucket: disk}).store(), "new"
-			if _, err := shard.Find(t.Context(), "s3://b/set", shard.Options{Store: files}); errors.Is(err, shard.ErrPending) {
+			if _, err := shard.Find(t.Context(), shard.Options{Store: files}, "s3://b/set"); errors.Is(err, shard.ErrPending) {
 				outcome = "pending"
 			} else if assert.ObjectsAreEqual(before.objects, visible(disk)) {
 				outcome = "old"
