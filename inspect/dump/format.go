@@ -216,10 +216,11 @@ func appendList[T any](text []byte, values []T, appendOne func([]byte, T) []byte
 // appendSummary gives an image its format and size, other long binary data its length, and all else as it is.
 func appendSummary(text, value []byte) []byte {
 	var header codec.Header
-	if codec.Sniff(value) != codec.Unknown {
+	isText := utf8.Valid(value) && bytes.IndexByte(value, 0) < 0
+	if !isText && codec.Sniff(value) != codec.Unknown {
 		header, _ = codec.ReadHeader(value)
 	}
-	if header.Width == 0 && (len(value) < longBinary || utf8.Valid(value) && bytes.IndexByte(value, 0) < 0) {
+	if isText || header.Width == 0 && len(value) < longBinary {
 		return jsonvalue.AppendBytes(text, value)
 	}
 	text = strconv.AppendInt(append(text, `{"bytes":`...), int64(len(value)), 10)

@@ -38,12 +38,12 @@ func (s *newSet) add(ctx context.Context, l *line, payload []byte, from shard.Op
 		s.stamps, s.names, s.characters = map[stamp]bool{"": true}, map[int64]string{}, map[rune]bool{}
 	}
 	if !s.stamps[l.Manifest.digest()] {
-		described, err := l.Manifest.description(ctx, l.File, from)
-		if err != nil {
+		switch described, err := l.Manifest.description(ctx, l.File, from); {
+		case err != nil:
 			return nil, err
-		} else if len(s.stamps) == 1 {
+		case len(s.stamps) == 1:
 			s.Description, s.opened = described, false
-		} else if described.Transform != s.Transform || !maps.EqualFunc(described.FeatureClasses, s.FeatureClasses, slices.Equal) {
+		case described.Transform != s.Transform || !maps.EqualFunc(described.FeatureClasses, s.FeatureClasses, slices.Equal):
 			return nil, errors.New("its set has another transform or other classes in its features than that of an earlier record")
 		}
 		s.stamps[l.Manifest.digest()] = true

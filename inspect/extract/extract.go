@@ -226,14 +226,17 @@ func (j *job) noteFeatures() {
 	for i, value := range s.Values {
 		if value == image || value == objects || s.Spec[i].Name == sample.Label {
 			for _, name := range s.Features(i) {
-				j.features[name] = true
+				j.features[name] = name != "image/object/mask"
 			}
 		}
 	}
 }
 
 func (j *job) leftOut() []string {
-	maps.DeleteFunc(j.features, func(name string, kept bool) bool { return kept || j.table.byName[name] != nil })
+	for name, f := range j.table.byName {
+		j.features[name] = !f.unfit
+	}
+	maps.DeleteFunc(j.features, func(_ string, kept bool) bool { return kept })
 	return append([]string{}, slices.Sorted(maps.Keys(j.features))...)
 }
 

@@ -153,6 +153,33 @@ func TestPackingTheExtractedFilesKeepsKeysAndIDs(t *testing.T) {
 	}
 }
 
+func TestWhatNoColumnCanHoldIsListed(t *testing.T) {
+	data, image := t.TempDir(), fixture.PNG(2, 2, 0)
+	spec := sample.Spec{{Name: "image", Kind: "image"}, {Name: "target", Kind: "image"}, {Name: "captions", Kind: "texts"}, {Name: "seg", Kind: "mask"}}
+	writer, err := encode.NewWriter(t.Context(), data, spec, encode.Options{})
+	require.NoError(t, err)
+	defer writer.Close()
+	for _, captions := range [][][]byte{{[]byte("one")}, {[]byte("one"), []byte("two")}} {
+		picture := &sample.Image{Files: [][]byte{image}}
+		require.NoError(t, writer.Add(sample.New("", picture, picture, &sample.Texts{Values: captions}, &sample.Mask{File: image})))
+	}
+	_, err = writer.Commit()
+	require.NoError(t, err)
+	in, err := inspect.Open(t.Context(), data, shard.Options{})
+	require.NoError(t, err)
+	report, err := extract.Run(t.Context(), in, t.TempDir(), extract.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"captions", "seg", "target"}, report.LeftOut)
+
+	detection := fixture.Features{"image/encoded": image, "image/object/mask": image, "image/object/class/label": 1}
+	for i, corner := range []string{"xmin", "ymin", "xmax", "ymax"} {
+		detection["image/object/bbox/"+corner] = []float32{float32(i / 2)}
+	}
+	report, err = extract.Run(t.Context(), stream(detection), t.TempDir(), extract.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"image/object/mask"}, report.LeftOut)
+}
+
 func TestANegativeClassIsRefusedAndNotRenumbered(t *testing.T) {
 	_, err := extract.Run(t.Context(), stream(fixture.Features{"image": fixture.PNG(2, 2, 0), "label": -2}), t.TempDir(), extract.Options{})
 	assert.ErrorContains(t, err, "its class is -2")

@@ -26,6 +26,7 @@ type column struct {
 // render returns the table and the lists of ids by their file names, and the recipe that reads them.
 func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, recipe []byte, err error) {
 	slices.SortFunc(t.rows, func(a, b *row) int { return cmp.Compare(a.name, b.name) })
+	t.features = slices.DeleteFunc(t.features, func(f *feature) bool { return f.unfit })
 	files, settings := map[string][]byte{}, map[string]any{"source": ".", "labels": tableName}
 	for setting, classes := range map[string]*classes{"classes": &t.classes, "box-classes": &t.boxClasses} {
 		if list := classes.settle(); list != nil {
@@ -66,11 +67,10 @@ func (t *table) sampleColumns(settings map[string]any, features []column, withKe
 	}
 	add(true, "path", "path-column", func(r *row, slice int) string { return r.paths[slice] })
 	add(t.labelKind != "", "label", "label-column", func(r *row, _ int) string {
-		label := strings.Join(r.label, "")
-		if id, err := strconv.ParseInt(label, 10, 64); err == nil && t.classes.met != nil {
+		if id, err := strconv.ParseInt(r.label, 10, 64); err == nil && t.classes.met != nil {
 			return t.classes.met[id]
 		}
-		return label
+		return r.label
 	})
 	add(true, "split", "split-column", func(r *row, _ int) string { return r.split })
 	add(t.hasVolumes, "volume", "volume-column", func(r *row, _ int) string {
@@ -113,7 +113,7 @@ func (t *table) ids() []byte {
 	ids := schema.Description{Charset: t.charset, FeatureClasses: map[string][]string{}}
 	characters := map[string]bool{}
 	for _, r := range t.rows {
-		for _, char := range label.Normalize(strings.Join(r.label, "")) {
+		for _, char := range label.Normalize(r.label) {
 			characters[string(char)] = true
 		}
 	}

@@ -3,7 +3,6 @@ package extract
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,6 +11,7 @@ import (
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 )
 
 // table gathers the rows, since which columns they need shows only at the end.
@@ -30,46 +30,50 @@ type table struct {
 // row is a sample. Its name is its one path, or the folder of its slices.
 type row struct {
 	key, name, split string
-	label            []string // Empty, or a text or a class id.
+	label            string // A text, or the digits of a class id.
 	paths            []string
 	boxes            [][]byte  // By slice.
 	boxClasses       [][]int64 // By slice.
 	values           map[*feature][]string
 }
 
-// feature is a further field that a column can hold.
+// feature is a further field, which becomes a column.
 type feature struct {
 	sample.Field
 	stored proto.Kind
 	single bool // Each sample has one value, or lacks the feature.
+	unfit  bool // No column can hold it, so it is left out.
 }
 
 // add returns the sample's new row, which lacks its name and paths.
 func (t *table) add(s *input.Sample, split string) (*row, error) {
 	image, objects := sample.First[*sample.Image](&s.Sample), sample.First[*sample.Objects](&s.Sample)
-	slices := image.Slices()
-	r := &row{key: string(s.Key), split: splits.Fit(split), boxes: make([][]byte, slices), boxClasses: make([][]int64, slices)}
+	depth, labelKind := image.Slices(), schema.KindOfLabel(s.Spec)
+	r := &row{key: string(s.Key), split: splits.Fit(split), boxes: make([][]byte, depth), boxClasses: make([][]int64, depth), values: map[*feature][]string{}}
 	for field, value := range s.Spec.With(&s.Sample) {
-		var err error
-		if t.hasVolumes = t.hasVolumes || field.Stack || slices > 1; value == objects {
-			err = t.addObjects(r, field, objects)
-		} else if flat, ok := value.(sample.Flat); ok && field.Name == sample.Label {
-			err = t.addLabel(r, field, flat)
-		} else if ok && value != image {
-			err = t.addFeature(r, field, flat.List(), s.View.Get(field.Name).Kind() == proto.Missing)
-		}
-		if err != nil {
-			return nil, err
+		t.hasVolumes = t.hasVolumes || field.Stack || depth > 1
+		switch flat, isFlat := value.(sample.Flat); {
+		case value == objects:
+			t.addObjects(r, field, objects)
+		case field.Name == sample.Label && labelKind != schema.NoLabel:
+			if err := t.addLabel(r, field, flat); err != nil {
+				return nil, err
+			}
+		case isFlat && value != image:
+			t.addFeature(r, field, flat.List(), s.View.Get(field.Name).Kind() == proto.Missing)
 		}
 	}
 	t.rows = append(t.rows, r)
 	return r, nil
 }
 
-func (t *table) addLabel(r *row, field *sample.Field, label sample.Flat) (err error) {
-	if r.label, err = spell(label.List(), nil); err != nil || len(r.label) == 0 {
-		return err
-	} else if t.labelKind != "" && t.labelKind != field.Kind {
+func (t *table) addLabel(r *row, field *sample.Field, label sample.Flat) error {
+	switch r.label = strings.Join(spell(label.List(), nil), ""); {
+	case label.List().Len() == 0:
+		return nil
+	case unfitForCell(r.label):
+		return errors.New("its label holds NUL or CRLF, which a table cannot keep")
+	case t.labelKind != "" && t.labelKind != field.Kind:
 		return fmt.Errorf("its kind of label is %s, and an earlier sample's is %s", field.Kind, t.labelKind)
 	}
 	if classified, ok := label.(sample.Classified); ok {
@@ -79,7 +83,7 @@ func (t *table) addLabel(r *row, field *sample.Field, label sample.Flat) (err er
 	return nil
 }
 
-func (t *table) addObjects(r *row, field *sample.Field, objects *sample.Objects) error {
+func (t *table) addObjects(r *row, field *sample.Field, objects *sample.Objects) {
 	for i, box := range objects.Boxes {
 		for _, number := range [...]float32{box.X, box.Y, box.Width, box.Height} {
 			r.boxes[box.Slice] = append(append(r.boxes[box.Slice], formatFloat(number)...), ' ')
@@ -90,32 +94,24 @@ func (t *table) addObjects(r *row, field *sample.Field, objects *sample.Objects)
 	}
 	t.boxClasses.add(field, objects)
 	t.hasBoxes = t.hasBoxes || len(objects.Boxes) > 0 || !field.Optional
-	return nil
 }
 
-func (t *table) addFeature(r *row, field *sample.Field, list sample.List, missing bool) (err error) {
-	if isFormula(field.Name) || list.Kind == proto.Bytes && list.Len() != 1 {
-		return nil
-	}
+func (t *table) addFeature(r *row, field *sample.Field, list sample.List, missing bool) {
 	f := t.byName[field.Name]
 	if f == nil {
-		f = &feature{*field, list.Kind, field.Count == 1 || field.Kind == new(sample.Class).Kind()}
+		f = &feature{Field: *field, stored: list.Kind, single: field.Count == 1 || field.Kind == "class", unfit: isFormula(field.Name)}
 		t.features, t.byName[f.Name] = append(t.features, f), f
 	}
-	if f.single = f.single || missing; r.values == nil {
-		r.values = map[*feature][]string{}
+	f.single = f.single || missing
+	if f.unfit = f.unfit || len(list.Bytes) > 1 || len(list.Bytes) == 1 && unfitForCell(string(list.Bytes[0])); !f.unfit {
+		r.values[f] = spell(list, field.Classes)
 	}
-	r.values[f], err = spell(list, field.Classes)
-	return err
 }
 
 // spell gives each value as a table holds it. Ids that have a class get its name.
-func spell(list sample.List, classes []string) (values []string, err error) {
+func spell(list sample.List, classes []string) (values []string) {
 	for _, text := range list.Bytes {
 		values = append(values, string(text))
-	}
-	if slices.ContainsFunc(values, unfitForCell) {
-		return nil, errors.New("it has text that a table cannot keep, which is not UTF-8 or holds NUL or CRLF")
 	}
 	for _, x := range list.Floats {
 		values = append(values, formatFloat(x))
@@ -127,7 +123,7 @@ func spell(list sample.List, classes []string) (values []string, err error) {
 			values = append(values, strconv.FormatInt(n, 10))
 		}
 	}
-	return values, nil
+	return values
 }
 
 func unfitForCell(text string) bool {

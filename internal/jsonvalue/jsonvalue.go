@@ -134,11 +134,8 @@ func (f *Float) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// Int is an integer that package json spells as AppendInt does.
+// Int is an integer that package json reads as AppendInt spells it.
 type Int int64
-
-// MarshalJSON implements json.Marshaler.
-func (i Int) MarshalJSON() ([]byte, error) { return AppendInt(nil, int64(i)), nil }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (i *Int) UnmarshalJSON(text []byte) error {
