@@ -50,6 +50,7 @@ func (t flagTable) add(flags []cli.Flag) {
 
 // commandFor has the command for each library function that a message recommends.
 var commandFor = map[string]string{
+	"dump.Options.Full":              "`tfshard cat --full`",
 	"inspect.Index":                  "`tfshard index`",
 	"inspect.IndexOptions.Overwrite": "`tfshard index --overwrite`",
 	"reshard.Run":                    "`tfshard reshard`",

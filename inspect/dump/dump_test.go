@@ -137,7 +137,7 @@ const soundLine = `{"split":"test","class":"cat","features":{"image":{"bytes":["
 
 func TestRestoreNamesTheBadRecord(t *testing.T) {
 	for line, message := range map[string]string{
-		`{"features":{"a":[1]}}`:                          "cat --full",
+		`{"features":{"a":[1]}}`:                          "Options.Full",
 		`{"features":{"a":{"int64":[1.5]}}}`:              "no 64-bit integer",
 		`{"features":{"a":{"float":[1e39]}}}`:             "no 32-bit float",
 		`{"features":{"a":{"int":[1]}}}`:                  `unknown field "int"`,

@@ -10,6 +10,7 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 
 	"github.com/tfshard/tfshard/internal/jsonvalue"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 )
 
@@ -25,7 +26,7 @@ func explain(err error) error {
 	case wrongType:
 		err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
 	}
-	return fmt.Errorf("this is not the form that `tfshard cat --full` prints: %w", err)
+	return problem.Errorf("this is not the form that {dump.Options.Full} gives: %w", err)
 }
 
 // line is a record in the full form.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -81,7 +83,7 @@ func (r *restorer) produce(ctx context.Context, submit func(*restored) error) er
 		} else if err == nil {
 			next.payload, err = l.encode()
 		}
-		switch next.split = cmp.Or(r.Name, l.Split); {
+		switch next.split = cmp.Or(r.Name, strings.TrimSpace(l.Split), splits.Default); {
 		case err != nil:
 			next.err = explain(err)
 		case int64(len(next.payload)) > cmp.Or(r.From.MaxRecordSize, frame.DefaultMaxSize):
@@ -102,7 +104,7 @@ func (r *restorer) claimKey(next *restored) error {
 	if next.key == "" || !next.keyed {
 		return nil
 	}
-	hash := xxh3.HashString128(next.split + "/" + label.Normalize(next.key))
+	hash := xxh3.HashString128(splits.Fit(next.split) + "/" + label.Normalize(next.key))
 	if r.keys[hash] {
 		return errors.New("an earlier record of its split has the same key")
 	}
