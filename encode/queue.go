@@ -71,15 +71,13 @@ type drain struct {
 func (d *drain) stage(ctx context.Context) error {
 	d.encoder.checker.SkipPixels = true // Add has decoded them.
 	d.target.guard.settle()
-	entries, err := d.series().Write(ctx, func() ([]byte, error) {
-		for {
-			position, entry, err := d.sorter.Next(ctx)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
-				return nil, err
-			} else if d.admit(position, entry) {
-				return d.record, nil
+	entries, err := d.series().Write(ctx, func(add func([]byte) error) error {
+		return d.sorter.Drain(ctx, func(position uint64, entry []byte) error {
+			if ctx.Err() != nil || !d.admit(position, entry) {
+				return ctx.Err()
 			}
-		}
+			return add(d.record)
+		})
 	})
 	if err != nil {
 		return err

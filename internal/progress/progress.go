@@ -25,25 +25,3 @@ func (c *Counter) Add(n int64) {
 	c.done += n
 	c.Report(c.done, c.Total)
 }
-
-// Batch counts one goroutine's units, and reports them many at a time.
-type Batch struct {
-	counter *Counter
-	pending int64
-}
-
-// Batch is for units that are too small to report one by one.
-func (c *Counter) Batch() *Batch { return &Batch{counter: c} }
-
-// AddOne counts one unit.
-func (b *Batch) AddOne() {
-	if b.pending++; b.pending == 1024 {
-		b.Flush()
-	}
-}
-
-// Flush reports the units that are counted.
-func (b *Batch) Flush() {
-	b.counter.Add(b.pending)
-	b.pending = 0
-}

@@ -1,9 +1,9 @@
 package spill
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io"
+	"math"
 
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/publishing"
@@ -13,7 +13,7 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-// Series cuts a stream of records into shards whose number is known only at the end.
+// Series cuts a stream of records into shards.
 type Series struct {
 	Draft *publishing.Draft
 	// Name begins the name of each shard.
@@ -23,39 +23,64 @@ type Series struct {
 	Size int64
 	// Records, if set, gives the most records that shard number i may have.
 	Records func(i int) int64
+	// Count, if set, is the number of shards of a series that is written in parts, and First
+	// the number of this part's first. Otherwise the shards are named once all are written.
+	First, Count int
 }
 
-// Write stages what next returns before io.EOF, and returns the shards' entries. No shard is empty.
-func (s Series) Write(ctx context.Context, next func() ([]byte, error)) (entries []shard.Entry, _ error) {
-	ahead, readErr := next()
-	fill := func(add func([]byte) error) error {
-		for records, size := int64(0), int64(0); readErr == nil; records++ {
-			size += int64(len(ahead)) + frame.Overhead
-			if records > 0 && (s.Size > 0 && size > s.Size || s.Records != nil && records >= s.Records(len(entries))) {
-				return nil
-			}
-			if err := add(ahead); err != nil {
+// Write stages the records that fill passes to add, and returns the shards' entries. No shard is empty.
+func (s Series) Write(ctx context.Context, fill func(add func(payload []byte) error) error) ([]shard.Entry, error) {
+	c := cutter{Series: s}
+	err := c.finish(fill(func(payload []byte) error {
+		size := int64(len(payload)) + frame.Overhead
+		if c.out == nil || c.recordsLeft == 0 || size > c.bytesLeft {
+			if err := c.start(ctx); err != nil {
 				return err
 			}
-			ahead, readErr = next()
 		}
-		return nil
+		c.recordsLeft, c.bytesLeft = c.recordsLeft-1, c.bytesLeft-size
+		return c.out.Add(payload)
+	}))
+	for i := 0; i < len(c.entries) && err == nil && s.Count == 0; i++ {
+		s.Draft.Accept(&c.entries[i], setfile.ShardName(s.Name, i, len(c.entries)))
 	}
-	for readErr == nil {
-		if len(entries) == setfile.MaxShards {
-			return nil, problem.Optionf("split %s would have over %d shards: choose a larger shard size", s.Name, setfile.MaxShards)
-		}
-		entry, err := s.Draft.Write(ctx, setfile.ShardName(s.Name, len(entries), setfile.MaxShards)+".unnamed", s.Compression, fill)
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, entry)
+	return c.entries, err
+}
+
+// cutter is a Series that is being written.
+type cutter struct {
+	Series
+	entries                []shard.Entry
+	out                    *publishing.ShardWriter // Nil between shards.
+	recordsLeft, bytesLeft int64                   // The room in out.
+}
+
+// start finishes any shard, and begins the next.
+func (c *cutter) start(ctx context.Context) (err error) {
+	if err := c.finish(nil); err != nil {
+		return err
 	}
-	if !errors.Is(readErr, io.EOF) {
-		return nil, readErr
+	i := c.First + len(c.entries)
+	if i == setfile.MaxShards {
+		return problem.Optionf("split %s would have over %d shards: choose a larger {Options.ShardSize}", c.Name, setfile.MaxShards)
 	}
-	for i := range entries {
-		s.Draft.Accept(&entries[i], setfile.ShardName(s.Name, i, len(entries)))
+	name := setfile.ShardName(c.Name, i, c.Count)
+	if c.Count == 0 {
+		name += ".unnamed"
 	}
-	return entries, nil
+	if c.recordsLeft, c.bytesLeft = math.MaxInt64, cmp.Or(c.Size, math.MaxInt64); c.Records != nil {
+		c.recordsLeft = c.Records(i)
+	}
+	c.out, err = c.Draft.Create(ctx, name, c.Compression)
+	return err
+}
+
+// finish closes any shard, and returns cause or else its own error.
+func (c *cutter) finish(cause error) error {
+	if c.out == nil {
+		return cause
+	}
+	entry, err := c.out.Finish(cause)
+	c.entries, c.out = append(c.entries, entry), nil
+	return err
 }

@@ -28,7 +28,7 @@ const (
 // then sorted in the same way. So the order does not depend on the limit.
 // Records with equal keys keep their order.
 //
-// Call Add for all records, then Next until io.EOF, and in any case Close.
+// Call Add for all records, then Drain, and in any case Close.
 type Sorter struct {
 	Store store.Store
 	// Prefix begins the path of each temporary file.
@@ -37,8 +37,6 @@ type Sorter struct {
 	Limit int64
 
 	held    heldRecords
-	sorted  bool
-	given   int                    // How many of the held records Next has returned.
 	bits    int                    // The leading bits in which the records being added agree.
 	dealing *[1 << pileBits]*Spool // Nil while the records being added fit in memory.
 	piles   []pile                 // Those still to sort. The last comes first.
@@ -64,7 +62,7 @@ func (s *Sorter) Add(ctx context.Context, key uint64, payload []byte) error {
 	s.dealing = new([1 << pileBits]*Spool)
 	defer s.held.reset()
 	for _, held := range s.held.records {
-		if err := s.deal(ctx, held.key, held.payload); err != nil {
+		if err := s.deal(ctx, held.key, s.held.payloads[held.arrival]); err != nil {
 			return err
 		}
 	}
@@ -83,28 +81,24 @@ func (s *Sorter) deal(ctx context.Context, key uint64, payload []byte) (err erro
 	return (*to).Write(s.content)
 }
 
-// Next returns the records in order, and then io.EOF. A payload is valid until the next call.
-func (s *Sorter) Next(ctx context.Context) (key uint64, payload []byte, err error) {
-	for !s.sorted || s.given == len(s.held.records) {
-		if s.sorted {
-			err = s.loadPile(ctx)
-		}
-		if err = cmp.Or(err, s.Close()); err != nil {
-			return 0, nil, err
-		}
+// Drain visits the records in order. A payload is valid until visit returns.
+func (s *Sorter) Drain(ctx context.Context, visit func(key uint64, payload []byte) error) error {
+	for {
+		err := s.Close()
 		s.held.sort()
-		s.sorted, s.given = true, 0
+		for i := 0; i < len(s.held.records) && err == nil; i++ {
+			err = visit(s.held.records[i].key, s.held.payloads[s.held.records[i].arrival])
+		}
+		if err != nil || len(s.piles) == 0 {
+			return err
+		} else if err := s.loadPile(ctx); err != nil {
+			return err
+		}
 	}
-	next := s.held.records[s.given]
-	s.given++
-	return next.key, next.payload, nil
 }
 
 // loadPile adds the records of the first pile, and removes it.
 func (s *Sorter) loadPile(ctx context.Context) error {
-	if len(s.piles) == 0 {
-		return io.EOF
-	}
 	first := s.piles[len(s.piles)-1]
 	s.piles, s.bits = s.piles[:len(s.piles)-1], first.bits
 	s.held.reset()
@@ -144,21 +138,21 @@ func (s *Sorter) Close() (err error) {
 
 // heldRecords keeps payloads in slabs that never move, since a growing slice would need its size twice over.
 type heldRecords struct {
-	records []heldRecord
-	slabs   [][]byte
-	filling int // The slab that takes the next payload.
-	weight  int64
+	records  []heldRecord
+	payloads [][]byte
+	slabs    [][]byte
+	filling  int // The slab that takes the next payload.
+	weight   int64
 }
 
 type heldRecord struct {
 	key     uint64
-	arrival int
-	payload []byte
+	arrival int // The number of its payload. Small records sort faster.
 }
 
 func (h *heldRecords) add(key uint64, payload []byte) {
 	h.weight += int64(len(payload)) + heldOverhead
-	h.records = append(h.records, heldRecord{key, len(h.records), h.copyOf(payload)})
+	h.records, h.payloads = append(h.records, heldRecord{key, len(h.records)}), append(h.payloads, h.copyOf(payload))
 }
 
 func (h *heldRecords) copyOf(payload []byte) []byte {
@@ -186,9 +180,9 @@ func (h *heldRecords) sort() {
 }
 
 func (h *heldRecords) reset() {
-	clear(h.records)
+	clear(h.payloads)
 	for i := range h.slabs {
 		h.slabs[i] = h.slabs[i][:0]
 	}
-	h.records, h.filling, h.weight = h.records[:0], 0, 0
+	h.records, h.payloads, h.filling, h.weight = h.records[:0], h.payloads[:0], 0, 0
 }

@@ -2,9 +2,7 @@ package spill_test
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -36,14 +34,10 @@ func TestTheOrderIsThatOfAStableSortUnderAnyLimit(t *testing.T) {
 			require.NoError(t, sorter.Add(t.Context(), r.key, []byte(r.payload)))
 		}
 		var got []keyed
-		for {
-			key, payload, err := sorter.Next(t.Context())
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			require.NoError(t, err)
+		require.NoError(t, sorter.Drain(t.Context(), func(key uint64, payload []byte) error {
 			got = append(got, keyed{key, string(payload)})
-		}
+			return nil
+		}))
 		assert.Equal(t, want, got, limit)
 		assert.Empty(t, disk.Files("."), "a pile is removed once it is read")
 	}

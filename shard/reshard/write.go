@@ -3,17 +3,16 @@ package reshard
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -33,58 +32,105 @@ func recordsOf(ctx context.Context, spans ...fetch.Span) records {
 // splitWriter stages the shards of one split.
 type splitWriter struct {
 	*job
-	input       *shard.Set
-	compression record.Compression
-	entries     []shard.Entry
+	input  *shard.Set
+	series spill.Series
 }
 
 func (j *job) writeSplit(ctx context.Context, input *shard.Set) (_ []shard.Entry, err error) {
-	w := &splitWriter{job: j, input: input}
+	w := &splitWriter{j, input, spill.Series{Draft: j.draft, Name: input.Split, Size: j.ShardSize}}
 	if j.Compression != nil {
-		w.compression = *j.Compression
-	} else if w.compression, err = input.Shards[0].Compression(ctx); err != nil {
+		w.series.Compression = *j.Compression
+	} else if w.series.Compression, err = input.Shards[0].Compression(ctx); err != nil {
 		return nil, err
 	}
-	switch whole := fetch.Whole(input.Shards...); {
+	switch all := recordsOf(ctx, fetch.Whole(input.Shards...)...); {
 	case j.Shuffle:
-		err = w.shuffle(ctx, recordsOf(ctx, whole...))
+		return w.shuffle(ctx, all)
 	case j.ShardSize > 0:
-		stream, current := new(fetch.Fetcher).Stream(ctx, 1, fetch.Of(whole...)), new(fetch.Record)
-		defer stream.Close()
-		err = w.cutBySize(ctx, func() ([]byte, error) {
-			err := stream.Next(current)
-			return current.Payload, err
-		})
+		return w.series.Write(ctx, w.counted(all))
 	case j.Shards > 0:
-		err = w.explain(ctx, w.cutByCount(ctx))
-	default: // One new shard for each old one, which needs no counts.
-		w.entries = make([]shard.Entry, len(whole))
-		err = pool.Each(ctx, w.Workers, len(whole), func(ctx context.Context, _, i int) (err error) {
-			w.entries[i], err = w.draft.Write(ctx, w.name(i), w.compression, w.counted(recordsOf(ctx, whole[i])))
-			return err
-		})
+		entries, err := w.cutByCount(ctx)
+		return entries, w.explain(ctx, err)
+	default:
+		return w.copyEach(ctx)
 	}
-	return w.entries, err
 }
 
-func (w *splitWriter) name(i int) string { return setfile.ShardName(w.input.Split, i, len(w.entries)) }
+// copyEach makes one new shard of each old one, so it needs no counts.
+func (w *splitWriter) copyEach(ctx context.Context) ([]shard.Entry, error) {
+	whole := fetch.Whole(w.input.Shards...)
+	entries := make([]shard.Entry, len(whole))
+	return entries, pool.Each(ctx, w.Workers, len(whole), func(ctx context.Context, _, i int) (err error) {
+		name := setfile.ShardName(w.input.Split, i, len(whole))
+		entries[i], err = w.draft.Write(ctx, name, w.series.Compression, w.counted(recordsOf(ctx, whole[i])))
+		return err
+	})
+}
+
+func (w *splitWriter) shuffle(ctx context.Context, all records) ([]shard.Entry, error) {
+	sorter := spill.Sorter{Store: w.Store, Prefix: w.draft.Scratch("pile"), Limit: w.Memory}
+	defer sorter.Close()
+	var total int64
+	err := all(func(payload []byte) error {
+		total++
+		return sorter.Add(ctx, mix.Pair(w.Seed, uint64(total)), payload)
+	})
+	if err != nil {
+		return nil, err
+	} else if w.ShardSize == 0 {
+		w.shareEvenly(total, cmp.Or(w.Shards, len(w.input.Shards)))
+	}
+	return w.series.Write(ctx, w.counted(func(add func([]byte) error) error {
+		return sorter.Drain(ctx, func(_ uint64, payload []byte) error { return add(payload) })
+	}))
+}
+
+// shareEvenly sets the series to share a total of records among some shards, or fewer if any would be empty.
+func (w *splitWriter) shareEvenly(total int64, shards int) {
+	count := min(int64(shards), total)
+	w.series.Count, w.series.Records = int(count), func(i int) int64 {
+		from, to := order.Divide(total, count, int64(i))
+		return to - from
+	}
+}
 
 // cutByCount gives each worker several neighbouring new shards, so that it looks for its place in the input only once.
-func (w *splitWriter) cutByCount(ctx context.Context) error {
+func (w *splitWriter) cutByCount(ctx context.Context) ([]shard.Entry, error) {
 	starts, err := w.input.Starts(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	total := starts[len(starts)-1]
-	shards := min(int64(w.Shards), total)
-	w.entries = make([]shard.Entry, shards)
-	workers := min(int64(w.Workers), shards)
-	return pool.Each(ctx, w.Workers, int(workers), func(ctx context.Context, _, worker int) error {
-		firstShard, endShard := order.Divide(shards, workers, int64(worker))
-		from, _ := order.Divide(total, shards, firstShard)
-		_, to := order.Divide(total, shards, endShard-1)
-		return w.cutEvenly(ctx, w.between(ctx, starts, from, to), total, firstShard, endShard)
+	w.shareEvenly(total, w.Shards)
+	shards, parts := int64(w.series.Count), make([][]shard.Entry, min(w.Workers, w.series.Count))
+	err = pool.Each(ctx, w.Workers, len(parts), func(ctx context.Context, _, i int) (err error) {
+		first, end := order.Divide(shards, int64(len(parts)), int64(i))
+		from, _ := order.Divide(total, shards, first)
+		_, to := order.Divide(total, shards, end-1)
+		part := w.series
+		part.First = int(first)
+		parts[i], err = part.Write(ctx, w.counted(w.between(ctx, starts, from, to)))
+		if err == nil && (shard.Split{Shards: parts[i]}).Records() != to-from {
+			return store.ErrChanged
+		}
+		return err
 	})
+	return slices.Concat(parts...), err
+}
+
+// counted reports progress as the records pass.
+func (j *job) counted(all records) records {
+	return func(add func([]byte) error) error {
+		var unreported int64
+		defer func() { j.done.Add(unreported) }()
+		return all(func(payload []byte) error {
+			if unreported++; unreported == 1024 {
+				j.done.Add(unreported)
+				unreported = 0
+			}
+			return add(payload)
+		})
+	}
 }
 
 // between returns the split's records from number from up to number to.
@@ -117,90 +163,4 @@ func (w *splitWriter) explain(ctx context.Context, err error) error {
 		}
 	}
 	return err
-}
-
-// cutEvenly writes some of the shards that share a total of records evenly.
-func (w *splitWriter) cutEvenly(ctx context.Context, all records, total, firstShard, endShard int64) error {
-	var out *publishing.ShardWriter
-	i, lacking := firstShard, int64(0)
-	err := w.counted(all)(func(payload []byte) (err error) {
-		if i == endShard {
-			return store.ErrChanged
-		} else if out == nil {
-			from, to := order.Divide(total, int64(len(w.entries)), i)
-			if out, err = w.draft.Create(ctx, w.name(int(i)), w.compression); err != nil {
-				return err
-			}
-			lacking = to - from
-		}
-		if err, lacking = out.Add(payload), lacking-1; lacking == 0 {
-			w.entries[i], err = out.Finish(err)
-			out, i = nil, i+1
-		}
-		return err
-	})
-	if err == nil && i < endShard {
-		err = store.ErrChanged
-	}
-	if out != nil {
-		_, err = out.Finish(err)
-	}
-	return err
-}
-
-func (w *splitWriter) cutBySize(ctx context.Context, next func() ([]byte, error)) (err error) {
-	series := spill.Series{Draft: w.draft, Name: w.input.Split, Compression: w.compression, Size: w.ShardSize}
-	done := w.done.Batch()
-	defer done.Flush()
-	w.entries, err = series.Write(ctx, func() ([]byte, error) {
-		payload, err := next()
-		if err == nil {
-			done.AddOne()
-		}
-		return payload, err
-	})
-	return err
-}
-
-func (w *splitWriter) shuffle(ctx context.Context, all records) error {
-	sorter := spill.Sorter{Store: w.Store, Prefix: w.draft.Scratch("pile"), Limit: w.Memory}
-	defer sorter.Close()
-	var total int64
-	err := all(func(payload []byte) error {
-		total++
-		return sorter.Add(ctx, mix.Pair(w.Seed, uint64(total)), payload)
-	})
-	if err != nil {
-		return err
-	}
-	next := func() ([]byte, error) {
-		_, payload, err := sorter.Next(ctx)
-		return payload, err
-	}
-	if w.ShardSize > 0 {
-		return w.cutBySize(ctx, next)
-	}
-	w.entries = make([]shard.Entry, min(int64(cmp.Or(w.Shards, len(w.input.Shards))), total))
-	return w.cutEvenly(ctx, func(add func([]byte) error) error {
-		for range total {
-			if payload, err := next(); err != nil {
-				return err
-			} else if err := add(payload); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, total, 0, int64(len(w.entries)))
-}
-
-// counted reports progress as the records pass.
-func (j *job) counted(all records) records {
-	return func(add func([]byte) error) error {
-		done := j.done.Batch()
-		defer done.Flush()
-		return all(func(payload []byte) error {
-			done.AddOne()
-			return add(payload)
-		})
-	}
 }
