@@ -51,8 +51,10 @@ func findSet(ctx context.Context, folder string, options *Options) (*shard.Catal
 	catalog, err := shard.Find(ctx, shard.Options{Store: options.Store, MaxRecordSize: options.MaxRecordSize}, folder)
 	if errors.Is(err, setfile.ErrNoShards) || err == nil && (catalog.Shards[0].Manifest == nil || catalog.Shards[0].Manifest.TFDS) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return catalog, err
+	return catalog, nil
 }
 
 func findBase(ctx context.Context, folder string, options *Options) (base, error) {
