@@ -3,6 +3,9 @@ package schema
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Convention is a family of feature names.
@@ -18,9 +21,9 @@ const (
 
 // The conventions that are only read.
 const (
-	CaptchaTrainer  Convention = "captcha-trainer"
-	FSNS            Convention = "fsns"
-	ObjectDetection Convention = "object-detection"
+	captchaTrainer  Convention = "captcha-trainer"
+	fsns            Convention = "fsns"
+	objectDetection Convention = "object-detection"
 )
 
 // Set reads tfshard, imagenet or tfds, which makes a Convention a flag.Value.
@@ -41,28 +44,51 @@ func (c Convention) String() string {
 	return string(c)
 }
 
-// Schema returns the convention's feature names.
-func (c Convention) Schema() Schema {
-	s := Schema{Convention: c, Image: "image/encoded", Key: "image/filename"}
-	switch c {
-	case ImageNet:
-		s.Label, s.ClassName = "image/class/label", "image/class/text"
-		s.Boxes, s.BoxClasses, s.boxForm = cornerFeatures[0], "image/object/bbox/label", cornerLists
-	case FSNS:
-		s.Label = "image/text"
-	case ObjectDetection:
-		s.Boxes, s.BoxClasses, s.BoxNames, s.boxForm = cornerFeatures[0], "image/object/class/label", "image/object/class/text", cornerLists
-	case TFDS:
-		s.Image, s.Label, s.Key = "image", "label", "key"
-		s.Boxes, s.BoxClasses, s.boxForm = "objects/bbox", "objects/label", cornerRows
-	case CaptchaTrainer:
-		s.Image, s.Label, s.Key = "input", "label", "key"
-	default:
-		s.Image, s.Label, s.Key = "image", "label", "key"
-		s.Boxes, s.BoxSlices, s.BoxClasses = "boxes", "box_slices", "box_classes"
-	}
-	return s
+// names are the features of one convention. An empty name stands for none.
+type names struct {
+	image, label, className, key string
+	// corners holds the boxes: four features of xmin, ymin, xmax and ymax, or one
+	// with ymin, xmin, ymax and xmax for each box. It is nil for tfshard's own form.
+	corners                        []string
+	boxClasses, boxNames, boxMasks string
+	others                         []string // Written for the convention's readers, and never read.
 }
 
-// Default is how tfshard names its own features.
-func Default() Schema { return Own.Schema() }
+func (c Convention) names() names {
+	n := names{image: "image", label: "label", key: "key"}
+	if c == ImageNet || c == fsns || c == objectDetection {
+		n = names{image: "image/encoded", key: "image/filename"}
+	}
+	switch c {
+	case ImageNet:
+		n.label, n.className, n.corners, n.boxClasses = "image/class/label", "image/class/text", cornerFeatures[:], imageNetBoxClasses
+		n.others = []string{widthFeature, heightFeature, "image/format", "image/colorspace", "image/channels", "image/class/synset", n.className, n.boxClasses}
+	case fsns:
+		n.label = "image/text"
+	case objectDetection:
+		n.corners, n.boxClasses, n.boxNames, n.boxMasks = cornerFeatures[:], "image/object/class/label", "image/object/class/text", "image/object/mask"
+	case TFDS:
+		n.corners, n.boxClasses = []string{"objects/bbox"}, "objects/label"
+	case captchaTrainer:
+		n.image = "input"
+	}
+	return n
+}
+
+// boxes names a feature that records with boxes have.
+func (n names) boxes() string {
+	if n.corners == nil {
+		return boxesField
+	}
+	return n.corners[0]
+}
+
+const widthFeature, heightFeature, imageNetBoxClasses = "image/width", "image/height", "image/object/bbox/label"
+
+var cornerFeatures = [4]string{"image/object/bbox/xmin", "image/object/bbox/ymin", "image/object/bbox/xmax", "image/object/bbox/ymax"}
+
+func (n names) loadNamedClass(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
+	err := value.Load(f, example)
+	value.(*sample.Class).Name, _ = example.Get(n.className).Bytes()
+	return err
+}

@@ -2,61 +2,48 @@ package schema
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
+	"github.com/tfshard/tfshard/sample"
 )
 
-// ErrNoImage means that an Example has no feature that is known to hold an image.
-var ErrNoImage = errors.New("no image feature")
-
-// None stands for the name of a label or key that is to be left out.
-const None = "-"
-
-// Options say what detection cannot find. The zero value leaves all to it.
-type Options struct {
-	// Image, Label and Key name features.
-	Image, Label, Key string
-	// Raw is set where the image is an array of pixels and not a file.
-	Raw Raw
-	// ClassOffset is added to every class id, those of boxes included.
-	ClassOffset int64
-	// BoxFrame is "stored" or "upright": whether another writer's boxes were drawn
-	// before or after an image's EXIF rotation. By default the recorded size must tell.
-	BoxFrame string
-}
-
-// Detect returns the Schema of an Example.
-func Detect(example *proto.View) (Schema, error) { return Options{}.Detect(example) }
-
-// Detect returns the Schema of an Example, with what the options say laid over it.
-func (o Options) Detect(example *proto.View) (Schema, error) {
-	for _, name := range []string{o.Image, o.Label, o.Key} {
-		if name != "" && name != None && !has(example, name) {
-			return Schema{}, problem.Optionf("there is no feature %q%s", name, among(example))
-		}
+// detect finds the fields of another writer's records.
+func (o Options) detect(d *Description, first *proto.View) *Mapping {
+	c := conventionOf(first)
+	names, spec := c.names(), sample.Spec{}
+	if c == TFDS && !has(first, names.corners[0]) {
+		names.corners, names.boxClasses = []string{"bbox"}, ""
 	}
-	s := conventionOf(example).Schema()
-	if s.Image = cmp.Or(o.Image, s.Image); o.Image == "" && example.Get(s.Image).Kind() != proto.Bytes && (o.Raw == Raw{} || !has(example, s.Image)) {
-		if s.Image = onlyImage(example); s.Image == "" {
-			return Schema{}, fmt.Errorf("%w%s", ErrNoImage, among(example))
-		}
+	boxes := sample.Field{Name: boxesField, Kind: "objects", Optional: true}
+	if d.name(&boxes, "box_classes"); c == ImageNet && boxes.Classes == nil {
+		boxes.Classes = d.Classes
 	}
-	s.Label = cmp.Or(o.Label, s.Label)
-	s.Key = cmp.Or(o.Key, firstText(example, s.Key, "file_name", "image/filename", "filename", "image/source_id"), s.Key)
-	s.Masks = firstText(example, "image/object/mask", "image/segmentation/class/encoded", "segmentation_mask")
-	if s.Convention == TFDS && !has(example, s.Boxes) {
-		s.Boxes, s.BoxClasses = "bbox", ""
-	} else if own := Default().BoxClasses; has(example, own) { // As pack writes them under any convention.
-		s.BoxClasses = own
+	if c == objectDetection || first.Get(names.boxes()).Kind() == proto.Float {
+		spec = append(spec, boxes)
 	}
-	s.Raw, s.ClassOffset = o.Raw, o.ClassOffset
-	return s, nil
+	m := c.bind(spec, names, frame(o.BoxFrame))
+	if mask := firstText(first, "image/segmentation/class/encoded", "segmentation_mask"); mask != "" {
+		m.set(len(m.Spec), sample.Field{Name: maskField, Kind: "mask"}, mask).load = loadTurnedMask
+	}
+	m.key = cmp.Or(firstText(first, m.key, "file_name", "image/filename", "filename", "image/source_id"), m.key)
+
+	image := names.image
+	if first.Get(image).Kind() != proto.Bytes && (o.Raw == Raw{} || !has(first, image)) {
+		image = onlyImage(first)
+	}
+	if image != "" {
+		m.setImage(image, Raw{})
+	} else {
+		m.noImage = problem.Errorf("%w%s; name it with {Options.Image} (and {Options.Raw} for an array of pixels)", ErrNoImage, among(first))
+	}
+	if o.Label == "" && m.setLabel(names.label, d, first) != nil {
+		m.unlabelled = names.label
+	}
+	return m
 }
 
 func conventionOf(example *proto.View) Convention {
@@ -68,11 +55,11 @@ func conventionOf(example *proto.View) Convention {
 	case encoded && has(example, "image/class/label") && !has(example, "image/object/class/label"):
 		return ImageNet
 	case encoded && has(example, "image/text"):
-		return FSNS
+		return fsns
 	case encoded:
-		return ObjectDetection
+		return objectDetection
 	case example.Get("input").Kind() == proto.Bytes:
-		return CaptchaTrainer
+		return captchaTrainer
 	}
 	return Own
 }

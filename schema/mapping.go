@@ -1,3 +1,8 @@
+// Package schema maps a sample to the features of an Example, and back.
+//
+// It knows the feature names of tfshard, captcha_trainer, TFDS, the ImageNet
+// scripts, FSNS and the Object Detection API, and [Options] name any others.
+// docs/interop.md lists them.
 package schema
 
 import (
@@ -189,12 +194,4 @@ func headerOf(image *sample.Image) codec.Header {
 	}
 	header, _ := codec.ReadHeader(image.Files[0])
 	return header
-}
-
-// KindOfLabel says what the spec's label is.
-func KindOfLabel(spec sample.Spec) LabelKind {
-	if i := spec.Index(sample.Label); i >= 0 {
-		return map[string]LabelKind{"text": Text, "class": Class}[spec[i].Kind]
-	}
-	return NoLabel
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,25 @@ import (
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )
+
+// ErrNoImage means that an Example has no feature that is known to hold an image.
+var ErrNoImage = errors.New("no image feature")
+
+// None stands for the name of a label or key that is to be left out.
+const None = "-"
+
+// Options say what detection cannot find. The zero value leaves all to it.
+type Options struct {
+	// Image, Label and Key name features. "-" leaves out the label or the key.
+	Image, Label, Key string
+	// Raw is set where the image is an array of pixels and not a file.
+	Raw Raw
+	// ClassOffset is added to every class id, those of boxes included.
+	ClassOffset int64
+	// BoxFrame is "stored" or "upright": whether another writer's boxes were drawn
+	// before or after an image's EXIF rotation. By default the recorded size must tell.
+	BoxFrame string
+}
 
 // Open returns the mapping of a data set, from its description, which may be nil,
 // and its first record. It does not insist on an image: see [Mapping.NeedImage].
@@ -42,41 +62,6 @@ func (o Options) Open(d *Description, first *proto.View) (*Mapping, error) {
 	}
 	m.setClassOffset(o.ClassOffset)
 	return m, m.labelFault(first)
-}
-
-// detect finds the fields of another writer's records.
-func (o Options) detect(d *Description, first *proto.View) *Mapping {
-	c := conventionOf(first)
-	names, spec := c.names(), sample.Spec{}
-	if c == TFDS && !has(first, names.corners[0]) {
-		names.corners, names.boxClasses = []string{"bbox"}, ""
-	}
-	boxes := sample.Field{Name: boxesField, Kind: "objects", Optional: true}
-	if d.name(&boxes, "box_classes"); c == ImageNet && boxes.Classes == nil {
-		boxes.Classes = d.Classes
-	}
-	if c == ObjectDetection || first.Get(names.boxes()).Kind() == proto.Float {
-		spec = append(spec, boxes)
-	}
-	m := c.bind(spec, names, frame(o.BoxFrame))
-	if mask := firstText(first, "image/segmentation/class/encoded", "segmentation_mask"); mask != "" {
-		m.set(len(m.Spec), sample.Field{Name: maskField, Kind: "mask"}, mask).load = loadTurnedMask
-	}
-	m.key = cmp.Or(firstText(first, m.key, "file_name", "image/filename", "filename", "image/source_id"), m.key)
-
-	image := names.image
-	if first.Get(image).Kind() != proto.Bytes && (o.Raw == Raw{} || !has(first, image)) {
-		image = onlyImage(first)
-	}
-	if image != "" {
-		m.setImage(image, Raw{})
-	} else {
-		m.noImage = problem.Errorf("%w%s; name it with {Options.Image} (and {Options.Raw} for an array of pixels)", ErrNoImage, among(first))
-	}
-	if o.Label == "" && m.setLabel(names.label, d, first) != nil {
-		m.unlabelled = names.label
-	}
-	return m
 }
 
 // labelFault reports a usual label that detection could not use. Records with no image may have any.

@@ -48,32 +48,47 @@ func ParseRaw(text string) (r Raw, err error) {
 	return r, nil
 }
 
-// read gives the sample its pixels as an uncompressed PNG file, so that all that takes images takes these.
-func (r *Raw) read(example *proto.View, name string, sample *Sample) error {
-	memory := sample.memory()
-	sample.Images = sample.Images[:0]
+// load gives an image its pixels, in memory that it keeps from one record to the next.
+func (r Raw) load(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
+	image := value.(*sample.Image)
+	image.Files, image.Pixels = image.Files[:0], slices.Grow(image.Pixels[:0], 1)[:1]
+	memory := rawMemory.Get().(*scratch)
+	defer rawMemory.Put(memory)
 	width, height, err := r.size(example, memory)
 	if err != nil {
 		return err
 	}
-	levels, err := readLevels(example.Get(name), memory)
+	levels, err := readLevels(example.Get(f.Name), memory)
 	if err != nil {
-		return fmt.Errorf("feature %q %w", name, err)
+		return fmt.Errorf("feature %q %w", f.Name, err)
 	}
 	count := int64(len(levels))
 	if width < 1 || height < 1 || width > count || height > count || count%(width*height) != 0 || count/(width*height) > 4 {
-		return fmt.Errorf("feature %q has %d values, which are not 1 to 4 channels of %dx%d pixels", name, count, width, height)
+		return fmt.Errorf("feature %q has %d values, which are not 1 to 4 channels of %dx%d pixels", f.Name, count, width, height)
 	}
-	channels := int(count / (width * height))
-	if r.Planar {
-		levels = interleave(levels, channels, memory)
+	pixels := &image.Pixels[0]
+	if pixels.Reset(int(width), int(height), int(count/(width*height))); !r.Planar {
+		copy(pixels.Uint8, levels)
+		return nil
 	}
-	memory.file = memory.wrapper.Append(memory.file[:0], levels, int(width), channels)
-	sample.Images = append(sample.Images, memory.file)
+	for channel := range pixels.Channels {
+		for i, level := range levels[channel*pixels.Width*pixels.Height:][:pixels.Width*pixels.Height] {
+			pixels.Uint8[i*pixels.Channels+channel] = level
+		}
+	}
 	return nil
 }
 
-func (r *Raw) size(example *proto.View, memory *scratch) (width, height int64, err error) {
+// scratch is the memory in which a record's numbers become levels.
+type scratch struct {
+	floats []float32
+	ints   []int64
+	levels []byte
+}
+
+var rawMemory = sync.Pool{New: func() any { return new(scratch) }}
+
+func (r Raw) size(example *proto.View, memory *scratch) (width, height int64, err error) {
 	switch {
 	case r.ShapeFeature != "":
 		memory.ints = example.Get(r.ShapeFeature).AppendInts(memory.ints[:0])
@@ -89,7 +104,7 @@ func (r *Raw) size(example *proto.View, memory *scratch) (width, height int64, e
 	return int64(r.Width), int64(r.Height), nil
 }
 
-func (r *Raw) sizeOfShape(shape []int64) (width, height int64, err error) {
+func (r Raw) sizeOfShape(shape []int64) (width, height int64, err error) {
 	switch {
 	case len(shape) == 2, len(shape) == 3 && !r.Planar && shape[2] <= 4:
 		return shape[1], shape[0], nil
@@ -125,47 +140,3 @@ func readLevels(value proto.Value, memory *scratch) ([]byte, error) {
 	}
 	return memory.levels, nil
 }
-
-func interleave(planes []byte, channels int, memory *scratch) []byte {
-	pixels, size := slices.Grow(memory.interleaved[:0], len(planes))[:len(planes)], len(planes)/channels
-	for channel := range channels {
-		for i, level := range planes[channel*size:][:size] {
-			pixels[i*channels+channel] = level
-		}
-	}
-	memory.interleaved = pixels
-	return pixels
-}
-
-// load gives an image its pixels, in memory that it keeps from one record to the next.
-func (r Raw) load(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
-	image := value.(*sample.Image)
-	image.Files, image.Pixels = image.Files[:0], slices.Grow(image.Pixels[:0], 1)[:1]
-	memory := rawMemory.Get().(*scratch)
-	defer rawMemory.Put(memory)
-	width, height, err := r.size(example, memory)
-	if err != nil {
-		return err
-	}
-	levels, err := readLevels(example.Get(f.Name), memory)
-	if err != nil {
-		return fmt.Errorf("feature %q %w", f.Name, err)
-	}
-	count := int64(len(levels))
-	if width < 1 || height < 1 || width > count || height > count || count%(width*height) != 0 || count/(width*height) > 4 {
-		return fmt.Errorf("feature %q has %d values, which are not 1 to 4 channels of %dx%d pixels", f.Name, count, width, height)
-	}
-	pixels := &image.Pixels[0]
-	if pixels.Reset(int(width), int(height), int(count/(width*height))); !r.Planar {
-		copy(pixels.Uint8, levels)
-		return nil
-	}
-	for channel := range pixels.Channels {
-		for i, level := range levels[channel*pixels.Width*pixels.Height:][:pixels.Width*pixels.Height] {
-			pixels.Uint8[i*pixels.Channels+channel] = level
-		}
-	}
-	return nil
-}
-
-var rawMemory = sync.Pool{New: func() any { return new(scratch) }}
