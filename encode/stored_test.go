@@ -46,7 +46,7 @@ func TestASourceOfYourOwnGivesOnlyReadableSets(t *testing.T) {
 	assert.Len(t, report.Problems, 5)
 	assert.NoDirExists(t, set.folder)
 
-	report, err = encode.Pack(t.Context(), items(), set.folder, encode.Options{SkipBad: true})
+	_, err = encode.Pack(t.Context(), items(), set.folder, encode.Options{SkipBad: true})
 	require.NoError(t, err)
 	set.verify()
 	assert.Equal(t, []*sample.Sample{sample.New("a", picture(1), text("é"), text("fine"))}, samplesIn(t, set.folder, "train"))

@@ -171,7 +171,7 @@ func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 	}
 	w.recent.add(key)
 	w.vocabulary.learn(s, in.label.Value)
-	w.err = w.queues[split].add(w.ctx, mix.Pair(to.Seed, key.Hi), in.entry)
+	w.err = w.queues[split].add(w.ctx, mix.Pair(to.Seed, xxh3.Hash(in.sample.Key)), in.entry)
 	if w.added++; to.Progress != nil {
 		to.Progress(w.added, -1)
 	}

@@ -184,7 +184,7 @@ func TestAWriterAddsToAPackedSet(t *testing.T) {
 	assert.Equal(t, []any{int64(2), 1, []string{"dog", "cat", "eel"}}, []any{report.Records, report.Repeated, report.Manifest.Classes})
 	assert.Equal(t, placed{"train", 2}, set.places()["eel/2.png"])
 
-	report = set.commit(set.writer(classified, encode.Options{Overwrite: true}), ofClass(0, "ant"), ofClass(1, "eel"))
+	set.commit(set.writer(classified, encode.Options{Overwrite: true}), ofClass(0, "ant"), ofClass(1, "eel"))
 	assert.Equal(t, map[string]placed{"ant/0.png": {"train", 3}, "eel/1.png": {"train", 2}}, set.places(), "eel keeps its id")
 }
 

@@ -41,9 +41,9 @@ func (c Cluster) InProcess() bool {
 func (c Cluster) Check() error {
 	switch {
 	case *jobopts.Async:
-		return problem.Optionf("--async cannot work, since this process finishes what the workers have done")
+		return problem.Optionf("Beam's async option cannot work, since this process finishes what the workers have done")
 	case c.WorkFolder == "" && !c.InProcess():
-		return problem.Optionf("give --work-dir, a folder or bucket that this process and all workers can write to")
+		return problem.Optionf("give Cluster.WorkFolder, a folder or bucket that this process and all workers can write to")
 	}
 	return nil
 }
@@ -59,7 +59,7 @@ func (c Cluster) Run(ctx context.Context, job cluster.Job) error {
 		return err
 	}
 	pipeline, scope := beam.NewPipelineWithRoot()
-	work(scope.Scope("tfshard "+string(job.Kind)), box, job)
+	work(scope.Scope("tfshard "+job.Kind), box, job)
 	if _, err := beam.Run(ctx, cmp.Or(c.Runner, "prism"), pipeline); err != nil {
 		return cmp.Or(ctx.Err(), box.failure(ctx), err)
 	}

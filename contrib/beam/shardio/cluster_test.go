@@ -79,7 +79,7 @@ func TestPrismRetriesNothingAndAFailedJobLeavesNothing(t *testing.T) {
 		return nil, errors.New("the disk is full")
 	})
 	to, on := t.TempDir(), Cluster{WorkFolder: t.TempDir()}
-	require.EqualError(t, pack(t.Context(), photos(1).Write(t), to, on), "a worker gave up on task 0: the disk is full")
+	require.EqualError(t, pack(t.Context(), photos(1).Write(t), to, on), "a worker gave up on task 0: the disk is full (tried 3 times)")
 	assert.EqualValues(t, attempts, tries.Load())
 	assert.Empty(t, contentOf(t, to))
 	assert.Empty(t, contentOf(t, on.WorkFolder))

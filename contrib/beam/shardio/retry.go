@@ -9,11 +9,13 @@ import (
 	"github.com/tfshard/tfshard/internal/network"
 )
 
+const attempts = 3
+
 // retry is needed because Prism, unlike Dataflow, fails the job with its first failed bundle.
 func retry(ctx context.Context, do func() error) error {
 	always := func(err error) bool {
 		log.Warnf(ctx, "an attempt failed: %v", err)
 		return true
 	}
-	return network.Options{Attempts: 3, Pause: 200 * time.Millisecond}.Retry(ctx, always, func() (bool, error) { return false, do() })
+	return network.Options{Attempts: attempts, Pause: 200 * time.Millisecond}.Retry(ctx, always, func() (bool, error) { return false, do() })
 }

@@ -65,7 +65,7 @@ func run() int {
 		return 0
 	}
 	if err := cmp.Or(on.Check(), chooseWorker(on)); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", program.Name, err)
+		fmt.Fprintf(os.Stderr, "%s: %s\n", program.Name, strings.ReplaceAll(err.Error(), "Cluster.WorkFolder", "--work-dir"))
 		return 2
 	}
 	program.Cluster = on
