@@ -6,6 +6,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
@@ -17,6 +18,8 @@ type steps struct {
 	// imageBytes is the size of a finished image, or 0 if the pipeline does not fix its shape.
 	imageBytes int
 	cache      *pixelCache // Nil if there is none.
+	// spare is the scratch memory for decoding. Workers borrow it, so those that wait for a core or the disk hold none.
+	spare pool.FreeList[pixelWorker]
 }
 
 // newSteps compiles the pipeline, for images that went through the steps packedWith when they were stored.
@@ -40,6 +43,16 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 	return s, plan.CheckAfter(packedWith)
 }
 
+type pixelWorker struct{ *transform.Worker }
+
+func (s *steps) borrow() *pixelWorker {
+	w := s.spare.Get()
+	if w.Worker == nil {
+		w.Worker = s.plan.NewWorker()
+	}
+	return w
+}
+
 // finished is what the steps make of one sample.
 type finished struct {
 	image, mask transform.Tensor
@@ -49,13 +62,14 @@ type finished struct {
 
 // stepRunner runs the steps on one goroutine.
 type stepRunner struct {
-	pixels *transform.Worker
+	steps  *steps
+	pixels *pixelWorker // Borrowed, or nil.
 	job    transform.Job
 	cached cacheReader
 }
 
 func (s *steps) newRunner() *stepRunner {
-	return &stepRunner{pixels: s.plan.NewWorker(), cached: s.cache.newReader()}
+	return &stepRunner{steps: s, cached: s.cache.newReader()}
 }
 
 // errNotCached means that a sample came from the memo without its image, and the cache has lost its pixels.
@@ -68,10 +82,21 @@ func (r *stepRunner) run(ctx context.Context, d *decoded, seed uint64, out *fini
 	if !r.cached.lookUp(ctx, d, job) {
 		return errNotCached
 	}
+	if r.pixels == nil {
+		r.pixels = r.steps.borrow()
+	}
 	err := r.pixels.Run(job)
 	*out = finished{job.Out, job.Mask, job.Size, sample.First[*sample.Image](d.sample).Slices()}
 	if err == nil && job.Keep {
 		r.cached.keep(ctx, d, job.Kept)
 	}
 	return err
+}
+
+// pause gives back the scratch memory, until the next run.
+func (r *stepRunner) pause() {
+	if r != nil && r.pixels != nil {
+		r.steps.spare.Put(r.pixels)
+		r.pixels = nil
+	}
 }

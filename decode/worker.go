@@ -52,6 +52,7 @@ func (w *worker) close() {
 
 // fill adds the samples of a part to empty rows.
 func (w *worker) fill(ctx context.Context, p part, into *rows) {
+	defer w.steps.pause()
 	epochSeed, items := w.line.options.seedFor(p.job.start.epoch, sampleSeed), p.items()
 	for i := range items {
 		it := &items[i]
