@@ -11,8 +11,7 @@ type rows struct {
 	keys     []byte
 	keyEnds  []int
 	collator sample.Collator
-	columns  []Column
-	arena    []byte      // The columns' byte strings.
+	columns  []partColumn
 	outputs  []finished  // One for each item, good or bad.
 	good     []*finished // Those of the samples that were added.
 
@@ -22,9 +21,14 @@ type rows struct {
 
 // reset empties the rows, for so many items. If pixels is given, each item's image goes to its share of that.
 func (r *rows) reset(spec sample.Spec, features []feature, items int, pixels []byte, float bool) {
-	r.keys, r.keyEnds, r.arena, r.good, r.bad, r.err = r.keys[:0], r.keyEnds[:0], r.arena[:0], r.good[:0], nil, nil
+	r.keys, r.keyEnds, r.good, r.bad, r.err = r.keys[:0], r.keyEnds[:0], r.good[:0], nil, nil
 	r.collator.Reset(spec)
-	r.columns = resetColumns(r.columns, features)
+	r.columns = resize(r.columns, len(features))
+	for i := range r.columns {
+		c := &r.columns[i]
+		c.Feature, c.Offsets = features[i].Feature, append(c.Offsets[:0], 0)
+		c.truncate(0)
+	}
 	if len(spec) > 0 {
 		r.outputs = resize(r.outputs, items)
 	}

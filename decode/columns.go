@@ -31,49 +31,48 @@ func (c *Column) Sparse(into *label.Sparse) {
 	}
 }
 
-// resetColumns returns an empty column for each feature, in the memory of old.
-func resetColumns(old []Column, features []feature) []Column {
-	columns := resize(old, len(features))
-	for i := range columns {
-		columns[i].Feature, columns[i].Offsets = features[i].Feature, append(columns[i].Offsets[:0], 0)
-		columns[i].truncate(0)
-	}
-	return columns
+// partColumn is a column of one part of a batch. Its byte strings are copied to
+// data, since their records are let go. Only the lengths in Bytes stay valid.
+type partColumn struct {
+	Column
+	data []byte
 }
 
-func (c *Column) values() int { return len(c.Bytes) + len(c.Floats) + len(c.Ints) }
+func (c *partColumn) values() int { return len(c.Bytes) + len(c.Floats) + len(c.Ints) }
 
 // truncate keeps the first rows, and nothing of one that was begun.
-func (c *Column) truncate(rows int) {
-	end := c.Offsets[rows]
+func (c *partColumn) truncate(rows int) {
+	end, size := c.Offsets[rows], 0
 	c.Offsets = c.Offsets[:rows+1]
 	c.Bytes, c.Floats, c.Ints = c.Bytes[:c.endOf(proto.Bytes, end)], c.Floats[:c.endOf(proto.Float, end)], c.Ints[:c.endOf(proto.Int64, end)]
+	for _, value := range c.Bytes {
+		size += len(value)
+	}
+	c.data = c.data[:size]
 }
 
-func (c *Column) endOf(kind proto.Kind, end int) int {
+func (c *partColumn) endOf(kind proto.Kind, end int) int {
 	if kind == c.Kind {
 		return end
 	}
 	return 0
 }
 
-// endRow checks the values added since the last row. It copies byte strings to
-// the arena, which it returns, since their record will be overwritten.
-func (c *Column) endRow(arena []byte) ([]byte, error) {
+// endRow checks the values that were added since the last row.
+func (c *partColumn) endRow() error {
 	start, end := c.Offsets[len(c.Offsets)-1], c.values()
 	if len(c.Bytes) != c.endOf(proto.Bytes, end) || len(c.Floats) != c.endOf(proto.Float, end) {
-		return arena, fmt.Errorf("feature %q was given values that are not %s", c.Name, c.Kind)
+		return fmt.Errorf("feature %q was given values that are not %s", c.Name, c.Kind)
 	}
 	if c.Count != AnyCount && end-start != c.Count {
-		return arena, fmt.Errorf("feature %q has %s, not %d: if that may vary, ask for %s:%s:*",
+		return fmt.Errorf("feature %q has %s, not %d: if that may vary, ask for %s:%s:*",
 			c.Name, human.Count(end-start, "value"), c.Count, c.Name, c.Kind)
 	}
 	for i := start; i < len(c.Bytes); i++ {
-		arena = append(arena, c.Bytes[i]...)
-		c.Bytes[i] = arena[len(arena)-len(c.Bytes[i]) : len(arena) : len(arena)]
+		c.data = append(c.data, c.Bytes[i]...)
 	}
 	c.Offsets = append(c.Offsets, end)
-	return arena, nil
+	return nil
 }
 
 // joinColumn makes one of a batch's columns, and its arrays, from that column of every part.
@@ -86,10 +85,7 @@ func joinColumn(b *Batch, column int) {
 		for _, end := range part.Offsets[1:] {
 			c.Offsets = append(c.Offsets, values+end)
 		}
-		for _, value := range part.Bytes {
-			stringBytes += len(value)
-		}
-		values += part.values()
+		values, stringBytes = values+part.values(), stringBytes+len(part.data)
 	}
 	name, shape := c.ArrayName(), []int{values, c.Count}[:1]
 	if c.Count > 1 {
@@ -108,8 +104,9 @@ func joinColumn(b *Batch, column int) {
 	for i := range parts {
 		part := &parts[i].columns[column]
 		c.Floats, c.Ints = append(c.Floats, part.Floats...), append(c.Ints, part.Ints...)
+		copy(data, part.data)
 		for _, value := range part.Bytes {
-			array.Strings, data = append(array.Strings, data[:len(value):len(value)]), data[copy(data, value):]
+			array.Strings, data = append(array.Strings, data[:len(value):len(value)]), data[len(value):]
 		}
 	}
 	if c.Kind == proto.Bytes {

@@ -61,11 +61,11 @@ func (r *rows) addFeatures(features []feature, spec sample.Spec, s *sample.Sampl
 		c := &r.columns[i]
 		if derive := features[i].derive; derive == nil {
 			err = c.read(spec, s, example)
-		} else if err = derive(s, example, c); err != nil {
+		} else if err = derive(s, example, &c.Column); err != nil {
 			err = fmt.Errorf("deriving %q: %w", c.Name, err)
 		}
 		if err == nil {
-			r.arena, err = c.endRow(r.arena)
+			err = c.endRow()
 		}
 	}
 	return err
@@ -91,14 +91,16 @@ func (c *Column) read(spec sample.Spec, s *sample.Sample, example *proto.View) e
 		found, c.Bytes = proto.Bytes, append(c.Bytes, s.Key)
 	}
 	switch {
+	case found == c.Kind && !c.MultiHot:
+		return nil
 	case c.MultiHot && found != proto.Int64:
 		return fmt.Errorf("feature %q is %s, and multi-hot needs int64 class ids", c.Name, found)
 	case c.MultiHot:
 		return c.spreadClasses()
-	case found == proto.Missing && c.Count != AnyCount:
-		return fmt.Errorf("feature %q is missing: if it may be, ask for %s:%s:*", c.Name, c.Name, c.Kind)
-	case found != proto.Missing && found != c.Kind:
+	case found != proto.Missing:
 		return fmt.Errorf("feature %q is %s, and was asked for as %s", c.Name, found, c.Kind)
+	case c.Count != AnyCount:
+		return fmt.Errorf("feature %q is missing: if it may be, ask for %s:%s:*", c.Name, c.Name, c.Kind)
 	}
 	return nil
 }

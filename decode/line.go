@@ -13,7 +13,7 @@ type line struct {
 	fields     *fields
 	features   []feature
 	steps      *steps // Nil where batches have no images.
-	memo       *memo
+	memo       *memo  // Nil where there is no use for one.
 	batchSteps []batchStep
 	partSize   int
 	settings   map[string]string // For the batches' states.

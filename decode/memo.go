@@ -12,7 +12,7 @@ import (
 const memoSize = 192 << 20
 
 // memo spares later epochs the reading of records whose pixels are in the cache.
-// It holds all of a sample but its image. A nil one holds nothing.
+// It holds all of a sample but its image.
 type memo struct {
 	spec    sample.Spec
 	mutex   sync.RWMutex
@@ -42,7 +42,7 @@ type memoReader struct {
 // remember keeps a checked sample, if there is room.
 func (r *memoReader) remember(m *memo, it *item, d *decoded) {
 	const overhead = 96 // Of a map entry.
-	if m == nil || d.content == (cache.Key{}) {
+	if d.content == (cache.Key{}) {
 		return
 	}
 	r.builder.Reset()
@@ -67,7 +67,7 @@ func (r *memoReader) remember(m *memo, it *item, d *decoded) {
 
 // recall sets d to the sample of an item that is only a number, and reports whether the memo had it.
 func (r *memoReader) recall(m *memo, it *item, checker *sample.Checker, d *decoded) bool {
-	if m == nil || it.loaded {
+	if it.loaded {
 		return false
 	}
 	m.mutex.RLock()

@@ -56,7 +56,7 @@ func (w *worker) fill(ctx context.Context, p part, into *rows) {
 	epochSeed, items := w.line.options.seedFor(p.job.start.epoch, sampleSeed), p.items()
 	for i := range items {
 		it := &items[i]
-		if !w.memo.recall(w.line.memo, it, &w.checker, &w.current) {
+		if w.line.memo == nil || !w.memo.recall(w.line.memo, it, &w.checker, &w.current) {
 			into.err = w.read(ctx, it, into)
 		}
 		if into.err == nil && w.current.fault == nil && w.steps != nil {
@@ -95,7 +95,7 @@ func (w *worker) read(ctx context.Context, it *item, into *rows) error {
 	}
 	l.fields.pick(&w.kept, whole)
 	if w.current.sample = &w.kept; l.steps.cache != nil {
-		if w.current.content = hashFiles(sample.First[*sample.Image](whole)); byNumber {
+		if w.current.content = hashFiles(sample.First[*sample.Image](whole)); byNumber && l.memo != nil {
 			w.memo.remember(l.memo, it, &w.current)
 		}
 	}
