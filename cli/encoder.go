@@ -22,7 +22,7 @@ type encoderChoice struct {
 func (c *encoderChoice) flags(options *decode.Options) []cli.Flag {
 	labels := &options.Labels
 	return []cli.Flag{
-		text("charset", charsetUsage, &c.charset),
+		sets("Encoder", text("charset", charsetUsage, &c.charset)),
 		parsed("blank", "put the CTC blank `last|first`, or as captcha-trainer or text-recognizer do (default: last)", labels.Numbering.Set),
 		parsed("case", "fold labels to `lower|upper` case", labels.Case.Set),
 		&cli.StringSliceFlag{Name: "replace", Usage: "replace `OLD=NEW` in labels", Validator: func(pairs []string) (err error) {

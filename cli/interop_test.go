@@ -23,7 +23,7 @@ import (
 func call(t *testing.T, code int, stdin string, args ...string) string {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	require.Equal(t, code, cli.Run(t.Context(), args, strings.NewReader(stdin), &stdout, &stderr), "%v: %s", args, &stderr)
+	require.Equal(t, code, cli.Program{}.Run(t.Context(), args, strings.NewReader(stdin), &stdout, &stderr), "%v: %s", args, &stderr)
 	return stdout.String()
 }
 

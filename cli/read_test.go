@@ -23,7 +23,7 @@ import (
 // run runs a command that must succeed, and returns its standard output.
 func run(t *testing.T, args ...string) string {
 	var stdout, stderr bytes.Buffer
-	require.Zero(t, cli.Run(t.Context(), args, nil, &stdout, &stderr), stderr.String())
+	require.Zero(t, cli.Program{}.Run(t.Context(), args, nil, &stdout, &stderr), stderr.String())
 	return stdout.String()
 }
 

@@ -38,7 +38,7 @@ func TestLabelsAndKeysStayText(t *testing.T) {
 		"cat data", "cat data --full", "get data 0", "read data --list",
 	} {
 		var stdout, stderr bytes.Buffer
-		cli.Run(t.Context(), strings.Fields(line), nil, &stdout, &stderr)
+		cli.Program{}.Run(t.Context(), strings.Fields(line), nil, &stdout, &stderr)
 		both := stdout.String() + stderr.String()
 		isText(both, line)
 		assert.Contains(t, both, "[2J", line)

@@ -62,7 +62,7 @@ func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
 	case header.Typeflag == tar.TypeSymlink:
 		a.addSymlink(name, header.Linkname)
 	case isSparse(header):
-		a.faults = append(a.faults, Fault{Name: name, Err: errors.New("it is stored as a sparse file: make the archive without --sparse")})
+		a.faults = append(a.faults, Fault{Name: name, Err: errors.New("it is stored as a sparse file: make the archive without tar's sparse option")})
 	case header.Typeflag != tar.TypeReg:
 		a.faults = append(a.faults, Fault{Name: name, Err: errNotRegular})
 	default: // The name may be part of a far longer header.

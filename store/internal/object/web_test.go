@@ -121,7 +121,7 @@ func TestNoCommandShowsASecret(t *testing.T) {
 				var output strings.Builder
 				out := t.TempDir()
 				line, fails := strings.CutPrefix(strings.NewReplacer("URL", server+path+"?signature=secret", "OUT", out+"/out").Replace(call+format), "! ")
-				code := cli.Run(t.Context(), strings.Fields(line), nil, &output, &output)
+				code := cli.Program{}.Run(t.Context(), strings.Fields(line), nil, &output, &output)
 				assert.True(t, code == 0 || fails || !mustWork, "%s: %s", line, &output)
 				assert.NotContains(t, fmt.Sprintf("%s %s", &output, fixture.Read(t, out)), "secret", line)
 			}
