@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -21,6 +22,7 @@ import (
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store/localcopy"
+	"github.com/tfshard/tfshard/transform"
 )
 
 // saveEvery bounds the work that a kill -9 can lose.
@@ -51,7 +53,10 @@ func readCommand(out *output) *cli.Command {
 
 tfshard read data --split train --transform rgb,random-resized-crop=224,flip,normalize=imagenet
 tfshard read data --transform gray,resize=150x50,transpose,unit --list --steps 1
-tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches`,
+tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches
+
+The steps of --transform:
+` + stepUsages(),
 		Flags: slices.Concat(
 			r.runFlags(),
 			grouped("Order", r.orderFlags()),
@@ -62,6 +67,15 @@ tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches`,
 		),
 		Action: r.run,
 	}
+}
+
+// stepUsages shows how each step is written, a line a step.
+func stepUsages() string {
+	var lines []string
+	for _, step := range transform.Definitions() {
+		lines = append(lines, "  "+step.Usage)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (r *reader) runFlags() []cli.Flag {

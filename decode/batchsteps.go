@@ -30,9 +30,10 @@ func denseTargets(padder *label.Padder) batchStep {
 		if err := padder.Fill(dense, &b.Sparse); err != nil {
 			return err
 		}
-		b.Dense.Shape = dense.Shape
-		b.Dense.Values = append(addNumbers[int32](b, "targets", b.Len(), int(dense.Shape[1]))[:0], dense.Values...)
-		b.Dense.Lengths = append(addNumbers[int32](b, "target_lengths", b.Len())[:0], dense.Lengths...)
+		values, lengths := addNumbers[int32](b, "targets", b.Len(), int(dense.Shape[1])), addNumbers[int32](b, "target_lengths", b.Len())
+		copy(values, dense.Values)
+		copy(lengths, dense.Lengths)
+		b.Dense = label.Dense{Values: values, Lengths: lengths, Shape: dense.Shape}
 		return nil
 	}
 }
