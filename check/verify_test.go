@@ -245,6 +245,11 @@ func TestMemoryAndReadsGrowNoFasterThanTheJob(t *testing.T) {
 }
 
 func TestOnePlainShardIsReadByAllWorkersAtOnce(t *testing.T) {
+	readsAtOnce(t, check.Options{}, 1) // The first read finds the compression.
+	readsAtOnce(t, deep, 2)            // Another finds the fields.
+}
+
+func readsAtOnce(t *testing.T, options check.Options, alone int64) {
 	const workers = 3
 	var reads atomic.Int64
 	together := make(chan struct{})
@@ -252,10 +257,10 @@ func TestOnePlainShardIsReadByAllWorkersAtOnce(t *testing.T) {
 		if operation != "ReadAt" {
 			return nil
 		}
-		switch reads.Add(1) {
-		case 1: // It only finds the compression.
+		switch n := reads.Add(1); {
+		case n <= alone:
 			return nil
-		case 1 + workers:
+		case n == alone+workers:
 			close(together)
 		}
 		select {
@@ -265,6 +270,7 @@ func TestOnePlainShardIsReadByAllWorkersAtOnce(t *testing.T) {
 			return errors.New("the other workers did not come")
 		}
 	}}
-	_, err := check.Verify(t.Context(), []string{"data"}, check.Options{Shards: shard.Options{Store: disk}, Workers: workers}.WithStretchSize(200))
+	options.Shards.Store, options.Workers = disk, workers
+	_, err := check.Verify(t.Context(), []string{"data"}, options.WithStretchSize(200))
 	assert.NoError(t, err)
 }

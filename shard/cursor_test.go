@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -158,4 +159,27 @@ func TestRangesAmongVeryManyTinyRecords(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnyNumberOfCursorsOpenEachShardOnce(t *testing.T) {
+	var opened atomic.Int64
+	disk := &storetest.Spy{Fail: func(operation, path string) error {
+		if operation == "Open" && strings.HasSuffix(path, ".tfrecord") {
+			opened.Add(1)
+		}
+		return nil
+	}}
+	set, cursors := open(t, publish(t, record.None, 2, 2, 2), shard.Options{Store: disk}), make([]shard.Cursor, 64)
+	for n := range 6 {
+		for i := range cursors {
+			got, err := cursors[i].At(t.Context(), set.Shards[n%3], int64(n/3))
+			require.NoError(t, err)
+			require.Equal(t, payload(n%3*2+n/3), got)
+		}
+	}
+	assert.EqualValues(t, 3, opened.Load())
+	for i := range cursors {
+		cursors[i].Close()
+	}
+	assert.Zero(t, disk.OpenFiles.Load())
 }

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 
-	"github.com/tfshard/tfshard/internal/publishing"
-	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -24,18 +23,12 @@ func Example() {
 }
 
 func writeAndRead(ctx context.Context, folder string) (string, error) {
-	draft, err := publishing.Begin(ctx, folder, publishing.Options{})
+	file, err := os.Create(filepath.Join(folder, "train.tfrecord"))
 	if err != nil {
 		return "", err
 	}
-	defer draft.Close()
-	entry, err := draft.Write(ctx, setfile.ShardName("train", 0, 1), record.Gzip, func(add func([]byte) error) error {
-		return errors.Join(add([]byte("hello")), add([]byte("world")))
-	})
-	if err != nil {
-		return "", err
-	}
-	if err := draft.Commit(ctx, &shard.Manifest{Splits: []shard.Split{{Name: "train", Shards: []shard.Entry{entry}}}}); err != nil {
+	records := record.NewWriter(file, record.None)
+	if err := errors.Join(records.Write([]byte("hello")), records.Write([]byte("world")), records.Close(), file.Close()); err != nil {
 		return "", err
 	}
 

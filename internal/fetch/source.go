@@ -39,7 +39,10 @@ type Source interface {
 // Of returns a sequence of sources.
 func Of[S Source](sources ...S) iter.Seq[Source] {
 	return func(yield func(Source) bool) {
-		for i := 0; i < len(sources) && yield(sources[i]); i++ {
+		for _, source := range sources {
+			if !yield(source) {
+				return
+			}
 		}
 	}
 }

@@ -61,4 +61,4 @@ func (c *CRC) Write(text []byte) (int, error) {
 func (c *CRC) String() string { return fmt.Sprintf("%08x", uint32(*c)) }
 
 // Checksum returns a shard's checksum as a manifest has it.
-func Checksum(sum uint64) string { return fmt.Sprintf("%016x", uint64(sum)) }
+func Checksum(sum uint64) string { return fmt.Sprintf("%016x", sum) }

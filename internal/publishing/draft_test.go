@@ -1,4 +1,4 @@
-package shard_test
+package publishing_test
 
 import (
 	"errors"
@@ -19,6 +19,20 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
+// empties returns shards of so many empty records.
+func empties(sizes ...int) (shards [][][]byte) {
+	for _, size := range sizes {
+		shards = append(shards, make([][]byte, size))
+	}
+	return shards
+}
+
+func published(t *testing.T, sizes ...int) string {
+	folder := t.TempDir()
+	require.NoError(t, fixture.Publish(t.Context(), folder, publishing.Options{}, shard.Manifest{}, record.None, empties(sizes...)...))
+	return folder
+}
+
 func TestPublishingSurvivesEachFault(t *testing.T) {
 	small := func(files store.Store, options publishing.Options, compression record.Compression, texts ...string) error {
 		var shards [][][]byte
@@ -37,13 +51,13 @@ func TestPublishingSurvivesEachFault(t *testing.T) {
 }
 
 func TestNothingIsReplacedWithoutLeave(t *testing.T) {
-	folder := publish(t, record.None, 1)
+	folder := published(t, 1)
 	_, err := publishing.Begin(t.Context(), folder, publishing.Options{})
 	assert.ErrorIs(t, err, publishing.ErrExists)
 
 	foreign := fixture.Files{"train-00000-of-00009": []byte("theirs")}
 	folder = foreign.Write(t)
-	err = fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true}, shard.Manifest{}, record.None, numbered(1)...)
+	err = fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true}, shard.Manifest{}, record.None, empties(1)...)
 	assert.ErrorContains(t, err, "tfshard did not write this shard")
 	assert.Equal(t, foreign, fixture.Read(t, folder))
 }
@@ -59,9 +73,9 @@ func TestOneWriterAtATime(t *testing.T) {
 }
 
 func TestAMarkedSetWithoutItsStageCostsNoOldShard(t *testing.T) {
-	folder := publish(t, record.None, 1, 1)
+	folder := published(t, 1, 1)
 	overwrite := func(files store.Store) error {
-		return fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true, Store: files}, shard.Manifest{}, record.None, numbered(3)...)
+		return fixture.Publish(t.Context(), folder, publishing.Options{Overwrite: true, Store: files}, shard.Manifest{}, record.None, empties(3)...)
 	}
 	require.Error(t, overwrite(storetest.KillAt(nil, "Rename", ".tfrecord")))
 	require.NoError(t, os.RemoveAll(filepath.Join(folder, ".tfshard-stage")))
@@ -75,7 +89,7 @@ func TestOnlyTheSameJobGetsSoundKeptShards(t *testing.T) {
 	killed := new(storetest.Memory)
 	draft, err := publishing.Begin(t.Context(), "data", publishing.Options{Job: "one", Store: killed})
 	require.NoError(t, err)
-	entry, err := draft.Write(t.Context(), name, record.Gzip, func(add func([]byte) error) error { return add(payload(0)) })
+	entry, err := draft.Write(t.Context(), name, record.Gzip, func(add func([]byte) error) error { return add([]byte("a")) })
 	require.NoError(t, errors.Join(err, draft.Keep(t.Context(), publishing.Receipt{Entry: entry})))
 	kept := func(job, damaged string) bool {
 		disk := killed.Clone()
