@@ -17,7 +17,7 @@ var boxFormats = []string{"cxcywh", "xyxy", "xywh"}
 // boxNames says what the name of a column holds, for the x axis. The patterns are in the order of a box's numbers.
 var boxNames = []struct {
 	pattern *regexp.Regexp
-	format  string // That which the name implies, or "".
+	format  string // The format that the name implies, or "".
 }{
 	{regexp.MustCompile(`^(c|cent(er|re)|mid)x$|^x(c|cent(er|re)|mid)$`), "cxcywh"},
 	{regexp.MustCompile(`^(x0?|xmin|minx|left|xleft|startx|xstart|xtl|tlx)$`), ""},

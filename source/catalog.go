@@ -14,8 +14,9 @@ import (
 // catalog finds files by the names that people type for them.
 type catalog struct {
 	*tree.Contents
-	positions map[string]int32 // By name, and by its NFC form unless that is another file's.
-	faults    map[string]error
+	positions  map[string]int32 // By name, and by its NFC form unless that is another file's.
+	faults     map[string]error
+	extensions map[string]bool // In lower case.
 }
 
 func slashed(typed string) string { return strings.ReplaceAll(typed, `\`, "/") }
@@ -51,7 +52,18 @@ func (c *catalog) faultOf(name string) error {
 	return c.faults[name]
 }
 
-// withExtension returns the files that add one to a name, for tables that give only ids.
+// hasExtension reports whether any file has an extension, which is given in lower case.
+func (c *catalog) hasExtension(extension string) bool {
+	if c.extensions == nil {
+		c.extensions = map[string]bool{}
+		for _, file := range c.Files {
+			c.extensions[strings.ToLower(path.Ext(file.Name))] = true
+		}
+	}
+	return c.extensions[extension]
+}
+
+// withExtension returns the wanted files whose names are the stem and one extension, for tables that give only ids.
 func (c *catalog) withExtension(stem string, wanted func(name string) bool) (found []int) {
 	for i, _ := c.Search(stem + "."); i < len(c.Files) && strings.HasPrefix(c.Files[i].Name, stem+"."); i++ {
 		if name := c.Files[i].Name; len(stem)+len(path.Ext(name)) == len(name) && wanted(name) {
@@ -102,7 +114,7 @@ func (r *resolver) lookUp(found []int, name string) []int {
 	return append(found, r.withExtension(name, r.isSample)...)
 }
 
-// lookFrom looks up a clean name that starts at a folder. It joins the two only if it must, which would take most of a row's time.
+// lookFrom looks up a clean name that starts at a folder. It avoids path.Join where it can, since that would take most of a row's time.
 func (r *resolver) lookFrom(found []int, folder, name string) []int {
 	start, isAbove := strings.CutPrefix(r.root, folder)
 	if !isAbove || name[0] == '.' || name[0] == '/' {

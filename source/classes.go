@@ -61,7 +61,7 @@ func (l *Listing) numberClasses(found *Samples) {
 		}
 		ids := idsOf(names, f.Classes)
 		l.ids[f.Name] = ids
-		l.keep(func(item *Item) error {
+		l.Items, _ = l.keep(l.Items, func(_ int, item *Item) error {
 			for name := range found.classesOf(item, f) {
 				if _, known := ids[name]; name == "" {
 					return errEmptyClass
@@ -108,8 +108,8 @@ func (l *Listing) KeepIDs(older sample.Spec) {
 	}
 }
 
-// extendClasses returns the old classes, and then the new ones. Names that are not in ids only fill the gaps
-// between whole numbers. They are dropped if the old classes do not have their numbers as ids anyway.
+// extendClasses returns the old classes, and then the new ones. A name that is not in ids is a placeholder,
+// which makes a class named 7 get the id 7. Placeholders are dropped if the old classes already break that rule.
 func extendClasses(old, now []string, ids map[string]int64) []string {
 	known, displaced := map[string]bool{}, false
 	for id, name := range old {

@@ -83,13 +83,13 @@ func readClassList(ctx context.Context, t *Tree, written string, found *Samples,
 	if err != nil {
 		return err
 	}
-	text, err := place.readText(ctx, t.encoding)
-	into.Classes, found.classLists[into.Name] = []string{}, "a line of "+place.path()
+	text, err := place.ReadText(ctx, t.encoding)
+	into.Classes, found.classLists[into.Name] = []string{}, "a line of "+place.Path()
 	seen := map[string]bool{}
 	for number, line := range table.Lines(text) {
 		name := label.Normalize(table.Trim(line))
 		if seen[name] {
-			return problem.InFilef(place.path(), "line %d: %q is listed twice", number, name)
+			return problem.InFilef(place.Path(), "line %d: %q is listed twice", number, name)
 		}
 		seen[name], into.Classes = true, append(into.Classes, name)
 	}
@@ -106,14 +106,14 @@ func readIDs(ctx context.Context, t *Tree, found *Samples) error {
 		return err
 	}
 	var ids schema.Description
-	if text, err := place.readText(ctx, t.encoding); err != nil {
+	if text, err := place.ReadText(ctx, t.encoding); err != nil {
 		return err
 	} else if err := json.Unmarshal([]byte(text), &ids); err != nil {
-		return problem.InFile(place.path(), err)
+		return problem.InFile(place.Path(), err)
 	}
 	for f := range found.Spec.All() {
 		if names := ids.FeatureClasses[f.ClassFeature()]; names != nil {
-			f.Classes, found.classLists[f.Name] = names, "in "+place.path()
+			f.Classes, found.classLists[f.Name] = names, "in "+place.Path()
 		} else if f.Name == sample.Label && f.Kind == "text" {
 			f.Charset = ids.Charset
 		}

@@ -2,12 +2,9 @@ package source
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"iter"
 	"slices"
 
-	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -69,32 +66,4 @@ func sortItems(items []Item) {
 		}
 		return cmp.Compare(a.Split, b.Split)
 	})
-}
-
-// keepItems returns the items that pass a check, and adds the others to the problems. A wrong call ends it.
-func keepItems(items []Item, files rooted, problems *problem.List, check func(i int, item *Item) error) ([]Item, error) {
-	kept := items[:0]
-	for i := range items {
-		item := &items[i]
-		if err := check(i, item); err == nil {
-			kept = append(kept, *item)
-		} else if problem.KindOf(err) == problem.Usage {
-			return nil, err
-		} else {
-			*problems = append(*problems, itemProblem(files, item, err))
-		}
-	}
-	return kept, nil
-}
-
-func itemProblem(files rooted, item *Item, cause error) *problem.Error {
-	name, own := item.Key, item.Files()
-	if len(own) == 1 {
-		name = own[0]
-	} else if in, ok := errors.AsType[*sample.SliceError](cause); ok && in.Slice < len(own) {
-		name, cause = own[in.Slice], fmt.Errorf("slice %d of %s: %w", in.Slice, item.Key, in.Err)
-	}
-	fault := problem.InFile(files.path(name), cause)
-	fault.Key = item.Key
-	return fault
 }

@@ -40,7 +40,7 @@ func (j *join) reject(line int, key string, cause error) {
 	if key != "" {
 		j.tree.withheld[key], cause = true, fmt.Errorf("%s: %w", key, cause)
 	}
-	j.tree.problems = append(j.tree.problems, j.table.problem(line, key, cause))
+	j.tree.listing.report(j.table.problem(line, key, cause))
 }
 
 // finish returns the samples in the order of their keys. One with a bad row is left out, since it is not known in full.
@@ -79,7 +79,7 @@ func (j *join) add(row *row) error {
 	return nil
 }
 
-// addsUp reports whether the cells of a column add up as the boxes do: those of lists, and the boxes' classes.
+// addsUp reports whether a column's cells are appended row by row, as boxes are. That holds for lists and for the boxes' classes.
 func (j *join) addsUp(column int) bool {
 	return len(j.boxColumns) > 0 && (column == len(j.options.Columns) || j.featureColumns[column].isList())
 }

@@ -16,11 +16,16 @@ import (
 
 const maxLabelFileSize = 1 << 20
 
-// labelFileOf tries the ending in place of the image's extension, after it, and in place of all after its first dot.
+// stemOf returns a path up to the first dot of its last part.
+func stemOf(name string) string {
+	folder, base := path.Split(name)
+	stem, _, _ := strings.Cut(base, ".")
+	return name[:len(folder)+len(stem)]
+}
+
+// labelFileOf returns an image's label file, or nil. For a.b.jpg and .txt it tries a.b.txt, a.b.jpg.txt and a.txt.
 func labelFileOf(t *Tree, image, ending string) *tree.File {
-	folder, name := path.Split(image)
-	stem, _, _ := strings.Cut(name, ".")
-	for _, start := range []string{strings.TrimSuffix(image, path.Ext(image)), image, folder + stem} {
+	for _, start := range []string{strings.TrimSuffix(image, path.Ext(image)), image, stemOf(image)} {
 		for _, ending := range []string{ending, strings.ToUpper(ending)} {
 			if i, found := t.catalog.Search(start + ending); found && start+ending != image {
 				return &t.catalog.Files[i]
@@ -34,7 +39,7 @@ func labelFileOf(t *Tree, image, ending string) *tree.File {
 func readLabelFiles(ctx context.Context, t *Tree, items []Item) ([]Item, error) {
 	const run = 256
 	errs := make([]error, len(items))
-	err := pool.Each(ctx, readersOf(t.files.path(""), pool.Workers(0)), (len(items)+run-1)/run, func(ctx context.Context, _, n int) error {
+	err := pool.Each(ctx, t.listing.Readers(pool.Workers(0)), (len(items)+run-1)/run, func(ctx context.Context, _, n int) error {
 		for i := n * run; i < min((n+1)*run, len(items)); i++ {
 			if errs[i] = readLabelFile(ctx, t, &items[i]); errors.Is(errs[i], store.ErrUnavailable) {
 				return errs[i]
@@ -45,7 +50,7 @@ func readLabelFiles(ctx context.Context, t *Tree, items []Item) ([]Item, error) 
 	if err != nil {
 		return nil, err
 	}
-	return t.keep(items, func(i int, _ *Item) error { return errs[i] })
+	return t.listing.keep(items, func(i int, _ *Item) error { return errs[i] })
 }
 
 func readLabelFile(ctx context.Context, t *Tree, item *Item) error {
@@ -53,14 +58,14 @@ func readLabelFile(ctx context.Context, t *Tree, item *Item) error {
 	if file == nil {
 		return fmt.Errorf("it has no %s file beside it", t.labels.ending)
 	} else if file.Size > maxLabelFileSize {
-		return problem.InFilef(t.files.path(file.Name), "a label's file may have 1 MiB")
+		return problem.InFilef(t.place(file.Name).Path(), "a label's file may have 1 MiB")
 	}
 	text, err := t.ReadText(ctx, file.Name)
 	if err != nil {
 		return err
 	}
 	if item.Label, err = t.labels.clean(table.Trim(strings.ReplaceAll(text, "\r\n", "\n"))); err != nil {
-		return problem.InFile(t.files.path(file.Name), err)
+		return problem.InFile(t.place(file.Name).Path(), err)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ const (
 
 // labeller knows where labels come from, and how they are stored.
 type labeller struct {
-	from       string           // Empty where no option says, and the layout has not either.
+	from       string           // Empty until an option or the layout sets it.
 	wanted     schema.LabelKind // As in Options.
 	pattern    *pattern         // For fromName.
 	ending     string           // For fromFile.
@@ -62,7 +62,7 @@ func (l *labeller) kind() schema.LabelKind {
 }
 
 func (l *labeller) isLabelFile(name string) bool {
-	return l.ending != "" && len(name) >= len(l.ending) && strings.EqualFold(name[len(name)-len(l.ending):], l.ending)
+	return l.ending != "" && hasEnding(name, l.ending)
 }
 
 var errLabelNotUTF8 = errors.New("its label is not UTF-8: rename it")

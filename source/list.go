@@ -9,43 +9,41 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 )
 
-// list has a layout find the samples, and then applies the options that every layout shares.
-func list(ctx context.Context, t *Tree) (*Listing, error) {
+// list has a layout find the samples, applies the options that every layout shares, and fills t.listing.
+func list(ctx context.Context, t *Tree) error {
 	layout, err := chooseLayout(ctx, t)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	found, err := layout.List(ctx, t)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	found.Spec = found.Spec.Clone() // The stages change it, and the layout may use it again.
 	reportFaults(t)
-	for _, stage := range []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, readIDs, checkSharedClasses} {
+	stages := []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, readIDs, checkSharedClasses}
+	for _, stage := range stages {
 		if err := stage(ctx, t, &found); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if len(found.Items)+len(t.problems) == 0 {
-		return nil, fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(t.ignored+t.unlisted, "other file"))
+	l := t.listing
+	if len(found.Items)+len(l.Problems) == 0 {
+		return fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(l.Ignored+l.Unlisted, "other file"))
 	}
-	listing, err := newListing(found, t.files, t.problems)
-	if err != nil {
-		return nil, err
-	}
-	listing.Layout, listing.Ignored, listing.Unlisted, listing.UnusedColumns = layout.name, t.ignored, t.unlisted, t.unusedColumns
-	return listing, nil
+	l.Layout = layout.name
+	return l.fill(found)
 }
 
 // reportFaults lists the entries that cannot be read and may be samples.
-// Where a table or a list names the samples, it reports those that it misses itself.
+// If a table or a list names the samples, the row that names such an entry reports it instead.
 func reportFaults(t *Tree) {
 	takesAll := t.Options.Table == "" && len(t.Options.SplitLists) == 0
 	for _, fault := range t.catalog.Faults {
 		if takesAll && (fault.MayBeFolder || t.namesSample(fault.Name) || t.labels.isLabelFile(fault.Name)) {
 			t.Reject(fault.Name, fault.Err)
 		} else {
-			t.ignored++
+			t.listing.Ignored++
 		}
 	}
 }
@@ -62,7 +60,7 @@ func describe(ctx context.Context, t *Tree, found *Samples) (err error) {
 	if err != nil {
 		return err
 	}
-	found.Items, err = t.keep(found.Items, func(_ int, item *Item) error { return cmp.Or(top.assign(item), t.labels.fromPath(top, item)) })
+	found.Items, err = t.listing.keep(found.Items, func(_ int, item *Item) error { return cmp.Or(top.assign(item), t.labels.fromPath(top, item)) })
 	return err
 }
 
@@ -71,7 +69,7 @@ func addGroups(_ context.Context, t *Tree, found *Samples) error {
 	if groups == nil {
 		return err
 	}
-	found.Items, err = t.keep(found.Items, func(_ int, item *Item) (err error) {
+	found.Items, err = t.listing.keep(found.Items, func(_ int, item *Item) (err error) {
 		if item.Group, err = groups.find(item.Key); err == nil && item.Group == "" {
 			return errors.New("the group pattern finds nothing in its key")
 		}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/download"
+	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // Listing is all the samples of a Source.
@@ -40,7 +42,7 @@ type Listing struct {
 	spec   sample.Spec
 	ids    map[string]map[string]int64 // By field, and then by class name.
 	reader Reader
-	files  rooted
+	root   tree.Place // The folder at which the names of files start.
 }
 
 // NewListing makes the Listing of a Source of your own, whose Samples need a Reader.
@@ -49,16 +51,21 @@ func NewListing(found Samples) (*Listing, error) {
 	if found.Reader == nil {
 		return nil, problem.Optionf("a Source of your own needs a Reader")
 	}
-	return newListing(found, rooted{}, nil)
+	l := &Listing{root: tree.Place{Tree: tree.FS{Files: embed.FS{}}}} // It has no files.
+	if err := l.fill(found); err != nil {
+		return nil, err
+	}
+	return l, nil
 }
 
-func newListing(found Samples, files rooted, problems problem.List) (*Listing, error) {
-	l := &Listing{spec: found.Spec.Clone(), ids: map[string]map[string]int64{}, reader: found.Reader, files: files, Problems: problems}
+// fill takes the samples that pass the checks, and completes the spec with their classes and characters.
+func (l *Listing) fill(found Samples) error {
+	l.spec, l.reader, l.ids = found.Spec.Clone(), found.Reader, map[string]map[string]int64{}
 	if l.spec.Index(groupField) < 0 && slices.ContainsFunc(found.Items, func(item Item) bool { return item.Group != "" }) {
 		l.spec = append(l.spec, sample.Field{Name: groupField, Kind: "text"})
 	}
 	if err := l.spec.Validate(); err != nil {
-		return nil, err
+		return err
 	}
 	l.admit(found.Items)
 	l.numberClasses(&found)
@@ -66,7 +73,7 @@ func newListing(found Samples, files rooted, problems problem.List) (*Listing, e
 		l.spec[i].Charset = charactersOf(l.Items)
 	}
 	slices.SortStableFunc(l.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
-	return l, nil
+	return nil
 }
 
 // admit takes the items whose keys, splits and labels are fit to store. Of those that share a key in a split, it takes the first.
@@ -76,16 +83,16 @@ func (l *Listing) admit(items []Item) {
 		items[i].Split = cmp.Or(items[i].Split, splits.Default)
 	}
 	sortItems(items)
-	l.Items = items
-	var previous Item
-	l.keep(func(item *Item) error {
-		before := previous
-		switch previous = *item; {
+	var lastKey, lastSplit string
+	l.Items, _ = l.keep(items, func(_ int, item *Item) error {
+		repeated := item.Key == lastKey && item.Split == lastSplit
+		lastKey, lastSplit = item.Key, item.Split
+		switch {
 		case item.Key == "":
 			return errors.New("a sample has no key")
-		case l.files.tree == nil && !utf8.ValidString(item.Key): // A file's name is stored as it is.
+		case l.Layout == "" && !utf8.ValidString(item.Key): // A file's name is stored as it is.
 			return fmt.Errorf("its key %q is not UTF-8", item.Key)
-		case item.Key == before.Key && item.Split == before.Split:
+		case repeated:
 			return fmt.Errorf("another sample of %s has this key", item.Split)
 		case item.Split != splits.Default && splits.Check(item.Split) != nil:
 			return errors.New(splits.Check(item.Split).Error()) // The data is at fault here, and not the call.
@@ -97,10 +104,23 @@ func (l *Listing) admit(items []Item) {
 	})
 }
 
-// keep moves the items that fail a check to the Problems.
-func (l *Listing) keep(check func(item *Item) error) {
-	l.Items, _ = keepItems(l.Items, l.files, &l.Problems, func(_ int, item *Item) error { return check(item) })
+// keep returns the items that pass a check, and adds the others to the Problems. It stops at a usage error.
+func (l *Listing) keep(items []Item, check func(i int, item *Item) error) ([]Item, error) {
+	kept := items[:0]
+	for i := range items {
+		switch err := check(i, &items[i]); {
+		case err == nil:
+			kept = append(kept, items[i])
+		case problem.KindOf(err) == problem.Usage:
+			return nil, err
+		default:
+			l.report(l.Problem(&items[i], err))
+		}
+	}
+	return kept, nil
 }
+
+func (l *Listing) report(fault *problem.Error) { l.Problems = append(l.Problems, fault) }
 
 func charactersOf(items []Item) (characters []string) {
 	seen := map[rune]bool{}
@@ -123,10 +143,7 @@ func (l *Listing) Close() (err error) {
 	if closer, ok := l.reader.(io.Closer); ok {
 		err = closer.Close()
 	}
-	if l.files.tree != nil {
-		err = errors.Join(err, l.files.tree.Close())
-	}
-	return err
+	return errors.Join(err, l.root.Tree.Close())
 }
 
 // Splits returns the names of the splits, sorted.
@@ -148,7 +165,7 @@ func (l *Listing) Split(name string) (items []*Item) {
 	return items
 }
 
-// Fingerprint tells lists of items apart by all that is known of them without reading their files.
+// Fingerprint hashes the classes, and the items' keys, labels, sizes and attached data.
 // Saved states hold it, so its value must not change.
 func (l *Listing) Fingerprint(items []*Item) uint64 {
 	classes := classesByFeature(l.spec)
@@ -165,14 +182,12 @@ func (l *Listing) Fingerprint(items []*Item) uint64 {
 }
 
 // Path tells a person where the source is.
-func (l *Listing) Path() string { return cmp.Or(l.files.path(""), "the source") }
+func (l *Listing) Path() string { return cmp.Or(l.root.Path(), "the source") }
 
-// Readers returns how many samples to load at once, given so many cores. In a bucket that is more, since each is a wait.
-func (l *Listing) Readers(cores int) int { return readersOf(l.Path(), cores) }
-
-func readersOf(path string, cores int) int {
+// Readers returns how many samples to load at once on so many cores. For a bucket it is more, since loads mostly wait.
+func (l *Listing) Readers(cores int) int {
 	const inFlight = 64
-	if address.IsURL(path) && !download.IsURL(path) {
+	if path := l.Path(); address.IsURL(path) && !download.IsURL(path) {
 		return max(cores, inFlight)
 	}
 	return cores
@@ -180,5 +195,13 @@ func readersOf(path string, cores int) int {
 
 // Problem places a cause at an item's file, or at the slice that it names.
 func (l *Listing) Problem(item *Item, cause error) *problem.Error {
-	return itemProblem(l.files, item, cause)
+	name, files := item.Key, item.Files()
+	if len(files) == 1 {
+		name = files[0]
+	} else if in, ok := errors.AsType[*sample.SliceError](cause); ok && in.Slice < len(files) {
+		name, cause = files[in.Slice], fmt.Errorf("slice %d of %s: %w", in.Slice, item.Key, in.Err)
+	}
+	fault := problem.InFile(l.root.Join(name).Path(), cause)
+	fault.Key = item.Key
+	return fault
 }

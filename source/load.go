@@ -78,13 +78,13 @@ func (l *Listing) readFirstField(ctx context.Context, item *Item, into *sample.S
 	return err
 }
 
-// refuseByName reports the faults of pictures that a check of their content alone could not name.
+// refuseByName reports two faults whose messages need the file's name: an empty slice, and a format known only by its extension.
 func (l *Listing) refuseByName(names []string, contents [][]byte) error {
 	for i, content := range contents {
 		if len(content) == 0 && len(names) > 1 { // It would pass for a blank slice.
-			return problem.InFilef(l.files.path(names[i]), "the file is empty")
+			return problem.InFilef(l.root.Join(names[i]).Path(), "the file is empty")
 		} else if codec.Sniff(content) == codec.Unknown && codec.ByName(names[i]).Refusal() != nil {
-			return problem.InFile(l.files.path(names[i]), codec.ByName(names[i]).Refusal())
+			return problem.InFile(l.root.Join(names[i]).Path(), codec.ByName(names[i]).Refusal())
 		}
 	}
 	return nil
@@ -92,7 +92,7 @@ func (l *Listing) refuseByName(names []string, contents [][]byte) error {
 
 // Open is Tree.Open, for a Reader whose samples lie inside a file.
 func (l *Listing) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return l.files.open(ctx, name)
+	return l.root.Join(name).Open(ctx)
 }
 
 // ReadFiles returns the contents of files in the source. It reuses the memory of an earlier result, which may be nil.
@@ -103,9 +103,9 @@ func (l *Listing) ReadFiles(ctx context.Context, earlier [][]byte, names ...stri
 	}
 	contents = earlier[:0]
 	for _, name := range names {
-		start := len(all)
-		if all, err = l.files.appendFile(ctx, all, name); err != nil {
-			return contents, problem.InFile(l.files.path(name), err)
+		file, start := l.root.Join(name), len(all)
+		if all, err = file.Tree.Append(ctx, all, file.Name); err != nil {
+			return contents, problem.InFile(file.Path(), err)
 		}
 		contents = append(contents, all[start:])
 	}

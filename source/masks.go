@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 )
 
@@ -35,7 +34,7 @@ func (maskFolders) List(_ context.Context, t *Tree) (Samples, error) {
 
 // findTarget returns a picture that belongs to another, or "".
 func findTarget(t *Tree) string {
-	hasInputs := findFolder(t, inputFolders...) != ""
+	hasInputs := hasFolder(t, inputFolders...)
 	for name := range t.Files() {
 		stem := strings.TrimSuffix(name, path.Ext(name))
 		cut := strings.LastIndexAny(stem, "._-/")
@@ -45,8 +44,4 @@ func findTarget(t *Tree) string {
 		}
 	}
 	return ""
-}
-
-func isAmong(word string, words []string) bool {
-	return slices.ContainsFunc(words, func(other string) bool { return len(other) == len(word) && strings.EqualFold(other, word) })
 }

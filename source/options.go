@@ -73,7 +73,7 @@ type Options struct {
 	BoxPixels bool
 	// BoxClassColumn names the class of each box. Its ids are in the feature box_classes.
 	BoxClassColumn string
-	// BoxClassList is to those classes what ClassList is to labels.
+	// BoxClassList is a file with those classes, one on each line, in the order of their ids.
 	BoxClassList string
 	// VolumeColumn joins the rows that agree in it into one sample with that
 	// key. Its slices follow the numbers in SliceColumn, or else the rows.

@@ -27,7 +27,7 @@ type Part struct {
 
 // Part returns the given items, in their order. It refuses a source that only this process can read.
 func (l *Listing) Part(items []*Item) (_ *Part, err error) {
-	p := &Part{Listing: *l, Attached: map[int]*attachment{}, Spec: l.Spec(), Reader: l.reader, Root: l.files.root}
+	p := &Part{Listing: *l, Attached: map[int]*attachment{}, Spec: l.Spec(), Reader: l.reader, Root: l.root.Name}
 	if labels := classField(p.Spec); labels != nil {
 		p.ClassCount, p.ClassIDs, labels.Classes = len(labels.Classes), map[string]int64{}, nil
 	}
@@ -41,10 +41,10 @@ func (l *Listing) Part(items []*Item) (_ *Part, err error) {
 			p.ClassIDs[item.Label] = id
 		}
 		for _, name := range append([]string{item.Key}, item.Files()...) {
-			names = append(names, tree.Join(p.Root, name))
+			names = append(names, l.root.Join(name).Name)
 		}
 	}
-	switch from := l.files.tree.(type) {
+	switch from := l.root.Tree.(type) {
 	case tree.Folder:
 		p.Folder = from.Top
 	case protocolFiles:
@@ -77,7 +77,8 @@ func (p *Part) Open(ctx context.Context, files store.Store) (_ *Listing, err err
 		}
 	}
 	l := p.Listing
-	l.spec, l.reader, l.files, l.ids = p.Spec.Clone(), p.Reader, rooted{from, p.Root}, map[string]map[string]int64{}
+	l.root = tree.Place{Tree: from, Name: p.Root}
+	l.spec, l.reader, l.ids = p.Spec.Clone(), p.Reader, map[string]map[string]int64{}
 	for f := range l.spec.All() {
 		l.ids[f.Name] = idsOf(f.Classes, f.Classes)
 	}

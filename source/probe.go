@@ -38,10 +38,11 @@ func probe(t *Tree, wanted func(name string) bool) (names []string) {
 // anyHolds reports whether a probe of the files with an extension finds one of the patterns.
 // Under Options.Bytes such files may be samples, and say nothing of the layout.
 func anyHolds(ctx context.Context, t *Tree, extension string, patterns ...*regexp.Regexp) bool {
-	wanted := func(name string) bool {
-		return len(name) > len(extension) && strings.EqualFold(name[len(name)-len(extension):], extension)
+	if len(t.Options.Bytes) > 0 || !t.catalog.hasExtension(extension) {
+		return false
 	}
-	return len(t.Options.Bytes) == 0 && slices.ContainsFunc(probe(t, wanted), func(name string) bool {
+	names := probe(t, func(name string) bool { return hasEnding(name, extension) })
+	return slices.ContainsFunc(names, func(name string) bool {
 		head, _ := readHead(ctx, t, name, probeSize) // A file that cannot be read is reported when it is listed.
 		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(head) })
 	})
@@ -56,17 +57,17 @@ func readHead(ctx context.Context, t *Tree, name string, size int64) ([]byte, er
 	return io.ReadAll(io.LimitReader(file, size))
 }
 
-// findFolder returns a file that lies in a folder with one of the names, or "".
-func findFolder(t *Tree, names ...string) string {
+// hasFolder reports whether any file lies in a folder with one of the names.
+func hasFolder(t *Tree, names ...string) bool {
 	previous := ""
 	for name := range t.Files() {
-		if folder, _ := path.Split(name); folder != previous {
-			if previous = folder; liesIn(name, names) {
-				return name
-			}
+		folder, _ := path.Split(name)
+		if folder != previous && liesIn(name, names) {
+			return true
 		}
+		previous = folder
 	}
-	return ""
+	return false
 }
 
 // liesIn reports whether any folder above a file has one of the names, in any letter case.
@@ -77,4 +78,14 @@ func liesIn(file string, names []string) bool {
 		}
 	}
 	return false
+}
+
+// isAmong reports whether a word is one of the words, in any letter case.
+func isAmong(word string, words []string) bool {
+	return slices.ContainsFunc(words, func(other string) bool { return len(other) == len(word) && strings.EqualFold(other, word) })
+}
+
+// hasEnding is strings.HasSuffix in any letter case.
+func hasEnding(name, ending string) bool {
+	return len(name) >= len(ending) && strings.EqualFold(name[len(name)-len(ending):], ending)
 }

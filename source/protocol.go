@@ -15,7 +15,7 @@ import (
 // protocolLayout reads pyannote's database.yml. Each subset is a split, each id a key, and each field a column.
 type protocolLayout struct{}
 
-// protocolFiles are known by their whole paths.
+// protocolFiles is the Tree of a protocol. Its files' names are whole paths, and its own path is that of the database.yml.
 type protocolFiles struct {
 	tree.Folder
 	path string
@@ -46,7 +46,7 @@ func (protocolLayout) List(ctx context.Context, t *Tree) (Samples, error) {
 			}
 		}))
 	}
-	items, err = t.keep(items, func(i int, item *Item) error { return readFields(ctx, t, files[i], item, parsers) })
+	items, err = t.listing.keep(items, func(i int, item *Item) error { return readFields(ctx, t, files[i], item, parsers) })
 	return rowSamples(t, items), cmp.Or(ctx.Err(), err)
 }
 

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -29,7 +30,7 @@ func (o *Options) tableNames() []string {
 }
 
 // followRecipe returns the source that a YAML file names, with the file's
-// settings in place of those that are unset. A file of protocols stands for itself.
+// settings in place of those that are unset. For a file of protocols it returns s unchanged.
 func (s origin) followRecipe(ctx context.Context) (origin, error) {
 	entries, err := s.readYAML(ctx)
 	if err != nil {
@@ -57,11 +58,11 @@ func (s origin) followRecipe(ctx context.Context) (origin, error) {
 }
 
 func (s origin) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {
-	from, err := table.Encoding(s.Encoding)
+	from, err := textfile.Encoding(s.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	text, err := place{tree.Folder{Store: s.Store}, s.path}.readText(ctx, from)
+	text, err := tree.Place{Tree: tree.Folder{Store: s.Store}, Name: s.path}.ReadText(ctx, from)
 	if err != nil {
 		return nil, err
 	}

@@ -34,8 +34,6 @@ func dataOf(item *Item) *rowData {
 	return data
 }
 
-func (d *rowData) boxClasses() *string { return &d.Cells[len(d.Cells)-1] }
-
 // String is what Listing.Fingerprint hashes.
 func (d *rowData) String() string { return fmt.Sprintf("%v %v %q", d.Boxes, d.BoxSlices, d.Cells) }
 

@@ -45,53 +45,53 @@ type row struct {
 func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	o := &t.Options
 	r, used := &rowReader{options: o, labels: &t.labels, table: file, labelAt: absent}, make([]bool, len(file.Columns))
-	find := func(name string, option error) int {
+	find := func(name string, option string) int {
 		if name == "" || err != nil {
 			return absent
 		}
 		at, missing := file.Column(name)
 		if missing != nil {
-			err = inFile(file.path, fmt.Errorf("%w (see %w)", missing, option))
+			err = inFile(file.path, problem.Errorf("%w (see "+option+")", missing))
 			return absent
 		}
 		used[at] = true
 		return at
 	}
-	parsed := func(column Column, option error) parsedColumn {
+	parsed := func(column Column, option string) parsedColumn {
 		if at := find(column.Name, option); at != absent {
 			return parsedColumn{newCellParser(column, o.Separator, file.Semicolons, file.cells(at)), at}
 		}
 		return parsedColumn{}
 	}
-	r.pathAt = find(o.pathColumn(), problem.Errorf("{Options.PathColumn}"))
+	r.pathAt = find(o.pathColumn(), "{Options.PathColumn}")
 	if t.labels.from == fromRows {
-		r.labelAt = find(o.labelColumn(), problem.Errorf("{Options.LabelColumn}"))
+		r.labelAt = find(o.labelColumn(), "{Options.LabelColumn}")
 	}
-	r.splitAt = find(o.SplitColumn, problem.Errorf("{Options.SplitColumn}"))
-	r.groupAt = find(o.GroupColumn, problem.Errorf("{Options.GroupColumn}"))
-	r.volumeAt = find(o.VolumeColumn, problem.Errorf("{Options.VolumeColumn}"))
-	r.keyAt = find(o.KeyColumn, problem.Errorf("{Options.KeyColumn}"))
-	r.sliceColumn = parsed(Column{o.SliceColumn, floatType}, problem.Errorf("{Options.SliceColumn}"))
+	r.splitAt = find(o.SplitColumn, "{Options.SplitColumn}")
+	r.groupAt = find(o.GroupColumn, "{Options.GroupColumn}")
+	r.volumeAt = find(o.VolumeColumn, "{Options.VolumeColumn}")
+	r.keyAt = find(o.KeyColumn, "{Options.KeyColumn}")
+	r.sliceColumn = parsed(Column{o.SliceColumn, floatType}, "{Options.SliceColumn}")
 	for _, column := range o.Columns {
-		r.featureColumns = append(r.featureColumns, parsed(column, problem.Errorf("{Options.Columns}")))
+		r.featureColumns = append(r.featureColumns, parsed(column, "{Options.Columns}"))
 	}
 	if o.BoxClassColumn != "" {
 		column := Column{o.BoxClassColumn, classesType}
 		if len(o.Boxes) > 1 { // A row is one box, so its cell is one name, spaces and all.
 			column.Type = classType
 		}
-		r.featureColumns = append(r.featureColumns, parsed(column, problem.Errorf("{Options.BoxClassColumn}")))
+		r.featureColumns = append(r.featureColumns, parsed(column, "{Options.BoxClassColumn}"))
 	}
 	boxColumns, format := readBoxNames(o.Boxes)
 	if r.boxFormat = cmp.Or(o.BoxFormat, format); r.boxFormat == "" {
 		return nil, problem.Optionf("the columns %s do not seem to be x, y, width and height: say what they are with {Options.BoxFormat}", strings.Join(o.Boxes, ", "))
 	}
 	for _, name := range boxColumns {
-		r.boxColumns = append(r.boxColumns, parsed(Column{name, floatsType}, problem.Errorf("{Options.Boxes}")))
+		r.boxColumns = append(r.boxColumns, parsed(Column{name, floatsType}, "{Options.Boxes}"))
 	}
 	for at, name := range file.Columns {
 		if !used[at] && name != "" {
-			t.unusedColumns = append(t.unusedColumns, name)
+			t.listing.UnusedColumns = append(t.listing.UnusedColumns, name)
 		}
 	}
 	if err == nil && r.labelAt != absent {
@@ -100,7 +100,7 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	return r, err
 }
 
-// read sets the row's file, or else absent, even where the rest is bad.
+// read parses a line. Even with an error, the row has its file's position, or absent.
 func (r *rowReader) read(line table.Row) (result row, err error) {
 	result = row{line: line.Line, file: absent}
 	if line.Err != nil {
@@ -190,7 +190,7 @@ func (r *rowReader) readData(cells []string, into *row) error {
 	}
 	boxes, err := parseBoxes(numbers, r.boxFormat, r.options.BoxPixels)
 	if into.Boxes = boxes; err == nil && r.options.BoxClassColumn != "" {
-		if count := strings.Count(*into.boxClasses(), valueEnd); count != len(boxes)/4 {
+		if count := strings.Count(into.Cells[len(into.Cells)-1], valueEnd); count != len(boxes)/4 {
 			return fmt.Errorf("it needs a class for each box, and has %d for %d", count, len(boxes)/4)
 		}
 	}

@@ -16,9 +16,9 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/download"
-	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 	"github.com/tfshard/tfshard/store"
 )
@@ -69,20 +69,23 @@ func (s origin) isYAML() bool {
 // name is the path as messages give it.
 func (s origin) name() string { return address.Public(s.path) }
 
-func (s origin) List(ctx context.Context) (listing *Listing, err error) {
+func (s origin) List(ctx context.Context) (_ *Listing, err error) {
 	if s.Store = store.OrDefault(s.Store); s.isYAML() {
 		if s, err = s.followRecipe(ctx); err != nil {
 			return nil, err
 		}
 	}
-	t := &Tree{Options: s.Options, origin: s, catalog: &catalog{Contents: &tree.Contents{}}, withheld: map[string]bool{}}
+	t := &Tree{Options: s.Options, origin: s, listing: &Listing{}, catalog: &catalog{Contents: &tree.Contents{}}, withheld: map[string]bool{}}
 	if err = s.openTree(ctx, t); err == nil {
-		listing, err = list(ctx, t)
+		err = list(ctx, t)
 	}
-	if err != nil && t.files.tree != nil {
-		_ = t.files.tree.Close() // It was only read.
+	if err == nil {
+		return t.listing, nil
 	}
-	return listing, inFile(s.name(), err)
+	if files := t.listing.root.Tree; files != nil {
+		_ = files.Close() // It was only read.
+	}
+	return nil, inFile(s.name(), err)
 }
 
 // openTree checks the options, and finds the files.
@@ -90,26 +93,27 @@ func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
 	if err = s.check(s.isYAML()); err != nil {
 		return err
 	}
-	if t.encoding, err = table.Encoding(s.Encoding); err != nil {
+	if t.encoding, err = textfile.Encoding(s.Encoding); err != nil {
 		return err
 	}
 	if t.labels, err = newLabeller(&s.Options, s.isYAML()); err != nil {
 		return err
 	}
+	root := &t.listing.root
 	if s.isYAML() { // A protocol finds its own files.
-		t.files.tree = protocolFiles{tree.Folder{Store: s.Store}, s.path}
+		root.Tree = protocolFiles{tree.Folder{Store: s.Store}, s.path}
 		return nil
 	}
-	if t.files.tree, err = s.open(ctx, t.encoding); err != nil {
+	if root.Tree, err = s.open(ctx, t.encoding); err != nil {
 		return err
 	}
-	if t.files.root, err = s.findRoot(t.files.tree); err != nil {
+	if root.Name, err = s.findRoot(root.Tree); err != nil {
 		return err
 	}
-	if t.catalog.Contents, err = t.files.tree.Walk(ctx, t.files.root); err != nil {
-		return problem.InFile(t.files.path(""), err)
+	if t.catalog.Contents, err = root.Tree.Walk(ctx, root.Name); err != nil {
+		return problem.InFile(root.Path(), err)
 	}
-	t.ignored = t.catalog.Hidden
+	t.listing.Ignored = t.catalog.Hidden
 	return nil
 }
 

@@ -22,7 +22,7 @@ type topFolder struct {
 	doubled bool   // All its folders are within one of its own name, as unpacking often leaves them.
 }
 
-// findSplitFolders judges the top folders together, since a name alone cannot tell: train may be a vehicle.
+// findSplitFolders decides which top folders are splits. It looks at all of them, since a folder named train may be a class.
 func findSplitFolders(t *Tree, items []Item) splitFolders {
 	found := splitFolders{splits: map[string]*topFolder{}, byKey: t.origin.isYAML()}
 	tops := map[string]*topFolder{}
@@ -53,7 +53,7 @@ func findSplitFolders(t *Tree, items []Item) splitFolders {
 	return found
 }
 
-// areMeant reports whether the folders that are named like splits are splits. The others are those not named so.
+// areMeant reports whether the folders that are named like splits are splits. hasOthers says that some top folders are not named so.
 func (f splitFolders) areMeant(hasOthers bool) bool {
 	names, nested := map[string]bool{}, false
 	for _, top := range f.splits {

@@ -41,14 +41,14 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 			return found, ctx.Err()
 		}
 	}
-	if len(t.problems) > 1 && !slices.Contains(mentioned, true) {
+	if len(t.listing.Problems) > 1 && !slices.Contains(mentioned, true) {
 		if example := slices.IndexFunc(file.Files, func(f tree.File) bool { return t.namesSample(f.Name) }); example >= 0 {
 			return found, problem.InFilef(file.path, "%w; no row names a file, and the source has ones like %s: see {Options.Root} and {Options.PathColumn}",
-				t.problems[0].Err, file.Files[example].Name)
+				t.listing.Problems[0].Err, file.Files[example].Name)
 		}
 	}
 	countUnmentioned(t, file, mentioned)
-	if found = rowSamples(t, j.finish()); len(found.Items)+len(t.problems) == 0 {
+	if found = rowSamples(t, j.finish()); len(found.Items)+len(t.listing.Problems) == 0 {
 		return found, problem.InFile(file.path, errors.New("it has no rows under its header"))
 	}
 	return found, nil
@@ -59,9 +59,9 @@ func countUnmentioned(t *Tree, table *tableFile, mentioned []bool) {
 		switch {
 		case mentioned[i] || t.labels.isLabelFile(file.Name):
 		case t.namesSample(file.Name):
-			t.unlisted++
-		case absolute(t.files.path(file.Name)) != absolute(table.path):
-			t.ignored++
+			t.listing.Unlisted++
+		case absolute(t.place(file.Name).Path()) != absolute(table.path):
+			t.listing.Ignored++
 		}
 	}
 }

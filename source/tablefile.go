@@ -32,26 +32,27 @@ type tableFile struct {
 }
 
 // locate looks for a file that an option names: on disk, and then in the source from its root upwards.
-func locate(ctx context.Context, t *Tree, written, fold string) (place, error) {
+func locate(ctx context.Context, t *Tree, written, fold string) (tree.Place, error) {
 	name := strings.ReplaceAll(written, foldMark, fold)
-	places := []place{{tree.Folder{Store: t.Options.Store}, name}}
+	places := []tree.Place{{Tree: tree.Folder{Store: t.Options.Store}, Name: name}}
 	if slices.Contains(t.origin.recipe.names, written) {
-		places[0].name = tree.Beside(t.origin.recipe.file, name)
+		places[0].Name = tree.Beside(t.origin.recipe.file, name)
 	}
 	within := strings.TrimPrefix(path.Clean(slashed(name)), path.Clean(slashed(t.origin.path))+"/")
-	for folder := t.files.root; !path.IsAbs(within); folder = path.Dir(folder) {
-		if places = append(places, place{t.files.tree, path.Join(folder, within)}); folder == "" || folder == "." {
+	for folder := t.listing.root.Name; !path.IsAbs(within); folder = path.Dir(folder) {
+		places = append(places, tree.Place{Tree: t.listing.root.Tree, Name: path.Join(folder, within)})
+		if folder == "" || folder == "." {
 			break
 		}
 	}
 	for _, place := range places {
-		if file, err := place.tree.Open(ctx, place.name); err == nil {
+		if file, err := place.Open(ctx); err == nil {
 			return place, file.Close()
 		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			return place, problem.InFile(place.path(), err)
+			return place, problem.InFile(place.Path(), err)
 		}
 	}
-	return place{}, problem.InFilef(name, "on disk and within %s: %w", t.origin.name(), fs.ErrNotExist)
+	return tree.Place{}, problem.InFilef(name, "on disk and within %s: %w", t.origin.name(), fs.ErrNotExist)
 }
 
 // explainFold says which folds there are.
@@ -75,12 +76,12 @@ func openTable(ctx context.Context, t *Tree, written string, header []string, is
 	} else if err != nil {
 		return nil, err
 	}
-	text, err := place.readText(ctx, t.encoding)
+	text, err := place.ReadText(ctx, t.encoding)
 	if err != nil {
 		return nil, err
 	}
-	f := &tableFile{path: place.path()}
-	f.resolver = resolver{t.catalog, t.namesSample, absolute(t.files.path("")), absolute(address.Dir(f.path))}
+	f := &tableFile{path: place.Path()}
+	f.resolver = resolver{t.catalog, t.namesSample, absolute(t.listing.root.Path()), absolute(address.Dir(f.path))}
 	isPath := func(typed string) bool { return isKey(typed) || f.isPath(typed) }
 	f.Table, err = table.Parse(f.path, text, table.Options{Key: t.Options.pathColumn(), Value: t.Options.labelColumn(), Header: header, IsPath: isPath})
 	return f, inFile(f.path, err)
@@ -92,6 +93,7 @@ func absolute(folder string) string {
 	return strings.TrimSuffix(path.Join("/", filepath.ToSlash(folder)), "/") + "/"
 }
 
+// problem places a cause at a line of the table.
 func (f *tableFile) problem(line int, key string, cause error) *problem.Error {
 	fault := problem.InFile(f.path, fmt.Errorf("line %d: %w", line, cause))
 	fault.Key = key
@@ -158,7 +160,7 @@ func (f *tableFile) dropNumbers(t *Tree, labelAt int) error {
 				}
 			}
 		}
-		t.unusedColumns = append(t.unusedColumns, "the numbers after each label in "+address.Base(f.path))
+		t.listing.UnusedColumns = append(t.listing.UnusedColumns, "the numbers after each label in "+address.Base(f.path))
 	case t.labels.kind() == schema.Class && f.mostMatch(labelAt, classWithMoreFields), f.mostMatch(labelAt, textWithNumbers):
 		return problem.InFilef(f.path, "its labels seem to be followed by further columns: "+
 			"name them all, as in {Options.Header=path,label,x,y}, or pass {Options.Header=path,label} if they belong to the label")

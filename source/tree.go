@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"io"
-	"io/fs"
 	"iter"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
@@ -23,44 +21,16 @@ type Tree struct {
 	Options Options
 
 	origin   origin
-	files    rooted
+	listing  *Listing // The result, which gathers problems and counts from the start.
 	catalog  *catalog
 	encoding encoding.Encoding
 	labels   labeller
-	lists    []splitList // Those of Options.SplitLists, once they are opened.
-
-	problems          problem.List
-	withheld          map[string]bool // The keys of bad rows, which need no second problem.
-	ignored, unlisted int
-	unusedColumns     []string
+	lists    []splitList     // Those of Options.SplitLists, once they are opened.
+	withheld map[string]bool // The keys of bad rows, which need no second problem.
 }
 
-// rooted is the files below one folder of a tree.
-type rooted struct {
-	tree tree.Tree
-	root string
-}
-
-func (r rooted) path(name string) string {
-	if r.tree == nil { // A Source of the user's own has no files.
-		return name
-	}
-	return r.tree.Path(tree.Join(r.root, name))
-}
-
-func (r rooted) open(ctx context.Context, name string) (io.ReadCloser, error) {
-	if r.tree == nil {
-		return nil, fs.ErrNotExist
-	}
-	return r.tree.Open(ctx, tree.Join(r.root, name))
-}
-
-func (r rooted) appendFile(ctx context.Context, dst []byte, name string) ([]byte, error) {
-	if r.tree == nil {
-		return dst, fs.ErrNotExist
-	}
-	return r.tree.Append(ctx, dst, tree.Join(r.root, name))
-}
+// place returns where a file is. The empty name gives the root.
+func (t *Tree) place(name string) tree.Place { return t.listing.root.Join(name) }
 
 // Files yields the name and size of each file, sorted by name.
 func (t *Tree) Files() iter.Seq2[string, int64] {
@@ -81,19 +51,20 @@ func (t *Tree) Find(name string) (item Item, found bool) {
 	return item, false
 }
 
-// Open opens a file, which is also an io.ReaderAt unless it lies in a zip or an fs.FS that has none. It is safe for concurrent use.
+// Open opens a file. It is safe for concurrent use.
+// The result is also an io.ReaderAt, except in a zip, or in an fs.FS whose files are not.
 func (t *Tree) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	return t.files.open(ctx, name)
+	return t.place(name).Open(ctx)
 }
 
 // ReadText reads a file that is in Options.Encoding. It is safe for concurrent use.
 func (t *Tree) ReadText(ctx context.Context, name string) (string, error) {
-	return place{t.files.tree, tree.Join(t.files.root, name)}.readText(ctx, t.encoding)
+	return t.place(name).ReadText(ctx, t.encoding)
 }
 
 // Reject records that a file's sample is bad. The layout leaves that sample out of its list.
 func (t *Tree) Reject(name string, cause error) {
-	t.problems = append(t.problems, itemProblem(t.files, &Item{Key: name}, cause))
+	t.listing.report(t.listing.Problem(&Item{Key: name}, cause))
 }
 
 // Images returns an item for each picture, which is known by its extension or its content, and counts the other files as passed over.
@@ -109,7 +80,7 @@ func (t *Tree) Images(ctx context.Context) ([]Item, error) {
 		case isSample:
 			items = append(items, Item{Key: name, Size: size})
 		case !t.labels.isLabelFile(name):
-			t.ignored++
+			t.listing.Ignored++
 		}
 	}
 	return items, nil
@@ -133,30 +104,7 @@ func (t *Tree) holdsSample(ctx context.Context, name string) (bool, error) {
 	return codec.Sniff(head) != codec.Unknown, err
 }
 
-// keep returns the items that pass a check, and records the others as problems. A wrong call ends it.
-func (t *Tree) keep(items []Item, check func(i int, item *Item) error) ([]Item, error) {
-	return keepItems(items, t.files, &t.problems, check)
-}
-
-// place is a file in any tree, the source's or another.
-type place struct {
-	tree tree.Tree
-	name string
-}
-
-func (p place) path() string { return p.tree.Path(p.name) }
-
-func (p place) readText(ctx context.Context, from encoding.Encoding) (string, error) {
-	file, err := p.tree.Open(ctx, p.name)
-	if err != nil {
-		return "", problem.InFile(p.path(), err)
-	}
-	defer file.Close()
-	text, err := table.ReadText(file, from)
-	return text, inFile(p.path(), err)
-}
-
-// inFile places a cause in a file, unless it is nil or blames the call.
+// inFile places a cause in a file, unless it is nil or a usage error.
 func inFile(file string, cause error) error {
 	if cause == nil || problem.KindOf(cause) == problem.Usage {
 		return cause

@@ -12,7 +12,7 @@ var vocAnnotation = regexp.MustCompile(`(?s)<annotation[\s>].*<(size|object|file
 
 func (voc) Recognizes(ctx context.Context, t *Tree) bool {
 	return anyHolds(ctx, t, ".xml", vocAnnotation) ||
-		findFolder(t, "JPEGImages") != "" && findFolder(t, "SegmentationClass", "SegmentationObject", "ImageSets") != ""
+		hasFolder(t, "JPEGImages") && hasFolder(t, "SegmentationClass", "SegmentationObject", "ImageSets")
 }
 
 func (voc) List(context.Context, *Tree) (Samples, error) { return notRead("Pascal VOC annotations") }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path"
 	"regexp"
-	"strings"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -22,9 +21,11 @@ var partFolder = regexp.MustCompile(`(?i)^((part|shard|chunk|batch|fold|subset|s
 
 // labelEnding returns the ending of the label files that most images have, or "".
 func (webDataset) labelEnding(t *Tree) string {
-	images := probe(t, t.namesSample)
 	for _, ending := range []string{classEnding, ".txt"} {
-		count := 0
+		if !t.catalog.hasExtension(ending) {
+			continue
+		}
+		images, count := probe(t, t.namesSample), 0
 		for _, image := range images {
 			if labelFileOf(t, image, ending) != nil {
 				count++
@@ -39,7 +40,7 @@ func (webDataset) labelEnding(t *Tree) string {
 
 // Recognizes leaves a folder of plain bytes alone, since its text files may be samples.
 func (w webDataset) Recognizes(_ context.Context, t *Tree) bool {
-	_, isArchive := t.files.tree.(*tree.Archive)
+	_, isArchive := t.listing.root.Tree.(*tree.Archive)
 	return (isArchive || len(t.Options.Bytes) == 0) && w.labelEnding(t) != ""
 }
 
@@ -80,11 +81,6 @@ func mayBeClassFolders(t *Tree, items []Item) bool {
 // rejectFurtherPictures refuses the pictures that would take another's label, such as s0.seg.png beside s0.jpg.
 // Of those that share a label file, one is kept if it alone has no further ending.
 func rejectFurtherPictures(t *Tree, items []Item) []Item {
-	stemOf := func(name string) string {
-		folder, base := path.Split(name)
-		stem, _, _ := strings.Cut(base, ".")
-		return name[:len(folder)+len(stem)]
-	}
 	isPlain := func(name string) bool { return len(stemOf(name))+len(path.Ext(name)) == len(name) }
 	kept := items[:0]
 	for start, end := 0, 0; start < len(items); start = end {

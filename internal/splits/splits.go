@@ -21,11 +21,20 @@ func Usual(name string) (string, bool) {
 	return name, slices.Contains(usual, name)
 }
 
+// Fit makes a name valid for a split, by replacing all but letters and digits with underscores.
+func Fit(name string) string {
+	return strings.Map(func(char rune) rune {
+		if unicode.IsLetter(char) || unicode.IsNumber(char) {
+			return char
+		}
+		return '_'
+	}, name)
+}
+
 // Check refuses a name that cannot begin a shard's file name.
 func Check(name string) error {
-	// With no hyphen allowed, the glob train-* can meet no other split's shards.
-	other := func(char rune) bool { return !unicode.IsLetter(char) && !unicode.IsNumber(char) && char != '_' }
-	if name == "" || len(name) > 100 || strings.ContainsFunc(name, other) {
+	// With no hyphen allowed, the glob train-* matches no other split's shards.
+	if name == "" || len(name) > 100 || Fit(name) != name {
 		return problem.Optionf("%q cannot name a split: use letters, digits and underscores", name)
 	}
 	return nil

@@ -88,8 +88,6 @@ func (f *File) shared(ctx context.Context, name string) (_ map[string]string, er
 		return nil, nil
 	}
 	r, key := f.entry.registry, tree.Beside(f.entry.file, file)
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	if r.fields[key] == nil {
 		r.fields[key], err = r.readField(ctx, f.entry.locate(ctx, file))
 	}

@@ -61,7 +61,7 @@ func (f *File) match(ctx context.Context, template string) (matches []tree.File,
 		return nil, err
 	}
 	pattern := norm.NFC.String(literal.Replace(f.fill(below)))
-	for _, file := range index.candidates(norm.NFC.String(f.fill(telling(below)))) {
+	for _, file := range index.candidates(norm.NFC.String(f.fill(fixedPart(below)))) {
 		if doublestar.MatchUnvalidated(pattern, norm.NFC.String(file.Name)) {
 			matches = append(matches, tree.File{Name: address.Join(folder, file.Name), Size: file.Size})
 		}
@@ -81,8 +81,8 @@ func (r *Registry) stat(ctx context.Context, path string) ([]tree.File, error) {
 	return nil, nil
 }
 
-// telling returns the part of a template that narrows a search most: from the start of the name with the id up to a star.
-func telling(template string) string {
+// fixedPart returns the part of a template to look up in the index: from the start of the name that holds the id, up to a star.
+func fixedPart(template string) string {
 	before, _, _ := strings.Cut(template, "{uri}")
 	text, _, _ := strings.Cut(template[strings.LastIndexByte(before, '/')+1:], "*")
 	return text
@@ -90,40 +90,38 @@ func telling(template string) string {
 
 // index lists each file of a folder under every tail of its path, so that a
 // template with stars costs one walk for all ids and not one for each.
-type index struct{ tails []tail }
+type index []tail
 
 type tail struct {
 	text string
 	file *tree.File
 }
 
-func (r *Registry) indexOf(ctx context.Context, folder string) (*index, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+func (r *Registry) indexOf(ctx context.Context, folder string) (index, error) {
 	if r.indexes[folder] != nil {
 		return r.indexes[folder], nil
 	}
 	contents, err := tree.Folder{Store: r.store, Top: folder}.Walk(ctx, "")
 	if errors.Is(err, fs.ErrNotExist) {
-		return &index{}, nil
+		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	built := &index{}
+	built := index{}
 	for i := range contents.Files {
 		for text, more := norm.NFC.String(contents.Files[i].Name), true; more; _, text, more = strings.Cut(text, "/") {
-			built.tails = append(built.tails, tail{text, &contents.Files[i]})
+			built = append(built, tail{text, &contents.Files[i]})
 		}
 	}
-	slices.SortFunc(built.tails, func(a, b tail) int { return cmp.Compare(a.text, b.text) })
+	slices.SortFunc(built, func(a, b tail) int { return cmp.Compare(a.text, b.text) })
 	r.indexes[folder] = built
 	return built, nil
 }
 
-func (x *index) candidates(prefix string) (files []*tree.File) {
-	i, _ := slices.BinarySearchFunc(x.tails, prefix, func(t tail, prefix string) int { return cmp.Compare(t.text, prefix) })
-	for ; i < len(x.tails) && strings.HasPrefix(x.tails[i].text, prefix); i++ {
-		files = append(files, x.tails[i].file)
+func (x index) candidates(prefix string) (files []*tree.File) {
+	i, _ := slices.BinarySearchFunc(x, prefix, func(t tail, prefix string) int { return cmp.Compare(t.text, prefix) })
+	for ; i < len(x) && strings.HasPrefix(x[i].text, prefix); i++ {
+		files = append(files, x[i].file)
 	}
 	return files
 }

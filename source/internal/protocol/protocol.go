@@ -80,7 +80,7 @@ type part struct {
 	subset   string
 }
 
-// expand takes each part once. It is told those that were begun, and whether they are finished.
+// expand returns a subset's files, taking each included part once. The map holds the parts that were begun, with true for those finished.
 func (p *Protocol) expand(ctx context.Context, subset string, begun map[part]bool) (files []*File, err error) {
 	node, this := p.subset(subset), part{p, subset}
 	switch finished, repeated := begun[this]; {

@@ -18,7 +18,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
@@ -30,7 +29,7 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// Registry is the protocols of a file and of those that it requires. It is safe for concurrent use.
+// Registry is the protocols of a file and of those that it requires. It is not safe for concurrent use.
 type Registry struct {
 	path      string
 	store     store.Store
@@ -39,9 +38,8 @@ type Registry struct {
 	templates map[string][]string // By database, joined to their file's folder.
 	protocols map[string]*Protocol
 
-	mutex   sync.Mutex
 	fields  map[string]map[string]string // By file and then id.
-	indexes map[string]*index            // By folder.
+	indexes map[string]index             // By folder.
 }
 
 type document struct {
@@ -65,7 +63,7 @@ func (l *list) UnmarshalYAML(node *yaml.Node) error {
 func Load(ctx context.Context, path string, files store.Store, text encoding.Encoding) (*Registry, error) {
 	r := &Registry{
 		path: path, store: files, encoding: text, loaded: map[string]bool{}, templates: map[string][]string{},
-		protocols: map[string]*Protocol{}, fields: map[string]map[string]string{}, indexes: map[string]*index{},
+		protocols: map[string]*Protocol{}, fields: map[string]map[string]string{}, indexes: map[string]index{},
 	}
 	if err := r.load(ctx, address.Join(path)); err != nil {
 		return nil, err
@@ -108,16 +106,8 @@ func (r *Registry) load(ctx context.Context, path string) error {
 	return nil
 }
 
-func (r *Registry) readText(ctx context.Context, path string) (text string, err error) {
-	file, err := tree.Folder{Store: r.store}.Open(ctx, path)
-	if err == nil {
-		defer file.Close()
-		text, err = table.ReadText(file, r.encoding)
-	}
-	if err != nil {
-		return "", problem.InFile(path, err)
-	}
-	return text, nil
+func (r *Registry) readText(ctx context.Context, path string) (string, error) {
+	return tree.Place{Tree: tree.Folder{Store: r.store}, Name: path}.ReadText(ctx, r.encoding)
 }
 
 // Names returns each protocol's Database.Task.Protocol, sorted.

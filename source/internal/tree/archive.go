@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/store"
@@ -26,30 +27,30 @@ type Archive struct {
 	zip      bool
 	encoding encoding.Encoding // Of names that are not UTF-8.
 	members  []member          // Sorted by name.
+	guesses  []int32           // By the hash of a name, the position of a member that may have it.
 	links    []link
 	faults   []Fault // Sorted by name.
 }
 
-// member is a run of the archive's bytes.
+// member is a run of the archive's bytes. Its fields are exported for encoding/gob.
 type member struct {
-	name         string
-	offset, size int64
-	packedSize   int64 // This and what follows are for zip files.
-	crc          uint32
-	deflated     bool
+	Name         string
+	Offset, Size int64
+	PackedSize   int64 // This and what follows are for zip files.
+	CRC          uint32
+	Deflated     bool
 }
 
 // link gives a member another name. Its target is named from the top.
 type link struct{ name, target string }
 
-// ErrNoArchive means that a file is of another kind.
-var ErrNoArchive = errors.New("not a folder, nor a tar, tar.gz, tar.zst or zip archive")
-
-// ErrRepeated is the fault of a name that members with different contents share.
-var ErrRepeated = errors.New("the archive holds this name more than once, with different contents: give each file its own name")
+var (
+	errNoArchive = errors.New("not a folder, nor a tar, tar.gz, tar.zst or zip archive")
+	errRepeated  = errors.New("the archive holds this name more than once, with different contents: give each file its own name")
+)
 
 // ListArchive lists the members of an archive, which is known by its content. It takes over the file.
-// The name is for messages. Members' names that are not UTF-8 are in the given encoding, or else that is [encoding.Nop].
+// The name is for messages. Members' names that are not UTF-8 are read in the given encoding, which is [encoding.Nop] if none is known.
 func ListArchive(ctx context.Context, file store.File, name string, names encoding.Encoding) (*Archive, error) {
 	a := &Archive{name: name, file: file, encoding: names}
 	if err := a.list(ctx); err != nil {
@@ -58,6 +59,7 @@ func ListArchive(ctx context.Context, file store.File, name string, names encodi
 	a.sort()
 	a.resolveLinks()
 	a.dropRepeats()
+	a.index()
 	slices.SortStableFunc(a.faults, func(x, y Fault) int { return cmp.Compare(x.Name, y.Name) })
 	return a, nil
 }
@@ -105,7 +107,7 @@ func (a *Archive) addSymlink(name, target string) {
 }
 
 func (a *Archive) sort() {
-	slices.SortFunc(a.members, func(x, y member) int { return cmp.Compare(x.name, y.name) })
+	slices.SortFunc(a.members, func(x, y member) int { return cmp.Compare(x.Name, y.Name) })
 }
 
 // dropRepeats keeps one member of each name. If their contents differ it keeps none, and records a fault.
@@ -114,7 +116,7 @@ func (a *Archive) dropRepeats() {
 	for rest := a.members; len(rest) > 0; {
 		first := rest[0]
 		var err error
-		for rest = rest[1:]; len(rest) > 0 && rest[0].name == first.name; rest = rest[1:] {
+		for rest = rest[1:]; len(rest) > 0 && rest[0].Name == first.Name; rest = rest[1:] {
 			if err == nil {
 				err = a.compare(first, rest[0])
 			}
@@ -122,30 +124,47 @@ func (a *Archive) dropRepeats() {
 		if err == nil {
 			kept = append(kept, first)
 		} else {
-			a.faults = append(a.faults, Fault{Name: first.name, Err: err})
+			a.faults = append(a.faults, Fault{Name: first.Name, Err: err})
 		}
 	}
 	a.members = kept
 }
 
-// compare returns ErrRepeated if two members have different contents.
+// compare returns errRepeated if two members have different contents.
 func (a *Archive) compare(x, y member) error {
 	var digests [2]string
 	for i, m := range []member{x, y} {
 		content, hash := a.open(m), sha256.New()
 		_, err := io.Copy(hash, content)
-		if digests[i] = string(hash.Sum(nil)); cmp.Or(err, content.Close()) != nil {
+		if err := cmp.Or(err, content.Close()); err != nil {
 			return err
 		}
+		digests[i] = string(hash.Sum(nil))
 	}
 	if digests[0] != digests[1] {
-		return ErrRepeated
+		return errRepeated
 	}
 	return nil
 }
 
+// index lets find skip most binary searches, which are slow for names in shuffled order.
+// It takes a quarter of the memory of a map.
+func (a *Archive) index() {
+	a.guesses = make([]int32, 2*len(a.members)+1)
+	for i, m := range a.members {
+		*a.guess(m.Name) = int32(i)
+	}
+}
+
+func (a *Archive) guess(name string) *int32 {
+	return &a.guesses[xxh3.HashString(name)%uint64(len(a.guesses))]
+}
+
 // find returns the member of that name, or the reason why there is none.
 func (a *Archive) find(name string) (member, error) {
+	if i := int(*a.guess(name)); i < len(a.members) && a.members[i].Name == name {
+		return a.members[i], nil
+	}
 	if i, found := a.search(name); found {
 		return a.members[i], nil
 	}
@@ -156,7 +175,7 @@ func (a *Archive) find(name string) (member, error) {
 }
 
 func (a *Archive) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(a.members, name, func(m member, name string) int { return cmp.Compare(m.name, name) })
+	return slices.BinarySearchFunc(a.members, name, func(m member, name string) int { return cmp.Compare(m.Name, name) })
 }
 
 func (a *Archive) resolveLinks() {
@@ -173,7 +192,7 @@ func (a *Archive) resolveLinks() {
 		}
 		if i, found := a.search(target); found {
 			linked = append(linked, a.members[i])
-			linked[len(linked)-1].name = link.name
+			linked[len(linked)-1].Name = link.name
 		} else {
 			err := fmt.Errorf("it links to %s, which is no file in the archive", link.target)
 			a.faults = append(a.faults, Fault{link.name, err, path.Ext(link.name) == ""})
@@ -187,7 +206,7 @@ func (a *Archive) resolveLinks() {
 // Wrapper returns the one folder that holds all that is not hidden, or "".
 func (a *Archive) Wrapper() (wrapper string) {
 	for _, m := range a.members {
-		switch top, _, nested := strings.Cut(m.name, "/"); {
+		switch top, _, nested := strings.Cut(m.Name, "/"); {
 		case top == wrapper || isHidden(top):
 		case wrapper != "" || !nested:
 			return ""
@@ -204,12 +223,12 @@ func (a *Archive) Walk(_ context.Context, folder string) (*Contents, error) {
 	first, _ := a.search(prefix)
 	contents, lastHidden := &Contents{Files: make([]File, 0, len(a.members)-first)}, ""
 	for _, m := range a.members[first:] {
-		name, below := strings.CutPrefix(m.name, prefix)
+		name, below := strings.CutPrefix(m.Name, prefix)
 		if !below {
 			break
 		}
 		if hidden := hiddenPart(name); hidden == "" {
-			contents.Files = append(contents.Files, File{name, m.size})
+			contents.Files = append(contents.Files, File{name, m.Size})
 		} else if hidden != lastHidden {
 			contents.Hidden, lastHidden = contents.Hidden+1, hidden
 		}
@@ -238,7 +257,7 @@ func hiddenPart(name string) string {
 }
 
 // Path implements Tree.
-func (a *Archive) Path(name string) string { return Join(a.name, name) }
+func (a *Archive) Path(name string) string { return join(a.name, name) }
 
 // Open implements Tree.
 func (a *Archive) Open(_ context.Context, name string) (io.ReadCloser, error) {
@@ -253,7 +272,7 @@ func (a *Archive) open(m member) io.ReadCloser {
 	if a.zip {
 		return a.unzip(m)
 	}
-	return readCloser{io.NewSectionReader(a.file, m.offset, m.size), io.NopCloser(nil)}
+	return readCloser{io.NewSectionReader(a.file, m.Offset, m.Size), io.NopCloser(nil)}
 }
 
 // Append implements Tree.
@@ -266,8 +285,8 @@ func (a *Archive) Append(_ context.Context, dst []byte, name string) ([]byte, er
 		return appendAll(dst, a.unzip(m))
 	}
 	start := len(dst)
-	dst = slices.Grow(dst, int(m.size))[:start+int(m.size)]
-	if n, err := a.file.ReadAt(dst[start:], m.offset); n < int(m.size) {
+	dst = slices.Grow(dst, int(m.Size))[:start+int(m.Size)]
+	if n, err := a.file.ReadAt(dst[start:], m.Offset); n < int(m.Size) {
 		return dst[:start], fmt.Errorf("the archive changed while it was read: %w", err)
 	}
 	return dst, nil

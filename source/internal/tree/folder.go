@@ -107,7 +107,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 			return err
 		}
 		w.mutex.Lock()
-		switch name := Join(dir, entry.Name()); {
+		switch name := join(dir, entry.Name()); {
 		case isHidden(entry.Name()) || entry.IsDir() && loops(entry, above):
 			w.Hidden++
 		case entry.IsDir():
@@ -122,7 +122,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		w.mutex.Unlock()
 	}
 	return fileio.Each(ctx, w.near, len(subfolders), func(i int) error {
-		name := Join(dir, subfolders[i].Name())
+		name := join(dir, subfolders[i].Name())
 		err := w.visit(ctx, name, append(slices.Clip(above), subfolders[i]))
 		if err == nil || errors.Is(err, store.ErrUnavailable) {
 			return err

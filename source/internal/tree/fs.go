@@ -16,7 +16,7 @@ type FS struct {
 }
 
 // Path implements Tree.
-func (f FS) Path(name string) string { return Join(f.Name, name) }
+func (f FS) Path(name string) string { return join(f.Name, name) }
 
 // Open implements Tree.
 func (f FS) Open(_ context.Context, name string) (io.ReadCloser, error) {

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -12,14 +13,7 @@ type ArchivePart struct {
 	Path    string
 	Stamp   store.Stamp
 	Zip     bool
-	Members []sentMember
-}
-
-type sentMember struct {
-	Name                     string
-	Offset, Size, PackedSize int64
-	CRC                      uint32
-	Deflated                 bool
+	Members []member
 }
 
 // Part returns the named members.
@@ -34,8 +28,7 @@ func (a *Archive) Part(names []string) (*ArchivePart, error) {
 	part := &ArchivePart{Path: a.name, Stamp: store.StampOf(info), Zip: a.zip}
 	for _, name := range names {
 		if i, found := a.search(name); found {
-			m := a.members[i]
-			part.Members = append(part.Members, sentMember{m.name, m.offset, m.size, m.packedSize, m.crc, m.deflated})
+			part.Members = append(part.Members, a.members[i])
 		}
 	}
 	return part, nil
@@ -47,14 +40,12 @@ func (p *ArchivePart) Open(ctx context.Context, files store.Store) (*Archive, er
 	if err != nil {
 		return nil, problem.InFile(p.Path, err)
 	}
-	if _, err := file.ReadAt(make([]byte, 1), 0); err != nil { // A bucket tells of a change only now.
+	if _, err := file.ReadAt(make([]byte, 1), 0); err != nil { // A bucket reports a changed file at the first read.
 		_ = file.Close()
 		return nil, problem.InFile(p.Path, err)
 	}
-	a := &Archive{name: p.Path, file: file, zip: p.Zip}
-	for _, m := range p.Members {
-		a.members = append(a.members, member{m.Name, m.Offset, m.Size, m.PackedSize, m.CRC, m.Deflated})
-	}
+	a := &Archive{name: p.Path, file: file, zip: p.Zip, members: slices.Clone(p.Members)}
 	a.sort()
+	a.index()
 	return a, nil
 }

@@ -49,7 +49,7 @@ func (a *Archive) listTar(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// addTarMember reports whether the header's size is that of the bytes that follow it.
+// addTarMember records a member, a link or a fault. It reports whether the header is that of a regular file.
 func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
 	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
 		return false
@@ -65,8 +65,8 @@ func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
 		a.faults = append(a.faults, Fault{Name: name, Err: errors.New("it is stored as a sparse file: make the archive without tar's sparse option")})
 	case header.Typeflag != tar.TypeReg:
 		a.faults = append(a.faults, Fault{Name: name, Err: errNotRegular})
-	default: // The name may be part of a far longer header.
-		a.members = append(a.members, member{name: strings.Clone(name), offset: offset, size: header.Size})
+	default: // The clone lets a long header be freed.
+		a.members = append(a.members, member{Name: strings.Clone(name), Offset: offset, Size: header.Size})
 		return true
 	}
 	return false
@@ -91,7 +91,7 @@ func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) 
 	defer stream.Close()
 	plain := bufio.NewReader(stream)
 	if head, _ := plain.Peek(blockSize); !isTar(head) {
-		return ErrNoArchive
+		return errNoArchive
 	}
 	file, err := os.CreateTemp("", "tfshard-*.tar")
 	if err != nil {
@@ -123,10 +123,10 @@ func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
 		}
 		return decoder.IOReadCloser(), nil
 	}
-	return nil, ErrNoArchive
+	return nil, errNoArchive
 }
 
-// spoolFile loses its name at once where the system allows it, so that not even a kill leaves it behind.
+// spoolFile is a temporary file. Where the system allows it, it is removed while still open, so a killed process leaves nothing.
 type spoolFile struct {
 	*os.File
 	removed bool

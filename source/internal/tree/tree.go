@@ -1,4 +1,4 @@
-// Package tree lists and reads the files of a folder or an archive alike. Names
+// Package tree lists and reads the files of a folder, an archive or an fs.FS. Names
 // are relative to its top, with slashes.
 package tree
 
@@ -69,8 +69,8 @@ func Beside(file, written string) string {
 	return address.Join(address.Dir(file), strings.ReplaceAll(written, `\`, "/"))
 }
 
-// Join is path.Join for names that are clean already.
-func Join(folder, name string) string {
+// join is path.Join for names that are clean already.
+func join(folder, name string) string {
 	if folder == "" || name == "" {
 		return folder + name
 	}

@@ -59,9 +59,9 @@ func walked(t *testing.T, tree Tree, folder string) *Contents {
 func TestRepeatedNames(t *testing.T) {
 	for _, kind := range []string{"tar", "zip"} {
 		a := archive(t, kind, "", entry{"a", "1", nil}, entry{"b", "3", nil}, entry{"./a", "2", nil}, entry{"b", "3", nil}, entry{"a", "1", nil})
-		assert.Equal(t, &Contents{Files: []File{{"b", 1}}, Faults: []Fault{{Name: "a", Err: ErrRepeated}}}, walked(t, a, ""))
+		assert.Equal(t, &Contents{Files: []File{{"b", 1}}, Faults: []Fault{{Name: "a", Err: errRepeated}}}, walked(t, a, ""))
 		_, err := a.Append(t.Context(), nil, "a")
-		assert.ErrorIs(t, err, ErrRepeated)
+		assert.ErrorIs(t, err, errRepeated)
 	}
 }
 

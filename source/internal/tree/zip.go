@@ -99,8 +99,8 @@ var unzippers = sync.Pool{New: func() any { return &unzipper{inflater: flate.New
 
 func (a *Archive) unzip(m member) *unzipper {
 	u := unzippers.Get().(*unzipper)
-	u.member, u.sum, u.packed = m, 0, *io.NewSectionReader(a.file, m.offset, m.packedSize)
-	if u.stream = &u.packed; m.deflated {
+	u.member, u.sum, u.packed = m, 0, *io.NewSectionReader(a.file, m.Offset, m.PackedSize)
+	if u.stream = &u.packed; m.Deflated {
 		u.buffer.Reset(&u.packed)
 		_ = u.inflater.(flate.Resetter).Reset(&u.buffer, nil) // It reads nothing yet.
 		u.stream = u.inflater
@@ -110,8 +110,8 @@ func (a *Archive) unzip(m member) *unzipper {
 
 func (u *unzipper) Read(p []byte) (int, error) {
 	n, err := u.stream.Read(p)
-	u.size, u.sum = u.size-int64(n), crc32.Update(u.sum, crc32.IEEETable, p[:n])
-	if u.size < 0 || errors.Is(err, io.EOF) && (u.size != 0 || u.sum != u.crc) {
+	u.Size, u.sum = u.Size-int64(n), crc32.Update(u.sum, crc32.IEEETable, p[:n])
+	if u.Size < 0 || errors.Is(err, io.EOF) && (u.Size != 0 || u.sum != u.CRC) {
 		err = errors.New("it is damaged in the archive: its size or checksum is wrong")
 	}
 	return n, err

@@ -35,7 +35,7 @@ type splitList struct {
 	pathAt, labelAt int
 }
 
-// openLists sets t.lists, once. The items' keys count as paths in them, since a volume has no path.
+// openLists sets t.lists, once. A list may name an item by its key, since a volume has no path.
 func openLists(ctx context.Context, t *Tree, items []Item) (err error) {
 	if t.lists != nil {
 		return nil
@@ -89,7 +89,7 @@ func followLists(ctx context.Context, t *Tree, found *Samples) error {
 	}
 	for _, inList := range listed {
 		if !inList {
-			t.unlisted++
+			t.listing.Unlisted++
 		}
 	}
 	found.Items = chosen
@@ -108,18 +108,19 @@ func (l splitList) choose(t *Tree, items, chosen []Item, listed []bool) []Item {
 		switch {
 		case t.withheld[item.Key]:
 		case err != nil:
-			t.problems = append(t.problems, l.problem(row.Line, item.Key, err))
+			t.listing.report(l.problem(row.Line, item.Key, err))
 		case first[i].line == 0:
 			first[i], chosen = mention{int32(len(chosen)), int32(row.Line)}, append(chosen, item)
 		case chosen[first[i].chosen].Label != item.Label:
 			err := fmt.Errorf("%s: its label is %q here, and %q on line %d", item.Key, item.Label, chosen[first[i].chosen].Label, first[i].line)
-			disputed[item.Key], t.problems = true, append(t.problems, l.problem(row.Line, item.Key, err))
+			t.listing.report(l.problem(row.Line, item.Key, err))
+			disputed[item.Key] = true
 		}
 	}
 	return chosen[:start+len(slices.DeleteFunc(chosen[start:], func(item Item) bool { return disputed[item.Key] }))]
 }
 
-// read returns the position of a row's item, or else absent, and the item as the list has it.
+// read returns the position of the item that a row names, or absent, and a copy of the item with the list's split and label.
 func (l splitList) read(t *Tree, items []Item, row table.Row) (_ int, item Item, err error) {
 	if row.Err != nil {
 		return absent, item, row.Err

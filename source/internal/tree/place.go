@@ -1,0 +1,46 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/tfshard/tfshard/internal/textfile"
+	"github.com/tfshard/tfshard/problem"
+)
+
+const maxTextSize = 1 << 30
+
+// Place is a file or a folder in a tree.
+type Place struct {
+	Tree Tree
+	Name string
+}
+
+// Join returns the place of a name below this folder.
+func (p Place) Join(name string) Place { return Place{p.Tree, join(p.Name, name)} }
+
+// Path tells a person where the place is.
+func (p Place) Path() string { return p.Tree.Path(p.Name) }
+
+// Open streams the file.
+func (p Place) Open(ctx context.Context) (io.ReadCloser, error) { return p.Tree.Open(ctx, p.Name) }
+
+// ReadText reads the file as text. If it is in another encoding, the error says how to name that.
+func (p Place) ReadText(ctx context.Context, from encoding.Encoding) (string, error) {
+	file, err := p.Open(ctx)
+	if err != nil {
+		return "", problem.InFile(p.Path(), err)
+	}
+	defer file.Close()
+	text, err := textfile.Read(file, from, maxTextSize)
+	if _, misread := errors.AsType[*textfile.EncodingError](err); misread {
+		err = problem.Errorf("%w: save the file as UTF-8, or name its encoding, as in {Options.Encoding=windows-1252} or {Options.Encoding=utf-16le}", err)
+	}
+	if err != nil {
+		return "", problem.InFile(p.Path(), err)
+	}
+	return text, nil
+}
