@@ -165,7 +165,7 @@ func (r *rescue) run(ctx context.Context, stage publishing.Stage, maxSize int64)
 			return err
 		}
 		defer file.Close()
-		damaged.Content = cancellable{ctx, file}
+		damaged.Content = file
 	}
 	if compression, err = damaged.Compression(compression); err != nil {
 		return problem.InFile(r.from.Path, err)

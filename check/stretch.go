@@ -80,7 +80,7 @@ func (s *stretch) read(ctx context.Context, file store.File, visit func(fetch.Re
 	defer readers.Put(reader)
 	fileio.Expect(ctx, file, s.from, s.limit)
 	size := s.verifier.shards[s.shard].Size
-	reader.Reset(io.NewSectionReader(cancellable{ctx, file}, s.from, size-s.from),
+	reader.Reset(io.NewSectionReader(file, s.from, size-s.from),
 		record.ReaderOptions{MaxSize: s.verifier.Shards.MaxRecordSize, Start: record.Position{Offset: s.from}, Plain: s.from > 0})
 	for w.Ended = false; !w.Ended && reader.Position().Offset < s.limit; {
 		if w.Lost {
@@ -154,17 +154,4 @@ func (s *stretch) addFault(err error) {
 		fault.Record = problem.Unknown
 	}
 	s.walk.Faults = append(s.walk.Faults, fault)
-}
-
-// cancellable is a file that stops being readable when its context ends.
-type cancellable struct {
-	ctx  context.Context
-	file io.ReaderAt
-}
-
-func (c cancellable) ReadAt(p []byte, offset int64) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.file.ReadAt(p, offset)
 }

@@ -73,7 +73,7 @@ func (c *Catalog) Sets() []*Set {
 		}
 		set := sets[len(sets)-1]
 		set.Shards = append(set.Shards, shard)
-		if shard.Err == nil && !set.Manifest.SameLabels(shard.Manifest) {
+		if shard.Err == nil && !set.Manifest.sameLabels(shard.Manifest) {
 			shard.Err = problem.InFilef(shard.Path, "its classes or charset differ from those of %s", set.Shards[0].Path)
 		}
 	}

@@ -26,23 +26,10 @@ type Cursor struct {
 	shard  *Shard
 	file   store.File
 	kept   handles.Held // The local files that At has read.
-	part   filePart
+	part   io.SectionReader
 	reader record.Reader
 	stop   int64 // The record after the range, or End.
 	whole  bool  // Every record from the first has been verified.
-}
-
-// filePart is a section of a file that stops being readable when its context ends.
-type filePart struct {
-	io.SectionReader
-	ctx context.Context
-}
-
-func (p *filePart) Read(b []byte) (int, error) {
-	if err := p.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return p.SectionReader.Read(b)
 }
 
 // Start prepares to read all the records of a shard.
@@ -50,14 +37,13 @@ func (c *Cursor) Start(ctx context.Context, shard *Shard) error { return c.Range
 
 // Range prepares to read a shard's records from number from up to number to, which
 // may be End. If the shard is seekable, only the blocks that hold them are read.
-func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) (err error) {
-	if c.file == nil || c.shard != shard {
-		c.closeFile()
-		if c.file, err = shard.Open(ctx); err != nil {
-			return err
-		}
+func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error {
+	file, err := shard.Open(ctx) // Before the last one is closed, since they may share a descriptor.
+	if c.closeFile(); err != nil {
+		return err
 	}
-	return c.seek(ctx, shard, c.file, from, to)
+	c.file = file
+	return c.seek(ctx, shard, file, from, to)
 }
 
 func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, to int64) (err error) {
@@ -87,7 +73,7 @@ func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, 
 	}
 	fileio.Expect(ctx, file, offset, end)
 	c.stop, c.whole = to, from == 0
-	c.part = filePart{*io.NewSectionReader(file, offset, end-offset), ctx}
+	c.part = *io.NewSectionReader(file, offset, end-offset)
 	c.reader.Reset(&c.part, record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Start: start})
 	for err == nil && c.reader.Position().Record < from {
 		err = c.Skip()
@@ -102,8 +88,7 @@ func (c *Cursor) At(ctx context.Context, shard *Shard, n int64) (_ []byte, err e
 		err = c.Range(ctx, shard, n, n+1)
 	} else if file, openErr := c.kept.Get(ctx, shardFile{shard}); openErr != nil {
 		err = openErr
-	} else {
-		c.closeFile()
+	} else if err = ctx.Err(); err == nil {
 		err = c.seek(ctx, shard, file, n, n+1)
 	}
 	if err != nil {

@@ -117,8 +117,8 @@ func (m *Manifest) globsWith(name string) bool {
 	})
 }
 
-// SameLabels reports whether an id means the same under both manifests, as far as they tell.
-func (m *Manifest) SameLabels(other *Manifest) bool {
+// sameLabels reports whether an id means the same under both manifests, as far as they tell.
+func (m *Manifest) sameLabels(other *Manifest) bool {
 	return m == other || m == nil || other == nil || slices.Equal(m.Charset, other.Charset) && slices.Equal(m.Classes, other.Classes) &&
 		maps.EqualFunc(m.FeatureClasses, other.FeatureClasses, slices.Equal)
 }
@@ -134,7 +134,7 @@ func (m *Manifest) Names() (names []string) {
 // merge adds the features of another set, or says why one manifest cannot describe both.
 func (m *Manifest) merge(other *Manifest) error {
 	switch {
-	case !m.SameLabels(other):
+	case !m.sameLabels(other):
 		return errors.New("their classes or charset differ")
 	case m.Transform != other.Transform:
 		return fmt.Errorf("their transform differs: %q and %q", other.Transform, m.Transform)

@@ -73,15 +73,6 @@ func Open(ctx context.Context, path string, options Options) (*Set, error) {
 	return sets[0], nil
 }
 
-// Err lists the shards that are known to be bad without reading them.
-func (s *Set) Err() error {
-	var problems problem.List
-	for _, shard := range s.Shards {
-		problems = append(problems, problem.Of(shard.Err)...)
-	}
-	return problems.Err()
-}
-
 // Starts returns the number of each shard's first record within the set, and
 // then the total. Shards with no manifest are scanned, once.
 func (s *Set) Starts(ctx context.Context) ([]int64, error) {

@@ -64,7 +64,7 @@ func (s *Shard) Store() store.Store { return s.options.Store }
 func (s *Shard) Readable() bool { return s.Err == nil || s.Size > 0 }
 
 // Open opens the shard's file. If that was replaced since it was found, Open or else a read fails with store.ErrChanged.
-// All readers of a local shard share one descriptor.
+// It can be read while ctx lasts. All readers of a local shard share one descriptor.
 func (s *Shard) Open(ctx context.Context) (store.File, error) {
 	if address.IsURL(s.Path) { // Opening is free, and each reader needs its own read-ahead.
 		return shardFile{s}.Open(ctx)

@@ -44,7 +44,7 @@ type entry struct {
 }
 
 // Open returns a handle on a shared file, which is closed with its last handle.
-// If the file has to be opened again, that uses ctx.
+// Reads fail once ctx has ended.
 func Open(ctx context.Context, opener Opener) (store.File, error) { return shared.handle(ctx, opener) }
 
 func (t *table) handle(ctx context.Context, opener Opener) (store.File, error) {
@@ -68,6 +68,9 @@ func (t *table) handle(ctx context.Context, opener Opener) (store.File, error) {
 
 // startRead makes sure that e.file is open until endRead.
 func (t *table) startRead(ctx context.Context, e *entry) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	for e.file == nil {

@@ -11,12 +11,12 @@ type Held struct {
 	files map[Opener]store.File
 }
 
-// Get returns a handle that lasts until Close.
+// Get returns a handle that lasts until Close, even if ctx ends.
 func (h *Held) Get(ctx context.Context, opener Opener) (store.File, error) {
 	if file := h.files[opener]; file != nil {
 		return file, nil
 	}
-	file, err := Open(ctx, opener)
+	file, err := Open(context.WithoutCancel(ctx), opener)
 	if err != nil {
 		return nil, err
 	}
