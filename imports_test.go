@@ -74,7 +74,7 @@ func importsByFolder(t *testing.T) map[string][]string {
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains(exempt, name) || entry.Name() == "testdata" || name == ".git":
+		case slices.Contains(exempt, name) || entry.Name() == "testdata" || name == ".git" && entry.IsDir():
 			return fs.SkipDir
 		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
 			return nil
