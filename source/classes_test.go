@@ -26,9 +26,9 @@ func numbered(t *testing.T, names, settings string) *source.Listing {
 func TestWholeNumbersAreIDsInTablesAndSortAsNumbersInPaths(t *testing.T) {
 	for _, c := range []struct{ names, asFolders, asRows string }{
 		{"10 2 5", "2 5 10", "0 1 2 3 4 5 6 7 8 9 10"},
-		{"003 1.0", "1.0 003", "0 1.0 2 003"},
+		{"003 1", "1 003", "0 1 2 003"},
 		{"20240101 9", "9 20240101", "9 20240101"},
-		{"01 1", "01 1", "01 1"},
+		{"1.0 1.5 1e5", "1.0 1.5 1e5", "1.0 1.5 1e5"},
 		{"10 2 x y", "10 2 x y", "10 2 x y"},
 		{"0 1 x", "0 1 x", "0 1 x"},
 	} {
@@ -43,7 +43,7 @@ func TestWholeNumbersAreIDsInTablesAndSortAsNumbersInPaths(t *testing.T) {
 }
 
 func TestAFewOtherClassesDoNotMoveNumbersFromTheirIDs(t *testing.T) {
-	for labels, odd := range map[[3]string]string{{"-1", "0", "1"}: "-1", {"2", "10", "n/a"}: "n/a"} {
+	for labels, odd := range map[[3]string]string{{"-1", "0", "1"}: "-1", {"2", "10", "n/a"}: "n/a", {"05", "5", "7"}: "5"} {
 		rows := fmt.Sprintf("a.png %s\nb.png %s\nc.png %s\n", labels[0], labels[1], labels[2])
 		files := with(inSet("a.png b.png c.png"), "t.txt", rows, "order.txt", strings.Join(labels[:], "\n"))
 		_, err := open(t, files, "set", "labels=t.txt label-kind=class")
@@ -52,6 +52,15 @@ func TestAFewOtherClassesDoNotMoveNumbersFromTheirIDs(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, labels[:], classes(listing, "label"))
 	}
+}
+
+func TestIDsThatWereSavedAsFloatsAreWholeNumbers(t *testing.T) {
+	listing := numbered(t, "1.0 1 2.00 3.000e+00 1E+01", "labels=t.csv label-kind=class")
+	assert.Equal(t, strings.Fields("0 1 2 3 4 5 6 7 8 9 10"), classes(listing, "label"))
+	assert.Empty(t, listing.Problems)
+	assert.Contains(t, examples(t, listing), `key=["1E+01/1.png"] label=[10]`)
+	_, err := open(t, with(inSet("a.png"), "t.txt", "a.png 1.23457E+11"), "set", "labels=t.txt label-kind=class")
+	assert.ErrorContains(t, err, "may have been rounded")
 }
 
 func TestASetThatIsAddedToKeepsItsIDs(t *testing.T) {

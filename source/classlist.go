@@ -1,10 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/internal/human"
@@ -36,7 +39,9 @@ func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
 	case labels != nil && (t.labels.from == fromFolder || t.labels.from == fromName):
 		labels.Classes = found.sortedClasses(found.Items, labels)
 	case labels != nil && labels.Classes == nil && o.ClassList == "":
-		if err := checkNumbersAreIDs(found.sortedClasses(found.Items, labels)); err != nil {
+		if err := respellFloats(found.Items, found.sortedClasses(found.Items, labels)); err != nil {
+			return err
+		} else if err := checkNumbersAreIDs(found.sortedClasses(found.Items, labels)); err != nil {
 			return err
 		}
 	}
@@ -52,23 +57,43 @@ func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
 	return nil
 }
 
-// checkNumbersAreIDs refuses classes that look like ids, if a few such as -1 or "n/a" would make the rest get other ids.
+// respellFloats turns labels such as 5.0 into 5, if all the classes are whole numbers.
+func respellFloats(items []Item, names []string) error {
+	plain := map[string]string{}
+	for _, name := range names {
+		switch number, whole := classes.Number(name); {
+		case !whole:
+			return nil
+		case number >= classes.MaxNumbered && strings.ContainsAny(name, "eE"):
+			return problem.Errorf("its class %s is a long number that may have been rounded, as by a spreadsheet: save the labels with all their digits", name)
+		case classes.IsFloat(name):
+			plain[name] = strconv.FormatInt(number, 10)
+		}
+	}
+	for i := range items {
+		items[i].Label = cmp.Or(plain[items[i].Label], items[i].Label)
+	}
+	return nil
+}
+
+// checkNumbersAreIDs refuses classes that look like ids, if a few such as -1, "n/a" or 05 beside 5 would move the rest.
 func checkNumbersAreIDs(sorted []string) error {
 	var others []string
 	numbers, moved := 0, false
 	byID := classes.OwnIDs(sorted)
+	seen := map[int64]bool{}
 	for _, name := range sorted {
 		number, whole := classes.Number(name)
 		switch {
 		case number >= classes.MaxNumbered: // Such numbers are names, as those of products are.
 			return nil
-		case !whole || number < 0:
+		case !whole || number < 0 || seen[number]:
 			others = append(others, name)
 		case number >= int64(len(byID)) || byID[number] != name:
 			moved = true
 		}
 		if whole {
-			numbers++
+			numbers, seen[number] = numbers+1, true
 		}
 	}
 	if !moved || len(others) == 0 || 2*numbers <= len(sorted) {
@@ -139,7 +164,8 @@ func checkSharedClasses(_ context.Context, t *Tree, found *Samples) error {
 	for _, split := range slices.Sorted(maps.Keys(bySplit)) {
 		own := slices.Sorted(maps.Keys(bySplit[split]))
 		if train != nil && !slices.ContainsFunc(own, func(class string) bool { return train[class] }) {
-			return problem.Errorf("%s shares no class with train: it has %s, and train has %s; pass {Options.AllowDisjointClasses} if that is meant",
+			return problem.Errorf("%s shares no class with train: it has %s, and train has %s; "+
+				"move it away if its images have no labels, or pass {Options.AllowDisjointClasses} if that is meant",
 				split, human.List(own), human.List(slices.Sorted(maps.Keys(train))))
 		}
 	}

@@ -42,6 +42,7 @@ func TestSplitFoldersAreKnownByTheirRealNames(t *testing.T) {
 		"resting/1.png training/1.png":                                     "train: resting training",
 		"bullet_train/1.png test_tube/1.png zebra/1.png":                   "train: bullet_train test_tube zebra",
 		"bullet_train/1.png freight_train/1.png":                           "train: bullet_train freight_train",
+		"cat/a/1.png cat/b/1.png dog/a/1.png dog/c/1.png":                  "train: cat dog",
 		"constraint/1.png protest/1.png":                                   "train: constraint protest",
 		"mask/1.png no_mask/1.png":                                         "train: mask no_mask",
 		"train/n1/images/1.png train/n2/images/1.png val/n1/images/1.png ": "train val: n1 n2",
@@ -61,6 +62,8 @@ func TestDoubtfulFoldersAreQuestionedUntilTheUserSays(t *testing.T) {
 		{"images/1.png images/2.png", `"images" would be a class`, "label-from=folder"},
 		{"part0/1.png part1/2.png", "parts of the set", "layout=folders"},
 		{"cat/train/1.png cat/test/1.png dog/train/1.png", "would be mixed", "layout=folders"},
+		{"prueba/cat/1.png prueba/dog/1.png ajuste/cat/1.png ajuste/dog/1.png", "folders of the same names (cat, dog)", "layout=folders"},
+		{"food/images/pie/1.png food/images/ribs/1.png", "name the folder food/images/ as", "root=food/images"},
 		{"valid/1.png invalid/1.png", "outside the split folders", "layout=folders"},
 	} {
 		listing, err := open(t, inSet(c.names), "set", "")

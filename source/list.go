@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/problem"
 )
 
 // list has a layout find the samples, applies the options that every layout shares, and fills t.listing.
@@ -32,7 +33,11 @@ func list(ctx context.Context, t *Tree) error {
 		return fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(l.Ignored+l.Unlisted, "other file"))
 	}
 	l.Layout = layout.name
-	return l.fill(found)
+	if err := l.fill(found); err != nil || l.HasSplits || len(l.Items) == 0 || t.unusedSplitColumn == "" {
+		return err
+	}
+	return problem.Errorf("the column %q names splits, which would be mixed: "+
+		"pass it as {Options.SplitColumn} to keep them apart, or among {Options.Columns} to store it only", t.unusedSplitColumn)
 }
 
 // reportFaults lists the entries that cannot be read and may be samples.

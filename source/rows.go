@@ -92,6 +92,9 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	for at, name := range file.Columns {
 		if !used[at] && name != "" {
 			t.listing.UnusedColumns = append(t.listing.UnusedColumns, name)
+			if file.namesSplits(at) {
+				t.unusedSplitColumn = name
+			}
 		}
 	}
 	if err == nil && r.labelAt != absent {

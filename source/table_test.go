@@ -38,6 +38,7 @@ func TestMessyTablesListWhatACleanOneDoes(t *testing.T) {
 		"from the source": {"set/sub/t.csv", "path,label\n../a.png,007\nb.png,NA\ncafé x.png,déjà vu\n", ""},
 		"tabs":            {"t.tsv", strings.ReplaceAll(clean, ",", "\t"), ""},
 		"list":            {"t.txt", "# By path.\na.png 007\nsub/b.png\tNA \ncafé x.png déjà vu\n", ""},
+		"quoted list":     {"t.txt", "\"a.png\" 007\n'sub/b.png'\tNA\n\"café x.png\" déjà vu\n", ""},
 		"JSON Lines":      {"t.jsonl", `{"path":"a.png","label":"007"}` + "\n\n" + `{"label":"NA","path":"sub\\b.png"}` + "\n" + `{"path":"caf\u00e9 x.png","label":"déjà vu"}`, ""},
 	} {
 		listing, err := withTable(t, c.file, c.text, c.settings)
@@ -181,7 +182,7 @@ func TestLabelFilesLieBesideTheirImages(t *testing.T) {
 }
 
 func TestSplitsComeFromListsOrAColumn(t *testing.T) {
-	files := with(pictures("set/cat/1.png", "set/dog/2.png", "set/dog/3.png"), "set/fit1.txt", "cat/1\r\n\r\ncat\\1.png\r\n", "set/fit2.txt", "dog/3.png\n",
+	files := with(pictures("set/cat/1.png", "set/dog/2.png", "set/dog/3.png"), "set/fit1.txt", "cat/1\r\n\r\ncat\\1.png\r\n", "set/fit2.txt", "\"dog/3.png\"\n",
 		"held.txt", "dog/2.png\n", "numbered.txt", "dog/2.png 7\n", "gone.txt", "dog/2.png\ndog/9.png\n", "t.csv", "path,part\ncat/1.png,Train\ndog/2.png,val\n")
 	for settings, want := range map[string][]string{
 		"split-lists=train=fit{fold}.txt,val=held.txt fold=1": {"train cat/1.png cat", "val dog/2.png dog"},
@@ -196,6 +197,10 @@ func TestSplitsComeFromListsOrAColumn(t *testing.T) {
 	}
 	_, err := open(t, files, "set", "split-lists=train=fit{fold}.txt fold=3")
 	assert.ErrorContains(t, err, "among 1, 2")
+	_, err = open(t, files, "set", "labels=t.csv label-from=folder")
+	assert.ErrorContains(t, err, `the column "part" names splits`)
+	_, err = open(t, files, "set", "labels=t.csv label-from=folder columns=part")
+	assert.NoError(t, err)
 	listing, err := open(t, files, "set", "split-lists=val=gone.txt")
 	require.NoError(t, err)
 	assert.EqualError(t, listing.Problems, "gone.txt: line 2: there is no file dog/9.png in the source")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/table"
@@ -118,6 +120,20 @@ func (f *tableFile) hasCells(column int) bool {
 		}
 	}
 	return false
+}
+
+// namesSplits reports whether a column holds the names of several splits, and nothing else.
+func (f *tableFile) namesSplits(column int) bool {
+	seen := map[string]string{}
+	for cell := range f.cells(column) {
+		if cell != "" && seen[cell] == "" {
+			split, plain := splits.InName(cell)
+			if seen[cell] = split; !plain || len(seen) > 100 { // So many are the samples' own names, such as train_17.
+				return false
+			}
+		}
+	}
+	return len(slices.Compact(slices.Sorted(maps.Values(seen)))) > 1
 }
 
 const number = `[-+]?[\d.]+([eE][-+]?\d+)?`

@@ -27,6 +27,8 @@ type Tree struct {
 	labels   labeller
 	lists    []splitList     // Those of Options.SplitLists, once they are opened.
 	withheld map[string]bool // The keys of bad rows, which need no second problem.
+
+	unusedSplitColumn string // A column that names splits, and that no option takes.
 }
 
 // place returns where a file is. The empty name gives the root.

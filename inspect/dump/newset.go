@@ -22,7 +22,8 @@ type newSet struct {
 	schema.Description
 	stamps     map[stamp]bool // The digests that were met.
 	names      map[int64]string
-	unnamed    bool // Some class has no name, so the classes cannot be listed.
+	unnamed    bool           // Some class has no name, so the classes cannot be listed.
+	known      *label.Charset // The carried charset, if any.
 	characters map[rune]bool
 
 	view    proto.View
@@ -42,7 +43,11 @@ func (s *newSet) add(ctx context.Context, l *line, payload []byte, from shard.Op
 		case err != nil:
 			return nil, err
 		case len(s.stamps) == 1:
-			s.Description, s.opened = described, false
+			if s.Description, s.opened = described, false; len(s.Charset) > 0 {
+				if s.known, err = label.NewCharsetOf(s.Charset, label.Options{}); err != nil {
+					return nil, err
+				}
+			}
 		case described.Transform != s.Transform || !maps.EqualFunc(described.FeatureClasses, s.FeatureClasses, slices.Equal):
 			return nil, errors.New("its set has another transform or other classes in its features than that of an earlier record")
 		}
@@ -104,8 +109,10 @@ func (s *newSet) addLabel(className *string) error {
 		return nil
 	}
 	text, _ := s.view.Get(s.label).Bytes()
-	for _, char := range label.Normalize(string(text)) {
-		s.characters[char] = true
+	if normal := label.Normalize(string(text)); !s.encodes(normal) { // One id may stand for several characters.
+		for _, char := range normal {
+			s.characters[char] = true
+		}
 	}
 	id, isClass := s.view.Get(s.label).Int()
 	switch known, met := s.names[id]; {
@@ -126,19 +133,21 @@ func (s *newSet) describe() (_ schema.Description, err error) {
 	if len(s.names) > 0 && !s.unnamed {
 		err = s.nameClasses()
 	}
-	var known *label.Charset
-	if len(s.Charset) > 0 && err == nil {
-		known, err = label.NewCharsetOf(s.Charset, label.Options{})
-	}
 	for _, char := range slices.Sorted(maps.Keys(s.characters)) {
-		if known != nil {
-			if _, unknown := known.Append(nil, []byte(string(char))); unknown == nil {
-				continue
-			}
+		if !s.encodes(string(char)) {
+			s.Charset = append(s.Charset, string(char))
 		}
-		s.Charset = append(s.Charset, string(char))
 	}
 	return s.Description, err
+}
+
+// encodes reports whether the charset that the lines carry has ids for a text.
+func (s *newSet) encodes(text string) bool {
+	if s.known == nil {
+		return false
+	}
+	_, err := s.known.Append(nil, []byte(text))
+	return err == nil
 }
 
 // nameClasses lets the names on the lines replace the manifest's. A class with no name left gets its number.

@@ -86,6 +86,9 @@ func TestEditsKeepTheOtherIDs(t *testing.T) {
 	lines, _ := fullLines(t, described(t, "text", "z", "b"), "b")
 	assert.Equal(t, []string{"z", "b", "a"}, restoredDescription(t, strings.Replace(lines[0], `["b"]`, `["ab"]`, 1)).Charset)
 
+	lines, _ = fullLines(t, described(t, "text", "z", "\u0958"), "z\u0915\u093c")
+	assert.Equal(t, []string{"z", "\u0958"}, restoredDescription(t, lines[0]).Charset, "the parts of a symbol are not new")
+
 	lines, _ = fullLines(t, described(t, "class", "owl", "dog", "cat"), 1)
 	assert.Equal(t, []string{"owl", "wolf", "cat"}, restoredDescription(t, strings.Replace(lines[0], `"dog"`, `"wolf"`, 1)).Classes)
 	untagged := restoredDescription(t, strings.Replace(lines[0], `,"tags":{"int64":[2]}`, "", 1))

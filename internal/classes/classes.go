@@ -3,6 +3,7 @@ package classes
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,11 +24,20 @@ func Sort(names []string) {
 	}
 }
 
-// Number returns the whole number that a name spells. It also reads 3.0, which is how pandas writes a column with gaps.
+// Number returns the whole number that a name spells. It also reads 3.0 and 3.00E+00, as pandas, NumPy and spreadsheets write it.
 func Number(name string) (int64, bool) {
-	number, err := strconv.ParseInt(strings.TrimSuffix(name, ".0"), 10, 64)
+	if IsFloat(name) {
+		value, _ := strconv.ParseFloat(name, 64)
+		name = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	number, err := strconv.ParseInt(name, 10, 64)
 	return number, err == nil
 }
+
+// IsFloat reports whether a name is a number with zeros after its point, or with a signed exponent. A code such as 1e5 is not.
+func IsFloat(name string) bool { return strings.ContainsAny(name, ".+") && float.MatchString(name) }
+
+var float = regexp.MustCompile(`^-?\d+(\.0+|(\.\d+)?[eE]\+\d+)$`)
 
 // OwnIDs puts each sorted name at the id that it spells, and names the ids between by their numbers.
 // It returns the names as they are unless each spells an id of its own.

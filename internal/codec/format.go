@@ -52,6 +52,7 @@ var formats = []struct {
 	{"OpenEXR", ".exr", startsWith("\x76\x2f\x31\x01")},
 	{"Radiance HDR", ".hdr .rgbe", startsWith("#?RADIANCE", "#?RGBE")},
 	{"QOI", ".qoi", startsWith("qoif\x00\x00")},
+	{"BMP with no file header", ".dib", matchesText(`[\x28\x6c\x7c]\x00{3}(?s:.{1,2})\x00\x00(?s:.{1,4})\x01\x00[\x01\x04\x08\x10\x18\x20]\x00`)},
 	{"DirectDraw", ".dds", startsWith("DDS \x7c\x00\x00\x00")},
 	{"SGI", ".sgi", startsWith("\x01\xda\x00\x01\x00", "\x01\xda\x01\x01\x00", "\x01\xda\x00\x02\x00", "\x01\xda\x01\x02\x00")},
 	{"Sun raster", ".ras", startsWith("\x59\xa6\x6a\x95")},

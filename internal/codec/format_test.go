@@ -23,6 +23,7 @@ func TestUnreadPicturesAreRefusedByName(t *testing.T) {
 		{"PNM", "a.pam", "P7\nWIDTH 3\n"},
 		{"JPEG 2000", "a.jp2", "\x00\x00\x00\x0cjP  \r\n\x87\n"},
 		{"TGA", "a.tga", "\x00\x00\x0a" + zeros(9) + "\x03\x00\x02\x00\x18\x20"},
+		{"BMP with no file header", "a.dib", "\x28\x00\x00\x00\xe0\x01\x00\x00\xc8\x00\x00\x00\x01\x00\x18\x00"},
 		{"ICO", "a.ico", "\x00\x00\x01\x00\x01\x00" + zeros(12) + "\x16\x00\x00\x00"},
 		{"PCX", "a.pcx", "\x0a\x05\x01\x08" + zeros(61) + "\x03" + zeros(62)},
 		{"SVG", "a.svg", "<?xml version=\"1.0\"?>\n<!-- a\nb -->\n<svg width=\"3\">"},

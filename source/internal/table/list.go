@@ -28,7 +28,11 @@ func parseList(text string, header []string, options Options) *Table {
 					cells[i], rest = cutAt(rest, strings.IndexFunc(rest, unicode.IsSpace))
 				}
 			}
-			cells[len(header)-1] = Trim(rest)
+			if cells[len(header)-1] = Trim(rest); key >= 0 {
+				if path, rest, quoted := cutQuoted(cells[key], options.IsPath); quoted && rest == "" {
+					cells[key] = path
+				}
+			}
 			if strings.HasPrefix(cells[0], "#") && !options.IsPath(cells[0]) {
 				continue
 			}
@@ -43,6 +47,9 @@ func parseList(text string, header []string, options Options) *Table {
 // cutPath cuts at the first space that ends a known path or, failing that, at the first of all.
 func cutPath(line string, isPath func(string) bool) (path, rest string) {
 	const maxPathLength = 1024
+	if path, rest, quoted := cutQuoted(line, isPath); quoted {
+		return path, rest
+	}
 	first := strings.IndexFunc(line, unicode.IsSpace)
 	if first < 0 || line[first] == '\t' {
 		return cutAt(line, first)
@@ -56,6 +63,15 @@ func cutPath(line string, isPath func(string) bool) (path, rest string) {
 		return line, ""
 	}
 	return cutAt(line, first)
+}
+
+// cutQuoted cuts off a known path in quotation marks, as a shell or a file manager writes it.
+func cutQuoted(line string, isPath func(string) bool) (path, rest string, found bool) {
+	if line == "" || line[0] != '"' && line[0] != '\'' {
+		return "", "", false
+	}
+	path, rest, found = strings.Cut(line[1:], line[:1])
+	return path, Trim(rest), found && isPath(path)
 }
 
 func cutAt(line string, i int) (cell, rest string) {

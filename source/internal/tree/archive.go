@@ -214,6 +214,11 @@ func (a *Archive) Wrapper() (wrapper string) {
 			wrapper = top
 		}
 	}
+	for _, fault := range a.faults { // One that lies beside the wrapper would go unreported.
+		if top, _, _ := strings.Cut(fault.Name, "/"); top != wrapper && !isHidden(top) && !climbs(fault.Name) {
+			return ""
+		}
+	}
 	return wrapper
 }
 

@@ -89,6 +89,11 @@ func TestNamesInOtherEncodings(t *testing.T) {
 	}
 }
 
+func TestAFolderOfBadMembersIsNotLostBesideAWrapper(t *testing.T) {
+	assert.Empty(t, archive(t, "zip", "", entry{"set/a.png", "", nil}, entry{"\xb9\xb7/a.png", "", nil}).Wrapper())
+	assert.Equal(t, "set", archive(t, "zip", "", entry{"set/a.png", "", nil}, entry{"set/\xb9\xb7.png", "", nil}).Wrapper())
+}
+
 func TestUnicodePathField(t *testing.T) {
 	field := append(binary.LittleEndian.AppendUint32([]byte("\x75\x70\x0a\x00\x01"), crc32.ChecksumIEEE([]byte("?/a"))), "猫/a"...)
 	a := archive(t, "zip", "", entry{"?/a", "", field}, entry{"renamed", "", field})
