@@ -30,9 +30,21 @@ func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err er
 	listing.KeepIDs(t.base.spec())
 	spec = listing.Spec()
 	if text := textLabel(spec); text != nil {
+		if t.base.exists() && encodesAll(t.base.manifest.Charset, listing.Items) {
+			text.Charset = nil // Nothing is new, though a label may hold the parts of a symbol that has several characters.
+		}
 		text.Charset, err = t.charsetFor(text.Charset)
 	}
 	return spec, err
+}
+
+func encodesAll(symbols []string, items []source.Item) bool {
+	charset, err := label.NewCharsetOf(symbols, label.Options{})
+	var ids []int32
+	for i := 0; i < len(items) && err == nil; i++ {
+		ids, err = charset.Append(ids[:0], []byte(items[i].Label))
+	}
+	return err == nil
 }
 
 func startsWith(names, first []string) bool {

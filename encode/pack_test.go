@@ -118,6 +118,14 @@ func TestEveryBadFileIsListed(t *testing.T) {
 	assert.Len(t, samplesIn(t, out, "train"), 21)
 }
 
+func TestThePartsOfASymbolAreNoNewCharacters(t *testing.T) {
+	charset, err := label.NewCharsetOf([]string{"\u0958"}, label.Options{})
+	require.NoError(t, err)
+	set := newSet(t, source.Options{LabelPattern: `^[^_]+`})
+	set.pack(numbered("\u0958_%d.png", 0, 1), encode.Options{Charset: charset})
+	assert.Equal(t, []string{"\u0958"}, set.pack(numbered("\u0958_%d.png", 1, 2), encode.Options{Append: true}).Manifest.Charset)
+}
+
 func TestLabelsKeepToAGivenCharset(t *testing.T) {
 	charset, err := label.ParseCharset("ba", label.Options{})
 	require.NoError(t, err)

@@ -38,7 +38,7 @@ func TestMessyTablesListWhatACleanOneDoes(t *testing.T) {
 		"from the source": {"set/sub/t.csv", "path,label\n../a.png,007\nb.png,NA\ncafé x.png,déjà vu\n", ""},
 		"tabs":            {"t.tsv", strings.ReplaceAll(clean, ",", "\t"), ""},
 		"list":            {"t.txt", "# By path.\na.png 007\nsub/b.png\tNA \ncafé x.png déjà vu\n", ""},
-		"quoted list":     {"t.txt", "\"a.png\" 007\n'sub/b.png'\tNA\n\"café x.png\" déjà vu\n", ""},
+		"quoted list":     {"t.txt", "\"a.png\" 007\n'sub/b.png'\tNA\n\"café x.png\" \"déjà vu\"\n", ""},
 		"JSON Lines":      {"t.jsonl", `{"path":"a.png","label":"007"}` + "\n\n" + `{"label":"NA","path":"sub\\b.png"}` + "\n" + `{"path":"caf\u00e9 x.png","label":"déjà vu"}`, ""},
 	} {
 		listing, err := withTable(t, c.file, c.text, c.settings)

@@ -71,7 +71,10 @@ func cutQuoted(line string, isPath func(string) bool) (path, rest string, found 
 		return "", "", false
 	}
 	path, rest, found = strings.Cut(line[1:], line[:1])
-	return path, Trim(rest), found && isPath(path)
+	if rest = Trim(rest); strings.Count(rest, line[:1]) == 2 && rest[0] == line[0] && rest[len(rest)-1] == line[0] {
+		rest = rest[1 : len(rest)-1] // Its writer quotes the label too, as R does.
+	}
+	return path, rest, found && isPath(path)
 }
 
 func cutAt(line string, i int) (cell, rest string) {
