@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 
@@ -19,26 +18,23 @@ func holdsClasses(f *sample.Field) bool {
 	return classified
 }
 
-// classesOf yields the names of an item's classes in one field.
-func (s *Samples) classesOf(item *Item, f *sample.Field) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		if f.Name == sample.Label && f.Kind == "class" && (item.Label != "" || !f.Optional) {
-			yield(item.Label)
-		} else if s.ClassesOf != nil {
-			for name := range s.ClassesOf(item, f.Name) {
-				if !yield(name) {
-					return
-				}
-			}
-		}
+// appendClasses appends the names of an item's classes in one field.
+func (s *Samples) appendClasses(names []string, item *Item, f *sample.Field) []string {
+	if f.Name == sample.Label && f.Kind == "class" && (item.Label != "" || !f.Optional) {
+		return append(names, item.Label)
+	} else if s.ClassesOf != nil {
+		return slices.AppendSeq(names, s.ClassesOf(item, f.Name))
 	}
+	return names
 }
 
 // sortedClasses returns the classes that the items have in a field. If all are whole numbers, they sort as numbers.
 func (s *Samples) sortedClasses(items []Item, f *sample.Field) []string {
 	seen := map[string]bool{}
+	var own []string
 	for i := range items {
-		for name := range s.classesOf(&items[i], f) {
+		own = s.appendClasses(own[:0], &items[i], f)
+		for _, name := range own {
 			seen[name] = true
 		}
 	}
@@ -61,8 +57,10 @@ func (l *Listing) numberClasses(found *Samples) {
 		}
 		ids := idsOf(names, f.Classes)
 		l.ids[f.Name] = ids
+		var own []string
 		l.Items, _ = l.keep(l.Items, func(_ int, item *Item) error {
-			for name := range found.classesOf(item, f) {
+			own = found.appendClasses(own[:0], item, f)
+			for _, name := range own {
 				if _, known := ids[name]; name == "" {
 					return errEmptyClass
 				} else if !known {

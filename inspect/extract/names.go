@@ -5,11 +5,12 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/tfshard/tfshard/internal/fileio"
 )
 
 // The limits of file systems, in bytes. A path's leaves room for the folder above it.
@@ -49,7 +50,7 @@ func (n *names) claim(key string) (name string, newFolders []string) {
 
 // free takes a name in a folder, with ~2, ~3 and so on ahead of its extension if need be.
 func (n *names) free(folder, name string) string {
-	// Some file systems that tell capitals apart still join the spellings of an accent.
+	// Some file systems are case-sensitive, and still treat the NFC and NFD forms of a name as one.
 	fold := func(name string) string {
 		if name = norm.NFC.String(path.Join(folder, name)); n.ignoreCase {
 			return strings.ToLower(strings.ToUpper(name))
@@ -76,7 +77,7 @@ func shorten(name, mark string) string {
 	return strings.ToValidUTF8(stem, "") + mark + extension
 }
 
-// safe makes one name of a part of a key, which neither climbs nor is hidden.
+// safe turns a part of a key into a file name that is not hidden and cannot leave its folder.
 func safe(part string) string {
 	forbidden := `/\`
 	if runtime.GOOS == "windows" {
@@ -89,7 +90,7 @@ func safe(part string) string {
 		return char
 	}, strings.TrimSpace(part))
 	// Packing passes over hidden files and a system's own, and trims a table's paths.
-	if !filepath.IsLocal(part) || part[0] == '.' || slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini", "dicomdir"}, strings.ToLower(part)) {
+	if !filepath.IsLocal(part) || fileio.IsHidden(part) || strings.EqualFold(part, "desktop.ini") {
 		return "_" + part
 	}
 	return part

@@ -23,3 +23,10 @@ func TestNamesStayApartWhereCaseIsIgnored(t *testing.T) {
 		}
 	})
 }
+
+func TestNamesThatPackingPassesOverAreChanged(t *testing.T) {
+	for _, folder := range []string{".cache", "__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN"} {
+		name, _ := newNames(false).claim(folder + "/a.png")
+		require.Equal(t, "_"+folder+"/a.png", name)
+	}
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -147,11 +148,20 @@ func (a *Archive) compare(x, y member) error {
 	return nil
 }
 
-// index lets find skip most binary searches, which are slow for names in shuffled order.
-// It takes a quarter of the memory of a map.
+// index prepares the sorted members for many look-ups. It copies their names into one block, in order, so that each
+// pass over them reads memory in order. Its guesses let find skip most binary searches, in less memory than a map.
 func (a *Archive) index() {
-	a.guesses = make([]int32, 2*len(a.members)+1)
+	size := 0
+	for _, m := range a.members {
+		size += len(m.Name)
+	}
+	var names strings.Builder
+	names.Grow(size)
+	a.guesses = make([]int32, 4*len(a.members)+1)
 	for i, m := range a.members {
+		start := names.Len()
+		names.WriteString(m.Name)
+		a.members[i].Name = names.String()[start:]
 		*a.guess(m.Name) = int32(i)
 	}
 }
@@ -207,7 +217,7 @@ func (a *Archive) resolveLinks() {
 func (a *Archive) Wrapper() (wrapper string) {
 	for _, m := range a.members {
 		switch top, _, nested := strings.Cut(m.Name, "/"); {
-		case top == wrapper || isHidden(top):
+		case top == wrapper || fileio.IsHidden(top):
 		case wrapper != "" || !nested:
 			return ""
 		default:
@@ -215,7 +225,7 @@ func (a *Archive) Wrapper() (wrapper string) {
 		}
 	}
 	for _, fault := range a.faults { // One that lies beside the wrapper would go unreported.
-		if top, _, _ := strings.Cut(fault.Name, "/"); top != wrapper && !isHidden(top) && !climbs(fault.Name) {
+		if top, _, _ := strings.Cut(fault.Name, "/"); top != wrapper && !fileio.IsHidden(top) && !climbs(fault.Name) {
 			return ""
 		}
 	}
@@ -253,7 +263,7 @@ func (a *Archive) Walk(_ context.Context, folder string) (*Contents, error) {
 func hiddenPart(name string) string {
 	end := 0
 	for part := range strings.SplitSeq(name, "/") {
-		if end += len(part); isHidden(part) {
+		if end += len(part); fileio.IsHidden(part) {
 			return name[:end]
 		}
 		end++

@@ -108,7 +108,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		}
 		w.mutex.Lock()
 		switch name := join(dir, entry.Name()); {
-		case isHidden(entry.Name()) || entry.IsDir() && loops(entry, above):
+		case fileio.IsHidden(entry.Name()) || entry.IsDir() && loops(entry, above):
 			w.Hidden++
 		case entry.IsDir():
 			subfolders = append(subfolders, entry)

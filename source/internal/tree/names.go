@@ -20,7 +20,7 @@ var errNameEncoding = problem.Errorf("its name is not UTF-8: give the encoding o
 // since the encoding that the user gave may be meant for a table. With an error, the name is only fit to be shown.
 func (a *Archive) decodeName(raw string) (string, error) {
 	from := a.encoding
-	if _, singleByte := from.(*charmap.Charmap); utf8.ValidString(raw) && (singleByte || !mayBeDoubleByte(raw)) {
+	if _, singleByte := from.(*charmap.Charmap); utf8.ValidString(raw) && (from == encoding.Nop || singleByte || !mayBeDoubleByte(raw)) {
 		return raw, nil
 	}
 	if from == encoding.Nop && a.zip && !utf8.ValidString(raw) {

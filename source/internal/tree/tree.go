@@ -52,15 +52,6 @@ func (c *Contents) Search(name string) (int, bool) {
 	return slices.BinarySearchFunc(c.Files, name, func(file File, name string) int { return cmp.Compare(file.Name, name) })
 }
 
-var leftovers = []string{"__MACOSX", "Thumbs.db", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found", "DICOMDIR"}
-
-// isHidden reports whether a name is one that systems and tools leave among a
-// user's files. Several of these hold thumbnails, or pass for an image.
-func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") ||
-		slices.ContainsFunc(leftovers, func(leftover string) bool { return len(leftover) == len(name) && strings.EqualFold(leftover, name) })
-}
-
 // Beside resolves a path that is written in a file, unless it is absolute or a URL.
 func Beside(file, written string) string {
 	if filepath.IsAbs(written) || strings.Contains(written, "://") {
