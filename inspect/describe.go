@@ -35,7 +35,8 @@ type Options struct {
 func Describe(ctx context.Context, in *Input, options Options) (*Summary, error) {
 	d := describer{Options: options, in: in, counted: true}
 	for _, file := range in.Files {
-		if d.counted = d.counted && file.Shard != nil && file.Shard.Entry != nil; d.counted {
+		d.counted = d.counted && file.Shard != nil && file.Shard.Entry != nil
+		if d.counted {
 			d.records += file.Shard.Entry.Records
 		}
 		if file.Shard != nil {
@@ -49,7 +50,8 @@ func Describe(ctx context.Context, in *Input, options Options) (*Summary, error)
 	done, shares := progress.Counter{Report: options.Progress, Total: d.bytes}, d.shares()
 	err := pool.Each(ctx, len(tallies), len(files), func(ctx context.Context, worker, i int) error {
 		file, seen, visit := in.Files[i], &files[i], tallies[worker].Add
-		switch seen.Split = file.Split; {
+		seen.Split = file.Split
+		switch {
 		case file.Shard != nil && !file.Shard.Readable():
 		case shares != nil:
 			seen.Records, seen.Err = file.Shard.Entry.Records, file.Pick(ctx, spread(file.Shard.Entry, shares[i], uint64(i)), visit)
@@ -57,7 +59,8 @@ func Describe(ctx context.Context, in *Input, options Options) (*Summary, error)
 			seen.Records, seen.Err = d.walk(ctx, i, visit)
 		}
 		seen.Bytes, seen.Compression = file.Storage(ctx)
-		if done.Add(seen.Bytes); problem.KindOf(seen.Err) == problem.Usage {
+		done.Add(seen.Bytes)
+		if problem.KindOf(seen.Err) == problem.Usage {
 			return seen.Err
 		}
 		return nil
@@ -66,8 +69,11 @@ func Describe(ctx context.Context, in *Input, options Options) (*Summary, error)
 		return nil, err
 	}
 	s, manifest := summary.Of(files, tallies), in.Files[0].Manifest()
-	if s.Transform, s.Problems = manifest.Transform, slices.Concat(problem.Of(in.Err), s.Problems); d.counted {
-		s.Manifest = map[bool]string{false: "tfshard", true: "tfds"}[manifest.TFDS]
+	s.Transform, s.Problems = manifest.Transform, slices.Concat(problem.Of(in.Err), s.Problems)
+	if d.counted && manifest.TFDS {
+		s.Manifest = "tfds"
+	} else if d.counted {
+		s.Manifest = "tfshard"
 	}
 	return s, nil
 }
@@ -80,7 +86,7 @@ type describer struct {
 	records, bytes int64
 }
 
-// sampleSize is a number of records: 32 MiB of small ones, 1,000 photos, or 256 MiB of larger ones.
+// sampleSize returns how many records of a given size to examine: 32 MiB of small ones, 1,000 photos, or 256 MiB of larger ones.
 func sampleSize(recordBytes int64) int64 {
 	const least, most = 8, 50_000
 	recordBytes = max(recordBytes, 1)
@@ -128,7 +134,7 @@ func spread(entry *shard.Entry, count int64, seed uint64) (numbers []int64) {
 	return numbers
 }
 
-// walk counts a file's records, and visits each with a chance that follows from their mean size so far.
+// walk counts a file's records, and visits a random sample of them. It sets the rate from their mean size so far.
 func (d *describer) walk(ctx context.Context, i int, visit func(input.Record) error) (records int64, err error) {
 	oneIn, due := uint64(0), int64(0)
 	want := func(n int64) bool {

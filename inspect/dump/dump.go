@@ -163,7 +163,7 @@ func want(names []string) wantedNames {
 	return wanted
 }
 
-// meet reports whether a name is wanted, and notes that it came.
+// meet reports whether a name is wanted, and marks it as met.
 func (w wantedNames) meet(name []byte) bool {
 	met := w[string(name)]
 	if met != nil && !met.Load() {

@@ -84,14 +84,15 @@ func (f *formatter) findFeatures(manifest *shard.Manifest) {
 	}
 }
 
-// appendStamp gives a large manifest only on a file's first line, and beside records that are larger still.
+// appendStamp appends the manifest. After a file's first line, one that is large and outweighs the record is cut to its digest.
 func (f *formatter) appendStamp(recordSize int) {
 	const small = 1024
 	shown := f.stamp
 	if f.stamped && len(shown) > max(small, recordSize) {
 		shown = shown.digest()
 	}
-	if f.stamped = true; shown != "" {
+	f.stamped = true
+	if shown != "" {
 		f.text = append(append(append(f.text, `,"manifest":"`...), shown...), '"')
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/tfshard/tfshard/proto"
 )
 
-// explain words an error in decoding a line.
+// explain rewords a JSON decoding error for the user.
 func explain(err error) error {
 	switch wrong, wrongType := errors.AsType[*json.UnmarshalTypeError](err); {
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
@@ -33,11 +34,8 @@ type newSet struct {
 	label   string          // The label's feature.
 }
 
-// add takes note of a record, and returns the mapping under which to check it.
+// add records a line's manifest, class and characters, and returns the mapping under which to check it.
 func (s *newSet) add(ctx context.Context, l *line, payload []byte, from shard.Options) (*schema.Mapping, error) {
-	if s.stamps == nil {
-		s.stamps, s.names, s.characters = map[stamp]bool{"": true}, map[int64]string{}, map[rune]bool{}
-	}
 	if !s.stamps[l.Manifest.digest()] {
 		switch described, err := l.Manifest.description(ctx, l.File, from); {
 		case err != nil:
@@ -53,7 +51,8 @@ func (s *newSet) add(ctx context.Context, l *line, payload []byte, from shard.Op
 		}
 		s.stamps[l.Manifest.digest()] = true
 	}
-	if _ = s.view.Parse(payload); !s.opened { // Another payload leaves the view empty.
+	_ = s.view.Parse(payload) // A payload that is no Example leaves the view empty.
+	if !s.opened {
 		if err := s.open(); err != nil {
 			return nil, err
 		}
@@ -64,7 +63,8 @@ func (s *newSet) add(ctx context.Context, l *line, payload []byte, from shard.Op
 // open finds the fields in the first record. Another writer's records are
 // checked only if they start with a picture, since they may be anything.
 func (s *newSet) open() error {
-	s.opened, s.ours = true, len(s.Features) > 0 || s.view.Get("key").Kind() == proto.Bytes && s.view.Get("image").Kind() == proto.Bytes
+	s.opened = true
+	s.ours = len(s.Features) > 0 || s.view.Get("key").Kind() == proto.Bytes && s.view.Get("image").Kind() == proto.Bytes
 	unnumbered := s.Description
 	unnumbered.Classes, unnumbered.Charset = nil, nil // Edits may add to these.
 	m, err := schema.Options{}.Open(&unnumbered, &s.view)
@@ -104,7 +104,6 @@ func (s *newSet) hasOtherFeatures(m *schema.Mapping) bool {
 }
 
 func (s *newSet) addLabel(className *string) error {
-	const maxClasses = 1 << 20
 	if s.label == "" {
 		return nil
 	}
@@ -119,7 +118,7 @@ func (s *newSet) addLabel(className *string) error {
 	case !isClass || id < 0:
 	case className != nil && met && known != *className:
 		return fmt.Errorf("it names class %d %q, and an earlier record %q", id, *className, known)
-	case className != nil && id < max(maxClasses, int64(len(s.Classes))):
+	case className != nil && id < max(classes.MaxNumbered, int64(len(s.Classes))):
 		s.names[id] = *className
 	case len(s.Classes) == 0:
 		s.unnamed = true

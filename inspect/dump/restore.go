@@ -32,6 +32,7 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 	lines := json.NewDecoder(transform.NewReader(text, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 	lines.DisallowUnknownFields()
 	r := &restorer{Options: options, name: name, lines: lines, keys: map[xxh3.Uint128]bool{}}
+	r.set = newSet{stamps: map[stamp]bool{"": true}, names: map[int64]string{}, characters: map[rune]bool{}}
 	return reshard.Collect(ctx, folder, options, func(manifest *shard.Manifest, add func(string, []byte) error) (err error) {
 		checkers := make([]checker, pool.Workers(options.Workers))
 		err = pool.Ordered[*restored]{
@@ -123,7 +124,8 @@ func (c *checker) check(next *restored) {
 	if next.err != nil || next.mapping == nil {
 		return
 	}
-	if c.sample.Key, next.err = nil, c.view.Parse(next.payload); next.err == nil {
+	c.sample.Key = nil
+	if next.err = c.view.Parse(next.payload); next.err == nil {
 		next.err = next.mapping.Read(&c.view, &c.sample)
 	}
 	if next.key = string(c.sample.Key); next.err == nil {

@@ -8,21 +8,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/sample"
 )
 
-// maxClasses bounds a list of classes, which has a line for every id up to the greatest.
-const maxClasses = 1 << 20
-
-// classes names the ids of one field.
-type classes struct {
+// classNames names the ids of one field.
+type classNames struct {
 	known []string         // The manifest's.
 	met   map[int64]string // Each id, with the first name that came with it.
 }
 
-func (c *classes) add(field *sample.Field, value sample.Classified) {
-	if c.known = field.Classes; c.met == nil {
+func (c *classNames) add(field *sample.Field, value sample.Classified) {
+	c.known = field.Classes
+	if c.met == nil {
 		c.met = map[int64]string{}
 	}
 	value.EachClass(func(id *int64, name []byte) {
@@ -35,11 +34,11 @@ func (c *classes) add(field *sample.Field, value sample.Classified) {
 var oneLine = strings.NewReplacer("\n", " ", "\r", " ", "\x00", " ")
 
 // settle gives each class a distinct name. It returns the names by id if packing needs that list to keep the ids.
-func (c *classes) settle() (list []string) {
+func (c *classNames) settle() (list []string) {
 	ids := slices.Sorted(maps.Keys(c.met))
 	if len(ids) == 0 {
 		return nil
-	} else if ids[len(ids)-1] >= max(maxClasses, int64(len(c.known))) {
+	} else if ids[len(ids)-1] >= max(classes.MaxNumbered, int64(len(c.known))) {
 		for _, id := range ids {
 			c.met[id] = strconv.FormatInt(id, 10) // Packing takes a whole number as the id.
 		}
@@ -55,7 +54,8 @@ func (c *classes) settle() (list []string) {
 		for used[name] {
 			name = fmt.Sprintf("%s (%d)", name, id)
 		}
-		if used[name], list = true, append(list, name); met {
+		used[name], list = true, append(list, name)
+		if met {
 			c.met[id] = name
 		}
 		_, notNumber := strconv.ParseFloat(name, 64)

@@ -70,7 +70,8 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 		table: table{byName: map[string]*feature{}}, features: map[string]bool{}, done: progress.Counter{Report: options.Progress, Total: -1},
 	}
 	stored := in.Files[0].Manifest().Features
-	if j.ours = len(stored) > 0; stored["data"] != "" && stored["image"] == "" && stored["image/encoded"] == "" {
+	j.ours = len(stored) > 0
+	if stored["data"] != "" && stored["image"] == "" && stored["image/encoded"] == "" {
 		j.table.plainBytes, j.sample.Options.Image = true, cmp.Or(options.Schema.Image, "data")
 	}
 	if err := j.checkEmpty(ctx); err != nil {
@@ -118,14 +119,14 @@ func (j *job) checkEmpty(ctx context.Context) error {
 	return j.Store.MakeFolder(ctx, j.folder)
 }
 
-// add returns the path of something that is about to be made.
+// add returns the path of a new file or folder, and notes it for removal if the run fails.
 func (j *job) add(name string) string {
 	j.made = append(j.made, address.Join(j.folder, name))
 	return j.made[len(j.made)-1]
 }
 
 func (j *job) run(ctx context.Context) error {
-	// The recipe stays empty until all else is there, and meanwhile shows whether the store ignores case.
+	// The recipe stays empty until the end. Looking it up in capitals shows whether the store ignores case.
 	j.report.Recipe = j.add(recipeName)
 	if err := fileio.WriteFile(ctx, j.Store, j.report.Recipe, nil); err != nil {
 		return err
@@ -147,7 +148,7 @@ func (j *job) run(ctx context.Context) error {
 	return j.describe(ctx)
 }
 
-// describe writes all that is no image, and the recipe last.
+// describe writes the table and the lists of ids, and then the recipe.
 func (j *job) describe(ctx context.Context) error {
 	files, recipe, err := j.table.render(j.report.Renamed > 0, j.ours)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -210,7 +211,7 @@ func (j *job) read(r input.Record) (next *row, images [][]byte, err error) {
 	return next, images, nil
 }
 
-// noteFeatures adds those of the latest sample.
+// noteFeatures adds the latest sample's features to j.features.
 func (j *job) noteFeatures() {
 	s := &j.sample
 	for name := range s.View.All() {

@@ -28,7 +28,7 @@ func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, recipe
 	slices.SortFunc(t.rows, func(a, b *row) int { return cmp.Compare(a.name, b.name) })
 	t.features = slices.DeleteFunc(t.features, func(f *feature) bool { return f.unfit })
 	files, settings := map[string][]byte{}, map[string]any{"source": ".", "labels": tableName}
-	for setting, classes := range map[string]*classes{"classes": &t.classes, "box-classes": &t.boxClasses} {
+	for setting, classes := range map[string]*classNames{"classes": &t.classes, "box-classes": &t.boxClasses} {
 		if list := classes.settle(); list != nil {
 			settings[setting], files[setting+".txt"] = setting+".txt", []byte(strings.Join(list, "\n")+"\n")
 		}
@@ -55,7 +55,7 @@ func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, recipe
 	return files, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...), err
 }
 
-// sampleColumns returns the columns that are no further features, under names that none of those has.
+// sampleColumns returns the columns for the path, label, split, boxes and key. A name that a feature has taken gets a 2 added.
 func (t *table) sampleColumns(settings map[string]any, features []column, withKeys, keepKeys bool) (columns []column) {
 	add := func(present bool, name, setting string, cell func(r *row, slice int) string) {
 		for present && slices.ContainsFunc(features, func(c column) bool { return strings.EqualFold(plain.Replace(c.name), plain.Replace(name)) }) {

@@ -14,13 +14,13 @@ import (
 	"github.com/tfshard/tfshard/schema"
 )
 
-// table gathers the rows, since which columns they need shows only at the end.
+// table gathers the rows, since the columns are known only after the last sample.
 type table struct {
 	rows                []*row
 	labelKind           string // Of the label's field, if a sample has one.
 	features            []*feature
 	byName              map[string]*feature
-	classes, boxClasses classes
+	classes, boxClasses classNames
 	charset             []string
 	plainBytes          bool // The files are no images.
 	hasBoxes            bool

@@ -136,7 +136,7 @@ func (t *tile) paint(s *input.Sample, options *Options) error {
 }
 
 // reduce adds a resize to twice the shown size, so that a large JPEG is decoded at a reduced
-// scale. It leaves alone steps that do more than choose the colours, since they see the pixels.
+// scale. It does so only if the steps merely convert colours, since other steps depend on the size.
 func reduce(steps transform.Pipeline, stored image.Point, size int) (_ transform.Pipeline, reduced bool) {
 	seesPixels := func(step transform.Step) bool {
 		name, _, _ := strings.Cut(step.String(), "=")

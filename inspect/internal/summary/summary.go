@@ -1,4 +1,4 @@
-// Package summary counts what records hold, and words the result.
+// Package summary counts what records hold, and puts the result in words and charts.
 package summary
 
 import (

@@ -65,7 +65,8 @@ func (t *Tally) Add(r input.Record) error {
 		payload = "SequenceExample"
 		t.addList(name, steps)
 	}
-	if t.payloads[payload]++; t.file != r.File {
+	t.payloads[payload]++
+	if t.file != r.File {
 		if err := t.open(r.File); err != nil {
 			return r.Problem("", err)
 		}
@@ -100,7 +101,8 @@ func (t *Tally) addList(name []byte, steps []proto.Value) {
 }
 
 func (t *Tally) addValue(f *Feature, value proto.Value) {
-	switch f.Length.add(int64(value.Len())); value.Kind() {
+	f.Length.add(int64(value.Len()))
+	switch value.Kind() {
 	case proto.Bytes:
 		t.list.Bytes = value.AppendBytes(t.list.Bytes[:0])
 		for _, text := range t.list.Bytes {
@@ -198,7 +200,7 @@ type classCounts struct {
 
 func (c *classCounts) addOne(id *int64, name []byte) { c.add(*id, name, 1) }
 
-// add keeps the least of the names that records give a class.
+// add counts a class. If records name it differently, the name that sorts first is kept, whatever their order.
 func (c *classCounts) add(id int64, name []byte, count int64) {
 	class := c.byID[id]
 	if c.byID == nil {
