@@ -48,7 +48,7 @@ type scratch struct {
 	collators []*sample.Collator
 	images    []*finished
 	dense     label.Dense
-	home      *pool.FreeList[Batch] // Nil once the batch is released.
+	home      *pool.FreeList[Batch] // Where Release puts the batch. Nil once the batch is released.
 }
 
 // Tensor is a batch of pixels in row-major order, in one of its two slices.

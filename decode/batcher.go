@@ -21,7 +21,7 @@ func NewBatcher(options Options) (*Batcher, error) {
 		return nil, err
 	}
 	spec := sample.Spec{{Name: "image", Kind: "image"}}
-	line, err := newLine(dataset{input: &givenInput{sampleInput{blame: blameNumber}}, spec: spec}, &options)
+	line, err := newLine(dataset{input: &sampleInput{blame: blameNumber}, spec: spec}, &options)
 	if err != nil {
 		return nil, err
 	}
@@ -41,10 +41,3 @@ func (b *Batcher) Batch(ctx context.Context, images ...*sample.Image) (*Batch, e
 	}
 	return b.line.one(ctx, j)
 }
-
-// givenInput is the input of items that come loaded, with samples that belong to the caller.
-type givenInput struct{ sampleInput }
-
-func (in *givenInput) newReader() reader { return in }
-
-func (*givenInput) release(it *item) { it.sample, it.loaded = nil, false }

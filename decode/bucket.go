@@ -31,7 +31,8 @@ func bucketed(jobs stage, options *Options, from place, spare *spareJobs) stage 
 					return err
 				}
 			}
-			if b.jobs, delivered = b.jobs[:0], 0; endsEpoch {
+			b.jobs, delivered = b.jobs[:0], 0
+			if endsEpoch {
 				return emit(j)
 			}
 			return nil
@@ -54,7 +55,8 @@ func (b *bucket) regroup(options *Options) {
 	start := b.jobs[0].start
 	b.sorted = b.sorted[:0]
 	for i, j := range b.jobs {
-		if b.sorted = append(b.sorted, j.items...); i < len(b.jobs)-1 {
+		b.sorted = append(b.sorted, j.items...)
+		if i < len(b.jobs)-1 {
 			j.next = place{epoch: start.epoch, position: start.position, bucketed: i + 1}
 		}
 	}
@@ -78,8 +80,9 @@ func measured(jobs stage, in input, workers int) stage {
 				return err
 			}
 		}
+		it.aspect = 0
 		s, _, err := r.parse(it)
-		if it.aspect = 0; err != nil {
+		if err != nil {
 			return nil
 		}
 		picture := sample.First[*sample.Image](s)

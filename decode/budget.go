@@ -16,7 +16,7 @@ type budget struct {
 }
 
 func newBudget(size int64) *budget {
-	size = max(size, 2) // So that half of it counts.
+	size = max(size, 2) // Half of it must be at least one byte.
 	return &budget{size: size, room: semaphore.NewWeighted(size)}
 }
 
@@ -28,7 +28,8 @@ func (b *budget) reserve(ctx context.Context, j *job) error {
 	for i := range j.items {
 		bytes += int64(len(j.items[i].Payload))
 	}
-	if j.reserved = min(bytes, b.size/2); perSample == 0 && len(j.items) > 0 {
+	j.reserved = min(bytes, b.size/2)
+	if perSample == 0 && len(j.items) > 0 { // No batch is finished yet, so its size is unknown.
 		j.reserved = b.size / 2
 	}
 	return b.room.Acquire(ctx, j.reserved)

@@ -15,7 +15,7 @@ import (
 // pixelCache keeps the pixels at a plan's checkpoints on disk. A nil one keeps nothing.
 type pixelCache struct {
 	files        *cache.Cache
-	checkpoints  []uint64 // The hashes of the plan's.
+	checkpoints  []uint64 // The hash of each of the plan's checkpoints.
 	hits, misses atomic.Int64
 }
 
@@ -48,41 +48,26 @@ func (c *pixelCache) keyAt(content cache.Key, checkpoint int) cache.Key {
 	return cache.Key{Hi: mix.Pair(content.Hi, steps), Lo: mix.Pair(content.Lo, steps)}
 }
 
-// cacheReader uses a pixelCache on one goroutine.
-type cacheReader struct {
-	cache   *pixelCache
-	entries cache.Reader
-}
-
-func (c *pixelCache) newReader() cacheReader {
-	if c == nil {
-		return cacheReader{}
-	}
-	return cacheReader{c, cache.Reader{Cache: c.files}}
-}
-
-// lookUp points a job at the pixels of the longest prefix of its steps that is stored, and has it
-// keep those of the longest that can be. It reports whether the job has an image to start from.
-func (r *cacheReader) lookUp(ctx context.Context, d *decoded, job *transform.Job) bool {
-	c := r.cache
-	if c == nil || d.content == (cache.Key{}) {
-		return true
-	}
-	for from := len(c.checkpoints); from > 0; from-- {
-		if stored, ok := r.entries.Get(ctx, c.keyAt(d.content, from)); ok {
-			job.From, job.Stored, job.Keep = from, stored, from < len(c.checkpoints)
+// lookUp finds a sample's pixels at the latest checkpoint that is stored, and reports whether there is one.
+func (c *pixelCache) lookUp(ctx context.Context, entries *cache.Reader, d *decoded) bool {
+	for checkpoint := len(c.checkpoints); checkpoint > 0; checkpoint-- {
+		if stored, ok := entries.Get(ctx, c.keyAt(d.content, checkpoint)); ok {
+			d.checkpoint, d.stored = checkpoint, stored
 			c.hits.Add(1)
 			return true
 		}
 	}
-	if job.Keep = !d.recalled; job.Keep {
-		c.misses.Add(1)
-	}
-	return job.Keep
+	return false
 }
 
-func (r *cacheReader) keep(ctx context.Context, d *decoded, pixels []byte) {
-	r.cache.files.Put(ctx, r.cache.keyAt(d.content, len(r.cache.checkpoints)), pixels)
+// wants reports whether the cache lacks a sample's pixels at the last checkpoint, and can store them.
+func (c *pixelCache) wants(d *decoded) bool {
+	return c != nil && d.content != (cache.Key{}) && d.checkpoint < len(c.checkpoints)
+}
+
+// keep stores a sample's pixels at the last checkpoint.
+func (c *pixelCache) keep(ctx context.Context, d *decoded, pixels []byte) {
+	c.files.Put(ctx, c.keyAt(d.content, len(c.checkpoints)), pixels)
 }
 
 // hashFiles returns the hash of an image's files. It is zero for raw pixels, which are not cached.

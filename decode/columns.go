@@ -31,8 +31,8 @@ func (c *Column) Sparse(into *label.Sparse) {
 	}
 }
 
-// partColumn is a column of one part of a batch. Its byte strings are copied to
-// data, since their records are let go. Only the lengths in Bytes stay valid.
+// partColumn is a column of one part of a batch. Its byte strings are copied to data,
+// because their records are released before the batch is joined. Only the lengths in Bytes stay valid.
 type partColumn struct {
 	Column
 	data []byte
@@ -40,17 +40,20 @@ type partColumn struct {
 
 func (c *partColumn) values() int { return len(c.Bytes) + len(c.Floats) + len(c.Ints) }
 
-// truncate keeps the first rows, and nothing of one that was begun.
+// truncate keeps the first rows, and drops all values after them.
 func (c *partColumn) truncate(rows int) {
 	end, size := c.Offsets[rows], 0
 	c.Offsets = c.Offsets[:rows+1]
-	c.Bytes, c.Floats, c.Ints = c.Bytes[:c.endOf(proto.Bytes, end)], c.Floats[:c.endOf(proto.Float, end)], c.Ints[:c.endOf(proto.Int64, end)]
+	c.Bytes = c.Bytes[:c.endOf(proto.Bytes, end)]
+	c.Floats = c.Floats[:c.endOf(proto.Float, end)]
+	c.Ints = c.Ints[:c.endOf(proto.Int64, end)]
 	for _, value := range c.Bytes {
 		size += len(value)
 	}
 	c.data = c.data[:size]
 }
 
+// endOf returns the length that the slice of a kind has when the column has end values.
 func (c *partColumn) endOf(kind proto.Kind, end int) int {
 	if kind == c.Kind {
 		return end
@@ -87,9 +90,9 @@ func joinColumn(b *Batch, column int) {
 		}
 		values, stringBytes = values+part.values(), stringBytes+len(part.data)
 	}
-	name, shape := c.ArrayName(), []int{values, c.Count}[:1]
+	name, shape := c.ArrayName(), []int{values}
 	if c.Count > 1 {
-		shape = append(shape[:0], b.Len(), c.Count)
+		shape = []int{b.Len(), c.Count}
 	}
 	var data []byte
 	switch c.Kind {

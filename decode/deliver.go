@@ -73,11 +73,14 @@ func (d *delivery) admit(ctx context.Context, j *job, submit func(part) error) e
 	})
 }
 
+// work does one part of a job. The first part to start takes a batch, and the last to end finishes it.
 func (d *delivery) work(ctx context.Context, worker int, p part) {
 	l, j, w, start := d.line, p.job, d.workers[worker], time.Now()
-	if w.fetching = 0; len(j.items) > 0 {
+	w.fetching = 0
+	if len(j.items) > 0 {
 		j.begin.Do(func() { j.batch = l.newBatch(j) })
-		w.fill(ctx, p, l.rowsFor(p))
+		rows := l.rowsFor(p)
+		rows.err = w.fill(ctx, p, rows)
 		if j.unfinished.Add(-1) == 0 {
 			j.err = l.finish(j.batch)
 			d.budget.learn(j.batch)
@@ -94,8 +97,9 @@ func (d *delivery) hand(ctx context.Context, j *job, yield func(*Batch, error) b
 	batch, err, stats := j.batch, j.err, &d.line.stats
 	defer d.budget.release(j.reserved)
 	j.batch = nil
-	if d.line.jobs.Put(j); batch == nil {
-		d.line.cache().sync(ctx)
+	d.line.jobs.Put(j)
+	if batch == nil { // The job marks the end of an epoch.
+		d.line.cache.sync(ctx)
 		return nil
 	} else if err != nil {
 		batch.Release()
@@ -110,7 +114,8 @@ func (d *delivery) hand(ctx context.Context, j *job, yield func(*Batch, error) b
 	if !yield(batch, nil) {
 		return errLoopLeft
 	}
-	if d.asked = time.Now(); d.pending.Load() <= 0 {
+	d.asked = time.Now()
+	if d.pending.Load() <= 0 { // The workers ran out of work while the loop had the batch.
 		stats.waitingForConsumer.add(time.Since(d.began) - max(handed, time.Duration(d.lastDone.Load())))
 	}
 	return nil
@@ -127,7 +132,7 @@ func (d *delivery) close(ctx context.Context) {
 	for _, w := range d.workers {
 		w.close()
 	}
-	d.line.cache().sync(context.WithoutCancel(ctx))
+	d.line.cache.sync(context.WithoutCancel(ctx))
 }
 
 // one returns the batch of a single job.

@@ -1,13 +1,18 @@
 // Package decode feeds a training loop with shuffled batches: from shards,
 // straight from files, or from samples of your own.
 //
-// A loader is a line of stages, each in the file of its name:
+// A loader is a line of stages, which Loader.epochs connects:
 //
 //	order ─► fetch ─► bucket ─► steps ─► collate ─► batch steps ─► deliver
 //
-// One goroutine decides which samples make each batch. Workers then take a few
-// samples each through the steps, and the last to finish joins their rows. A
-// budget of bytes bounds the batches under way.
+// A job is the samples of one batch, and an item is one of them. To follow a sample, read in this order:
+//
+//	order.go     One goroutine picks each job's items. With stream.go it reads their records too.
+//	fetch.go     An input (shards.go, samples.go) turns an item into a sample.
+//	bucket.go    Jobs are regrouped by width, if that is asked for.
+//	deliver.go   A job waits for room in the budget, and is cut into parts for the workers.
+//	worker.go    Each sample of a part is fetched, checked, transformed and added to the part's rows.
+//	line.go      The last worker joins the rows (collate.go, stack.go) and runs the batch steps.
 //
 // Order and augmentation depend on the data, the seed and the epoch alone, never
 // on the number of workers or on timing. That is what lets a State of a few

@@ -49,7 +49,10 @@ func prepareFeatures(options *Options, known *fields) (features []feature, err e
 		case seen[f.Name]:
 			return nil, problem.Optionf("feature %q is asked for twice", f.Name)
 		default:
-			features, seen[f.Name] = append(features, feature{Feature{f.Name, f.Kind, cmp.Or(f.Count, 1), f.MultiHot}, derive}), true
+			checked := feature{*f, derive}
+			checked.Count = cmp.Or(f.Count, 1)
+			features = append(features, checked)
+			seen[f.Name] = true
 		}
 	}
 	return features, nil
@@ -86,7 +89,10 @@ func (c *Column) read(spec sample.Spec, s *sample.Sample, example *proto.View) e
 		}
 	} else if value, ok := spec.Get(s, c.Name).(sample.Flat); ok {
 		list := value.List()
-		found, c.Bytes, c.Floats, c.Ints = list.Kind, append(c.Bytes, list.Bytes...), append(c.Floats, list.Floats...), append(c.Ints, list.Ints...)
+		found = list.Kind
+		c.Bytes = append(c.Bytes, list.Bytes...)
+		c.Floats = append(c.Floats, list.Floats...)
+		c.Ints = append(c.Ints, list.Ints...)
 	} else if c.Name == "key" {
 		found, c.Bytes = proto.Bytes, append(c.Bytes, s.Key)
 	}

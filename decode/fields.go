@@ -22,8 +22,8 @@ type fields struct {
 	widthReduction int
 }
 
-// chooseFields keeps the image, the label and the annotations. A field that is a plain list is kept
-// only under everyField, and even then not if Options.Features makes a column of it.
+// chooseFields keeps the first image, the label and the annotations. It keeps a plain list
+// only if data.everyField is set and Options.Features does not make a column of it.
 func chooseFields(data dataset, options *Options) (*fields, error) {
 	spec := data.spec
 	f := &fields{all: spec.Clone(), text: -1, widthReduction: options.WidthReduction, classes: map[string][]string{}}
@@ -107,7 +107,7 @@ func (f *fields) checkFit(s *sample.Sample, out *finished) (err error) {
 	return err
 }
 
-// batchSteps returns those that the label needs.
+// batchSteps returns the batch steps that turn a text label into targets.
 func (f *fields) batchSteps() (steps []batchStep) {
 	if f.text >= 0 {
 		steps = append(steps, sparseTargets)

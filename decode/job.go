@@ -20,15 +20,15 @@ type job struct {
 	items       []item
 	start, next place // Where the run stands before and after the batch.
 
-	// The batch is taken when work on it begins, so that a quick consumer keeps reusing the same two.
+	// The batch is taken only when work on it begins, so a quick consumer keeps reusing the same two batches.
 	batch      *Batch
 	begin      sync.Once
-	unfinished atomic.Int32 // Parts. The worker that finishes the last one collates the batch.
+	unfinished atomic.Int32 // How many parts are not done. The worker that finishes the last one joins the batch.
 	reserved   int64        // Bytes of the budget, for the batch.
 	err        error
 }
 
-// spareJobs are kept for the memory of their items.
+// spareJobs keeps finished jobs, so that their items and payloads are reused.
 type spareJobs struct{ pool.FreeList[job] }
 
 func (s *spareJobs) new(start place) *job {

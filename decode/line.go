@@ -12,8 +12,9 @@ type line struct {
 	input      input
 	fields     *fields
 	features   []feature
-	steps      *steps // Nil where batches have no images.
-	memo       *memo  // Nil where there is no use for one.
+	steps      *steps      // Nil where batches have no images.
+	cache      *pixelCache // Nil unless Options.Cache has a folder.
+	memo       *memo       // Nil unless shards are read through a cache.
 	batchSteps []batchStep
 	partSize   int
 	settings   map[string]string // For the batches' states.
@@ -24,9 +25,9 @@ type line struct {
 	batches pool.FreeList[Batch]
 }
 
-// newLine refuses options that do not suit the data. They must be complete.
+// newLine sets up the stages, and refuses options that do not suit the data. The options must have their defaults.
 func newLine(data dataset, options *Options) (l *line, err error) {
-	// Samples with no images are too quick to be worth parting.
+	// Without images, a batch is too little work to share among workers.
 	l = &line{options: options, input: data.input, partSize: max(options.BatchSize, 1024)}
 	if l.fields, err = chooseFields(data, options); err != nil {
 		return nil, err
@@ -50,13 +51,6 @@ func partSize(options *Options, imageBytes int) int {
 }
 
 func (l *line) partsOf(items int) int { return (items + l.partSize - 1) / l.partSize }
-
-func (l *line) cache() *pixelCache {
-	if l.steps == nil {
-		return nil
-	}
-	return l.steps.cache
-}
 
 // newBatch returns a batch with room for a job's pixels, if their shape is fixed.
 func (l *line) newBatch(j *job) *Batch {

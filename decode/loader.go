@@ -28,7 +28,7 @@ type Loader struct {
 type dataset struct {
 	input      input
 	spec       sample.Spec
-	everyField bool // Plain lists go into batches without being asked for.
+	everyField bool // Fields that are plain lists go into batches even if Options.Features does not name them.
 	// remoteBytes is the size of the input if it is in a remote store, and otherwise 0.
 	remoteBytes int64
 
@@ -62,14 +62,14 @@ func newLoader(ctx context.Context, data dataset, options Options) (_ *Loader, e
 		return nil, err
 	}
 	if steps := l.line.steps; steps != nil {
-		steps.cache = openCache(ctx, o.Cache, steps.plan, fingerprint)
+		l.line.cache = openCache(ctx, o.Cache, steps.plan, fingerprint)
 	}
-	// Other inputs may change under the loader, and a column may need the whole record.
-	if l.line.cache() != nil && data.shards != nil && len(o.Features) == 0 {
+	// Only shards get a memo, since other inputs may change during the run. Columns may need the whole record.
+	if l.line.cache != nil && data.shards != nil && len(o.Features) == 0 {
 		l.line.memo = &memo{spec: l.line.fields.kept, samples: map[recordID]remembered{}}
 	}
 	if l.order.streams != nil {
-		l.order.streams.cache = l.line.cache()
+		l.order.streams.cache = l.line.cache
 	}
 	return l, nil
 }
@@ -116,7 +116,7 @@ func (l *Loader) Epochs(ctx context.Context, count int) iter.Seq2[*Batch, error]
 	return l.epochs(ctx, 0, count)
 }
 
-// epochs lines up the stages.
+// epochs connects the stages, from order to deliver, for the epochs from first up to end.
 func (l *Loader) epochs(ctx context.Context, first, end int) iter.Seq2[*Batch, error] {
 	from := l.resume
 	if first > from.epoch {

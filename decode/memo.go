@@ -42,9 +42,6 @@ type memoReader struct {
 // remember keeps a checked sample, if there is room.
 func (r *memoReader) remember(m *memo, it *item, d *decoded) {
 	const overhead = 96 // Of a map entry.
-	if d.content == (cache.Key{}) {
-		return
-	}
 	r.builder.Reset()
 	r.builder.Bytes("key", d.sample.Key)
 	for i, value := range d.sample.Values {
@@ -87,6 +84,6 @@ func (r *memoReader) recall(m *memo, it *item, checker *sample.Checker, d *decod
 			return false
 		}
 	}
-	*d, it.Place.Offset = decoded{sample: &r.sample, content: known.content, recalled: true}, known.offset
+	*d, it.Place.Offset = decoded{sample: &r.sample, content: known.content}, known.offset
 	return true
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/order"
@@ -88,7 +87,8 @@ func (o *orderer) epoch(ctx context.Context, at place, emit func(*job) error) er
 		}
 		lacking := share.End - share.Start - int64(len(j.items))
 		at = place{epoch: at.epoch, position: step.End - lacking}
-		if j.next = at; lacking > 0 && (len(j.items) == 0 || o.options.DropLast) {
+		j.next = at
+		if lacking > 0 && (len(j.items) == 0 || o.options.DropLast) {
 			o.spare.Put(j)
 		} else if err := emit(j); err != nil {
 			return err
@@ -98,7 +98,7 @@ func (o *orderer) epoch(ctx context.Context, at place, emit func(*job) error) er
 			return checkSchedule(schedule, 0)
 		}
 	}
-	// A shard's count and checksum are compared when its stream meets the end.
+	// Asking once more takes each stream to its end, where its shard's count and checksum are checked.
 	_, err = samples.next(schedule.Samples, new(item))
 	return err
 }
@@ -116,8 +116,7 @@ func (o *orderer) newFeed(ctx context.Context, at place, schedule order.Schedule
 // pull adds the samples at some positions to the job, or as many as the feed has.
 func (j *job) pull(samples feed, positions order.Step) error {
 	for position := positions.Start; position < positions.End; position++ {
-		j.items = slices.Grow(j.items, 1)
-		longer := j.items[:len(j.items)+1]
+		longer := resize(j.items, len(j.items)+1)
 		if ok, err := samples.next(position, &longer[len(j.items)]); !ok {
 			return err
 		}

@@ -63,8 +63,10 @@ func NewSourceLoader(ctx context.Context, listing *source.Listing, split string,
 	in.load = func(ctx context.Context, n int, into *sample.Sample) error { return listing.Load(ctx, items[n], into) }
 	in.blame = func(n int, cause error) *problem.Error { return listing.Problem(items[n], cause) }
 	data := dataset{input: in, spec: in.spec}
-	for i := 0; i < len(items) && listing.Readers(1) > 1; i++ {
-		data.remoteBytes += items[i].Size
+	if isRemote := listing.Readers(1) > 1; isRemote {
+		for i := range items {
+			data.remoteBytes += items[i].Size
+		}
 	}
 	return newLoader(ctx, data, options)
 }
@@ -74,6 +76,7 @@ type sampleInput struct {
 	spec  sample.Spec
 	count int
 	hash  uint64
+	// load is nil for a Batcher, whose items come loaded with the caller's images.
 	load  func(ctx context.Context, n int, into *sample.Sample) error
 	blame func(n int, cause error) *problem.Error
 	spare pool.FreeList[sample.Sample]
@@ -117,7 +120,9 @@ func (*sampleInput) parse(it *item) (*sample.Sample, *proto.View, error) {
 }
 
 func (in *sampleInput) release(it *item) {
-	in.spare.Put(it.sample)
+	if in.load != nil {
+		in.spare.Put(it.sample)
+	}
 	it.sample, it.loaded = nil, false
 }
 

@@ -23,7 +23,9 @@ import (
 func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, error) {
 	in := &shardInput{set: set, keyFeature: cmp.Or(options.Schema.Key, "key")}
 	for _, s := range set.Shards {
-		if in.bytes, in.names = in.bytes+s.Size, append(in.names, address.Base(s.Path)+":"); address.IsURL(s.Path) {
+		in.names = append(in.names, address.Base(s.Path)+":")
+		in.bytes += s.Size
+		if address.IsURL(s.Path) {
 			in.remoteBytes += s.Size
 		}
 	}
@@ -133,7 +135,7 @@ func (in *shardInput) appendName(dst []byte, it *item) []byte {
 
 func (in *shardInput) problem(it *item, cause error) *problem.Error {
 	path := in.set.Shards[it.shard].Path
-	if it.Damage != nil { // It names the record itself.
+	if it.Damage != nil { // That error already has the record's number and offset.
 		return problem.InFile(path, it.Damage)
 	}
 	return &problem.Error{File: path, Record: it.Place.Record, Offset: it.Place.Offset, Err: cause}
@@ -159,8 +161,9 @@ func (r *shardReader) fetch(ctx context.Context, it *item) error {
 }
 
 func (r *shardReader) parse(it *item) (*sample.Sample, *proto.View, error) {
+	r.sample.Key = nil
 	err := it.Damage
-	if r.sample.Key = nil; err == nil {
+	if err == nil {
 		err = r.example.Parse(it.Payload)
 	}
 	if err == nil && r.input.mapping != nil {
@@ -172,8 +175,9 @@ func (r *shardReader) parse(it *item) (*sample.Sample, *proto.View, error) {
 }
 
 func (r *shardReader) release(it *item) {
-	const small = 16 << 10 // Such a buffer stays with its item, which spares taking a lock twice.
-	if it.loaded = false; cap(it.Payload) > small {
+	const small = 16 << 10 // A small buffer stays with its item, because the pool of buffers has a lock.
+	it.loaded = false
+	if cap(it.Payload) > small {
 		it.Payload = r.input.fetcher.Copy(it.Payload, nil)
 	}
 }

@@ -65,8 +65,8 @@ func checkShapes(all []*finished, keys []string, pad bool) error {
 	return nil
 }
 
-// stack makes t one array of a tensor of each good sample, padded to the widest. Its Shape has only the first axis yet.
-// If data is given, the tensors already lie in it, at or after their places.
+// stack fills t with one tensor of each good sample, padded to the widest. The caller has set the first axis of t.Shape.
+// If data is given, the workers wrote the tensors into it, and only the gaps of bad samples have to be closed.
 func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finished) *transform.Tensor, pad float32) {
 	all, axis := b.scratch.images, 1
 	if len(all) > 0 {

@@ -105,7 +105,7 @@ func describe(o *Options, fingerprint uint64, encoder label.Encoder) map[string]
 	set("shuffle", true, o.Shuffle)
 	set("min-after-dequeue", o.Shuffle == ShuffleBuffer, o.MinAfterDequeue)
 	set("drop-last", o.DropLast, true)
-	names := o.Schema // Saved states spell it in this way.
+	names := o.Schema // The spelling of "schema" is fixed by states that are already saved, so newer options have names of their own.
 	names.BoxFrame = ""
 	set("schema", names != schema.Options{}, fmt.Sprintf("{%s %s %s %v %d}", names.Image, names.Label, names.Key, names.Raw, names.ClassOffset))
 	set("box-frame", o.Schema.BoxFrame != "", o.Schema.BoxFrame)

@@ -26,7 +26,7 @@ func (l *Loader) Stats() Stats {
 		Reading: s.reading.total(), Decoding: s.decoding.total(),
 		WaitingForConsumer: s.waitingForConsumer.total(), WaitingForInput: s.waitingForInput.total(),
 	}
-	if cache := l.line.cache(); cache != nil {
+	if cache := l.line.cache; cache != nil {
 		stats.CacheHits, stats.CacheMisses = cache.hits.Load(), cache.misses.Load()
 	}
 	if streams := l.order.streams; streams != nil {

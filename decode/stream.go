@@ -29,13 +29,14 @@ type streamer struct {
 type streamFeed struct {
 	input  *shardInput
 	lanes  []lane
-	opened int // The lanes that the interleave has reached.
-	early  int // How many lanes past those are read already. Until it is set, no lane reads.
+	opened int // How many lanes the interleave has opened.
+	early  int // How many more lanes read ahead of their turn. While it is 0, all lanes give only record numbers.
 	stream order.Stream[item]
 	finish func()
 }
 
-// newFeed returns a feed that has already given its first used records. The caller must close it, after an error too.
+// newFeed returns the feed of an epoch, less the first records, of which used are already delivered.
+// The caller must close it, after an error too.
 func (s *streamer) newFeed(ctx context.Context, starts []int64, epoch int, used int64) (feed, error) {
 	numbersOnly := s.prefersNumbers(ctx, starts != nil)
 	if numbersOnly {
@@ -48,21 +49,24 @@ func (s *streamer) newFeed(ctx context.Context, starts []int64, epoch int, used 
 		return &f.lanes[i]
 	}}
 	var buffer *order.Buffer[item]
-	if f.stream = interleave; s.options.Shuffle == ShuffleBuffer {
+	f.stream = interleave
+	if s.options.Shuffle == ShuffleBuffer {
 		interleave.Width = interleaved
 		buffer = order.NewBuffer(f.stream, s.options.bufferCapacity(), s.options.seedFor(epoch, bufferSeed), *s.slots.Get())
 		f.stream, f.finish = buffer, func() { s.slots.Put(new(buffer.Spare())) }
 	}
 	for passed := new(item); used > 0; used-- {
-		_, _ = f.stream.Next(passed) // Numbers alone cannot fail.
+		_, _ = f.stream.Next(passed) // No lane is reading yet, so this cannot fail.
 	}
 	if numbersOnly {
 		return f, nil
 	}
-	if f.early = 1; s.input.remoteBytes > 0 { // Shards of one size all end together, so each needs its successor ready.
+	f.early = 1
+	if s.input.remoteBytes > 0 { // Shards of one size all end together, so each needs its successor ready.
 		f.early = interleave.Width
 	}
-	if f.startLanes(ctx, 0); buffer == nil || len(buffer.Held()) == 0 {
+	f.startLanes(ctx, 0)
+	if buffer == nil || len(buffer.Held()) == 0 {
 		return f, nil
 	}
 	return f, s.refill(ctx, buffer.Held(), starts[len(starts)-1])
@@ -195,7 +199,8 @@ func (l *lane) Next(into *item) (bool, error) {
 		return true, nil
 	}
 	err := l.records.Next(&into.Record)
-	if into.shard, into.loaded = int32(l.Shard), true; err != nil && errors.Is(err, io.EOF) {
+	into.shard, into.loaded = int32(l.Shard), true
+	if err != nil && errors.Is(err, io.EOF) {
 		l.stop()
 		return false, nil
 	}

@@ -2,33 +2,37 @@ package decode
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/tfshard/tfshard/decode/internal/cache"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/transform"
 )
 
-// worker takes samples through fetch, steps and collate, on one goroutine.
+// worker takes samples through fetch, steps and collate, on one goroutine. Its methods are in that order.
 type worker struct {
-	line    *line
-	reader  reader
-	checker sample.Checker
-	steps   *stepRunner // Nil where batches have no images.
-	memo    memoReader
-	current decoded
-	kept    sample.Sample
-	// fetching is the time spent on that in the current part.
-	fetching time.Duration
+	line     *line
+	reader   reader
+	checker  sample.Checker
+	memo     memoReader
+	cached   cache.Reader
+	pixels   *pixelWorker // Borrowed for the current part, or nil.
+	job      transform.Job
+	current  decoded
+	kept     sample.Sample
+	fetching time.Duration // Spent fetching in the current part.
 }
 
 // decoded is the sample that a worker is on.
 type decoded struct {
-	sample   *sample.Sample // With only the fields that are kept.
-	content  cache.Key      // The hash of its image, where there is a cache.
-	recalled bool           // It came from the memo, and so has no image.
-	fault    error          // What makes it a bad sample.
+	sample  *sample.Sample // It has only the fields that go into the batch.
+	content cache.Key      // The hash of its image. It is zero if the image is not cached.
+	fault   error          // Why the sample is bad, or nil.
+
+	// The cache has the pixels stored at this checkpoint of the steps, counted from 1. It is 0 if it has none.
+	checkpoint int
+	stored     []byte
 }
 
 func (l *line) newWorker() *worker {
@@ -36,95 +40,117 @@ func (l *line) newWorker() *worker {
 	if w.line == nil {
 		w.line, w.reader = l, l.input.newReader()
 		w.checker = sample.Checker{MaxPixels: l.options.Decoding.MaxPixels, SkipPixels: true}
-		if l.steps != nil {
-			w.steps = l.steps.newRunner()
+		if l.cache != nil {
+			w.cached.Cache = l.cache.files
 		}
 	}
 	return w
 }
 
 func (w *worker) close() {
-	if w.reader.close(); w.steps != nil {
-		w.steps.cached.entries.Files.Close()
-	}
+	w.reader.close()
+	w.cached.Files.Close()
 	w.line.workers.Put(w)
 }
 
-// fill adds the samples of a part to empty rows.
-func (w *worker) fill(ctx context.Context, p part, into *rows) {
-	defer w.steps.pause()
+// fill adds the samples of a part to empty rows. It lists bad samples there, and returns any other failure.
+func (w *worker) fill(ctx context.Context, p part, into *rows) error {
+	defer w.returnPixels()
 	epochSeed, items := w.line.options.seedFor(p.job.start.epoch, sampleSeed), p.items()
 	for i := range items {
 		it := &items[i]
-		if w.line.memo == nil || !w.memo.recall(w.line.memo, it, &w.checker, &w.current) {
-			into.err = w.read(ctx, it, into)
+		if !w.recall(ctx, it) {
+			if err := w.read(ctx, it, into); err != nil {
+				return err
+			}
 		}
-		if into.err == nil && w.current.fault == nil && w.steps != nil {
+		if w.current.fault == nil && w.line.steps != nil {
 			seed := mix.Pair(mix.Pair(epochSeed, uint64(it.shard)), uint64(it.Place.Record))
-			into.err = w.transform(ctx, it, seed, into, &into.outputs[i])
+			w.current.fault = w.transform(ctx, seed, into, &into.outputs[i])
 		}
-		if into.err != nil {
-			return
-		}
-		if w.endRow(it, into); it.loaded {
+		w.endSample(it, into)
+		if it.loaded {
 			w.reader.release(it)
 		}
 	}
+	return nil
 }
 
-// read makes an item the current sample, checks it, and adds its columns. A bad sample is no error.
+// recall makes an item the current sample without reading it, if the memo has its fields and the cache has its pixels.
+func (w *worker) recall(ctx context.Context, it *item) bool {
+	l := w.line
+	return l.memo != nil && w.memo.recall(l.memo, it, &w.checker, &w.current) && l.cache.lookUp(ctx, &w.cached, &w.current)
+}
+
+// read makes an item the current sample, checks it, and adds its columns. A bad sample sets its fault, and is no error.
 func (w *worker) read(ctx context.Context, it *item, into *rows) error {
-	byNumber := !it.loaded
-	if byNumber {
+	l, fetchedHere := w.line, !it.loaded
+	if fetchedHere {
 		start := time.Now()
 		if err := w.reader.fetch(ctx, it); err != nil {
 			return err
 		}
 		w.fetching += time.Since(start)
 	}
-	l := w.line
-	whole, example, err := w.reader.parse(it)
-	if err == nil && w.steps != nil {
-		err = w.checker.Check(l.fields.all, whole)
+	whole, example, fault := w.reader.parse(it)
+	if fault == nil && l.steps != nil {
+		fault = w.checker.Check(l.fields.all, whole)
 	}
-	if err == nil {
-		err = into.addFeatures(l.features, l.fields.all, whole, example)
+	if fault == nil {
+		fault = into.addFeatures(l.features, l.fields.all, whole, example)
 	}
-	if w.current = (decoded{sample: whole, fault: err}); err != nil || w.steps == nil {
+	w.current = decoded{sample: whole, fault: fault}
+	if fault != nil || l.steps == nil {
 		return nil
 	}
 	l.fields.pick(&w.kept, whole)
-	if w.current.sample = &w.kept; l.steps.cache != nil {
-		if w.current.content = hashFiles(sample.First[*sample.Image](whole)); byNumber && l.memo != nil {
-			w.memo.remember(l.memo, it, &w.current)
-		}
+	w.current.sample = &w.kept
+	if l.cache != nil {
+		w.current.content = hashFiles(sample.First[*sample.Image](whole))
+	}
+	if w.current.content == (cache.Key{}) {
+		return nil
+	}
+	if fetchedHere && l.memo != nil {
+		w.memo.remember(l.memo, it, &w.current)
+	}
+	if !l.cache.lookUp(ctx, &w.cached, &w.current) {
+		l.cache.misses.Add(1)
 	}
 	return nil
 }
 
-// transform takes the current sample through the steps, and collates its fields. A bad sample is no error.
-func (w *worker) transform(ctx context.Context, it *item, seed uint64, into *rows, out *finished) error {
-	d := &w.current
-	if d.fault = w.steps.run(ctx, d, seed, out); errors.Is(d.fault, errNotCached) {
-		if err := w.read(ctx, it, into); err != nil || d.fault != nil {
-			return err
-		}
-		d.fault = w.steps.run(ctx, d, seed, out)
+// transform takes the current sample through the steps, and collates its fields. It returns why the sample is bad.
+func (w *worker) transform(ctx context.Context, seed uint64, into *rows, out *finished) error {
+	l, d, job := w.line, &w.current, &w.job
+	*job = transform.Job{
+		Sample: d.sample, Seed: seed, Out: out.image, Mask: out.mask,
+		From: d.checkpoint, Stored: d.stored, Keep: l.cache.wants(d), Kept: job.Kept,
 	}
-	if d.fault == nil {
-		d.fault = w.line.fields.checkFit(d.sample, out)
+	if w.pixels == nil {
+		w.pixels = l.steps.borrow()
 	}
-	if into.collator.Size = out.size; d.fault == nil {
-		d.fault = into.collator.Add(d.sample)
+	err := w.pixels.Run(job)
+	*out = finished{image: job.Out, mask: job.Mask, depth: sample.First[*sample.Image](d.sample).Slices()}
+	if err != nil {
+		return err
 	}
-	if d.fault == nil {
-		into.good = append(into.good, out)
+	if job.Keep {
+		l.cache.keep(ctx, d, job.Kept)
 	}
+	if err := l.fields.checkFit(d.sample, out); err != nil {
+		return err
+	}
+	into.collator.Size = job.Size
+	if err := into.collator.Add(d.sample); err != nil {
+		return err
+	}
+	into.good = append(into.good, out)
 	return nil
 }
 
-// endRow adds the current sample's key, or else the reason why it is bad.
-func (w *worker) endRow(it *item, into *rows) {
+// endSample adds the current sample's key. For a bad sample it takes back the columns, and lists the fault.
+func (w *worker) endSample(it *item, into *rows) {
 	key := w.current.sample.Key
 	if w.current.fault != nil {
 		for i := range into.columns {
@@ -137,8 +163,17 @@ func (w *worker) endRow(it *item, into *rows) {
 		into.bad = append(into.bad, fault)
 		return
 	}
-	if into.keys = append(into.keys, key...); len(key) == 0 {
+	if len(key) > 0 {
+		into.keys = append(into.keys, key...)
+	} else {
 		into.keys = w.line.input.appendName(into.keys, it)
 	}
 	into.keyEnds = append(into.keyEnds, len(into.keys))
+}
+
+func (w *worker) returnPixels() {
+	if w.pixels != nil {
+		w.line.steps.spare.Put(w.pixels)
+		w.pixels = nil
+	}
 }
