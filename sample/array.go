@@ -16,7 +16,7 @@ type Array struct {
 	Data []byte
 	// Strings are the parts of Data, where Type is bytes.
 	Strings [][]byte
-	// Starts has the first row of each sample, and then the end. It is empty where each sample has just one row.
+	// Starts has the first row of each sample, and then the number of rows. It is empty where each sample has just one row.
 	Starts []int64
 }
 
@@ -71,6 +71,7 @@ func (a *Array) measure(parts []*Collator, column int) (size int) {
 	return max(size, product(a.Shape)*len(first.fill))
 }
 
+// fill copies one column of each part into Data, and pads the rows that are smaller than the largest.
 func (a *Array) fill(parts []*Collator, column int) {
 	rest := a.Data
 	for _, part := range parts {

@@ -20,7 +20,14 @@ type Checker struct {
 	image    *Image // Of the sample that is being checked.
 	column   Field  // The column of objects that is being checked.
 	decoder  codec.Decoder
-	charsets map[*string]*label.Charset // By the address of a field's first character.
+	ids      Pixels // The mask that is being checked.
+	charsets map[charsetKey]*label.Charset
+}
+
+// charsetKey identifies the Charset slice of a field.
+type charsetKey struct {
+	first  *string
+	length int
 }
 
 // Check returns the first fault of a sample. It also cuts boxes that overshoot
@@ -29,7 +36,7 @@ func (c *Checker) Check(spec Spec, s *Sample) error {
 	if err := matches(spec, s.Values); err != nil {
 		return err
 	}
-	c.image = First[*Image](s)
+	c.image, c.decoder.MaxPixels = First[*Image](s), c.MaxPixels
 	for i, value := range s.Values {
 		if err := value.Check(&spec[i], c); err != nil {
 			return inField(&spec[i], err)
@@ -52,7 +59,7 @@ func matches(spec Spec, values []Value) error {
 	return nil
 }
 
-// inField names the field of a fault, except for the fields that every message is taken to be about.
+// inField names the field of a fault, unless it is the usual image, label or boxes, whose messages say so already.
 func inField(f *Field, err error) error {
 	if f.Name == "image" || f.Name == Label || f.Name == usualObjects {
 		return err
@@ -67,7 +74,6 @@ func (c *Checker) checkFile(file []byte) error {
 	if c.SkipPixels {
 		return nil
 	}
-	c.decoder.MaxPixels = c.MaxPixels
 	return c.decoder.Check(file)
 }
 
@@ -76,12 +82,16 @@ func (c *Checker) encoder(f *Field) (label.Encoder, error) {
 	if f.Encoder != nil || len(f.Charset) == 0 {
 		return f.Encoder, nil
 	}
-	if c.charsets[&f.Charset[0]] == nil {
+	key := charsetKey{&f.Charset[0], len(f.Charset)}
+	if c.charsets[key] == nil {
 		charset, err := label.NewCharsetOf(f.Charset, label.Options{})
 		if err != nil {
 			return nil, fmt.Errorf("the data set's charset: %w", err)
 		}
-		c.charsets = map[*string]*label.Charset{&f.Charset[0]: charset}
+		if c.charsets == nil {
+			c.charsets = map[charsetKey]*label.Charset{}
+		}
+		c.charsets[key] = charset
 	}
-	return c.charsets[&f.Charset[0]], nil
+	return c.charsets[key], nil
 }

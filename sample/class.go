@@ -46,11 +46,13 @@ func (v *Class) Store(f *Field, example *proto.Builder) error {
 
 // Load reads the id.
 func (v *Class) Load(f *Field, example *proto.View) error {
-	value, ok := example.Get(f.Name), false
-	v.Name = nil
-	if v.ID, ok = value.Int(); ok {
+	value := example.Get(f.Name)
+	if id, ok := value.Int(); ok {
+		*v = Class{ID: id}
 		return nil
-	} else if v.ID = -1; f.Optional && value.Kind() == proto.Missing {
+	}
+	*v = Class{ID: -1}
+	if f.Optional && value.Kind() == proto.Missing {
 		return nil
 	}
 	return f.notOne(value, "integer")

@@ -49,7 +49,7 @@ func (v *Classes) Load(f *Field, example *proto.View) error {
 }
 
 // Collate adds to the array of the field's name.
-func (v *Classes) Collate(f *Field, c *Collator) error { return collateNumbers(c, f, v.IDs) }
+func (v *Classes) Collate(f *Field, c *Collator) error { return v.List().collate(f, c) }
 
 // Draw lists the classes in a caption.
 func (v *Classes) Draw(f *Field, on Canvas) error {

@@ -32,15 +32,15 @@ type Collator struct {
 	samples  int
 	columns  []column
 	headings map[string]Heading // By field name.
-	shape    [2]int
+	shape    [2]int             // Memory for the shape of one list.
 }
 
-// column is one array in the making. Each sample adds a block of rows to it.
+// column collects one array of a batch. Each sample adds a block of rows to it.
 type column struct {
 	Heading
 	element string // NumPy's name for the type, or "bytes".
 	fill    []byte // One element.
-	row     []int  // The shape of a row of the zero value, which is the least that a batch has.
+	row     []int  // The shape of the zero value's row. No batch has a smaller one.
 	shapes  []int  // Of each block: its number of rows, and then the shape of a row.
 	data    []byte
 	lengths []int // Of each byte string.
@@ -69,16 +69,18 @@ func (c *Collator) Add(s *Sample) error {
 	return nil
 }
 
+// truncate keeps only the first samples.
 func (c *Collator) truncate(samples int) {
 	c.samples = samples
 	for i := range c.columns {
 		col := &c.columns[i]
 		col.shapes = col.shapes[:min(samples*(1+len(col.row)), len(col.shapes))]
-		elements, size := 0, 0
+		elements := 0
 		for shape := range slices.Chunk(col.shapes, 1+len(col.row)) {
 			elements += product(shape)
 		}
-		if size = elements * len(col.fill); col.element == bytesElement {
+		size := elements * len(col.fill)
+		if col.element == bytesElement {
 			col.lengths = col.lengths[:elements]
 			for _, length := range col.lengths {
 				size += length
@@ -129,14 +131,24 @@ func (c *Collator) declare(heading Heading, element string, fill []byte, shape [
 	return &c.columns[len(c.columns)-1]
 }
 
+// heading returns the usual names of a field's array and of its offsets.
+func (c *Collator) heading(f *Field) Heading {
+	heading, known := c.headings[f.Name]
+	if !known {
+		heading = Heading{Name: f.ArrayName(), Ragged: true, Offsets: f.ArrayName() + ";offsets"}
+		c.headings[f.Name] = heading
+	}
+	return heading
+}
+
 // reserved are the names of a batch's own arrays.
 var reserved = []string{
 	"keys", "images", "seq_lens", "depths", "classes", "soft_labels", "texts", "indices", "values", "dense_shape", "targets", "target_lengths",
 	"masks", "instance_masks", "keypoints", "boxes", "box_classes", "box_slices", "box_offsets", "box_ignored",
 }
 
-// ArrayName returns the name of the field's array: its own, made safe as a file
-// name and set apart from the arrays that a batch has anyway.
+// ArrayName returns the name of the field's array: the field's name, escaped to be
+// a file name, with a prefix if one of the batch's own arrays has that name.
 func (f *Field) ArrayName() string {
 	name := url.PathEscape(f.Name)
 	if slices.Contains(reserved, name) {

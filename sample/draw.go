@@ -12,8 +12,8 @@ type Drawer interface {
 	Draw(f *Field, on Canvas) error
 }
 
-// Canvas is a sample's finished image in a preview. A shade chooses a colour,
-// and all text is printable.
+// Canvas is a sample's finished image in a preview. A shade is a number that
+// chooses a colour. Text must hold no control characters.
 type Canvas interface {
 	// Caption adds a line below the image.
 	Caption(text string)

@@ -48,7 +48,3 @@ func (m Map) Inverse() Map {
 func (m Map) Mirrors() bool { return m.determinant() < 0 }
 
 func (m Map) determinant() float64 { return float64(m.X[0]*m.Y[1]) - float64(m.X[1]*m.Y[0]) }
-
-func identity(size image.Point) Map {
-	return Map{X: [3]float64{1, 0, 0}, Y: [3]float64{0, 1, 0}, From: size, To: size}
-}

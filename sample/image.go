@@ -1,11 +1,13 @@
 package sample
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"image"
 	"image/draw"
+	"image/png"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
@@ -28,8 +30,15 @@ type Image struct {
 	encoded [][]byte
 }
 
-// NewImage returns a copy of a picture of Go's image package.
+// NewImage returns a copy of a picture of Go's image package. A 16-bit picture keeps its depth, as a PNG file.
 func NewImage(picture image.Image) *Image {
+	switch picture.(type) {
+	case *image.Gray16, *image.RGBA64, *image.NRGBA64:
+		var file bytes.Buffer
+		if png.Encode(&file, picture) == nil { // Only an empty picture fails, which Check reports.
+			return &Image{Files: [][]byte{file.Bytes()}}
+		}
+	}
 	bounds := picture.Bounds()
 	pixels := Pixels{Width: bounds.Dx(), Height: bounds.Dy()}
 	if _, isGray := picture.(*image.Gray); isGray {

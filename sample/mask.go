@@ -16,7 +16,7 @@ type Mask struct {
 	// File is an image whose palette indices or gray values are the ids.
 	File []byte
 
-	moves  []Map // Not yet carried out, so that the pixels are read once, however many steps there are.
+	moves  []Map // Pending. They are all applied in one pass when the ids are needed.
 	memory *maskMemory
 }
 
@@ -47,8 +47,22 @@ func (v *Mask) size() (image.Point, error) {
 	return image.Pt(header.Width, header.Height), err
 }
 
-// Check proves that the mask decodes, and has the size of its image.
-func (v *Mask) Check(_ *Field, c *Checker) error {
+// Check proves that the mask has the size of its image, and decodes to ids that fit the field.
+func (v *Mask) Check(f *Field, c *Checker) error {
+	if err := v.checkSize(c); err != nil || c.SkipPixels {
+		return err
+	}
+	if err := v.decode(&c.decoder, &c.ids); err != nil {
+		return err
+	} else if len(c.ids.Uint16) > 0 && !f.Wide {
+		return errWideMask
+	}
+	return nil
+}
+
+var errWideMask = errors.New("the mask has 16 bits, and its field has 8")
+
+func (v *Mask) checkSize(c *Checker) error {
 	size, err := v.size()
 	if err != nil {
 		return err
@@ -58,7 +72,15 @@ func (v *Mask) Check(_ *Field, c *Checker) error {
 	} else if size != want {
 		return fmt.Errorf("the mask has %dx%d pixels, and its image has %dx%d", size.X, size.Y, want.X, want.Y)
 	}
-	return c.checkFile(v.File)
+	return nil
+}
+
+func (v *Mask) decode(decoder *codec.Decoder, ids *Pixels) error {
+	err := decoder.Decode(&codec.Job{Data: v.File, IDs: true, Out: ids})
+	if err == nil && ids.Channels != 1 {
+		return errors.New("the mask has colours in place of ids: save it with a palette, or as gray")
+	}
+	return err
 }
 
 // Store writes the file as it is, or as a PNG if the mask has moved.
@@ -85,7 +107,7 @@ func (v *Mask) Load(f *Field, example *proto.View) error {
 	return nil
 }
 
-// Move notes the map.
+// Move adds the map to those that are pending.
 func (v *Mask) Move(m Map) { v.moves = append(v.moves, m) }
 
 // Collate adds the ids to the array of the field's name.
@@ -105,7 +127,7 @@ func (v *Mask) Collate(f *Field, c *Collator) (err error) {
 			wide[i] = uint16(id)
 		}
 	case len(ids.Uint16) > 0:
-		return errors.New("the mask has 16 bits, and its field has 8")
+		return errWideMask
 	default:
 		copy(Rows[uint8](c, heading, 1, ids.Height, ids.Width), ids.Uint8)
 	}
@@ -129,12 +151,10 @@ func (v *Mask) render(fill uint16) (*Pixels, error) {
 		v.memory = new(maskMemory)
 	}
 	stored, moved := &v.memory.stored, &v.memory.moved
-	if err := v.memory.decoder.Decode(&codec.Job{Data: v.File, IDs: true, Out: stored}); err != nil {
+	if err := v.decode(&v.memory.decoder, stored); err != nil {
 		return nil, err
 	}
 	switch {
-	case stored.Channels != 1:
-		return nil, errors.New("the mask has colours in place of ids: save it with a palette, or as gray")
 	case len(v.moves) == 0:
 		return stored, nil
 	case len(stored.Uint16) > 0:
@@ -148,8 +168,9 @@ func (v *Mask) render(fill uint16) (*Pixels, error) {
 // resample gives each pixel of dst the id that lies under its centre.
 func resample[T pixel.Integer](dst, src *Pixels, moves []Map, fill T) {
 	size := moves[len(moves)-1].To
+	// backs holds, for each move, the map from the result back to the image before that move.
 	var few [8]Map
-	backs, back := few[:0], identity(size) // From the result to the image ahead of each move.
+	backs, back := few[:0], Map{X: [3]float64{1, 0}, Y: [3]float64{0, 1}, From: size, To: size}
 	for i := len(moves) - 1; i >= 0; i-- {
 		back = back.Then(moves[i].Inverse())
 		backs = append(backs, back)

@@ -24,7 +24,7 @@ type Objects struct {
 	ints   []int64
 }
 
-// usualObjects is the name of a data set's own objects.
+// usualObjects names the objects field whose parts keep the first release's names, such as box_classes.
 const usualObjects = "boxes"
 
 // Kind returns "objects".
@@ -58,6 +58,9 @@ type rowList interface {
 
 func (f *Field) validateColumns(taken map[string]bool) error {
 	_, hasObjects := f.New().(*Objects)
+	if hasObjects && f.Name != usualObjects && f.ArrayName() != f.Name {
+		return problem.Optionf("objects cannot be named %q: a batch has an array of that name, or it is no plain file name", f.Name)
+	}
 	for part := range usualParts {
 		if hasObjects && taken[f.Part(part)] {
 			return problem.Optionf("the name %q is taken by a part of field %q", f.Part(part), f.Name)
@@ -86,7 +89,11 @@ func (v *Objects) Check(f *Field, c *Checker) error {
 		return fmt.Errorf("a box: %w", err)
 	}
 	for i := range v.Masks {
-		if err := v.Masks[i].Check(&Field{}, c); err != nil {
+		err := v.Masks[i].checkSize(c)
+		if err == nil {
+			err = c.checkFile(v.Masks[i].File)
+		}
+		if err != nil {
 			return fmt.Errorf("the mask of box %d: %w", i, err)
 		}
 	}
@@ -122,17 +129,19 @@ func (v *Objects) Store(f *Field, example *proto.Builder) error {
 }
 
 // StoreColumns is Store without the boxes, for conventions that lay those out in another way.
-func (v *Objects) StoreColumns(f *Field, example *proto.Builder) (err error) {
+func (v *Objects) StoreColumns(f *Field, example *proto.Builder) error {
 	if len(v.Masks) > 0 {
 		return errors.New("the masks of objects can only be read")
 	}
 	if len(v.Classes.IDs) > 0 || len(f.Classes) > 0 {
 		example.Ints(f.Part("classes"), v.Classes.IDs...)
 	}
-	for i := 0; i < len(v.Columns) && err == nil; i++ {
-		err = v.Columns[i].Store(&f.Columns[i], example)
+	for i, column := range v.Columns {
+		if err := column.Store(&f.Columns[i], example); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Load reads what Store wrote.
@@ -158,13 +167,15 @@ func (v *Objects) Load(f *Field, example *proto.View) error {
 }
 
 // LoadColumns reads what StoreColumns wrote.
-func (v *Objects) LoadColumns(f *Field, example *proto.View) (err error) {
+func (v *Objects) LoadColumns(f *Field, example *proto.View) error {
 	v.Classes = Classes{example.Get(f.Part("classes")).AppendInts(v.Classes.IDs[:0]), v.Classes.Names[:0]}
 	v.Masks, v.Columns = v.Masks[:0], f.Columns.fit(v.Columns)
-	for i := 0; i < len(v.Columns) && err == nil; i++ {
-		err = v.Columns[i].Load(&f.Columns[i], example)
+	for i, column := range v.Columns {
+		if err := column.Load(&f.Columns[i], example); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Move moves the boxes and masks, and removes the objects that leave the window.

@@ -1,9 +1,9 @@
 // Package sample is the one type that runs through tfshard. Sources yield
 // samples, the writer stores them, and the loader turns them into batches.
 //
-// A [Spec] lists named fields, and a [Sample] has a [Value] for each. Every kind
-// of value has one file here, which says how it is checked, stored, moved by
-// geometry, collated into arrays and drawn. No other package lists the kinds.
+// A [Spec] lists named fields, and a [Sample] has a [Value] for each. Each kind
+// of value is one type here, whose methods say how it is checked, stored, moved by
+// geometry, collated into arrays and drawn. [Register] adds a kind of your own.
 package sample
 
 import (
@@ -78,17 +78,6 @@ type Flat interface {
 	// List returns the stored values, in the value's own memory.
 	List() List
 }
-
-// List is the values of one feature, in the slice that Kind names.
-type List struct {
-	Kind   proto.Kind
-	Bytes  [][]byte
-	Floats []float32
-	Ints   []int64
-}
-
-// Len returns the number of values.
-func (l List) Len() int { return len(l.Bytes) + len(l.Floats) + len(l.Ints) }
 
 // First returns the sample's first value of type V, such as *Image, or nil.
 func First[V any](s *Sample) (first V) {

@@ -22,10 +22,25 @@ func words(texts ...string) (list [][]byte) {
 	return list
 }
 
-func grayPNG(t *testing.T, width int, values ...uint8) []byte {
+func pngOf(t *testing.T, picture image.Image) []byte {
 	var file bytes.Buffer
-	require.NoError(t, png.Encode(&file, &image.Gray{Pix: values, Stride: width, Rect: image.Rect(0, 0, width, len(values)/width)}))
+	require.NoError(t, png.Encode(&file, picture))
 	return file.Bytes()
+}
+
+func grayPNG(t *testing.T, width int, values ...uint8) []byte {
+	return pngOf(t, &image.Gray{Pix: values, Stride: width, Rect: image.Rect(0, 0, width, len(values)/width)})
+}
+
+func TestNewImageKeepsSixteenBits(t *testing.T) {
+	deep := &image.Gray16{Pix: []uint8{1, 2, 3, 4}, Stride: 4, Rect: image.Rect(0, 0, 2, 1)}
+	stored, err := png.Decode(bytes.NewReader(sample.NewImage(deep).Files[0]))
+	require.NoError(t, err)
+	require.Equal(t, deep, stored)
+}
+
+func TestObjectsCannotTakeTheNameOfABatchArray(t *testing.T) {
+	require.ErrorContains(t, sample.Spec{{Name: "images", Kind: "objects"}}.Validate(), "cannot be named")
 }
 
 // everyKind returns a sound sample of 4x2 pixels with a field of each kind.
@@ -134,16 +149,22 @@ func TestCheckNamesEachFault(t *testing.T) {
 		"its 7 bytes are not 2 rows": func(s *sample.Sample) {
 			s.Values[0] = &sample.Image{Pixels: []sample.Pixels{{Width: 4, Height: 2, Channels: 1, Stride: 4, Uint8: make([]byte, 7)}}}
 		},
-		"'c' (U+0063) is not in":          func(s *sample.Sample) { s.Values[1] = &sample.Text{Value: []byte("c")} },
-		"not a finite number":             func(s *sample.Sample) { objects(s).Boxes[1].X = float32(math.NaN()) },
-		"corners swapped":                 func(s *sample.Sample) { objects(s).Boxes[1].Width = -0.25 },
-		"has no area":                     func(s *sample.Sample) { objects(s).Boxes[1].Height = 0 },
-		"reaches outside":                 func(s *sample.Sample) { objects(s).Boxes[1] = sample.Box{X: 1, Y: 1, Width: 2, Height: 1} },
-		"slice that is blank or missing":  func(s *sample.Sample) { objects(s).Boxes[1].Slice = 1 },
-		"1 classes for 2 boxes":           func(s *sample.Sample) { objects(s).Classes.IDs = []int64{0} },
-		"a box: its class is 2":           func(s *sample.Sample) { objects(s).Classes.IDs[0] = 2 },
-		`column "centre" has 2 values`:    func(s *sample.Sample) { objects(s).Columns[0] = &sample.Floats{Values: []float32{1, 2}} },
-		"the mask has 2x1 pixels":         func(s *sample.Sample) { s.Values[3] = &sample.Mask{File: grayPNG(t, 2, 1, 2)} },
+		"'c' (U+0063) is not in":         func(s *sample.Sample) { s.Values[1] = &sample.Text{Value: []byte("c")} },
+		"not a finite number":            func(s *sample.Sample) { objects(s).Boxes[1].X = float32(math.NaN()) },
+		"corners swapped":                func(s *sample.Sample) { objects(s).Boxes[1].Width = -0.25 },
+		"has no area":                    func(s *sample.Sample) { objects(s).Boxes[1].Height = 0 },
+		"reaches outside":                func(s *sample.Sample) { objects(s).Boxes[1] = sample.Box{X: 1, Y: 1, Width: 2, Height: 1} },
+		"slice that is blank or missing": func(s *sample.Sample) { objects(s).Boxes[1].Slice = 1 },
+		"1 classes for 2 boxes":          func(s *sample.Sample) { objects(s).Classes.IDs = []int64{0} },
+		"a box: its class is 2":          func(s *sample.Sample) { objects(s).Classes.IDs[0] = 2 },
+		`column "centre" has 2 values`:   func(s *sample.Sample) { objects(s).Columns[0] = &sample.Floats{Values: []float32{1, 2}} },
+		"the mask has 2x1 pixels":        func(s *sample.Sample) { s.Values[3] = &sample.Mask{File: grayPNG(t, 2, 1, 2)} },
+		"colours in place of ids": func(s *sample.Sample) {
+			s.Values[3] = &sample.Mask{File: pngOf(t, image.NewRGBA(image.Rect(0, 0, 4, 2)))}
+		},
+		"16 bits, and its field has 8": func(s *sample.Sample) {
+			s.Values[3] = &sample.Mask{File: pngOf(t, image.NewGray16(image.Rect(0, 0, 4, 2)))}
+		},
 		`"camera": its class is -2`:       func(s *sample.Sample) { s.Values[4] = &sample.Class{ID: -2} },
 		`"captions": its text is not val`: func(s *sample.Sample) { s.Values[6] = &sample.Texts{Values: words("\xff")} },
 		`"place": it has 1 value, not 2`:  func(s *sample.Sample) { s.Values[8] = &sample.Floats{Values: []float32{1}} },

@@ -26,14 +26,10 @@ func (v *Texts) Check(f *Field, _ *Checker) error {
 func (v *Texts) Store(f *Field, example *proto.Builder) error { return v.List().store(f, example) }
 
 // Load takes a missing feature for an empty list.
-func (v *Texts) Load(f *Field, example *proto.View) error {
-	value, err := f.feature(example, proto.Bytes)
-	v.Values = value.AppendBytes(v.Values[:0])
-	return err
-}
+func (v *Texts) Load(f *Field, example *proto.View) error { return (*Bytes)(v).Load(f, example) }
 
 // Collate adds to the array of the field's name.
-func (v *Texts) Collate(f *Field, c *Collator) error { return collateStrings(c, f, v.Values) }
+func (v *Texts) Collate(f *Field, c *Collator) error { return v.List().collate(f, c) }
 
 // List implements [Flat].
 func (v *Texts) List() List { return List{Kind: proto.Bytes, Bytes: v.Values} }
