@@ -14,10 +14,7 @@ func schemaFlags(into *schema.Options) []cli.Flag {
 		sets("Image", text("image-feature", "take the image from the feature `NAME` (default: found by convention)", &into.Image)),
 		sets("Label", text("label-feature", "take the label from the feature `NAME`, or - for none", &into.Label)),
 		keyFeatureFlag(&into.Key),
-		parsed("raw", "the image is an array of pixels of `SIZE`: WxH, two features such as width,height, or a shape feature; add :chw if channels come first", func(value string) (err error) {
-			into.Raw, err = schema.ParseRaw(value)
-			return err
-		}),
+		parsed("raw", "the image is an array of pixels of `SIZE`: WxH, two features such as width,height, or a shape feature; add :chw if channels come first", into.Raw.Set),
 		text("box-frame", "boxes on an image with an EXIF rotation lie on the `stored|upright` one (default: as its recorded size tells)", &into.BoxFrame),
 		parsed("class-offset", "add `N` to every class id: -1 suits data that counts from 1", func(value string) (err error) {
 			if into.ClassOffset, err = strconv.ParseInt(value, 10, 32); err != nil {

@@ -3,9 +3,6 @@ package schema
 import (
 	"fmt"
 	"strings"
-
-	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/sample"
 )
 
 // Convention is a family of feature names.
@@ -51,28 +48,34 @@ type names struct {
 	// with ymin, xmin, ymax and xmax for each box. It is nil for tfshard's own form.
 	corners                        []string
 	boxClasses, boxNames, boxMasks string
-	others                         []string // Written for the convention's readers, and never read.
+	others                         []string // Written for the convention's readers. They are no fields of their own.
 }
 
 func (c Convention) names() names {
-	n := names{image: "image", label: "label", key: "key"}
-	if c == ImageNet || c == fsns || c == objectDetection {
-		n = names{image: "image/encoded", key: "image/filename"}
-	}
+	const encoded, filename = "image/encoded", "image/filename"
 	switch c {
 	case ImageNet:
-		n.label, n.className, n.corners, n.boxClasses = "image/class/label", "image/class/text", cornerFeatures[:], imageNetBoxClasses
-		n.others = []string{widthFeature, heightFeature, "image/format", "image/colorspace", "image/channels", "image/class/synset", n.className, n.boxClasses}
-	case fsns:
-		n.label = "image/text"
+		return names{
+			image: encoded, key: filename, label: "image/class/label", className: "image/class/text",
+			corners: cornerFeatures[:], boxClasses: imageNetBoxClasses,
+			others: []string{
+				widthFeature, heightFeature, "image/format", "image/colorspace", "image/channels",
+				"image/class/synset", "image/class/text", imageNetBoxClasses,
+			},
+		}
 	case objectDetection:
-		n.corners, n.boxClasses, n.boxNames, n.boxMasks = cornerFeatures[:], "image/object/class/label", "image/object/class/text", "image/object/mask"
+		return names{
+			image: encoded, key: filename, corners: cornerFeatures[:],
+			boxClasses: "image/object/class/label", boxNames: "image/object/class/text", boxMasks: "image/object/mask",
+		}
+	case fsns:
+		return names{image: encoded, key: filename, label: "image/text"}
 	case TFDS:
-		n.corners, n.boxClasses = []string{"objects/bbox"}, "objects/label"
+		return names{image: "image", key: "key", label: "label", corners: []string{"objects/bbox"}, boxClasses: "objects/label"}
 	case captchaTrainer:
-		n.image = "input"
+		return names{image: "input", key: "key", label: "label"}
 	}
-	return n
+	return names{image: "image", key: "key", label: "label"}
 }
 
 // boxes names a feature that records with boxes have.
@@ -86,9 +89,3 @@ func (n names) boxes() string {
 const widthFeature, heightFeature, imageNetBoxClasses = "image/width", "image/height", "image/object/bbox/label"
 
 var cornerFeatures = [4]string{"image/object/bbox/xmin", "image/object/bbox/ymin", "image/object/bbox/xmax", "image/object/bbox/ymax"}
-
-func (n names) loadNamedClass(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
-	err := value.Load(f, example)
-	value.(*sample.Class).Name, _ = example.Get(n.className).Bytes()
-	return err
-}

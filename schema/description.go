@@ -33,7 +33,7 @@ type Description struct {
 func (m *Mapping) Describe() Description {
 	d := Description{Fields: m.Spec.Clone(), Features: m.features(), Schema: string(m.convention)}
 	for f := range d.Fields.All() {
-		if f.Name == sample.Label {
+		if f.ClassFeature() == sample.Label {
 			d.Classes, d.Charset = f.Classes, f.Charset
 		} else if len(f.Classes) > 0 {
 			if d.FeatureClasses == nil {
@@ -71,25 +71,26 @@ func (m *Mapping) features() map[string]string {
 	return types
 }
 
-// Spec returns the fields with their class names and charset. It is nil unless tfshard chose the features.
+// Spec returns the fields with their class names and charset. It is nil for another writer's set.
 func (d *Description) Spec() sample.Spec {
 	spec := d.Fields.Clone()
 	if spec == nil {
 		spec = d.fieldsOfFeatures()
 	}
 	for f := range spec.All() {
-		d.name(f, f.ClassFeature())
+		d.addNames(f, f.ClassFeature())
 	}
 	return spec
 }
 
-// name gives a field the class names or the charset of the feature that it is read from.
-func (d *Description) name(f *sample.Field, feature string) {
-	if f.Classes = d.FeatureClasses[feature]; feature != sample.Label {
-		return
-	} else if f.Kind == "text" {
+// addNames gives a field the class names or the charset that are recorded for a feature.
+func (d *Description) addNames(f *sample.Field, feature string) {
+	switch {
+	case feature != sample.Label:
+		f.Classes = d.FeatureClasses[feature]
+	case f.Kind == "text":
 		f.Charset = d.Charset
-	} else {
+	default:
 		f.Classes = d.Classes
 	}
 }

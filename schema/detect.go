@@ -11,7 +11,7 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// detect finds the fields of another writer's records.
+// detect finds the image, key, boxes and mask of another writer's records, from the first one.
 func (o Options) detect(d *Description, first *proto.View) *Mapping {
 	c := conventionOf(first)
 	names, spec := c.names(), sample.Spec{}
@@ -19,7 +19,8 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 		names.corners, names.boxClasses = []string{"bbox"}, ""
 	}
 	boxes := sample.Field{Name: boxesField, Kind: "objects", Optional: true}
-	if d.name(&boxes, "box_classes"); c == ImageNet && boxes.Classes == nil {
+	d.addNames(&boxes, "box_classes")
+	if c == ImageNet && boxes.Classes == nil {
 		boxes.Classes = d.Classes
 	}
 	if c == objectDetection || first.Get(names.boxes()).Kind() == proto.Float {
@@ -27,7 +28,9 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 	}
 	m := c.bind(spec, names, frame(o.BoxFrame))
 	if mask := firstText(first, "image/segmentation/class/encoded", "segmentation_mask"); mask != "" {
-		m.set(len(m.Spec), sample.Field{Name: maskField, Kind: "mask"}, mask).load = loadTurnedMask
+		file, _ := first.Get(mask).Bytes()
+		header, _ := codec.ReadHeader(file) // The check reports a bad file.
+		m.set(len(m.Spec), sample.Field{Name: maskField, Kind: "mask", Wide: header.Deep}, mask).load = loadTurnedMask
 	}
 	m.key = cmp.Or(firstText(first, m.key, "file_name", "image/filename", "filename", "image/source_id"), m.key)
 
@@ -40,10 +43,24 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 	} else {
 		m.noImage = problem.Errorf("%w%s; name it with {Options.Image} (and {Options.Raw} for an array of pixels)", ErrNoImage, among(first))
 	}
-	if o.Label == "" && m.setLabel(names.label, d, first) != nil {
-		m.unlabelled = names.label
-	}
 	return m
+}
+
+// detectLabel reads the label from the convention's usual feature, if the first record has one there.
+func (m *Mapping) detectLabel(d *Description, first *proto.View) error {
+	feature := m.convention.names().label
+	if feature == "" || feature == m.feature(imageField) {
+		return nil
+	}
+	err := m.setLabel(feature, d, first)
+	switch {
+	case m.noImage != nil: // Records that are not images may hold anything under that name.
+		return nil
+	case !has(first, feature):
+		m.unlabelled = feature
+		return nil
+	}
+	return err
 }
 
 func conventionOf(example *proto.View) Convention {
@@ -76,6 +93,7 @@ func isTFDSBox(example *proto.View) bool {
 
 func has(example *proto.View, name string) bool { return example.Get(name).Kind() != proto.Missing }
 
+// firstText returns the first of the names whose feature holds bytes.
 func firstText(example *proto.View, names ...string) string {
 	for _, name := range names {
 		if example.Get(name).Kind() == proto.Bytes {
@@ -98,6 +116,7 @@ func onlyImage(example *proto.View) (found string) {
 	return found
 }
 
+// among ends a message with the names of a record's features.
 func among(example *proto.View) string {
 	var names []string
 	for name := range example.All() {

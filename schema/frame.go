@@ -10,7 +10,7 @@ import (
 )
 
 // frame says whether annotations were drawn on an image as it is stored, which is
-// how TensorFlow sees it, or after its EXIF rotation. Empty leaves it to each record.
+// how TensorFlow sees it, or after its EXIF rotation. If it is empty, each record's size decides.
 type frame string
 
 const (

@@ -32,14 +32,14 @@ type Mapping struct {
 	key         string
 	bindings    []binding // One for each field.
 	classOffset int64
-	unlabelled  string // The feature in which the first record had no label.
-	noImage     error
+	unlabelled  string // The usual label feature, if the first record lacks it. No other record may then have it.
+	noImage     error  // See NeedImage.
 }
 
 // binding says where one field is stored.
 type binding struct {
 	stored sample.Field // The field under the name of its feature.
-	// features are those that load reads.
+	// features are those that load reads, if it reads more than stored.Name.
 	features []string
 	// load and store, if set, replace those of the field's kind.
 	load  func(f *sample.Field, example *proto.View, value sample.Value, image *sample.Image) error
@@ -53,6 +53,19 @@ func (b *binding) read(example *proto.View, value sample.Value, image *sample.Im
 	return value.Load(&b.stored, example)
 }
 
+// readClassName makes the convention's class label also read the class's name, if the convention stores one.
+func (b *binding) readClassName(n names) {
+	if b.stored.Kind != "class" || b.stored.Name != n.label || n.className == "" {
+		return
+	}
+	b.features = []string{n.label, n.className}
+	b.load = func(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
+		err := value.Load(f, example)
+		value.(*sample.Class).Name, _ = example.Get(n.className).Bytes()
+		return err
+	}
+}
+
 // For returns the mapping that writes samples under the convention, and reads them back.
 func (c Convention) For(spec sample.Spec) (*Mapping, error) {
 	if err := spec.Validate(); err != nil {
@@ -63,12 +76,15 @@ func (c Convention) For(spec sample.Spec) (*Mapping, error) {
 		return nil, problem.Optionf("the schema %s can only be read", c)
 	case c != Own && spec.Index(imageField) < 0:
 		return nil, problem.Optionf("the schema %s is for images, and the samples have no field %q", c, imageField)
+	case c != Own && spec[:spec.Index(imageField)].Index(boxesField) >= 0: // Reading boxes needs the image's EXIF rotation.
+		return nil, problem.Optionf("the schema %s needs the field %q to come before %q", c, imageField, boxesField)
 	case c == ImageNet && KindOfLabel(spec) != Class:
 		return nil, problem.Optionf("the schema imagenet needs classes: add {source.Options.LabelKind=class}")
 	}
 	return c.bind(spec, c.names(), storedFrame), nil
 }
 
+// bind returns the mapping that stores each field under its own name, or under the one that the convention has for it.
 func (c Convention) bind(spec sample.Spec, names names, frame frame) *Mapping {
 	m := &Mapping{Spec: spec, convention: c, key: names.key}
 	for _, f := range spec {
@@ -76,10 +92,9 @@ func (c Convention) bind(spec sample.Spec, names names, frame frame) *Mapping {
 		switch {
 		case f.Name == imageField:
 			b.stored.Name = names.image
-		case f.Name == sample.Label && f.Kind == "class" && names.className != "":
-			b.stored.Name, b.features, b.load = names.label, []string{names.label, names.className}, names.loadNamedClass
 		case f.Name == sample.Label:
 			b.stored.Name = names.label
+			b.readClassName(names)
 		case f.Name == boxesField && f.Kind == "objects" && names.corners != nil:
 			boxes := cornerBoxes{names, frame}
 			b.features, b.load, b.store = boxes.features(), boxes.load, boxes.store
@@ -162,7 +177,8 @@ func (m *Mapping) Write(example *proto.Builder, s *sample.Sample) error {
 }
 
 func (m *Mapping) write(example *proto.Builder, s *sample.Sample) (err error) {
-	if example.Bytes(m.key, s.Key); m.convention == ImageNet {
+	example.Bytes(m.key, s.Key)
+	if m.convention == ImageNet {
 		m.writeImageNet(example, s)
 	}
 	for i := 0; i < len(s.Values) && err == nil; i++ {

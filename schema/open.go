@@ -15,10 +15,10 @@ import (
 // ErrNoImage means that an Example has no feature that is known to hold an image.
 var ErrNoImage = errors.New("no image feature")
 
-// None stands for the name of a label or key that is to be left out.
+// None, as Options.Label or Options.Key, leaves that part out.
 const None = "-"
 
-// Options say what detection cannot find. The zero value leaves all to it.
+// Options name what cannot be detected. The zero value detects everything.
 type Options struct {
 	// Image, Label and Key name features. "-" leaves out the label or the key.
 	Image, Label, Key string
@@ -32,7 +32,7 @@ type Options struct {
 }
 
 // Open returns the mapping of a data set, from its description, which may be nil,
-// and its first record. It does not insist on an image: see [Mapping.NeedImage].
+// and its first record. Records with no image are not an error: see [Mapping.NeedImage].
 func (o Options) Open(d *Description, first *proto.View) (*Mapping, error) {
 	for _, name := range []string{o.Image, o.Label, o.Key} {
 		if name != "" && name != None && !has(first, name) {
@@ -43,41 +43,37 @@ func (o Options) Open(d *Description, first *proto.View) (*Mapping, error) {
 		return nil, problem.Optionf("{Options.BoxFrame} takes stored or upright")
 	}
 	d = cmp.Or(d, &Description{})
-	var m *Mapping
-	if spec, c := d.Spec(), Convention(d.Schema); spec == nil {
-		m = o.detect(d, first)
-	} else if err := spec.Validate(); err != nil {
+	spec := d.Spec()
+	if err := spec.Validate(); err != nil {
 		return nil, problem.Data.Wrap(fmt.Errorf("the manifest's fields: %w", err))
-	} else if m = c.bind(spec, c.names(), storedFrame); d.Fields == nil && d.Transform != "" {
-		m.dropEmptyBoxes()
+	}
+	var m *Mapping
+	if c := Convention(d.Schema); spec != nil {
+		m = c.bind(spec, c.names(), storedFrame)
+		if firstRelease := d.Fields == nil; firstRelease && d.Transform != "" {
+			m.dropEmptyBoxes()
+		}
+	} else {
+		m = o.detect(d, first)
 	}
 	m.key = cmp.Or(o.Key, m.key)
 	if o.Image != "" || o.Raw != (Raw{}) {
 		m.setImage(cmp.Or(o.Image, m.feature(imageField), m.convention.names().image), o.Raw)
 	}
-	if o.Label != "" {
-		if err := m.setLabel(o.Label, d, first); err != nil {
-			return nil, err
-		}
+	var err error
+	switch {
+	case o.Label == None:
+		m.remove(sample.Label, "")
+	case o.Label != "":
+		err = m.setLabel(o.Label, d, first)
+	case spec == nil:
+		err = m.detectLabel(d, first)
+	}
+	if err != nil {
+		return nil, err
 	}
 	m.setClassOffset(o.ClassOffset)
-	return m, m.labelFault(first)
-}
-
-// labelFault reports a usual label that detection could not use. Records with no image may have any.
-func (m *Mapping) labelFault(first *proto.View) error {
-	if m.noImage == nil && m.unlabelled != "" && has(first, m.unlabelled) {
-		return notALabel(m.unlabelled, first)
-	} else if m.noImage != nil {
-		m.unlabelled = ""
-	}
-	return nil
-}
-
-func notALabel(feature string, first *proto.View) error {
-	value := first.Get(feature)
-	return problem.Errorf("feature %q has %s, and a label is one text or one integer: see {Options.Label}",
-		feature, human.Count(value.Len(), value.Kind().String()+" value"))
+	return m, nil
 }
 
 // feature names the feature of a field, if there is one.
@@ -88,7 +84,7 @@ func (m *Mapping) feature(field string) string {
 	return ""
 }
 
-// remove drops the field of a name, and any other that is read from a feature.
+// remove drops the named field, and any field that is read from the named feature.
 func (m *Mapping) remove(field, feature string) {
 	for i := len(m.Spec) - 1; i >= 0; i-- {
 		if m.Spec[i].Name == field || m.bindings[i].stored.Name == feature {
@@ -97,7 +93,7 @@ func (m *Mapping) remove(field, feature string) {
 	}
 }
 
-// set puts a field at a position or else at the end, in place of any that has its name or its feature.
+// set inserts a field that is read from a feature, and removes any field with the same name or feature.
 func (m *Mapping) set(at int, f sample.Field, feature string) *binding {
 	m.remove(f.Name, feature)
 	at = min(at, len(m.Spec))
@@ -109,29 +105,32 @@ func (m *Mapping) set(at int, f sample.Field, feature string) *binding {
 
 func (m *Mapping) setImage(feature string, raw Raw) {
 	b := m.set(0, sample.Field{Name: imageField, Kind: "image"}, feature)
-	if m.noImage = nil; raw != (Raw{}) {
+	m.noImage = nil
+	if raw != (Raw{}) {
 		b.load = raw.load
 	}
 }
 
+// setLabel makes a feature the label: a text or a class, as it is in the first record.
 func (m *Mapping) setLabel(feature string, d *Description, first *proto.View) error {
-	names, f := m.convention.names(), sample.Field{Name: sample.Label, Kind: "class"}
-	if _, isText := first.Get(feature).Bytes(); feature == None || feature == "" {
-		m.remove(sample.Label, "")
-		return nil
-	} else if isText {
+	f, value := sample.Field{Name: sample.Label, Kind: "class"}, first.Get(feature)
+	if _, isText := value.Bytes(); isText {
 		f.Kind = "text"
-	} else if _, isClass := first.Get(feature).Int(); !isClass {
-		return notALabel(feature, first)
+	} else if _, isClass := value.Int(); !isClass {
+		return problem.Errorf("feature %q has %s, and a label is one text or one integer: see {Options.Label}",
+			feature, human.Count(value.Len(), value.Kind().String()+" value"))
 	}
-	if d.name(&f, feature); feature == names.label {
-		d.name(&f, sample.Label)
+	names := m.convention.names()
+	if feature == names.label {
+		d.addNames(&f, sample.Label)
+	} else {
+		d.addNames(&f, feature)
 	}
-	f.Optional = f.Kind == "class" && (d.TFDS || len(f.Classes) == 0) // TFDS marks a sample with no label by -1.
+	// TFDS marks a sample with no label by -1. The feature itself must still be there.
+	f.Optional = f.Kind == "class" && (d.TFDS || len(f.Classes) == 0)
 	b := m.set(1, f, feature)
-	if b.stored.Optional = false; f.Kind == "class" && feature == names.label && names.className != "" {
-		b.features, b.load = []string{feature, names.className}, names.loadNamedClass
-	}
+	b.stored.Optional = false
+	b.readClassName(names)
 	return nil
 }
 

@@ -26,26 +26,28 @@ type Raw struct {
 	Planar bool
 }
 
-// ParseRaw reads "28x28", "WIDTH-FEATURE,HEIGHT-FEATURE" or "SHAPE-FEATURE". Any of them may end in ":chw".
-func ParseRaw(text string) (r Raw, err error) {
+// Set reads "28x28", "WIDTH-FEATURE,HEIGHT-FEATURE" or "SHAPE-FEATURE". Any of them may end in ":chw".
+func (r *Raw) Set(text string) error {
+	*r = Raw{}
 	text, r.Planar = strings.CutSuffix(strings.TrimSuffix(text, ":hwc"), ":chw")
 	if width, height, ok := strings.Cut(text, ","); ok && width != "" && height != "" {
 		r.WidthFeature, r.HeightFeature = strings.TrimSpace(width), strings.TrimSpace(height)
-		return r, nil
+		return nil
 	}
 	if strings.Trim(text, "0123456789xX,") != "" {
 		r.ShapeFeature = text
-		return r, nil
+		return nil
 	}
 	width, height, ok := strings.Cut(strings.ToLower(text), "x")
 	if !ok {
 		height = width
 	}
 	r.Width, _ = strconv.Atoi(width)
-	if r.Height, _ = strconv.Atoi(height); r.Width < 1 || r.Height < 1 {
-		return Raw{}, errors.New("write WIDTHxHEIGHT, the names of a width and a height feature with a comma between, or the name of a shape feature")
+	r.Height, _ = strconv.Atoi(height)
+	if r.Width < 1 || r.Height < 1 {
+		return errors.New("write WIDTHxHEIGHT, the names of a width and a height feature with a comma between, or the name of a shape feature")
 	}
-	return r, nil
+	return nil
 }
 
 // load gives an image its pixels, in memory that it keeps from one record to the next.
@@ -67,7 +69,8 @@ func (r Raw) load(f *sample.Field, example *proto.View, value sample.Value, _ *s
 		return fmt.Errorf("feature %q has %d values, which are not 1 to 4 channels of %dx%d pixels", f.Name, count, width, height)
 	}
 	pixels := &image.Pixels[0]
-	if pixels.Reset(int(width), int(height), int(count/(width*height))); !r.Planar {
+	pixels.Reset(int(width), int(height), int(count/(width*height)))
+	if !r.Planar {
 		copy(pixels.Uint8, levels)
 		return nil
 	}
@@ -79,7 +82,7 @@ func (r Raw) load(f *sample.Field, example *proto.View, value sample.Value, _ *s
 	return nil
 }
 
-// scratch is the memory in which a record's numbers become levels.
+// scratch is memory for turning a record's numbers into bytes.
 type scratch struct {
 	floats []float32
 	ints   []int64

@@ -195,7 +195,8 @@ func TestRawPixels(t *testing.T) {
 		"shape":     {"image": pixels, "shape": []int64{1, 2, 3}},
 		"shape:chw": {"image": planes, "shape": []int64{3, 1, 2}},
 	} {
-		raw, err := schema.ParseRaw(spec)
+		var raw schema.Raw
+		err := raw.Set(spec)
 		require.NoError(t, err)
 		_, s, err := read(t, schema.Options{Raw: raw}, nil, f)
 		require.NoError(t, err, spec)
@@ -215,7 +216,7 @@ func TestBadRawPixels(t *testing.T) {
 		require.ErrorContains(t, err, message)
 	}
 	for _, spec := range []string{"", "0x4", "28x28x3", "x"} {
-		_, err := schema.ParseRaw(spec)
+		err := new(schema.Raw).Set(spec)
 		require.Error(t, err, spec)
 	}
 }
