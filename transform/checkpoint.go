@@ -31,24 +31,16 @@ func (p *Plan) Checkpoints() []string {
 	return keys
 }
 
-// A cutter finds a plan's checkpoints while its steps are added.
-type cutter struct {
-	plan  *Plan
-	ended bool
-}
-
-// offer considers the place after the plan's steps so far, where samples have form f.
-func (c *cutter) offer(f *form) {
-	p := c.plan
-	if len(p.steps) > 0 {
-		last := p.steps[len(p.steps)-1]
-		// Masks and boxes are not stored but made again, without pixels, which only built-in steps can do.
-		c.ended = c.ended || !last.Deterministic() || (p.options.Masks || p.options.Boxes) && traits(last) == &noTraits
-		if traits(last).cheap {
+// offerCheckpoint adds a checkpoint after the plan's steps so far, if the pixels there are worth storing. They have the form f.
+func (p *Plan) offerCheckpoint(f *form) {
+	// Masks and boxes are not stored, but moved again without the pixels, which only built-in steps can do.
+	annotated := p.options.Masks || p.options.Boxes
+	for _, step := range p.steps {
+		if _, isBuiltin := step.(*builtin); !step.Deterministic() || annotated && !isBuiltin {
 			return
 		}
 	}
-	if c.ended || f.stage != shades || !grayOrRGB(f.channels) {
+	if n := len(p.steps); n > 0 && traits(p.steps[n-1]).cheap || f.stage != shades || !grayOrRGB(f.channels) {
 		return
 	}
 	r, g, b := p.decoding.background.RGB()
@@ -69,7 +61,7 @@ const (
 	fieldCount
 )
 
-// keepIfDue gives the job its state, if it asked for that and the next step follows the last checkpoint.
+// keepIfDue stores the state in Job.Kept, if the job asks for it and the last checkpoint lies just before step next.
 func (t *task) keepIfDue(next int) error {
 	if all := t.plan.checkpoints; !t.job.Keep || t.job.From >= len(all) || next != all[len(all)-1].steps {
 		return nil
@@ -129,7 +121,7 @@ func (t *task) restore() (next int, err error) {
 	return at.steps, t.catchUp(t.plan.steps[:at.steps])
 }
 
-// catchUp takes all that lies on the image through the steps that the stored pixels have had.
+// catchUp applies to the masks and fields the moves that the stored pixels already have.
 func (t *task) catchUp(steps Pipeline) error {
 	size := t.input.size
 	for _, step := range steps {

@@ -18,7 +18,8 @@ type Form struct {
 }
 
 func (f Form) describes(m *Image) bool {
-	return f == Form{image.Pt(m.Width*min(f.Size.X, 1), m.Height*min(f.Size.Y, 1)), m.Channels, !isBytes(m)}
+	sized := cmp.Or(f.Size.X, m.Width) == m.Width && cmp.Or(f.Size.Y, m.Height) == m.Height
+	return sized && f.Channels == m.Channels && f.Float != isBytes(m)
 }
 
 // A stage is what the values of a sample mean. A pipeline passes through them in this order.
@@ -42,7 +43,7 @@ const (
 	addedAxis
 )
 
-// A form is all that Compile knows of the samples at some point in a pipeline.
+// A form is all that Compile knows of the samples at some point in a pipeline. [Form] is the part that users' steps see.
 type form struct {
 	size       image.Point // A side is zero if it depends on the sample.
 	channels   int
@@ -53,9 +54,9 @@ type form struct {
 	planar   bool
 	reshaped bool // An axis was added or removed.
 
-	decoded    bool // A step has come that is not the decoder's.
+	decoded    bool // An earlier step needed the pixels, so the decoder can do no more steps.
 	background pixel.Background
-	reducible  bool // A resize has come for which a photo may be decoded at a reduced scale.
+	reducible  bool // An earlier resize lets a photo be decoded at a reduced scale.
 	maxPixels  int
 }
 
@@ -81,7 +82,8 @@ func (f *form) advance(step Step) error {
 	if err := b.checkFit(f.size); err != nil {
 		return err
 	}
-	if f.reducible = f.reducible || b.reducible; b.size != nil {
+	f.reducible = f.reducible || b.reducible
+	if b.size != nil {
 		f.size = b.size(f.size)
 	}
 	if err := checkPixels(f.size, f.maxPixels); err != nil || b.plan == nil {

@@ -63,27 +63,38 @@ type task struct {
 // A job whose result is to be stored keeps a file's depth, and checks all of the file.
 func (t *task) run(job *Job, toStore bool) error {
 	next, err := t.start(job, toStore)
-	for ; err == nil; next++ {
-		if err = t.keepIfDue(next); err != nil || next == len(t.plan.steps) {
-			break
-		}
-		step := t.plan.steps[next]
-		if b, ok := step.(*builtin); ok {
-			err = b.run(&t.Sample)
-		} else {
-			err = t.applyOwn(step, t.plan.forms[next])
-		}
-		if err != nil && t.input.err == nil { // A bad file is not the fault of the step that first needed it.
-			err = fmt.Errorf("transform %s: %w", step, err)
-		}
-	}
 	if err != nil {
 		return err
 	}
-	if job.Size = t.image.view.size(); job.Sample == nil && t.plan.options.Boxes {
+	for i := next; i < len(t.plan.steps); i++ {
+		if err := t.runStep(i); err != nil {
+			return err
+		}
+	}
+	if err := t.keepIfDue(len(t.plan.steps)); err != nil {
+		return err
+	}
+	job.Size = t.image.view.size()
+	if job.Sample == nil && t.plan.options.Boxes {
 		copy(job.Boxes, t.looseBoxes)
 	}
 	return cmp.Or(t.image.load(), t.masks.load())
+}
+
+func (t *task) runStep(i int) (err error) {
+	if err := t.keepIfDue(i); err != nil {
+		return err
+	}
+	step := t.plan.steps[i]
+	if b, ok := step.(*builtin); ok {
+		err = b.run(&t.Sample)
+	} else {
+		err = t.applyOwn(step, t.plan.forms[i])
+	}
+	if err != nil && t.input.err == nil { // A bad file is not the fault of the step that first needed it.
+		return fmt.Errorf("transform %s: %w", step, err)
+	}
+	return err
 }
 
 // start begins a job without decoding anything, and returns the first step to do.
@@ -105,13 +116,14 @@ func (t *task) start(job *Job, toStore bool) (next int, err error) {
 	if err := in.open(&t.Sample, t.plan, toStore && t.plan.keepsDepth); err != nil {
 		return 0, err
 	}
-	if in.request.CheckAll = toStore; toStore {
+	in.request.CheckAll = toStore
+	if toStore {
 		return 0, t.attach(len(in.present))
 	}
 	return 0, t.attach(t.plan.options.Depth)
 }
 
-// attach checks the number of slices against a depth, and takes in what lies on the image.
+// attach checks the number of slices against a depth, and sets up the boxes, masks and other fields that follow the image.
 func (t *task) attach(depth int) error {
 	switch present := t.input.present; {
 	case !slices.Contains(present, 1):
@@ -122,7 +134,8 @@ func (t *task) attach(depth int) error {
 		return fmt.Errorf("the volume has %d slices, more than the depth of %d", len(present), depth)
 	}
 	boxes, err := t.findMovers()
-	if t.masks.start(t.input.size, nil); err != nil || !t.plan.options.Masks {
+	t.masks.start(t.input.size, nil)
+	if err != nil || !t.plan.options.Masks {
 		return err
 	}
 	if err := checkPixels(t.input.size, t.maxPixels); err != nil {

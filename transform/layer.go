@@ -121,7 +121,7 @@ func (l *layer) settle() error {
 	return nil
 }
 
-// move adds a complete move to the view, as far as that gives the same pixels, and does the rest.
+// move adds a complete move's crop, resize and flips to the view. It does padding and warps at once.
 func (l *layer) move(m *Move) error {
 	filter, fill := m.Filter, float32(m.Fill*l.fillFactor)
 	if l.isMask {

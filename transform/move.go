@@ -29,7 +29,7 @@ type Move struct {
 	Fill   float64 // The value of the pixels that the image does not cover.
 }
 
-// complete puts values in place of the zeros, for an image of size old, and checks the move.
+// complete fills in the move's defaults for an image of size old, and checks it.
 func (m *Move) complete(old image.Point) error {
 	m.Window = cmp.Or(m.Window, image.Rectangle{Max: old})
 	window := m.Window.Size()

@@ -18,8 +18,8 @@ type Options struct {
 	FullScale bool
 	// Masks turns each job's boxes into a mask that moves with the image.
 	Masks bool
-	// Boxes moves [Job.Boxes] with the image. The fields of [Job.Sample] move in any
-	// case; set this for them too if the pipeline has a step of your own and is cached.
+	// Boxes moves [Job.Boxes] with the image. The fields of [Job.Sample] always move,
+	// but need this too if a pipeline with a step of your own is cached.
 	Boxes bool
 	// Depth, if set, makes each sample a volume, padded with blank slices to so many.
 	Depth int
@@ -63,7 +63,6 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		f.stage, p.decoding.deep = measured, true
 	}
 
-	cuts := cutter{plan: p}
 	for _, step := range pipeline {
 		if traits(step).spelling == "rgb" && f.channels == 3 {
 			continue
@@ -73,13 +72,13 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 			return nil, problem.Optionf("transform %s: %w", step, err)
 		}
 		if f.decoded {
-			cuts.offer(&before)
+			p.offerCheckpoint(&before)
 			p.steps, p.forms = append(p.steps, step), append(p.forms, f.public())
 		} else {
 			p.decoding.gray, p.decoding.background = f.channels == 1, f.background
 		}
 	}
-	cuts.offer(&f)
+	p.offerCheckpoint(&f)
 	if f.channels != 1 && !slices.Contains(f.axes, channelAxis) {
 		return nil, problem.Optionf("transform rgb: this step must come before squeeze")
 	}
@@ -91,14 +90,12 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 	return p, nil
 }
 
-var noTraits builtin
-
-// traits returns a built-in step, or for any other one that claims nothing.
+// traits returns the description of a built-in step, or an empty one for a user's step.
 func traits(step Step) *builtin {
 	if b, ok := step.(*builtin); ok {
 		return b
 	}
-	return &noTraits
+	return &builtin{}
 }
 
 // Float reports whether tensors are float32. Otherwise they are uint8.

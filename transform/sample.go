@@ -39,11 +39,11 @@ type Sample struct {
 	// Rand is the source of all random choices. Draw once for all slices.
 	Rand *rand.Rand
 
-	// Built-in steps work on the fields below. The ones above are set by expose, and read back by adopt.
+	// Built-in steps use only the fields below. expose copies them to the ones above for a user's step, and adopt copies them back.
 	image, masks layer
 	movers       []sample.Mover
 	boxes        *[]Box  // In fractions of the image. They belong to one of the movers.
-	looseBoxes   boxList // Boxes that are no field of a sample.
+	looseBoxes   boxList // Boxes that came from Job.Boxes, not from a sample's field.
 	inverted     []bool  // For each slice, whether its file shows low values as white.
 	*workspace
 }
@@ -62,7 +62,7 @@ func (s *Sample) prepare(maxPixels int) {
 	s.image, s.masks = layer{workspace: s.workspace, fillFactor: 1}, layer{workspace: s.workspace, isMask: true}
 }
 
-// followBoxes makes a copy of some boxes the sample's own, which move with it.
+// followBoxes copies boxes into looseBoxes, which then move with the image.
 func (s *Sample) followBoxes(boxes []Box) {
 	s.looseBoxes = append(s.looseBoxes[:0], boxes...)
 	s.boxes, s.movers = (*[]Box)(&s.looseBoxes), append(s.movers, &s.looseBoxes)

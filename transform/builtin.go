@@ -1,0 +1,107 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"math/rand/v2"
+)
+
+// A builtin is a step of this package. A geometric step has move, one that changes
+// values has paint, and one that only directs the decoder or the layout has neither.
+type builtin struct {
+	spelling string
+	invalid  error // What is wrong with the parameters.
+	random   bool
+	needs8   bool     // The step works on 8-bit samples only.
+	fill     *float64 // The value of the pixels that the step adds, if it takes one.
+	window   bool     // Files must be decoded at full precision for this step.
+	// decoding marks a step that the decoder does if it leads the pipeline.
+	decoding bool
+	// cheap marks a step that costs no pass of its own, so its result is not worth caching.
+	cheap bool
+	// reducible marks a resize for which a photo may be decoded at a reduced scale.
+	reducible bool
+
+	// fits, if set, refuses an image of the wrong size. size, if set, gives the size of the result.
+	// While a pipeline is compiled, a side that depends on the sample is zero.
+	fits func(old image.Point) error
+	size func(old image.Point) image.Point
+	// plan, if set, tells Compile what the step changes besides the size.
+	plan func(*form) error
+
+	move  func(old image.Point, random *rand.Rand) Move
+	paint func(*Sample) error
+}
+
+func fixedSize(size image.Point) func(image.Point) image.Point {
+	return func(image.Point) image.Point { return size }
+}
+
+func (b *builtin) String() string      { return b.spelling }
+func (b *builtin) Deterministic() bool { return !b.random }
+
+var errChannels = errors.New("this step needs a gray or RGB image")
+
+// Apply runs the step for code outside this package, and leaves nothing pending.
+func (b *builtin) Apply(s *Sample) error {
+	switch {
+	case b.invalid != nil:
+		return b.invalid
+	case b.random && s.Rand == nil:
+		return errors.New("a random step needs Sample.Rand")
+	case b.move == nil && b.paint == nil:
+		return errors.New("this step works only as part of a pipeline")
+	}
+	switch err := s.adopt(); {
+	case err != nil:
+		return err
+	case !grayOrRGB(s.Slices[0].Channels):
+		return errChannels
+	case b.needs8 && !isBytes(&s.Slices[0]):
+		return errors.New("this step needs 8-bit samples")
+	}
+	if err := b.run(s); err != nil {
+		return err
+	}
+	return s.expose()
+}
+
+// run does the step, and may leave work pending.
+func (b *builtin) run(s *Sample) error {
+	old := s.image.view.size()
+	switch err := b.checkFit(old); {
+	case err != nil:
+		return err
+	case b.move != nil:
+		return s.move(b.move(old, s.Rand))
+	case b.paint != nil:
+		return b.paint(s)
+	}
+	return nil
+}
+
+func (b *builtin) checkFit(old image.Point) error {
+	if b.fits == nil {
+		return nil
+	}
+	return b.fits(old)
+}
+
+// require makes the step invalid unless ok. The first failure is the one reported.
+func (b *builtin) require(ok bool, format string, args ...any) *builtin {
+	if !ok && b.invalid == nil {
+		b.invalid = fmt.Errorf(format, args...)
+	}
+	return b
+}
+
+// maxSide bounds every length in a step's parameters, so that no product of two overflows.
+const maxSide = 1 << 15
+
+func (b *builtin) requireSides(sides ...int) *builtin {
+	for _, side := range sides {
+		b.require(side >= 1 && side <= maxSide, "a size must be from 1 to %d pixels, not %d", maxSide, side)
+	}
+	return b
+}
