@@ -159,9 +159,11 @@ func TestWhatNoColumnCanHoldIsListed(t *testing.T) {
 	writer, err := encode.NewWriter(t.Context(), data, spec, encode.Options{})
 	require.NoError(t, err)
 	defer writer.Close()
+	ids, err := (&sample.Image{Pixels: []sample.Pixels{{Width: 2, Height: 2, Channels: 1, Stride: 2, Uint8: make([]byte, 4)}}}).Encoded()
+	require.NoError(t, err)
 	for _, captions := range [][][]byte{{[]byte("one")}, {[]byte("one"), []byte("two")}} {
 		picture := &sample.Image{Files: [][]byte{image}}
-		require.NoError(t, writer.Add(sample.New("", picture, picture, &sample.Texts{Values: captions}, &sample.Mask{File: image})))
+		require.NoError(t, writer.Add(sample.New("", picture, picture, &sample.Texts{Values: captions}, &sample.Mask{File: ids[0]})))
 	}
 	_, err = writer.Commit()
 	require.NoError(t, err)
