@@ -5,8 +5,12 @@ package localcopy
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"iter"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,9 +61,22 @@ func New(files store.Store, options Options) store.Store {
 
 // want returns the id of a file's content, and protects its blocks.
 func (c *copier) want(path string, stamp store.Stamp) uint64 {
-	id := xxh3.HashStringSeed(address.Join(address.Public(path))+"\x00"+stamp.Version, uint64(stamp.Size))
+	id := xxh3.HashStringSeed(address.Join(address.Public(path))+hashQuery(path)+"\x00"+stamp.Version, uint64(stamp.Size))
 	c.wanted.Store(id, nil)
 	return id
+}
+
+// hashQuery returns a one-way hash of a URL's query, which may both select the file and hold a token.
+// It leaves out the signatures of S3 and Cloud Storage, which change while the file stays the same.
+func hashQuery(path string) string {
+	u, _ := address.Parse(path)
+	parameters := slices.DeleteFunc(strings.Split(strings.TrimPrefix(u.Query, "?"), "&"), func(parameter string) bool {
+		return parameter == "" || strings.HasPrefix(parameter, "X-Amz-") || strings.HasPrefix(parameter, "X-Goog-")
+	})
+	if len(parameters) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("?%x", sha256.Sum256([]byte(strings.Join(parameters, "&"))))
 }
 
 func (c *copier) Stat(ctx context.Context, path string) (fs.FileInfo, error) {

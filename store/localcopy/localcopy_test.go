@@ -24,15 +24,22 @@ import (
 
 const block, size = 4 << 20, 2*block + 1000
 
-// far shows the local disk as far://.
+// far shows the local disk as far://host/PATH, and as https://host/get?file=PATH.
 type far struct{ storetest.Spy }
 
+func localPath(path string) string {
+	if query, ok := strings.CutPrefix(path, "https://host/get?file="); ok {
+		path, _, _ = strings.Cut(query, "&")
+	}
+	return strings.TrimPrefix(path, "far://host")
+}
+
 func (f *far) Open(ctx context.Context, path string) (store.File, error) {
-	return f.Spy.Open(ctx, strings.TrimPrefix(path, "far://host"))
+	return f.Spy.Open(ctx, localPath(path))
 }
 
 func (f *far) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
-	return f.Spy.Stat(ctx, strings.TrimPrefix(path, "far://host"))
+	return f.Spy.Stat(ctx, localPath(path))
 }
 
 type remoteFile struct {
@@ -120,4 +127,22 @@ func TestAFolderThatCannotBeWrittenStopsNoRead(t *testing.T) {
 	var warning error
 	write(t, path, 1).read(t, localcopy.Options{Folder: path, Warn: func(err error) { warning = err }})
 	assert.ErrorContains(t, warning, "not a directory")
+}
+
+func TestFilesThatDifferOnlyByQueryShareNoBlocks(t *testing.T) {
+	folder, options := t.TempDir(), localcopy.Options{Folder: t.TempDir()}
+	for seed, name := range []string{"a", "b"} {
+		path := filepath.Join(folder, name)
+		s := write(t, path, byte(seed))
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Unix(9, 0))) // Both have the same size and version.
+		s.path = "https://host/get?file=" + path + "&token=secret"
+		assert.EqualValues(t, size, s.read(t, options))
+		s.path += "&X-Amz-Signature=secret"
+		assert.Zero(t, s.read(t, options))
+	}
+	blocks, _ := blocksIn(t, options.Folder)
+	require.Len(t, blocks, 6)
+	for _, path := range blocks {
+		assert.Regexp(t, `^[0-9a-f]{16}-\d\.block$`, filepath.Base(path))
+	}
 }
