@@ -121,7 +121,9 @@ func (o *output) finish(err error) error {
 	err = cmp.Or(err, o.err)
 	if errors.Is(err, errPipeClosed) {
 		return err
-	} else if _, reported := errors.AsType[verdict](err); reported {
+	}
+	_, reported := errors.AsType[verdict](err)
+	if reported {
 		o.note("tfshard: %v", err)
 	} else {
 		for _, fault := range problem.Of(err) {
@@ -134,7 +136,7 @@ func (o *output) finish(err error) error {
 	}
 	if o.json {
 		o.fields["problems"], o.fields["ok"] = o.problems, err == nil
-		if _, reported := errors.AsType[verdict](err); reported && len(o.problems) > 0 {
+		if reported && len(o.problems) > 0 {
 			o.fields["kind"] = problem.KindOf(o.problems[0])
 		} else if err != nil {
 			o.fields["kind"] = problem.KindOf(err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"maps"
 	"reflect"
 	"slices"
@@ -37,10 +36,10 @@ type reader struct {
 	listing *source.Listing // Where PATH is a source.
 	encoder encoderChoice
 
-	epochs, steps   int
-	list            bool
-	npz             npzFolder
-	state, newState string
+	epochs, steps int
+	list          bool
+	npz           npzFolder
+	states        stateFiles
 }
 
 func readCommand(out *output) *cli.Command {
@@ -88,8 +87,8 @@ func (r *reader) runFlags() []cli.Flag {
 		}),
 		toggle("list", "print a JSON line a batch", &r.list),
 		text("npz", "write each batch to `DIR` for NumPy, in place of an earlier run's", &r.npz.path),
-		text("save-state", "keep the run's place in `FILE`, also when it is stopped", &r.newState),
-		text("state", "resume from the place in `FILE`", &r.state),
+		text("save-state", "keep the run's place in `FILE`, also when it is stopped", &r.states.to),
+		text("state", "resume from the place in `FILE`", &r.states.from),
 		text("local-copy", "keep what is read of shards at a URL in `DIR`, for later epochs and runs", &r.copy.Folder),
 		byteSize("local-copy-size", "keep the local copy within `SIZE` (default: 20GB)", &r.copy.MaxSize),
 		onErrorFlag(&r.options.SkipBad),
@@ -144,7 +143,7 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 		return err
 	}
 	state := loader.State()
-	if err := r.save(ctx, state); err != nil { // A path that cannot be written should not show only at the end.
+	if err := r.states.save(ctx, state, r.options.Rank); err != nil { // A path that cannot be written should not show only at the end.
 		return err
 	}
 	if r.npz.path != "" {
@@ -154,7 +153,7 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 	}
 	err = r.loop(ctx, loader, &state)
 	r.describe(loader, time.Since(start), err == nil && !r.list)
-	return cmp.Or(r.save(ctx, state), err)
+	return cmp.Or(r.states.save(ctx, state, r.options.Rank), err)
 }
 
 func (r *reader) completeOptions(ctx context.Context, command *cli.Command) error {
@@ -164,15 +163,12 @@ func (r *reader) completeOptions(ctx context.Context, command *cli.Command) erro
 	}
 	o.FeaturesOnly = len(o.Features) > 0 && len(o.Transform) == 0
 	o.Cache.Warn = func(err error) { r.out.note("warning: %v", err) }
-	if r.copy.Warn = o.Cache.Warn; r.copy.Folder != "" {
+	if r.copy.Folder != "" {
+		r.copy.Warn = o.Cache.Warn
 		r.shards.Store = localcopy.New(nil, r.copy)
 	}
-	if r.state != "" {
-		// With one file for both, the same command starts a run and resumes it.
-		state, err := decode.LoadState(ctx, nil, r.state)
-		if o.Resume = state; err != nil && (r.state != r.newState || !errors.Is(err, fs.ErrNotExist)) {
-			return err
-		}
+	if err := r.states.resume(ctx, o, r.out); err != nil {
+		return err
 	}
 	return r.encoder.apply(o)
 }
@@ -202,13 +198,14 @@ func (r *reader) openSource(ctx context.Context, path string) (_ *decode.Loader,
 	if r.listing, err = sourceAt(r.out, path, r.files).List(ctx); err != nil {
 		return nil, err
 	}
-	if r.listing.MaxSize = r.shards.MaxRecordSize; r.options.SkipBad && len(r.listing.Items) > 0 {
+	r.listing.MaxSize = r.shards.MaxRecordSize
+	if r.options.SkipBad && len(r.listing.Items) > 0 {
 		r.out.report(r.listing.Problems)
 	}
 	return decode.NewSourceLoader(ctx, r.listing, r.shards.Split, r.options)
 }
 
-// loop keeps state at the last batch that was put out in full.
+// loop reads the batches. It keeps state just after the last one that was written out in full.
 func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.State) error {
 	var progress func(done, total int64)
 	if !r.list {
@@ -222,7 +219,7 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 		if err != nil {
 			return err
 		}
-		if r.newState != "" {
+		if r.states.to != "" {
 			*state = batch.State()
 		}
 		batch.Release()
@@ -233,7 +230,7 @@ func (r *reader) loop(ctx context.Context, loader *decode.Loader, state *decode.
 			break
 		}
 		if time.Since(saved) > saveEvery {
-			if err := r.save(ctx, *state); err != nil {
+			if err := r.states.save(ctx, *state, r.options.Rank); err != nil {
 				return err
 			}
 			saved = time.Now()
@@ -253,13 +250,6 @@ func (r *reader) show(ctx context.Context, batch *decode.Batch) error {
 		return r.out.sendJSON(listBatch(batch, r.options.Pad))
 	}
 	return nil
-}
-
-func (r *reader) save(ctx context.Context, state decode.State) error {
-	if r.newState == "" {
-		return nil
-	}
-	return state.Save(context.WithoutCancel(ctx), nil, r.newState)
 }
 
 func (r *reader) describe(loader *decode.Loader, elapsed time.Duration, inText bool) {

@@ -44,11 +44,7 @@ func (s State) Save(ctx context.Context, files store.Store, path string) error {
 			return problem.InFilef(path, "will not save the state over another file: %w", errors.Unwrap(err))
 		}
 	}
-	text, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	if err := fileio.Publish(ctx, store.OrDefault(files), path, fileio.Bytes(append(text, '\n'))); err != nil {
+	if err := fileio.Publish(ctx, store.OrDefault(files), path, fileio.JSON(s)); err != nil {
 		return fmt.Errorf("saving the state to %s: %w", address.Public(path), err)
 	}
 	return nil

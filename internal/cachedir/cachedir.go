@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/store"
 )
@@ -99,13 +100,7 @@ func (f Folder) Lock(ctx context.Context, name string) (unlock func(), _ error) 
 	} else if err := f.Store.MakeFolder(ctx, f.Path); err != nil {
 		return nil, err
 	}
-	for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-		if unlock, err := f.Store.Lock(ctx, f.Join(name)); !errors.Is(err, store.ErrLocked) {
-			return unlock, err
-		} else if time.Sleep(pause); ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-	}
+	return fileio.WaitForLock(ctx, f.Store, f.Join(name))
 }
 
 // Touch marks a local file as just used. If that fails, the file is only removed sooner.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/pool"
@@ -56,6 +57,17 @@ func RemoveAll(ctx context.Context, files store.Store, path string) error {
 		return nil
 	}
 	return err
+}
+
+// WaitForLock takes a store's lock as soon as it is free.
+func WaitForLock(ctx context.Context, files store.Store, path string) (unlock func(), _ error) {
+	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 100*time.Millisecond) {
+		if unlock, err := files.Lock(ctx, path); !errors.Is(err, store.ErrLocked) {
+			return unlock, err
+		}
+		time.Sleep(pause)
+	}
+	return nil, ctx.Err()
 }
 
 // Each calls do for every number below n, and returns the error of the lowest that

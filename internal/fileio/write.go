@@ -2,6 +2,7 @@ package fileio
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -19,6 +20,11 @@ func Bytes(data []byte) Content {
 		_, err := to.Write(data)
 		return err
 	}
+}
+
+// JSON is the Content that writes a value as one line of JSON.
+func JSON(value any) Content {
+	return func(to io.Writer) error { return json.NewEncoder(to).Encode(value) }
 }
 
 // Write makes a file in place.
