@@ -26,19 +26,19 @@ import (
 // Find goes on past a path that fails or has no shard, and returns a Catalog in any case.
 // The error is a [problem.List].
 func Find(ctx context.Context, options Options, paths ...string) (*Catalog, error) {
+	options.Store = store.OrDefault(options.Store)
+	paths, err := concealAll(&options, paths)
+	f := finder{
+		Catalog: &Catalog{files: options.Store, folders: map[string]*Manifest{}},
+		options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{},
+	}
+	if err == nil && options.Manifest != "" {
+		f.given, err = readManifestAt(ctx, options.Store, options.Manifest)
+	}
+	if err != nil {
+		return f.Catalog, problem.Of(err)
+	}
 	var errs problem.List
-	options.Store, paths = store.OrDefault(options.Store), slices.Clone(paths)
-	for i := range paths {
-		options.Store, paths[i] = fileio.Conceal(options.Store, paths[i])
-	}
-	options.Store, options.Manifest = fileio.Conceal(options.Store, options.Manifest)
-	f := finder{Catalog: &Catalog{files: options.Store, folders: map[string]*Manifest{}}, options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{}}
-	if options.Manifest != "" {
-		var err error
-		if f.given, err = readManifestAt(ctx, options.Store, options.Manifest); err != nil {
-			return f.Catalog, problem.Of(err)
-		}
-	}
 	for _, path := range paths {
 		if err := f.addPath(ctx, path); err != nil {
 			errs = append(errs, problem.InFile(path, err))
@@ -53,6 +53,20 @@ func Find(ctx context.Context, options Options, paths ...string) (*Catalog, erro
 	slices.Sort(f.Unlisted)
 	f.Unlisted = slices.Compact(f.Unlisted)
 	return f.Catalog, errs.Err()
+}
+
+// concealAll moves the secrets of the paths and of options.Manifest into options.Store, and returns the paths without them.
+func concealAll(options *Options, paths []string) ([]string, error) {
+	public, given := make([]string, len(paths)), map[string]string{}
+	for i, path := range paths {
+		options.Store, public[i] = fileio.Conceal(options.Store, path)
+		if other, seen := given[public[i]]; seen && other != path { // They would be taken for one shard.
+			return nil, problem.Optionf("%s is given with two different queries or users: give each in a call of its own", public[i])
+		}
+		given[public[i]] = path
+	}
+	options.Store, options.Manifest = fileio.Conceal(options.Store, options.Manifest)
+	return public, nil
 }
 
 // ErrPending means that a set is half published.
@@ -265,7 +279,7 @@ func (f *finder) add(path string, info fs.FileInfo, manifest *Manifest) *Shard {
 	} else {
 		shard.Split = splitOf(path)
 	}
-	shard.found(info)
+	shard.setInfo(info)
 	f.Shards = append(f.Shards, shard)
 	return shard
 }

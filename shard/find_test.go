@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
 )
 
 func folderOf(t *testing.T, names ...string) string {
@@ -158,4 +159,9 @@ func TestAManifestMayBeReformattedButNotChanged(t *testing.T) {
 	files[setfile.Manifest] = bytes.Replace(sorted, []byte("cat"), []byte("dog"), 1)
 	_, err = shard.Open(t.Context(), files.Write(t), shard.Options{})
 	assert.ErrorContains(t, err, "was edited")
+}
+
+func TestURLsThatDifferOnlyByQueryAreNotTakenForOneShard(t *testing.T) {
+	_, err := shard.Find(t.Context(), shard.Options{Store: store.Local{}}, "https://h/get?file=secret1", "https://h/get?file=secret2")
+	assert.EqualError(t, err, "https://h/get is given with two different queries or users: give each in a call of its own")
 }

@@ -35,8 +35,8 @@ type Shard struct {
 	index *index
 }
 
-// found records what Stat gave for the shard's file. Nil means that it is missing.
-func (s *Shard) found(info fs.FileInfo) {
+// setInfo records what Stat gave for the shard's file. Nil means that it is missing.
+func (s *Shard) setInfo(info fs.FileInfo) {
 	switch {
 	case info == nil && s.Entry != nil:
 		s.Err = problem.InFilef(s.Path, "the manifest lists this shard: %w", fs.ErrNotExist)
@@ -144,7 +144,8 @@ func (e *Entry) Verify(ctx context.Context, files store.Store, folder string) (*
 	if err != nil {
 		return nil, err
 	}
-	if s.found(info); s.Err != nil {
+	s.setInfo(info)
+	if s.Err != nil {
 		return nil, s.Err
 	}
 	var cursor Cursor

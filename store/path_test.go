@@ -58,6 +58,18 @@ func TestASecretGoesOnlyToItsOwnFolder(t *testing.T) {
 	assert.Equal(t, []string{"https://u:p@h/a/b?s", "https://u:p@h/a/index/c?s", "https://h/ab", "http://h/a/b", "https://h2/a/b"}, asked)
 }
 
+func TestEachURLOfAFolderKeepsItsOwnQuery(t *testing.T) {
+	var asked []string
+	files, first := fileio.Conceal(&storetest.Spy{Fail: func(_, path string) error {
+		asked = append(asked, path)
+		return assert.AnError
+	}}, "https://h/a?one")
+	files, second := fileio.Conceal(files, "https://h/b?two")
+	_, _ = files.Open(t.Context(), first)
+	_, _ = files.Open(t.Context(), second)
+	assert.Equal(t, []string{"https://h/a?one", "https://h/b?two"}, asked)
+}
+
 func TestTheDefaultBehavesLikeAStore(t *testing.T) {
 	storetest.Conforms(t, store.OrDefault(nil), address.Join(t.TempDir(), "new"))
 }

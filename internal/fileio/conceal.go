@@ -10,26 +10,34 @@ import (
 
 // Conceal takes the user and query, which may be secrets, out of a web URL. The store
 // that it returns adds them back when it reads a path in that URL's folder or below.
+// If several URLs of one folder are concealed in turn, each still gets its own.
 func Conceal(files store.Store, path string) (_ store.Store, public string) {
 	secret, _ := address.Parse(path)
-	if public = address.Public(path); !secret.IsWeb() || secret.User+secret.Query == "" {
+	if !secret.IsWeb() || secret.User+secret.Query == "" {
 		return files, path
 	}
-	return &concealed{files, secret, address.Dir(public)}, public
+	public = address.Public(path)
+	return &concealed{files, secret, public}, public
 }
 
 type concealed struct {
 	store.Store
 	secret address.URL
-	folder string
+	public string
 }
 
 func (c *concealed) reveal(path string) string {
-	if u, _ := address.Parse(path); u.User+u.Query == "" && address.Within(path, c.folder) {
-		u.User, u.Query = c.secret.User, c.secret.Query
-		return u.String()
+	u, _ := address.Parse(path)
+	if u.User+u.Query != "" || !address.Within(path, address.Dir(c.public)) {
+		return path
 	}
-	return path
+	u.User, u.Query = c.secret.User, c.secret.Query
+	for layer := c; layer != nil; layer, _ = layer.Store.(*concealed) {
+		if layer.public == path {
+			return layer.secret.String()
+		}
+	}
+	return u.String()
 }
 
 func (c *concealed) Open(ctx context.Context, path string) (store.File, error) {
