@@ -15,7 +15,7 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-// account adds up what is found in one shard. One goroutine keeps all accounts.
+// account adds up what is found in one shard. All accounts are updated on one goroutine.
 type account struct {
 	*shard.Shard
 	split       *split
@@ -36,12 +36,13 @@ func (a *account) add(faults ...*problem.Error) {
 	a.faults, a.omitted = append(a.faults, faults[:listed]...), a.omitted+int64(len(faults))-listed
 }
 
-// close judges the shard as a whole, once it has been read.
+// close finds the faults of the shard as a whole, once it has been read.
 func (a *account) close(ctx context.Context, indexProblems problem.List, allowEmpty bool) {
-	switch a.whole = indexProblems; {
+	a.whole = indexProblems
+	switch {
 	case !a.Readable():
 	case a.walk.Damaged:
-		// An index cannot fit a damaged shard, and is not to blame.
+		// No index fits a damaged shard, so a stale one is not reported.
 		a.whole = slices.DeleteFunc(a.whole, func(fault *problem.Error) bool { return errors.Is(fault, setfile.ErrStaleIndex) })
 		a.explainLineEnds(ctx)
 	case a.Entry != nil:

@@ -86,7 +86,7 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 	own.reading, _ = v.newReading(v.shards[0].Manifest, own.First) // The caller has reported any error.
 	var all []*findings
 	room := v.MaxProblems
-	err := v.read(ctx, j.Wanted, func(_ int, found *findings) {
+	err := v.runPass(ctx, j.Wanted, func(_ int, found *findings) {
 		listed := min(len(found.Problems), room) // No report has room for more.
 		found.Problems, found.Omitted = found.Problems[:listed], int64(len(found.Problems)-listed)
 		all, room = append(all, found), room-listed

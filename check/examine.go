@@ -20,7 +20,7 @@ import (
 // groupField names what belongs together, such as one patient's images.
 const groupField = "group"
 
-// examiner is one core's memory for looking at records.
+// examiner checks the content of records, on one goroutine at a time.
 type examiner struct {
 	options  *Options
 	required []requirement
@@ -30,7 +30,7 @@ type examiner struct {
 	found   *findings
 	place   record.Position
 	view    proto.View
-	spec    sample.Spec // That of sample, which is empty if it could not be read.
+	spec    sample.Spec // The sample's spec, or nil if the sample could not be read.
 	sample  sample.Sample
 	image   sample.Image
 	checker sample.Checker
@@ -62,11 +62,12 @@ func (e *examiner) examine() {
 	if !e.options.Deep {
 		return
 	}
-	if e.report(readErr); e.spec != nil {
+	e.report(readErr)
+	if e.spec != nil {
 		e.report(e.checker.Check(e.spec, &e.sample))
 	}
 	for i := range e.shard.split.reading.images {
-		// A missing one is left to the norm.
+		// The split's norm decides whether an image may be missing.
 		if images := e.shard.split.reading.images[i : i+1]; e.image.Load(&images[0], &e.view) == nil {
 			e.report(e.checker.Check(images, &sample.Sample{Values: []sample.Value{&e.image}}))
 		}
@@ -114,7 +115,8 @@ func (e *examiner) parse(r fetch.Record) error {
 // readSample reads the record's key and fields, apart from optional ones that it lacks.
 func (e *examiner) readSample() error {
 	mapping := e.shard.split.reading.mapping
-	if e.spec = nil; mapping == nil {
+	e.spec = nil
+	if mapping == nil {
 		e.sample.Key, _ = e.view.Get(cmp.Or(e.options.Schema.Key, "key")).Bytes()
 		return nil
 	}

@@ -90,7 +90,8 @@ type featureCount struct {
 }
 
 func (f *featureCounts) add(example *proto.View, place record.Position) {
-	if f.Records++; f.ByName == nil {
+	f.Records++
+	if f.ByName == nil {
 		f.ByName = map[string]*featureCount{}
 	}
 	for name, kind := range features(example) {
@@ -104,9 +105,10 @@ func (f *featureCounts) add(example *proto.View, place record.Position) {
 	}
 }
 
-// merge adds the counts of later records, which are in a shard unless the counts say which.
+// merge adds the counts of later records. A new feature was first seen in the shard in, unless its count names one.
 func (f *featureCounts) merge(later featureCounts, in *account) {
-	if f.Records += later.Records; f.ByName == nil {
+	f.Records += later.Records
+	if f.ByName == nil {
 		f.ByName = map[string]*featureCount{}
 	}
 	for name, more := range later.ByName {

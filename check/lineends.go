@@ -31,7 +31,8 @@ func lineEndDamage(ctx context.Context, s *shard.Shard, offset int64) error {
 	}
 	defer file.Close()
 	reader := record.NewReader(io.NewSectionReader(file, 0, frame.Overhead), record.ReaderOptions{})
-	if _ = reader.Skip(); reader.Compression() != record.None {
+	_ = reader.Skip()
+	if reader.Compression() != record.None {
 		offset = 0
 	}
 	sample, _ := io.ReadAll(io.NewSectionReader(file, offset, sampleSize)) // If this fails, the faults are reported as they are.
@@ -83,7 +84,8 @@ func mendsWithOneCR(short []byte) bool {
 			continue
 		}
 		reader.Reset(io.MultiReader(bytes.NewReader(short[:i]), strings.NewReader("\r"), bytes.NewReader(short[i:])), record.ReaderOptions{})
-		if budget -= len(short); reader.Check() == nil {
+		budget -= len(short)
+		if reader.Check() == nil {
 			return true
 		}
 	}

@@ -71,7 +71,8 @@ func (v *verifier) settleNorms() (broken bool) {
 	return broken
 }
 
-// settlePresence blames the records that lack a common feature, but only the first that has a rare one.
+// settlePresence deals with a feature that some records lack. If most have it, the second pass
+// reports each one that does not. Otherwise only the first record that has it is reported.
 func (v *verifier) settlePresence(s *split, name string, count *featureCount) {
 	share := fmt.Sprintf("%s of the split's %s", human.Number(count.Records), human.Count(s.features.Records, "record"))
 	_, required := v.Require[name] // Its absence has been reported.

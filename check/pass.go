@@ -50,7 +50,7 @@ type pass struct {
 }
 
 func (p *pass) run(ctx context.Context) error {
-	return p.read(ctx, p.stretches(ctx), func(found *findings) error {
+	return p.readStretches(ctx, p.stretches(ctx), func(found *findings) error {
 		s := found.stretch
 		if s != p.current {
 			if err := p.judge(ctx, s); err != nil {
@@ -67,7 +67,7 @@ func (p *pass) run(ctx context.Context) error {
 	})
 }
 
-func (p *pass) read(ctx context.Context, stretches iter.Seq[fetch.Source], consume func(*findings) error) error {
+func (p *pass) readStretches(ctx context.Context, stretches iter.Seq[fetch.Source], consume func(*findings) error) error {
 	return fetch.Parallel[*findings]{
 		Workers: p.Workers,
 		Ahead:   128 * p.Workers, // Findings are small, and one slow shard should not idle the other workers.
@@ -97,7 +97,7 @@ func (p *pass) judge(ctx context.Context, s *stretch) error {
 	if p.accept || !needed {
 		return nil
 	}
-	return p.read(ctx, fetch.Of(p.newStretch(s.shard, next, s.limit)), func(found *findings) error {
+	return p.readStretches(ctx, fetch.Of(p.newStretch(s.shard, next, s.limit)), func(found *findings) error {
 		p.join(found)
 		return nil
 	})
@@ -125,7 +125,8 @@ func (p *pass) join(found *findings) {
 	for _, seen := range found.Suspects {
 		renumber(&seen.Place.Record)
 	}
-	if p.consume(found.stretch.shard, found); found.Walk != nil {
+	p.consume(found.stretch.shard, found)
+	if found.Walk != nil {
 		p.before.add(found.Walk)
 	}
 }
@@ -140,7 +141,8 @@ func (p *pass) stretches(ctx context.Context) iter.Seq[fetch.Source] {
 			}
 			for i := range count {
 				s := p.newStretch(number, i*p.stretchSize, (i+1)*p.stretchSize)
-				if s.guessed = i > 0; i == count-1 {
+				s.guessed = i > 0
+				if i == count-1 {
 					s.limit, s.checksIndex = toEnd, a.checksIndex
 				}
 				if !yield(s) {

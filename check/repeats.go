@@ -133,7 +133,8 @@ func (f firstSuspects) conflict(hash partHash, this *suspect) error {
 	case hash.part == byImage && first.Label != this.Label:
 		return fmt.Errorf("its image is under two labels: here with %s, and with %s as %s", this.Label, first.Label, first)
 	case first.Split != this.Split:
-		if hash.split = this.Split; f.earlier(hash, this) == nil { // Once for each split is enough.
+		hash.split = this.Split
+		if f.earlier(hash, this) == nil { // Once for each split is enough.
 			return fmt.Errorf("its group %s is in two splits: here in %s, and in %s with %s", this.Group, this.Split, first.Split, first)
 		}
 	}

@@ -145,7 +145,8 @@ func (s *stretch) recover(reader *record.Reader, file *io.SectionReader, err err
 }
 
 func (s *stretch) addFault(err error) {
-	if s.walk.Damaged = true; len(s.walk.Faults) > 0 && int64(len(s.walk.Faults)) >= s.verifier.room.Load() {
+	s.walk.Damaged = true
+	if len(s.walk.Faults) > 0 && int64(len(s.walk.Faults)) >= s.verifier.room.Load() {
 		s.walk.Omitted++
 		return
 	}

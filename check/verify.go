@@ -1,8 +1,8 @@
 // Package check proves that shards are intact, and saves what it can of those that are not.
 //
-// Verify reads the shards in stretches, on all cores. A deep check also applies to each
-// sample the check that packing and reading apply, and keeps only counts and hashes
-// of them. If those show that some records disagree, a second pass finds which.
+// Verify reads the shards in stretches, on all cores. A deep check also checks each sample
+// as packing and reading do, and keeps only counts and hashes. If those show that some
+// records disagree, a second pass finds which.
 package check
 
 import (
@@ -14,8 +14,10 @@ import (
 	"sync/atomic"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
@@ -98,7 +100,9 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 	uncounted, unsummed, unindexed := 0, 0, 0
 	for _, s := range catalog.Shards {
 		own := &account{Shard: s, room: &v.room, checksIndex: options.Shards.Manifest == "" || hasIndexFolder(ctx, options.Shards.Store, s)}
-		v.shards, report.Shards, report.Bytes = append(v.shards, own), append(report.Shards, s.Path), report.Bytes+s.Size
+		v.shards = append(v.shards, own)
+		report.Shards = append(report.Shards, s.Path)
+		report.Bytes += s.Size
 		switch {
 		case !s.Readable():
 		case s.Entry == nil:
@@ -123,7 +127,68 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 	return v
 }
 
-// hasIndexFolder matters where the manifest is kept elsewhere, since the index files may be too.
+// check reads the shards, and a second time if the first reading shows that some records disagree.
+func (v *verifier) check(ctx context.Context) error {
+	var seen repeats
+	err := v.runPass(ctx, nil, func(shard int, found *findings) {
+		v.tally(ctx, v.shards[shard], found)
+		seen.add(found.Sightings)
+	})
+	if err != nil || !v.Deep {
+		return err
+	}
+	irregular, wanted := v.settleNorms(), seen.clashes(v.MaxProblems+1)
+	if !irregular && !wanted.any() {
+		return nil
+	}
+	firsts := firstSuspects{}
+	return v.runPass(ctx, wanted, func(shard int, found *findings) {
+		a := v.shards[shard]
+		a.add(found.Problems...)
+		a.add(firsts.faults(wanted, found.Suspects)...)
+		a.omitted += found.Omitted
+	})
+}
+
+// runPass reads all shards once. wanted is nil in the first pass, and in the second has the hashes to look for.
+func (v *verifier) runPass(ctx context.Context, wanted *clashes, consume func(shard int, found *findings)) error {
+	if v.Cluster != nil {
+		return v.readOnCluster(ctx, wanted, consume)
+	}
+	p := pass{verifier: v, consume: consume}
+	if v.readsContent() {
+		var examiners pool.FreeList[examiner]
+		required := requirements(v.Options)
+		p.examine = func(shard int, records []fetch.Record, into *findings) {
+			e := examiners.Get()
+			defer examiners.Put(e)
+			e.options, e.required, e.wanted = &v.Options, required, wanted
+			e.run(v.shards[shard], records, into)
+		}
+	}
+	return p.run(ctx)
+}
+
+// tally adds the first pass's findings to a shard's account.
+func (v *verifier) tally(ctx context.Context, a *account, found *findings) {
+	a.add(found.Problems...)
+	a.omitted += found.Omitted
+	a.split.features.merge(found.Features, a)
+	if found.Walk != nil {
+		a.add(found.Walk.Faults...)
+		a.omitted += found.Walk.Omitted
+		a.walk.add(found.Walk)
+	}
+	if found.Last {
+		a.close(ctx, found.IndexProblems, v.AllowEmpty)
+	}
+	// A compressed shard's offsets go past its size.
+	reached := max(min(found.Reached, a.Size), a.shown)
+	v.done.Add(reached - a.shown)
+	a.shown = reached
+}
+
+// hasIndexFolder reports whether one lies beside a shard. Where the manifest is kept elsewhere, the index files may be too.
 func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool {
 	_, err := store.OrDefault(files).Stat(ctx, address.Join(address.Dir(s.Path), setfile.IndexFolder))
 	return !errors.Is(err, fs.ErrNotExist)

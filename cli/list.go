@@ -51,7 +51,7 @@ func listBatch(batch *decode.Batch, padded bool) listedBatch {
 			line = append(line, member{a.Name, bySample(a)})
 		}
 	}
-	rank := func(m member) uint { return uint(slices.Index(listedFirst, m.name)) }
+	rank := func(m member) uint { return uint(slices.Index(listedFirst, m.name)) } // As a uint, -1 sorts last.
 	slices.SortStableFunc(line, func(a, b member) int { return cmp.Compare(rank(a), rank(b)) })
 	if len(features) > 0 {
 		line = append(line, member{"features", features})

@@ -1,12 +1,11 @@
 package problem
 
 import (
-	"bytes"
-	"encoding/gob"
 	"errors"
 	"io/fs"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/wire"
 	"github.com/tfshard/tfshard/internal/wording"
 )
 
@@ -45,16 +44,15 @@ func (e *Error) GobEncode() ([]byte, error) {
 			s.Causes.add(class)
 		}
 	}
-	var data bytes.Buffer
-	err := gob.NewEncoder(&data).Encode(s)
-	return data.Bytes(), err
+	return wire.Marshal(s)
 }
 
 // GobDecode implements gob.GobDecoder.
 func (e *Error) GobDecode(data []byte) error {
 	var s sent
-	err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s)
-	if *e = (Error{File: s.File, Key: s.Key, Record: s.Record, Offset: s.Offset}); len(s.Causes) > 0 {
+	err := wire.Unmarshal(data, &s)
+	*e = (Error{File: s.File, Key: s.Key, Record: s.Record, Offset: s.Offset})
+	if len(s.Causes) > 0 {
 		e.Err = s.Kind.Wrap(wording.Join(s.Message, &s.Causes))
 	}
 	return err

@@ -9,7 +9,7 @@ import (
 	"github.com/tfshard/tfshard/internal/wording"
 )
 
-// Kind says what has to be mended.
+// Kind tells a failed read or write from bad data and from a wrong call.
 type Kind string
 
 // The kinds of error.

@@ -26,7 +26,8 @@ type Error struct {
 	Err    error  // The cause.
 }
 
-// InFile places a cause in a file. A cause that already has a place keeps it, and any text around it.
+// InFile returns an Error for a cause in a file. If the cause wraps an Error, the result keeps that
+// one's place and the wrapper's text.
 func InFile(file string, cause error) *Error {
 	placed := Error{Record: Unknown, Offset: Unknown, Err: cause}
 	if known, ok := errors.AsType[*Error](cause); ok {
@@ -100,7 +101,7 @@ func (e *Error) MarshalJSON() ([]byte, error) {
 // List is every fault that one job found. errors.As reaches the first.
 type List []*Error
 
-// Of returns the faults in err, which may be of any type. Each keeps any text around their list. It returns nil for nil.
+// Of returns the faults in an error of any type, or nil for nil. If err wraps a List, each fault gets the wrapper's text.
 func Of(err error) List {
 	if list, ok := err.(List); ok || err == nil { //nolint:errorlint // A wrapped list is handled below.
 		return list

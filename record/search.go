@@ -26,7 +26,8 @@ func (r *Reader) Search(limit int64) (bool, error) {
 		starts := min(int64(r.window.len()-frame.HeaderSize+1), limit-r.position.Offset)
 		passed, found := frame.FindHeader(r.window.unread()[:starts+frame.HeaderSize-1])
 		r.window.start += passed
-		if r.position.Offset += int64(passed); found {
+		r.position.Offset += int64(passed)
+		if found {
 			return true, nil
 		}
 	}

@@ -25,7 +25,7 @@ type Catalog struct {
 	Ignored []string
 
 	files   store.Store
-	folders map[string]*Manifest // Those that were asked for as a whole.
+	folders map[string]*Manifest // The folders that were given as paths, each with its manifest or nil.
 }
 
 // UnlistedIndexFiles returns the index files, in the folders that have a manifest, that belong to none of its shards.
@@ -104,7 +104,8 @@ func (c *Catalog) Description() (*Manifest, error) {
 		if seen[s.Manifest] {
 			continue
 		}
-		if seen[s.Manifest] = true; first == nil {
+		seen[s.Manifest] = true
+		if first == nil {
 			first, *merged = s, *s.Manifest
 			merged.Features, merged.Splits, merged.TFDS, merged.byName = maps.Clone(merged.Features), nil, false, nil
 		} else if err := merged.merge(s.Manifest); err != nil {

@@ -39,7 +39,8 @@ func (c *Cursor) Start(ctx context.Context, shard *Shard) error { return c.Range
 // may be End. If the shard is seekable, only the blocks that hold them are read.
 func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error {
 	file, err := shard.Open(ctx) // Before the last one is closed, since they may share a descriptor.
-	if c.closeFile(); err != nil {
+	c.closeFile()
+	if err != nil {
 		return err
 	}
 	c.file = file
@@ -152,6 +153,7 @@ func (c *Cursor) closeFile() {
 	}
 }
 
+// outcome compares the result of reading a record with the manifest, and adds the shard's path to an error.
 func (c *Cursor) outcome(err error) error {
 	entry, read := c.shard.Entry, c.reader.Position().Record
 	switch {

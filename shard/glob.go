@@ -19,7 +19,8 @@ func glob(ctx context.Context, files store.Store, pattern string) (map[string]fs
 	parent, last := address.Dir(pattern), address.Base(pattern)
 	folders := map[string]fs.FileInfo{}
 	info, err := files.Stat(ctx, parent)
-	if folders[parent] = info; err != nil && isGlob(parent) {
+	folders[parent] = info
+	if err != nil && isGlob(parent) {
 		folders, err = glob(ctx, files, parent)
 	}
 	if err != nil {

@@ -120,7 +120,7 @@ func (s *Shard) readIndexFiles(ctx context.Context, visit func(i int, text io.Re
 }
 
 func (s *Shard) readIndex(ctx context.Context) (*index, error) {
-	x := &index{records: s.Entry.Records, plain: s.Entry.Compression == record.None, offsets: offsets{tail: []int64{0}}}
+	x := &index{records: s.Entry.Records, plain: s.Entry.Compression == record.None, offsets: newOffsets()}
 	if s.Entry.Compression == record.Zlib || s.Entry.Adopted && !x.plain {
 		return &index{records: x.records}, nil
 	}
@@ -157,7 +157,7 @@ func (s *Shard) scan(ctx context.Context) (*index, error) {
 	if err := cursor.Start(ctx, s); err != nil {
 		return nil, err
 	}
-	x := &index{offsets: offsets{tail: []int64{0}}}
+	x := &index{offsets: newOffsets()}
 	for {
 		if err := cursor.Skip(); errors.Is(err, io.EOF) {
 			break

@@ -5,9 +5,8 @@ import (
 	"math/bits"
 )
 
-// offsets is a compressed list of rising numbers. An entry takes about 2 bytes for small
-// records and 3 for photos.
-// That matters under a global shuffle, where each rank holds an entry for every record of the set.
+// offsets is a compressed list of rising numbers. An entry takes about 2 bytes for small records and 3 for
+// photos. That matters under a global shuffle, where each rank holds an entry for every record of the set.
 type offsets struct {
 	runs   []offsetRun
 	excess []byte
@@ -21,6 +20,9 @@ type offsetRun struct {
 	first, step int64
 	start       int64 // The run's place in offsets.excess times 16, plus the width.
 }
+
+// newOffsets returns a list that holds the first record's offset.
+func newOffsets() offsets { return offsets{tail: []int64{0}} }
 
 func (o *offsets) len() int64 { return int64(len(o.runs)*runLength + len(o.tail)) }
 

@@ -26,8 +26,8 @@ func otherIndexNames(name string) []string {
 	return names
 }
 
-// readOtherIndex looks beside a plain shard for another tool's index. It returns the first
-// that fits, and the paths of the stale ones before it. With all set, it returns only all stale ones.
+// readOtherIndex looks beside a plain shard for another tool's index. It returns the first that fits, and the
+// paths of the stale ones before it. If all is set, it returns no index, and the paths of all stale ones.
 func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, stale []string, err error) {
 	for _, name := range otherIndexNames(address.Base(s.Path)) {
 		path := address.Join(address.Dir(s.Path), name)
@@ -37,7 +37,7 @@ func (s *Shard) readOtherIndex(ctx context.Context, all bool) (found *index, sta
 		} else if err != nil {
 			return nil, nil, problem.InFile(path, err)
 		}
-		x := &index{plain: true, offsets: offsets{tail: []int64{0}}}
+		x := &index{plain: true, offsets: newOffsets()}
 		sound := setfile.ParseIndex(io.NewSectionReader(file, 0, math.MaxInt64), x.addRecord) == nil
 		x.records = x.offsets.len() - 1
 		_ = file.Close()
@@ -63,7 +63,8 @@ func (s *Shard) probe(ctx context.Context, x *index) (plain, fits bool, err erro
 	}
 	defer file.Close()
 	reader := record.NewReader(io.NewSectionReader(file, 0, s.Size), record.ReaderOptions{})
-	if _ = reader.Skip(); reader.Compression() != record.None {
+	_ = reader.Skip()
+	if reader.Compression() != record.None {
 		return false, false, nil
 	}
 	fits = x.offsets.at(x.records) == s.Size && (s.Entry == nil || s.Entry.Records == x.records)

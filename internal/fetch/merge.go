@@ -8,14 +8,15 @@ import (
 	"sync"
 )
 
-// merge reads several sources at once, and gives one result a run, in order.
+// merge reads several sources at once, and returns one result for each run, in order.
 //
-// Each run takes a token until its result has been used, which bounds the memory. Any source
-// may take the shared tokens. The one whose turn it is gets more, so later ones cannot starve it.
+// A run holds a token until its result has been used, which bounds the memory. All sources compete for the
+// shared tokens. The source whose results are being returned also gets reserved ones, so later sources cannot starve it.
 type merge[T any] struct {
-	fetcher *Fetcher
-	// readers is how many sources are read at once, ahead the number of shared tokens, and reserved that of the others.
-	readers, ahead, reserved int
+	fetcher  *Fetcher
+	readers  int // How many sources are read at once.
+	ahead    int // The number of shared tokens.
+	reserved int // The number of reserved tokens.
 	// process makes a run's result and passes it to deliver, maybe from a goroutine in running.
 	process func(run *Run, deliver func(T))
 
@@ -36,7 +37,7 @@ func (t tokens) fill() tokens {
 	return t
 }
 
-// chain is one source's results. Each arrives on a channel that the one before it holds.
+// chain is one source's results, as a linked list of channels: each result has the channel of the next.
 type chain[T any] struct {
 	first    chan *result[T]
 	reserved tokens
@@ -126,7 +127,7 @@ func (m *merge[T]) next() (value T, err error) {
 	}
 }
 
-// stop returns once every goroutine has.
+// stop cancels all reading, and waits for every goroutine to end.
 func (m *merge[T]) stop() {
 	m.cancel()
 	m.running.Wait()

@@ -71,12 +71,14 @@ func (f *file) readPiece(piece []byte, start, within int64) error {
 	known, _ := f.copier.blocks.LoadOrStore(id, new(block))
 	b := known.(*block)
 	var err error
-	if b.mutex.Lock(); !b.tried {
+	b.mutex.Lock()
+	if !b.tried {
 		b.sound, err = f.obtain(path, start)
 		b.tried = err == nil
 	}
 	sound := b.sound
-	if b.mutex.Unlock(); err != nil || sound && readFile(path, piece, within) == nil {
+	b.mutex.Unlock()
+	if err != nil || sound && readFile(path, piece, within) == nil {
 		return err
 	}
 	return f.download(piece, start+within)
