@@ -71,6 +71,14 @@ func TestEveryFileIsStoredAsItIsInShuffledOrder(t *testing.T) {
 	assert.Greater(t, len(slices.Compact(classes)), 30, "classes should alternate about 50 times")
 }
 
+func TestAFailedListingLeavesNoFolders(t *testing.T) {
+	root := t.TempDir()
+	_, err := encode.Pack(t.Context(), source.Folder(filepath.Join(root, "missing"), source.Options{}), filepath.Join(root, "a", "b", "out"), encode.Options{})
+	require.Error(t, err)
+	assert.NoDirExists(t, filepath.Join(root, "a"))
+	assert.DirExists(t, root)
+}
+
 func TestTheSameInputGivesTheSameBytes(t *testing.T) {
 	for _, compression := range []record.Compression{record.None, record.Gzip, record.Zlib, record.Snappy} {
 		bytesOf := func(seed uint64, workers int) fixture.Files {

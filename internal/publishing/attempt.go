@@ -21,7 +21,7 @@ func (d *Draft) Accept(attempt *shard.Entry, name string) {
 
 // Leave is Close, but keeps the stage for a later Begin of the same Options.Job.
 func (d *Draft) Leave() {
-	d.ownsStage, d.created = false, false
+	d.ownsStage, d.created = false, nil
 	d.Close()
 }
 

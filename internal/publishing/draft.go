@@ -46,8 +46,8 @@ type Draft struct {
 
 	target    string
 	overwrite bool
-	created   bool // Begin made the folder, so Close removes it if it stays empty.
-	ownsStage bool // No pending set of an earlier writer needs the stage.
+	created   []string // The folders that Begin made, deepest first. Close removes those that stay empty.
+	ownsStage bool     // No pending set of an earlier writer needs the stage.
 	unlock    func()
 	accepted  map[string]string
 }
@@ -101,8 +101,13 @@ func (d *Draft) begin(ctx context.Context, job string) (err error) {
 // makeTarget makes the folder durable, with any parents that it needs.
 func (d *Draft) makeTarget(ctx context.Context) error {
 	_, err := d.files.Stat(ctx, d.target)
-	if d.created = errors.Is(err, fs.ErrNotExist); err != nil && !d.created {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	for folder := address.Join(d.target); errors.Is(err, fs.ErrNotExist) && address.Dir(folder) != folder; {
+		d.created = append(d.created, folder)
+		folder = address.Dir(folder)
+		_, err = d.files.Stat(ctx, folder)
 	}
 	if err := d.files.MakeFolder(ctx, d.target); err != nil {
 		return err
@@ -181,8 +186,10 @@ func (d *Draft) Close() {
 	}
 	d.unlock()
 	d.unlock = nil
-	if d.created {
-		_ = d.files.Remove(ctx, d.target) // Fails unless it is empty.
+	for _, folder := range d.created {
+		if d.files.Remove(ctx, folder) != nil { // It is not empty.
+			break
+		}
 	}
 }
 
