@@ -21,8 +21,8 @@ import (
 	"github.com/tfshard/tfshard/source"
 )
 
-// saveMemory keeps the heap close to the size of the listing, which is most of it
-// and stays to the end. A short run has a small listing, and would only lose time.
+// saveMemory collects garbage sooner, since most of the heap is the listing, which lives to the end.
+// It is called only in long runs: a short one has a small listing, and would only lose time.
 func saveMemory() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(20)
@@ -101,8 +101,9 @@ func nothingPacked(bad int, skipping bool) error {
 
 func describePacked(out *output, folder string, report *encode.Report, dryRun bool) {
 	maps.Copy(out.fields, map[string]any{
-		"records": report.Records, "layout": report.Layout, "ignored": report.Ignored, "unlisted": report.Unlisted, "already_packed": report.Repeated, "reused_shards": report.Reused,
-		"warnings": append(problem.List{}, report.Warnings...), "copies": append(problem.List{}, report.Copies...), "unused_columns": present(report.UnusedColumns),
+		"records": report.Records, "already_packed": report.Repeated, "reused_shards": report.Reused,
+		"layout": report.Layout, "ignored": report.Ignored, "unlisted": report.Unlisted, "unused_columns": present(report.UnusedColumns),
+		"warnings": append(problem.List{}, report.Warnings...), "copies": append(problem.List{}, report.Copies...),
 	})
 	describeWarnings(out, slices.Concat(report.Warnings, report.Copies))
 	if report.Manifest == nil {

@@ -29,7 +29,10 @@ type task struct {
 
 // onCluster stages the shards of one split on other machines.
 func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShard) ([]staged, error) {
-	sent := job{to.Options, to.Transform.String(), to.folder, s.comparison, len(to.report.Problems) > 0 && !to.SkipBad}
+	sent := job{
+		Options: to.Options, Transform: to.Transform.String(), Folder: to.folder,
+		Comparison: s.comparison, Doomed: len(to.report.Problems) > 0 && !to.SkipBad,
+	}
 	sent.Options.Transform, sent.Options.Store, sent.Options.Cluster = nil, nil, nil
 	if _, err := transform.Parse(sent.Transform); sent.Transform != "" && err != nil {
 		return nil, problem.Optionf("a cluster has only the built-in steps: %w", err)
@@ -101,7 +104,8 @@ func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stage
 		return nil, err
 	}
 	s := &stager{crew: newCrew(listing, f), comparison: j.Comparison}
-	if s.doomed.Store(j.Doomed); !j.Options.DryRun {
+	s.doomed.Store(j.Doomed)
+	if !j.Options.DryRun {
 		s.stage = new(publishing.StageOf(worker.Store, j.Folder))
 	}
 	return s, nil

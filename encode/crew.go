@@ -10,8 +10,8 @@ import (
 	"github.com/tfshard/tfshard/source"
 )
 
-// crew is the packers that load and encode a listing's samples. A goroutine works only
-// while it has borrowed one, so their number bounds the cores in use, or the requests to a bucket.
+// crew is a pool of packers, which load and encode a listing's samples. A goroutine must borrow
+// one to work, so their number bounds the cores in use, or the requests to a bucket.
 type crew struct {
 	listing *source.Listing
 	format  *format
@@ -66,19 +66,15 @@ func (p *packer) loadQuickly(ctx context.Context, item *source.Item) error {
 	return p.quick.Check(p.spec, &p.sample)
 }
 
-// recordAgain returns the record of an item that was packed before. It is valid until the next call.
-func (p *packer) recordAgain(ctx context.Context, item *source.Item) ([]byte, error) {
-	stored, err := &p.sample, p.loadQuickly(ctx, item)
-	if err == nil && p.pipeline != nil {
-		stored, err = p.transform(stored)
+// reload loads and transforms an item with no check of its pixels, to compare it with the packed samples.
+func (p *packer) reload(ctx context.Context, item *source.Item) (*sample.Sample, error) {
+	if err := p.loadQuickly(ctx, item); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		p.scratch, err = p.appendRecord(p.scratch[:0], stored)
-	}
-	return p.scratch, err
+	return p.transform(&p.sample)
 }
 
-// hashInput covers all of a checked sample before any transform. It is the hash of its record under tfshard's own names.
+// hashInput identifies the loaded sample before any transform. It hashes the sample's record under tfshard's own names.
 func (p *packer) hashInput() uint64 {
 	p.builder.Reset()
 	_ = p.own.Write(&p.builder, &p.sample) // Storing the sample reports any fault.

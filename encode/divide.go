@@ -15,15 +15,14 @@ import (
 // division deals the train split into the splits of Options.Shares.
 type division struct {
 	*plan
-	base    *base
-	shares  Shares
-	items   []*source.Item
-	names   []string // The splits with shares, and then the base's others.
-	classes map[string]int32
-	table   *deal.Table
+	base   *base
+	shares Shares
+	items  []*source.Item
+	names  []string // The splits with shares, and then the base's others.
+	table  *deal.Table
 }
 
-// divide is given the source's own splits, and the samples that are packed already.
+// divide applies Options.Shares. It takes the source's own splits, and the source's samples that the base has already.
 func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item) error {
 	to, shares := p.target, p.target.Shares
 	if len(shares) == 0 && to.Name == "" && !p.listing.HasSplits && to.base.hasOtherSplits() {
@@ -37,7 +36,7 @@ func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item
 	if !slices.Contains(given, splits.Default) || slices.ContainsFunc(given, clashes) {
 		return problem.Optionf("the source has its own splits (%s), and {Options.Shares} can only divide its train split into new ones", human.List(given))
 	}
-	d := division{plan: p, base: &to.base, shares: shares, items: p.listing.Split(splits.Default), names: shares.names(), classes: map[string]int32{}}
+	d := division{plan: p, base: &to.base, shares: shares, items: p.listing.Split(splits.Default), names: shares.names()}
 	d.layTable()
 	d.tieGroups()
 	if err := d.tieCopies(ctx, repeats); err != nil {
@@ -53,26 +52,28 @@ func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item
 	return nil
 }
 
-// layTable counts the base's samples too, so that the shares hold for the whole set.
+// layTable makes the table of items by class. It counts the base's samples too, so that the shares hold for the whole set.
 func (d *division) layTable() {
+	ids, count := map[string]int32{}, max(len(d.manifest.Classes), 1) // With no classes, all are in class 0.
 	for id, name := range d.manifest.Classes {
-		d.classes[name] = int32(id)
+		ids[name] = int32(id)
 	}
 	classes, shares := make([]int32, len(d.items)), make([]float64, len(d.names))
-	for i := 0; i < len(classes) && len(d.classes) > 0; i++ {
-		classes[i] = d.classes[d.items[i].Label]
+	for i, item := range d.items {
+		classes[i] = ids[item.Label]
 	}
 	for i, name := range d.names {
 		shares[i] = d.shares[name]
 	}
-	d.table = deal.NewTable(classes, max(len(d.manifest.Classes), 1), shares)
+	d.table = deal.NewTable(classes, count, shares)
 	for _, old := range d.base.samples {
-		if split := d.number(old.split); split < len(shares) && old.class >= 0 && old.class < int64(max(len(d.manifest.Classes), 1)) {
+		if split := d.number(old.split); split < len(shares) && old.class >= 0 && old.class < int64(count) {
 			d.table.Hold(int32(old.class), split)
 		}
 	}
 }
 
+// number returns a split's place in names, and adds it there if need be.
 func (d *division) number(split string) int {
 	if !slices.Contains(d.names, split) {
 		d.names = append(d.names, split)
@@ -80,8 +81,14 @@ func (d *division) number(split string) int {
 	return slices.Index(d.names, split)
 }
 
-// tie joins the items with one value, and binds them to the split of an older sample with it. The zero value ties nothing.
-func tie[V comparable](d *division, valueOf func(i int) V, older func(yield func(value V, split string))) {
+// ties keeps the items that share a value, such as a group or a picture, in one split.
+type ties[V comparable] struct {
+	*division
+	first map[V]int32 // The first item with each value.
+}
+
+// tie joins the items whose values are equal and not zero.
+func tie[V comparable](d *division, valueOf func(item int) V) ties[V] {
 	var none V
 	first := map[V]int32{}
 	for i := range d.items {
@@ -91,55 +98,61 @@ func tie[V comparable](d *division, valueOf func(i int) V, older func(yield func
 			first[valueOf(i)] = int32(i)
 		}
 	}
-	older(func(value V, split string) {
-		if i, found := first[value]; found {
-			d.table.Bind(i, d.number(split))
-		}
-	})
+	return ties[V]{d, first}
+}
+
+// bind sends the items with a value to the split in which a packed sample has it.
+func (t ties[V]) bind(value V, split string) {
+	if i, found := t.first[value]; found {
+		t.table.Bind(i, t.number(split))
+	}
 }
 
 func (d *division) tieGroups() {
-	tie(d, func(i int) string { return d.items[i].Group }, func(yield func(string, string)) {
-		for _, old := range d.base.samples {
-			yield(old.group, old.split)
-		}
-	})
+	groups := tie(d, func(i int) string { return d.items[i].Group })
+	for _, old := range d.base.samples {
+		groups.bind(old.group, old.split)
+	}
+}
+
+// tiePictures takes a hash for each item.
+func (d *division) tiePictures(hashes []uint64) ties[uint64] {
+	pictures := tie(d, func(i int) uint64 { return hashes[i] })
+	for _, old := range d.base.samples {
+		pictures.bind(old.picture, old.split)
+	}
+	return pictures
 }
 
 // tieCopies ties the samples that have the same picture. Those that cannot be read are left for packing to report.
 func (d *division) tieCopies(ctx context.Context, repeats []source.Item) error {
 	all, transforms := slices.Clip(d.items), d.format.pipeline != nil
-	for i := 0; i < len(repeats) && transforms; i++ { // Their stored pictures do not show what they were made from.
-		all = append(all, &repeats[i])
-	}
-	pictures, err := d.hashEqualSizes(ctx, all)
-	tie(d, func(i int) uint64 { return pictures[i] }, func(yield func(uint64, string)) {
-		d.base.pictures(yield)
-		for i := len(d.items); i < len(all); i++ {
-			yield(pictures[i], all[i].Split)
+	if transforms { // The base then has no original pictures, so those of the repeats are read too.
+		for i := range repeats {
+			all = append(all, &repeats[i])
 		}
-	})
-	if err != nil || !transforms || !d.base.exists() {
+	}
+	hashes, err := d.hashEqualSizes(ctx, all)
+	if err != nil {
 		return err
 	}
-	// An original that has left the source is known only by what the transform made of it.
-	clear(pictures)
+	originals := d.tiePictures(hashes)
+	for i := len(d.items); i < len(all); i++ {
+		originals.bind(hashes[i], all[i].Split)
+	}
+	if !transforms || !d.base.exists() {
+		return nil
+	}
+	// A packed sample's original may have left the source, so the transformed pictures are compared too.
+	clear(hashes)
 	err = d.each(ctx, len(d.items), func(ctx context.Context, p *packer, i int) error {
-		if p.loadQuickly(ctx, d.items[i]) != nil {
-			return nil
-		} else if stored, err := p.transform(&p.sample); err == nil {
-			pictures[i], _ = hashImage(p.spec, stored)
+		if stored, err := p.reload(ctx, d.items[i]); err == nil {
+			hashes[i], _ = hashImage(p.spec, stored)
 		}
 		return nil
 	})
-	tie(d, func(i int) uint64 { return pictures[i] }, d.base.pictures)
+	d.tiePictures(hashes)
 	return err
-}
-
-func (b *base) pictures(yield func(picture uint64, split string)) {
-	for _, old := range b.samples {
-		yield(old.picture, old.split)
-	}
 }
 
 // hashEqualSizes hashes the pictures that have the size of another. The rest get 0.

@@ -34,9 +34,11 @@ type format struct {
 
 func newFormat(options Options, spec sample.Spec) (_ *format, err error) {
 	f := &format{Options: options, spec: spec.Clone()}
-	if text := textLabel(f.spec); options.Charset != nil && text == nil {
-		return nil, problem.Optionf("a charset is for text labels, and these are not: add {source.Options.LabelKind=text}")
-	} else if options.Charset != nil {
+	if options.Charset != nil {
+		text := textLabel(f.spec)
+		if text == nil {
+			return nil, problem.Optionf("a charset is for text labels, and these are not: add {source.Options.LabelKind=text}")
+		}
 		text.Encoder = options.Charset
 	}
 	if f.own, err = schema.Own.For(spec); err != nil {
@@ -90,8 +92,12 @@ func (f *format) newEncoder() *encoder {
 	return &encoder{format: f, checker: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: f.pipeline != nil}}
 }
 
-// transform moves a checked sample's annotations in place, and returns a sample that has them with the finished image.
+// transform moves a checked sample's annotations in place, and returns a sample that has them with the
+// finished image. With no pipeline, it returns s.
 func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
+	if e.pipeline == nil {
+		return s, nil
+	}
 	if e.worker == nil {
 		e.worker = e.pipeline.NewWorker()
 	}
@@ -106,7 +112,8 @@ func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
 		if i < len(original.Files) {
 			header, _ = codec.ReadHeader(original.Files[i])
 		}
-		if files[i] = files[i][:0]; e.job.Images[i].Width == 0 { // A blank slice stays blank.
+		files[i] = files[i][:0]
+		if e.job.Images[i].Width == 0 { // A blank slice stays blank.
 			continue
 		}
 		if files[i], err = e.codec.AppendLike(files[i], &e.job.Images[i], header, e.Quality); err != nil {
@@ -137,7 +144,8 @@ type picture [2]uint64
 
 func (f *format) pictureOf(original, stored *sample.Sample) (p picture) {
 	p[0], _ = hashImage(f.spec, original)
-	if p[1] = p[0]; stored != original {
+	p[1] = p[0]
+	if stored != original {
 		p[1], _ = hashImage(f.spec, stored)
 	}
 	return p
@@ -164,7 +172,7 @@ func hashImage(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {
 	return hash, size
 }
 
-// groupOf returns what a sample must share a split with, or "".
+// groupOf returns a sample's group, or "". A group's samples stay in one split.
 func groupOf(spec sample.Spec, s *sample.Sample) string {
 	if group, ok := spec.Get(s, groupField).(*sample.Text); ok {
 		return string(group.Value)

@@ -13,10 +13,11 @@ import (
 // guard keeps each picture and each group in one split, so that no model is scored on what it was trained on.
 // Splits are written one after another, in the order of byPrecedence, and a picture stays in the first that has it.
 type guard struct {
-	off      bool
-	pictures []placement // Sorted by hash up to settled.
-	settled  int
-	groups   map[string][]string // The splits of each group.
+	off       bool
+	pictures  []placement // pictures[:sorted] are in the order of their hashes.
+	sorted    int
+	lastSplit bool
+	groups    map[string][]string // The splits of each group.
 }
 
 // placement says where a picture is. The key may be unknown.
@@ -25,7 +26,7 @@ type placement struct {
 	split, key string
 }
 
-// byPrecedence puts test first and train last, so that a copy leaves the split that misses it least.
+// byPrecedence puts test first and train last, so that a shared picture is dropped from the larger split.
 func byPrecedence(a, b string) int {
 	rank := map[string]int{"test": -1, splits.Default: 1}
 	return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
@@ -40,16 +41,21 @@ func (g *guard) addPicture(hashes picture, split, key string) {
 	}
 }
 
-// settle makes the recorded pictures count for checkPicture.
-func (g *guard) settle() {
+// sortPictures makes the recorded pictures visible to otherPlace.
+func (g *guard) sortPictures() {
 	slices.SortStableFunc(g.pictures, func(a, b placement) int { return cmp.Compare(a.hash, b.hash) })
-	g.settled = len(g.pictures)
+	g.sorted = len(g.pictures)
 }
 
-// picturesOutside settles the recorded pictures, and returns the hashes of those in the other splits in order.
+// startSplit is called before each split is written. The pictures of the last need not be remembered.
+func (g *guard) startSplit(last bool) {
+	g.sortPictures()
+	g.lastSplit = last
+}
+
+// picturesOutside returns the sorted hashes of the pictures in all other splits.
 func (g *guard) picturesOutside(split string) (pictures []uint64) {
-	g.settle()
-	for _, placed := range g.pictures {
+	for _, placed := range g.pictures[:g.sorted] {
 		if placed.split != split {
 			pictures = append(pictures, placed.hash)
 		}
@@ -59,7 +65,7 @@ func (g *guard) picturesOutside(split string) (pictures []uint64) {
 
 // otherPlace returns where a split other than the given one has a picture, or nil.
 func (g *guard) otherPlace(hashes picture, split string) *placement {
-	known := g.pictures[:g.settled]
+	known := g.pictures[:g.sorted]
 	for _, hash := range hashes {
 		i, _ := slices.BinarySearchFunc(known, hash, func(p placement, hash uint64) int { return cmp.Compare(p.hash, hash) })
 		for ; i < len(known) && known[i].hash == hash; i++ {
@@ -71,10 +77,13 @@ func (g *guard) otherPlace(hashes picture, split string) *placement {
 	return nil
 }
 
-// checkPicture says why a picture is left out of a split, or returns nil.
-func (g *guard) checkPicture(hashes picture, split string) error {
+// claimPicture is addPicture, but refuses a picture that another split has.
+func (g *guard) claimPicture(hashes picture, split, key string) error {
 	other := g.otherPlace(hashes, split)
 	if other == nil {
+		if !g.lastSplit {
+			g.addPicture(hashes, split, key)
+		}
 		return nil
 	}
 	where := other.split

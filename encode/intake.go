@@ -13,7 +13,7 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// pictureSize is the length of the picture that begins an entry of a queue. The Example follows.
+// pictureSize is the length of the two hashes of a picture. An entry of a queue is those, and then the Example.
 const pictureSize = 16
 
 // intake is the memory of one call of Writer.Add. It encodes the caller's sample without changing it.
@@ -58,17 +58,21 @@ func (in *intake) encode() (err error) {
 	} else if err := in.checker.Check(in.spec, &in.sample); err != nil {
 		return err
 	}
-	stored := &in.sample
 	if in.pipeline == nil {
 		err = in.encodePixels()
-	} else if err = in.copyMovers(); err == nil {
-		stored, err = in.transform(&in.sample)
+	} else {
+		err = in.copyMovers()
 	}
 	if err != nil {
 		return err
 	}
+	stored, err := in.transform(&in.sample)
+	if err != nil {
+		return err
+	}
 	in.picture = in.pictureOf(&in.sample, stored)
-	in.entry = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(in.entry[:0], in.picture[0]), in.picture[1])
+	in.entry = binary.LittleEndian.AppendUint64(in.entry[:0], in.picture[0])
+	in.entry = binary.LittleEndian.AppendUint64(in.entry, in.picture[1])
 	in.entry, err = in.appendRecord(in.entry, stored)
 	return err
 }

@@ -22,7 +22,7 @@ import (
 // background names the class 0, which the ImageNet scripts leave unused.
 const background = "(background)"
 
-// numberLabels settles a listing's classes and charset, and returns its spec. The base's keep their ids.
+// numberLabels gives a listing's classes and characters their ids, and returns its spec. Those that the base has keep their ids.
 func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err error) {
 	if t.Schema == schema.ImageNet {
 		listing.KeepIDs(sample.Spec{{Name: sample.Label, Classes: []string{background}}})
@@ -88,9 +88,12 @@ func (t *target) checkLabels(next *shard.Manifest, origin string) error {
 		if known < len(names) && t.base.exists() && !t.AllowNewLabels {
 			return problem.InFilef(t.folder, "its %s lack %s: pass {Options.AllowNewLabels} to give them the next ids", what, human.List(quoted(names[known:])))
 		}
+		if what == characters || t.AllowSimilarClasses {
+			continue
+		}
 		seen := spellings{}
-		for id := 0; id < len(names) && what != characters && !t.AllowSimilarClasses; id++ {
-			if err := seen.add(names[id]); err != nil && id >= known {
+		for id, name := range names {
+			if err := seen.add(name); err != nil && id >= known {
 				return problem.InFile(origin, err)
 			}
 		}
@@ -131,22 +134,22 @@ func quoted(names []string) (list []string) {
 }
 
 // checkIDs refuses to replace a set by one that gives a class or a character another id,
-// since a model that was trained on the old set would misread the new one.
-func (t *target) checkIDs(next *shard.Manifest) (warnings problem.List, _ error) {
+// since a model that was trained on the old set would misread the new one. It warns of allowed changes.
+func (t *target) checkIDs(next *shard.Manifest) error {
 	if t.previous == nil {
-		return nil, nil
+		return nil
 	}
 	was, now := numberings(t.previous), numberings(next)
 	for _, what := range slices.Sorted(maps.Keys(was)) {
 		moved, gone := changedIDs(was[what], now[what])
 		if len(moved) > 0 && !t.AllowNewIDs {
-			return nil, problem.InFilef(t.folder, "the ids of its %s would change, which breaks models trained on it: %s: "+
+			return problem.InFilef(t.folder, "the ids of its %s would change, which breaks models trained on it: %s: "+
 				"give the old order, or pass {Options.AllowNewIDs}", what, human.List(moved))
 		} else if changes := slices.Concat(moved, gone); len(changes) > 0 {
-			warnings = append(warnings, problem.InFilef(t.folder, "the ids of its %s change: %s", what, human.List(changes)))
+			t.report.Warnings = append(t.report.Warnings, problem.InFilef(t.folder, "the ids of its %s change: %s", what, human.List(changes)))
 		}
 	}
-	return warnings, nil
+	return nil
 }
 
 // changedIDs describes the names that have another id now, and those that have none.

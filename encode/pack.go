@@ -1,12 +1,14 @@
 // Package encode writes samples as a checked, shuffled and safely published set of shards.
 // [Pack] takes them from a source, and a [Writer] takes them one at a time.
 //
-//	Pack:   listing ─► plan the order ─► load ─► encoder ──────────────────────┐
-//	Writer: Add ───────────────────────────────► encoder ─► shuffle on disk ─► target
+//	Pack:   listing ─► plan ─► stager: load, encoder ─► shards ─┐
+//	Writer: Add ─► intake: encoder ─► queue ─► drain ─► shards ─┴─► target
 //
-// The encoder checks, transforms and serialises one sample. The target is the output
-// folder: it knows the set that is added to, keeps the splits apart, and publishes.
-// The shards depend only on the samples, the options and the set that is added to.
+// Pack knows all samples ahead, so its plan shuffles them before any is loaded. A Writer
+// encodes each as it comes, and its queue shuffles them on disk. Both use the encoder, which
+// checks, transforms and serialises one sample, and the target, which is the output folder: it
+// holds the base (the set that is added to), keeps the splits apart, and publishes.
+// The shards depend only on the samples, the options and the base.
 package encode
 
 import (
@@ -74,21 +76,20 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 // write stages the planned shards one split after another, and publishes them.
 func (p *plan) write(ctx context.Context) error {
 	to, s := p.target, p.newStager()
-	warnings, err := to.checkIDs(p.manifest)
-	to.report.Warnings = append(to.report.Warnings, warnings...)
-	if err := cmp.Or(err, to.claim(ctx, p.shardNames())); err != nil {
+	if err := to.checkIDs(p.manifest); err != nil {
 		return err
 	}
-	if to.draft != nil {
-		s.stage = &to.draft.Stage
+	if err := to.claim(ctx, p.shardNames()); err != nil {
+		return err
 	}
 	for i, split := range p.splits {
+		to.guard.startSplit(i == len(p.splits)-1)
 		s.Elsewhere = to.guard.picturesOutside(split.name)
 		results, err := p.stageSplit(ctx, s, split.shards)
 		if err != nil {
 			return err
 		}
-		if err := p.collect(split, results, i == len(p.splits)-1); err != nil {
+		if err := p.collect(split, results); err != nil {
 			return err
 		}
 	}
@@ -109,22 +110,21 @@ func (p *plan) stageSplit(ctx context.Context, s *stager, shards []plannedShard)
 	})
 }
 
-// collect hands the target a split's shards and, unless it is the last split, its pictures.
-func (p *plan) collect(split plannedSplit, results []staged, last bool) error {
+// collect hands the target a split's shards, and reports the samples that the stager left out.
+func (p *plan) collect(split plannedSplit, results []staged) error {
 	to := p.target
 	var entries []shard.Entry
 	var copies problem.List
 	for i, result := range results {
-		entries, to.report.Problems = append(entries, result.Entry), append(to.report.Problems, result.Problems...)
+		entries = append(entries, result.Entry)
+		to.report.Problems = append(to.report.Problems, result.Problems...)
 		if result.Reused {
 			to.report.Reused++
 		}
 		for n, hashes := range result.Pictures {
 			item := split.shards[i].items[n]
-			if err := to.guard.checkPicture(hashes, split.name); err != nil {
+			if err := to.guard.claimPicture(hashes, split.name, to.KeyPrefix+item.Key); err != nil {
 				copies = append(copies, p.listing.Problem(item, err))
-			} else if !last {
-				to.guard.addPicture(hashes, split.name, to.KeyPrefix+item.Key)
 			}
 		}
 	}

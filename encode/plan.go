@@ -65,7 +65,7 @@ func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, e
 	if err != nil {
 		return nil, err
 	}
-	// A clash is the better explanation of a label that the set lacks.
+	// If keys have clashed, that is the fault to report, and not the new labels that come with them.
 	if len(to.report.Problems) == len(listing.Problems) || to.SkipBad {
 		if err := to.checkLabels(p.manifest, listing.Path()); err != nil {
 			return nil, err
@@ -113,11 +113,9 @@ func (p *plan) dropKnownKeys(ctx context.Context) (repeats []source.Item, err er
 	}
 	faults := make([]error, len(known))
 	err = p.each(ctx, len(known), func(ctx context.Context, w *packer, i int) error {
-		record, err := w.recordAgain(ctx, known[i])
-		if errors.Is(err, store.ErrUnavailable) {
-			return p.listing.Problem(known[i], err)
-		} else if faults[i] = err; err == nil {
-			faults[i] = find(known[i]).checkSame(record, p.format)
+		faults[i] = w.checkRepeat(ctx, known[i], find(known[i]))
+		if errors.Is(faults[i], store.ErrUnavailable) {
+			return p.listing.Problem(known[i], faults[i])
 		}
 		return nil
 	})
@@ -135,6 +133,18 @@ func (p *plan) dropKnownKeys(ctx context.Context) (repeats []source.Item, err er
 	to.report.Repeated = len(repeats)
 	p.listing.Items = slices.DeleteFunc(p.listing.Items, func(item source.Item) bool { return find(&item) != nil })
 	return repeats, nil
+}
+
+// checkRepeat returns an error unless an item gives the record that is packed under its key.
+func (p *packer) checkRepeat(ctx context.Context, item *source.Item, old *packed) error {
+	stored, err := p.reload(ctx, item)
+	if err != nil {
+		return err
+	}
+	if p.scratch, err = p.appendRecord(p.scratch[:0], stored); err != nil {
+		return err
+	}
+	return old.checkSame(p.scratch, p.format)
 }
 
 func (p *plan) checkGroups() error {
@@ -177,7 +187,7 @@ func cutByCount(items []*source.Item, count int) (runs [][]*source.Item) {
 	return runs
 }
 
-// cutBySize makes the fewest runs of like size within a limit, which only a run of one sample may pass.
+// cutBySize makes the fewest runs of about equal size within a limit. Only a run of one sample may exceed it.
 func cutBySize(items []*source.Item, limit int64) (runs [][]*source.Item) {
 	const framing = 80 // About what a record and an Example add.
 	sizeOf := func(item *source.Item) int64 { return item.Size + int64(len(item.Key)+len(item.Label)) + framing }
@@ -213,8 +223,10 @@ func (p *plan) summarise() {
 	const shown = 5
 	report := p.target.report
 	report.ClassCounts = map[string]int{}
-	for i := 0; i < len(p.listing.Items) && schema.KindOfLabel(p.format.spec) == schema.Class; i++ {
-		report.ClassCounts[p.listing.Items[i].Label]++
+	if schema.KindOfLabel(p.format.spec) == schema.Class {
+		for i := range p.listing.Items {
+			report.ClassCounts[p.listing.Items[i].Label]++
+		}
 	}
 	for _, split := range p.splits {
 		for _, planned := range split.shards {

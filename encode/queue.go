@@ -58,19 +58,17 @@ type drain struct {
 	*queue
 	encoder    *encoder
 	vocabulary *vocabulary
-	last       bool // No split comes after this one.
 
 	view     proto.View
 	sample   sample.Sample
 	record   []byte
 	position uint64
-	keys     []string // Those met at the position.
+	keys     []string // Those seen so far at this position, to find repeats.
 	copies   problem.List
 }
 
 func (d *drain) stage(ctx context.Context) error {
 	d.encoder.checker.SkipPixels = true // Add has decoded them.
-	d.target.guard.settle()
 	entries, err := d.series().Write(ctx, func(add func([]byte) error) error {
 		return d.sorter.Drain(ctx, func(position uint64, entry []byte) error {
 			if ctx.Err() != nil || !d.admit(position, entry) {
@@ -85,7 +83,7 @@ func (d *drain) stage(ctx context.Context) error {
 	return d.target.addSplit(shard.Split{Name: d.split, Shards: entries}, d.copies)
 }
 
-// admit makes the record of an entry, or reports why the sample is left out.
+// admit makes the record of an entry. If the sample is left out, it reports why and returns false.
 func (d *drain) admit(position uint64, entry []byte) bool {
 	to := d.target
 	if err := d.rewrite(position, entry[pictureSize:]); err != nil {
@@ -93,11 +91,9 @@ func (d *drain) admit(position uint64, entry []byte) bool {
 		return false
 	}
 	hashes := picture{binary.LittleEndian.Uint64(entry), binary.LittleEndian.Uint64(entry[8:])}
-	if err := to.guard.checkPicture(hashes, d.split); err != nil {
+	if err := to.guard.claimPicture(hashes, d.split, ""); err != nil {
 		d.copies = append(d.copies, to.faultIn(d.sample.Key, err))
 		return false
-	} else if !d.last {
-		to.guard.addPicture(hashes, d.split, "")
 	}
 	return true
 }

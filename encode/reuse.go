@@ -11,7 +11,7 @@ import (
 )
 
 // A rerun reuses a shard that a killed run has finished if the options are the same, the other splits
-// have the same pictures, and each of its samples loads as it did then. Sizes and times prove too little.
+// have the same pictures, and each of its samples loads as it did then. File sizes and times would not prove that.
 
 // resumeKey spells the options that decide a shard's content.
 func (o *Options) resumeKey() string {
@@ -40,6 +40,7 @@ func (s *stager) keep(ctx context.Context, result *staged) error {
 	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: note})
 }
 
+// reuse returns the outcome of a shard that a killed run has staged, if it is still right.
 func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok bool) {
 	if !s.resumable {
 		return staged{}, false

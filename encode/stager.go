@@ -13,7 +13,6 @@ import (
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -26,7 +25,7 @@ type stager struct {
 	comparison
 	stage     *publishing.Stage // Nil in a dry run.
 	resumable bool              // Finished shards get receipts, for the rerun after a kill.
-	doomed    atomic.Bool       // Nothing will be published, so samples are only checked.
+	doomed    atomic.Bool       // A bad sample has ruled out publishing, so the rest are only checked.
 	chunks    pool.FreeList[chunk]
 	done      progress.Counter
 }
@@ -47,11 +46,11 @@ func (c *comparison) isElsewhere(hash uint64) bool {
 type staged struct {
 	Entry    shard.Entry
 	Problems problem.List
-	// Pictures has one for each planned sample, zero for a bad one, if splits are compared.
+	// Pictures is set if splits are compared. It has one for each planned sample, and zero for a bad one.
 	Pictures []picture
 	Reused   bool
 
-	inputs []uint64 // A hash of all that was loaded for each, or 0 for a bad one, if the stager is resumable.
+	inputs []uint64 // Set if the stager is resumable: each planned sample's hashInput, and 0 for a bad one.
 }
 
 // chunk is a run of a shard's samples that one packer encodes.
@@ -67,7 +66,10 @@ type chunk struct {
 func (p *plan) newStager() *stager {
 	to := p.target
 	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares}}
-	s.resumable = !to.DryRun && (len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1)
+	if !to.DryRun {
+		s.stage = &to.draft.Stage
+		s.resumable = len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1
+	}
 	s.done.Report, s.done.Total = to.Progress, int64(len(p.listing.Items))
 	s.doomed.Store(len(to.report.Problems) > 0 && !to.SkipBad)
 	return s
@@ -78,7 +80,7 @@ func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce in
 	if kept, ok := s.reuse(ctx, planned); ok {
 		return kept, nil
 	}
-	result.Entry, err = writeShard(ctx, s.stage, planned.name, s.format.Compression, func(add func([]byte) error) error {
+	result.Entry, err = s.writeShard(ctx, planned.name, func(add func([]byte) error) error {
 		return s.fill(ctx, planned.items, atOnce, &result, add)
 	})
 	if err == nil {
@@ -88,9 +90,9 @@ func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce in
 }
 
 // writeShard stages a shard. With no stage it only measures it, before compression.
-func writeShard(ctx context.Context, stage *publishing.Stage, name string, compression record.Compression, fill func(add func([]byte) error) error) (shard.Entry, error) {
-	if stage != nil {
-		return stage.Write(ctx, name, compression, fill)
+func (s *stager) writeShard(ctx context.Context, name string, fill func(add func([]byte) error) error) (shard.Entry, error) {
+	if s.stage != nil {
+		return s.stage.Write(ctx, name, s.format.Compression, fill)
 	}
 	entry := shard.Entry{Name: name}
 	err := fill(func(payload []byte) error {
@@ -169,15 +171,13 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 	} else if err := p.checker.Check(p.spec, &p.sample); err != nil {
 		return picture{}, 0, err
 	}
-	recordIsInput := p.pipeline == nil && p.Schema == schema.Own
+	recordIsInput := p.pipeline == nil && p.Schema == schema.Own // Then hashInput would only build the record twice.
 	if s.resumable && !recordIsInput {
 		input = p.hashInput()
 	}
-	stored := &p.sample
-	if p.pipeline != nil {
-		if stored, err = p.transform(stored); err != nil {
-			return picture{}, 0, err
-		}
+	stored, err := p.transform(&p.sample)
+	if err != nil {
+		return picture{}, 0, err
 	}
 	longer, err := p.appendRecord(c.records, stored)
 	if err != nil {
@@ -195,12 +195,19 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 	return hashes, input, nil
 }
 
-func (s *stager) addChunk(c *chunk, add func([]byte) error) (err error) {
+func (s *stager) addChunk(c *chunk, add func([]byte) error) error {
 	if len(c.problems) > 0 && !s.format.SkipBad {
 		s.doomed.Store(true)
 	}
-	for i, start := 0, 0; i < len(c.ends) && err == nil && (s.stage == nil || !s.doomed.Load()); i++ {
-		err, start = add(c.records[start:c.ends[i]]), c.ends[i]
+	if s.stage != nil && s.doomed.Load() { // A dry run still counts the good samples.
+		return nil
 	}
-	return err
+	start := 0
+	for _, end := range c.ends {
+		if err := add(c.records[start:end]); err != nil {
+			return err
+		}
+		start = end
+	}
+	return nil
 }

@@ -65,7 +65,8 @@ func (t *target) lock(ctx context.Context) (err error) {
 	if t.draft, err = publishing.Begin(ctx, t.folder, publishing.Options{Overwrite: replaces, Job: t.resumeKey(), Store: t.Store}); err != nil {
 		return err
 	}
-	if t.previous = t.draft.Previous; t.grows() && !reflect.DeepEqual(t.previous, t.base.manifest) {
+	t.previous = t.draft.Previous
+	if t.grows() && !reflect.DeepEqual(t.previous, t.base.manifest) {
 		return problem.InFilef(t.folder, "another writer has just changed the data set: run the command again")
 	}
 	return nil
@@ -81,6 +82,7 @@ func (t *target) readBase(ctx context.Context, f *format, next *shard.Manifest) 
 		t.guard.addPicture(picture{old.picture}, old.split, old.key)
 		t.guard.addGroup(old.group, old.split)
 	}
+	t.guard.sortPictures()
 	return err
 }
 
@@ -122,10 +124,11 @@ func (t *target) publish(ctx context.Context, manifest *shard.Manifest, origin s
 	for _, split := range t.added {
 		records += split.Records()
 	}
-	if t.base.exists() { // A set of the first release stays one, since its records were not checked against a spec.
+	if t.base.exists() { // A set of the first release gets no Fields, since its records were not checked against any.
 		manifest.Fields = t.base.manifest.Fields
 	}
-	if manifest.Splits = t.base.with(t.added); t.DryRun {
+	manifest.Splits = t.base.with(t.added)
+	if t.DryRun {
 		report.Manifest, report.Records = manifest, records
 	}
 	nothing := records == 0 && report.Repeated == 0
@@ -150,7 +153,7 @@ func (t *target) publish(ctx context.Context, manifest *shard.Manifest, origin s
 	return nil
 }
 
-// faultIn places a cause at a sample that comes from no file.
+// faultIn returns an error about a sample that a Writer was given.
 func (t *target) faultIn(key []byte, cause error) *problem.Error {
 	fault := problem.InFile(t.folder, fmt.Errorf("sample %q: %w", key, cause))
 	fault.Key = string(key)

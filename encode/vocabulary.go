@@ -42,7 +42,8 @@ func newVocabulary(spec sample.Spec, to *target) (_ *vocabulary, err error) {
 		if _, classified := f.New().(sample.Classified); !classified {
 			continue
 		}
-		list, packed := &classList{open: mayGrow && len(f.Classes) == 0, ids: map[string]int64{}, spellings: spellings{}, used: map[int64]bool{}}, classesOf(old, f.Name)
+		list := &classList{open: mayGrow && len(f.Classes) == 0, ids: map[string]int64{}, spellings: spellings{}, used: map[int64]bool{}}
+		packed := classesOf(old, f.Name)
 		if len(f.Classes) == 0 {
 			f.Classes = packed
 		} else if !startsWith(f.Classes, packed) {
@@ -87,7 +88,7 @@ func (c *classList) add(name string) int64 {
 	return id
 }
 
-// loosen takes out of a copy of the spec the lists that may grow, so that the check passes what is new.
+// loosen removes from a spec the class lists and the charset that may still grow, so that new names pass the check.
 func (v *vocabulary) loosen(spec sample.Spec) {
 	for f := range spec.All() {
 		if list := v.lists[f.Name]; list != nil && list.open {
@@ -174,7 +175,7 @@ func (v *vocabulary) learn(s *sample.Sample, text []byte) {
 
 // finish settles all ids, and returns the spec with them.
 func (v *vocabulary) finish() (spec sample.Spec, err error) {
-	var replaced sample.Spec // A set that is overwritten lends its ids, since it is too late to refuse new ones.
+	var replaced sample.Spec // An overwritten set keeps its ids, since it is too late to refuse the samples.
 	if to := v.target; to.previous != nil && !to.AllowNewIDs {
 		replaced = to.previous.Spec()
 	}
@@ -192,8 +193,9 @@ func (v *vocabulary) finish() (spec sample.Spec, err error) {
 		used = append(used, string(character))
 	}
 	text := textLabel(spec)
-	if text.Charset, err = v.target.charsetFor(used); textLabel(replaced) != nil {
-		text.Charset = keepingIDs(textLabel(replaced).Charset, text.Charset)
+	text.Charset, err = v.target.charsetFor(used)
+	if old := textLabel(replaced); old != nil {
+		text.Charset = keepingIDs(old.Charset, text.Charset)
 	}
 	return spec, err
 }
@@ -206,7 +208,8 @@ func (c *classList) settle(replaced []string) (names []string) {
 	for id := range c.used {
 		names = append(names, c.names[id])
 	}
-	if classes.Sort(names); c.known == 0 {
+	classes.Sort(names)
+	if c.known == 0 {
 		names = keepingIDs(replaced, classes.OwnIDs(names))
 	} else {
 		names = slices.Concat(c.names[:c.known], names)
@@ -220,7 +223,7 @@ func (c *classList) settle(replaced []string) (names []string) {
 	return names
 }
 
-// keepingIDs returns the new names, unless that would move one of the old. Then the new ones follow all the old.
+// keepingIDs returns names if the old names keep their ids in it. Otherwise it returns the old names followed by the new.
 func keepingIDs(old, names []string) []string {
 	if moved, _ := changedIDs(old, names); len(moved) == 0 {
 		return names

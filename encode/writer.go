@@ -73,12 +73,14 @@ func (w *Writer) open(spec sample.Spec) (err error) {
 	}
 	w.vocabulary.loosen(w.format.spec)
 	known := w.format.describe()
-	_, err = to.checkIDs(known)
-	if err = cmp.Or(err, to.readBase(w.ctx, w.format, known), to.checkLabels(known, to.folder)); err != nil {
+	if err := to.checkIDs(known); err != nil {
 		return err
 	}
-	to.guard.settle()
-	return nil
+	to.report.Warnings = nil // Commit compares again, with all the classes.
+	if err := to.readBase(w.ctx, w.format, known); err != nil {
+		return err
+	}
+	return to.checkLabels(known, to.folder)
 }
 
 // Add checks a sample, and adds it to train, or to the split that Options.Name or Options.Shares choose.
@@ -145,7 +147,7 @@ func (w *Writer) number(in *intake) error {
 	return w.vocabulary.number(&in.sample)
 }
 
-// accept queues the entry that was made of a sample, unless it conflicts with those before it. It sets w.err if writing fails.
+// accept queues an encoded sample, unless it conflicts with those before it. It sets w.err if writing fails.
 func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 	to, group := w.target, groupOf(w.format.spec, &in.sample)
 	if old := to.findKey(string(in.sample.Key), split); old != nil {
@@ -172,14 +174,15 @@ func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 	w.recent.add(key)
 	w.vocabulary.learn(s, in.label.Value)
 	w.err = w.queues[split].add(w.ctx, mix.Pair(to.Seed, xxh3.Hash(in.sample.Key)), in.entry)
-	if w.added++; to.Progress != nil {
+	w.added++
+	if to.Progress != nil {
 		to.Progress(w.added, -1)
 	}
 	return w.err
 }
 
-// deal chooses the split of a sample that came for train. It joins a packed copy of its
-// picture or its packed group. Otherwise a hash decides, so that copies and groups stay together.
+// deal chooses the split of a sample that came for train. If the base has its picture
+// or its group, it joins that split. Otherwise a hash decides, so that copies and groups stay together.
 func (w *Writer) deal(in *intake, group string) string {
 	to := w.target
 	if other := to.guard.otherPlace(in.picture, ""); other != nil {
@@ -218,12 +221,13 @@ func (w *Writer) publish() error {
 	}
 	manifest := final.describe()
 	manifest.Transform = to.Transform.String()
-	if to.report.Warnings, err = to.checkIDs(manifest); err != nil {
+	if err := to.checkIDs(manifest); err != nil {
 		return err
 	}
 	names := slices.SortedFunc(maps.Keys(w.queues), byPrecedence)
 	for i, name := range names {
-		d := drain{queue: w.queues[name], encoder: final.newEncoder(), vocabulary: w.vocabulary, last: i == len(names)-1}
+		to.guard.startSplit(i == len(names)-1)
+		d := drain{queue: w.queues[name], encoder: final.newEncoder(), vocabulary: w.vocabulary}
 		if err := d.stage(w.ctx); err != nil {
 			return err
 		}

@@ -68,7 +68,8 @@ func (c *cutter) start(ctx context.Context) (err error) {
 	if c.Count == 0 {
 		name += ".unnamed"
 	}
-	if c.recordsLeft, c.bytesLeft = math.MaxInt64, cmp.Or(c.Size, math.MaxInt64); c.Records != nil {
+	c.recordsLeft, c.bytesLeft = math.MaxInt64, cmp.Or(c.Size, math.MaxInt64)
+	if c.Records != nil {
 		c.recordsLeft = c.Records(i)
 	}
 	c.out, err = c.Draft.Create(ctx, name, c.Compression)

@@ -39,15 +39,15 @@ type Sorter struct {
 	held    heldRecords
 	bits    int                    // The leading bits in which the records being added agree.
 	dealing *[1 << pileBits]*Spool // Nil while the records being added fit in memory.
-	piles   []pile                 // Those still to sort. The last comes first.
+	piles   []pile                 // A stack of those still to sort.
 	made    int
 	content []byte
 }
 
-// pile is a file of records, each with its key ahead of its payload. The keys agree in so many leading bits.
+// pile is a file of records, each with its key ahead of its payload. All its keys have the same leading bits.
 type pile struct {
 	path string
-	bits int
+	bits int // How many.
 }
 
 // Add copies a record.
@@ -84,14 +84,19 @@ func (s *Sorter) deal(ctx context.Context, key uint64, payload []byte) (err erro
 // Drain visits the records in order. A payload is valid until visit returns.
 func (s *Sorter) Drain(ctx context.Context, visit func(key uint64, payload []byte) error) error {
 	for {
-		err := s.Close()
-		s.held.sort()
-		for i := 0; i < len(s.held.records) && err == nil; i++ {
-			err = visit(s.held.records[i].key, s.held.payloads[s.held.records[i].arrival])
-		}
-		if err != nil || len(s.piles) == 0 {
+		if err := s.Close(); err != nil { // Any piles that were being written now wait their turn.
 			return err
-		} else if err := s.loadPile(ctx); err != nil {
+		}
+		s.held.sort()
+		for _, held := range s.held.records {
+			if err := visit(held.key, s.held.payloads[held.arrival]); err != nil {
+				return err
+			}
+		}
+		if len(s.piles) == 0 {
+			return nil
+		}
+		if err := s.loadPile(ctx); err != nil {
 			return err
 		}
 	}
@@ -147,7 +152,7 @@ type heldRecords struct {
 
 type heldRecord struct {
 	key     uint64
-	arrival int // The number of its payload. Small records sort faster.
+	arrival int // Its index in payloads, which are kept apart so that sorting moves less.
 }
 
 func (h *heldRecords) add(key uint64, payload []byte) {
