@@ -15,7 +15,7 @@ import (
 // ErrNoImage means that an Example has no feature that is known to hold an image.
 var ErrNoImage = errors.New("no image feature")
 
-// None, as Options.Label or Options.Key, leaves that part out.
+// None is the value of Options.Label or Options.Key that leaves that part out.
 const None = "-"
 
 // Options name what cannot be detected. The zero value detects everything.
