@@ -71,7 +71,7 @@ func (p *pass) readStretches(ctx context.Context, stretches iter.Seq[fetch.Sourc
 	return fetch.Parallel[*findings]{
 		Workers: p.Workers,
 		Ahead:   128 * p.Workers, // Findings are small, and one slow shard should not idle the other workers.
-		Work: func(_ int, run *fetch.Run) *findings {
+		Work: func(run *fetch.Run) *findings {
 			found := &findings{stretch: run.From.(*stretch)}
 			if len(run.Records) > 0 {
 				found.Reached = run.Records[len(run.Records)-1].Place.Offset

@@ -82,14 +82,14 @@ func TestRepairWritesNothingOverAnything(t *testing.T) {
 		_, err := check.Repair(t.Context(), filepath.Join(root, path), filepath.Join(root, folder), check.RepairOptions{})
 		return err
 	}
-	assert.ErrorAs(t, run("in/a.tfrecord", "in"), new(*problem.OptionError))
+	assert.Equal(t, problem.Usage, problem.KindOf(run("in/a.tfrecord", "in")))
 	assert.ErrorContains(t, run("junk.tfrecord", "out"), "no sound record")
 	assert.Equal(t, files, fixture.Read(t, root))
 
 	require.NoError(t, run("in", "out"))
 	assert.ErrorContains(t, run("in", "out"), "repair replaces nothing")
 	if os.Symlink("in", filepath.Join(root, "link")) == nil {
-		assert.ErrorAs(t, run("in", "link"), new(*problem.OptionError))
+		assert.Equal(t, problem.Usage, problem.KindOf(run("in", "link")))
 	}
 }
 

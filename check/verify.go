@@ -70,8 +70,10 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 func find(ctx context.Context, paths []string, options shard.Options, problems *problem.List) (*shard.Catalog, error) {
 	catalog, err := shard.Find(ctx, options, paths...)
 	faults := problem.Of(err)
-	if wrongCall, ok := errors.AsType[*problem.OptionError](faults); ok {
-		return nil, wrongCall
+	for _, fault := range faults {
+		if problem.KindOf(fault) == problem.Usage {
+			return nil, fault.Err
+		}
 	}
 	*problems = append(*problems, slices.CompactFunc(faults, func(a, b *problem.Error) bool { return a.Error() == b.Error() })...)
 	if len(catalog.Shards) == 0 && errors.Is(*problems, setfile.ErrManifestDamaged) {

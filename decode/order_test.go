@@ -173,7 +173,7 @@ func TestImpossiblePlansAreRefusedAtTheStart(t *testing.T) {
 	} {
 		options.Encoder = digits(t)
 		_, err := tryLoader(folder, shard.Options{}, options)
-		assert.ErrorAs(t, err, new(*problem.OptionError))
+		assert.Equal(t, problem.Usage, problem.KindOf(err))
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -153,7 +153,7 @@ func TestClusterRefusesWhatWorkersCannotRead(t *testing.T) {
 	folder := classFolders(4).Write(t)
 	_, err := encode.Pack(t.Context(), source.At(archived(t, folder, "a.tar.gz"), source.Options{}), t.TempDir(), encode.Options{Cluster: twice})
 	require.ErrorContains(t, err, "decompress it to a tar first")
-	require.ErrorAs(t, err, new(*problem.OptionError))
+	require.Equal(t, problem.Usage, problem.KindOf(err))
 
 	path := archived(t, folder, "a.tar")
 	touching := func(ctx context.Context, job cluster.Job) error {

@@ -19,17 +19,19 @@ const (
 	Usage Kind = "usage" // The call is wrong: other options would work.
 )
 
-// KindOf returns the kind of any error, or "" for nil. Errors of the operating system and
-// the network are IO, an [*OptionError] is Usage, and all others are Data.
+// KindOf returns the kind of any error, or "" for nil. An error that wraps one of the kind Usage is Usage too.
+// Without a kind from [Kind.Wrap], errors of the operating system and the network are IO, and all others are Data.
 func KindOf(err error) Kind {
-	if err == nil {
+	known, hasKind := errors.AsType[*kindError](err)
+	switch {
+	case err == nil:
 		return ""
-	} else if wraps[*OptionError](err) {
+	case errors.Is(err, errUsage):
 		return Usage
-	} else if known, ok := errors.AsType[*kindError](err); ok {
+	case hasKind:
 		return known.kind
-	} else if wraps[*fs.PathError](err) || wraps[syscall.Errno](err) || wraps[net.Error](err) ||
-		errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+	case wraps[*fs.PathError](err), wraps[syscall.Errno](err), wraps[net.Error](err),
+		errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission):
 		return IO
 	}
 	return Data
@@ -44,8 +46,6 @@ func wraps[T error](err error) bool {
 func (k Kind) Wrap(err error) error {
 	if err == nil {
 		return nil
-	} else if k == Usage {
-		return &OptionError{err}
 	}
 	return &kindError{err, k}
 }
@@ -57,12 +57,10 @@ type kindError struct {
 
 func (e *kindError) Unwrap() error { return e.error }
 
-// OptionError is an error of the kind Usage.
-type OptionError struct{ Err error }
+// errUsage lets errors.Is find the kind Usage behind any other.
+var errUsage = errors.New("the call is wrong")
 
-func (e *OptionError) Error() string { return e.Err.Error() }
-
-func (e *OptionError) Unwrap() error { return e.Err }
+func (e *kindError) Is(target error) bool { return target == errUsage && e.kind == Usage }
 
 // Errorf is fmt.Errorf for a message that names options. The format has each in braces, as
 // {Options.Pad} or {Options.Shuffle=buffer}. The message drops the braces, and the command

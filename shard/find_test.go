@@ -95,7 +95,7 @@ func TestPathForms(t *testing.T) {
 func TestSplitsAreNeverMixed(t *testing.T) {
 	folder := folderOf(t, "train-0-of-1", "test-0-of-1")
 	_, err := shard.Open(t.Context(), folder, shard.Options{})
-	assert.ErrorAs(t, err, new(*problem.OptionError))
+	assert.Equal(t, problem.Usage, problem.KindOf(err))
 	assert.ErrorContains(t, err, "(test, train)")
 	_, err = shard.Open(t.Context(), folder, shard.Options{Split: "val"})
 	assert.ErrorContains(t, err, "only test, train")

@@ -89,6 +89,6 @@ func TestAWrongOrEndlessPatternIsAWrongCall(t *testing.T) {
 	folder := images(t, strings.Repeat("a", 60)+".png")
 	for _, pattern := range []string{`(`, `^(a|aa|(?=a)a)+(?=\1b)`} {
 		_, err := source.Folder(folder, source.Options{LabelPattern: pattern}).List(t.Context())
-		assert.ErrorAs(t, err, new(*problem.OptionError), pattern)
+		assert.Equal(t, problem.Usage, problem.KindOf(err), pattern)
 	}
 }

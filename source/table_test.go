@@ -212,6 +212,6 @@ func TestOptionsThatClashOrDoNothingAreAWrongCall(t *testing.T) {
 		"root=../x", "sha256=12", "sha256=" + strings.Repeat("0", 64), "encoding=klingon", "split-lists=a-b=t.csv",
 	} {
 		_, err := open(t, tableImages, "set", settings)
-		assert.ErrorAs(t, err, new(*problem.OptionError), settings)
+		assert.Equal(t, problem.Usage, problem.KindOf(err), settings)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 // Parse reads a pipeline such as "gray,resize=150x50:opencv,transpose,unit".
 // Commas separate steps, and colons a step's parameters. Capitals, spaces and
-// spare commas do not matter. Errors are of type [*problem.OptionError].
+// spare commas do not matter. Errors are of the kind [problem.Usage].
 func Parse(spec string) (Pipeline, error) {
 	var pipeline Pipeline
 	known := map[string]Definition{}

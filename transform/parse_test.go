@@ -79,7 +79,7 @@ func TestRefusals(t *testing.T) {
 			_, err = transform.Compile(pipeline, transform.Options{})
 		}
 		assert.ErrorContains(t, err, want, spec)
-		assert.ErrorAs(t, err, new(*problem.OptionError), spec)
+		assert.Equal(t, problem.Usage, problem.KindOf(err), spec)
 	}
 }
 

@@ -58,7 +58,7 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 	var spare pool.FreeList[page]
 	pages := fetch.Parallel[*page]{
 		Workers: pool.Workers(options.Workers),
-		Work:    func(_ int, run *fetch.Run) *page { return spare.Get().fill(run) },
+		Work:    func(run *fetch.Run) *page { return spare.Get().fill(run) },
 		Consume: func(p *page) error {
 			defer spare.Put(p)
 			if count := min(int64(len(p.ends)), r.limit-written); count > 0 {

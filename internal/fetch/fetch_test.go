@@ -68,7 +68,7 @@ func TestRecordsComeInOrderAndAnErrorInItsPlace(t *testing.T) {
 
 		err = fetch.Parallel[[]string]{
 			Workers: workers,
-			Work: func(_ int, run *fetch.Run) (texts []string) {
+			Work: func(run *fetch.Run) (texts []string) {
 				for _, r := range run.Records {
 					texts = append(texts, string(r.Payload))
 				}
@@ -99,7 +99,7 @@ func TestLaterSourcesAreReadWhileTheFirstIsConsumed(t *testing.T) {
 		enough := errors.New("enough")
 		err := fetch.Parallel[int]{
 			Workers: 4, Ahead: 100,
-			Work:    func(int, *fetch.Run) int { return 0 },
+			Work:    func(*fetch.Run) int { return 0 },
 			Consume: func(int) error { synctest.Wait(); return enough },
 		}.Run(t.Context(), fetch.Of(counted(&read, 10_000, 10_000, 10_000)...))
 		assert.ErrorIs(t, err, enough)

@@ -15,8 +15,8 @@ type Parallel[T any] struct {
 	// Ahead bounds the results that wait for an earlier source to end. The default is twice Workers.
 	// Where results are small, a large value lets long compressed shards be read side by side.
 	Ahead int
-	// Work must not keep the run or its payloads. No two calls at once have the same worker, which counts from 0.
-	Work func(worker int, run *Run) T
+	// Work is called from several goroutines. It must not keep the run or its payloads.
+	Work func(*Run) T
 	// Consume is called on Run's goroutine.
 	Consume func(T) error
 }
@@ -24,17 +24,14 @@ type Parallel[T any] struct {
 // Run returns the first error in the sources' order, once every goroutine has stopped.
 func (p Parallel[T]) Run(ctx context.Context, sources iter.Seq[Source]) error {
 	workers := pool.Workers(p.Workers)
-	idle := make(chan int, workers)
-	for worker := range workers {
-		idle <- worker
-	}
+	idle := make(tokens, workers).fill()
 	m := merge[T]{fetcher: new(Fetcher), readers: workers, ahead: max(p.Ahead, 2*workers), reserved: workers + 1}
 	m.process = func(run *Run, deliver func(T)) {
-		worker := <-idle
+		<-idle
 		m.running.Go(func() {
-			value := p.Work(worker, run)
+			value := p.Work(run)
 			m.fetcher.runs.Put(run)
-			idle <- worker
+			idle <- struct{}{}
 			deliver(value)
 		})
 	}

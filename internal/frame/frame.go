@@ -40,7 +40,7 @@ func SoundHeader(header []byte) bool {
 	return MaskedCRC(header[:8]) == binary.LittleEndian.Uint32(header[8:])
 }
 
-// FindHeader returns how many bytes of data start no header, and whether one follows them.
+// FindHeader returns the offset of the first sound header in data. If there is none, it returns how many bytes can be dropped.
 func FindHeader(data []byte) (passed int, found bool) {
 	// A length below a terabyte ends in three zero bytes.
 	const zerosAt, zeros = 5, "\x00\x00\x00"
@@ -50,7 +50,7 @@ func FindHeader(data []byte) (passed int, found bool) {
 		if ahead < 0 {
 			break
 		}
-		// Zeros are common garbage, and twelve of them are no header.
+		// Long runs of zeros are common in damaged files. No header is all zeros, so they are skipped quickly.
 		for at += ahead; at+12 <= last && binary.LittleEndian.Uint64(data[at:])|binary.LittleEndian.Uint64(data[at+8:])|binary.LittleEndian.Uint64(data[at+16:]) == 0; {
 			at += 12
 		}

@@ -72,7 +72,7 @@ func (m *mender) Write(p []byte) (int, error) {
 	return len(p), m.writeErr
 }
 
-// nextSoundUnit returns the file's size twice if there is none.
+// nextSoundUnit finds the first unit that expands without error. If there is none, start and end are the file's size.
 func (m *mender) nextSoundUnit(from int64) (start, end int64) {
 	for start = from; start < m.size && m.file.err == nil; start++ {
 		if !m.startsUnit(start) {
@@ -142,7 +142,7 @@ func (m *mender) expandUnit(start, end int64, out io.Writer) (written int64, err
 	}
 }
 
-// pour hides WriteTo, since only Read hands over the bytes that precede an error.
+// pour copies through Read and never WriteTo, since only Read returns the bytes that precede an error.
 func (m *mender) pour(out io.Writer, from io.Reader) (int64, error) {
 	return io.CopyBuffer(out, struct{ io.Reader }{from}, m.buffer)
 }

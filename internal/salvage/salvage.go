@@ -23,7 +23,7 @@ type Loss struct {
 type File struct {
 	Content io.ReaderAt
 	Size    int64
-	// MaxSize gives up longer payloads. The default is 1 GiB.
+	// MaxSize is the longest payload that is kept. The default is 1 GiB.
 	MaxSize int64
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/tfshard/tfshard/internal/frame"
 )
 
-// sieve is written an uncompressed stream with any damage, and keeps its sound records.
+// sieve is an io.Writer that takes a damaged, uncompressed stream, and passes on its sound records.
 type sieve struct {
 	maxSize int64
 	keep    func([]byte) error
@@ -74,7 +74,7 @@ func (s *sieve) sift(atEnd bool) (err error) {
 	return err
 }
 
-// judge takes a record whose header is sound, and whose bytes are all there.
+// judge keeps or rejects a record whose header is sound, and whose bytes are all in the buffer.
 func (s *sieve) judge(size int) error {
 	from, to := s.start+frame.HeaderSize, s.start+frame.HeaderSize+size
 	var crc uint32

@@ -59,7 +59,7 @@ func New(files store.Store, options Options) store.Store {
 	return c
 }
 
-// want returns the id of a file's content, and protects its blocks.
+// want returns the id of a file's content, and keeps its blocks from being evicted.
 func (c *copier) want(path string, stamp store.Stamp) uint64 {
 	id := xxh3.HashStringSeed(address.Join(address.Public(path))+hashQuery(path)+"\x00"+stamp.Version, uint64(stamp.Size))
 	c.wanted.Store(id, nil)
@@ -100,7 +100,7 @@ func (c *copier) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo,
 	}
 }
 
-// Reopen is for store.Reopen. A file with no version could change unseen, and is not copied.
+// Reopen is called by store.Reopen. A file with no version could change unseen, and is not copied.
 func (c *copier) Reopen(ctx context.Context, path string, found store.Stamp) (store.File, error) {
 	remote, err := store.Reopen(ctx, c.Store, path, found)
 	if err != nil || !address.IsURL(path) || found.Version == "" {

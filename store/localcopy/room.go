@@ -64,8 +64,8 @@ func (c *copier) reserve(path string, size int64) (*os.File, error) {
 	return file, nil
 }
 
-// isExpendable spares all blocks that may be in use. Every epoch reads every
-// block, so replacing this job's own would leave no hit at all.
+// isExpendable reports whether a block is of another set, and unused since this process began. Every epoch
+// reads every block, so evicting this job's own blocks would make every read a miss.
 func (c *copier) isExpendable(block cachedir.File) bool {
 	hex, _, _ := strings.Cut(block.Name, "-")
 	id, _ := strconv.ParseUint(hex, 16, 64)
