@@ -35,6 +35,12 @@ func BenchmarkDecode(b *testing.B) {
 	}{
 		{"check", func(data []byte) Job { return Job{Data: data} }},
 		{"crop", func(data []byte) Job { return cropJob(data, 1, trainingCrop(random, shrunkSize(b, data, 1))) }},
+		{"record", func(data []byte) Job { return Job{Data: data, Record: new([]byte)} }},
+		{"entered", func(data []byte) Job {
+			job := cropJob(data, 1, trainingCrop(random, shrunkSize(b, data, 1)))
+			job.Entries = entriesOf(b, data)
+			return job
+		}},
 		{"whole", func(data []byte) Job { return wholeJob(b, data, 1) }},
 		{"half", func(data []byte) Job { return wholeJob(b, data, 2) }},
 		{"quarter", func(data []byte) Job { return wholeJob(b, data, 4) }},

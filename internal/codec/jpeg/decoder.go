@@ -3,14 +3,15 @@
 // At full size the pixels equal those of libjpeg-turbo, and so of Pillow. Each
 // stage has a file:
 //
-//	segments ─► unstuff ─┬► index ─► blocks ─┬► idct ─► upsample ─► color
-//	                     └► progressive ─────┘
+//	segments ─► unstuff ─┬► index, or stored entries ─► rows ─┬► idct ─► upsample ─► color
+//	                     └► progressive ──────────────────────┘
 //
 // Huffman codes are the bottleneck, since each must be read before the next can
-// be found. So a sequential scan is read twice. The index finds where blocks
-// start: it skips several codes a step, at several places in the scan at once,
-// and is all that checking a file takes. Then the blocks inside the crop, which
-// no longer depend on each other, are decoded several at a time.
+// be found. Entry points remove that: each says where an MCU starts, and with
+// which DC coefficients, so the rows of a crop are read alone and several at a
+// time. A caller may keep an image's entry points. Without them, the index
+// first finds where blocks start: it skips several codes a step, at several
+// places in the scan at once, and is all that checking a file takes.
 //
 // A file is cut short unless it holds every bit of every coefficient and an
 // end-of-image marker. Stray bytes before a marker, and anything after the end,
@@ -55,17 +56,26 @@ type Job struct {
 	// only proves that the whole image decodes.
 	Pix    []byte
 	Stride int
+
+	// Entries are the image's entry points, if the caller has them. They save
+	// time and change nothing else. Any that are not this image's are ignored.
+	Entries []byte
+	// Record, if set, receives the image's entry points in place of its content, unless
+	// Entries were used. It is left empty for a small, damaged or progressive file.
+	Record *[]byte
 }
 
 // A Decoder decodes images on one goroutine. The zero value is ready. It keeps
 // its memory between calls, and stops allocating once it has met its largest
-// image. Its tables take a third of a megabyte, and it must not be copied after use.
+// image. Its tables take two thirds of a megabyte, and it must not be copied after use.
 type Decoder struct {
 	file     file
 	codes    codeSet
 	stream   stream
 	index    index
-	blocks   blockReader
+	entries  entryTable
+	rows     rowReader
+	sparse   sparseReader
 	store    store
 	renderer renderer
 }
@@ -74,6 +84,9 @@ type Decoder struct {
 // short, and [errors.ErrUnsupported] for a valid form that is not read.
 func (d *Decoder) Decode(job *Job) error {
 	defer func() { d.file, d.stream.source = file{}, nil }() // Let go of the caller's memory.
+	if job.Record != nil {
+		*job.Record = (*job.Record)[:0]
+	}
 	f := &d.file
 	if err := f.open(job.Data); err != nil {
 		return err
@@ -88,8 +101,8 @@ func (d *Decoder) Decode(job *Job) error {
 	var source blockSource
 	if f.progressive || f.scan.count < f.count {
 		source, err = &d.store, d.store.readScans(f, &d.codes, &d.stream, &w)
-	} else {
-		source, err = &d.blocks, d.readOnlyScan(&w)
+	} else if source, err = d.enterOnlyScan(job, &w); err == nil && w.mcus.Max.Y == f.mcus.Y {
+		err = d.finishOnlyScan()
 	}
 	if err == nil && job.Pix != nil {
 		d.renderer.render(job, &f.frame, &w, source)
@@ -97,20 +110,61 @@ func (d *Decoder) Decode(job *Job) error {
 	return err
 }
 
-// readOnlyScan indexes a scan that holds the whole image, down to the window's last row.
-func (d *Decoder) readOnlyScan(w *window) error {
-	f := &d.file
+// enterOnlyScan finds a way into the window, in a scan that holds the whole image.
+func (d *Decoder) enterOnlyScan(job *Job, w *window) (blockSource, error) {
+	f, s := &d.file, &d.stream
 	if err := f.beginScan(&d.codes); err != nil {
-		return err
+		return nil, err
 	}
-	d.stream.reset(f.data[f.at:])
-	if err := d.index.build(f, &d.codes, &d.stream, w.mcuRows*f.mcus.X); err != nil {
-		return err
+	if job.Pix != nil && d.entries.open(f, job.Entries) {
+		d.enterByTable(w)
+		return &d.rows, nil
 	}
-	d.blocks.reset(f, &d.codes, &d.stream, d.index.starts)
-	if w.mcuRows < f.mcus.Y {
-		return nil
+	// Damage below the window stops the recording, but must not fail the job.
+	if job.Record != nil && d.indexRows(f.mcus.Y, true) == nil {
+		*job.Record = d.entries.record(*job.Record, f, &d.index)
+	} else if err := d.indexRows(w.mcus.Max.Y, job.Pix != nil); err != nil {
+		return nil, err
 	}
+	if job.Pix == nil || job.Shrink > 1 {
+		d.sparse.file, d.sparse.index, d.sparse.data = f, &d.index, s.data
+		return &d.sparse, nil
+	}
+	entries := d.rows.reset(f, &d.codes, s, w, w.mcus.Min.X)
+	for i := range entries {
+		entries[i] = d.index.point(f, w.mcus.Min.X, w.mcus.Min.Y+i)
+	}
+	return &d.rows, nil
+}
+
+func (d *Decoder) enterByTable(w *window) {
+	f, s, t := &d.file, &d.stream, &d.entries
+	s.reset(f.data[f.at:])
+	if below := w.mcus.Max.Y; below < f.mcus.Y {
+		s.reach(t.point(f, 0, below).at)
+	} else {
+		s.finish()
+	}
+	entries := d.rows.reset(f, &d.codes, s, w, w.mcus.Min.X/t.spacing*t.spacing)
+	for i := range entries {
+		entries[i] = t.point(f, w.mcus.Min.X, w.mcus.Min.Y+i)
+	}
+}
+
+// indexRows indexes the first rows of MCUs, and may also read their DC coefficients.
+func (d *Decoder) indexRows(rows int, withDC bool) error {
+	f, s := &d.file, &d.stream
+	s.reset(f.data[f.at:])
+	err := d.index.build(f, &d.codes, s, rows*f.mcus.X)
+	if err == nil && withDC {
+		d.index.readDC(f, &d.codes, s.data)
+	}
+	return err
+}
+
+// finishOnlyScan checks what follows the scan.
+func (d *Decoder) finishOnlyScan() error {
+	f := &d.file
 	f.at += d.stream.finish()
 	more, err := f.nextScan()
 	if more {

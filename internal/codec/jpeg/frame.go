@@ -1,6 +1,9 @@
 package jpeg
 
-import "image"
+import (
+	"image"
+	"iter"
+)
 
 const (
 	maxComponents = 4
@@ -26,11 +29,25 @@ type component struct {
 	id              byte
 	sampling        image.Point // Its blocks in an MCU, across and down.
 	blocks          image.Point // Those that cover the image. The last MCUs may hold more.
+	first           int         // The place of its first block in an MCU of the current scan.
 	quantizerNumber byte
 	quantizer       quantizer // As it was at the component's first scan.
 }
 
 func (c *component) blocksInMCU() int { return c.sampling.X * c.sampling.Y }
+
+// places yields where n blocks, from a given one rightward, lie in their row of MCUs.
+func (c *component) places(from image.Point, n, blocksInMCU int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		across := c.sampling.X
+		first, x := from.X/across*blocksInMCU+c.first+from.Y%c.sampling.Y*across, from.X%across
+		for i := 0; i < n && yield(i, first+x); i++ {
+			if x++; x == across {
+				first, x = first+blocksInMCU, 0
+			}
+		}
+	}
+}
 
 // parseFrame reads a start-of-frame segment.
 func (f *frame) parseFrame(marker byte, body []byte) error {

@@ -15,13 +15,17 @@ type codeSet [2][4]code
 // of the value that follows it. The high four count zero coefficients before that.
 type code struct {
 	spec    []byte // A copy of the table as the file gives it.
-	version int    // Changes with spec, so that tables made from the code can be kept.
+	class   int
+	version int // Changes with spec, so that tables made from the code can be kept.
 
 	// Padded to 16 bits, the words of i+1 bits or fewer are those below limits[i].
 	limits  [16]uint16
 	offsets [16]uint8 // Added to a word of i+1 bits, modulo 256, to index symbols.
 	symbols [256]byte
 	quick   [1 << quickBits]word // By the next bits. Zero where the word is longer.
+
+	moves        [1 << quickBits]move // See quickMoves.
+	movesVersion int
 }
 
 // A word is a code word: its symbol, and its length in bits, or 0 if it is invalid.
@@ -57,7 +61,7 @@ func (c *code) define(spec []byte, class int) error {
 	if bytes.Equal(spec, c.spec) {
 		return nil
 	}
-	c.spec = c.spec[:0]
+	c.spec, c.class = c.spec[:0], class
 	c.version++
 	next, seen := 0, 0
 	for i, count := range spec[:16] {
@@ -115,6 +119,9 @@ func (c *code) words(limit uint32) iter.Seq2[word, uint32] {
 		}
 	}
 }
+
+// prefixesOfWordsUnder returns how many strings of width bits start with a shorter word. They come first.
+func (c *code) prefixesOfWordsUnder(width uint32) int { return int(c.limits[width-2] >> (16 - width)) }
 
 // startingWith returns the entries that start with a word, in a table indexed by width bits.
 func startingWith[T any](table []T, width uint32, w word, bits uint32) []T {

@@ -14,39 +14,39 @@ const (
 )
 
 // inverseDCT multiplies blocks by the steps of their quantizer, and writes
-// their samples side by side, in rows stride bytes apart.
-func inverseDCT(out []byte, stride int, pairs []pair, steps *[1]pair, l *layout) {
-	if inverseDCTVector(out, stride, pairs, steps, l.side) {
+// their samples side by side, in rows stride bytes apart. The blocks come in whole groups.
+func inverseDCT(out []byte, stride int, blocks []*block, q *block, l *layout) {
+	if inverseDCTVector(out, stride, blocks, q, l.side) {
 		return
 	}
-	for i := range 2 * len(pairs) {
-		block, q, out := blockOf(pairs, i), blockOf(steps[:], 0), out[i*l.side:]
+	for i, b := range blocks {
+		out := out[i*l.side:]
 		switch l.side {
 		case 1:
-			out[0] = sample((int32(block[0]*q[0]) + 4) >> 3)
+			out[0] = sample((int32(b[0]*q[0]) + 4) >> 3)
 		case 2:
-			inverse2x2(out, stride, block, q)
+			inverse2x2(out, stride, b, q)
 		default:
-			inverseBlock(out, stride, block, q, l)
+			inverseBlock(out, stride, b, q, l)
 		}
 	}
 }
 
 // inverse2x2 needs no weights, as they are all 1 or -1.
-func inverse2x2(out []byte, stride int, block, q *[discard + 1]int16) {
-	mean, down := int32(block[0]*q[0])+4, int32(block[1]*q[1])
-	across, both := int32(block[2]*q[2]), int32(block[3]*q[3])
+func inverse2x2(out []byte, stride int, b, q *block) {
+	mean, down := int32(b[0]*q[0])+4, int32(b[1]*q[1])
+	across, both := int32(b[2]*q[2]), int32(b[3]*q[3])
 	top, topSlope, bottom, bottomSlope := mean+down, across+both, mean-down, across-both
 	out[0], out[1] = sample((top+topSlope)>>3), sample((top-topSlope)>>3)
 	out[stride], out[stride+1] = sample((bottom+bottomSlope)>>3), sample((bottom-bottomSlope)>>3)
 }
 
-func inverseBlock(out []byte, stride int, block, q *[discard + 1]int16, l *layout) {
+func inverseBlock(out []byte, stride int, b, q *block, l *layout) {
 	var rows [8][8]int32
 	below := l.place(2, 0) // From each two rows to the next.
 	for x := range l.side {
 		top := l.place(0, x)
-		at := func(i uint8) int32 { return int32(block[i%discard] * q[i%discard]) }
+		at := func(i uint8) int32 { return int32(b[i%64] * q[i%64]) }
 		e0, e1, e2, e3 := evenHalf(at(top), at(top+1), at(top+below), at(top+below+1), columnRounding)
 		var o0, o1, o2, o3 int32
 		if l.side == 8 {

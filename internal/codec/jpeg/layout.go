@@ -2,17 +2,18 @@ package jpeg
 
 import "github.com/tfshard/tfshard/internal/codec/jpegspec"
 
-// A pair holds the coefficients of two blocks, eight of one and then eight of
-// the other, so that each block fills one half of a vector register.
-type pair [discard + 16]int16
+// A block holds 64 coefficients, in the places that a layout gives them.
+type block [64]int16
 
-// discard is the place of the coefficients that a transform does not use.
-const discard = 128
+const (
+	blockBytes = 128
 
-// blockOf returns the i'th block of some pairs, to be indexed by a layout's places.
-func blockOf(pairs []pair, i int) *[discard + 1]int16 {
-	return (*[discard + 1]int16)(pairs[i/2][i%2*8:])
-}
+	// unused is the place of the coefficients that a shrunk transform leaves out.
+	unused = 63
+	// pastTheBlock is the place of an end of block, and of a value that lies beyond the last coefficient. In a
+	// row of blocks it is the next one's DC coefficient, which is written later.
+	pastTheBlock = 64
+)
 
 // A layout says where the coefficients go for one size of transform. Those that
 // the transform multiplies and adds in one instruction lie side by side.
@@ -20,7 +21,7 @@ type layout struct {
 	side int
 	last uint32 // The last coefficient that is used, in zigzag order.
 
-	places [2 * 64]uint8 // By zigzag order, as far as an end of block can lead.
+	places [64]uint8 // By zigzag order.
 }
 
 // layouts is indexed by the side of the transform.
@@ -35,15 +36,14 @@ var layouts = [...]*layout{
 func newLayout(order ...int) *layout {
 	l := &layout{side: len(order)}
 	var natural [64]uint8
-	fill(natural[:], discard)
+	fill(natural[:], unused)
 	for row, v := range order {
 		for column, u := range order {
 			natural[8*v+u] = l.place(row, column)
 		}
 	}
-	fill(l.places[:], discard)
 	for k, i := range jpegspec.Zigzag {
-		if l.places[k] = natural[i]; natural[i] != discard {
+		if l.places[k] = natural[i]; int(i/8) < l.side && int(i%8) < l.side {
 			l.last = uint32(k)
 		}
 	}
@@ -52,14 +52,12 @@ func newLayout(order ...int) *layout {
 
 // place interleaves each two rows. Both numbers count in the transform's order.
 func (l *layout) place(row, column int) uint8 {
-	i := (row/2*l.side+column)*2 + row%2
-	return uint8(i/8*16 + i%8)
+	return uint8((row/2*l.side+column)*2 + row%2)
 }
 
 // arrange lays a quantizer out like the blocks that it multiplies.
-func (l *layout) arrange(steps *[1]pair, q quantizer) {
-	left, right := blockOf(steps[:], 0), blockOf(steps[:], 1)
+func (l *layout) arrange(steps *block, q quantizer) {
 	for k, place := range l.places[:l.last+1] {
-		left[place], right[place] = q.step(k), q.step(k)
+		steps[place] = q.step(k)
 	}
 }

@@ -3,36 +3,37 @@ package jpeg
 import "image"
 
 const (
-	// batch is how many blocks pass from decoding to the transform at a time: few
-	// enough to stay in the first-level cache.
-	batch = 64
+	// batch is the most blocks that pass from decoding to the transform at a time, and
+	// group the most that a vector kernel transforms at once.
+	batch, group = 64, 4
 	// vectorBytes is the shortest line that the vector kernels take.
 	vectorBytes = 32
-	// margin is the spare room on either side of a row of samples. It holds the repeated edge, the second block of a
-	// pair, and the padding of a line shorter than vectorBytes.
+	// margin is the spare room on either side of a row of samples. It holds the repeated edge, the rest of a
+	// group, and the padding of a line shorter than vectorBytes.
 	margin = 48
 )
 
 // A blockSource gives quantized coefficients.
 type blockSource interface {
-	// load writes n blocks of a component into zeroed pairs, from a given block
-	// rightward. Rows are asked for from the top down.
-	load(out []pair, l *layout, component int, from image.Point, n int)
+	// load gives blocks of a component, from a given one rightward, which are
+	// valid until the next call. Rows of MCUs are asked for from the top down.
+	load(out []*block, l *layout, component int, from image.Point)
 }
 
 // A renderer turns blocks into pixels, keeping only the rows that it still needs.
 type renderer struct {
 	planes [maxComponents]plane
-	pairs  [batch / 2]pair
+	blocks [batch]*block
 }
 
 // A plane holds a component's latest samples.
 type plane struct {
 	part
-	steps   [1]pair
-	ring    []byte // Two rows of blocks, as interpolation reaches across their border.
-	stride  int
-	nextRow int // Of blocks.
+	steps     block
+	ring      []byte // Two rows of blocks, as interpolation reaches across their border.
+	stride    int
+	nextRow   int // Of blocks.
+	near, far int // The rows of samples that the current line depends on.
 
 	first, count int    // The samples of a row that lie under the crop.
 	stretched    []byte // Their pixels.
@@ -46,13 +47,20 @@ func (r *renderer) render(job *Job, f *frame, w *window, source blockSource) {
 	}
 	var lines [maxComponents][]byte
 	for y := w.crop.Min.Y; y < w.crop.Max.Y; y++ {
+		// A far row may lie in the next row of MCUs, so all planes first finish with this one.
 		for i := range planes {
 			p := &planes[i]
-			near, far := p.rowsFor(y)
-			for p.nextRow*p.side <= max(near, far) {
+			p.near, p.far = p.rowsFor(y)
+			for p.nextRow*p.side <= p.near {
 				r.transformRow(p, i, source)
 			}
-			lines[i] = p.line(y, near, far)
+		}
+		for i := range planes {
+			p := &planes[i]
+			if p.nextRow*p.side <= p.far {
+				r.transformRow(p, i, source)
+			}
+			lines[i] = p.line(y)
 		}
 		out := job.Pix[(y-w.crop.Min.Y)*job.Stride:][:w.crop.Dx()*job.channels()]
 		if job.Gray {
@@ -68,10 +76,11 @@ func (r *renderer) transformRow(p *plane, component int, source blockSource) {
 	l, out := layouts[p.side], p.ring[p.nextRow%2*p.side*p.stride:]
 	for x := p.blocks.Min.X; x < p.blocks.Max.X; x += batch {
 		n := min(batch, p.blocks.Max.X-x)
-		pairs := r.pairs[:ceilDiv(n, 2)]
-		clear(pairs)
-		source.load(pairs, l, component, image.Pt(x, p.nextRow), n)
-		inverseDCT(out[p.column(x*p.side):], p.stride, pairs, &p.steps, l)
+		source.load(r.blocks[:n], l, component, image.Pt(x, p.nextRow))
+		for ; n%group != 0; n++ {
+			r.blocks[n] = r.blocks[0]
+		}
+		inverseDCT(out[p.column(x*p.side):], p.stride, r.blocks[:n], &p.steps, l)
 	}
 	if p.smooth {
 		p.extendEdges(out)

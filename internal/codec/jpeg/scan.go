@@ -6,6 +6,7 @@ const maxBlocksInMCU = 10
 type scan struct {
 	members [maxComponents]member
 	count   int
+	blocks  int // In an MCU of the whole frame.
 
 	// The scan carries the zigzag coefficients first to last, from bit high-1
 	// down to bit low. If high is zero it starts at their top bit.
@@ -15,9 +16,26 @@ type scan struct {
 
 // A member is one of the components that a scan holds.
 type member struct {
-	component int
-	blocks    int // In an MCU of the whole frame.
-	dc, ac    int // The numbers of its Huffman tables.
+	component     int
+	first, blocks int // Its place in an MCU of the whole frame.
+	dc, ac        int // The numbers of its Huffman tables.
+}
+
+func (m *member) codes(set *codeSet) [2]*code {
+	return [2]*code{&set[classDC][m.dc], &set[classAC][m.ac]}
+}
+
+// A tableKey is all that the tables made for a scan depend on.
+type tableKey [maxComponents]struct {
+	member
+	dcVersion, acVersion int
+}
+
+func newTableKey(sc *scan, codes *codeSet) (key tableKey) {
+	for i, m := range sc.members[:sc.count] {
+		key[i].member, key[i].dcVersion, key[i].acVersion = m, codes[classDC][m.dc].version, codes[classAC][m.ac].version
+	}
+	return key
 }
 
 // parse reads a start-of-scan segment.
@@ -44,7 +62,6 @@ func (s *scan) parse(body []byte, f *frame) error {
 
 func (s *scan) parseMembers(entries []byte, f *frame) error {
 	var taken [maxComponents]bool // Some writers give every component the same id.
-	blocks := 0
 	for i := range s.count {
 		c := 0
 		for c < f.count && (taken[c] || f.components[c].id != entries[2*i]) {
@@ -54,11 +71,11 @@ func (s *scan) parseMembers(entries []byte, f *frame) error {
 		if c == f.count || dc > 3 || ac > 3 {
 			return malformed("a scan names an unknown component or table")
 		}
-		taken[c] = true
-		s.members[i] = member{c, f.components[c].blocksInMCU(), dc, ac}
-		blocks += s.members[i].blocks
+		taken[c], f.components[c].first = true, s.blocks
+		s.members[i] = member{c, s.blocks, f.components[c].blocksInMCU(), dc, ac}
+		s.blocks += s.members[i].blocks
 	}
-	if s.count > 1 && blocks > maxBlocksInMCU {
+	if s.count > 1 && s.blocks > maxBlocksInMCU {
 		return malformed("the sampling factors are too large")
 	}
 	return nil

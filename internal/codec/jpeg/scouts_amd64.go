@@ -5,8 +5,6 @@ package jpeg
 import "github.com/tfshard/tfshard/internal/kernel/cpu"
 
 const (
-	laneCount = 4 // How many readers the Huffman kernels interleave.
-
 	// The bits that one scout covers.
 	minStretch = 8 << 7
 	maxStretch = 8 << 15

@@ -41,7 +41,7 @@ type skipper struct {
 
 	blocks   int // In an MCU.
 	codes    [maxBlocksInMCU][2]*code
-	builtFor [maxComponents]skipKey
+	builtFor tableKey
 
 	// While a member's tables are built: its AC code, and that code's table of
 	// width w at 1<<w, if bit w of hasNarrower is set.
@@ -55,18 +55,9 @@ type state struct {
 	same  uint32 // The state that this one stands for.
 }
 
-// A skipKey is what a skipper depends on in a member of a scan.
-type skipKey struct {
-	member
-	dcVersion, acVersion int
-}
-
 // prepare builds the tables for a scan. Wider tables skip faster, but take longer to build.
 func (s *skipper) prepare(sc *scan, codes *codeSet, width uint32) {
-	var key [maxComponents]skipKey
-	for i, m := range sc.members[:sc.count] {
-		key[i] = skipKey{m, codes[classDC][m.dc].version, codes[classAC][m.ac].version}
-	}
+	key := newTableKey(sc, codes)
 	if key == s.builtFor && s.shift <= uint64(64-width) {
 		return
 	}
@@ -74,7 +65,7 @@ func (s *skipper) prepare(sc *scan, codes *codeSet, width uint32) {
 	var tables [maxBlocksInMCU]int
 	at, used := 0, 0
 	for i, m := range sc.members[:sc.count] {
-		pair := [2]*code{&codes[classDC][m.dc], &codes[classAC][m.ac]}
+		pair := m.codes(codes)
 		if i == 0 || pair != s.codes[s.blocks-1] {
 			at, used = used, used+3<<width
 			s.buildTables(s.skips[at:], pair, width)

@@ -11,7 +11,8 @@ const maxScans = 500
 
 // A store gathers the coefficients of an image that comes in several scans.
 type store struct {
-	grids [maxComponents]grid
+	grids  [maxComponents]grid
+	blocks [batch]block
 }
 
 // A grid holds a component's blocks. Reading a scan depends on which
@@ -31,7 +32,7 @@ const unsent = -1
 // readScans reads the current scan and all that follow.
 func (st *store) readScans(f *file, codes *codeSet, s *stream, w *window) error {
 	for i, c := range f.components[:f.count] {
-		st.grids[i].reset(times(image.Pt(f.mcus.X, w.mcuRows), c.sampling), w.parts[i].blocks)
+		st.grids[i].reset(times(image.Pt(f.mcus.X, w.mcus.Max.Y), c.sampling), w.parts[i].blocks)
 	}
 	for range maxScans {
 		if err := cmp.Or(f.beginScan(codes), st.noteProgress(&f.scan)); err != nil {
@@ -39,7 +40,7 @@ func (st *store) readScans(f *file, codes *codeSet, s *stream, w *window) error 
 		}
 		s.reset(f.data[f.at:])
 		f.at += s.finish()
-		if err := st.readScan(f, codes, s, w.mcuRows); err != nil {
+		if err := st.readScan(f, codes, s, w.mcus.Max.Y); err != nil {
 			return err
 		}
 		if more, err := f.nextScan(); !more {
@@ -74,14 +75,15 @@ func (st *store) checkComplete(components int) error {
 	return nil
 }
 
-func (st *store) load(out []pair, l *layout, component int, from image.Point, n int) {
+func (st *store) load(out []*block, l *layout, component int, from image.Point) {
 	g := &st.grids[component]
 	used := ^uint64(0) >> (63 - l.last)
-	for i, nonzero := range g.nonzero[from.Y*g.wide+from.X:][:n] {
-		block, values := blockOf(out, i), g.valuesAt(from.X+i, from.Y)
+	for i, nonzero := range g.nonzero[from.Y*g.wide+from.X:][:len(out)] {
+		b, values := &st.blocks[i], g.valuesAt(from.X+i, from.Y)
+		out[i], *b = b, block{}
 		for rest := nonzero&used | 1; rest != 0; rest &= rest - 1 {
 			k := bits.TrailingZeros64(rest) & 63
-			block[l.places[k]] = values[k]
+			b[l.places[k]%64] = values[k]
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (s *stream) reset(source []byte) {
 // reach makes the data ready up to a position and slack bytes beyond, if the scan is that long.
 func (s *stream) reach(at uint32) {
 	for !s.done && s.size < int(at/8)+slack {
-		s.copyRun()
+		s.copyRun(int(at/8) + slack - s.size)
 	}
 }
 
@@ -37,8 +37,11 @@ func (s *stream) finish() int {
 	return s.read
 }
 
-// copyRun copies up to the next 0xFF byte, and acts on what follows that.
-func (s *stream) copyRun() {
+// copyRun copies up to a 0xFF byte, and acts on what follows that. It may pass stuffed
+// zeros on the way, within the given number of bytes.
+func (s *stream) copyRun(wanted int) {
+	read, written := unstuffVector(s.data[s.size:], s.source[s.read:min(s.read+wanted, len(s.source))])
+	s.read, s.size = s.read+read, s.size+written
 	rest := s.source[s.read:]
 	n := bytes.IndexByte(rest, 0xFF)
 	if n < 0 {
@@ -73,7 +76,7 @@ func (s *stream) start(interval int) (uint32, error) {
 		return 0, nil
 	}
 	for !s.done && len(s.ends) < interval {
-		s.copyRun()
+		s.copyRun(slack)
 	}
 	if s.done && len(s.ends) == interval {
 		return 0, s.endedEarly(interval - 1)

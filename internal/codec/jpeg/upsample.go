@@ -4,8 +4,8 @@ package jpeg
 //
 // Interpolation weighs the nearer sample 3 and the farther 1, in each direction
 // that is stretched. The rounding alternates as it does in libjpeg-turbo.
-func (p *plane) line(y, nearRow, farRow int) []byte {
-	near, far := p.row(nearRow), p.row(farRow)
+func (p *plane) line(y int) []byte {
+	near, far := p.row(p.near), p.row(p.far)
 	at, n := p.first, p.count
 	switch {
 	case !p.smooth && p.stretch.X == 1:

@@ -2,21 +2,15 @@
 
 package jpeg
 
-const (
-	// The most bits that index a valueTable.
-	maxACWidth = 11
-	dcWidth    = 9
+const maxValueBits = 19 // Of a word and its value, so that the 57 bits of one peek serve three.
 
-	maxValueBits = 19 // Of a word and its value, so that the 57 bits of one peek serve three.
-)
-
-// A valueTable lets the kernels decode a coefficient without a branch. A word
+// A valueTable lets the kernel of [readFirst] decode a coefficient without a branch. A word
 // and its value, read as one number, differ from the coefficient by a bias that
 // depends only on the word and the value's first bit.
 type valueTable struct {
-	shift   uint64                 // 64 less the width.
-	entries [1 << maxACWidth]entry // By the next bits of the data.
-	words   [2 * 256]entry         // By the word's rank in the code, and that first bit.
+	shift   uint64                   // 64 less the width.
+	entries [1 << maxMoveWidth]entry // By the next bits of the data.
+	words   [2 * 256]entry           // By the word's rank in the code, and that first bit.
 	code    *code
 	version int // Of the code.
 
@@ -39,7 +33,7 @@ type entry struct {
 var tooLong = entry{0xFFFF, -1, 0xFFFF, 0xFFFF}
 
 func (t *valueTable) prepare(c *code, width uint32) {
-	if t.version == c.version && t.shift <= uint64(64-width) {
+	if t.code == c && t.version == c.version && t.shift <= uint64(64-width) {
 		return
 	}
 	t.code, t.version, t.shift = c, c.version, uint64(64-width)
@@ -66,10 +60,10 @@ func (t *valueTable) prepare(c *code, width uint32) {
 
 func (t *valueTable) setLayout(l *layout) {
 	if t.layout == nil {
-		fill(t.places[:], discard)
+		fill(t.places[:], pastTheBlock)
 	}
 	if t.layout != l {
 		t.layout = l
-		copy(t.places[64-l.last:], l.places[:])
+		copy(t.places[64-l.last:], l.places[:l.last+1])
 	}
 }

@@ -13,62 +13,78 @@ import "github.com/tfshard/tfshard/internal/kernel/cpu"
 //go:noescape
 func skipLanesAVX2(s *skipper, lanes *[laneCount]lane, data *byte, marks *uint32) int
 
-func readDCVector(heads []head, starts []uint32, run, stride int, t *track, data []byte) bool {
-	if !cpu.AVX2 {
+// readVector advances all readers, until one of them would stop [machine.read].
+func readVector(m *machine, readers *[laneCount]reader, data []byte, blocks []block) bool {
+	farthest := 0
+	for _, r := range readers {
+		farthest = max(farthest, int(r.at/8))
+		_ = blocks[r.block : r.limit+overrun]
+	}
+	peeks := (len(data) - 16 - farthest) / 8
+	if !cpu.AVX2 || peeks < 1 {
 		return false
 	}
-	t.dcTable.prepare(t.dc, dcWidth)
-	starts = starts[:(len(heads)/run-1)*stride+run]
-	t.predictor = readDCAVX2(heads, &starts[0], run, stride-run, t.dcTable, &data[0], t.predictor)
+	readAVX2(m, readers, &data[0], &blocks[0], peeks)
 	return true
 }
 
 //go:noescape
-func readDCAVX2(heads []head, starts *uint32, run, gap int, t *valueTable, data *byte, dc int16) int16
+func readAVX2(m *machine, readers *[laneCount]reader, data *byte, blocks *block, peeks int)
 
-// readBlocksVector pads heads, and so out, to whole groups. Their capacity must allow that.
-func readBlocksVector(out []pair, l *layout, heads []head, t *track, data []byte) bool {
+// readFirstVector pads heads, and so out, to whole groups. Their capacity must allow that.
+func readFirstVector(out []spacedBlock, l *layout, heads []head, t *valueTable, c *code, data []byte) bool {
 	if !cpu.AVX2 || l.last == 0 {
 		return false
 	}
-	t.acTable.prepare(t.ac, tableWidth(len(data), maxACWidth))
-	t.acTable.setLayout(l)
+	t.prepare(c, tableWidth(len(data), maxMoveWidth))
+	t.setLayout(l)
 	for len(heads)%laneCount != 0 {
 		heads = append(heads, heads[len(heads)-1])
 	}
-	readBlocksAVX2(&out[:len(heads)/2][0], heads, t.acTable, &data[0], int(l.last))
+	readFirstAVX2(&out[:len(heads)][0], heads, t, &data[0], int(l.last))
 	return true
 }
 
-// readBlocksAVX2 decodes four indexed blocks at a time. A lane that finishes
+// readFirstAVX2 decodes four indexed blocks at a time. A lane that finishes
 // early runs on into the next blocks' bits, and discards what it makes of them.
 //
 //go:noescape
-func readBlocksAVX2(out *pair, heads []head, t *valueTable, data *byte, last int)
+func readFirstAVX2(out *spacedBlock, heads []head, t *valueTable, data *byte, last int)
 
-func inverseDCTVector(out []byte, stride int, pairs []pair, steps *[1]pair, side int) bool {
+// unstuffVector copies src without its stuffed zeros, and stops at a marker or near the end.
+func unstuffVector(dst, src []byte) (read, written int) {
+	if !cpu.AVX2 {
+		return 0, 0
+	}
+	return unstuffAVX2(&dst[:len(src)+1][0], src)
+}
+
+//go:noescape
+func unstuffAVX2(dst *byte, src []byte) (read, written int)
+
+func inverseDCTVector(out []byte, stride int, blocks []*block, steps *block, side int) bool {
 	if !cpu.AVX2 || side == 1 {
 		return false
 	}
-	switch first := &out[:(side-1)*stride+2*side*len(pairs)][0]; side {
+	switch first := &out[:(side-1)*stride+side*len(blocks)][0]; side {
 	case 8:
-		inverse8x8AVX2(first, stride, pairs, &steps[0])
+		inverse8x8AVX2(first, stride, blocks, steps)
 	case 4:
-		inverse4x4AVX2(first, stride, pairs, &steps[0])
+		inverse4x4AVX2(first, stride, blocks, steps)
 	default:
-		inverse2x2AVX2(first, stride, pairs, &steps[0])
+		inverse2x2AVX2(first, stride, blocks, steps)
 	}
 	return true
 }
 
 //go:noescape
-func inverse8x8AVX2(out *byte, stride int, pairs []pair, steps *pair)
+func inverse8x8AVX2(out *byte, stride int, blocks []*block, steps *block)
 
 //go:noescape
-func inverse4x4AVX2(out *byte, stride int, pairs []pair, steps *pair)
+func inverse4x4AVX2(out *byte, stride int, blocks []*block, steps *block)
 
 //go:noescape
-func inverse2x2AVX2(out *byte, stride int, pairs []pair, steps *pair)
+func inverse2x2AVX2(out *byte, stride int, blocks []*block, steps *block)
 
 func blendRowsVector(out, near, far []byte, rounding int) bool {
 	n := len(out)

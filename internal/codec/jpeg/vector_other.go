@@ -13,10 +13,11 @@ func (*scouts) follow(starts []uint32, _ *skipper, _ *stream, at uint32, _ int) 
 	return starts, at
 }
 
-func readBlocksVector([]pair, *layout, []head, *track, []byte) bool        { return false }
-func readDCVector(_ []head, _ []uint32, _, _ int, _ *track, _ []byte) bool { return false }
-func inverseDCTVector([]byte, int, []pair, *[1]pair, int) bool             { return false }
-func blendRowsVector(_, _, _ []byte, _ int) bool                           { return false }
-func blendAndDoubleVector(_, _, _ []byte, _, _ int) bool                   { return false }
-func interleaveVector(_, _, _, _ []byte) bool                              { return false }
-func convertYCCVector(_, _, _, _ []byte) bool                              { return false }
+func readVector(*machine, *[laneCount]reader, []byte, []block) bool                   { return false }
+func readFirstVector([]spacedBlock, *layout, []head, *valueTable, *code, []byte) bool { return false }
+func unstuffVector(_, _ []byte) (read, written int)                                   { return 0, 0 }
+func inverseDCTVector([]byte, int, []*block, *block, int) bool                        { return false }
+func blendRowsVector(_, _, _ []byte, _ int) bool                                      { return false }
+func blendAndDoubleVector(_, _, _ []byte, _, _ int) bool                              { return false }
+func interleaveVector(_, _, _, _ []byte) bool                                         { return false }
+func convertYCCVector(_, _, _, _ []byte) bool                                         { return false }

@@ -61,13 +61,14 @@ func TestTransformsAgreeEvenOnOverflow(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	for _, side := range []int{2, 4, 8} {
 		for bits := range 16 {
-			n, atEnd := 1+bits%3, bits%2 == 0
-			pairs, steps := testenv.Guarded[pair](t, n, atEnd), (*[1]pair)(testenv.Guarded[pair](t, 1, atEnd))
-			for i := range n * len(pair{}) {
-				pairs[i%n][i/n] = int16(random.Uint32()) >> bits
+			n, atEnd := group*(1+bits%3), bits%2 == 0
+			memory, steps := testenv.Guarded[block](t, n, atEnd), &testenv.Guarded[block](t, 1, atEnd)[0]
+			blocks := make([]*block, n)
+			for i := range n * len(block{}) {
+				blocks[i%n], memory[i%n][i/n] = &memory[i%n], int16(random.Uint32())>>bits
 			}
 			layouts[side].arrange(steps, bytes.Repeat([]byte{1, 2, 3, 5}, 16))
-			requireSameOutput(t, 2*n*side*side, atEnd, func(out []byte) { inverseDCT(out, 2*n*side, pairs, steps, layouts[side]) })
+			requireSameOutput(t, n*side*side, atEnd, func(out []byte) { inverseDCT(out, n*side, blocks, steps, layouts[side]) })
 		}
 	}
 }
@@ -77,8 +78,8 @@ func (d *Decoder) guard(t *testing.T, atEnd bool) {
 	d.stream.data = guardedCopy(t, d.stream.data, atEnd)
 	d.index.starts = guardedCopy(t, d.index.starts, atEnd)
 	d.index.scouts.marks = guardedCopy(t, d.index.scouts.marks, atEnd)
-	for i := range d.blocks.tracks {
-		d.blocks.tracks[i].heads = guardedCopy(t, d.blocks.tracks[i].heads, atEnd)
+	d.rows.blocks = guardedCopy(t, d.rows.blocks, atEnd)
+	for i := range d.renderer.planes {
 		d.renderer.planes[i].ring = guardedCopy(t, d.renderer.planes[i].ring, atEnd)
 	}
 }
@@ -127,4 +128,19 @@ func TestLanesOfVeryDifferentSpeed(t *testing.T) {
 		require.NoError(t, check(data))
 		requireInBounds(t, data)
 	}
+}
+
+func TestForgedEntriesStayInBounds(t *testing.T) {
+	eachSample(t, func(t *testing.T, data []byte) {
+		data, random := padded(data, 6000), rand.NewChaCha8([32]byte{})
+		d, entries := new(Decoder), entriesOf(t, data)
+		for i := 0; i < 20 && len(entries) > 0; i++ {
+			job, patch := wholeJob(t, data, 1), make([]byte, len(entries))
+			_, _ = random.Read(patch)
+			job.Entries = forged(data, entries, patch, entryHeader)
+			_ = d.Decode(&job)
+			d.guard(t, i%2 == 0)
+			_ = d.Decode(&job)
+		}
+	})
 }

@@ -9,9 +9,9 @@ import (
 
 // A window is the part of a frame that a job needs.
 type window struct {
-	crop    image.Rectangle // In shrunk pixels. Empty if no pixels are wanted.
-	mcuRows int             // How many rows of MCUs must be read.
-	parts   [maxComponents]part
+	crop  image.Rectangle // In shrunk pixels. Empty if no pixels are wanted.
+	mcus  image.Rectangle // Those that hold its blocks.
+	parts [maxComponents]part
 }
 
 // A part is the area of one component that a window covers.
@@ -25,7 +25,7 @@ type part struct {
 
 func newWindow(f *frame, job *Job) (window, error) {
 	if job.Pix == nil {
-		return window{mcuRows: f.mcus.Y}, nil
+		return window{mcus: image.Rectangle{Max: f.mcus}}, nil
 	}
 	shrink := cmp.Or(job.Shrink, 1)
 	if shrink < 0 || 8%shrink != 0 {
@@ -41,7 +41,8 @@ func newWindow(f *frame, job *Job) (window, error) {
 	}
 	for i, c := range f.components[:f.count] {
 		w.parts[i] = newPart(over(f.sampling, c.sampling), 8/shrink, whole.Max, w.crop)
-		w.mcuRows = max(w.mcuRows, ceilDiv(w.parts[i].blocks.Max.Y, c.sampling.Y))
+		blocks := w.parts[i].blocks
+		w.mcus = w.mcus.Union(image.Rectangle{over(blocks.Min, c.sampling), cover(blocks.Max, c.sampling)})
 	}
 	return w, job.checkOutput(w.crop.Size())
 }

@@ -93,11 +93,13 @@ func toRows(left, right Op) Op {
 func eachPair(name string, side int, body func(in func(i int) Op, nextRow func() Mem)) {
 	kernel(name)
 	out, stride, steps := vector.Word("out"), vector.Word("stride"), vector.Word("steps")
-	pairs, n := vector.Base("pairs"), vector.Len("pairs")
+	blocks, n, left, right := vector.Base("blocks"), vector.Len("blocks"), GP64(), GP64()
 	Label("pair")
+	MOVQ(Mem{Base: blocks}, left)
+	MOVQ(Mem{Base: blocks, Disp: 8}, right)
 	var row reg.Register
 	body(func(i int) Op {
-		return apply(VPMULLW, Mem{Base: steps, Disp: 32 * i}, vector.Loaded(Mem{Base: pairs, Disp: 32 * i}))
+		return apply(VPMULLW, apply(VBROADCASTI128, Mem{Base: steps, Disp: 16 * i}), vector.Halves(Mem{Base: left, Disp: 16 * i}, Mem{Base: right, Disp: 16 * i}))
 	}, func() Mem {
 		if row == nil {
 			row = GP64()
@@ -107,9 +109,9 @@ func eachPair(name string, side int, body func(in func(i int) Op, nextRow func()
 		}
 		return Mem{Base: row}
 	})
-	ADDQ(U32(pairBytes), pairs)
+	ADDQ(U8(16), blocks)
 	ADDQ(U8(2*side), out)
-	DECQ(n)
+	SUBQ(U8(2), n)
 	JNZ(LabelRef("pair"))
 	VZEROUPPER()
 	RET()

@@ -7,7 +7,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// Both kernels run four lanes that do not depend on each other, a step of each
+// The Huffman kernels run four lanes that do not depend on each other, a step of each
 // in turn, so that the processor overlaps them. They use all fifteen registers,
 // and so name them themselves.
 const (

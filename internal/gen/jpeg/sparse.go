@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	pairBytes = 288
-	headBytes = 8
-	finished  = 1 << 15 // A lane counts coefficients so as to reach this at the last one wanted.
+	spacedBytes = 144
+	headBytes   = 8
+	finished    = 1 << 15 // A lane counts coefficients so as to reach this at the last one wanted.
 )
 
 var (
@@ -31,8 +31,8 @@ type blockLane struct {
 	data     Mem
 }
 
-func readBlocks() {
-	kernel("readBlocksAVX2")
+func readFirst() {
+	kernel("readFirstAVX2")
 	table, heads, left, start := pointee("t", reg.RBP), AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	var group [lanes]blockLane
 	for i, progress := range []register{reg.RAX, reg.RBX, reg.RCX, reg.RDX} {
@@ -54,7 +54,7 @@ func readBlocks() {
 		lane.begin(Mem{Base: index, Disp: i * headBytes}, start)
 	}
 	finishGroup(group)
-	ADDQ(U32(lanes/2*pairBytes), out)
+	ADDQ(U32(lanes*spacedBytes), out)
 	ADDQ(U8(lanes*headBytes), heads)
 	SUBQ(U8(lanes), left)
 	JNZ(LabelRef("group"))
@@ -88,7 +88,7 @@ func finishGroup(group [lanes]blockLane) {
 
 func (l blockLane) label(name string, step int) string { return fmt.Sprint(name, step, "_", l.number) }
 
-func (l blockLane) block() Mem { return Mem{Base: out, Disp: l.number/2*pairBytes + l.number%2*16} }
+func (l blockLane) block() Mem { return Mem{Base: out, Disp: l.number * spacedBytes} }
 
 // begin stores a block's DC coefficient, and points the lane at the rest.
 func (l blockLane) begin(head, start Mem) {

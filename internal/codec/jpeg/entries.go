@@ -1,0 +1,111 @@
+package jpeg
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math/bits"
+)
+
+// An entryPoint lets a reader start at an MCU.
+type entryPoint struct {
+	at         uint32
+	predictors [maxComponents]int16 // The DC coefficients to which the MCU's differences are added.
+}
+
+// An entryTable holds the entry points of an image in their stored form, which docs/format.md specifies:
+//
+//	checksum (4 bytes) │ spacing (2) │ position, predictors │ position, predictors │ ...
+//
+// Every row of MCUs has a point at its start, and then one every spacing MCUs.
+// The checksum covers the image too, so points that have it are the image's own.
+type entryTable struct {
+	spacing, inRow int
+	positionBits   uint32
+	predictorBits  [maxComponents]uint32
+	pointBits      int
+	packed         []byte // The points, and room to peek at the last.
+}
+
+const (
+	entryHeader = 6
+	// entryShare is how many bytes of an image pay for one of its table.
+	entryShare = 54
+	// entryOverhead is set aside from that for whatever holds the table.
+	entryOverhead = 12
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func entryChecksum(data, stored []byte) uint32 {
+	return crc32.Update(crc32.Checksum(data, castagnoli), castagnoli, stored[4:])
+}
+
+// measure sets the widths of a point's numbers. A DC coefficient times its step is within 1024 of zero.
+func (t *entryTable) measure(f *file) {
+	t.positionBits = uint32(bits.Len(uint(8 * len(f.data))))
+	t.pointBits = int(t.positionBits)
+	for i, c := range f.components[:f.count] {
+		t.predictorBits[i] = uint32(1 + bits.Len(uint(ceilDiv(1024, max(int(c.quantizer.step(0)), 1)))))
+		t.pointBits += int(t.predictorBits[i])
+	}
+}
+
+// open takes stored points, and reports whether they are those of the file.
+func (t *entryTable) open(f *file, stored []byte) bool {
+	if len(stored) < entryHeader || len(stored) > len(f.data) {
+		return false
+	}
+	t.measure(f)
+	t.spacing = max(int(binary.LittleEndian.Uint16(stored[4:])), 1)
+	t.inRow = ceilDiv(f.mcus.X, t.spacing)
+	t.packed = append(append(t.packed[:0], stored[entryHeader:]...), make([]byte, 8)...)
+	return len(stored) == entryHeader+ceilDiv(t.inRow*f.mcus.Y*t.pointBits, 8) &&
+		binary.LittleEndian.Uint32(stored) == entryChecksum(f.data, stored)
+}
+
+// point returns the last point at or before a column of a row.
+func (t *entryTable) point(f *file, column, row int) entryPoint {
+	at := uint32((row*t.inRow + column/t.spacing) * t.pointBits)
+	p := entryPoint{at: uint32(top(peek(t.packed, at), t.positionBits))}
+	at += t.positionBits
+	for i, width := range t.predictorBits[:f.count] {
+		p.predictors[i] = int16(int64(peek(t.packed, at)) >> (64 - width))
+		at += width
+	}
+	return p
+}
+
+// record returns, in the memory of stored, as many points of a whole index as the file's size pays for. There are
+// none if that is under one for each row, or if a DC coefficient is out of range.
+func (t *entryTable) record(stored []byte, f *file, x *index) []byte {
+	t.measure(f)
+	affordable := 8 * (len(f.data)/entryShare - entryHeader - entryOverhead) / t.pointBits / f.mcus.Y
+	if affordable < 1 {
+		return stored[:0]
+	}
+	spacing := ceilDiv(f.mcus.X, affordable)
+	stored = binary.LittleEndian.AppendUint16(append(stored[:0], 0, 0, 0, 0), uint16(spacing))
+	var pending uint64
+	var count uint32
+	put := func(value, width uint32) {
+		pending, count = pending<<width|uint64(value)&(1<<width-1), count+width
+		for ; count >= 8; count -= 8 {
+			stored = append(stored, byte(pending>>(count-8)))
+		}
+	}
+	for row := range f.mcus.Y {
+		for column := 0; column < f.mcus.X; column += spacing {
+			p := x.point(f, column, row)
+			put(p.at, t.positionBits)
+			for i, width := range t.predictorBits[:f.count] {
+				if sign := p.predictors[i] >> (width - 1); sign != 0 && sign != -1 {
+					return stored[:0]
+				}
+				put(uint32(p.predictors[i]), width)
+			}
+		}
+	}
+	put(0, -count%8)
+	binary.LittleEndian.PutUint32(stored, entryChecksum(f.data, stored))
+	return stored
+}

@@ -1,0 +1,123 @@
+package jpeg
+
+import (
+	"cmp"
+	"image"
+)
+
+// laneCount is how many readers the Huffman kernels interleave.
+const laneCount = 4
+
+// A rowReader decodes a window's rows of MCUs, each from an entry point and a few at a time. It
+// reports no errors, since a scan that has entry points has been proved to decode.
+type rowReader struct {
+	file    *file
+	stream  *stream
+	machine machine
+	area    image.Rectangle // The MCUs that are read.
+	entries []entryPoint    // At the left of each of their rows.
+
+	top    int     // The first of the rows that blocks holds.
+	stride int     // Of those rows.
+	blocks []block // In the order of the scan.
+}
+
+// A rowLane is what goes with the reader of one row. A row has several runs if it crosses restart markers.
+type rowLane struct {
+	from       int // The first block of the current run.
+	next, end  int // The numbers of the MCU after that run, and after the row.
+	predictors [maxComponents]int16
+}
+
+// reset starts on a window. It returns the memory for the entry points of its rows, which lie in a given column.
+func (r *rowReader) reset(f *file, codes *codeSet, s *stream, w *window, column int) []entryPoint {
+	r.file, r.stream, r.area = f, s, w.mcus
+	r.area.Min.X = column
+	r.machine.prepare(&f.scan, codes, w, tableWidth(len(s.source), maxMoveWidth))
+	r.top, r.stride = r.area.Min.Y-laneCount, r.area.Dx()*f.scan.blocks+overrun
+	r.blocks = resized(r.blocks, laneCount*r.stride)
+	r.entries = resized(r.entries, r.area.Dy())
+	return r.entries
+}
+
+func (r *rowReader) load(out []*block, _ *layout, component int, from image.Point) {
+	c := &r.file.components[component]
+	row := from.Y / c.sampling.Y
+	for row >= r.top+laneCount {
+		r.top += laneCount
+		r.readRows()
+	}
+	left := (row-r.top)*r.stride - r.area.Min.X*r.file.scan.blocks
+	for i, at := range c.places(from, len(out), r.file.scan.blocks) {
+		out[i] = &r.blocks[left+at]
+	}
+}
+
+func (r *rowReader) readRows() {
+	var readers [laneCount]reader
+	var lanes [laneCount]rowLane
+	live, data := min(laneCount, r.area.Max.Y-r.top), r.stream.data
+	clear(r.blocks[:live*r.stride])
+	for i := range live {
+		entry, first := r.entries[r.top+i-r.area.Min.Y], (r.top+i)*r.file.mcus.X+r.area.Min.X
+		lanes[i] = rowLane{i * r.stride, first, first + r.area.Dx(), entry.predictors}
+		readers[i] = r.beginRun(&lanes[i], entry.at)
+	}
+	for live > 0 {
+		// An unused reader copies the first: it writes the same values, and never stops earlier.
+		for i := live; i < laneCount; i++ {
+			readers[i] = readers[0]
+		}
+		if !readVector(&r.machine, &readers, data, r.blocks) {
+			r.machine.read(&readers[0], data, r.blocks)
+		}
+		for i := live - 1; i >= 0; i-- {
+			if !r.resume(&readers[i], &lanes[i]) {
+				live--
+				readers[i], lanes[i] = readers[live], lanes[live]
+			}
+		}
+	}
+}
+
+// beginRun returns the reader of a lane's MCUs up to the next restart marker or the end of the row.
+func (r *rowReader) beginRun(l *rowLane, at uint32) reader {
+	interval := cmp.Or(r.file.restartInterval, l.end)
+	n := min(l.end-l.next, interval-l.next%interval)
+	l.next += n
+	return reader{at: at, block: l.from, limit: l.from + n*r.file.scan.blocks}
+}
+
+// resume readies a reader to go on, and reports whether its row has more to read.
+func (r *rowReader) resume(rd *reader, l *rowLane) bool {
+	data := r.stream.data
+	if rd.block < rd.limit && (!rd.within(data) || rd.state%modesPerBlock >= stuck && !r.machine.unstick(rd, data, r.blocks)) {
+		return false
+	}
+	if rd.block < rd.limit {
+		return true
+	}
+	r.addUpDC(r.blocks[l.from:rd.limit], &l.predictors)
+	if l.next == l.end {
+		return false
+	}
+	at, err := r.stream.start(l.next / r.file.restartInterval)
+	l.from, l.predictors = rd.limit, [maxComponents]int16{}
+	clear(r.blocks[l.from:][:overrun])
+	*rd = r.beginRun(l, at)
+	return err == nil
+}
+
+// addUpDC turns the DC differences of whole MCUs into coefficients.
+func (r *rowReader) addUpDC(blocks []block, predictors *[maxComponents]int16) {
+	sc := &r.file.scan
+	for _, m := range sc.members[:sc.count] {
+		dc := predictors[m.component]
+		for first := m.first; first < len(blocks); first += sc.blocks {
+			for i := range m.blocks {
+				dc += blocks[first+i][0]
+				blocks[first+i][0] = dc
+			}
+		}
+	}
+}
