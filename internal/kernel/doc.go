@@ -1,7 +1,7 @@
 // Package kernel holds the pixel loops behind package transform.
 //
 // Each loop over 8-bit samples has a plain Go form, which states what it
-// computes, and an AVX2 form that gives the same bytes. A float32 product that
+// computes, and vector forms that give the same bytes. A float32 product that
 // feeds a sum is converted explicitly, so that no compiler fuses the two.
 //
 // A source and its destination never overlap. Types that keep memory between
@@ -17,7 +17,7 @@ type Image = pixel.Image
 // tables and borders, and keeps a warp's places within a thousandth of a pixel.
 const MaxSide = 1 << 18
 
-// vector is the number of bytes in an AVX2 register, and lane in half of one.
+// The vector forms work on whole vectors, the size of an AVX2 register, or on lanes, the size of a NEON one.
 const (
 	vector = 32
 	lane   = 16

@@ -57,15 +57,15 @@ func (b *Blurrer) Gaussian(dst, src *Image, g *Gaussian) {
 	length := (src.Width + g.size - 1) * channels
 	b.sums = pixel.Resize(b.sums, length+channels+vector)
 	b.eachBand(dst, src, g.size, reflect, func(dst *Image) {
-		vectors := cpu.AVX2 && dst.Stride >= vector
+		vectors := cpu.Has(cpu.Blur) && dst.Stride >= vector
 		if vectors && g.size == 3 {
-			gaussian3AVX2(&dst.Uint8[0], &b.band.Uint8[0], dst.Stride, dst.Height, b.band.Stride, channels)
+			gaussian3Asm(&dst.Uint8[0], &b.band.Uint8[0], dst.Stride, dst.Height, b.band.Stride, channels)
 			return
 		}
 		for y := range dst.Height {
 			if vectors {
-				gaussianDownAVX2(&b.sums[0], &b.window(y)[0], length, b.band.Stride, &g.bytes[0], len(g.bytes)/2)
-				gaussianAcrossAVX2(&dst.Row(y)[0], &b.sums[0], dst.Stride, 2*channels, &g.words[0], len(g.words)/2)
+				gaussianDownAsm(&b.sums[0], &b.window(y)[0], length, b.band.Stride, &g.bytes[0], len(g.bytes)/2)
+				gaussianAcrossAsm(&dst.Row(y)[0], &b.sums[0], dst.Stride, 2*channels, &g.words[0], len(g.words)/2)
 			} else {
 				g.down(b.sums[:length], b.window(y), b.band.Stride)
 				g.across(dst.Row(y), b.sums, channels)

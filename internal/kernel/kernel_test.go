@@ -150,16 +150,16 @@ var trials = map[string]func(trial) []uint8{
 }
 
 func TestVectorFormsEqualPlainOnes(t *testing.T) {
-	if !cpu.AVX2 {
+	if !cpu.Vector {
 		t.Skip("no vector kernels here")
 	}
-	defer func() { cpu.AVX2 = true }()
+	defer func() { cpu.Vector = true }()
 	for name, run := range trials {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(200) {
 				var results [2][]uint8
 				for i := range results {
-					cpu.AVX2 = i == 1
+					cpu.Vector = i == 1
 					results[i] = run(trial{t, rand.New(rand.NewPCG(seed, 0)), seed%4 != 0})
 				}
 				require.NotEmpty(t, results[0])

@@ -49,9 +49,9 @@ func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *
 	}
 	groups, pairStep, groupStep := len(t.offsets)/2, 2*t.channels, 2*t.perLane
 	if len(w.fine) > 0 {
-		blendAcrossFinelyAVX2(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
+		blendAcrossFinelyAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
 	} else {
-		blendAcrossAVX2(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
+		blendAcrossAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
 	}
 }
 
@@ -98,7 +98,7 @@ func (t *laneTable) fill(w *weights) {
 	}
 }
 
-// asPairs relies on amd64, where two int16 in memory are the halves of a uint32.
+// asPairs relies on a little-endian machine, where two int16 in memory are the halves of a uint32.
 func asPairs(weights []int16) []uint32 {
 	return unsafe.Slice((*uint32)(unsafe.Pointer(&weights[0])), len(weights)/2)
 }

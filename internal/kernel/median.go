@@ -9,17 +9,17 @@ import (
 func (b *Blurrer) Median(dst, src *Image, size int) {
 	b.eachBand(dst, src, size, replicate, func(dst *Image) {
 		switch channels, stride := src.Channels, b.band.Stride; {
-		case !cpu.AVX2 || dst.Stride < vector:
+		case !cpu.Has(cpu.Blur) || dst.Stride < vector:
 			for y := range dst.Height {
 				for c := range channels {
 					slideMedian(dst.Row(y)[c:], b.window(y)[c:], size, stride, channels)
 				}
 			}
 		case size == 3:
-			median3AVX2(&dst.Uint8[0], &b.band.Uint8[0], dst.Stride, dst.Height, stride, channels)
+			median3Asm(&dst.Uint8[0], &b.band.Uint8[0], dst.Stride, dst.Height, stride, channels)
 		case size == 5:
 			for y := 0; y < dst.Height; y += 2 {
-				median5AVX2(&dst.Row(y)[0], &dst.Row(min(y+1, dst.Height-1))[0], &b.window(y)[0], dst.Stride, stride, channels)
+				median5Asm(&dst.Row(y)[0], &dst.Row(min(y+1, dst.Height-1))[0], &b.window(y)[0], dst.Stride, stride, channels)
 			}
 		default:
 			for left := 0; left < dst.Width; left += stripPixels {
@@ -53,9 +53,9 @@ func (b *Blurrer) countMedian(dst *Image, start, width, size int) {
 		if y > 0 {
 			leaving = &b.window(y - 1)[start]
 		}
-		recountAVX2(&columns[0][0], &b.window(y + size - 1)[start], leaving, len(columns), dst.Channels)
+		recountAsm(&columns[0][0], &b.window(y + size - 1)[start], leaving, len(columns), dst.Channels)
 		if y >= 0 {
-			medianAcrossAVX2(&dst.Row(y)[start], &b.columns[0][0], width, size, size*size/2+1, dst.Channels)
+			medianAcrossAsm(&dst.Row(y)[start], &b.columns[0][0], width, size, size*size/2+1, dst.Channels)
 		}
 	}
 }

@@ -66,8 +66,8 @@ func (r *Resizer) Row(y int) []uint8 {
 		return rows[:length]
 	}
 	weights := r.y.fixed[y*r.y.stride:]
-	if cpu.AVX2 {
-		blendDownAVX2(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
+	if cpu.Has(cpu.Geometry) {
+		blendDownAsm(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
 	} else {
 		blendDown(r.row[:length], rows, r.stride, weights[:count])
 	}
@@ -79,7 +79,7 @@ func (r *Resizer) advance() {
 	rows := r.needed[r.done:min(r.done+rowsAtOnce, len(r.needed))]
 	dst := r.across[r.done*r.stride:]
 	r.done += len(rows)
-	if cpu.AVX2 {
+	if cpu.Has(cpu.Geometry) {
 		r.table.blend(dst, r.stride, r.src, rows, &r.x)
 		return
 	}

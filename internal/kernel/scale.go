@@ -34,12 +34,12 @@ func NewScale(mean, deviation [3]float64) *Scale {
 // cache where their alignment allows it, and the caller must call [Fence].
 func (s *Scale) Bytes(dst []float32, src []uint8, stream bool) {
 	done := 0
-	if dst = dst[:len(src)]; cpu.AVX2 && len(src) >= floatsInVector {
+	if dst = dst[:len(src)]; cpu.Has(cpu.Scale) && len(src) >= floatsInVector {
 		done = len(src) / floatsInVector * floatsInVector
-		if stream && uintptr(unsafe.Pointer(&dst[0]))%vector == 0 {
-			scaleStreamAVX2(&dst[0], &src[0], done, &s.offsets, &s.factors)
+		if stream && cpu.Has(cpu.Streaming) && uintptr(unsafe.Pointer(&dst[0]))%vector == 0 {
+			scaleStreamAsm(&dst[0], &src[0], done, &s.offsets, &s.factors)
 		} else {
-			scaleAVX2(&dst[0], &src[0], done, &s.offsets, &s.factors)
+			scaleAsm(&dst[0], &src[0], done, &s.offsets, &s.factors)
 		}
 	}
 	for i := done; i < len(src); i++ {
@@ -60,7 +60,7 @@ func (s *Scale) apply(v float32, channel int) float32 {
 
 // Fence orders streamed values before whatever the goroutine writes next.
 func Fence() {
-	if cpu.AVX2 {
-		fenceAVX2()
+	if cpu.Has(cpu.Streaming) {
+		fenceAsm()
 	}
 }

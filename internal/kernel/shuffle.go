@@ -54,16 +54,16 @@ func (s *Shuffle) Row(dst, src []uint8) {
 	switch masks := &s.masks[0][0][0]; {
 	case s.Copies():
 		copy(dst, src)
-	case !cpu.AVX2 || width < vector:
+	case !cpu.Has(cpu.Geometry) || width < vector:
 		ShuffleRow(s, dst, src)
 	case s.in == 1 && s.out == 1:
-		shuffle1to1AVX2(&dst[0], &src[first], width, direction, masks)
+		shuffle1to1Asm(&dst[0], &src[first], width, direction, masks)
 	case s.in == 1:
-		shuffle1to3AVX2(&dst[0], &src[first], width, direction, masks)
+		shuffle1to3Asm(&dst[0], &src[first], width, direction, masks)
 	case s.out == 1:
-		shuffle3to1AVX2(&dst[0], &src[first], width, 3*direction, masks)
+		shuffle3to1Asm(&dst[0], &src[first], width, 3*direction, masks)
 	default:
-		shuffle3to3AVX2(&dst[0], &src[first], width, 3*direction, masks)
+		shuffle3to3Asm(&dst[0], &src[first], width, 3*direction, masks)
 	}
 }
 

@@ -13,8 +13,8 @@ type Cut struct{ Least, Set, Flip uint8 }
 func (c Cut) Apply(dst, src *Image) { EachRun(dst, src, src.Channels, c.run) }
 
 func (c Cut) run(dst, src []uint8) {
-	if cpu.AVX2 && len(src) >= vector {
-		cutAVX2(&dst[0], &src[0], len(src), c.Least, c.Set, c.Flip)
+	if cpu.Has(cpu.Tone) && len(src) >= vector {
+		cutAsm(&dst[0], &src[0], len(src), c.Least, c.Set, c.Flip)
 		return
 	}
 	for i, v := range src {
@@ -35,8 +35,8 @@ func Window(dst, src *Image, w pixel.Window) {
 		switch row := dst.Row(y); {
 		case len(src.Uint8) > 0:
 			pixel.ApplyWindow(row, src.Row(y), w)
-		case cpu.AVX2 && len(row) >= floatsInVector:
-			windowAVX2(&row[0], &pixel.Row[float32](src, y)[0], len(row), w.Center-0.5, w.Width-1, 0.5, 65535, flip)
+		case cpu.Has(cpu.Tone) && len(row) >= floatsInVector:
+			windowAsm(&row[0], &pixel.Row[float32](src, y)[0], len(row), w.Center-0.5, w.Width-1, 0.5, 65535, flip)
 		default:
 			pixel.ApplyWindow(row, pixel.Row[float32](src, y), w)
 		}
@@ -102,8 +102,8 @@ func (t *Toner) Saturation(dst, src *Image, factor float32) {
 }
 
 func mix(dst, src, base []uint8, factor float32) {
-	if cpu.AVX2 && len(src) >= vector {
-		mixAVX2(&dst[0], &src[0], &base[0], len(src), factor)
+	if cpu.Has(cpu.Tone) && len(src) >= vector {
+		mixAsm(&dst[0], &src[0], &base[0], len(src), factor)
 		return
 	}
 	for i, v := range src {
@@ -112,8 +112,8 @@ func mix(dst, src, base []uint8, factor float32) {
 }
 
 func sum(samples []uint8) (total int) {
-	if whole := len(samples) / vector * vector; cpu.AVX2 && whole > 0 {
-		total, samples = sumAVX2(&samples[0], whole), samples[whole:]
+	if whole := len(samples) / vector * vector; cpu.Has(cpu.Tone) && whole > 0 {
+		total, samples = sumAsm(&samples[0], whole), samples[whole:]
 	}
 	for _, v := range samples {
 		total += int(v)
@@ -130,8 +130,8 @@ func Hue(dst, src *Image, turn float64) {
 	const wheel = 6 << hueBits
 	sixths := int32(float64(turn*wheel)+(wheel+0.5)) % wheel
 	EachRun(dst, src, 3, func(dst, src []uint8) {
-		if cpu.AVX2 && len(src) >= 3*floatsInVector {
-			hueAVX2(&dst[0], &src[0], len(src), sixths)
+		if cpu.Has(cpu.Tone) && len(src) >= 3*floatsInVector {
+			hueAsm(&dst[0], &src[0], len(src), sixths)
 			return
 		}
 		for i := 0; i < len(src); i += 3 {

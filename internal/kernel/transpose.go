@@ -31,11 +31,11 @@ func Transpose(dst, src *Image, flips Flips) {
 		return
 	}
 	dst.Reset(src.Height, src.Width, src.Channels)
-	side, tile := lane, transposeGrayAVX2
+	side, tile := lane, transposeGrayAsm
 	if src.Channels == 3 {
-		side, tile = lane/2, transposeRGBAVX2
+		side, tile = lane/2, transposeRGBAsm
 	}
-	if !cpu.AVX2 || min(src.Width, src.Height) < side {
+	if !cpu.Has(cpu.Geometry) || min(src.Width, src.Height) < side {
 		transpose[uint8](dst, src, flips)
 		return
 	}

@@ -127,8 +127,8 @@ func (w *Warper) split(src *Image, border image.Point, fill float32) []Image {
 }
 
 func (r *runs) draw(dst, src []uint8) {
-	if cpu.AVX2 {
-		warpAVX2(&dst[0], &src[0], len(dst), &r.x.corner)
+	if cpu.Has(cpu.Geometry) {
+		warpAsm(&dst[0], &src[0], len(dst), &r.x.corner)
 		return
 	}
 	// between goes a fraction of the way from a to b, and rounds.
@@ -154,8 +154,8 @@ func interleave(dst, rows []uint8, stride, channels int) {
 	switch width := len(dst) / channels; {
 	case channels == 1:
 		copy(dst, rows)
-	case cpu.AVX2 && width >= lane:
-		interleaveAVX2(&dst[0], &rows[0], width, stride)
+	case cpu.Has(cpu.Geometry) && width >= lane:
+		interleaveAsm(&dst[0], &rows[0], width, stride)
 	default:
 		for i := range dst {
 			dst[i] = rows[i%3*stride+i/3]

@@ -4,12 +4,12 @@
 
 package inflate
 
-// decodeAVX2 does the work of decodeCommonSymbols. It may write Slack bytes past buffer.
+// decodeAsm does the work of decodeCommonSymbols. It may write Slack bytes past buffer.
 //
 //go:noescape
-func decodeAVX2(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
+func decodeAsm(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
 
-// sumAVX2 does the work of sumVectors for a positive multiple of 64 bytes.
+// sumAsm does the work of sumVectors for a positive multiple of 64 bytes.
 //
 //go:noescape
-func sumAVX2(data []byte) (plain uint32, weighted uint32)
+func sumAsm(data []byte) (plain uint32, weighted uint32)

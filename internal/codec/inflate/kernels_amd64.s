@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func decodeAVX2(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
+// func decodeAsm(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
 // Requires: AVX, AVX2, BMI, BMI2
-TEXT ·decodeAVX2(SB), NOSPLIT, $32-144
+TEXT ·decodeAsm(SB), NOSPLIT, $32-144
 	MOVQ  data_base+0(FP), AX
 	MOVQ  data_len+8(FP), CX
 	LEAQ  -8(AX)(CX*1), CX
@@ -280,9 +280,9 @@ DATA steps<>+0(SB)/8, $0x201c1e1e201e2020
 DATA steps<>+8(SB)/8, $0x201e1c1a18161e1b
 GLOBL steps<>(SB), RODATA|NOPTR, $16
 
-// func sumAVX2(data []byte) (plain uint32, weighted uint32)
+// func sumAsm(data []byte) (plain uint32, weighted uint32)
 // Requires: AVX, AVX2
-TEXT ·sumAVX2(SB), NOSPLIT, $0-32
+TEXT ·sumAsm(SB), NOSPLIT, $0-32
 	MOVQ    data_base+0(FP), AX
 	MOVQ    data_len+8(FP), CX
 	VMOVDQU ones<>+0(SB), Y0

@@ -81,8 +81,8 @@ func check(data []byte) error { return run(Job{Data: data}) }
 
 // plainly calls a function with the vector kernels turned off.
 func plainly(f func()) {
-	defer func(was bool) { cpu.AVX2 = was }(cpu.AVX2)
-	cpu.AVX2 = false
+	defer func(was bool) { cpu.Vector = was }(cpu.Vector)
+	cpu.Vector = false
 	f()
 }
 

@@ -148,9 +148,9 @@ DATA spread2B<>+16(SB)/8, $0x800c80800b80800a
 DATA spread2B<>+24(SB)/8, $0x0f80800e80800d80
 GLOBL spread2B<>(SB), RODATA|NOPTR, $32
 
-// func skipLanesAVX2(s *skipper, lanes *[4]lane, data *byte, marks *uint32) int
+// func skipLanesAsm(s *skipper, lanes *[4]lane, data *byte, marks *uint32) int
 // Requires: BMI2, MOVBE
-TEXT ·skipLanesAVX2(SB), NOSPLIT, $64-40
+TEXT ·skipLanesAsm(SB), NOSPLIT, $64-40
 	MOVQ lanes+8(FP), SI
 	MOVL (SI), R12
 	MOVL 4(SI), AX
@@ -440,9 +440,9 @@ save:
 	MOVQ DI, 120(SI)
 	RET
 
-// func readAVX2(m *machine, readers *[4]reader, data *byte, blocks *block, peeks int)
+// func readAsm(m *machine, readers *[4]reader, data *byte, blocks *block, peeks int)
 // Requires: BMI, BMI2, MOVBE
-TEXT ·readAVX2(SB), NOSPLIT, $64-40
+TEXT ·readAsm(SB), NOSPLIT, $64-40
 	MOVQ readers+8(FP), SI
 	MOVQ 8(SI), R12
 	SHLQ $0x07, R12
@@ -858,9 +858,9 @@ save:
 	MOVL   DI, 72(SI)
 	RET
 
-// func readFirstAVX2(out *spacedBlock, heads []head, t *valueTable, data *byte, last int)
+// func readFirstAsm(out *spacedBlock, heads []head, t *valueTable, data *byte, last int)
 // Requires: AVX, AVX2, BMI2, MOVBE, POPCNT
-TEXT ·readFirstAVX2(SB), NOSPLIT, $56-56
+TEXT ·readFirstAsm(SB), NOSPLIT, $56-56
 	MOVQ t+32(FP), BP
 	MOVQ out+0(FP), R12
 	MOVQ (BP), R14
@@ -1623,9 +1623,9 @@ long2_3:
 	SHLXQ        DI, R11, R11
 	JMP          next2_3
 
-// func unstuffAVX2(dst *byte, src []byte) (read int, written int)
+// func unstuffAsm(dst *byte, src []byte) (read int, written int)
 // Requires: AVX, AVX2, BMI
-TEXT ·unstuffAVX2(SB), NOSPLIT, $0-48
+TEXT ·unstuffAsm(SB), NOSPLIT, $0-48
 	MOVQ     dst+0(FP), AX
 	MOVQ     src_base+8(FP), CX
 	MOVQ     src_len+16(FP), DX
@@ -1668,9 +1668,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func inverse8x8AVX2(out *byte, stride int, blocks []*block, steps *block)
+// func inverse8x8Asm(out *byte, stride int, blocks []*block, steps *block)
 // Requires: AVX, AVX2
-TEXT ·inverse8x8AVX2(SB), NOSPLIT, $0-48
+TEXT ·inverse8x8Asm(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), AX
 	MOVQ stride+8(FP), CX
 	MOVQ steps+40(FP), DX
@@ -1933,9 +1933,9 @@ DATA sideBySide<>+16(SB)/8, $0x0000000600000002
 DATA sideBySide<>+24(SB)/8, $0x0000000700000003
 GLOBL sideBySide<>(SB), RODATA|NOPTR, $32
 
-// func inverse4x4AVX2(out *byte, stride int, blocks []*block, steps *block)
+// func inverse4x4Asm(out *byte, stride int, blocks []*block, steps *block)
 // Requires: AVX, AVX2
-TEXT ·inverse4x4AVX2(SB), NOSPLIT, $0-48
+TEXT ·inverse4x4Asm(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), AX
 	MOVQ stride+8(FP), CX
 	MOVQ steps+40(FP), DX
@@ -2025,9 +2025,9 @@ DATA rounding2x2<>+16(SB)/8, $0x0000040400000404
 DATA rounding2x2<>+24(SB)/8, $0x0000040400000404
 GLOBL rounding2x2<>(SB), RODATA|NOPTR, $32
 
-// func inverse2x2AVX2(out *byte, stride int, blocks []*block, steps *block)
+// func inverse2x2Asm(out *byte, stride int, blocks []*block, steps *block)
 // Requires: AVX, AVX2
-TEXT ·inverse2x2AVX2(SB), NOSPLIT, $0-48
+TEXT ·inverse2x2Asm(SB), NOSPLIT, $0-48
 	MOVQ out+0(FP), AX
 	MOVQ stride+8(FP), CX
 	MOVQ steps+40(FP), DX
@@ -2069,9 +2069,9 @@ DATA nearAndFar<>+16(SB)/8, $0x0103010301030103
 DATA nearAndFar<>+24(SB)/8, $0x0103010301030103
 GLOBL nearAndFar<>(SB), RODATA|NOPTR, $32
 
-// func blendRowsAVX2(out *byte, near *byte, far *byte, n int, rounding int)
+// func blendRowsAsm(out *byte, near *byte, far *byte, n int, rounding int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·blendRowsAVX2(SB), NOSPLIT, $0-40
+TEXT ·blendRowsAsm(SB), NOSPLIT, $0-40
 	MOVQ         out+0(FP), AX
 	MOVQ         near+8(FP), CX
 	MOVQ         far+16(FP), DX
@@ -2127,9 +2127,9 @@ DATA farRight<>+16(SB)/8, $0x0103010301030103
 DATA farRight<>+24(SB)/8, $0x0103010301030103
 GLOBL farRight<>(SB), RODATA|NOPTR, $32
 
-// func blendAndDoubleAVX2(out *byte, near *byte, far *byte, n int, leftRounding int, rightRounding int)
+// func blendAndDoubleAsm(out *byte, near *byte, far *byte, n int, leftRounding int, rightRounding int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·blendAndDoubleAVX2(SB), NOSPLIT, $0-48
+TEXT ·blendAndDoubleAsm(SB), NOSPLIT, $0-48
 	MOVQ         out+0(FP), AX
 	MOVQ         near+8(FP), CX
 	MOVQ         far+16(FP), DX
@@ -2190,9 +2190,9 @@ vector:
 	VZEROUPPER
 	RET
 
-// func interleaveAVX2(out *byte, a *byte, b *byte, c *byte, n int)
+// func interleaveAsm(out *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·interleaveAVX2(SB), NOSPLIT, $0-40
+TEXT ·interleaveAsm(SB), NOSPLIT, $0-40
 	MOVQ out+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX
@@ -2265,9 +2265,9 @@ DATA greenFractions<>+16(SB)/8, $0x492ea7e6492ea7e6
 DATA greenFractions<>+24(SB)/8, $0x492ea7e6492ea7e6
 GLOBL greenFractions<>(SB), RODATA|NOPTR, $32
 
-// func convertYCCAVX2(out *byte, a *byte, b *byte, c *byte, n int)
+// func convertYCCAsm(out *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·convertYCCAVX2(SB), NOSPLIT, $0-40
+TEXT ·convertYCCAsm(SB), NOSPLIT, $0-40
 	MOVQ out+0(FP), AX
 	MOVQ a+8(FP), CX
 	MOVQ b+16(FP), DX

@@ -4,22 +4,22 @@
 
 package png
 
-// rowsToColumnsAVX2 transposes a positive multiple of 16 columns.
+// rowsToColumnsAsm transposes a positive multiple of 16 columns.
 //
 //go:noescape
-func rowsToColumnsAVX2(columns [][32]byte, rows *byte, stride int)
+func rowsToColumnsAsm(columns [][32]byte, rows *byte, stride int)
 
-// columnsToRowsAVX2 transposes a positive multiple of 16 columns.
+// columnsToRowsAsm transposes a positive multiple of 16 columns.
 //
 //go:noescape
-func columnsToRowsAVX2(columns [][32]byte, rows *byte, stride int)
+func columnsToRowsAsm(columns [][32]byte, rows *byte, stride int)
 
-// solveAVX2 unfilters the columns of a strip. The row above the band starts at above.
+// solveAsm unfilters the columns of a strip. The row above the band starts at above.
 //
 //go:noescape
-func solveAVX2(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)
+func solveAsm(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)
 
-// subtractAVX2 does the work of subtractPrediction for a positive multiple of 32 bytes.
+// subtractAsm does the work of subtractPrediction for a positive multiple of 32 bytes.
 //
 //go:noescape
-func subtractAVX2(dst *byte, row *byte, left *byte, above *byte, corner *byte, n int) int
+func subtractAsm(dst *byte, row *byte, left *byte, above *byte, corner *byte, n int) int

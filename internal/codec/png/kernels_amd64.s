@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func rowsToColumnsAVX2(columns [][32]byte, rows *byte, stride int)
+// func rowsToColumnsAsm(columns [][32]byte, rows *byte, stride int)
 // Requires: AVX, AVX2
-TEXT ·rowsToColumnsAVX2(SB), NOSPLIT, $256-40
+TEXT ·rowsToColumnsAsm(SB), NOSPLIT, $256-40
 	MOVQ columns_base+0(FP), AX
 	MOVQ columns_len+8(FP), CX
 	MOVQ rows+24(FP), DX
@@ -183,9 +183,9 @@ tile:
 	VZEROUPPER
 	RET
 
-// func columnsToRowsAVX2(columns [][32]byte, rows *byte, stride int)
+// func columnsToRowsAsm(columns [][32]byte, rows *byte, stride int)
 // Requires: AVX, AVX2
-TEXT ·columnsToRowsAVX2(SB), NOSPLIT, $256-40
+TEXT ·columnsToRowsAsm(SB), NOSPLIT, $256-40
 	MOVQ columns_base+0(FP), AX
 	MOVQ columns_len+8(FP), CX
 	MOVQ rows+24(FP), DX
@@ -362,9 +362,9 @@ tile:
 	VZEROUPPER
 	RET
 
-// func solveAVX2(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)
+// func solveAsm(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)
 // Requires: AVX, AVX2
-TEXT ·solveAVX2(SB), NOSPLIT, $0-56
+TEXT ·solveAsm(SB), NOSPLIT, $0-56
 	MOVQ    columns_base+0(FP), AX
 	MOVQ    columns_len+8(FP), CX
 	MOVQ    above+24(FP), DX
@@ -701,9 +701,9 @@ DATA ones<>+16(SB)/8, $0x0101010101010101
 DATA ones<>+24(SB)/8, $0x0101010101010101
 GLOBL ones<>(SB), RODATA|NOPTR, $32
 
-// func subtractAVX2(dst *byte, row *byte, left *byte, above *byte, corner *byte, n int) int
+// func subtractAsm(dst *byte, row *byte, left *byte, above *byte, corner *byte, n int) int
 // Requires: AVX, AVX2
-TEXT ·subtractAVX2(SB), NOSPLIT, $0-56
+TEXT ·subtractAsm(SB), NOSPLIT, $0-56
 	MOVQ  n+40(FP), AX
 	MOVQ  dst+0(FP), CX
 	MOVQ  row+8(FP), DX

@@ -54,7 +54,7 @@ func (p *planes) filter(x, y int, s strength, withChroma bool) {
 // The outer edge is two runs of eight pixels, which start at first and second.
 func (p *planes) smooth(first, second, across, inner int, s strength) {
 	switch {
-	case !cpu.AVX2:
+	case !cpu.Has(cpu.WebP):
 		along := p.stride + 1 - across
 		for i := range 8 {
 			for edge := range 1 + inner {

@@ -2,7 +2,7 @@
 
 package vp8
 
-// These stand in for the assembly, and are never called: cpu.AVX2 is false.
+// These stand in for the assembly, and are never called: cpu.Has reports false.
 
 func walkAVX2(_, _ *uint64, _ uint64, _ *int16) uint64              { return 0 }
 func invertAVX2(_, _ *int16, _, _ int16)                            {}

@@ -70,7 +70,7 @@ func (p *planes) toRGB(dst *pixel.Image, part image.Rectangle, size image.Point)
 // way, the nearer chroma sample weighs three times as much as the farther. The
 // two rows of chroma start one sample early, and their red is at the given offset.
 func convertRow(rgb, luma, near, far []uint8, red int) {
-	if cpu.AVX2 {
+	if cpu.Has(cpu.WebP) {
 		convertRowAVX2(&rgb[0], &luma[0], &near[0], &far[0], red, len(rgb)/3)
 		return
 	}

@@ -38,10 +38,10 @@ func (p *planes) blendOf(mode uint8, at, side, x, y int) blend {
 // paintBlock predicts a block of 8 or 16 pixels a side, and adds the columns of r from first on.
 func (p *planes) paintBlock(at, side int, b blend, r *residual, first int) {
 	above := p.samples[at-p.stride:][:side]
-	for x := 0; x < side && cpu.AVX2; x += 8 {
+	for x := 0; x < side && cpu.Has(cpu.WebP); x += 8 {
 		paintStripAVX2(&p.samples[at+x], &p.samples[at-1], p.stride, side, &r[0][first+x], b.above, b.left, b.bias)
 	}
-	for y := 0; y < side && !cpu.AVX2; y, at = y+1, at+p.stride {
+	for y := 0; y < side && !cpu.Has(cpu.WebP); y, at = y+1, at+p.stride {
 		row, changes, base := p.samples[at:][:side], r[y][first:][:side], int16(p.samples[at-1])&b.left+b.bias
 		for x, v := range above {
 			row[x] = clampByte(int16(clampByte(base+int16(v)&b.above)) + changes[x])
@@ -100,7 +100,7 @@ var recipes = func() (recipes [modes]recipe) {
 
 // paintSubblocks predicts the luma of a macroblock 4x4 pixels at a time, and adds r.
 func (p *planes) paintSubblocks(at int, subblockModes *[16]uint8, r *residual) {
-	if cpu.AVX2 {
+	if cpu.Has(cpu.WebP) {
 		paintSubblocksAVX2(&p.samples[at], p.stride, &subblockModes[0], &recipes[0].early[0][0], &r[0][0])
 		return
 	}

@@ -26,7 +26,7 @@ func (r *reader) overrun() bool { return 8*r.next-int(r.count)+8 > 8*len(r.data)
 // walk follows the edges of g that the input's bits choose, and returns the last. It does not branch on a bit,
 // since the processor could not predict it.
 func (r *reader) walk(g graph, e edge, out []int16) edge {
-	if cpu.AVX2 {
+	if cpu.Has(cpu.WebP) {
 		return edge(walkAVX2(&r.value, (*uint64)(&g[0]), uint64(e), &out[0]))
 	}
 	value, span, count, number := r.value, r.span, r.count, int16(0)

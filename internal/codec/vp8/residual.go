@@ -41,7 +41,7 @@ func (c *coefficients) spread(luma *coefficients, by steps) {
 
 // invert undoes the cosine transform of the top rows of blocks, and clears c.
 func (c *coefficients) invert(dst *residual, by steps, rows int) {
-	if cpu.AVX2 {
+	if cpu.Has(cpu.WebP) {
 		invertAVX2(&dst[0][0], &c[0], by.dc, by.ac)
 		return
 	}

@@ -101,7 +101,7 @@ func (d *Decoder) readPixels(pixels []uint32, width, wanted int, choices *grid) 
 
 // readColors fills pixels up to the first copy, and returns how many that is.
 func (g *group) readColors(pixels []uint32, r *reader, c *cache) int {
-	if cpu.AVX2 {
+	if cpu.Has(cpu.WebP) {
 		var done int
 		done, r.at = readColorsAVX2(pixels, r.data, r.at, &g.green.mask, &c.colors[0], c.shift)
 		return done

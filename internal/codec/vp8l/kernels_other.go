@@ -2,7 +2,7 @@
 
 package vp8l
 
-// These stand in for the assembly, and are never called: cpu.AVX2 is false.
+// These stand in for the assembly, and are never called: cpu.Has reports false.
 
 func uncrossAVX2(_ *uint32, _ int, _ *uint32, _ int)      {}
 func unpredictAVX2(_, _ *uint32, _ int, _ *uint32, _ int) {}

@@ -15,7 +15,7 @@ func unpredict(pixels []uint32, width int, modes []uint32, bits int) {
 		return
 	}
 	above := pixels[len(pixels)-2*width:] // The pixel above and right of the last is the row's first.
-	if row[0] = add(row[0], above[0]); cpu.AVX2 && width > 1 {
+	if row[0] = add(row[0], above[0]); cpu.Has(cpu.WebP) && width > 1 {
 		unpredictAVX2(&row[0], &above[0], width, &modes[0], bits)
 		return
 	}

@@ -65,7 +65,7 @@ func (t *transform) lookUp(row, packed []uint32) {
 // uncross undoes the colour transform: it adds a multiple of green to red, and multiples of both to blue.
 func uncross(row, factors []uint32, bits int) {
 	x := 0
-	if cpu.AVX2 && len(row) >= 4 {
+	if cpu.Has(cpu.WebP) && len(row) >= 4 {
 		x = len(row) &^ 3
 		uncrossAVX2(&row[0], x, &factors[0], bits)
 	}

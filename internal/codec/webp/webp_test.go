@@ -46,10 +46,10 @@ func requireConsistent(t *testing.T, used *Decoder, data []byte, r *rand.Rand) (
 	whole, err := pixels(used, data, canvas)
 	require.Equal(t, err, used.Check(data))
 
-	vector := cpu.AVX2
-	cpu.AVX2 = false
+	vector := cpu.Vector
+	cpu.Vector = false
 	plain, plainErr := pixels(new(Decoder), data, canvas)
-	cpu.AVX2 = vector
+	cpu.Vector = vector
 	require.Equal(t, plainErr, err)
 	require.True(t, slices.EqualFunc(plain, whole, slices.Equal))
 	if err != nil {

@@ -32,10 +32,10 @@ type decoder struct {
 }
 
 func decode() {
-	vector.Function("decodeAVX2", "func(data []byte, next int, bits uint64, count uint, buffer []byte, n int, "+
+	vector.Function("decodeAsm", "func(data []byte, next int, bits uint64, count uint, buffer []byte, n int, "+
 		"literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) "+
 		"(newNext int, newBits uint64, newCount uint, newN int)",
-		"decodeAVX2 does the work of decodeCommonSymbols. It may write Slack bytes past buffer.")
+		"decodeAsm does the work of decodeCommonSymbols. It may write Slack bytes past buffer.")
 	d := loadDecoder()
 	d.refill()
 	d.lookUp()
@@ -226,8 +226,8 @@ func (d *decoder) copyMatch(from, to, distance reg.GPVirtual) {
 }
 
 func sum() {
-	vector.Function("sumAVX2", "func(data []byte) (plain, weighted uint32)",
-		"sumAVX2 does the work of sumVectors for a positive multiple of 64 bytes.")
+	vector.Function("sumAsm", "func(data []byte) (plain, weighted uint32)",
+		"sumAsm does the work of sumVectors for a positive multiple of 64 bytes.")
 	data, n := vector.Base("data"), vector.Len("data")
 	weights := vector.Table[uint8]("weights", 64, func(i int) int { return 64 - i })
 	ones, zero := vector.Loaded(vector.Repeat[int16]("ones", 1)), vector.Zero()

@@ -118,7 +118,7 @@ func eachPair(name string, side int, body func(in func(i int) Op, nextRow func()
 }
 
 func inverse8x8() {
-	eachPair("inverse8x8AVX2", 8, func(in func(int) Op, nextRow func() Mem) {
+	eachPair("inverse8x8Asm", 8, func(in func(int) Op, nextRow func() Mem) {
 		left := columns.transform8(in(0), in(2), in(4), in(6))
 		right := columns.transform8(in(1), in(3), in(5), in(7))
 		for i := 0; i < 4; i += 2 {
@@ -135,7 +135,7 @@ func inverse8x8() {
 
 func inverse4x4() {
 	sideBySide := vector.Repeat[int32]("sideBySide", 0, 4, 1, 5, 2, 6, 3, 7)
-	eachPair("inverse4x4AVX2", 4, func(in func(int) Op, nextRow func() Mem) {
+	eachPair("inverse4x4Asm", 4, func(in func(int) Op, nextRow func() Mem) {
 		samples := toRows(rows.transform4(turn(columns.transform4(in(0), in(1)))...))
 		fourRows, lower := apply(VPERMD, samples, vector.Loaded(sideBySide)), XMM()
 		VEXTRACTI128(U8(1), fourRows, lower)
@@ -151,7 +151,7 @@ func inverse2x2() {
 	leftSigns := vector.Repeat[int16]("leftSigns", 1, 1, 1, 1, 1, -1, 1, -1)
 	rightSigns := vector.Repeat[int16]("rightSigns", 1, 1, -1, -1, 1, -1, -1, 1)
 	rounding := vector.Repeat[int32]("rounding2x2", 4+128<<3)
-	eachPair("inverse2x2AVX2", 2, func(in func(int) Op, nextRow func() Mem) {
+	eachPair("inverse2x2Asm", 2, func(in func(int) Op, nextRow func() Mem) {
 		both := in(0)
 		left := apply(VPMADDWD, leftSigns, apply(VPSHUFD, U8(0x00), both))
 		right := apply(VPMADDWD, rightSigns, apply(VPSHUFD, U8(0x55), both))

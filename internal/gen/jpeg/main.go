@@ -1,5 +1,5 @@
 // Command jpeg generates the kernels of internal/codec/jpeg. They are declared, with
-// their contracts, in vector_amd64.go there.
+// their contracts, in vector.go there.
 package main
 
 //go:generate go run . -out ../../codec/jpeg/kernels_amd64.s

@@ -40,7 +40,7 @@ func words(name string) Op {
 
 func blendRows() {
 	weights := vector.Repeat[int8]("nearAndFar", 3, 1)
-	kernel("blendRowsAVX2")
+	kernel("blendRowsAsm")
 	out, near, far, rounding := vector.Word("out"), vector.Word("near"), vector.Word("far"), words("rounding")
 	eachVector(func(i reg.Register) {
 		blend := func(unpack any) Op {
@@ -54,7 +54,7 @@ func blendRows() {
 func blendAndDouble() {
 	leftWeights := [2]Mem{vector.Repeat[int8]("nearLeft", 3, 9), vector.Repeat[int8]("farLeft", 1, 3)}
 	rightWeights := [2]Mem{vector.Repeat[int8]("nearRight", 9, 3), vector.Repeat[int8]("farRight", 3, 1)}
-	kernel("blendAndDoubleAVX2")
+	kernel("blendAndDoubleAsm")
 	out, near, far := vector.Word("out"), vector.Word("near"), vector.Word("far")
 	leftRounding, rightRounding := words("leftRounding"), words("rightRounding")
 	eachVector(func(i reg.Register) {
@@ -109,7 +109,7 @@ func toRGB(name string, convert func(a, b, c Op) (r, g, bl Op)) {
 }
 
 func interleave() {
-	toRGB("interleaveAVX2", func(r, g, b Op) (_, _, _ Op) { return r, g, b })
+	toRGB("interleaveAsm", func(r, g, b Op) (_, _, _ Op) { return r, g, b })
 }
 
 // convertYCC splits each weight into a whole number and a fraction that fits 16 bits.
@@ -117,7 +117,7 @@ func convertYCC() {
 	centre, half := vector.Repeat[int16]("centre", 128), vector.Repeat[int32]("half", 1<<15)
 	redFraction, blueFraction := vector.Repeat[int16]("redFraction", 13173), vector.Repeat[int16]("blueFraction", 25297)
 	greenFractions := vector.Repeat[int16]("greenFractions", -22554, 65536-46802)
-	toRGB("convertYCCAVX2", func(luma, blue, red Op) (_, _, _ Op) {
+	toRGB("convertYCCAsm", func(luma, blue, red Op) (_, _, _ Op) {
 		zero := vector.Zero()
 		convert := func(unpack any) (r, g, b Op) {
 			y := apply(unpack, zero, luma)

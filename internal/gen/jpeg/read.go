@@ -21,7 +21,7 @@ type readLane struct {
 }
 
 func read() {
-	kernel("readAVX2")
+	kernel("readAsm")
 	var group [lanes]readLane
 	saved := pointee("readers", index)
 	for i, state := range []register{reg.RAX, reg.RBX, reg.RCX, reg.RDX} {

@@ -18,7 +18,7 @@ type skipLane struct {
 }
 
 func skipLanes() {
-	kernel("skipLanesAVX2")
+	kernel("skipLanesAsm")
 	var group [lanes]skipLane
 	saved := pointee("lanes", index)
 	for i, state := range []register{reg.RAX, reg.RBX, reg.RCX, reg.RDX} {

@@ -32,7 +32,7 @@ type blockLane struct {
 }
 
 func readFirst() {
-	kernel("readFirstAVX2")
+	kernel("readFirstAsm")
 	table, heads, left, start := pointee("t", reg.RBP), AllocLocal(8), AllocLocal(8), AllocLocal(8)
 	var group [lanes]blockLane
 	for i, progress := range []register{reg.RAX, reg.RBX, reg.RCX, reg.RDX} {

@@ -9,7 +9,7 @@ import (
 
 // unstuff copies 64 bytes a step. At a stuffed zero, it copies again from the byte after that.
 func unstuff() {
-	kernel("unstuffAVX2")
+	kernel("unstuffAsm")
 	dst, src, last, ones := vector.Word("dst"), vector.Base("src"), vector.Len("src"), YMM()
 	LEAQ(Mem{Base: src, Index: last, Scale: 1, Disp: -65}, last)
 	VPCMPEQB(ones, ones, ones)

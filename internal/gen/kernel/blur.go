@@ -10,7 +10,7 @@ import (
 
 // gaussianDown takes rows two at a time, and works in whole registers past n.
 func gaussianDown() {
-	vector.Function("gaussianDownAVX2", "func(sums *int16, band *uint8, n, stride int, weights *uint8, pairs int)")
+	vector.Function("gaussianDownAsm", "func(sums *int16, band *uint8, n, stride int, weights *uint8, pairs int)")
 	dst, band, stride, sign := word("sums"), word("band"), word("stride"), splat(0x80808080)
 	sweep("column", word("n"), 32, func(i Register) {
 		row, weights, low, high := GP64(), word("weights"), vector.Zero(), vector.Zero()
@@ -31,7 +31,7 @@ func gaussianDown() {
 
 // gaussianAcross takes two taps at a time, which lie step bytes apart.
 func gaussianAcross() {
-	vector.Function("gaussianAcrossAVX2", "func(dst *uint8, sums *int16, n, step int, weights *int16, pairs int)")
+	vector.Function("gaussianAcrossAsm", "func(dst *uint8, sums *int16, n, step int, weights *int16, pairs int)")
 	dst, src, step, start := word("dst"), word("sums"), word("step"), splat(128<<16+1<<15)
 	cover(word("n"), 32, func(i Register) {
 		tap, weights, totals := GP64(), word("weights"), startSums(start)
@@ -81,7 +81,7 @@ func descend(name string, digest func(left, middle, right VecVirtual) []VecVirtu
 // gaussian3 has the weights 1, 2, 1, whose totals fit in 16 bits.
 func gaussian3() {
 	ones, sixteenth := vector.Repeat[uint8]("ones", 1), vector.Repeat[int16]("sixteenth", 1<<15/16)
-	descend("gaussian3AVX2", func(left, middle, right VecVirtual) (halves []VecVirtual) {
+	descend("gaussian3Asm", func(left, middle, right VecVirtual) (halves []VecVirtual) {
 		one := loaded(ones)
 		for _, unpack := range []any{VPUNPCKLBW, VPUNPCKHBW} {
 			add := func(a, b VecVirtual) VecVirtual { return apply(VPMADDUBSW, one, apply(unpack, a, b)) }

@@ -10,21 +10,21 @@ import (
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-//go:generate go run . -out ../../kernel/avx2_amd64.s -stubs ../../kernel/avx2_amd64.go -pkg kernel
+//go:generate go run . -out ../../kernel/kernels_amd64.s -stubs ../../kernel/kernels_amd64.go -pkg kernel
 
 var apply, word, loaded = vector.Apply, vector.Word, vector.Loaded
 
 func main() {
 	ConstraintExpr("amd64,!noasm")
-	blendAcross("blendAcrossAVX2", 0)
-	blendAcross("blendAcrossFinelyAVX2", 8)
+	blendAcross("blendAcrossAsm", 0)
+	blendAcross("blendAcrossFinelyAsm", 8)
 	blendDown()
 	shuffle(1, 1)
 	shuffle(1, 3)
 	shuffle(3, 1)
 	shuffle(3, 3)
-	scale("scaleAVX2", VMOVDQU)
-	scale("scaleStreamAVX2", VMOVNTPS)
+	scale("scaleAsm", VMOVDQU)
+	scale("scaleStreamAsm", VMOVNTPS)
 	fence()
 	transposeGray()
 	transposeRGB()

@@ -18,7 +18,7 @@ func middleOf(a, b, c VecVirtual) VecVirtual { return greatest(least(a, b), leas
 // median3 sorts each row of three. The median is then the middle of the greatest
 // low, the middle middle and the least high.
 func median3() {
-	descend("median3AVX2", func(a, b, c VecVirtual) []VecVirtual {
+	descend("median3Asm", func(a, b, c VecVirtual) []VecVirtual {
 		low, high := least(a, b), greatest(a, b)
 		return []VecVirtual{least(low, c), greatest(low, least(high, c)), greatest(high, c)}
 	}, func(a, b, c []VecVirtual) VecVirtual {
@@ -31,7 +31,7 @@ func median3() {
 // one is left. Two rows share the work on the four rows that their windows share.
 func median5() {
 	const size = 5
-	vector.Function("median5AVX2", "func(upper, lower, band *uint8, n, stride, step int)")
+	vector.Function("median5Asm", "func(upper, lower, band *uint8, n, stride, step int)")
 	band, stride, step := word("band"), word("stride"), word("step")
 	cover(word("n"), 32, func(i Register) {
 		// take adds a row of the window to what is held of the samples seen so far.
@@ -82,7 +82,7 @@ const countsSize = 256
 func recount() {
 	// From v bytes before its middle, this has a one for each value that v does not exceed.
 	ramp := vector.Table[uint8]("ramp", 2*countsSize, func(i int) int { return i / countsSize })
-	vector.Function("recountAVX2", "func(columns, entering, leaving *uint8, n, step int)")
+	vector.Function("recountAsm", "func(columns, entering, leaving *uint8, n, step int)")
 	columns, entering, leaving, step := word("columns"), word("entering"), word("leaving"), word("step")
 	middle := GP64()
 	LEAQ(ramp.Offset(countsSize), middle)
@@ -107,7 +107,7 @@ func recount() {
 // medianAcross keeps the window's counts less the number that the median needs.
 // The median is then the number of values whose total is negative.
 func medianAcross() {
-	vector.Function("medianAcrossAVX2", "func(dst, columns *uint8, n, size, needed, step int)")
+	vector.Function("medianAcrossAsm", "func(dst, columns *uint8, n, size, needed, step int)")
 	dst, leaving, n, step := word("dst"), word("columns"), word("n"), word("step")
 	totals, span, x := GP64(), word("size"), GP64()
 	LEAQ(AllocLocal(2*countsSize+32).Offset(31), totals)

@@ -13,7 +13,7 @@ import (
 
 // shuffle moves n pixels, a block of 16 in each lane. Source pixels lie step bytes apart.
 func shuffle(in, out int) {
-	vector.Function(fmt.Sprintf("shuffle%dto%dAVX2", in, out), "func(dst, src *uint8, n, step int, masks *uint8)")
+	vector.Function(fmt.Sprintf("shuffle%dto%dAsm", in, out), "func(dst, src *uint8, n, step int, masks *uint8)")
 	dst, src, step, nextBlock := word("dst"), word("src"), word("step"), GP64()
 	IMUL3Q(U8(16), step, nextBlock)
 	var masks [3][3]VecVirtual
@@ -69,7 +69,7 @@ func scale(name string, store func(from, to Op)) {
 }
 
 func fence() {
-	TEXT("fenceAVX2", NOSPLIT, "func()")
+	TEXT("fenceAsm", NOSPLIT, "func()")
 	SFENCE()
 	RET()
 }

@@ -103,7 +103,7 @@ func blendAcross(name string, fineBits uint8) {
 
 // blendDown takes rows two at a time, and works in whole registers past n.
 func blendDown() {
-	vector.Function("blendDownAVX2", "func(dst, rows *uint8, n, stride int, weights *int16, pairs int)")
+	vector.Function("blendDownAsm", "func(dst, rows *uint8, n, stride int, weights *int16, pairs int)")
 	dst, rows, stride := word("dst"), word("rows"), word("stride")
 	half, zeros := splat(1<<(weightBits-1)), vector.Zero()
 	sweep("column", word("n"), 32, func(i Register) {

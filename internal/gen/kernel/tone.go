@@ -11,7 +11,7 @@ import (
 var broadcast = vector.Broadcast
 
 func cut() {
-	vector.Function("cutAVX2", "func(dst, src *uint8, n int, least, set, flip uint8)")
+	vector.Function("cutAsm", "func(dst, src *uint8, n int, least, set, flip uint8)")
 	dst, src := word("dst"), word("src")
 	least, set, flip := broadcast(VPBROADCASTB, "least"), broadcast(VPBROADCASTB, "set"), broadcast(VPBROADCASTB, "flip")
 	cover(word("n"), 32, func(i Register) {
@@ -25,7 +25,7 @@ func cut() {
 }
 
 func mix() {
-	vector.Function("mixAVX2", "func(dst, src, base *uint8, n int, factor float32)")
+	vector.Function("mixAsm", "func(dst, src, base *uint8, n int, factor float32)")
 	dst, src, base := word("dst"), word("src"), word("base")
 	factor, order := broadcast(VBROADCASTSS, "factor"), apply(VPMOVZXBD, unzipLanes)
 	cover(word("n"), 32, func(i Register) {
@@ -42,7 +42,7 @@ func mix() {
 
 // sum adds n bytes, a multiple of 32.
 func sum() {
-	vector.Function("sumAVX2", "func(src *uint8, n int) int")
+	vector.Function("sumAsm", "func(src *uint8, n int) int")
 	src, zeros, totals := word("src"), vector.Zero(), vector.Zero()
 	sweep("block", word("n"), 32, func(i Register) {
 		VPADDQ(apply(VPSADBW, indexed(src, i, 0), zeros), totals, totals)
@@ -67,7 +67,7 @@ func hue() {
 	for c, name := range []string{"red", "green", "blue"} {
 		picks[c] = vector.Table[int32](name, 8, func(x int) int { return -0x100 | (3*x - x/4*8 + c) })
 	}
-	vector.Function("hueAVX2", "func(dst, src *uint8, n int, sixths int32)")
+	vector.Function("hueAsm", "func(dst, src *uint8, n int, sixths int32)")
 	dst, src := word("dst"), word("src")
 	sixths, half, store := broadcast(VBROADCASTSS, "sixths"), splat(1<<(hueBits-1)), rgbStorer()
 	add := func(a, b VecVirtual) VecVirtual { return apply(VPADDD, b, a) }
@@ -106,7 +106,7 @@ func hue() {
 
 // window works in float64, as its plain form does, on eight values at a time.
 func window() {
-	vector.Function("windowAVX2", "func(dst *uint8, src *float32, n int, center, span, half, white float64, flip uint8)")
+	vector.Function("windowAsm", "func(dst *uint8, src *float32, n int, center, span, half, white float64, flip uint8)")
 	dst, src, flip, zeros := word("dst"), word("src"), broadcast(VPBROADCASTB, "flip"), vector.Zero()
 	center, span := broadcast(VBROADCASTSD, "center"), broadcast(VBROADCASTSD, "span")
 	half, white := broadcast(VBROADCASTSD, "half"), broadcast(VBROADCASTSD, "white")

@@ -20,7 +20,7 @@ func zip(rows []VecVirtual, low, high any) (zipped []VecVirtual) {
 
 // transposeGray turns a tile of 16x16 bytes. Its upper rows go in the low lanes.
 func transposeGray() {
-	vector.Function("transposeGrayAVX2", "func(dst, src *uint8, dstStride, srcStride int)")
+	vector.Function("transposeGrayAsm", "func(dst, src *uint8, dstStride, srcStride int)")
 	dst, src, dstStride, srcStride := word("dst"), word("src"), word("dstStride"), word("srcStride")
 	rows := make([]VecVirtual, 8)
 	for i := range rows {
@@ -43,7 +43,7 @@ func transposeGray() {
 func transposeRGB() {
 	widen := table("widenRGB", 0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0,
 		4, 5, 6, 0, 7, 8, 9, 0, 10, 11, 12, 0, 13, 14, 15, 0)
-	vector.Function("transposeRGBAVX2", "func(dst, src *uint8, dstStride, srcStride int)")
+	vector.Function("transposeRGBAsm", "func(dst, src *uint8, dstStride, srcStride int)")
 	dst, dstStride, srcStride := word("dst"), word("dstStride"), word("srcStride")
 	store := rgbStorer()
 	for side := range 2 {

@@ -73,7 +73,7 @@ func (c cursor) nextPlaces(mask VecVirtual) (whole, fraction VecVirtual) {
 // may read, it shuffles out every pixel's left and right neighbours, and keeps
 // them if that is the pixel's upper or lower row.
 func warp() {
-	vector.Function("warpAVX2", "func(dst, src *uint8, n int, runs *int64)")
+	vector.Function("warpAsm", "func(dst, src *uint8, n int, runs *int64)")
 	dst, runs, end, zero, stride := word("dst"), word("runs"), word("n"), GP64(), GP64()
 	ADDQ(dst, end)
 	XORQ(zero, zero)
@@ -135,7 +135,7 @@ func interleave() {
 		}
 		return 0x80
 	})
-	vector.Function("interleaveAVX2", "func(dst, rows *uint8, n, stride int)")
+	vector.Function("interleaveAsm", "func(dst, rows *uint8, n, stride int)")
 	dst, red, green, blue := word("dst"), word("rows"), word("stride"), GP64()
 	LEAQ(Mem{Base: red, Index: green, Scale: 2}, blue)
 	ADDQ(red, green)

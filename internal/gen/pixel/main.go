@@ -69,7 +69,7 @@ func storeWords(words reg.VecVirtual, dst Mem) {
 }
 
 func rgbToGray() {
-	vector.Function("rgbToGrayAVX2", "func(dst, src *uint8, n int)")
+	vector.Function("rgbToGrayAsm", "func(dst, src *uint8, n int)")
 	// Green's weight does not fit a signed word, so it is paired with both red and blue.
 	weights := [2]reg.VecVirtual{
 		vector.Loaded(vector.Repeat[int16]("redGreenWeights", 19595, 38470/2)),
@@ -99,7 +99,7 @@ func rgbToGray() {
 }
 
 func grayToRGB() {
-	vector.Function("grayToRGBAVX2", "func(dst, src *uint8, n int)")
+	vector.Function("grayToRGBAsm", "func(dst, src *uint8, n int)")
 	thrice := vector.Table[uint8]("thrice", 48, func(i int) int { return i / 3 })
 	eachBlock(3, 1, func(dst, src Mem) {
 		gray := apply(VBROADCASTI128, src)
@@ -110,7 +110,7 @@ func grayToRGB() {
 }
 
 func grayAlphaToRGBA() {
-	vector.Function("grayAlphaToRGBAAVX2", "func(dst, src *uint8, n int)")
+	vector.Function("grayAlphaToRGBAAsm", "func(dst, src *uint8, n int)")
 	spread := vector.Loaded(vector.Table[uint8]("spread", 32, func(i int) int { return i/4*2 + i%4/3 }))
 	eachBlock(4, 2, func(dst, src Mem) {
 		for i := range 2 {
@@ -120,8 +120,8 @@ func grayAlphaToRGBA() {
 }
 
 func flatten() {
-	vector.Function("flattenAVX2", "func(dst, src *uint8, n int, background uint64)",
-		"flattenAVX2 takes the background as 16-bit red, green and blue, from the low end.")
+	vector.Function("flattenAsm", "func(dst, src *uint8, n int, background uint64)",
+		"flattenAsm takes the background as 16-bit red, green and blue, from the low end.")
 	background := YMM()
 	VMOVQ(vector.Word("background"), background.AsX())
 	VPBROADCASTQ(background.AsX(), background)
@@ -151,18 +151,18 @@ func flatten() {
 }
 
 func narrow() {
-	vector.Function("narrowAVX2", "func(dst *uint8, src *uint16, n int)")
+	vector.Function("narrowAsm", "func(dst *uint8, src *uint16, n int)")
 	eachBlock(1, 2, func(dst, src Mem) { storeWords(apply(VPSRLW, U8(8), vector.Loaded(src)), dst) })
 }
 
 func fromBigEndian() {
-	vector.Function("fromBigEndianAVX2", "func(dst *uint16, src *uint8, n int)")
+	vector.Function("fromBigEndianAsm", "func(dst *uint16, src *uint8, n int)")
 	swap := vector.Loaded(vector.Table[uint8]("swap", 32, func(i int) int { return i%16 ^ 1 }))
 	eachBlock(2, 2, func(dst, src Mem) { VMOVDQU(apply(VPSHUFB, swap, vector.Loaded(src)), dst) })
 }
 
 func fromBGRA() {
-	vector.Function("fromBGRAAVX2", "func(dst, src *uint8, n int, alpha uint32)")
+	vector.Function("fromBGRAAsm", "func(dst, src *uint8, n int, alpha uint32)")
 	order := vector.Loaded(vector.Table[uint8]("redFirst", 32, func(i int) int { return i&12 + (2-i)&3 }))
 	alpha := vector.Broadcast(VBROADCASTSS, "alpha")
 	eachBlock(4, 4, func(dst, src Mem) {
@@ -173,7 +173,7 @@ func fromBGRA() {
 }
 
 func rescale() {
-	vector.Function("rescaleAVX2", "func(dst *float32, src *uint8, n int, mask, sign int32, slope, intercept float64)")
+	vector.Function("rescaleAsm", "func(dst *float32, src *uint8, n int, mask, sign int32, slope, intercept float64)")
 	mask, sign := vector.Broadcast(VBROADCASTSS, "mask"), vector.Broadcast(VBROADCASTSS, "sign")
 	slope, intercept := vector.Broadcast(VBROADCASTSD, "slope"), vector.Broadcast(VBROADCASTSD, "intercept")
 	eachBlock(4, 2, func(dst, src Mem) {

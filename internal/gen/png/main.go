@@ -1,4 +1,4 @@
-// Command png generates the kernels of internal/codec/png. See band_amd64.go there
+// Command png generates the kernels of internal/codec/png. See band.go there
 // for the method.
 package main
 
@@ -18,8 +18,8 @@ var apply = vector.Apply
 
 func main() {
 	ConstraintExpr("!noasm")
-	transposition("rowsToColumnsAVX2", true)
-	transposition("columnsToRowsAVX2", false)
+	transposition("rowsToColumnsAsm", true)
+	transposition("columnsToRowsAsm", false)
 	solve()
 	subtract()
 	Generate()
@@ -104,8 +104,8 @@ const (
 )
 
 func solve() {
-	vector.Function("solveAVX2", "func(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)",
-		"solveAVX2 unfilters the columns of a strip. The row above the band starts at above.")
+	vector.Function("solveAsm", "func(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)",
+		"solveAsm unfilters the columns of a strip. The row above the band starts at above.")
 	s := solver{
 		column: vector.Base("columns"), end: vector.Len("columns"), above: vector.Word("above"), masks: vector.Word("masks"),
 		anyAverage: Load(Param("anyAverage"), GP8()), zero: vector.Zero(), ones: vector.Repeat[uint8]("ones", 1),
@@ -180,8 +180,8 @@ func paeth(a, b, c, zero reg.VecVirtual) (rise, fall reg.VecVirtual) {
 }
 
 func subtract() {
-	vector.Function("subtractAVX2", "func(dst, row, left, above, corner *byte, n int) int",
-		"subtractAVX2 does the work of subtractPrediction for a positive multiple of 32 bytes.")
+	vector.Function("subtractAsm", "func(dst, row, left, above, corner *byte, n int) int",
+		"subtractAsm does the work of subtractPrediction for a positive multiple of 32 bytes.")
 	i := vector.Word("n")
 	at := func(name string) Mem { return Mem{Base: vector.Word(name), Index: i, Scale: 1} }
 	dst, row, left, above, corner := at("dst"), at("row"), at("left"), at("above"), at("corner")

@@ -1,8 +1,27 @@
-// Package cpu chooses between the vector kernels and their plain Go forms.
+// Package cpu chooses between the vector kernels and their plain Go forms. It
+// alone knows which kernels each architecture has.
 package cpu
 
-import "golang.org/x/sys/cpu"
+// A Family is a group of kernels, of which an architecture has all or none.
+type Family uint
 
-// AVX2 reports whether kernels may use AVX2, BMI1 and BMI2. It is false under
-// the noasm build tag. Tests clear it to compare both forms of a kernel.
-var AVX2 = assembly && cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
+// The families.
+const (
+	JPEG         Family = 1 << iota // Decoding.
+	JPEGEncoding                    // Package jpegenc.
+	PNG                             // Filters, inflate and its checksum.
+	WebP                            // Lossy and lossless.
+	Pixel                           // Package pixel.
+	Geometry                        // Resize, warp, shuffle and transpose.
+	Scale                           // Samples to float32.
+	Streaming                       // Stores that bypass the cache.
+	Tone                            // Brightness, contrast, colour, thresholds and windows.
+	Blur                            // Gaussian and median.
+)
+
+// Vector reports whether the processor can run this build's vector kernels. It is
+// false under the noasm build tag. Tests clear it to compare both forms of a kernel.
+var Vector = supported()
+
+// Has reports whether a family's vector kernels are in use.
+func Has(f Family) bool { return written&f != 0 && Vector }

@@ -1,5 +1,7 @@
-//go:build !amd64 || noasm
+//go:build !(amd64 || arm64) || noasm
 
 package cpu
 
-const assembly = false
+const written = 0
+
+func supported() bool { return false }

@@ -5,27 +5,27 @@
 package pixel
 
 //go:noescape
-func rgbToGrayAVX2(dst *uint8, src *uint8, n int)
+func rgbToGrayAsm(dst *uint8, src *uint8, n int)
 
 //go:noescape
-func grayToRGBAVX2(dst *uint8, src *uint8, n int)
+func grayToRGBAsm(dst *uint8, src *uint8, n int)
 
 //go:noescape
-func grayAlphaToRGBAAVX2(dst *uint8, src *uint8, n int)
+func grayAlphaToRGBAAsm(dst *uint8, src *uint8, n int)
 
-// flattenAVX2 takes the background as 16-bit red, green and blue, from the low end.
+// flattenAsm takes the background as 16-bit red, green and blue, from the low end.
 //
 //go:noescape
-func flattenAVX2(dst *uint8, src *uint8, n int, background uint64)
+func flattenAsm(dst *uint8, src *uint8, n int, background uint64)
 
 //go:noescape
-func narrowAVX2(dst *uint8, src *uint16, n int)
+func narrowAsm(dst *uint8, src *uint16, n int)
 
 //go:noescape
-func fromBigEndianAVX2(dst *uint16, src *uint8, n int)
+func fromBigEndianAsm(dst *uint16, src *uint8, n int)
 
 //go:noescape
-func fromBGRAAVX2(dst *uint8, src *uint8, n int, alpha uint32)
+func fromBGRAAsm(dst *uint8, src *uint8, n int, alpha uint32)
 
 //go:noescape
-func rescaleAVX2(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
+func rescaleAsm(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)

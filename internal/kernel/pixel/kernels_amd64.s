@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func rgbToGrayAVX2(dst *uint8, src *uint8, n int)
+// func rgbToGrayAsm(dst *uint8, src *uint8, n int)
 // Requires: AVX, AVX2
-TEXT ·rgbToGrayAVX2(SB), NOSPLIT, $0-24
+TEXT ·rgbToGrayAsm(SB), NOSPLIT, $0-24
 	VMOVDQU redGreenWeights<>+0(SB), Y0
 	VMOVDQU greenBlueWeights<>+0(SB), Y1
 	VMOVDQU half<>+0(SB), Y2
@@ -96,9 +96,9 @@ DATA lateGreenBlue<>+16(SB)/8, $0xff09ff08ff06ff05
 DATA lateGreenBlue<>+24(SB)/8, $0xff0fff0eff0cff0b
 GLOBL lateGreenBlue<>(SB), RODATA|NOPTR, $32
 
-// func grayToRGBAVX2(dst *uint8, src *uint8, n int)
+// func grayToRGBAsm(dst *uint8, src *uint8, n int)
 // Requires: AVX, AVX2
-TEXT ·grayToRGBAVX2(SB), NOSPLIT, $0-24
+TEXT ·grayToRGBAsm(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -130,9 +130,9 @@ DATA thrice<>+32(SB)/8, $0x0d0c0c0c0b0b0b0a
 DATA thrice<>+40(SB)/8, $0x0f0f0f0e0e0e0d0d
 GLOBL thrice<>(SB), RODATA|NOPTR, $48
 
-// func grayAlphaToRGBAAVX2(dst *uint8, src *uint8, n int)
+// func grayAlphaToRGBAAsm(dst *uint8, src *uint8, n int)
 // Requires: AVX, AVX2
-TEXT ·grayAlphaToRGBAAVX2(SB), NOSPLIT, $0-24
+TEXT ·grayAlphaToRGBAAsm(SB), NOSPLIT, $0-24
 	VMOVDQU spread<>+0(SB), Y0
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -163,9 +163,9 @@ DATA spread<>+16(SB)/8, $0x0b0a0a0a09080808
 DATA spread<>+24(SB)/8, $0x0f0e0e0e0d0c0c0c
 GLOBL spread<>(SB), RODATA|NOPTR, $32
 
-// func flattenAVX2(dst *uint8, src *uint8, n int, background uint64)
+// func flattenAsm(dst *uint8, src *uint8, n int, background uint64)
 // Requires: AVX, AVX2
-TEXT ·flattenAVX2(SB), NOSPLIT, $0-32
+TEXT ·flattenAsm(SB), NOSPLIT, $0-32
 	MOVQ         background+24(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -276,9 +276,9 @@ DATA reciprocal<>+16(SB)/8, $0x0101010101010101
 DATA reciprocal<>+24(SB)/8, $0x0101010101010101
 GLOBL reciprocal<>(SB), RODATA|NOPTR, $32
 
-// func narrowAVX2(dst *uint8, src *uint16, n int)
+// func narrowAsm(dst *uint8, src *uint16, n int)
 // Requires: AVX, AVX2
-TEXT ·narrowAVX2(SB), NOSPLIT, $0-24
+TEXT ·narrowAsm(SB), NOSPLIT, $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -301,9 +301,9 @@ block:
 	VZEROUPPER
 	RET
 
-// func fromBigEndianAVX2(dst *uint16, src *uint8, n int)
+// func fromBigEndianAsm(dst *uint16, src *uint8, n int)
 // Requires: AVX, AVX2
-TEXT ·fromBigEndianAVX2(SB), NOSPLIT, $0-24
+TEXT ·fromBigEndianAsm(SB), NOSPLIT, $0-24
 	VMOVDQU swap<>+0(SB), Y0
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -331,9 +331,9 @@ DATA swap<>+16(SB)/8, $0x0607040502030001
 DATA swap<>+24(SB)/8, $0x0e0f0c0d0a0b0809
 GLOBL swap<>(SB), RODATA|NOPTR, $32
 
-// func fromBGRAAVX2(dst *uint8, src *uint8, n int, alpha uint32)
+// func fromBGRAAsm(dst *uint8, src *uint8, n int, alpha uint32)
 // Requires: AVX, AVX2
-TEXT ·fromBGRAAVX2(SB), NOSPLIT, $0-28
+TEXT ·fromBGRAAsm(SB), NOSPLIT, $0-28
 	VMOVDQU      redFirst<>+0(SB), Y0
 	VBROADCASTSS alpha+24(FP), Y1
 	MOVQ         dst+0(FP), AX
@@ -367,9 +367,9 @@ DATA redFirst<>+16(SB)/8, $0x0704050603000102
 DATA redFirst<>+24(SB)/8, $0x0f0c0d0e0b08090a
 GLOBL redFirst<>(SB), RODATA|NOPTR, $32
 
-// func rescaleAVX2(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
+// func rescaleAsm(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
 // Requires: AVX, AVX2
-TEXT ·rescaleAVX2(SB), NOSPLIT, $0-48
+TEXT ·rescaleAsm(SB), NOSPLIT, $0-48
 	VBROADCASTSS mask+24(FP), Y0
 	VBROADCASTSS sign+28(FP), Y1
 	VBROADCASTSD slope+32(FP), Y2

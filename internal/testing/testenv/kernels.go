@@ -10,10 +10,10 @@ import (
 // with their plain Go forms. The caller must not be a parallel test.
 func EachKernel(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	if cpu.AVX2 {
+	if cpu.Vector {
 		t.Run("vector", test)
-		defer func() { cpu.AVX2 = true }()
-		cpu.AVX2 = false
+		defer func() { cpu.Vector = true }()
+		cpu.Vector = false
 	}
 	t.Run("plain", test)
 }

@@ -1,17 +1,17 @@
-//go:build !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package jpeg
 
 import "github.com/tfshard/tfshard/internal/kernel/cpu"
 
 // Each function whose name ends in Vector runs the kernel for the plain function of that name, or reports that
-// it cannot. It checks the bounds that the kernel relies on. internal/gen/jpeg generates the kernels.
+// it cannot. It checks the bounds that the kernel relies on. The kernels come from internal/gen.
 
-// skipLanesAVX2 steps every lane and marks where blocks start, until one reaches
+// skipLanesAsm steps every lane and marks where blocks start, until one reaches
 // its limit or a word that the tables do not hold. It returns that lane.
 //
 //go:noescape
-func skipLanesAVX2(s *skipper, lanes *[laneCount]lane, data *byte, marks *uint32) int
+func skipLanesAsm(s *skipper, lanes *[laneCount]lane, data *byte, marks *uint32) int
 
 // readVector advances all readers, until one of them would stop [machine.read].
 func readVector(m *machine, readers *[laneCount]reader, data []byte, blocks []block) bool {
@@ -21,19 +21,19 @@ func readVector(m *machine, readers *[laneCount]reader, data []byte, blocks []bl
 		_ = blocks[r.block : r.limit+overrun]
 	}
 	peeks := (len(data) - 16 - farthest) / 8
-	if !cpu.AVX2 || peeks < 1 {
+	if !cpu.Has(cpu.JPEG) || peeks < 1 {
 		return false
 	}
-	readAVX2(m, readers, &data[0], &blocks[0], peeks)
+	readAsm(m, readers, &data[0], &blocks[0], peeks)
 	return true
 }
 
 //go:noescape
-func readAVX2(m *machine, readers *[laneCount]reader, data *byte, blocks *block, peeks int)
+func readAsm(m *machine, readers *[laneCount]reader, data *byte, blocks *block, peeks int)
 
 // readFirstVector pads heads, and so out, to whole groups. Their capacity must allow that.
 func readFirstVector(out []spacedBlock, l *layout, heads []head, t *valueTable, c *code, data []byte) bool {
-	if !cpu.AVX2 || l.last == 0 {
+	if !cpu.Has(cpu.JPEG) || l.last == 0 {
 		return false
 	}
 	t.prepare(c, tableWidth(len(data), maxMoveWidth))
@@ -41,95 +41,95 @@ func readFirstVector(out []spacedBlock, l *layout, heads []head, t *valueTable, 
 	for len(heads)%laneCount != 0 {
 		heads = append(heads, heads[len(heads)-1])
 	}
-	readFirstAVX2(&out[:len(heads)][0], heads, t, &data[0], int(l.last))
+	readFirstAsm(&out[:len(heads)][0], heads, t, &data[0], int(l.last))
 	return true
 }
 
-// readFirstAVX2 decodes four indexed blocks at a time. A lane that finishes
+// readFirstAsm decodes four indexed blocks at a time. A lane that finishes
 // early runs on into the next blocks' bits, and discards what it makes of them.
 //
 //go:noescape
-func readFirstAVX2(out *spacedBlock, heads []head, t *valueTable, data *byte, last int)
+func readFirstAsm(out *spacedBlock, heads []head, t *valueTable, data *byte, last int)
 
 // unstuffVector copies src without its stuffed zeros, and stops at a marker or near the end.
 func unstuffVector(dst, src []byte) (read, written int) {
-	if !cpu.AVX2 {
+	if !cpu.Has(cpu.JPEG) {
 		return 0, 0
 	}
-	return unstuffAVX2(&dst[:len(src)+1][0], src)
+	return unstuffAsm(&dst[:len(src)+1][0], src)
 }
 
 //go:noescape
-func unstuffAVX2(dst *byte, src []byte) (read, written int)
+func unstuffAsm(dst *byte, src []byte) (read, written int)
 
 func inverseDCTVector(out []byte, stride int, blocks []*block, steps *block, side int) bool {
-	if !cpu.AVX2 || side == 1 {
+	if !cpu.Has(cpu.JPEG) || side == 1 {
 		return false
 	}
 	switch first := &out[:(side-1)*stride+side*len(blocks)][0]; side {
 	case 8:
-		inverse8x8AVX2(first, stride, blocks, steps)
+		inverse8x8Asm(first, stride, blocks, steps)
 	case 4:
-		inverse4x4AVX2(first, stride, blocks, steps)
+		inverse4x4Asm(first, stride, blocks, steps)
 	default:
-		inverse2x2AVX2(first, stride, blocks, steps)
+		inverse2x2Asm(first, stride, blocks, steps)
 	}
 	return true
 }
 
 //go:noescape
-func inverse8x8AVX2(out *byte, stride int, blocks []*block, steps *block)
+func inverse8x8Asm(out *byte, stride int, blocks []*block, steps *block)
 
 //go:noescape
-func inverse4x4AVX2(out *byte, stride int, blocks []*block, steps *block)
+func inverse4x4Asm(out *byte, stride int, blocks []*block, steps *block)
 
 //go:noescape
-func inverse2x2AVX2(out *byte, stride int, blocks []*block, steps *block)
+func inverse2x2Asm(out *byte, stride int, blocks []*block, steps *block)
 
 func blendRowsVector(out, near, far []byte, rounding int) bool {
 	n := len(out)
-	if !cpu.AVX2 || n < vectorBytes {
+	if !cpu.Has(cpu.JPEG) || n < vectorBytes {
 		return false
 	}
-	blendRowsAVX2(&out[0], &near[:n][0], &far[:n][0], n, rounding)
+	blendRowsAsm(&out[0], &near[:n][0], &far[:n][0], n, rounding)
 	return true
 }
 
 //go:noescape
-func blendRowsAVX2(out, near, far *byte, n, rounding int)
+func blendRowsAsm(out, near, far *byte, n, rounding int)
 
 func blendAndDoubleVector(out, near, far []byte, leftRounding, rightRounding int) bool {
 	n := len(out) / 2
-	if !cpu.AVX2 || n < vectorBytes {
+	if !cpu.Has(cpu.JPEG) || n < vectorBytes {
 		return false
 	}
-	blendAndDoubleAVX2(&out[0], &near[:n+2][0], &far[:n+2][0], n, leftRounding, rightRounding)
+	blendAndDoubleAsm(&out[0], &near[:n+2][0], &far[:n+2][0], n, leftRounding, rightRounding)
 	return true
 }
 
 //go:noescape
-func blendAndDoubleAVX2(out, near, far *byte, n, leftRounding, rightRounding int)
+func blendAndDoubleAsm(out, near, far *byte, n, leftRounding, rightRounding int)
 
 func interleaveVector(out, r, g, b []byte) bool {
 	n := len(r)
-	if !cpu.AVX2 || n < vectorBytes {
+	if !cpu.Has(cpu.JPEG) || n < vectorBytes {
 		return false
 	}
-	interleaveAVX2(&out[:3*n][0], &r[0], &g[:n][0], &b[:n][0], n)
+	interleaveAsm(&out[:3*n][0], &r[0], &g[:n][0], &b[:n][0], n)
 	return true
 }
 
 //go:noescape
-func interleaveAVX2(out, a, b, c *byte, n int)
+func interleaveAsm(out, a, b, c *byte, n int)
 
 func convertYCCVector(out, luma, blue, red []byte) bool {
 	n := len(luma)
-	if !cpu.AVX2 || n < vectorBytes {
+	if !cpu.Has(cpu.JPEG) || n < vectorBytes {
 		return false
 	}
-	convertYCCAVX2(&out[:3*n][0], &luma[0], &blue[:n][0], &red[:n][0], n)
+	convertYCCAsm(&out[:3*n][0], &luma[0], &blue[:n][0], &red[:n][0], n)
 	return true
 }
 
 //go:noescape
-func convertYCCAVX2(out, a, b, c *byte, n int)
+func convertYCCAsm(out, a, b, c *byte, n int)

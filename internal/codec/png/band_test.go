@@ -1,4 +1,4 @@
-//go:build !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package png
 
@@ -14,8 +14,8 @@ import (
 )
 
 func TestKernelsStayInsideTheirBuffers(t *testing.T) {
-	if !cpu.AVX2 {
-		t.Skip("no AVX2")
+	if !cpu.Vector {
+		t.Skip("no vector kernels here")
 	}
 	r := rand.New(rand.NewPCG(1, 2))
 	for i := range 100 {

@@ -1,4 +1,4 @@
-//go:build !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package jpeg
 
@@ -53,7 +53,7 @@ func (sc *scouts) follow(starts []uint32, sk *skipper, s *stream, at uint32, goa
 	for len(sc.ahead) > 0 && sc.ahead[0].limit <= at {
 		sc.ahead = sc.ahead[1:]
 	}
-	if len(sc.ahead) == 0 && (!cpu.AVX2 || !sc.send(sk, s, at, len(starts))) {
+	if len(sc.ahead) == 0 && (!cpu.Has(cpu.JPEG) || !sc.send(sk, s, at, len(starts))) {
 		return starts, at
 	}
 	t := &sc.ahead[0]
@@ -130,7 +130,7 @@ func (sc *scouts) run(queue []lane, sk *skipper, data []byte) {
 		for i := live; i < laneCount; i++ {
 			lanes[i] = lanes[0]
 		}
-		if l := &lanes[skipLanesAVX2(sk, &lanes, &data[0], &sc.marks[0])]; l.at < l.limit {
+		if l := &lanes[skipLanesAsm(sk, &lanes, &data[0], &sc.marks[0])]; l.at < l.limit {
 			l.stepSlowly(sk, data, sc.marks)
 		}
 		// The kernel may have stopped before it looked at the other lanes' limits.

@@ -1,4 +1,4 @@
-//go:build !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package png
 
@@ -22,18 +22,18 @@ const (
 	stripColumns  = 128
 	maxPixelBytes = 8
 	maxBandStride = 1 << 20 // Room is made for 32 rows, even if the image has 3.
-	aboveMargin   = 16      // solveAVX2 loads the 16 bytes that end at a byte above.
+	aboveMargin   = 16      // solveAsm loads the 16 bytes that end at a byte above.
 )
 
 type column = [bandRows]byte
 
 // A strip holds as many columns as suit the first-level cache, after the last
-// pixel of the strip before. solveAVX2 knows this layout.
+// pixel of the strip before. solveAsm knows this layout.
 type strip struct {
 	columns, uppers [maxPixelBytes + stripColumns]column
 }
 
-// laneMasks say what each row's filter uses. solveAVX2 knows this layout.
+// laneMasks say what each row's filter uses. solveAsm knows this layout.
 type laneMasks struct{ usesLeft, usesAbove, isAverage column }
 
 type bandSolver struct {
@@ -45,7 +45,7 @@ type bandSolver struct {
 // undo unfilters up to 32 rows, or reports that plain code is the better choice.
 func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
 	stride := len(above) + 1
-	if !cpu.AVX2 || stride > maxBandStride || filteredRows(band, stride) < 3 {
+	if !cpu.Has(cpu.PNG) || stride > maxBandStride || filteredRows(band, stride) < 3 {
 		return false
 	}
 	if s.strip == nil {
@@ -93,9 +93,9 @@ func (s *bandSolver) solve(columns, pitch, pixelBytes int, anyAverage bool) {
 	clear(c.uppers[:maxPixelBytes])
 	for x := 0; x < columns; x += stripColumns {
 		part := c.columns[maxPixelBytes:][:min(stripColumns, columns-x)]
-		rowsToColumnsAVX2(part, &s.shifted[x], pitch)
-		solveAVX2(part, &above[x], &s.masks.usesLeft[0], anyAverage, pixelBytes)
-		columnsToRowsAVX2(part, &s.shifted[x], pitch)
+		rowsToColumnsAsm(part, &s.shifted[x], pitch)
+		solveAsm(part, &above[x], &s.masks.usesLeft[0], anyAverage, pixelBytes)
+		columnsToRowsAsm(part, &s.shifted[x], pitch)
 		copy(c.columns[:], c.columns[stripColumns:])
 		copy(c.uppers[:], c.uppers[stripColumns:])
 	}

@@ -1,4 +1,4 @@
-//go:build !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package inflate
 
@@ -7,11 +7,11 @@ import "github.com/tfshard/tfshard/internal/kernel/cpu"
 // decodeCommonSymbols decodes into buffer[n:] and returns the new length. It
 // stops at limit, near the input's end, and before a rare or invalid symbol.
 func (s *Stream) decodeCommonSymbols(buffer []byte, n, limit int) int {
-	if !cpu.AVX2 {
+	if !cpu.Has(cpu.PNG) {
 		return n
 	}
 	in := &s.input
-	in.next, in.bits, in.count, n = decodeAVX2(in.data, in.next, in.bits, in.count, buffer[:limit], n,
+	in.next, in.bits, in.count, n = decodeAsm(in.data, in.next, in.bits, in.count, buffer[:limit], n,
 		(*uint32)(&s.literals.table[0]), s.literals.mask, (*uint32)(&s.distances.table[0]), s.distances.mask)
 	return n
 }
@@ -19,9 +19,9 @@ func (s *Stream) decodeCommonSymbols(buffer []byte, n, limit int) int {
 // sumVectors sums the first n bytes of data, both as they are and weighted
 // from n down to 1.
 func sumVectors(data []byte) (n int, plain, weighted uint32) {
-	if n = len(data) &^ 63; !cpu.AVX2 || n == 0 {
+	if n = len(data) &^ 63; !cpu.Has(cpu.PNG) || n == 0 {
 		return 0, 0, 0
 	}
-	plain, weighted = sumAVX2(data[:n])
+	plain, weighted = sumAsm(data[:n])
 	return n, plain, weighted
 }

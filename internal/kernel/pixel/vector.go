@@ -1,4 +1,4 @@
-//go:build !noasm
+//go:build (amd64 || arm64) && !noasm
 
 package pixel
 
@@ -11,12 +11,12 @@ import (
 // Each function here runs the vector kernel for the plain function of the same name, or reports that it cannot.
 // It checks the bounds that the kernel relies on.
 
-func fillsVector(pixels int) bool { return cpu.AVX2 && pixels >= 16 }
+func fillsVector(pixels int) bool { return cpu.Has(cpu.Pixel) && pixels >= 16 }
 
 func rgbToGrayVector(gray, rgb []uint8) bool {
 	n := len(gray)
 	if fillsVector(n) {
-		rgbToGrayAVX2(&gray[0], &rgb[:3*n][0], n)
+		rgbToGrayAsm(&gray[0], &rgb[:3*n][0], n)
 	}
 	return fillsVector(n)
 }
@@ -24,7 +24,7 @@ func rgbToGrayVector(gray, rgb []uint8) bool {
 func grayToRGBVector(rgb, gray []uint8) bool {
 	n := len(gray)
 	if fillsVector(n) {
-		grayToRGBAVX2(&rgb[:3*n][0], &gray[0], n)
+		grayToRGBAsm(&rgb[:3*n][0], &gray[0], n)
 	}
 	return fillsVector(n)
 }
@@ -32,7 +32,7 @@ func grayToRGBVector(rgb, gray []uint8) bool {
 func grayAlphaToRGBAVector(rgba, pairs []uint8) bool {
 	n := len(pairs) / 2
 	if fillsVector(n) {
-		grayAlphaToRGBAAVX2(&rgba[:4*n][0], &pairs[0], n)
+		grayAlphaToRGBAAsm(&rgba[:4*n][0], &pairs[0], n)
 	}
 	return fillsVector(n)
 }
@@ -41,7 +41,7 @@ func flattenVector(rgb, rgba []uint8, background Background) bool {
 	n := len(rgba) / 4
 	if fillsVector(n) {
 		r, g, b := background.RGB()
-		flattenAVX2(&rgb[:3*n][0], &rgba[0], n, uint64(r)|uint64(g)<<16|uint64(b)<<32)
+		flattenAsm(&rgb[:3*n][0], &rgba[0], n, uint64(r)|uint64(g)<<16|uint64(b)<<32)
 	}
 	return fillsVector(n)
 }
@@ -49,7 +49,7 @@ func flattenVector(rgb, rgba []uint8, background Background) bool {
 func narrowVector(dst []uint8, src []uint16) bool {
 	n := len(dst)
 	if fillsVector(n) {
-		narrowAVX2(&dst[0], &src[:n][0], n)
+		narrowAsm(&dst[0], &src[:n][0], n)
 	}
 	return fillsVector(n)
 }
@@ -57,7 +57,7 @@ func narrowVector(dst []uint8, src []uint16) bool {
 func fromBigEndianVector(dst []uint16, src []uint8) bool {
 	n := len(dst)
 	if fillsVector(n) {
-		fromBigEndianAVX2(&dst[0], &src[:2*n][0], n)
+		fromBigEndianAsm(&dst[0], &src[:2*n][0], n)
 	}
 	return fillsVector(n)
 }
@@ -65,7 +65,7 @@ func fromBigEndianVector(dst []uint16, src []uint8) bool {
 func fromBGRAVector(rgba, bgra []uint8, alpha uint32) bool {
 	n := len(rgba) / 4
 	if fillsVector(n) {
-		fromBGRAAVX2(&rgba[0], &bgra[:4*n][0], n, alpha)
+		fromBGRAAsm(&rgba[0], &bgra[:4*n][0], n, alpha)
 	}
 	return fillsVector(n)
 }
@@ -77,7 +77,7 @@ func fromARGBVector(rgba []uint8, argb []uint32) bool {
 func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercept float64) bool {
 	n := len(dst)
 	if fillsVector(n) {
-		rescaleAVX2(&dst[0], &src[:2*n][0], n, int32(mask), int32(sign), slope, intercept)
+		rescaleAsm(&dst[0], &src[:2*n][0], n, int32(mask), int32(sign), slope, intercept)
 	}
 	return fillsVector(n)
 }
