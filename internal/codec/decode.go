@@ -2,7 +2,8 @@
 //
 // Decoding gives what a person sees in a viewer. The format comes from the
 // content, EXIF orientation is applied, transparency is laid on a background,
-// 16-bit values are scaled, and an animation gives its first frame.
+// 16-bit values are scaled, and an animation gives its first frame. Each format
+// has a package below this one; any other is left to Go's image package.
 package codec
 
 import (
@@ -10,9 +11,11 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/tfshard/tfshard/internal/codec/bmp"
 	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/codec/jpeg"
 	"github.com/tfshard/tfshard/internal/codec/png"
+	"github.com/tfshard/tfshard/internal/codec/tiff"
 	"github.com/tfshard/tfshard/internal/codec/webp"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
@@ -26,6 +29,8 @@ type Background = pixel.Background
 // A Job asks for the pixels of one file.
 type Job struct {
 	Data []byte
+	// Frame chooses among [Header.Frames]. A job for a later one than 0 must follow a job for the same file.
+	Frame int
 
 	// Shrink is 2, 4 or 8 to decode at that fraction of the size, which the file
 	// must allow: see [Header.Shrinkable] and [Header.Shrunk].
@@ -37,13 +42,16 @@ type Job struct {
 	// Gray asks for one channel, equal to Pillow's gray. Otherwise there are three.
 	Gray       bool
 	Background Background
-	// Deep keeps the precision of a file whose [Header.Deep] is set. PNG and TIFF
-	// then give Uint16, and DICOM gives rescaled Float32, with no window applied.
+	// Deep keeps the precision of a file whose [Header.Deep] is set. It then gives
+	// Uint16, or Float32 with no window applied if it is [Header.Measured].
 	Deep bool
 	// IDs asks for the numbers that a mask stores: one channel of palette indexes
 	// or gray values, or three of RGB, in 8 or 16 bits as in the file. Alpha is
 	// dropped, and Gray, Background and Deep are ignored. JPEG and DICOM are refused.
 	IDs bool
+	// Bands, if not 0, asks for the file's own values as Float32, and is the number of channels that it must have.
+	// A palette is looked up, and alpha is dropped if it is not counted. Gray, Background and Deep are ignored.
+	Bands int
 
 	Out *pixel.Image // Receives the pixels, with no gap between rows. Its memory is reused.
 }
@@ -56,18 +64,19 @@ func (j *Job) channels() int {
 }
 
 // A Decoder decodes images on one goroutine. The zero value is ready. It keeps
-// its memory between calls, and soon stops allocating for JPEG, PNG, BMP and WebP.
+// its memory between calls, and soon stops allocating for JPEG, PNG, BMP, TIFF and WebP.
 type Decoder struct {
 	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
 
 	jpeg      jpeg.Decoder
 	png       png.Decoder
 	webp      webp.Decoder
-	strips    stripDecoder
+	tiff      tiff.Decoder
+	bmp       bmp.Decoder
 	dicom     dicom.Decoder
 	converter converter
-	row       []uint8
-	palette   [4 * 256]uint8
+	header    Header // Of the latest job.
+	values    []float32
 	raw       pixel.Image // Decoded, but not yet converted.
 	stored    pixel.Image // Converted, but not yet upright.
 }
@@ -82,7 +91,7 @@ func (d *Decoder) Decode(job *Job) error {
 }
 
 // Check proves that a file is whole and decodes to its last row. It makes no
-// pixels for JPEG, PNG, BMP, DICOM and the colours of WebP.
+// pixels for JPEG, PNG, BMP, TIFF and the colours of WebP.
 func (d *Decoder) Check(data []byte) error {
 	h, err := d.admit(data)
 	if err == nil {
@@ -100,28 +109,42 @@ func (d *Decoder) check(data []byte, h *Header) error {
 	case WebP:
 		return d.webp.Check(data)
 	case DICOM:
-		return d.openDICOM(data)
+		return d.checkDICOM(data, h)
+	case TIFF:
+		return d.checkTIFF(data)
 	case BMP:
 		_, err := d.openBMP(data)
 		return err
 	}
-	_, err := d.raster(data, h, image.Rectangle{Max: image.Pt(h.StoredSize())})
+	_, err := d.raster(&Job{Data: data}, h, image.Rectangle{Max: image.Pt(h.StoredSize())})
 	return err
 }
 
 // admit reads a header, and refuses an image of more than MaxPixels.
 func (d *Decoder) admit(data []byte) (Header, error) {
 	h, err := ReadHeader(data)
-	if limit := cmp.Or(d.MaxPixels, DefaultMaxPixels); err == nil && h.Width > limit/h.Height {
+	switch limit := cmp.Or(d.MaxPixels, DefaultMaxPixels); {
+	case err != nil:
+	case h.Width > limit/h.Height:
 		err = refuse(ErrTooLarge, "the %v image has %dx%d pixels, over the limit of %d", h.Format, h.Width, h.Height, limit)
+	case h.channels/4 > limit/(h.Width*h.Height):
+		err = refuse(ErrTooLarge, "the %v image has %dx%d pixels of %d channels, over the limit of %d pixels of 4", h.Format, h.Width, h.Height, h.channels, limit)
 	}
 	return h, err
 }
 
 // plan returns a job's header, and its crop in the stored orientation.
 func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
-	if h, err = d.admit(job.Data); err != nil {
-		return h, crop, err
+	if job.Frame == 0 {
+		if d.header, err = d.admit(job.Data); err != nil {
+			return h, crop, err
+		}
+	}
+	if h = d.header; job.Frame < 0 || job.Frame >= h.Frames {
+		return h, crop, fmt.Errorf("the file has no frame %d", job.Frame)
+	}
+	if h.onlyBands && job.Bands == 0 {
+		return h, crop, refuse(ErrUnsupported, "the %v file has %d channels that are not gray or RGB: start the transform with raw=%[2]d", h.Format, h.channels)
 	}
 	if job.Shrink > 1 && !h.Shrinkable {
 		return h, crop, fmt.Errorf("this %v file cannot be decoded at a reduced scale", h.Format)
@@ -151,46 +174,55 @@ func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) error {
 		return d.decodeDICOM(job, h, crop)
 	case BMP:
 		return d.decodeBMP(job, h, crop)
+	case TIFF:
+		return d.decodeTIFF(job, h, crop)
 	}
-	src, err := d.raster(job.Data, h, crop)
+	src, err := d.raster(job, h, crop)
 	if err != nil {
 		return err
 	}
 	if job.IDs && h.Format == GIF && src.Palette == nil {
 		return unsupported(GIF, "a mask whose frame covers only a part of the image")
 	}
-	d.finish(job, h, &src)
-	if job.IDs && h.bilevel {
-		for i := range job.Out.Uint8 {
-			job.Out.Uint8[i] &= 1
-		}
-	}
-	return nil
+	return d.finish(job, h, &src)
 }
 
-// raster returns the stored samples in a part of a PNG, WebP, TIFF or GIF file.
-func (d *Decoder) raster(data []byte, h *Header, part image.Rectangle) (r pixel.Raster, err error) {
+// raster returns the stored samples in a part of a file whose decoder has memory of its own for them.
+func (d *Decoder) raster(job *Job, h *Header, part image.Rectangle) (r pixel.Raster, err error) {
 	switch h.Format {
 	case PNG:
-		if r, err = d.png.Decode(data); err == nil {
+		if r, err = d.png.Decode(job.Data); err == nil {
 			r.Image = r.View(part)
 		}
+	case PNM:
+		if err = d.decodePNM(job); err == nil {
+			r.Image = d.raw.View(part)
+		}
 	case WebP:
-		r.Image, err = d.webp.Decode(data, part)
-	case TIFF:
-		r, err = d.decodeTIFF(data, h, part)
+		r.Image, err = d.webp.Decode(job.Data, part)
 	default:
-		r, err = rasterByLibrary(func() (image.Image, error) { return decodeGIF(data) }, h, part)
+		r, err = rasterByLibrary(job.Data, h, part)
 	}
 	return r, err
 }
 
-// finish converts the cropped samples of a file and makes them upright.
-func (d *Decoder) finish(job *Job, h *Header, src *pixel.Raster) {
-	if h.Orientation == 1 {
-		d.converter.convert(job.Out, src, job)
-		return
+// target returns where a decoder should write. That is the job's own image if
+// the samples are plain 8-bit shades that need no further work.
+func (d *Decoder) target(job *Job, h *Header, channels int, plain bool) *pixel.Image {
+	if plain && channels == job.channels() && h.Orientation == 1 && !job.IDs && job.Bands == 0 {
+		return job.Out
 	}
-	d.converter.convert(&d.stored, src, job)
-	turns[h.Orientation].apply(job.Out, &d.stored)
+	return &d.raw
+}
+
+// finish converts the cropped samples of a file and makes them upright.
+func (d *Decoder) finish(job *Job, h *Header, src *pixel.Raster) error {
+	if h.Orientation == 1 {
+		return d.converter.convert(job.Out, src, job, h)
+	}
+	err := d.converter.convert(&d.stored, src, job, h)
+	if err == nil {
+		turns[h.Orientation].apply(job.Out, &d.stored)
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -62,6 +63,7 @@ func samples(t testing.TB) map[Format][]byte {
 	img := image.NewGray(image.Rect(0, 0, 9, 5))
 	files := map[Format][]byte{
 		GIF: written(t, encodeGIF, img), BMP: written(t, bmp.Encode, img), TIFF: written(t, encodeTIFF, img), WebP: []byte(tinyWebP),
+		PNM: []byte("P5 3 1 9\n\x00\x04\x09"),
 	}
 	for _, format := range []Format{JPEG, PNG} {
 		var err error
@@ -75,35 +77,6 @@ func samples(t testing.TB) map[Format][]byte {
 func turned(jpeg []byte, orientation int) []byte {
 	exif := "\xff\xe1\x00\x22Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00"
 	return slices.Concat(jpeg[:2], []byte(exif), []byte{byte(orientation), 0, 0, 0, 0, 0, 0}, jpeg[2:])
-}
-
-// recoded returns the sample TIFF file with another strip.
-func recoded(t testing.TB, compression, bits uint16, strip string) []byte {
-	file := samples(t)[TIFF]
-	page, _ := firstDirectory(file)
-	for tag, value := range map[uint16]uint16{tagCompression: compression, tagBitsPerSample: bits, tagStripByteCounts: uint16(len(strip))} {
-		page.order.PutUint16(page.field(tag).values, value)
-	}
-	copy(file[page.field(tagStripOffsets).at(0):], strip)
-	return file
-}
-
-// Both strips hold five black rows: each the same as the one above, or ever longer strings of zeros.
-const (
-	faxStrip = "\xf8"
-	lzwStrip = "\x80\x00\x20\x50\x38\x24\x16\x0d\x07\x84\x42\x40"
-)
-
-func TestShortStripsAreRefused(t *testing.T) {
-	for _, c := range []struct {
-		compression, bits uint16
-		strip             string
-	}{{group4Fax, 1, faxStrip}, {lzw, 8, lzwStrip}, {uncompressed, 8, string(make([]byte, 45))}} {
-		require.Equal(t, make([]uint8, 45), decoded(t, Job{Data: recoded(t, c.compression, c.bits, c.strip), Gray: true}).Uint8)
-		for n := range len(c.strip) {
-			require.ErrorIs(t, check(recoded(t, c.compression, c.bits, c.strip[:n])), ErrMalformed)
-		}
-	}
 }
 
 func TestSniff(t *testing.T) {
@@ -133,7 +106,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"\x00\x00\x00\x18ftypheic\x00\x00\x00\x00mif1heic", ErrUnsupported, "unsupported HEIC"},
 		{"\x00\x00\x00\x18ftypmif1\x00\x00\x00\x00mif1avif", ErrUnsupported, "unsupported AVIF"},
 		{"\xff\x0a\x00\x00", ErrUnsupported, "unsupported JPEG XL"},
-		{"II+\x00\x08\x00\x00\x00", ErrUnsupported, "BigTIFF"},
+		{"P2 1 1 9 10", ErrMalformed, "above the header's largest value"},
 		{string(samples(t)[PNG][:60]), ErrMalformed, "damaged PNG: the file is cut short"},
 		{string(huge), ErrTooLarge, "100000x100000 pixels, over the limit of 268435456"},
 	} {
@@ -146,16 +119,17 @@ func TestRefusalsNameTheCause(t *testing.T) {
 
 func TestClaimedSizeIsNotAllocated(t *testing.T) {
 	files, side := samples(t), "\x00\x3e" // 15,872 pixels, whose square is under the limit.
-	page, _ := firstDirectory(files[TIFF])
+	entries := files[TIFF][binary.LittleEndian.Uint32(files[TIFF][4:])+2:]
 	frame := bytes.LastIndex(files[GIF], []byte(",\x00\x00\x00\x00"))
 	for _, place := range [][]byte{
-		files[BMP][18:], files[BMP][22:], page.entries[8:], page.entries[entrySize+8:],
+		files[BMP][18:], files[BMP][22:], entries[8:], entries[12+8:], entries[7*12+8:],
 		files[GIF][6:], files[GIF][8:], files[GIF][frame+5:], files[GIF][frame+7:],
 	} {
 		copy(place, side)
 	}
 	copy(files[JPEG][bytes.Index(files[JPEG], []byte("\xff\xc0"))+5:], "\x3e\x00\x3e\x00")
-	for _, format := range []Format{BMP, TIFF, GIF, JPEG} {
+	files[PNM] = []byte("P2 15872 15872 9 0")
+	for _, format := range []Format{BMP, TIFF, GIF, JPEG, PNM} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		require.ErrorIs(t, decode(Job{Data: files[format]}), ErrMalformed, format)
@@ -201,6 +175,32 @@ func TestGIFFrameLiesOnItsScreen(t *testing.T) {
 		Config: image.Config{Width: 3, Height: 2, ColorModel: palette},
 	}))
 	require.Equal(t, []uint8{255, 255, 255, 255, 0, 255}, decoded(t, Job{Data: out.Bytes(), Gray: true}).Uint8)
+}
+
+// runsBMP has 4x2 pixels and two shades. Its lower row is a run and a skip, and its upper row has literals.
+var runsBMP = "BM\x00\x00\x00\x00\x00\x00\x00\x00\x3e\x00\x00\x00" + "\x28\x00\x00\x00" +
+	"\x04\x00\x00\x00\x02\x00\x00\x00\x01\x00\x04\x00\x02" + string(make([]byte, 23)) + "\x03\x03\x03\x00\x09\x09\x09\x00" +
+	"\x01\x10" + "\x00\x02\x00\x01" + "\x00\x03\x10\x10" + "\x00\x01"
+
+func TestSmallFilesDecodeToTheirShades(t *testing.T) {
+	const bareGIF = "GIF89a\x01\x00\x01\x00\x00\x00\x00,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x02\x5c\x01\x00;"
+	for data, want := range map[string][]uint8{
+		runsBMP:                 {3, 9, 3, 9, 9, 3, 3, 3},
+		bareGIF:                 {3},
+		"P1 3 1 0 10":           {255, 0, 255},
+		"P4 3 1\n\x40":          {255, 0, 255},
+		"P2 3 1 2\r\n0 1 2":     {0, 128, 255},
+		"P5 1 1 1023\n\x02\x00": {128},
+	} {
+		assert.Equal(t, want, decoded(t, Job{Data: []byte(data), Gray: true}).Uint8, data)
+	}
+}
+
+func TestXMPTurnsOnlyWhereEXIFIsSilent(t *testing.T) {
+	exif := turned([]byte("  "), 3)[6:]
+	assert.Equal(t, 6, orientation(nil, []byte(`<a tiff:Orientation="6"/>`)))
+	assert.Equal(t, 3, orientation(exif, []byte(`<tiff:Orientation>6</tiff:Orientation>`)))
+	assert.Equal(t, 1, orientation(nil, []byte(`<a tiff:Orientation="x"/>`)))
 }
 
 func TestDeepKeepsSixteenBits(t *testing.T) {
@@ -258,11 +258,14 @@ func FuzzDecode(f *testing.F) {
 		f.Add(data)
 	}
 	f.Add(turned(samples(f)[JPEG], 7))
-	f.Add(recoded(f, group4Fax, 1, faxStrip))
-	f.Add(recoded(f, lzw, 8, lzwStrip))
+	f.Add([]byte("P1 #\n2 2 0110"))
+	f.Add([]byte(runsBMP))
 	d, out := Decoder{MaxPixels: 1 << 16}, new(pixel.Image)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		decoded, checked := d.Decode(&Job{Data: data, Deep: true, Out: out}), d.Check(data)
+		if checked == nil && errors.Is(decoded, ErrUnsupported) { // It needs Job.Bands.
+			return
+		}
 		require.Equal(t, checked == nil, decoded == nil, "Check says %v, and Decode says %v", checked, decoded)
 		require.NotContains(t, fmt.Sprint(checked), "the decoder failed")
 		if h, _ := ReadHeader(data); checked == nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/codec/jpegenc"
 	"github.com/tfshard/tfshard/internal/codec/png"
+	"github.com/tfshard/tfshard/internal/codec/tiff"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
@@ -41,11 +42,13 @@ func (e *Encoder) Append(dst []byte, img *pixel.Image, original Format, quality 
 }
 
 // AppendLike is [Encoder.Append] for an image that was made from a file with the
-// given header. It also takes the float32 values of a gray DICOM file, and stores
-// them exactly, as a DICOM file that keeps the original's window.
+// given header. It also takes float32 values, and stores them exactly: as a DICOM file
+// if that is needed to keep the original's window, and otherwise as TIFF.
 func (e *Encoder) AppendLike(dst []byte, img *pixel.Image, original Header, quality int) ([]byte, error) {
-	if len(img.Float32) > 0 && original.Format == DICOM && original.Gray {
+	if len(img.Float32) > 0 && original.Gray && (original.Format == DICOM || original.Window != pixel.Window{}) {
 		return dicom.Append(dst, img, original.Window)
+	} else if len(img.Float32) > 0 {
+		return tiff.Append(dst, img)
 	}
 	return e.Append(dst, img, original.Format, quality)
 }

@@ -7,8 +7,6 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/image/tiff"
-
 	"github.com/tfshard/tfshard/internal/codec/dicom"
 )
 
@@ -47,9 +45,7 @@ func explain(format Format, err error) error {
 		return refuse(ErrMalformed, "not an image: %v", err)
 	}
 	cause := strings.TrimPrefix(err.Error(), strings.ToLower(format.String())+": ")
-	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
-		return unsupported(format, string(feature))
-	}
+	cause = strings.Replace(cause, "jpeg: ", "in its JPEG data, ", 1)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return unsupported(format, cause)
 	}
@@ -59,14 +55,14 @@ func explain(format Format, err error) error {
 func unsupported(format Format, feature string) error {
 	remedy := "PNG or baseline JPEG"
 	if format == DICOM {
-		remedy = "uncompressed single frames"
+		remedy = "an uncompressed transfer syntax"
 	}
 	return refuse(ErrUnsupported, "unsupported %v: %s; convert the file to %s", format, feature, remedy)
 }
 
 // notAnImage says what a file of no known format seems to be.
 func notAnImage(data []byte) error {
-	what := "its content is not JPEG, PNG, GIF, BMP, TIFF, WebP or DICOM"
+	what := "its content is not JPEG, PNG, GIF, BMP, TIFF, WebP, DICOM or PNM"
 	switch head := bytes.ToLower(data[:min(len(data), 512)]); {
 	case len(data) == 0:
 		what = "the file is empty"

@@ -1,16 +1,16 @@
 package codec
 
 import (
+	"cmp"
 	"path"
-	"slices"
 	"strings"
 )
 
-// Format is a kind of image file. The values after DICOM stand for formats that
-// are recognised only so that they can be refused by name.
+// Format is a kind of image file. Those after PNM decode only if a program registers
+// a decoder with Go's image package, and are otherwise refused by name.
 type Format uint8
 
-// The formats that are decoded, and the first of those that are not.
+// The formats that code refers to.
 const (
 	Unknown Format = iota
 	JPEG
@@ -20,7 +20,10 @@ const (
 	TIFF
 	WebP
 	DICOM
+	PNM
+	Registered // Any that only its registered decoder recognises.
 	JPEGXL
+	AVIF
 )
 
 // A signature reports whether a file that starts with head has some format.
@@ -32,21 +35,25 @@ var formats = []struct {
 	extensions string // The usual one first.
 	matches    signature
 }{
-	Unknown: {"unknown", ".bin", startsWith()},
-	JPEG:    {"JPEG", ".jpg .jpeg .jpe .jfif", startsWith("\xff\xd8\xff")},
-	PNG:     {"PNG", ".png .apng", startsWith("\x89PNG")},
-	GIF:     {"GIF", ".gif", startsWith("GIF87a", "GIF89a")},
-	BMP:     {"BMP", ".bmp", isBMP},
-	TIFF:    {"TIFF", ".tif .tiff", isTIFF},
-	WebP:    {"WebP", ".webp", isWebP},
-	DICOM:   {"DICOM", ".dcm .dicom", isDICOM},
-	JPEGXL:  {"JPEG XL", ".jxl", startsWith("\xff\x0a", "\x00\x00\x00\x0cJXL ")},
+	Unknown:    {"unknown", "", startsWith()},
+	JPEG:       {"JPEG", ".jpg .jpeg .jpe .jfif", startsWith("\xff\xd8\xff")},
+	PNG:        {"PNG", ".png .apng", startsWith("\x89PNG")},
+	GIF:        {"GIF", ".gif", startsWith("GIF87a", "GIF89a")},
+	BMP:        {"BMP", ".bmp", isBMP},
+	TIFF:       {"TIFF", ".tif .tiff", isTIFF},
+	WebP:       {"WebP", ".webp", isWebP},
+	DICOM:      {"DICOM", ".dcm .dicom", isDICOM},
+	PNM:        {"PNM", ".pnm .pbm .pgm .ppm", matchesText(`P[1-6]` + pnmGap + `(\d+` + pnmGap + `\d+[\s#]|#[^\r\n]*$)`)},
+	Registered: {"image", "", startsWith()},
+	JPEGXL:     {"JPEG XL", ".jxl", startsWith("\xff\x0a", "\x00\x00\x00\x0cJXL ")},
+	AVIF:       {"AVIF", ".avif .avifs", hasBrand("avif", "avis")},
 
-	{"AVIF", ".avif .avifs", hasBrand("avif", "avis")},
 	{"HEIC", ".heic .heif .hif", hasBrand("heic", "heix", "mif1", "msf1")},
 	{"JPEG 2000", ".jp2 .j2k .j2c .jpc .jpf .jpx .jph .jpm", startsWith("\x00\x00\x00\x0cjP  ", "\xff\x4f\xff\x51")},
 	{"JPEG XR", ".jxr .wdp .hdp", startsWith("II\xbc\x01")},
-	{"PNM", ".pnm .pbm .pgm .ppm .pam .pfm", matchesText(`P[1-6Ff]` + pnmGap + `\d+` + pnmGap + `\d+\s|P7\s+(#.*\s+)*(WIDTH|HEIGHT) `)},
+	{"JPEG-LS", ".jls", startsWith()},
+	{"PAM", ".pam", matchesText(`P7\s+(#.*\s+)*(WIDTH|HEIGHT) `)},
+	{"PFM", ".pfm", matchesText(`P[Ff]\s+\d+\s+\d+\s`)},
 	{"Photoshop", ".psd .psb", startsWith("8BPS\x00\x01", "8BPS\x00\x02")},
 	{"GIMP", ".xcf", startsWith("gimp xcf file\x00", "gimp xcf v0")},
 	{"OpenEXR", ".exr", startsWith("\x76\x2f\x31\x01")},
@@ -70,25 +77,21 @@ var formats = []struct {
 	{"MetaImage", ".mha .mhd", startsWith("ObjectType = Image")},
 	{"MGH", ".mgh .mgz", startsWith()},
 	{"microscope image", ".czi .nd2 .lif .mrxs .mrc", startsWith("ZISRAWFILE\x00", "\xda\xce\xbe\x0a")},
-	{"DICOM with no preamble", ".dcm", isBareDICOM},
 }
 
 // String returns the format's name, such as "JPEG".
 func (f Format) String() string { return formats[f].name }
 
 // Extension returns the format's usual extension, such as ".jpg". That of
-// Unknown is ".bin".
+// Unknown and Registered is ".bin".
 func (f Format) Extension() string {
 	usual, _, _ := strings.Cut(formats[f].extensions, " ")
-	return usual
+	return cmp.Or(usual, ".bin")
 }
 
-// Decodable reports whether the format has a decoder.
-func (f Format) Decodable() bool { return Unknown < f && f <= DICOM }
-
-// Refusal returns the error that names a recognised format with no decoder, and nil for any other.
+// Refusal returns the error that names a recognised format with no decoder here, and nil for any other.
 func (f Format) Refusal() error {
-	if f <= DICOM {
+	if f <= Registered {
 		return nil
 	}
 	return unsupported(f, "there is no decoder for this format")
@@ -96,9 +99,9 @@ func (f Format) Refusal() error {
 
 var byExtension = func() map[string]Format {
 	found := map[string]Format{}
-	for i, format := range slices.Backward(formats[1:]) {
+	for i, format := range formats {
 		for extension := range strings.FieldsSeq(format.extensions) {
-			found[extension] = Format(i + 1)
+			found[extension] = Format(i)
 		}
 	}
 	return found
@@ -126,6 +129,9 @@ func Sniff(head []byte) Format {
 		if formats[i].matches(head) {
 			return Format(i)
 		}
+	}
+	if isRegistered(head) {
+		return Registered
 	}
 	return Unknown
 }

@@ -19,8 +19,7 @@ import (
 func TestUnreadPicturesAreRefusedByName(t *testing.T) {
 	zeros := func(n int) string { return strings.Repeat("\x00", n) }
 	for _, c := range []struct{ format, file, head string }{
-		{"PNM", "a.PPM", "P6\n# made by hand\n3 2\n255\n"},
-		{"PNM", "a.pam", "P7\nWIDTH 3\n"},
+		{"PAM", "a.PAM", "P7\nWIDTH 3\n"},
 		{"JPEG 2000", "a.jp2", "\x00\x00\x00\x0cjP  \r\n\x87\n"},
 		{"TGA", "a.tga", "\x00\x00\x0a" + zeros(9) + "\x03\x00\x02\x00\x18\x20"},
 		{"BMP with no file header", "a.dib", "\x28\x00\x00\x00\xe0\x01\x00\x00\xc8\x00\x00\x00\x01\x00\x18\x00"},
@@ -29,7 +28,6 @@ func TestUnreadPicturesAreRefusedByName(t *testing.T) {
 		{"SVG", "a.svg", "<?xml version=\"1.0\"?>\n<!-- a\nb -->\n<svg width=\"3\">"},
 		{"NIfTI", "a.nii.GZ", "\x5c\x01" + zeros(342) + "n+1\x00"},
 		{"camera raw", "a.CR3", "\x00\x00\x00\x18ftypcrx "},
-		{"DICOM with no preamble", "", "\x08\x00\x16\x00\x1a\x00\x00\x001.2.840.10008.5.1.4.1.1.2\x00"},
 	} {
 		assert.ErrorContains(t, check([]byte(c.head)), "unsupported "+c.format+":")
 		assert.True(t, c.file == "" || ByName(c.file).String() == c.format, c.file)
@@ -50,6 +48,20 @@ func TestOtherFilesAreNoPictures(t *testing.T) {
 		require.Equal(t, Unknown, Sniff(head))
 	}
 	assert.Equal(t, Unknown, ByName("labels.csv.gz"))
+}
+
+func TestRegisteredFormatsDecode(t *testing.T) {
+	img := &image.Gray16{Pix: []uint8{1, 2, 3, 4}, Stride: 4, Rect: image.Rect(5, 5, 7, 6)}
+	image.RegisterFormat("dots", "DOTS",
+		func(io.Reader) (image.Image, error) { return img, nil },
+		func(io.Reader) (image.Config, error) {
+			return image.Config{ColorModel: color.Gray16Model, Width: 2, Height: 1}, nil
+		})
+	data := []byte("DOTS")
+	assert.Equal(t, Registered, Sniff(data))
+	assert.Equal(t, []uint16{258, 772}, decoded(t, Job{Data: data, Gray: true, Deep: true}).Uint16)
+	img.Rect.Max.X--
+	assert.ErrorContains(t, check(data), "another size than its header states")
 }
 
 func TestIDsAreTheStoredNumbers(t *testing.T) {
@@ -79,4 +91,11 @@ func TestMeasuredValuesAreStoredExactly(t *testing.T) {
 	h, err := ReadHeader(data)
 	require.NoError(t, err)
 	assert.Equal(t, original.Window, h.Window)
+
+	img = &pixel.Image{Width: 1, Height: 1, Channels: 5, Stride: 5, Float32: []float32{1, -2, 3.5, 4e9, 5}}
+	data, err = new(Encoder).AppendLike(nil, img, Header{Format: TIFF}, 0)
+	require.NoError(t, err)
+	assert.Equal(t, img.Float32, decoded(t, Job{Data: data, Bands: 5}).Float32)
+	assert.ErrorContains(t, decode(Job{Data: data, Bands: 4}), "has 5 channels")
+	assert.ErrorContains(t, decode(Job{Data: data, Deep: true}), "raw=5")
 }

@@ -14,15 +14,18 @@ type Header struct {
 	Format        Format
 	Width, Height int  // Of the upright image.
 	Orientation   int  // EXIF's number, from 1 (stored upright) to 8.
+	Frames        int  // The slices of a DICOM volume. Any other file has 1.
 	Gray          bool // The file holds no colour.
 	Deep          bool // [Job.Deep] gives samples of more than 8 bits.
+	Measured      bool // The samples are values, which only a window makes shades of.
 	Shrinkable    bool // [Job.Shrink] may be above 1.
 
-	// Window is a DICOM file's own, with a Width of 0 if it has none. Its Invert
+	// Window is a Measured file's own, with a Width of 0 if it has none. Its Invert
 	// is set either way, and holds for any window applied to a Deep decode.
 	Window pixel.Window
 
-	bilevel bool // A TIFF file of one bit a pixel, which decodes to 0 and 255.
+	channels  int  // Of a TIFF file, which may have any number.
+	onlyBands bool // They are not those of a picture, so the file needs [Job.Bands].
 }
 
 // ReadHeader reads the header of an image file. It does not allocate for JPEG and PNG.
@@ -38,7 +41,7 @@ func ReadHeader(data []byte) (Header, error) {
 	if err != nil {
 		return Header{Format: format}, explain(format, err)
 	}
-	h.Format, h.Orientation = format, max(h.Orientation, 1)
+	h.Format, h.Orientation, h.Frames = format, max(h.Orientation, 1), max(h.Frames, 1)
 	if turns[h.Orientation].transpose {
 		h.Width, h.Height = h.Height, h.Width
 	}
@@ -63,18 +66,20 @@ func readStoredHeader(format Format, data []byte) (_ Header, err error) {
 		return webpHeader(data)
 	case DICOM:
 		return dicomHeader(data)
+	case PNM:
+		return pnmHeader(data)
 	}
-	return Header{}, format.Refusal()
+	return registeredHeader(format, data)
 }
 
 func pngHeader(data []byte) (Header, error) {
 	h, err := png.ReadHeader(data)
-	return Header{Width: h.Width, Height: h.Height, Orientation: exifOrientation(h.Exif), Gray: h.Gray(), Deep: h.Depth == 16}, err
+	return Header{Width: h.Width, Height: h.Height, Orientation: orientation(h.Exif, h.XMP), Gray: h.Gray(), Deep: h.Depth == 16}, err
 }
 
 func webpHeader(data []byte) (Header, error) {
 	f, err := webp.Parse(data)
-	return Header{Width: f.Size.X, Height: f.Size.Y, Orientation: exifOrientation(f.Exif)}, err
+	return Header{Width: f.Size.X, Height: f.Size.Y, Orientation: orientation(f.Exif, f.XMP)}, err
 }
 
 // Shrunk returns the size of the upright image when it is decoded with
@@ -91,14 +96,4 @@ func (h Header) Shrunk(shrink int) (size, origin image.Point) {
 		origin.Y = h.Height - size.Y*shrink
 	}
 	return size, origin
-}
-
-// maxLZWRatio bounds the bytes that a byte of LZW becomes: a code of 12 bits
-// stands for at most 4096.
-const maxLZWRatio = 4096 * 8 / 12
-
-// tooShort reports whether data is too small for an image whose format needs the given bits a pixel. Callers
-// check this before they allocate the image.
-func tooShort(data []byte, width, height int, bits float64) bool {
-	return float64(width)*float64(height)*bits > 8*float64(len(data))
 }

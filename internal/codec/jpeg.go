@@ -8,23 +8,22 @@ import (
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
-// leastJPEGBits is a bit for a block of 64 pixels, halved for the sparsest sampling.
-const leastJPEGBits = 1.0 / 128
-
 func jpegHeader(data []byte) (Header, error) {
 	h, err := jpeg.ReadHeader(data)
-	return Header{Width: h.Width, Height: h.Height, Orientation: exifOrientation(h.Exif), Gray: h.Gray, Shrinkable: true}, err
+	return Header{Width: h.Width, Height: h.Height, Orientation: orientation(h.Exif, h.XMP), Gray: h.Gray, Shrinkable: true}, err
 }
 
 // decodeJPEG decodes straight into the job's image, unless the pixels have yet
-// to be made gray or upright.
+// to be converted or made upright.
 func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
-	if tooShort(job.Data, h.Width, h.Height, leastJPEGBits) {
+	if h.Width*h.Height/jpeg.MaxPixelsPerByte > len(job.Data) {
 		return io.ErrUnexpectedEOF
 	}
 	out, channels := job.Out, job.channels()
-	if job.Gray && !h.Gray {
+	if (job.Gray || job.Bands > 0) && !h.Gray {
 		out, channels = &d.raw, 3
+	} else if job.Bands > 0 {
+		out, channels = &d.raw, 1
 	} else if h.Orientation != 1 {
 		out = &d.stored
 	}
@@ -33,7 +32,7 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 	switch {
 	case err != nil:
 	case out == &d.raw:
-		d.finish(job, h, &pixel.Raster{Image: *out})
+		return d.finish(job, h, &pixel.Raster{Image: *out})
 	case out == &d.stored:
 		turns[h.Orientation].apply(job.Out, out)
 	}

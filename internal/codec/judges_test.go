@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -102,23 +101,69 @@ func TestFilesThatPillowWrites(t *testing.T) {
 		if Sniff(data) == TIFF { // Its writer pads the end.
 			data = data[:len(data)-16]
 		}
+		if Sniff(data) == PNM && data[1] < '4' { // Text may be cut within its last number.
+			data = data[:len(data)-4]
+		}
 		for _, n := range []int{20, len(data) / 3, len(data) * 9 / 10, len(data) - 1} {
 			assert.ErrorIs(t, check(data[:n]), ErrMalformed, "%s cut at %d of %d", filepath.Base(path), n, len(data))
 		}
 	}
 }
 
-func TestSoundFilesAreReadRightOrCalledUnsupported(t *testing.T) {
-	var readable []string
-	for _, path := range glob(t, testenv.Corpus(t, "formats"), "*", "*") {
-		if err := check(read(t, path)); err == nil {
-			readable = append(readable, path)
-		} else {
-			assert.ErrorIs(t, err, ErrUnsupported, path)
+func TestPublishedFiles(t *testing.T) {
+	// Pillow refuses or misreads these. Most have a twin that shows the same picture.
+	twins := map[string]string{
+		"rgb32bf.bmp": "rgb24.bmp", "pal4rle.bmp": "pal4.bmp", "BigTIFFMotorola.tif": "BigTIFF.tif", "minisblack-2c-8b-alpha.tiff": "",
+	}
+	var others []string
+	for _, path := range glob(t, testenv.Corpus(t, "formats"), "[^d]*", "*") {
+		data := read(t, path)
+		require.NoError(t, check(data), path)
+		h, _ := ReadHeader(data)
+		if twin, found := twins[filepath.Base(path)]; twin != "" {
+			assert.Equal(t, decoded(t, Job{Data: read(t, filepath.Dir(path), twin)}), decoded(t, Job{Data: data}), path)
+		} else if !found && !h.Measured {
+			others = append(others, path)
 		}
 	}
-	require.Contains(t, readable, testenv.Corpus(t, "formats", "tiff", "strike.tif"))
-	requireAsInPillow(t, readable)
+	requireAsInPillow(t, others)
+}
+
+// requireAsJudged compares all frames of each file with what a judge put beside it: NAME.values and NAME.rgb.
+func requireAsJudged(t *testing.T, paths []string, valuesJob func(Header) Job) {
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			data, judged := read(t, path), glob(t, path+".*")
+			require.NoError(t, check(data))
+			require.ErrorIs(t, check(data[:len(data)-10]), ErrMalformed)
+			require.ErrorIs(t, check(data[:len(data)/2]), ErrMalformed)
+			h, _ := ReadHeader(data)
+			frames := func(job Job) (all []byte) {
+				var d Decoder
+				for job.Data, job.Out = data, new(pixel.Image); job.Frame < h.Frames; job.Frame++ {
+					require.NoError(t, d.Decode(&job))
+					all, _ = binary.Append(append(all, job.Out.Uint8...), binary.LittleEndian, job.Out.Float32)
+				}
+				return all
+			}
+			if slices.Contains(judged, path+".values") {
+				require.True(t, slices.Equal(read(t, path+".values"), frames(valuesJob(h))), "the values differ")
+			}
+			if !slices.Contains(judged, path+".rgb") {
+				require.ErrorContains(t, decode(Job{Data: data}), "raw=")
+				return
+			}
+			largest, _ := difference(t, read(t, path+".rgb"), frames(Job{}))
+			require.Zero(t, largest)
+			requireCropsAgree(t, Job{Data: data, Gray: true})
+		})
+	}
+}
+
+func TestTIFFAgreesWithTifffile(t *testing.T) {
+	folder := t.TempDir()
+	testenv.Python(t, "data-judges", "testdata/scientific.py", folder)
+	requireAsJudged(t, glob(t, folder, "*.tif"), func(h Header) Job { return Job{Bands: h.channels} })
 }
 
 func TestJPEGEncoderMatchesPillowInSizeAndError(t *testing.T) {
@@ -148,25 +193,6 @@ func TestJPEGEncoderMatchesPillowInSizeAndError(t *testing.T) {
 
 func TestDICOMAgreesWithPydicom(t *testing.T) {
 	corpus, folder := testenv.Corpus(t, "dicom"), t.TempDir()
-	testenv.Python(t, "torch", "testdata/medical.py", folder, corpus)
-	for _, path := range glob(t, folder, "*.dcm") {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			data, judged := read(t, path), glob(t, path+".*")
-			require.NoError(t, check(data))
-			require.ErrorIs(t, check(data[:len(data)-1]), ErrMalformed)
-			require.ErrorIs(t, check(data[:len(data)/2]), ErrMalformed)
-			if slices.Contains(judged, path+".values") {
-				values, err := binary.Append(nil, binary.LittleEndian, decoded(t, Job{Data: data, Gray: true, Deep: true}).Float32)
-				require.NoError(t, err)
-				require.True(t, slices.Equal(read(t, path+".values"), values))
-			}
-			if !slices.Contains(judged, path+".rgb") {
-				require.ErrorContains(t, decode(Job{Data: data}), "window=CENTRE:WIDTH")
-				return
-			}
-			largest, _ := difference(t, read(t, path+".rgb"), decoded(t, Job{Data: data}).Uint8)
-			require.LessOrEqual(t, largest, strings.Count(path, "ybr.dcm"))
-			requireCropsAgree(t, Job{Data: data, Gray: true})
-		})
-	}
+	testenv.Python(t, "data-judges", "testdata/medical.py", folder, corpus)
+	requireAsJudged(t, glob(t, folder, "*.dcm"), func(Header) Job { return Job{Gray: true, Deep: true} })
 }

@@ -1,19 +1,59 @@
 package codec
 
 import (
+	"bytes"
+	"errors"
 	"image"
 	"image/color"
 	"image/draw"
+	"slices"
+	"strings"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
+// isRegistered reports whether Go's image package has a decoder for a file, in a format that has none here.
+func isRegistered(head []byte) (found bool) {
+	defer func() { found = recover() != nil || found }() // Only a decoder that took the file can panic.
+	_, name, err := image.DecodeConfig(bytes.NewReader(head))
+	isOwn := func(f Format) bool { return strings.EqualFold(name, f.String()) }
+	return !errors.Is(err, image.ErrFormat) && !slices.ContainsFunc([]Format{JPEG, PNG, GIF, BMP, TIFF, WebP}, isOwn)
+}
+
+// registeredHeader reads a header with the decoder that is registered with Go's image package, if there is one.
+func registeredHeader(format Format, data []byte) (Header, error) {
+	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	if errors.Is(err, image.ErrFormat) {
+		return Header{}, format.Refusal()
+	}
+	model := config.ColorModel
+	h := Header{Width: config.Width, Height: config.Height, Gray: model == color.GrayModel || model == color.Gray16Model, Deep: isDeep(model)}
+	if format == AVIF {
+		h.Orientation = avifOrientation(data)
+	}
+	return h, err
+}
+
+func isDeep(model color.Model) bool {
+	return model == color.Gray16Model || model == color.RGBA64Model || model == color.NRGBA64Model
+}
+
 // rasterByLibrary returns a part of an image for which tfshard has no decoder of its own.
-func rasterByLibrary(decode func() (image.Image, error), h *Header, part image.Rectangle) (r pixel.Raster, err error) {
+func rasterByLibrary(data []byte, h *Header, part image.Rectangle) (r pixel.Raster, err error) {
 	defer survive(&err)
-	img, err := decode()
+	var img image.Image
+	canvas := image.Rectangle{Max: image.Pt(h.StoredSize())}
+	if h.Format == GIF {
+		img, err = decodeGIF(data)
+	} else if img, _, err = image.Decode(bytes.NewReader(data)); err == nil {
+		if canvas = canvas.Add(img.Bounds().Min); canvas != img.Bounds() {
+			err = errors.New("the image has another size than its header states")
+		} else if h.Format == AVIF {
+			err = checkAVIF(data, img)
+		}
+	}
 	if err == nil {
-		r = rasterOf(img, image.Rectangle{Max: image.Pt(h.StoredSize())})
+		r = rasterOf(img, canvas)
 		r.Image = r.View(part)
 	}
 	return r, err
@@ -33,17 +73,22 @@ func rasterOf(img image.Image, canvas image.Rectangle) pixel.Raster {
 			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 1), Palette: paletteOf(img.Palette)}
 		case *image.NRGBA:
 			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
-		case *image.RGBA: // These are opaque, since the TIFF library is told that all alpha is straight.
-			return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
+		case *image.RGBA:
+			if img.Opaque() {
+				return pixel.Raster{Image: bytesOf(img.Pix, img.Stride, 4)}
+			}
 		case *image.Gray16:
 			return widen(bytesOf(img.Pix, img.Stride, 1))
 		case *image.NRGBA64:
 			return widen(bytesOf(img.Pix, img.Stride, 4))
-		case *image.RGBA64:
-			return widen(bytesOf(img.Pix, img.Stride, 4))
 		}
 	}
-	drawn := image.NewNRGBA(canvas)
+	var drawn draw.Image
+	if isDeep(img.ColorModel()) {
+		drawn = image.NewNRGBA64(canvas)
+	} else {
+		drawn = image.NewNRGBA(canvas)
+	}
 	draw.Draw(drawn, img.Bounds(), img, img.Bounds().Min, draw.Src)
 	return rasterOf(drawn, canvas)
 }

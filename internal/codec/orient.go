@@ -1,10 +1,27 @@
 package codec
 
 import (
+	"bytes"
 	"image"
 
+	"github.com/tfshard/tfshard/internal/codec/tiff"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
+
+// orientation returns the number that an EXIF block gives, or else an XMP packet.
+// As in viewers, a damaged one means upright.
+func orientation(exif, xmp []byte) int {
+	number := tiff.Orientation(bytes.TrimPrefix(exif, []byte("Exif\x00\x00")))
+	if _, value, found := bytes.Cut(xmp, []byte("tiff:Orientation")); found && number == 0 {
+		if value = bytes.TrimLeft(value, "=\"'> \t\r\n"); len(value) > 0 {
+			number = int(value[0] - '0')
+		}
+	}
+	if number < 1 || number > 8 {
+		return 1
+	}
+	return number
+}
 
 // A turn makes a stored image upright: it transposes first, and then mirrors.
 type turn struct{ transpose, mirrorX, mirrorY bool }
@@ -36,14 +53,17 @@ func (t turn) stored(r image.Rectangle, size image.Point) image.Rectangle {
 
 // apply sets dst to src made upright.
 func (t turn) apply(dst, src *pixel.Image) {
-	if len(src.Uint16) > 0 {
+	switch {
+	case len(src.Float32) > 0:
+		applyTurn[float32](t, dst, src)
+	case len(src.Uint16) > 0:
 		applyTurn[uint16](t, dst, src)
-	} else {
+	default:
 		applyTurn[uint8](t, dst, src)
 	}
 }
 
-func applyTurn[T pixel.Integer](t turn, dst, src *pixel.Image) {
+func applyTurn[T pixel.Sample](t turn, dst, src *pixel.Image) {
 	// Upright pixel (x, y) is stored at first + x·stepX + y·stepY.
 	width, height, first, stepX, stepY := src.Width, src.Height, 0, src.Channels, src.Stride
 	if t.transpose {
@@ -70,15 +90,22 @@ func applyTurn[T pixel.Integer](t turn, dst, src *pixel.Image) {
 }
 
 // gather fills row with the pixels of src at at, at+step and so on.
-func gather[T pixel.Integer](row, src []T, at, step, channels int) {
-	if channels == 1 {
+func gather[T pixel.Sample](row, src []T, at, step, channels int) {
+	switch channels {
+	case step:
+		copy(row, src[at:])
+	case 1:
 		for x := range row {
 			row[x] = src[at+x*step]
 		}
-		return
-	}
-	for ; len(row) >= 3; row, at = row[3:], at+step {
-		p := src[at : at+3 : at+3]
-		row[0], row[1], row[2] = p[0], p[1], p[2]
+	case 3:
+		for ; len(row) >= 3; row, at = row[3:], at+step {
+			p := src[at : at+3 : at+3]
+			row[0], row[1], row[2] = p[0], p[1], p[2]
+		}
+	default:
+		for ; len(row) > 0; row, at = row[channels:], at+step {
+			copy(row[:channels], src[at:])
+		}
 	}
 }

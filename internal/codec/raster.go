@@ -2,18 +2,39 @@ package codec
 
 import "github.com/tfshard/tfshard/internal/kernel/pixel"
 
-// A converter turns rasters into gray or RGB images.
+// A converter turns rasters into the images that jobs ask for.
 type converter struct {
 	narrow rowBuffers[uint8]
 	wide   rowBuffers[uint16]
 	colors [3*256 + 1]uint8 // A converted palette.
+
+	row            []float32
+	values, shades pixel.Image // A row before and after a window.
+	lookedUp       pixel.Image
 }
 
 // rowBuffers hold a row between the stages of its conversion.
 type rowBuffers[T pixel.Integer] struct{ stored, rgba, rgb []T }
 
 // convert sets dst to src, with the channels and depth that job asks for.
-func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job) {
+func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job, h *Header) error {
+	switch {
+	case len(src.Float32) > 0:
+		return c.convertValues(dst, job, h, src.Bounds().Max, src.Channels, func(y int) []float32 { return pixel.Row[float32](&src.Image, y) })
+	case job.Bands > 0 && src.Palette != nil:
+		c.convertShades(&c.lookedUp, src, &Job{})
+		return asValues[uint8](c, dst, &c.lookedUp, job, h)
+	case job.Bands > 0 && len(src.Uint16) > 0:
+		return asValues[uint16](c, dst, &src.Image, job, h)
+	case job.Bands > 0:
+		return asValues[uint8](c, dst, &src.Image, job, h)
+	}
+	c.convertShades(dst, src, job)
+	return nil
+}
+
+// convertShades is convert from samples of 8 or 16 bits to others.
+func (c *converter) convertShades(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	wide := len(src.Uint16) > 0
 	switch {
 	case job.IDs && wide:
@@ -51,11 +72,7 @@ func dropAlpha[T pixel.Integer](dst, src *pixel.Image) {
 	channels := (src.Channels - 1) | 1
 	pixel.Reset[T](dst, src.Width, src.Height, channels)
 	for y := range src.Height {
-		if to, from := pixel.Row[T](dst, y), pixel.Row[T](src, y); channels == src.Channels {
-			copy(to, from)
-		} else {
-			gather(to, from, 0, src.Channels, channels)
-		}
+		gather(pixel.Row[T](dst, y), pixel.Row[T](src, y), 0, src.Channels, channels)
 	}
 }
 

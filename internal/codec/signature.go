@@ -21,7 +21,7 @@ func startsWith(marks ...string) signature {
 }
 
 // pnmGap is the white space and comments between the fields of a PNM header.
-const pnmGap = `(\s|#.*\n)+`
+const pnmGap = `(\s|#[^\r\n]*[\r\n])+`
 
 func matchesText(pattern string) signature {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^(?:" + pattern + ")") })
@@ -39,15 +39,14 @@ func hasBrand(brands ...string) signature {
 	}
 }
 
-func isWebP(head []byte) bool  { return hasAt(head, 0, "RIFF") && hasAt(head, 8, "WEBP") }
-func isDICOM(head []byte) bool { return hasAt(head, 128, "DICM") }
+func isWebP(head []byte) bool { return hasAt(head, 0, "RIFF") && hasAt(head, 8, "WEBP") }
+
+func isDICOM(head []byte) bool { return hasAt(head, 128, "DICM") || isBareDICOM(head) }
 
 // isTIFF leaves out DICOM, whose preamble may be a TIFF header.
 func isTIFF(head []byte) bool {
-	return (hasAnyAt(head, 0, "II*\x00", "MM\x00*") || isBigTIFF(head)) && !isDICOM(head)
+	return hasAnyAt(head, 0, "II*\x00", "MM\x00*", "II+\x00", "MM\x00+") && !isDICOM(head)
 }
-
-func isBigTIFF(head []byte) bool { return hasAnyAt(head, 0, "II+\x00", "MM\x00+") }
 
 // isBMP also checks the size of the second header, since text may start "BM".
 func isBMP(head []byte) bool {
@@ -55,7 +54,7 @@ func isBMP(head []byte) bool {
 		slices.Contains([]uint32{12, 16, 40, 52, 56, 64, 108, 124}, binary.LittleEndian.Uint32(head[14:]))
 }
 
-// isBareDICOM looks for an element of the first groups, and for the standard's name among their values.
+// isBareDICOM knows a file with no preamble. It looks for an element of the first groups, and for the standard's name among their values.
 func isBareDICOM(head []byte) bool {
 	return hasAnyAt(head, 0, "DICM\x02\x00", "\x02\x00", "\x08\x00", "\x00\x08") &&
 		(bytes.Contains(head, []byte("1.2.840.10008.")) || bytes.Contains(head, []byte("ACR-NEMA")))
@@ -65,7 +64,7 @@ func isNIfTI(head []byte) bool {
 	return hasAnyAt(head, 344, "n+1\x00", "ni1\x00") || hasAt(head, 4, "n+2\x00\r\n")
 }
 
-// isCameraRaw knows the raw formats that are not TIFF files. For the others, see [tiffPage.isPreview].
+// isCameraRaw knows the raw formats that are not TIFF files. Package tiff refuses the others.
 func isCameraRaw(head []byte) bool {
 	return hasAnyAt(head, 0, "FUJIFILMCCD-RAW", "IIRO\x08\x00", "IIRS\x08\x00", "MMOR\x00\x00", "IIU\x00", "FOVb", "\x00MRM") ||
 		hasAnyAt(head, 4, "ftypcrx ", "\x00\x00HEAPCCDR")

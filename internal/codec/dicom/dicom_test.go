@@ -36,45 +36,56 @@ func fileOf(syntax string, elements ...string) []byte {
 		strings.Join(elements, ""))
 }
 
-// Both hold -1 and 5, with junk in the unused bits.
+// All hold -1 and 5, with junk in the unused bits.
 var (
 	plainPixels     = implicit(tagPixelData, "\xff\x0f\x05\xa0")
 	runLengthPixels = open(tagPixelData, implicit(tagItem)+implicit(tagItem,
 		"\x02\x00\x00\x00\x40\x00\x00\x00\x44\x00\x00\x00", strings.Repeat("\x00", 52), "\x01\x0f\xa0\x00", "\x80\x01\xff\x05"))
+	// The differences from the predictions are 2047 and -4090.
+	losslessPixels = open(tagPixelData, implicit(tagItem)+implicit(tagItem, "\xff\xd8\xff\xc3\x00\x0b\x0c\x00\x01\x00\x02\x01\x01\x11\x00",
+		"\xff\xc4\x00\x15\x00\x01\x01", strings.Repeat("\x00", 14), "\x0b\x0c", "\xff\xda\x00\x08\x01\x01\x00\x01\x00\x00\x7f\xf8\x01\x7f\xff\xd9"))
 )
 
-func decode(data []byte) (pixel.Image, error) {
-	f, err := Parse(data)
-	if err != nil {
-		return pixel.Image{}, err
-	}
+// decode returns the values of all frames.
+func decode(data []byte) (values []float32, err error) {
 	var d Decoder
-	var img pixel.Image
-	if err = d.Open(f); err == nil && f.Channels == 1 {
-		pixel.Reset[float32](&img, f.Width, f.Height, 1)
-		d.Values(img.Float32, 0, 0)
-	} else if err == nil {
-		d.Colors(&img)
+	if err := d.Open(data); err != nil {
+		return nil, err
 	}
-	return img, err
+	for frame := range d.file.Frames {
+		if err := d.Seek(frame); err != nil {
+			return nil, err
+		}
+		count := d.file.Width * d.file.Height
+		if !d.file.Gray() {
+			d.Colors(new(pixel.Image))
+			count *= 3
+		}
+		values = append(values, make([]float32, count)...)
+		d.Values(values[len(values)-count:], 0, 0)
+	}
+	return values, nil
 }
 
 func validFiles() [][]byte {
-	rescale := implicit(tagRescaleIntercept, "-10 ") + implicit(tagRescaleSlope, "2.5 ")
+	rescale := implicit(tagRescaleIntercept, "-10 ") + implicit(tagRescaleSlope, "2,5 ")
 	icon := open(0x0088_0200, implicit(tagItem, implicit(tagRescaleSlope, "7 ")))
 	enhanced := implicit(tagSharedGroups, implicit(tagItem, open(tagFrameRescale, implicit(tagItem, rescale))))
 	return [][]byte{
 		fileOf(implicitSyntax, rescale, icon, plainPixels),
 		fileOf(implicitSyntax, enhanced, plainPixels),
 		fileOf(runLengthSyntax, rescale, runLengthPixels),
+		fileOf(implicitSyntax+".4.70", rescale, losslessPixels),
+		fileOf(implicitSyntax, rescale, implicit(tagHighBit, "\x0f\x00"), implicit(tagPixelData, "\xf1\xff\x52\x00")),
+		fileOf(implicitSyntax, rescale, plainPixels)[preambleSize:],
 	}
 }
 
 func TestValuesAreRescaledAndCutsRefused(t *testing.T) {
 	for _, data := range validFiles() {
-		img, err := decode(data)
+		values, err := decode(data)
 		require.NoError(t, err)
-		require.Equal(t, []float32{-12.5, 2.5}, img.Float32)
+		require.Equal(t, []float32{-12.5, 2.5}, values)
 		for n := range data {
 			_, err := decode(data[:n:n])
 			require.Error(t, err, "cut at %d", n)
@@ -83,12 +94,20 @@ func TestValuesAreRescaledAndCutsRefused(t *testing.T) {
 	}
 }
 
+func TestEachFrameHasItsOwnRescale(t *testing.T) {
+	frame := func(slope string) string {
+		return implicit(tagItem, implicit(tagFrameRescale, implicit(tagItem, implicit(tagRescaleSlope, slope))))
+	}
+	values, err := decode(fileOf(implicitSyntax, implicit(tagColumns, "\x01\x00"), implicit(tagNumberOfFrames, "2 "),
+		implicit(tagPerFrameGroups, frame("2 "), frame("3 ")), plainPixels))
+	require.NoError(t, err)
+	require.Equal(t, []float32{-2, 15}, values)
+}
+
 func TestUnsupportedFormsAreNamed(t *testing.T) {
 	for message, data := range map[string][]byte{
 		"JPEG 2000 Lossless (1.2.840.10008.1.2.4.90)": fileOf(implicitSyntax+".4.90", plainPixels),
-		"30 frames":             fileOf(implicitSyntax, implicit(tagNumberOfFrames, "30"), plainPixels),
-		"PALETTE COLOR":         fileOf(implicitSyntax, implicit(tagPhotometric, "PALETTE COLOR "), plainPixels),
-		"modality lookup table": fileOf(implicitSyntax, implicit(tagModalityLUT, implicit(tagItem, implicit(0x0028_3006))), plainPixels),
+		"HSV": fileOf(implicitSyntax, implicit(tagPhotometric, "HSV "), plainPixels),
 	} {
 		_, err := Parse(data)
 		require.ErrorIs(t, err, errors.ErrUnsupported)
@@ -109,8 +128,11 @@ func FuzzDecode(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if img, err := decode(data); err == nil {
-			require.Equal(t, img.Width*img.Height*img.Channels, len(img.Uint8)+len(img.Uint16)+len(img.Float32))
+		Locate(data)
+		if file, err := Parse(data); err == nil && file.Width*file.Height <= 1<<16 {
+			if values, err := decode(data); err == nil {
+				require.Zero(t, len(values)%(file.Width*file.Height*file.Frames))
+			}
 		}
 	})
 }

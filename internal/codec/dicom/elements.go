@@ -2,7 +2,10 @@ package dicom
 
 import (
 	"encoding/binary"
+	"fmt"
 	"io"
+	"math"
+	"strconv"
 	"strings"
 )
 
@@ -11,6 +14,11 @@ type tag uint32
 
 const (
 	tagTransferSyntax      tag = 0x0002_0010
+	tagPatient             tag = 0x0010_0020
+	tagSeries              tag = 0x0020_000e
+	tagInstanceNumber      tag = 0x0020_0013
+	tagPosition            tag = 0x0020_0032
+	tagOrientation         tag = 0x0020_0037
 	tagSamplesPerPixel     tag = 0x0028_0002
 	tagPhotometric         tag = 0x0028_0004
 	tagPlanarConfiguration tag = 0x0028_0006
@@ -19,13 +27,18 @@ const (
 	tagColumns             tag = 0x0028_0011
 	tagBitsAllocated       tag = 0x0028_0100
 	tagBitsStored          tag = 0x0028_0101
+	tagHighBit             tag = 0x0028_0102
 	tagPixelRepresentation tag = 0x0028_0103
 	tagWindowCenter        tag = 0x0028_1050
 	tagWindowWidth         tag = 0x0028_1051
 	tagRescaleIntercept    tag = 0x0028_1052
 	tagRescaleSlope        tag = 0x0028_1053
 	tagWindowFunction      tag = 0x0028_1056
+	tagRedDescriptor       tag = 0x0028_1101 // Green and blue follow.
+	tagRedTable            tag = 0x0028_1201 // Green and blue follow.
 	tagModalityLUT         tag = 0x0028_3000
+	tagLUTDescriptor       tag = 0x0028_3002
+	tagLUTData             tag = 0x0028_3006
 	tagFrameWindow         tag = 0x0028_9132
 	tagFrameRescale        tag = 0x0028_9145
 	tagSharedGroups        tag = 0x5200_9229
@@ -37,7 +50,7 @@ const (
 	tagSequenceEnd         tag = 0xfffe_e0dd
 )
 
-const metaGroup, itemGroup = 0x0002, 0xfffe
+const metaGroup, imageGroup, itemGroup = 0x0002, 0x0028, 0xfffe
 
 // An element is a tag and its value (PS3.5, section 7).
 type element struct {
@@ -51,6 +64,25 @@ type element struct {
 func (e element) text() string {
 	first, _, _ := strings.Cut(string(e.value), `\`)
 	return strings.Trim(first, " \x00")
+}
+
+// numbers fills dst with the first of an element's decimal values, and leaves the rest alone if there are fewer.
+// It takes a comma for a point, as programs write it in some locales.
+func (e element) numbers(name string, dst ...*float64) error {
+	rest := string(e.value)
+	for _, number := range dst {
+		var text string
+		text, rest, _ = strings.Cut(rest, `\`)
+		if text = strings.Trim(text, " \x00"); text == "" {
+			continue
+		}
+		v, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+		if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+			return fmt.Errorf("the %s %.32q is not a number", name, text)
+		}
+		*number = v
+	}
+	return nil
 }
 
 // A scanner steps through elements in the order of the file.

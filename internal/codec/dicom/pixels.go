@@ -2,84 +2,128 @@ package dicom
 
 import (
 	"encoding/binary"
-	"image/color"
 	"math"
 
+	"github.com/tfshard/tfshard/internal/codec/jpeg"
+	"github.com/tfshard/tfshard/internal/codec/jpegll"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
-// A Decoder decodes files on one goroutine, and reuses its memory. The zero
-// value is ready.
+// A Decoder decodes files on one goroutine, and reuses its memory. The zero value is ready.
 type Decoder struct {
-	file    *File
-	samples []byte // Each is little-endian.
-	bytes   []byte // The memory of samples that the file does not hold in that form.
+	file   *File
+	frames [][]byte // The coded data of each, if the file is compressed.
+
+	samples []byte        // Of the frame: gray or interleaved RGB, little-endian.
+	layout  pixel.Rescale // Of the samples.
+	banks   [2][]byte     // The memory of the samples, written in turn.
+
+	jpeg     *jpeg.Decoder
+	lossless *jpegll.Decoder
+	embedded []byte
 }
 
-// Open makes f the file that the other methods read, and finds any damage to its pixels.
-func (d *Decoder) Open(f *File) (err error) {
-	d.file = f
-	d.samples, err = d.littleEndian(f)
+// Open makes a file the one that [Decoder.Seek] reads.
+func (d *Decoder) Open(data []byte) (err error) {
+	d.frames = d.frames[:0]
+	if d.file, err = Parse(data); err == nil && d.file.coding != native {
+		err = d.splitFrames()
+	}
 	return err
 }
 
-// Values fills dst with the rescaled values of a gray file, from the pixel (x, y) on.
-func (d *Decoder) Values(dst []float32, x, y int) {
+// Seek decodes the frame that the other methods read, and finds any damage to it.
+func (d *Decoder) Seek(frame int) (err error) {
 	f := d.file
-	if f.pixels.tag == tagFloatPixelData {
-		row := d.samples[4*(y*f.Width+x):]
-		for i := range dst {
-			dst[i] = float32(float64(math.Float32frombits(binary.LittleEndian.Uint32(row[4*i:])))*f.slope + f.intercept)
+	d.layout = pixel.Rescale{Size: f.bits / 8, Bits: f.storedBits, Signed: f.signed && f.channels == 1, Slope: 1}
+	switch f.coding {
+	case runLength:
+		err = d.readRuns(d.frames[frame])
+	case lossyJPEG:
+		err = d.readLossyJPEG(d.frames[frame])
+	case losslessJPEG:
+		err = d.readLosslessJPEG(d.frames[frame])
+	default:
+		d.readNative(frame)
+	}
+	if err != nil {
+		return err
+	}
+	if shift := f.highBit + 1 - f.storedBits; shift > 0 && f.highBit < f.bits && f.coding <= runLength && f.pixels.tag == tagPixelData {
+		old, size := d.samples, d.layout.Size
+		d.setSamples(len(old)/size, size, func(i int) uint32 { return pixel.SampleAt(old, i, size) >> shift })
+	}
+	switch tables := f.activeTables(); {
+	case tables != nil:
+		d.lookUp(tables)
+	case f.isYBR() && f.coding != lossyJPEG:
+		d.convertYBR()
+	case f.Gray():
+		r := f.rescales[min(1+frame, len(f.rescales)-1)]
+		d.layout.Slope, d.layout.Intercept = r.slope, r.intercept
+	}
+	return nil
+}
+
+// lookUp replaces each sample by its entry in each table.
+func (d *Decoder) lookUp(tables []table) {
+	old, layout, spare := d.samples, d.layout, 32-d.layout.Bits
+	d.layout = pixel.Rescale{Bits: tables[0].bits, Slope: 1}
+	d.setSamples(len(old)/layout.Size*len(tables), (tables[0].bits+7)/8, func(i int) uint32 {
+		top := pixel.SampleAt(old, i/len(tables), layout.Size) << spare
+		value := int(top >> spare)
+		if layout.Signed {
+			value = int(int32(top) >> spare)
 		}
+		return uint32(tables[i%len(tables)].at(value, d.file.order))
+	})
+}
+
+// convertYBR makes the samples RGB (PS3.3, C.7.6.3.1.2).
+func (d *Decoder) convertYBR() {
+	shade := func(v float64) uint8 { return uint8(min(max(v+0.5, 0), 255)) }
+	old := d.samples
+	for i, rgb := 0, d.rewrite(len(old)); i < len(old); i += 3 {
+		y, red, blue := float64(old[i]), float64(1.402*(float64(old[i+2])-128)), float64(1.772*(float64(old[i+1])-128))
+		rgb[i], rgb[i+1], rgb[i+2] = shade(y+red), shade(y-(float64(0.299*red)+float64(0.114*blue))/0.587), shade(y+blue)
+	}
+}
+
+// Values fills dst with the rescaled values of the frame, from the pixel (x, y) on.
+func (d *Decoder) Values(dst []float32, x, y int) {
+	f, r := d.file, d.layout
+	row := d.samples[(y*f.Width+x)*(len(d.samples)/(f.Width*f.Height)):]
+	if f.pixels.tag == tagPixelData {
+		r.Apply(dst, row)
 		return
 	}
-	rescale := pixel.Rescale{Size: f.Bits / 8, Bits: f.storedBits, Signed: f.signed, Slope: f.slope, Intercept: f.intercept}
-	rescale.Apply(dst, d.samples[(y*f.Width+x)*rescale.Size:])
-}
-
-// Colors sets dst to the 8- or 16-bit RGB of a colour file.
-func (d *Decoder) Colors(dst *pixel.Image) {
-	if d.file.Bits == 8 {
-		interleave[uint8](dst, d.file, d.samples)
-	} else {
-		interleave[uint16](dst, d.file, d.samples)
-	}
-	if d.file.photometric == "YBR_FULL" {
-		for p := dst.Uint8; len(p) > 0; p = p[3:] {
-			p[0], p[1], p[2] = color.YCbCrToRGB(p[0], p[1], p[2])
+	for i := range dst {
+		v := float64(math.Float32frombits(binary.LittleEndian.Uint32(row[r.Size*i:])))
+		if r.Size == 8 {
+			v = math.Float64frombits(binary.LittleEndian.Uint64(row[8*i:]))
 		}
+		dst[i] = float32(float64(v*r.Slope) + r.Intercept)
 	}
 }
 
-func (d *Decoder) littleEndian(f *File) ([]byte, error) {
-	if f.runLength {
-		return d.expand(f)
+// Colors returns the RGB of a colour frame, with the stored bits at the top of 8 or 16. It may use the memory of spare.
+func (d *Decoder) Colors(spare *pixel.Image) pixel.Image {
+	f := d.file
+	switch {
+	case f.Deep():
+		fillTops[uint16](spare, d, 16)
+	case d.layout.Size == 1 && d.layout.Bits == 8:
+		return pixel.Image{Width: f.Width, Height: f.Height, Channels: 3, Stride: 3 * f.Width, Uint8: d.samples}
+	default:
+		fillTops[uint8](spare, d, 8)
 	}
-	stored, unit := f.pixels.value, f.Bits/8
-	if unit == 1 && string(f.pixels.vr[:]) == "OW" {
-		unit = 2 // Pairs of samples are stored as words.
-	}
-	if f.order == binary.LittleEndian {
-		return stored, nil
-	}
-	d.bytes = append(d.bytes[:0], stored...)
-	for i := range len(stored) / unit * unit {
-		d.bytes[i] = stored[i^(unit-1)]
-	}
-	return d.bytes, nil
+	return *spare
 }
 
-// interleave sets dst to colour samples, with their stored bits moved to the top.
-func interleave[T pixel.Integer](dst *pixel.Image, f *File, samples []byte) {
-	pixel.Reset[T](dst, f.Width, f.Height, 3)
-	pixels, pixelStep, channelStep := f.Width*f.Height, 3, 1
-	if f.planar && !f.runLength {
-		pixelStep, channelStep = 1, pixels
-	}
-	out, size, unused := pixel.Samples[T](dst), f.Bits/8, f.Bits-f.storedBits
-	for c := range 3 {
-		for i := range pixels {
-			out[3*i+c] = T(pixel.SampleAt(samples, i*pixelStep+c*channelStep, size) << unused)
-		}
+func fillTops[T pixel.Integer](dst *pixel.Image, d *Decoder, bits int) {
+	pixel.Reset[T](dst, d.file.Width, d.file.Height, 3)
+	out := pixel.Samples[T](dst)
+	for i := range out {
+		out[i] = T(pixel.SampleAt(d.samples, i, d.layout.Size) << (32 - d.layout.Bits) >> (32 - bits))
 	}
 }

@@ -28,6 +28,7 @@ type Header struct {
 	Width, Height     int
 	Gray, Progressive bool
 	Exif              []byte // The TIFF structure inside APP1, aliasing the data, or nil.
+	XMP               []byte // The packet inside another APP1, likewise.
 }
 
 // ReadHeader reads as far as the first scan. It does not allocate.
@@ -36,7 +37,7 @@ func ReadHeader(data []byte) (Header, error) {
 	if err := f.open(data); err != nil {
 		return Header{}, err
 	}
-	return Header{f.size.X, f.size.Y, f.count == 1, f.progressive, f.exif}, nil
+	return Header{f.size.X, f.size.Y, f.count == 1, f.progressive, f.exif, f.xmp}, nil
 }
 
 // A Job asks for a part of one image.

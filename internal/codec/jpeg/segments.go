@@ -42,7 +42,7 @@ type file struct {
 
 	frame
 	scan            scan
-	exif            []byte
+	exif, xmp       []byte
 	quantizers      [4]quantizer
 	huffman         [2][4][]byte // By class and number: 16 counts, then the symbols.
 	restartInterval int          // In MCUs, or 0.
@@ -151,6 +151,8 @@ func (f *file) noteApplication(marker byte, body []byte) {
 		f.jfif = true
 	case marker == markerAPP1 && bytes.HasPrefix(body, []byte("Exif\x00\x00")) && f.exif == nil:
 		f.exif = body[6:]
+	case marker == markerAPP1 && bytes.HasPrefix(body, []byte("http://ns.adobe.com/xap/1.0/\x00")):
+		f.xmp = body
 	case marker == markerAPP14 && bytes.HasPrefix(body, []byte("Adobe")) && len(body) >= 12:
 		f.adobe, f.adobeYCC = true, body[11] != 0
 	}

@@ -1,12 +1,15 @@
 package png
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"math"
+
+	"github.com/tfshard/tfshard/internal/codec/unread"
 )
 
 const signature = "\x89PNG\r\n\x1a\n"
@@ -15,7 +18,7 @@ const signature = "\x89PNG\r\n\x1a\n"
 type Header struct {
 	Width, Height int
 	Depth         int    // Bits a sample: 1, 2, 4, 8 or 16.
-	Exif          []byte // A part of the file, or nil.
+	Exif, XMP     []byte // Each a part of the file, or nil.
 
 	colorType  uint8
 	interlaced bool
@@ -114,7 +117,7 @@ var validDepths = [256]uint8{0: 1 | 2 | 4 | 8 | 16, 2: 8 | 16, 3: 1 | 2 | 4 | 8,
 func (f *file) readFirst(c chunk) error {
 	b := c.body()
 	if string(c.name()) == "CgBI" {
-		return unsupportedError("Apple's CgBI variant")
+		return unread.Feature("Apple's CgBI variant")
 	}
 	if string(c.name()) != "IHDR" || len(b) != 13 {
 		return errors.New("the file does not start with a header chunk")
@@ -140,6 +143,10 @@ func (f *file) readOther(c chunk) error {
 		f.transparency = c.body()
 	case "eXIf":
 		f.Exif = c.body()
+	case "iTXt":
+		if xmp, ok := bytes.CutPrefix(c.body(), []byte("XML:com.adobe.xmp\x00")); ok {
+			f.XMP = xmp
+		}
 	default:
 		if optional := c.name()[0]&0x20 != 0; !optional {
 			return fmt.Errorf("unexpected critical chunk %q", c.name())
@@ -157,9 +164,3 @@ func (f *file) complete() error {
 	}
 	return nil
 }
-
-// An unsupportedError names a valid feature that is not decoded.
-type unsupportedError string
-
-func (e unsupportedError) Error() string { return string(e) }
-func (unsupportedError) Unwrap() error   { return errors.ErrUnsupported }

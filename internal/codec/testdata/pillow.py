@@ -5,13 +5,14 @@ pillow.py decode FOLDER FILE... writes NAME.rgb and NAME.gray: what a viewer sho
 pillow.py encode FOLDER FILE... writes what Pillow stores of each file, as NAME.QUALITY.MODE
 """
 
+import struct
 import sys
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 
 def write(folder: Path, photo: str) -> None:
@@ -32,8 +33,15 @@ def write(folder: Path, photo: str) -> None:
     save("plain.gif", "1 L P")
     save("keyed.gif", "P", transparency=3, interlace=False)
     save("plain.bmp", "1 L P RGB RGBA")
-    for compression in ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits"):
-        save(f"{compression}.tif", "1 L P RGB RGBA CMYK I;16", compression=compression)
+    for compression in ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits", "zstd"):
+        save(f"{compression}.tif", "1 L LA P RGB RGBA CMYK I;16", compression=compression)
+    images |= {"YCbCr": rgb.convert("YCbCr"), "PA": images["P"].convert("PA")}
+    save("rare.tif", "YCbCr PA", compression="tiff_lzw")
+    save("jpeg.tif", "L RGB YCbCr", compression="jpeg", strip_size=4000)
+    save("big.tif", "1 RGB", big_tiff=True)
+    save("negative.tif", "1 L", compression="tiff_lzw", tiffinfo={262: 0, 266: 2})
+    save("plain.pnm", "1 L RGB I;16")
+    write_by_hand(folder)
     images["RGBX"] = rgb.convert("RGBX")
     save("spare.tif", "RGBX")
     cv2.imwrite(str(folder / "opencv.tif"), np.asarray(rgba))
@@ -42,7 +50,9 @@ def write(folder: Path, photo: str) -> None:
     images["I;16B"] = Image.fromarray(np.asarray(wide).astype(">u2"))
     save("big-endian.tif", "I;16B")
     rgb.resize((40, 30)).resize((400, 300), Image.Resampling.NEAREST).save(folder / "runs.tif", compression="tiff_lzw")
-    save("group3.tif", "1", compression="group3")
+    for options in (0, 1, 4, 5):
+        save(f"group3-{options}.tif", "1", compression="group3", tiffinfo={292: options}, strip_size=200)
+    save("fax-runs.tif", "1", compression="tiff_ccitt")
     save("group4.tif", "1", compression="group4")
     save("reversed.tif", "1", compression="group4", tiffinfo={262: 0, 266: 2}, strip_size=100)
     runs = np.tri(2700, dtype=bool)[np.random.default_rng(1).permutation(2700)[:150]]
@@ -67,6 +77,25 @@ def write(folder: Path, photo: str) -> None:
             save(f"turned{orientation}.{extension}", "RGB", exif=exif)
         save(f"turned{orientation}.png", "I;16", exif=exif)
         save(f"turned{orientation}.jpg", "L", exif=exif)
+
+    xmp, text = b'<rdf:Description tiff:Orientation="6"/>', PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", "<tiff:Orientation>8</tiff:Orientation>")
+    for extension in ("jpg", "png", "webp", "tif"):
+        save(f"xmp.{extension}", "RGB", xmp=xmp, pnginfo=text, tiffinfo={700: xmp})
+
+
+def write_by_hand(folder: Path) -> None:
+    """Writes forms that Pillow only reads."""
+    rng = np.random.default_rng(1)
+    for white, (kind, channels) in zip((7, 100, 1000, 200), ((2, 1), (3, 3), (5, 1), (6, 3)), strict=True):
+        samples = rng.integers(0, white + 1, 60 * channels).astype(">u2" if white > 255 else "u1")
+        body = " ".join(map(str, samples)).encode() + b"\n" if kind < 4 else samples.tobytes()
+        (folder / f"P{kind}.ppm").write_bytes(f"P{kind} # a comment\r10\n6 {white}\n".encode() + body)
+    (folder / "P1.pbm").write_bytes(b"P1\n#\n4 3\n0110\n1 0 0 1 # a comment\n1100")
+    for bits, masks in ((16, (0xF800, 0x7E0, 0x1F, 0)), (32, (0xFF, 0xFF00, 0xFF0000, 0xFF000000))):
+        rows = rng.bytes(bits * 6)
+        head = struct.pack("<2sIIIIiiHHI20x4I", b"BM", 70 + len(rows), 0, 70, 56, 8, -6, 1, bits, 3, *masks)
+        (folder / f"masks{bits}.bmp").write_bytes(head + rows)
 
 
 def as_viewed(path: str) -> Image.Image:

@@ -15,8 +15,8 @@ import (
 
 // A File refers to the chunks of a still image or of an animation's first frame.
 type File struct {
-	Size image.Point // Of the canvas.
-	Exif []byte
+	Size      image.Point // Of the canvas.
+	Exif, XMP []byte
 
 	place        image.Rectangle // Of the frame on the canvas.
 	frame, alpha []byte
@@ -39,6 +39,8 @@ func Parse(data []byte) (f File, err error) {
 			f.Size = image.Pt(uint24(body[4:])+1, uint24(body[7:])+1)
 		case name == "EXIF":
 			f.Exif = body
+		case name == "XMP ":
+			f.XMP = body
 		case f.frame != nil:
 		case name == "ANMF" && len(body) >= 16:
 			f.place.Min = image.Pt(2*uint24(body), 2*uint24(body[3:]))

@@ -82,8 +82,8 @@ func span[T Sample](s []T, start, end int) []T {
 	return s[start:end:end]
 }
 
-// A Raster holds samples as a file stores them, in 8 or 16 bits. Its 1 to 4
-// channels are gray, gray and alpha, RGB, or RGBA.
+// A Raster holds samples as a file stores them. The 1 to 4 channels of
+// a picture are gray, gray and alpha, RGB, or RGBA.
 type Raster struct {
 	Image
 	Palette []uint8 // If set, the samples are indexes into these RGBA colours.

@@ -1,6 +1,7 @@
-package codec
+package tiff
 
 import (
+	"encoding/binary"
 	"errors"
 	"math/bits"
 	"slices"
@@ -11,29 +12,34 @@ import (
 
 var errFax = errors.New("the fax data is invalid, or ends before the last row")
 
-// A faxDecoder decodes Group 4 (ITU-T T.6), which codes each row as the places
-// where its colour changes, mostly by their distance from those in the row above.
+// A faxDecoder decodes the codings of ITU-T T.4 and T.6. They give each row as the places where its colour
+// changes: by the lengths of its runs, or mostly by their distance from the changes in the row above.
 type faxDecoder struct {
 	src         []byte
-	at          int  // In bits.
-	reversed    bool // The lowest bit of each byte comes first.
+	at          int // In bits.
 	above, here []int
-	shades      [2][]uint8 // A row of each colour.
+	levels      [2]uint8   // What the runs that the standard calls white and black become.
+	shades      [2][]uint8 // A row of each level.
 }
 
-// expand fills dst with rows of 8-bit gray. White is the shade of the runs that the standard calls so.
-func (f *faxDecoder) expand(dst, src []byte, width int, white uint8, reversed bool) error {
-	f.src, f.at, f.reversed, f.here = src, 0, reversed, f.here[:0]
-	for color, shade := range [2]uint8{white, ^white} {
+// expand fills dst with a byte for each pixel of a chunk.
+func (f *faxDecoder) expand(p *Page, dst, src []byte) error {
+	width, mixed := p.chunk.X, p.number(tagFaxOptions, 0)&1 != 0
+	f.src, f.at, f.here = src, 0, f.here[:0]
+	for color, level := range f.levels {
 		f.shades[color] = pixel.Resize(f.shades[color], width)
 		for x := range width {
-			f.shades[color][x] = shade
+			f.shades[color][x] = level
 		}
 	}
 	for row := range slices.Chunk(dst, width) {
 		f.above, f.here = f.here, f.above[:0]
 		f.above = append(f.above, width, width, width) // These end every search.
-		if !f.readRow(width) || f.at > 8*len(src) {
+		read := f.readRuns
+		if f.startRow(p.compression, mixed) {
+			read = f.readChanges
+		}
+		if !read(width) || f.at > 8*len(src) {
 			return errFax
 		}
 		x := 0
@@ -45,7 +51,53 @@ func (f *faxDecoder) expand(dst, src []byte, width int, white uint8, reversed bo
 	return nil
 }
 
-func (f *faxDecoder) readRow(width int) bool {
+// startRow steps over what precedes a row, and reports whether the row refers to the one above.
+func (f *faxDecoder) startRow(compression int, mixed bool) bool {
+	switch compression {
+	case faxRuns:
+		f.at += -f.at & 7
+	case faxRunWords:
+		f.at += -f.at & 15
+	case group3Fax:
+		const endOfLineZeros = 11 // Or more, and then a one.
+		if f.peek(endOfLineZeros) == 0 {
+			for f.at < 8*len(f.src) && f.peek(1) == 0 {
+				f.at++
+			}
+			f.at++
+		}
+		if mixed {
+			relative := f.peek(1) == 0
+			f.at++
+			return relative
+		}
+	}
+	return compression == group4Fax
+}
+
+// readRuns reads a row that stands alone.
+func (f *faxDecoder) readRuns(width int) bool {
+	for x, color := 0, 0; x < width; color ^= 1 {
+		if x = f.readRun(x, color, width); x < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// readRun reads a run that starts at x, and returns its end or -1.
+func (f *faxDecoder) readRun(x, color, width int) int {
+	for run := 64; run >= 64; x += run {
+		if run = f.read(&faxTables()[color]); run < 0 || x+run > width {
+			return -1
+		}
+	}
+	f.change(x)
+	return x
+}
+
+// readChanges reads a row that refers to the one above.
+func (f *faxDecoder) readChanges(width int) bool {
 	const horizontal, pass = 7, 8 // The modes before these move a change of the row above by -3 to 3.
 	codes := faxTables()
 	for x, b := -1, 0; x < width; {
@@ -61,12 +113,9 @@ func (f *faxDecoder) readRow(width int) bool {
 			x = f.above[min(b+1, len(f.above)-1)]
 		case horizontal:
 			for i := range 2 {
-				for run := 64; run >= 64; x = max(x, 0) + run {
-					if run = f.read(&codes[color^i]); run < 0 || max(x, 0)+run > width {
-						return false
-					}
+				if x = f.readRun(max(x, 0), color^i, width); x < 0 {
+					return false
 				}
-				f.change(x)
 			}
 		default:
 			next := f.above[b] + mode - 3
@@ -89,16 +138,22 @@ func (f *faxDecoder) change(x int) {
 	}
 }
 
+// peek returns the next n bits, which are zero past the end.
+func (f *faxDecoder) peek(n int) uint32 {
+	var window uint32
+	if i := f.at / 8; i+4 <= len(f.src) {
+		window = binary.BigEndian.Uint32(f.src[i:])
+	} else {
+		for j, b := range f.src[min(i, len(f.src)):] {
+			window |= uint32(b) << (24 - 8*j)
+		}
+	}
+	return window << (f.at & 7) >> (32 - n)
+}
+
 // read returns the value of the next code, or -1.
 func (f *faxDecoder) read(table *faxTable) int {
-	var window uint32
-	for i, b := range f.src[min(f.at/8, len(f.src)):min(f.at/8+3, len(f.src))] {
-		window |= uint32(b) << (24 - 8*i)
-	}
-	if f.reversed {
-		window = bits.ReverseBytes32(bits.Reverse32(window))
-	}
-	e := table[window<<(f.at&7)>>(32-longestFaxCode)]
+	e := table[f.peek(longestFaxCode)]
 	f.at += int(e & 15)
 	return int(e>>4) - 1
 }

@@ -1,4 +1,4 @@
-package codec
+package tiff
 
 import (
 	"encoding/binary"
