@@ -107,10 +107,11 @@ func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
 	}
 	original := sample.First[*sample.Image](s)
 	files := slices.Grow(e.image.Files[:0], len(e.job.Images))[:len(e.job.Images)]
-	for i := range files {
-		var header codec.Header // Raw pixels have none.
-		if i < len(original.Files) {
-			header, _ = codec.ReadHeader(original.Files[i])
+	var header codec.Header // Raw pixels have none.
+	for i, rest := 0, original.Files; i < len(files); i++ {
+		if header.Frames--; header.Frames <= 0 && len(rest) > 0 { // A file gives a slice for each frame.
+			header, _ = codec.ReadHeader(rest[0])
+			rest = rest[1:]
 		}
 		files[i] = files[i][:0]
 		if e.job.Images[i].Width == 0 { // A blank slice stays blank.

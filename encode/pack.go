@@ -82,6 +82,7 @@ func (p *plan) write(ctx context.Context) error {
 	if err := to.claim(ctx, p.shardNames()); err != nil {
 		return err
 	}
+	var foreign foreignImages
 	for i, split := range p.splits {
 		to.guard.startSplit(i == len(p.splits)-1)
 		s.Elsewhere = to.guard.picturesOutside(split.name)
@@ -92,7 +93,11 @@ func (p *plan) write(ctx context.Context) error {
 		if err := p.collect(split, results); err != nil {
 			return err
 		}
+		for _, result := range results {
+			foreign.merge(result.Foreign)
+		}
 	}
+	to.report.Warnings = append(to.report.Warnings, foreign.warnings(to.folder)...)
 	return to.publish(ctx, p.manifest, p.listing.Path())
 }
 

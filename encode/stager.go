@@ -48,6 +48,7 @@ type staged struct {
 	Problems problem.List
 	// Pictures is set if splits are compared. It has one for each planned sample, and zero for a bad one.
 	Pictures []picture
+	Foreign  foreignImages
 	Reused   bool
 
 	inputs []uint64 // Set if the stager is resumable: each planned sample's hashInput, and 0 for a bad one.
@@ -61,6 +62,7 @@ type chunk struct {
 	pictures []picture
 	inputs   []uint64
 	problems problem.List
+	foreign  foreignImages
 }
 
 func (p *plan) newStager() *stager {
@@ -126,6 +128,7 @@ func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, res
 			}
 			result.Problems = append(result.Problems, c.problems...)
 			result.Pictures, result.inputs = append(result.Pictures, c.pictures...), append(result.inputs, c.inputs...)
+			result.Foreign.merge(c.foreign)
 			s.done.Add(int64(len(c.items)))
 			return s.addChunk(c, add)
 		},
@@ -147,6 +150,7 @@ func chunkLength(items []*source.Item) int {
 
 func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
 	c.records, c.ends, c.pictures, c.inputs, c.problems = c.records[:0], c.ends[:0], c.pictures[:0], c.inputs[:0], nil
+	clear(c.foreign)
 	for _, item := range c.items {
 		hashes, input, err := s.encodeItem(ctx, p, item, c)
 		if err != nil {
@@ -191,6 +195,7 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 	}
 	if !slices.ContainsFunc(hashes[:], s.isElsewhere) {
 		c.records, c.ends = longer, append(c.ends, len(longer))
+		c.foreign.note(item.Key, stored)
 	}
 	return hashes, input, nil
 }

@@ -17,7 +17,9 @@ type classFolders struct{}
 const labelAdvice = "sort the images into a folder a class, or take labels from names with {Options.LabelPattern}, " +
 	"from a table with {Options.Table} or from text files with {Options.LabelFile}"
 
-func (classFolders) Recognizes(_ context.Context, t *Tree) bool { return t.labels.from == fromFolder }
+func (classFolders) Recognizes(_ context.Context, t *Tree) bool {
+	return t.labels.from == fromFolder && t.Options.Layout != dicomLayout
+}
 
 func (classFolders) List(ctx context.Context, t *Tree) (Samples, error) {
 	t.labels.from = fromFolder

@@ -11,7 +11,9 @@ import (
 // looseImages takes every image, wherever it lies. Options say where the labels are: in names, in files beside the images, or nowhere.
 type looseImages struct{}
 
-func (looseImages) Recognizes(_ context.Context, t *Tree) bool { return t.labels.from != "" }
+func (looseImages) Recognizes(_ context.Context, t *Tree) bool {
+	return t.labels.from != "" && (t.Options.Layout != dicomLayout || t.Options.LabelFrom == "")
+}
 
 func (looseImages) List(ctx context.Context, t *Tree) (Samples, error) {
 	t.labels.from = cmp.Or(t.labels.from, fromNowhere)

@@ -37,20 +37,25 @@ func labelFileOf(t *Tree, image, ending string) *tree.File {
 
 // readLabelFiles labels the items, and returns those that have a good label file.
 func readLabelFiles(ctx context.Context, t *Tree, items []Item) ([]Item, error) {
+	errs, err := readEach(ctx, t, len(items), func(ctx context.Context, i int) error { return readLabelFile(ctx, t, &items[i]) })
+	if err != nil {
+		return nil, err
+	}
+	return t.listing.keep(items, func(i int, _ *Item) error { return errs[i] })
+}
+
+// readEach calls read for n files in parallel, and returns the error of each. It stops if the store is unavailable.
+func readEach(ctx context.Context, t *Tree, n int, read func(ctx context.Context, i int) error) ([]error, error) {
 	const run = 256
-	errs := make([]error, len(items))
-	err := pool.Each(ctx, t.listing.Readers(pool.Workers(0)), (len(items)+run-1)/run, func(ctx context.Context, _, n int) error {
-		for i := n * run; i < min((n+1)*run, len(items)); i++ {
-			if errs[i] = readLabelFile(ctx, t, &items[i]); errors.Is(errs[i], store.ErrUnavailable) {
+	errs := make([]error, n)
+	return errs, pool.Each(ctx, t.listing.Readers(pool.Workers(0)), (n+run-1)/run, func(ctx context.Context, _, part int) error {
+		for i := part * run; i < min((part+1)*run, n); i++ {
+			if errs[i] = read(ctx, i); errors.Is(errs[i], store.ErrUnavailable) {
 				return errs[i]
 			}
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return t.listing.keep(items, func(i int, _ *Item) error { return errs[i] })
 }
 
 func readLabelFile(ctx context.Context, t *Tree, item *Item) error {

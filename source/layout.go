@@ -42,6 +42,7 @@ var layouts = []namedLayout{
 	{"mnist", mnist{}},
 	{"webdataset", webDataset{}},
 	{"masks", maskFolders{}},
+	{dicomLayout, dicomSeries{}},
 }
 
 var layoutsMutex sync.Mutex

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -80,6 +81,16 @@ func (a *Arguments) Number(word string) float64 {
 		a.Fail("%q is not a number", word)
 	}
 	return v
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat32 }
+
+// numbers takes a list of them, with slashes between.
+func (a *Arguments) numbers() (values []float64) {
+	for word := range strings.SplitSeq(a.Next(), "/") {
+		values = append(values, a.Number(word))
+	}
+	return values
 }
 
 // oneOrAll splits a list of n values, or repeats a single one.

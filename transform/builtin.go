@@ -15,7 +15,10 @@ type builtin struct {
 	random   bool
 	needs8   bool     // The step works on 8-bit samples only.
 	fill     *float64 // The value of the pixels that the step adds, if it takes one.
-	window   bool     // Files must be decoded at full precision for this step.
+	windows  int      // How many windows the step has. Files are decoded at full precision for them.
+	bands    int      // The channels that a raw step asks of the decoder.
+	// anyChannels marks a step whose paint takes more than gray and RGB, as every move does.
+	anyChannels bool
 	// decoding marks a step that the decoder does if it leads the pipeline.
 	decoding bool
 	// cheap marks a step that costs no pass of its own, so its result is not worth caching.
@@ -41,7 +44,7 @@ func fixedSize(size image.Point) func(image.Point) image.Point {
 func (b *builtin) String() string      { return b.spelling }
 func (b *builtin) Deterministic() bool { return !b.random }
 
-var errChannels = errors.New("this step needs a gray or RGB image")
+var errChannels = errors.New("this step needs a gray or RGB image, and several windows need a gray one")
 
 // Apply runs the step for code outside this package, and leaves nothing pending.
 func (b *builtin) Apply(s *Sample) error {
@@ -56,7 +59,7 @@ func (b *builtin) Apply(s *Sample) error {
 	switch err := s.adopt(); {
 	case err != nil:
 		return err
-	case !grayOrRGB(s.Slices[0].Channels):
+	case !b.takes(s.Slices[0].Channels):
 		return errChannels
 	case b.needs8 && !isBytes(&s.Slices[0]):
 		return errors.New("this step needs 8-bit samples")
@@ -79,6 +82,10 @@ func (b *builtin) run(s *Sample) error {
 		return b.paint(s)
 	}
 	return nil
+}
+
+func (b *builtin) takes(channels int) bool {
+	return b.windows <= 1 && (b.paint == nil || b.anyChannels || grayOrRGB(channels)) || channels == 1
 }
 
 func (b *builtin) checkFit(old image.Point) error {

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/kernel"
@@ -96,39 +95,4 @@ func Background(r, g, b uint8) Step {
 			return nil
 		},
 	}
-}
-
-var windowStep = Definition{
-	Usage: "window=-600:1500", InGo: "Window",
-	Help: "Maps the values within `CENTRE:WIDTH` to 0-255 by DICOM's linear function. See [Medical images](#medical-images).",
-	New:  func(a *Arguments) Step { return Window(a.Number(a.Next()), a.Number(a.Next())) },
-}
-
-// Window maps measured values to 8-bit shades, by DICOM's linear function: the
-// given width around the centre spans black to white. DICOM and 16-bit files
-// keep their full precision up to this step.
-func Window(center, width float64) Step {
-	return (&builtin{
-		spelling: spell("window", spellNumber(center), spellNumber(width)),
-		window:   true,
-		plan: func(f *form) error {
-			if f.stage != measured {
-				return errors.New("the pipeline has a window already")
-			}
-			f.stage = shades
-			return nil
-		},
-		paint: func(s *Sample) error { return s.window(pixel.Window{Center: center, Width: width}) },
-	}).require(finite(center) && finite(width) && width >= 1, "the width must be at least 1")
-}
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat32 }
-
-func (s *Sample) window(w pixel.Window) error {
-	slice := 0
-	return s.image.repaint(func(dst, src *Image) {
-		w.Invert = slice < len(s.inverted) && s.inverted[slice]
-		slice++
-		kernel.Window(dst, src, w)
-	})
 }

@@ -11,7 +11,7 @@ import (
 // A Form is what is known of every image at some point in a pipeline. See [Step].
 type Form struct {
 	Size image.Point // A side is zero if it depends on the sample.
-	// Channels is 1 for gray and 3 for RGB. Only chw, squeeze, unsqueeze and steps of your own take other numbers.
+	// Channels is 1 for gray and 3 for RGB. The steps that change colours take no other number.
 	Channels int
 	// Float is set for float32 samples. When a step of your own makes them so, normalize takes them to run from 0 to 1.
 	Float bool
@@ -26,7 +26,7 @@ func (f Form) describes(m *Image) bool {
 type stage int
 
 const (
-	measured   stage = iota // The file's own values, as float32, ahead of a window.
+	measured   stage = iota // The file's own values, as float32, after raw or ahead of a window.
 	shades                  // 8-bit.
 	units                   // Float32 from 0 to 1.
 	normalized              // Float32.
@@ -76,7 +76,7 @@ func (f *form) advance(step Step) error {
 		return errors.New("this step must come before unit or normalize, which make the pixels float32")
 	case b.fill != nil && f.stage == shades && (*b.fill < Black || *b.fill > White):
 		return errors.New("the fill must be from 0 to 255, except ahead of window")
-	case (b.move != nil || b.paint != nil) && !grayOrRGB(f.channels):
+	case !b.takes(f.channels):
 		return errChannels
 	}
 	if err := b.checkFit(f.size); err != nil {

@@ -10,13 +10,14 @@ import (
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
-// An input is a job's image as it was given: a file for each slice, or else pixels.
+// An input is a job's image as it was given: files of one slice or several, or else pixels.
 // It is the source of the slices, and decodes only the part that the steps read.
 type input struct {
 	files  [][]byte
 	pixels []Image
 
 	present []uint8 // For each slice, 1 unless it is blank.
+	frames  []int   // The slices in each file.
 	size    image.Point
 	header  codec.Header // Of the last file.
 	request codec.Job    // What the decoder is asked for each slice.
@@ -35,12 +36,13 @@ type input struct {
 func (in *input) open(s *Sample, p *Plan, keepDepth bool) error {
 	// An image with no colour is worked on as one channel, which is repeated at the end.
 	gray, deep := p.decoding.background.IsGray(), false
+	in.frames = in.frames[:0]
 	for i := range len(in.files) + len(in.pixels) {
 		if i < len(in.files) && len(in.files[i]) == 0 {
-			in.present = append(in.present, 0)
+			in.present, in.frames = append(in.present, 0), append(in.frames, 1)
 			continue
 		}
-		h, err := in.readHeader(i)
+		h, err := in.readHeader(i, p.decoding.bands)
 		if err != nil {
 			return in.atSlice(i, err)
 		}
@@ -49,18 +51,21 @@ func (in *input) open(s *Sample, p *Plan, keepDepth bool) error {
 			return fmt.Errorf("slice %d has %dx%d pixels, but those before it have %dx%d", i, size.X, size.Y, in.size.X, in.size.Y)
 		}
 		in.header, in.size, gray, deep = h, size, gray && h.Gray, deep || h.Deep && keepDepth
-		in.present, s.inverted = append(in.present, 1), append(s.inverted, h.Deep && h.Window.Invert)
+		in.frames = append(in.frames, h.Frames)
+		for range h.Frames {
+			in.present, s.inverted = append(in.present, 1), append(s.inverted, h.Deep && h.Window.Invert)
+		}
 	}
-	in.request = codec.Job{Gray: gray || p.decoding.gray, Deep: deep || p.decoding.deep, Background: p.decoding.background}
+	in.request = codec.Job{Gray: gray || p.decoding.gray, Deep: deep || p.decoding.deep, Bands: p.decoding.bands, Background: p.decoding.background}
 	s.image.start(in.size, in)
-	s.image.view.colored = gray && !p.decoding.gray && !deep
-	if measured := in.header.Format == codec.DICOM && in.header.Gray; deep && !measured {
+	s.image.view.colored = gray && !p.decoding.gray && !deep && p.decoding.bands == 0
+	if deep && !in.header.Measured && p.decoding.bands == 0 {
 		s.image.fillFactor = 65535 / 255
 	}
 	return nil
 }
 
-func (in *input) readHeader(slice int) (codec.Header, error) {
+func (in *input) readHeader(slice, bands int) (codec.Header, error) {
 	if len(in.pixels) == 0 {
 		return codec.ReadHeader(in.files[slice])
 	}
@@ -68,7 +73,10 @@ func (in *input) readHeader(slice int) (codec.Header, error) {
 		return codec.Header{}, errors.New("the image must be either files, or whole rows of 8-bit pixels with 1 to 4 channels")
 	}
 	m := &in.pixels[slice]
-	return codec.Header{Width: m.Width, Height: m.Height, Gray: m.Channels < 3}, nil
+	if bands > 0 && m.Channels != bands {
+		return codec.Header{}, fmt.Errorf("the image has %d channels, and the step raw=%d asks for another number", m.Channels, bands)
+	}
+	return codec.Header{Width: m.Width, Height: m.Height, Frames: 1, Gray: m.Channels < 3}, nil
 }
 
 func (in *input) atSlice(i int, err error) error {
@@ -89,18 +97,17 @@ func (in *input) load(l *layer) error {
 	for i := range in.pixels {
 		l.images, l.borrowed = append(l.images, in.convert(&in.decoded[i], in.pixels[i].View(in.request.Crop))), true
 	}
-	for i, data := range in.files {
-		if len(data) == 0 {
-			continue
+	for i, first := 0, 0; i < len(in.files); i, first = i+1, first+in.frames[i] {
+		for frame := 0; frame < in.frames[i] && len(in.files[i]) > 0; frame++ {
+			in.request.Data, in.request.Frame, in.request.Out = in.files[i], frame, &in.decoded[first+frame]
+			if err := in.decoder.Decode(&in.request); err != nil {
+				in.err = in.atSlice(i, err)
+				return in.err
+			}
+			l.images = append(l.images, *in.request.Out)
 		}
-		in.request.Data, in.request.Out = data, &in.decoded[i]
-		if err := in.decoder.Decode(&in.request); err != nil {
-			in.err = in.atSlice(i, err)
-			return in.err
-		}
-		l.images = append(l.images, in.decoded[i])
 	}
-	if in.request.Deep {
+	if in.request.Deep || in.request.Bands > 0 {
 		l.widen()
 	}
 	return nil
@@ -113,7 +120,7 @@ func (in *input) convert(dst *Image, src Image) Image {
 	if in.request.Gray {
 		channels = 1
 	}
-	if src.Channels == channels {
+	if src.Channels == channels || in.request.Bands > 0 {
 		return src
 	}
 	kernel.EachRun(dst, &src, channels, func(out, run []uint8) {

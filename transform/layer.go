@@ -39,6 +39,7 @@ type workspace struct {
 	blurrer   kernel.Blurrer
 	toner     kernel.Toner
 	warper    kernel.Warper
+	channels  channelLoop
 }
 
 // start makes the layer a picture of some size, with nothing pending.
@@ -156,7 +157,13 @@ func (l *layer) reshape(size image.Point, change func(dst, src *Image)) error {
 	if err := checkPixels(size, l.maxPixels); err != nil {
 		return err
 	}
-	err := l.repaint(change)
+	err := l.repaint(func(dst, src *Image) {
+		if grayOrRGB(src.Channels) {
+			change(dst, src)
+		} else {
+			l.channels.apply(dst, src, change)
+		}
+	})
 	l.view = viewOf(size, l.view.colored)
 	return err
 }

@@ -3,7 +3,6 @@ package transform
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 )
@@ -35,9 +34,10 @@ var unitStep = Definition{
 // Unit divides by 255, which gives float32 values from 0 to 1.
 func Unit() Step {
 	return &builtin{
-		spelling: "unit",
-		cheap:    true,
-		needs8:   true,
+		spelling:    "unit",
+		cheap:       true,
+		needs8:      true,
+		anyChannels: true,
 		plan: func(f *form) error {
 			f.stage = units
 			return nil
@@ -54,19 +54,13 @@ var normalizeStep = Definition{
 	Help: "Does `unit`, unless that came before, then subtracts a mean and divides by a deviation: ImageNet's, or your " +
 		"`MEAN:DEVIATION`. Each has one value, or one a channel, on the scale of 0 to 1, or with `levels` of 0 to 255.",
 	New: func(a *Arguments) Step {
-		next := func() (values []float64) {
-			for word := range strings.SplitSeq(a.Next(), "/") {
-				values = append(values, a.Number(word))
-			}
-			return values
-		}
 		switch {
 		case a.Flag("imagenet"):
 			return NormalizeImageNet()
 		case a.Flag("levels"):
-			return NormalizeLevels(next(), next())
+			return NormalizeLevels(a.numbers(), a.numbers())
 		}
-		return Normalize(next(), next())
+		return Normalize(a.numbers(), a.numbers())
 	},
 }
 
@@ -93,7 +87,7 @@ func NormalizeLevels(mean, deviation []float64) Step {
 }
 
 func normalizing(mean, deviation []float64, white float64, suffix string) *builtin {
-	step := &builtin{spelling: spell("normalize", spellNumbers(mean...), spellNumbers(deviation...), suffix), cheap: true}
+	step := &builtin{spelling: spell("normalize", spellNumbers(mean...), spellNumbers(deviation...), suffix), cheap: true, anyChannels: true}
 	perChannel := func(values []float64) (all [3]float64) {
 		if step.require(len(values) == 1 || len(values) == 3, "give one value or three, not %d", len(values)).invalid == nil {
 			for c := range all {
@@ -113,6 +107,8 @@ func normalizing(mean, deviation []float64, white float64, suffix string) *built
 			return errors.New("the values are normalized already")
 		case colored && f.channels == 1:
 			return errors.New("a gray image takes one mean and one deviation; give those, or put rgb before this step")
+		case colored && f.channels != 3:
+			return errors.New("an image that is not RGB takes one mean and one deviation")
 		}
 		f.stage = normalized
 		return nil

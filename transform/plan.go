@@ -41,6 +41,7 @@ type Plan struct {
 type decoding struct {
 	gray       bool
 	deep       bool
+	bands      int
 	background codec.Background
 }
 
@@ -59,11 +60,19 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		p.maskAxes = slices.Insert(p.maskAxes, 0, depthAxis)
 	}
 	f := form{channels: 3, stage: shades, axes: append(slices.Clone(p.maskAxes), channelAxis), maxPixels: options.MaxPixels}
-	if slices.ContainsFunc(pipeline, func(step Step) bool { return traits(step).window }) {
+	if windows := windowsIn(pipeline); windows > 0 {
 		f.stage, p.decoding.deep = measured, true
+		if windows > 1 {
+			f.channels, p.decoding.gray = 1, true
+		}
 	}
 
-	for _, step := range pipeline {
+	for i, step := range pipeline {
+		if bands := traits(step).bands; bands > 0 && i > 0 {
+			return nil, problem.Optionf("transform %s: this step must lead the pipeline", step)
+		} else if i == 0 {
+			p.decoding.bands = bands
+		}
 		if traits(step).spelling == "rgb" && f.channels == 3 {
 			continue
 		}
@@ -85,7 +94,7 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 	p.result = f
 	p.keepsDepth = !slices.ContainsFunc(pipeline, func(step Step) bool {
 		b := traits(step)
-		return b.move == nil && !b.decoding || b.needs8 && slices.Contains(p.steps, step)
+		return b.move == nil && !b.decoding && b.bands == 0 || b.needs8 && slices.Contains(p.steps, step)
 	})
 	return p, nil
 }
@@ -99,7 +108,7 @@ func traits(step Step) *builtin {
 }
 
 // Float reports whether tensors are float32. Otherwise they are uint8.
-func (p *Plan) Float() bool { return p.result.stage > shades }
+func (p *Plan) Float() bool { return p.result.stage != shades }
 
 // Shape returns the shape of one sample's tensor, if the pipeline fixes it.
 func (p *Plan) Shape() ([]int, bool) {
@@ -114,20 +123,20 @@ func (p *Plan) Shape() ([]int, bool) {
 // [Worker.Image] needs. Otherwise it says why not.
 func (p *Plan) Storable() error {
 	switch {
-	case p.Float():
+	case p.result.stage > shades:
 		return problem.Optionf("an image file cannot hold the result of unit or normalize; apply them when reading")
 	case p.result.planar || p.result.reshaped:
 		return problem.Optionf("an image file cannot hold the result of chw, squeeze or unsqueeze; apply them when reading")
-	case p.options.Depth > 0 || !grayOrRGB(p.result.channels):
-		return problem.Optionf("an image file cannot hold a volume, or other channels than gray or RGB")
+	case p.options.Depth > 0 || !grayOrRGB(p.result.channels) && !p.Float():
+		return problem.Optionf("an image file cannot hold a volume, or shades in other channels than gray or RGB")
 	}
 	return nil
 }
 
-// CheckAfter returns an error if the plan has a window, and the steps with which
+// CheckAfter returns an error if the plan has a window or raw, and the steps with which
 // a set was packed have already reduced its images to 8 bits.
 func (p *Plan) CheckAfter(packed string) error {
-	if !p.decoding.deep {
+	if !p.decoding.deep && p.decoding.bands == 0 {
 		return nil
 	}
 	if steps, err := Parse(packed); err == nil {
@@ -135,6 +144,6 @@ func (p *Plan) CheckAfter(packed string) error {
 			return nil
 		}
 	}
-	return problem.Optionf("transform window: the set was packed with %s, which left 8-bit shades in place of the measured values; "+
-		"leave window out, or pack again with only gray and geometric steps", packed)
+	return problem.Optionf("transform window or raw: the set was packed with %s, which left 8-bit shades in place of the measured values; "+
+		"leave that step out, or pack again with only gray and geometric steps", packed)
 }

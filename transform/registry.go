@@ -30,7 +30,7 @@ const tensorTopic = "Tensors"
 var (
 	registryLock sync.Mutex
 	registry     = slices.Concat(
-		topic("Colour and values", grayStep, rgbStep, backgroundStep, windowStep, thresholdStep, invertStep,
+		topic("Colour and values", grayStep, rgbStep, backgroundStep, rawStep, windowStep, thresholdStep, invertStep,
 			medianStep, gaussianStep, contrastStep, colorJitterStep),
 		topic("Geometry", resizeStep, resizeShortStep, resizeHeightStep, resizeWidthStep,
 			centerCropStep, randomCropStep, randomResizedCropStep, flipStep, transposeStep,

@@ -21,6 +21,8 @@ type renderer struct {
 	part                Image
 	resized, transposed Image
 	row                 []uint8
+	channels            channelLoop
+	bands               Image // The result, if it is neither gray nor RGB.
 }
 
 // rows is a source of 8-bit rows.
@@ -46,7 +48,13 @@ func (r *renderer) drawImage(dst, src *Image, v *view, g grid) {
 // draw fills a canvas, which has just the size and type of the view's result.
 func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 	if !grayOrRGB(src.Channels) {
-		// No built-in step takes such an image, so nothing is pending on it.
+		if v.onlyCrops() {
+			r.part = src.View(v.locate(g).part)
+			src = &r.part
+		} else {
+			r.channels.apply(&r.bands, src, func(dst, src *Image) { r.drawImage(dst, src, v, g) })
+			src = &r.bands
+		}
 		copyChannels(out.bytes, src, out.planar)
 		copyChannels(out.floats, src, out.planar)
 		return

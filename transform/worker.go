@@ -40,7 +40,7 @@ func (w *Worker) Run(job *Job) error {
 // It also refuses a file whose damage lies outside the part that the steps use.
 //
 // If the plan has only geometric steps after a leading gray or background, a 16-bit
-// file gives Uint16 samples, and a gray DICOM file its measured values as Float32.
+// file gives Uint16 samples, and a file of measured values, such as gray DICOM, gives Float32. So does [Raw].
 func (w *Worker) Image(job *Job) error {
 	t := &w.task
 	if err := t.plan.Storable(); err != nil {
@@ -58,7 +58,7 @@ func (w *Worker) Image(job *Job) error {
 			continue
 		}
 		t.image.drawImage(out, &images[0])
-		if images = images[1:]; isBytes(out) {
+		if images = images[1:]; isBytes(out) || t.plan.Float() {
 			continue
 		}
 		if file := &t.input.decoded[i]; isBytes(file) {

@@ -44,7 +44,7 @@ var formats = []struct {
 	WebP:       {"WebP", ".webp", isWebP},
 	DICOM:      {"DICOM", ".dcm .dicom", isDICOM},
 	PNM:        {"PNM", ".pnm .pbm .pgm .ppm", matchesText(`P[1-6]` + pnmGap + `(\d+` + pnmGap + `\d+[\s#]|#[^\r\n]*$)`)},
-	Registered: {"image", "", startsWith()},
+	Registered: {"registered-format", "", startsWith()},
 	JPEGXL:     {"JPEG XL", ".jxl", startsWith("\xff\x0a", "\x00\x00\x00\x0cJXL ")},
 	AVIF:       {"AVIF", ".avif .avifs", hasBrand("avif", "avis")},
 

@@ -123,6 +123,13 @@ func (f *File) Gray() bool {
 	return len(f.palette) == f.colorSize*256
 }
 
+// IsPlain reports whether the rows hold gray, or blue, green and red, in a byte each, after a Windows header.
+func (f *File) IsPlain() bool {
+	return f.colorSize == 4 && (f.bits == 24 || f.bits == 8 && f.compression == plain && f.Gray() || f.bits == 32 && f.hasUsualColors())
+}
+
+func (f *File) hasUsualColors() bool { return [3]uint32(f.masks[:]) == [3]uint32(usualMasks[:]) }
+
 // Channels returns the number of channels that [Decoder.Decode] gives.
 func (f *File) Channels() int {
 	switch {

@@ -70,7 +70,7 @@ func (d *Decoder) Decode(out *pixel.Image, part image.Rectangle) (palette []uint
 			copy(dst, d.indexes(part.Min.Y + y)[part.Min.X:])
 		case f.bits == 24:
 			fromBGR.Row(dst, src)
-		case size == 4 && [3]uint32(masks[:]) == [3]uint32(usualMasks[:]) && (masks[3] == 0 || masks == usualMasks):
+		case size == 4 && f.hasUsualColors() && (masks[3] == 0 || masks == usualMasks):
 			pixel.FromBGRA(dst, src, masks[3] == 0)
 		default:
 			unmask(dst, src, size, masks)

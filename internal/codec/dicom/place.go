@@ -4,19 +4,25 @@ import "math"
 
 // A Place says where a file's image lies among those of a study.
 type Place struct {
-	Patient, Series       string // Their ids.
-	Width, Height, Frames int    // Height is 0 if the file has no image.
-	Instance              float64
+	Patient, Series string // Their ids.
+	Frames          int
+	Instance        float64
 	// Normal is the direction across the slice, and Depth the slice's distance along it in millimetres.
 	// Both are zero if the file does not give them.
 	Normal [3]float64
 	Depth  float64
 }
 
+// IsParallel reports whether two slices face the same way, as far as their files say.
+func (p Place) IsParallel(other Place) bool {
+	a, b := p.Normal, other.Normal
+	return a == [3]float64{} || b == [3]float64{} || a[0]*b[0]+a[1]*b[1]+a[2]*b[2] > 0.999
+}
+
 // Locate reads a file's place from its start. It reports whether that reached to the description of the pixels.
 func Locate(head []byte) (p Place, found bool) {
 	f, _ := scan(head) // Any damage is for Parse to report.
-	p = Place{Patient: f.patient.text(), Series: f.series.text(), Width: f.Width, Height: f.Height, Frames: f.Frames}
+	p = Place{Patient: f.patient.text(), Series: f.series.text(), Frames: f.Frames}
 	_ = f.instance.numbers("", &p.Instance)
 	nan := math.NaN()
 	at, across, down := [3]float64{2: nan}, [3]float64{}, [3]float64{2: nan}
