@@ -4,7 +4,9 @@ builds:
   - main: ./cli/tfshard
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    tags: [disable_grpc_modules] # A transport of Cloud Storage that is not used: a quarter of the size.
+    tags:
+      - disable_grpc_modules # A transport of Cloud Storage that is not used: a quarter of the size.
+      - nodynamic # The AVIF decoder then needs no C library.
     ldflags: ["-s -w -X github.com/tfshard/tfshard/cli.version={{.Version}}"]
     mod_timestamp: "{{.CommitTimestamp}}"
     goos: [linux, darwin, windows]

@@ -64,6 +64,16 @@ func (v *Image) Slices() int {
 	return len(v.Files) + len(v.Pixels)
 }
 
+// Depth is [Image.Slices], except that a DICOM file counts once for each of its frames. It reads only headers.
+func (v *Image) Depth() int {
+	depth := len(v.Pixels)
+	for _, file := range v.Files {
+		header, _ := codec.ReadHeader(file)
+		depth += max(header.Frames, 1)
+	}
+	return depth
+}
+
 func (v *Image) isBlank(slice int) bool { return slice < len(v.Files) && len(v.Files[slice]) == 0 }
 
 // Size returns the upright size of the first slice that is not blank. It reads only a header.

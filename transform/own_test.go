@@ -57,7 +57,7 @@ func TestOwnStepsChangeSizeChannelsAndType(t *testing.T) {
 	shape, _ := plan.Shape()
 	assert.Equal(t, []int{2, 1, 2}, shape)
 	assert.True(t, plan.Float())
-	_, err = transform.Compile(transform.Pipeline{pairs, transform.Flip()}, transform.Options{})
+	_, err = transform.Compile(transform.Pipeline{pairs, transform.RGB()}, transform.Options{})
 	require.ErrorContains(t, err, "needs a gray or RGB image")
 	pairs.form.Size.X = 5
 	require.ErrorContains(t, runSteps(t, job, pairs).Err, "in place of")

@@ -46,7 +46,7 @@ type decoding struct {
 }
 
 // Compile checks that the steps can follow each other. An empty pipeline gives
-// 8-bit RGB. Errors are of type [*problem.OptionError].
+// 8-bit RGB. Errors are of the kind [problem.Usage].
 func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 	if options.MaxPixels < 0 || options.Depth < 0 || options.Depth > maxSide {
 		return nil, problem.Optionf("the pixel limit must not be negative, and the depth must be from 0 to %d", maxSide)

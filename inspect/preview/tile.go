@@ -2,6 +2,7 @@ package preview
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"image/color"
@@ -104,7 +105,7 @@ func (t *tile) paint(s *input.Sample, options *Options) error {
 		return err
 	}
 	steps, reduced := reduce(options.Transform.Visible(), size, options.Size)
-	decoding, depth := options.Decoding, picture.Slices()
+	decoding, depth := options.Decoding, picture.Depth()
 	if decoding.Boxes, decoding.Depth = true, 0; depth > 1 {
 		decoding.Depth = depth
 	}
@@ -115,6 +116,9 @@ func (t *tile) paint(s *input.Sample, options *Options) error {
 	job := transform.Job{Sample: &s.Sample, Seed: mix.Pair(options.Seed, xxh3.Hash(s.Key))}
 	if err := plan.NewWorker().Run(&job); err != nil {
 		return err
+	}
+	if channels := len(job.Out.Uint8) / (depth * job.Size.X * job.Size.Y); channels != 1 && channels != 3 {
+		return errors.New("a preview shows only 8-bit gray or RGB: end the transform with one window, or with three")
 	}
 	if t.slice = busiestSlice(sample.First[*sample.Objects](&s.Sample), depth); !reduced {
 		size = job.Size

@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
@@ -14,7 +15,7 @@ func (c *converter) convertValues(dst *pixel.Image, job *Job, h *Header, size im
 	case job.Bands > 0:
 		// An alpha channel may be left out.
 		if channels != job.Bands && (channels != job.Bands+1 || channels%2 != 0 || channels > 4 || h.onlyBands) {
-			return refuse(ErrUnsupported, "the %v file has %d channels, and the step raw=%d asks for another number", h.Format, channels, job.Bands)
+			return refuse(ErrUnsupported, "the %v file has %s, and the step raw=%d asks for another number", h.Format, human.Count(channels, "channel"), job.Bands)
 		}
 		pixel.Reset[float32](dst, size.X, size.Y, job.Bands)
 		for y := range size.Y {
