@@ -24,12 +24,12 @@ var (
 	link     = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
 )
 
-// files returns the content of the project's files that have an extension, by path.
-func files(t *testing.T, extension string) map[string]string {
+// files returns the content of the files below root that have an extension, by path.
+func files(t *testing.T, root, extension string) map[string]string {
 	found := map[string]string{}
-	require.NoError(t, fs.WalkDir(os.DirFS("."), ".", func(name string, entry fs.DirEntry, err error) error {
+	require.NoError(t, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && path.Ext(name) == extension {
-			content, err := os.ReadFile(name)
+			content, err := os.ReadFile(filepath.Join(root, name))
 			found[name] = strings.ReplaceAll(string(content), "\r\n", "\n")
 			return err
 		}
@@ -47,7 +47,12 @@ func TestCommandsInDocsRun(t *testing.T) {
 	bin := t.TempDir()
 	output, err := exec.Command("go", "build", "-o", bin, "./cli/tfshard").CombinedOutput()
 	require.NoError(t, err, "%s", output)
-	for page, text := range files(t, ".md") {
+	runCommandsInDocs(t, ".", bin)
+}
+
+// runCommandsInDocs runs the manual of the project at root with the command in bin.
+func runCommandsInDocs(t *testing.T, root, bin string) {
+	for page, text := range files(t, root, ".md") {
 		script := ""
 		for _, block := range commands.FindAllStringSubmatch(text, -1) {
 			if !strings.HasPrefix(block[1], "go ") { // .ci/run runs those.
@@ -56,13 +61,11 @@ func TestCommandsInDocsRun(t *testing.T) {
 		}
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			shell := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
-			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "PATH="+bin+":"+os.Getenv("PATH"))
+			scratch := t.TempDir()
 			for _, folder := range []string{"examples/samples", "recipes"} {
-				require.NoError(t, os.CopyFS(filepath.Join(shell.Dir, folder), os.DirFS(folder)))
+				require.NoError(t, os.CopyFS(filepath.Join(scratch, folder), os.DirFS(filepath.Join(root, folder))))
 			}
-			output, err := shell.CombinedOutput()
-			require.NoError(t, err, "%s", output)
+			bash(t, scratch, bin, script)
 		})
 	}
 }
@@ -71,12 +74,12 @@ func TestCommandsInDocsRun(t *testing.T) {
 func TestGoCodeInDocsComesFromExamples(t *testing.T) {
 	words := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	var examples []string
-	for name, code := range files(t, ".go") {
+	for name, code := range files(t, ".", ".go") {
 		if strings.Contains(name, "example") {
 			examples = append(examples, words(code))
 		}
 	}
-	for page, text := range files(t, ".md") {
+	for page, text := range files(t, ".", ".md") {
 		for _, block := range goCode.FindAllStringSubmatch(text, -1) {
 			found := slices.ContainsFunc(examples, func(example string) bool { return strings.Contains(example, words(block[1])) })
 			assert.True(t, found, "%s has code that is in no example:\n%s", page, block[1])
@@ -85,7 +88,7 @@ func TestGoCodeInDocsComesFromExamples(t *testing.T) {
 }
 
 func TestLinksInDocsLeadSomewhere(t *testing.T) {
-	for page, text := range files(t, ".md") {
+	for page, text := range files(t, ".", ".md") {
 		for _, target := range link.FindAllStringSubmatch(text, -1) {
 			_, err := os.Stat(path.Join(path.Dir(page), target[1]))
 			assert.NoError(t, err, page)
