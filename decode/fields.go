@@ -22,7 +22,7 @@ type fields struct {
 	widthReduction int
 }
 
-// chooseFields keeps the first image, the label and the annotations. It keeps a plain list
+// chooseFields keeps the first image, the label, the annotations, captions and ids. It keeps another list
 // only if data.everyField is set and Options.Features does not make a column of it.
 func chooseFields(data dataset, options *Options) (*fields, error) {
 	spec := data.spec
@@ -43,15 +43,27 @@ func chooseFields(data dataset, options *Options) (*fields, error) {
 			}
 			f.text = len(f.kept)
 		}
-		isColumn := slices.ContainsFunc(options.Features, func(feature Feature) bool { return feature.Name == field.Name })
-		if i == firstImage || field.Name == sample.Label || is[sample.Mover](field) || !is[sample.Flat](field) || data.everyField && !isColumn {
+		isFeature := func(field sample.Field) bool {
+			return slices.ContainsFunc(options.Features, func(feature Feature) bool { return feature.Name == field.Name })
+		}
+		if column := slices.IndexFunc(field.Columns, isFeature); column >= 0 {
+			return nil, problem.Optionf("a batch has %q already, with a row for each object that the steps leave: take it out of {Options.Features}", field.Columns[column].Name)
+		}
+		wanted := data.everyField || field.Name == sample.Captions && is[*sample.Texts](field) || field.Name == sample.ImageID && isAnnotated(spec)
+		if i == firstImage || field.Name == sample.Label || is[sample.Mover](field) || !is[sample.Flat](field) || wanted && !isFeature(*field) {
 			f.kept, f.sources = append(f.kept, *field), append(f.sources, i)
+			f.kept[len(f.kept)-1].Outlines = false
 		}
 	}
 	if f.text < 0 && (options.Encoder != nil || options.Dense || options.WidthReduction > 0) {
 		return nil, problem.Optionf("a charset, dense targets and a width reduction are for text labels, and these batches have none")
 	}
 	return f, nil
+}
+
+// isAnnotated reports whether the samples have something that is scored by their image's id.
+func isAnnotated(spec sample.Spec) bool {
+	return slices.ContainsFunc(spec, func(f sample.Field) bool { return is[sample.Mover](&f) || f.Name == sample.Captions })
 }
 
 // is reports whether a field's values have the type V.

@@ -54,21 +54,21 @@ func (b *Box) checkSlice(on *Image) error {
 // sliver is the width in pixels below which the rest of a box that was cut is only a rounding error.
 const sliver = 1e-3
 
-// Move gives the box the bounds of its moved corners, cut to the window. It is Gone if nothing is left.
-func (b *Box) Move(m Map) {
-	left, top, right, bottom := math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)
-	for corner := range 4 {
-		x := float64(b.X) + float64(float64(b.Width)*float64(corner&1))
-		y := float64(b.Y) + float64(float64(b.Height)*float64(corner>>1))
-		x, y = m.Point(x*float64(m.From.X), y*float64(m.From.Y))
-		left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
-	}
+// Move gives the box the bounds of its moved corners, cut to the window, and returns the
+// share of those bounds that is left. The box is Gone if there is none.
+func (b *Box) Move(m Map) (left float64) {
+	x, y, width, height := float64(b.X), float64(b.Y), float64(m.From.X), float64(m.From.Y)
+	x0, y0, x1, y1 := m.bounds(x*width, y*height, (x+float64(b.Width))*width, (y+float64(b.Height))*height)
+	left = 1
 	side := func(from, to float64, window int) (start, length float32) {
 		whole := to - from
 		from, to = max(from, 0), min(to, float64(window))
-		b.Gone = b.Gone || to-from <= min(sliver, whole/2)
+		if b.Gone = b.Gone || to-from <= min(sliver, whole/2); whole-(to-from) > sliver {
+			left *= max(to-from, 0) / whole
+		}
 		return float32(from / float64(window)), float32((to - from) / float64(window))
 	}
-	b.X, b.Width = side(left, right, m.To.X)
-	b.Y, b.Height = side(top, bottom, m.To.Y)
+	b.X, b.Width = side(x0, x1, m.To.X)
+	b.Y, b.Height = side(y0, y1, m.To.Y)
+	return left
 }

@@ -16,11 +16,12 @@ type Checker struct {
 	MaxPixels int
 	// SkipPixels is for callers that decode the files anyway, and so find their damage.
 	SkipPixels bool
+	// DropOutlines is for callers that have no use for the outlines of objects: it removes them unchecked.
+	DropOutlines bool
 
 	image    *Image // Of the sample that is being checked.
 	column   Field  // The column of objects that is being checked.
 	decoder  codec.Decoder
-	ids      Pixels // The mask that is being checked.
 	charsets map[charsetKey]*label.Charset
 }
 
@@ -30,8 +31,8 @@ type charsetKey struct {
 	length int
 }
 
-// Check returns the first fault of a sample. It also cuts boxes that overshoot
-// the image by rounding, and gives each text its ids.
+// Check returns the first fault of a sample. It also cuts boxes that overshoot the image
+// by rounding, turns annotations upright, gives outlines their RLE and each text its ids.
 func (c *Checker) Check(spec Spec, s *Sample) error {
 	if err := matches(spec, s.Values); err != nil {
 		return err
@@ -61,7 +62,7 @@ func matches(spec Spec, values []Value) error {
 
 // inField names the field of a fault, unless it is the usual image, label or boxes, whose messages say so already.
 func inField(f *Field, err error) error {
-	if f.Name == "image" || f.Name == Label || f.Name == usualObjects {
+	if f.Name == "image" || f.Name == Label || f.Name == Boxes {
 		return err
 	}
 	return fmt.Errorf("field %q: %w", f.Name, err)

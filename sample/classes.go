@@ -86,3 +86,10 @@ func (v *Classes) List() List { return List{Kind: proto.Int64, Ints: v.IDs} }
 func (v *Classes) prune(boxes []Box) {
 	v.IDs, v.Names = keptRows(v.IDs, boxes), keptRows(v.Names, boxes)
 }
+
+func (v *Classes) merge(other Value) {
+	from := other.(*Classes)
+	if v.IDs, v.Names = append(v.IDs, from.IDs...), append(v.Names, from.Names...); len(v.Names) != len(v.IDs) {
+		v.Names = v.Names[:0]
+	}
+}

@@ -32,7 +32,7 @@ type Collator struct {
 	samples  int
 	columns  []column
 	headings map[string]Heading // By field name.
-	shape    [2]int             // Memory for the shape of one list.
+	shape    [4]int             // Memory for the shape of one block.
 }
 
 // column collects one array of a batch. Each sample adds a block of rows to it.
@@ -144,7 +144,7 @@ func (c *Collator) heading(f *Field) Heading {
 // reserved are the names of a batch's own arrays.
 var reserved = []string{
 	"keys", "images", "seq_lens", "depths", "classes", "soft_labels", "texts", "indices", "values", "dense_shape", "targets", "target_lengths",
-	"masks", "instance_masks", "keypoints", "boxes", "box_classes", "box_slices", "box_offsets", "box_ignored",
+	"masks", "instance_masks", "keypoints", "boxes", "box_classes", "box_slices", "box_offsets", "box_ignored", "box_names",
 }
 
 // ArrayName returns the name of the field's array: the field's name, escaped to be

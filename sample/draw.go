@@ -22,6 +22,11 @@ type Canvas interface {
 	// Tint colours each pixel whose id is not 0 by that id plus shade. The ids
 	// are one channel of 8 or 16 bits, at the size of the finished image.
 	Tint(ids *Pixels, shade int64)
+	// Line joins two keypoints, and Point marks one.
+	Line(from, to Keypoint, shade int64)
+	Point(point Keypoint, shade int64)
+	// Inset shows a second picture in a corner.
+	Inset(picture *Pixels)
 }
 
 // className spells a class for a person, as "cat (3)" or else as its id.

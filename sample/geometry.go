@@ -1,6 +1,9 @@
 package sample
 
-import "image"
+import (
+	"image"
+	"math"
+)
 
 // Map is what a geometric step does: an affine map from an image of size From,
 // seen through a window of size To. Coordinates are in pixels, with the corner of
@@ -15,6 +18,38 @@ type Map struct {
 type Mover interface {
 	// Move applies one step's map. What leaves the window is gone for good.
 	Move(m Map)
+}
+
+// Merger is a Mover that can take in the same field of another sample, as a mosaic needs.
+type Merger interface {
+	Mover
+	// Merge adds a checked value of the same kind, which has been moved onto the same
+	// picture. It borrows that value's files and byte strings.
+	Merge(other Value)
+}
+
+// shift returns the map that cuts a part out of a picture.
+func shift(size image.Point, part image.Rectangle) Map {
+	return Map{X: [3]float64{1, 0, -float64(part.Min.X)}, Y: [3]float64{0, 1, -float64(part.Min.Y)}, From: size, To: part.Size()}
+}
+
+// IsIdentity reports whether the map changes nothing.
+func (m Map) IsIdentity() bool { return m == shift(m.From, image.Rectangle{Max: m.From}) }
+
+// scaled returns the same move for pictures that are so many times as large.
+func (m Map) scaled(times int) Map {
+	m.X[2], m.Y[2], m.From, m.To = float64(m.X[2]*float64(times)), float64(m.Y[2]*float64(times)), m.From.Mul(times), m.To.Mul(times)
+	return m
+}
+
+// bounds returns the least rectangle that holds a moved one.
+func (m Map) bounds(x0, y0, x1, y1 float64) (left, top, right, bottom float64) {
+	left, top, right, bottom = math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)
+	for _, corner := range [4][2]float64{{x0, y0}, {x1, y0}, {x0, y1}, {x1, y1}} {
+		x, y := m.Point(corner[0], corner[1])
+		left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+	}
+	return left, top, right, bottom
 }
 
 // Point returns where a point goes.

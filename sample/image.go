@@ -86,6 +86,17 @@ func (v *Image) Size() (image.Point, error) {
 	return image.Point{}, errors.New("the sample has no image")
 }
 
+// Turn returns the map from the image as it is stored to the upright one, which differ by an EXIF orientation.
+func (v *Image) Turn() (Map, error) {
+	if v.Slices() != 1 || len(v.Files) == 0 {
+		size, err := v.Size()
+		return shift(size, image.Rectangle{Max: size}), err
+	}
+	header, err := codec.ReadHeader(v.Files[0])
+	x, y := header.Turn()
+	return Map{X: x, Y: y, From: image.Pt(header.StoredSize()), To: image.Pt(header.Width, header.Height)}, err
+}
+
 func (v *Image) sizeOf(slice int) (image.Point, error) {
 	if len(v.Files) == 0 {
 		return v.Pixels[slice].Bounds().Max, nil

@@ -66,6 +66,8 @@ func (v *listOf[T]) Collate(f *Field, c *Collator) error { return v.List().colla
 
 func (v *listOf[T]) prune(boxes []Box) { v.Values = keptRows(v.Values, boxes) }
 
+func (v *listOf[T]) merge(other Value) { v.Values = append(v.Values, other.(*listOf[T]).Values...) }
+
 // List is the values of one feature, in the slice that Kind names.
 type List struct {
 	Kind   proto.Kind
@@ -99,6 +101,11 @@ func (l List) collate(f *Field, c *Collator) error {
 			shape = append(shape[:0], l.Len()/f.Count, f.Count)
 		}
 	}
+	l.addTo(c, heading, shape)
+	return nil
+}
+
+func (l List) addTo(c *Collator, heading Heading, shape []int) {
 	switch l.Kind {
 	case proto.Bytes:
 		c.Strings(heading, l.Bytes, shape...)
@@ -107,7 +114,6 @@ func (l List) collate(f *Field, c *Collator) error {
 	default:
 		copy(Rows[int64](c, heading, shape...), l.Ints)
 	}
-	return nil
 }
 
 func (f *Field) checkCount(n int) error {
@@ -119,9 +125,13 @@ func (f *Field) checkCount(n int) error {
 
 // feature returns the field's feature, which is of the given kind or missing.
 func (f *Field) feature(example *proto.View, kind proto.Kind) (proto.Value, error) {
-	value := example.Get(f.Name)
+	return feature(example, f.Name, kind)
+}
+
+func feature(example *proto.View, name string, kind proto.Kind) (proto.Value, error) {
+	value := example.Get(name)
 	if value.Kind() != kind && value.Kind() != proto.Missing {
-		return value, fmt.Errorf("feature %q is %s, and should be %s", f.Name, value.Kind(), kind)
+		return value, fmt.Errorf("feature %q is %s, and should be %s", name, value.Kind(), kind)
 	}
 	return value, nil
 }

@@ -2,107 +2,118 @@ package sample
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/proto"
+	"unsafe"
 )
 
 // Objects are things in the image, a row each. The parts of a row stay together:
 // an object whose box leaves the image goes with all its columns.
 type Objects struct {
 	Boxes []Box
-	// Classes and Masks are empty, or have a row for each box.
+	// Classes, Ignored and Outlines are empty, or have a row for each box.
 	Classes Classes
-	Masks   []Mask
+	// Ignored marks what a score leaves out, such as COCO's crowds and VOC's difficult objects.
+	Ignored  []bool
+	Outlines []Outline
+	// Keypoints has, for each box in turn, the points that the field names.
+	Keypoints []Keypoint
 	// Columns has a list for each of the field's Columns.
 	Columns []Value
+	// BeforeEXIF says that all of this lies on the image as it is stored, so that Check must turn it upright.
+	BeforeEXIF bool
 
-	floats []float32
-	ints   []int64
+	visible    []float32 // For each box, the share that is still in view. It is empty before the first move.
+	partners   []int     // For each keypoint, the one that it becomes in a mirror.
+	partnersOf *string   // The Keypoints of the field that partners is for.
+	tracer     tracer
+	list       List // Memory for features.
 }
-
-// usualObjects names the objects field whose parts keep the first release's names, such as box_classes.
-const usualObjects = "boxes"
 
 // Kind returns "objects".
 func (*Objects) Kind() string { return "objects" }
 
-// Part names the feature and the array that hold a part of the field's objects:
-// box_classes for the field boxes, and NAME_classes for another.
-func (f *Field) Part(part string) string {
-	if f.Name == usualObjects {
-		return usualParts[part]
+// Reset removes all objects, and keeps their memory for those of the given field that follow.
+func (v *Objects) Reset(f *Field) {
+	v.Boxes, v.Ignored, v.Outlines, v.Keypoints, v.visible = v.Boxes[:0], v.Ignored[:0], v.Outlines[:0], v.Keypoints[:0], v.visible[:0]
+	v.Classes.prune(nil)
+	v.Columns, v.BeforeEXIF = f.Columns.fit(v.Columns), false
+	for _, column := range v.Columns {
+		column.(rowList).prune(nil)
 	}
-	return f.Name + "_" + part
+	v.pairKeypoints(f)
 }
 
-var usualParts = map[string]string{"classes": "box_classes", "slices": "box_slices", "offsets": "box_offsets"}
-
-// ClassFeature names the feature that holds the field's class ids.
-func (f *Field) ClassFeature() string {
-	if f.Kind == "objects" {
-		return f.Part("classes")
+func (v *Objects) pairKeypoints(f *Field) {
+	if names := unsafe.SliceData(f.Keypoints); names != v.partnersOf || len(f.Keypoints) != len(v.partners) {
+		v.partners, v.partnersOf = f.partners(), names
 	}
-	return f.Name
 }
 
 // rowList is a kind that can be a column of objects.
 type rowList interface {
 	Flat
-	// prune removes the rows of the boxes that are gone.
+	// prune keeps only the rows of the boxes that are not gone.
 	prune(boxes []Box)
+	// merge appends the rows of a list of the same kind.
+	merge(other Value)
 }
 
-func (f *Field) validateColumns(taken map[string]bool) error {
-	_, hasObjects := f.New().(*Objects)
-	if hasObjects && f.Name != usualObjects && f.ArrayName() != f.Name {
-		return problem.Optionf("objects cannot be named %q: a batch has an array of that name, or it is no plain file name", f.Name)
-	}
-	for part := range usualParts {
-		if hasObjects && taken[f.Part(part)] {
-			return problem.Optionf("the name %q is taken by a part of field %q", f.Part(part), f.Name)
-		}
-	}
-	for _, column := range f.Columns {
-		if _, isList := column.New().(rowList); !isList || !hasObjects {
-			return problem.Optionf("field %q cannot have the column %q: objects have columns, which are lists", f.Name, column.Name)
-		}
-	}
-	return nil
-}
-
-// Check looks at every box, and sees that each column has a row for it.
+// Check looks at every part of every object, and turns them upright.
 func (v *Objects) Check(f *Field, c *Checker) error {
+	if v.visible = v.visible[:0]; c.DropOutlines {
+		v.Outlines = v.Outlines[:0]
+	}
+	if err := v.checkRows(f, c); err != nil {
+		return err
+	}
+	v.pairKeypoints(f)
 	for i := range v.Boxes {
 		if err := cmp.Or(v.Boxes[i].Check(), v.Boxes[i].checkSlice(c.image)); err != nil {
 			return fmt.Errorf("box %d %w", i, err)
 		}
 	}
-	if n := len(v.Classes.IDs); n != len(v.Boxes) && (n > 0 || len(f.Classes) > 0 && !f.Optional) {
-		return fmt.Errorf("it has %d classes for %d boxes", n, len(v.Boxes))
-	} else if n := len(v.Masks); n != len(v.Boxes) && n > 0 {
-		return fmt.Errorf("it has %d masks for %d boxes", n, len(v.Boxes))
-	} else if err := v.Classes.checkIDs(f); err != nil {
+	for i, id := range v.Classes.IDs {
+		if len(f.Classes) > 0 && f.Classes[id] == "" {
+			return fmt.Errorf("box %d has the class %d, which the data set does not use", i, id)
+		}
+	}
+	for i := range v.Keypoints {
+		if err := v.Keypoints[i].Check(); err != nil {
+			return fmt.Errorf("the keypoint %q of box %d %w", f.Keypoints[i%len(f.Keypoints)], i/len(f.Keypoints), err)
+		}
+	}
+	if len(v.Outlines) == 0 && !v.BeforeEXIF {
+		return nil
+	}
+	return v.checkOnImage(c)
+}
+
+// checkRows sees that each part has a row for each box, and checks the classes and the columns.
+func (v *Objects) checkRows(f *Field, c *Checker) error {
+	boxes := len(v.Boxes)
+	switch classes := len(v.Classes.IDs); {
+	case classes != boxes && (classes > 0 || len(f.Classes) > 0 && !f.Optional):
+		return fmt.Errorf("it has %d classes for %d boxes", classes, boxes)
+	case len(v.Ignored) != boxes && len(v.Ignored) > 0:
+		return fmt.Errorf("it says of %d boxes whether they are ignored, and has %d", len(v.Ignored), boxes)
+	case !f.Ignorable && slices.Contains(v.Ignored, true):
+		return fmt.Errorf("it has an ignored box, and field %q does not set Ignorable", f.Name)
+	case len(v.Outlines) > 0 && !f.Outlines:
+		return fmt.Errorf("it has outlines, and field %q does not set Outlines", f.Name)
+	case len(v.Outlines) != boxes && len(v.Outlines) > 0:
+		return fmt.Errorf("it has %d outlines for %d boxes", len(v.Outlines), boxes)
+	case len(v.Keypoints) != boxes*len(f.Keypoints):
+		return fmt.Errorf("it has %d keypoints, and needs %d for each of the %d boxes", len(v.Keypoints), len(f.Keypoints), boxes)
+	}
+	if err := v.Classes.checkIDs(f); err != nil {
 		return fmt.Errorf("a box: %w", err)
-	}
-	for i := range v.Masks {
-		err := v.Masks[i].checkSize(c)
-		if err == nil {
-			err = c.checkFile(v.Masks[i].File)
-		}
-		if err != nil {
-			return fmt.Errorf("the mask of box %d: %w", i, err)
-		}
-	}
-	if err := matches(f.Columns, v.Columns); err != nil {
+	} else if err := matches(f.Columns, v.Columns); err != nil {
 		return err
 	}
 	for i, column := range f.Columns {
-		if n, width := v.Columns[i].(rowList).List().Len(), max(column.Count, 1); n != width*len(v.Boxes) {
-			return fmt.Errorf("column %q has %d values, and needs %d for each of the %d boxes", column.Name, n, width, len(v.Boxes))
+		if n, width := v.Columns[i].(rowList).List().Len(), max(column.Count, 1); n != width*boxes {
+			return fmt.Errorf("column %q has %d values, and needs %d for each of the %d boxes", column.Name, n, width, boxes)
 		}
 		c.column = column
 		c.column.Count = 0 // It counts the values of one object, not of the list.
@@ -113,80 +124,48 @@ func (v *Objects) Check(f *Field, c *Checker) error {
 	return nil
 }
 
-// Store writes x, y, width and height for each box, and a feature for each other part.
-func (v *Objects) Store(f *Field, example *proto.Builder) error {
-	v.floats, v.ints = v.floats[:0], v.ints[:0]
-	stacked := f.Stack
-	for _, b := range v.Boxes {
-		v.floats, v.ints = append(v.floats, b.X, b.Y, b.Width, b.Height), append(v.ints, int64(b.Slice))
-		stacked = stacked || b.Slice != 0
-	}
-	example.Floats(f.Name, v.floats...)
-	if stacked && len(v.Boxes) > 0 {
-		example.Ints(f.Part("slices"), v.ints...)
-	}
-	return v.StoreColumns(f, example)
-}
-
-// StoreColumns is Store without the boxes, for conventions that lay those out in another way.
-func (v *Objects) StoreColumns(f *Field, example *proto.Builder) error {
-	if len(v.Masks) > 0 {
-		return errors.New("the masks of objects can only be read")
-	}
-	if len(v.Classes.IDs) > 0 || len(f.Classes) > 0 {
-		example.Ints(f.Part("classes"), v.Classes.IDs...)
-	}
-	for i, column := range v.Columns {
-		if err := column.Store(&f.Columns[i], example); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Load reads what Store wrote.
-func (v *Objects) Load(f *Field, example *proto.View) error {
-	numbers, err := f.feature(example, proto.Float)
+// checkOnImage is the part of Check that needs the image's size and orientation.
+func (v *Objects) checkOnImage(c *Checker) error {
+	turn, err := c.image.Turn()
 	if err != nil {
 		return err
 	}
-	v.floats, v.ints = numbers.AppendFloats(v.floats[:0]), example.Get(f.Part("slices")).AppendInts(v.ints[:0])
-	if len(v.floats)%4 != 0 {
-		return fmt.Errorf("feature %q has %d numbers, and a box needs four", f.Name, len(v.floats))
-	} else if len(v.ints) > 0 && len(v.ints) != len(v.floats)/4 {
-		return fmt.Errorf("feature %q has %d values, and needs one for each of the %d boxes", f.Part("slices"), len(v.ints), len(v.floats)/4)
+	size := turn.To
+	if v.tracer.decoded = nil; v.BeforeEXIF {
+		size = turn.From
 	}
-	v.Boxes = v.Boxes[:0]
-	for n := range slices.Chunk(v.floats, 4) {
-		v.Boxes = append(v.Boxes, Box{X: n[0], Y: n[1], Width: n[2], Height: n[3]})
-	}
-	for i, slice := range v.ints {
-		v.Boxes[i].Slice = int(slice)
-	}
-	return v.LoadColumns(f, example)
-}
-
-// LoadColumns reads what StoreColumns wrote.
-func (v *Objects) LoadColumns(f *Field, example *proto.View) error {
-	v.Classes = Classes{example.Get(f.Part("classes")).AppendInts(v.Classes.IDs[:0]), v.Classes.Names[:0]}
-	v.Masks, v.Columns = v.Masks[:0], f.Columns.fit(v.Columns)
-	for i, column := range v.Columns {
-		if err := column.Load(&f.Columns[i], example); err != nil {
-			return err
+	for i := range v.Outlines {
+		if err := v.tracer.check(&v.Outlines[i], size, &c.decoder); err != nil {
+			return fmt.Errorf("the outline of box %d: %w", i, err)
 		}
 	}
+	if v.BeforeEXIF && !turn.IsIdentity() {
+		v.Move(turn)
+	}
+	v.BeforeEXIF = false
 	return nil
 }
 
-// Move moves the boxes and masks, and removes the objects that leave the window.
+// Move moves every part, and removes the objects that leave the window. Keypoints swap sides
+// in a mirror, by the pairs of the field that the objects were last checked or reset for.
 func (v *Objects) Move(m Map) {
+	v.visible = padded(v.visible, len(v.Boxes), 1)
 	for i := range v.Boxes {
-		v.Boxes[i].Move(m)
+		v.visible[i] *= float32(v.Boxes[i].Move(m))
 	}
-	for i := range v.Masks {
-		v.Masks[i].Move(m)
+	for i := range v.Outlines {
+		v.Outlines[i].moves = append(v.Outlines[i].moves, m)
 	}
+	v.moveKeypoints(&m)
 	v.Prune()
+}
+
+// Visible returns the share of a box that the moves since the check have left in view, from 0 to 1.
+func (v *Objects) Visible(row int) float32 {
+	if row < len(v.visible) {
+		return v.visible[row]
+	}
+	return 1
 }
 
 // Prune removes the objects whose boxes are Gone.
@@ -198,14 +177,15 @@ func (v *Objects) Prune() {
 	for _, column := range v.Columns {
 		column.(rowList).prune(v.Boxes)
 	}
-	v.Masks = keptRows(v.Masks, v.Boxes)
+	v.Ignored, v.Outlines = keptRows(v.Ignored, v.Boxes), keptRows(v.Outlines, v.Boxes)
+	v.Keypoints, v.visible = keptRows(v.Keypoints, v.Boxes), keptRows(v.visible, v.Boxes)
 	v.Boxes = slices.DeleteFunc(v.Boxes, func(b Box) bool { return b.Gone })
 }
 
 // keptRows returns the rows whose boxes are not gone. The values are shared evenly among the boxes.
 // It swaps rows, so that no two come to share memory.
 func keptRows[T any](values []T, boxes []Box) []T {
-	width, kept := len(values)/len(boxes), 0
+	width, kept := len(values)/max(len(boxes), 1), 0
 	for i, box := range boxes {
 		for j := i * width; j < (i+1)*width && !box.Gone; j++ {
 			values[kept], values[j] = values[j], values[kept]
@@ -215,39 +195,73 @@ func keptRows[T any](values []T, boxes []Box) []T {
 	return values[:kept]
 }
 
-// Collate adds the corners x₀, y₀, x₁, y₁ in pixels of the finished image, each box's class or -1, and its slice.
-func (v *Objects) Collate(f *Field, c *Collator) error {
-	n, width, height := len(v.Boxes), float64(c.Size.X), float64(c.Size.Y)
-	corners := Rows[float32](c, Heading{Name: f.Name, Ragged: true, Offsets: f.Part("offsets")}, n, 4)
-	for i, b := range v.Boxes {
-		corners[4*i], corners[4*i+2] = float32(float64(b.X)*width), float32(min(float64(b.X)+float64(b.Width), 1)*width)
-		corners[4*i+1], corners[4*i+3] = float32(float64(b.Y)*height), float32(min(float64(b.Y)+float64(b.Height), 1)*height)
+// Merge implements [Merger].
+func (v *Objects) Merge(other Value) {
+	from := other.(*Objects)
+	before, all := len(v.Boxes), len(v.Boxes)+len(from.Boxes)
+	v.Boxes, v.Keypoints = append(v.Boxes, from.Boxes...), append(v.Keypoints, from.Keypoints...)
+	v.visible = padded(append(padded(v.visible, before, 1), from.visible...), all, 1)
+	v.Ignored = padded(append(padded(v.Ignored, before, false), from.Ignored...), all, false)
+	if len(v.Classes.IDs)+len(from.Classes.IDs) > 0 {
+		v.Classes.IDs = padded(v.Classes.IDs, before, -1)
+		v.Classes.merge(&from.Classes)
+		v.Classes.IDs = padded(v.Classes.IDs, all, -1)
 	}
-	classes := Rows[int64](c, Heading{Name: f.Part("classes"), Ragged: true}, n)
-	for i := copy(classes, v.Classes.IDs); i < n; i++ {
-		classes[i] = -1
+	for i, column := range v.Columns {
+		column.(rowList).merge(from.Columns[i])
 	}
-	slices := Rows[int64](c, Heading{Name: f.Part("slices"), Ragged: true}, n)
-	for i, b := range v.Boxes {
-		slices[i] = int64(b.Slice)
+	for row := len(v.Outlines); row < all && len(v.Outlines)+len(from.Outlines) > 0; row++ {
+		if added := v.AddOutline(); row >= before && len(from.Outlines) > 0 {
+			o := &from.Outlines[row-before]
+			added.RLE, added.Size, added.moves = o.RLE, o.Size, append(added.moves, o.moves...)
+		}
 	}
-	return nil
 }
 
-// Draw tints each object's mask, and outlines its box.
+// AddOutline appends an empty outline, in the memory of an earlier sample's.
+func (v *Objects) AddOutline() *Outline {
+	added := extend(&v.Outlines)
+	added.Reset()
+	return added
+}
+
+// extend lengthens a list by one element, which keeps what it held before, and returns that.
+func extend[T any](list *[]T) *T {
+	*list = slices.Grow(*list, 1)[:len(*list)+1]
+	return &(*list)[len(*list)-1]
+}
+
+// padded appends a value until the list has a length.
+func padded[T any](list []T, length int, value T) []T {
+	for len(list) < length {
+		list = append(list, value)
+	}
+	return list
+}
+
+// Draw tints each object's outline, frames its box, and marks its keypoints.
 func (v *Objects) Draw(f *Field, on Canvas) error {
-	for i := range v.Masks {
-		if err := v.Masks[i].tint(on, int64(i)); err != nil {
-			return fmt.Errorf("the mask of box %d: %w", i, err)
+	for i := range v.Outlines {
+		if len(v.Outlines[i].RLE) == 0 {
+			continue
 		}
+		inside, err := v.Pixels(i)
+		if err != nil {
+			return fmt.Errorf("the outline of box %d: %w", i, err)
+		}
+		on.Tint(inside, int64(i))
 	}
 	for i, box := range v.Boxes {
-		if len(v.Classes.IDs) == 0 {
-			on.Box(box, 0, "")
-		} else {
-			on.Box(box, v.Classes.IDs[i], f.className(v.Classes.IDs[i], v.Classes.name(i)))
+		shade, name := int64(0), ""
+		if len(v.Classes.IDs) > 0 {
+			shade, name = v.Classes.IDs[i], f.className(v.Classes.IDs[i], v.Classes.name(i))
 		}
+		if len(v.Ignored) > 0 && v.Ignored[i] {
+			name += " ignored"
+		}
+		on.Box(box, shade, name)
 	}
+	v.drawKeypoints(f, on)
 	return nil
 }
 

@@ -23,7 +23,7 @@ type Sample struct {
 func New(key string, values ...Value) *Sample { return &Sample{Key: []byte(key), Values: values} }
 
 // Value is the content of one field of one sample. It may also implement
-// [Mover], [Drawer], [Classified] and [Flat].
+// [Mover], [Merger], [Drawer], [Classified] and [Flat].
 type Value interface {
 	// Kind returns the name under which the type is registered.
 	Kind() string
@@ -44,6 +44,7 @@ var kinds = map[string]func() Value{}
 func init() {
 	Register[Image]()
 	Register[Mask]()
+	Register[Target]()
 	Register[Objects]()
 	Register[Class]()
 	Register[Classes]()

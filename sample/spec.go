@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -11,8 +12,17 @@ import (
 	"github.com/tfshard/tfshard/problem"
 )
 
-// Label is the name of the field that a model learns to predict: a class or a text.
-const Label = "label"
+// The names of the fields that have a usual meaning. A batch has these without being asked.
+const (
+	Label        = "label"        // What a model learns to predict: a class or a text.
+	Boxes        = "boxes"        // Objects.
+	BoxIDs       = "box_ids"      // A column of Boxes: each object's id in its source.
+	BoxAreas     = "box_areas"    // A column of Boxes: each object's area as its source states it.
+	Segmentation = "segmentation" // A mask.
+	TargetImage  = "target"       // A target.
+	Captions     = "captions"     // Texts.
+	ImageID      = "image_id"     // The image's id in its source: one integer, or a text.
+)
 
 // Spec lists the fields that all samples of a data set have. Its first image is
 // the one that a pipeline transforms, and all annotations lie on that image.
@@ -22,22 +32,36 @@ type Spec []Field
 // names and the charset, which have members of their own in a manifest.
 type Field struct {
 	Name string `json:"name"`
-	// Kind is image, mask, objects, class, classes, text, texts, ints, floats,
+	// Kind is image, mask, target, objects, class, classes, text, texts, ints, floats,
 	// bytes, or a kind that was added with [Register].
 	Kind string `json:"kind"`
 
-	// Count is the length of every list. Zero allows any length.
+	// Count is the length of every list, where zero allows any. For a target it is the number of channels.
 	Count int `json:"count,omitempty"`
 	// Optional lets a sample lack the value: its list is empty, or its class is -1.
 	Optional bool `json:"optional,omitempty"`
 	// Stack marks the images of a volume, and objects that lie on its slices.
 	Stack bool `json:"stack,omitempty"`
-	// Wide marks a mask whose ids need 16 bits.
-	Wide bool `json:"wide,omitempty"`
+	// Wide marks a mask or a target of 16 bits, and Float a target of floats.
+	Wide  bool `json:"wide,omitempty"`
+	Float bool `json:"float,omitempty"`
+	// Ignore is the id of a mask's pixels that have no class. Nil means 255.
+	Ignore *int `json:"ignore,omitempty"`
+
+	// Ignorable marks objects that may be ignored, and Outlines those that may have outlines.
+	Ignorable bool `json:"ignorable,omitempty"`
+	Outlines  bool `json:"outlines,omitempty"`
+	// Keypoints names the points that each object has.
+	Keypoints []string `json:"keypoints,omitempty"`
+	// Mirror gives, for each point, the one that it becomes in a mirror. If it is nil,
+	// points are paired by their names, as left_eye is with right_eye.
+	Mirror []int `json:"mirror,omitempty"`
+	// Skeleton lists the pairs of points that a drawing joins, counted from 0.
+	Skeleton [][2]int `json:"skeleton,omitempty"`
 	// Columns are lists with Count values, or else one, for each of the field's objects.
 	Columns Spec `json:"columns,omitempty"`
 
-	// Classes names the class ids. Without it any id from 0 is allowed.
+	// Classes names the class ids, with "" for those that objects do not use. Without it any id from 0 is allowed.
 	Classes []string `json:"-"`
 	// Charset lists the characters of a text by id. Without it any text is allowed.
 	Charset []string `json:"-"`
@@ -62,7 +86,7 @@ func (s Spec) Validate() error {
 		seen[f.Name] = true
 	}
 	for f := range s.All() {
-		if err := f.validateColumns(seen); err != nil {
+		if err := cmp.Or(f.validateColumns(seen), f.validateKeypoints(), f.validatePixels()); err != nil {
 			return err
 		}
 	}

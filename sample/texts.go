@@ -3,6 +3,7 @@ package sample
 import (
 	"unicode/utf8"
 
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/proto"
 )
 
@@ -35,3 +36,13 @@ func (v *Texts) Collate(f *Field, c *Collator) error { return v.List().collate(f
 func (v *Texts) List() List { return List{Kind: proto.Bytes, Bytes: v.Values} }
 
 func (v *Texts) prune(boxes []Box) { v.Values = keptRows(v.Values, boxes) }
+
+func (v *Texts) merge(other Value) { v.Values = append(v.Values, other.(*Texts).Values...) }
+
+// Draw makes the first of a sample's captions a caption.
+func (v *Texts) Draw(f *Field, on Canvas) error {
+	if f.Name == Captions && len(v.Values) > 0 {
+		on.Caption(human.Printable(string(v.Values[0])))
+	}
+	return nil
+}

@@ -3,6 +3,8 @@ package schema
 import (
 	"fmt"
 	"strings"
+
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Convention is a family of feature names.
@@ -14,24 +16,27 @@ const (
 	Own      Convention = ""
 	ImageNet Convention = "imagenet"
 	TFDS     Convention = "tfds"
+	// ObjectDetection is that of TensorFlow's Object Detection API.
+	ObjectDetection Convention = "object-detection"
 )
 
 // The conventions that are only read.
 const (
-	captchaTrainer  Convention = "captcha-trainer"
-	fsns            Convention = "fsns"
-	objectDetection Convention = "object-detection"
+	captchaTrainer Convention = "captcha-trainer"
+	fsns           Convention = "fsns"
 )
 
-// Set reads tfshard, imagenet or tfds, which makes a Convention a flag.Value.
+var written = []Convention{Own, ImageNet, TFDS, ObjectDetection}
+
+// Set reads tfshard, imagenet, tfds or object-detection, which makes a Convention a flag.Value.
 func (c *Convention) Set(name string) error {
-	for _, written := range []Convention{Own, ImageNet, TFDS} {
-		if strings.EqualFold(name, written.String()) {
-			*c = written
+	for _, known := range written {
+		if strings.EqualFold(name, known.String()) {
+			*c = known
 			return nil
 		}
 	}
-	return fmt.Errorf("unknown schema %q: choose tfshard, imagenet or tfds", name)
+	return fmt.Errorf("unknown schema %q: choose tfshard, imagenet, tfds or object-detection", name)
 }
 
 func (c Convention) String() string {
@@ -46,9 +51,10 @@ type names struct {
 	image, label, className, key string
 	// corners holds the boxes: four features of xmin, ymin, xmax and ymax, or one
 	// with ymin, xmin, ymax and xmax for each box. It is nil for tfshard's own form.
-	corners                        []string
-	boxClasses, boxNames, boxMasks string
-	others                         []string // Written for the convention's readers. They are no fields of their own.
+	corners              []string
+	boxClasses, boxNames string
+	detection            bool     // Objects have the further parts of the Object Detection API.
+	others               []string // Written for the convention's readers. They are no fields of their own.
 }
 
 func (c Convention) names() names {
@@ -63,10 +69,10 @@ func (c Convention) names() names {
 				"image/class/synset", "image/class/text", imageNetBoxClasses,
 			},
 		}
-	case objectDetection:
+	case ObjectDetection:
 		return names{
 			image: encoded, key: filename, corners: cornerFeatures[:],
-			boxClasses: "image/object/class/label", boxNames: "image/object/class/text", boxMasks: "image/object/mask",
+			boxClasses: "image/object/class/label", boxNames: "image/object/class/text", detection: true,
 		}
 	case fsns:
 		return names{image: encoded, key: filename, label: "image/text"}
@@ -81,7 +87,7 @@ func (c Convention) names() names {
 // boxes names a feature that records with boxes have.
 func (n names) boxes() string {
 	if n.corners == nil {
-		return boxesField
+		return sample.Boxes
 	}
 	return n.corners[0]
 }

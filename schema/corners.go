@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )
@@ -18,30 +17,25 @@ type cornerBoxes struct {
 }
 
 func (c cornerBoxes) features() []string {
-	return slices.DeleteFunc(slices.Concat(c.corners, []string{c.boxClasses, c.boxNames, c.boxMasks}), func(name string) bool { return name == "" })
+	features := slices.Concat(c.corners, []string{c.boxClasses, c.boxNames})
+	if c.detection {
+		features = append(features, detectionParts...)
+	}
+	return slices.DeleteFunc(features, func(name string) bool { return name == "" })
 }
 
-func (c cornerBoxes) load(f *sample.Field, example *proto.View, value sample.Value, image *sample.Image) error {
+func (c cornerBoxes) load(f *sample.Field, example *proto.View, value sample.Value, image *sample.Image) (err error) {
 	objects := value.(*sample.Objects)
-	if err := cmp.Or(c.loadCorners(example, objects), objects.LoadColumns(f, example)); err != nil || len(objects.Boxes) == 0 {
+	objects.Reset(f)
+	if err := cmp.Or(c.loadCorners(example, objects), objects.LoadParts(f, example)); err != nil || len(objects.Boxes) == 0 {
 		objects.Classes.IDs = objects.Classes.IDs[:0] // The ImageNet scripts repeat the image's class for boxes that they leave out.
 		return err
 	}
-	if err := c.loadClassesAndMasks(example, objects); err != nil {
-		return err
+	if err = c.loadClasses(example, objects); err == nil && c.detection {
+		err = loadDetectionParts(f, example, objects)
 	}
-	header := headerOf(image)
-	turn, err := c.frame.turnsBoxes(example, header)
-	for i := 0; i < len(objects.Boxes) && turn; i++ {
-		// Swapped corners stay as they are, for the check to report.
-		if b := &objects.Boxes[i]; b.Width > 0 && b.Height > 0 {
-			left, top := header.Upright(b.X, b.Y)
-			right, bottom := header.Upright(b.X+b.Width, b.Y+b.Height)
-			*b = sample.Box{X: min(left, right), Y: min(top, bottom), Width: max(left-right, right-left), Height: max(top-bottom, bottom-top)}
-		}
-	}
-	for i := range objects.Masks {
-		turnMask(&objects.Masks[i], header)
+	if err == nil {
+		objects.BeforeEXIF, err = c.frame.turnsBoxes(example, headerOf(image))
 	}
 	return err
 }
@@ -59,7 +53,6 @@ func (c cornerBoxes) loadCorners(example *proto.View, objects *sample.Objects) e
 	if len(numbers) != 4*boxes {
 		return fmt.Errorf("feature %q has %d numbers, and a box needs four", c.corners[0], len(numbers))
 	}
-	objects.Boxes = objects.Boxes[:0]
 	for i := range boxes {
 		left, top, right, bottom := numbers[i], numbers[boxes+i], numbers[2*boxes+i], numbers[3*boxes+i]
 		if len(c.corners) == 1 {
@@ -70,13 +63,22 @@ func (c cornerBoxes) loadCorners(example *proto.View, objects *sample.Objects) e
 	return nil
 }
 
-func (c cornerBoxes) loadClassesAndMasks(example *proto.View, objects *sample.Objects) error {
-	boxes, classes := len(objects.Boxes), &objects.Classes
-	for _, name := range [...]string{c.boxClasses, c.boxNames, c.boxMasks} {
-		if n := example.Get(name).Len(); name != "" && n != 0 && n != boxes && (name != imageNetBoxClasses || n < boxes) {
-			return fmt.Errorf("feature %q has %d values, and needs one for each of the %d boxes", name, n, boxes)
+// checkRows returns an error unless each of the named features is empty or has so many values for each box.
+func checkRows(example *proto.View, each, boxes int, names ...string) error {
+	for _, name := range names {
+		if n := example.Get(name).Len(); name != "" && n != 0 && n != each*boxes && (name != imageNetBoxClasses || n < boxes) {
+			count := "one"
+			if each != 1 {
+				count = fmt.Sprint(each)
+			}
+			return fmt.Errorf("feature %q has %d values, and needs %s for each of the %d boxes", name, n, count, boxes)
 		}
 	}
+	return nil
+}
+
+func (c cornerBoxes) loadClasses(example *proto.View, objects *sample.Objects) error {
+	boxes, classes := len(objects.Boxes), &objects.Classes
 	if len(classes.IDs) == 0 { // tfshard writes its own feature under every convention.
 		classes.IDs = example.Get(c.boxClasses).AppendInts(classes.IDs)
 		classes.IDs = classes.IDs[:min(boxes, len(classes.IDs))]
@@ -84,22 +86,21 @@ func (c cornerBoxes) loadClassesAndMasks(example *proto.View, objects *sample.Ob
 	if len(classes.IDs) > 0 && c.boxNames != "" {
 		classes.Names = example.Get(c.boxNames).AppendBytes(classes.Names)
 	}
-	if masks := example.Get(c.boxMasks); c.boxMasks != "" && masks.Kind() == proto.Bytes {
-		objects.Masks = pixel.Resize(objects.Masks, masks.Len())
-		for i, file := range masks.AppendBytes(nil) {
-			objects.Masks[i].Reset(file)
-		}
-	}
-	return nil
+	return checkRows(example, 1, boxes, c.boxClasses, c.boxNames)
 }
 
 func (c cornerBoxes) store(f *sample.Field, example *proto.Builder, value sample.Value, s *sample.Sample) error {
-	objects, header := value.(*sample.Objects), headerOf(sample.First[*sample.Image](s))
+	objects, image := value.(*sample.Objects), sample.First[*sample.Image](s)
+	if turn, err := image.Turn(); err == nil && !turn.IsIdentity() {
+		stored := new(sample.Objects)
+		stored.Reset(f)
+		stored.Merge(objects)
+		stored.Move(turn.Inverse())
+		objects = stored
+	}
 	lists := make([][]float32, len(c.corners))
 	for _, b := range objects.Boxes {
-		left, top := header.Stored(b.X, b.Y)
-		right, bottom := header.Stored(min(b.X+b.Width, 1), min(b.Y+b.Height, 1))
-		corners := [4]float32{min(left, right), min(top, bottom), max(left, right), max(top, bottom)}
+		corners := [4]float32{b.X, b.Y, min(b.X+b.Width, 1), min(b.Y+b.Height, 1)}
 		if len(lists) == 1 {
 			lists[0] = append(lists[0], corners[1], corners[0], corners[3], corners[2])
 			continue
@@ -111,5 +112,8 @@ func (c cornerBoxes) store(f *sample.Field, example *proto.Builder, value sample
 	for i, name := range c.corners {
 		example.Floats(name, lists[i]...)
 	}
-	return objects.StoreColumns(f, example)
+	if c.detection {
+		return c.storeDetectionParts(f, example, objects, image)
+	}
+	return objects.StoreParts(f, example)
 }

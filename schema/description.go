@@ -108,7 +108,7 @@ func (d *Description) fieldsOfFeatures() (spec sample.Spec) {
 	stack := left["box_slices"] != ""
 	take(names.image, sample.Field{Name: imageField, Kind: "image", Stack: stack})
 	take(names.label, sample.Field{Name: sample.Label, Kind: map[string]string{"bytes": "text", "int64": "class"}[left[names.label]]})
-	take(names.boxes(), sample.Field{Name: boxesField, Kind: "objects", Stack: stack})
+	take(names.boxes(), sample.Field{Name: sample.Boxes, Kind: "objects", Stack: stack})
 	for _, feature := range slices.Concat(names.corners, names.others, []string{names.key, "box_slices", "box_classes"}) {
 		delete(left, feature)
 	}

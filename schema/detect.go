@@ -18,21 +18,19 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 	if c == TFDS && !has(first, names.corners[0]) {
 		names.corners, names.boxClasses = []string{"bbox"}, ""
 	}
-	boxes := sample.Field{Name: boxesField, Kind: "objects", Optional: true}
+	boxes := sample.Field{Name: sample.Boxes, Kind: "objects", Optional: true}
 	d.addNames(&boxes, "box_classes")
 	if c == ImageNet && boxes.Classes == nil {
 		boxes.Classes = d.Classes
 	}
-	if c == objectDetection || first.Get(names.boxes()).Kind() == proto.Float {
+	if c == ObjectDetection {
+		spec = detectionSpec(boxes, first)
+	} else if first.Get(names.boxes()).Kind() == proto.Float {
 		spec = append(spec, boxes)
 	}
 	m := c.bind(spec, names, frame(o.BoxFrame))
-	if mask := firstText(first, "image/segmentation/class/encoded", "segmentation_mask"); mask != "" {
-		file, _ := first.Get(mask).Bytes()
-		header, _ := codec.ReadHeader(file) // The check reports a bad file.
-		m.set(len(m.Spec), sample.Field{Name: maskField, Kind: "mask", Wide: header.Deep}, mask).load = loadTurnedMask
-	}
-	m.key = cmp.Or(firstText(first, m.key, "file_name", "image/filename", "filename", "image/source_id"), m.key)
+	m.detectMask(first)
+	m.key = cmp.Or(firstText(first, m.key, "file_name", "image/filename", "filename", sourceIDFeature), m.key)
 
 	image := names.image
 	if first.Get(image).Kind() != proto.Bytes && (o.Raw == Raw{} || !has(first, image)) {
@@ -44,6 +42,15 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 		m.noImage = problem.Errorf("%w%s; name it with {Options.Image} (and {Options.Raw} for an array of pixels)", ErrNoImage, among(first))
 	}
 	return m
+}
+
+// detectMask reads a segmentation if the first record has one that holds ids. One in colours or in JPEG stays a plain feature.
+func (m *Mapping) detectMask(first *proto.View) {
+	var ids sample.Pixels
+	feature := firstText(first, maskFeature, "segmentation_mask")
+	if file, _ := first.Get(feature).Bytes(); feature != "" && new(codec.Decoder).Decode(&codec.Job{Data: file, IDs: true, Out: &ids}) == nil && ids.Channels == 1 {
+		m.set(len(m.Spec), sample.Field{Name: sample.Segmentation, Kind: "mask", Wide: len(ids.Uint16) > 0}, feature).load = loadStoredMask
+	}
 }
 
 // detectLabel reads the label from the convention's usual feature, if the first record has one there.
@@ -74,7 +81,7 @@ func conventionOf(example *proto.View) Convention {
 	case encoded && has(example, "image/text"):
 		return fsns
 	case encoded:
-		return objectDetection
+		return ObjectDetection
 	case example.Get("input").Kind() == proto.Bytes:
 		return captchaTrainer
 	}

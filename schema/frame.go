@@ -42,31 +42,28 @@ func (f frame) turnsBoxes(example *proto.View, header codec.Header) (bool, error
 		"say which with {Options.BoxFrame=stored}, which is what TensorFlow shows, or {Options.BoxFrame=upright}", doubt)
 }
 
-// turnMask makes another writer's mask upright. It lies on the stored image, unless its size fits only the upright one.
-func turnMask(mask *sample.Mask, of codec.Header) {
-	if of.Orientation <= 1 {
-		return
-	}
-	stored, upright := image.Pt(of.StoredSize()), image.Pt(of.Width, of.Height)
-	if header, _ := codec.ReadHeader(mask.File); image.Pt(header.Width, header.Height) != stored {
-		return
-	}
-	place := func(x, y float32) (float64, float64) {
-		x, y = of.Upright(x, y)
-		return float64(x) * float64(upright.X), float64(y) * float64(upright.Y)
-	}
-	x, y := place(0, 0)
-	rightX, rightY := place(1, 0)
-	downX, downY := place(0, 1)
-	width, height := float64(stored.X), float64(stored.Y)
-	mask.Move(sample.Map{
-		X: [3]float64{(rightX - x) / width, (downX - x) / height, x}, Y: [3]float64{(rightY - y) / width, (downY - y) / height, y},
-		From: stored, To: upright,
-	})
+// loadStoredMask reads a mask that lies on the image as TensorFlow sees it.
+func loadStoredMask(f *sample.Field, example *proto.View, value sample.Value, _ *sample.Image) error {
+	err := value.Load(f, example)
+	value.(*sample.Mask).BeforeEXIF = true
+	return err
 }
 
-func loadTurnedMask(f *sample.Field, example *proto.View, value sample.Value, on *sample.Image) error {
-	err := value.Load(f, example)
-	turnMask(value.(*sample.Mask), headerOf(on))
-	return err
+// storeStoredMask is the inverse of loadStoredMask. A mask that has moved is
+// written as gray, which matters too: TensorFlow decodes a palette to its colours.
+func storeStoredMask(f *sample.Field, example *proto.Builder, value sample.Value, s *sample.Sample) error {
+	example.Bytes("image/segmentation/class/format", []byte("png"))
+	if turn, err := sample.First[*sample.Image](s).Turn(); err == nil {
+		mask := value.(*sample.Mask)
+		mask.Move(turn.Inverse())
+		defer mask.Move(turn)
+	}
+	return value.Store(f, example)
+}
+
+// writeSize records the size of the image as it is stored.
+func writeSize(example *proto.Builder, header codec.Header) {
+	width, height := header.StoredSize()
+	example.Ints(widthFeature, int64(width))
+	example.Ints(heightFeature, int64(height))
 }

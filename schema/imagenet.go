@@ -10,9 +10,7 @@ import (
 // writeImageNet sets the features that the ImageNet scripts add. The boxes' are replaced if the sample has any.
 func (m *Mapping) writeImageNet(example *proto.Builder, s *sample.Sample) {
 	header := headerOf(sample.First[*sample.Image](s))
-	width, height := header.StoredSize()
-	example.Ints(widthFeature, int64(width))
-	example.Ints(heightFeature, int64(height))
+	writeSize(example, header)
 	example.Bytes("image/format", []byte(header.Format.String()))
 	example.Bytes("image/colorspace", []byte("RGB")) // The scripts say so of every image, since readers decode to it.
 	example.Ints("image/channels", 3)
@@ -28,7 +26,7 @@ func (m *Mapping) writeImageNet(example *proto.Builder, s *sample.Sample) {
 	for _, feature := range cornerFeatures {
 		example.Floats(feature)
 	}
-	if objects, ok := m.Spec.Get(s, boxesField).(*sample.Objects); ok {
+	if objects, ok := m.Spec.Get(s, sample.Boxes).(*sample.Objects); ok {
 		boxes = len(objects.Boxes)
 	}
 	example.Ints(imageNetBoxClasses, slices.Repeat([]int64{class.ID}, boxes)...)

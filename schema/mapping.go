@@ -6,6 +6,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,12 +17,7 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// The fields that conventions have their own features for, beside the label.
-const (
-	imageField = "image"
-	boxesField = "boxes"
-	maskField  = "segmentation"
-)
+const imageField = "image"
 
 // Mapping turns Examples into samples of one spec, and back. It does not change,
 // and is safe for concurrent use.
@@ -72,12 +68,12 @@ func (c Convention) For(spec sample.Spec) (*Mapping, error) {
 		return nil, err
 	}
 	switch {
-	case c != Own && c != ImageNet && c != TFDS:
+	case !slices.Contains(written, c):
 		return nil, problem.Optionf("the schema %s can only be read", c)
 	case c != Own && spec.Index(imageField) < 0:
 		return nil, problem.Optionf("the schema %s is for images, and the samples have no field %q", c, imageField)
-	case c != Own && spec[:spec.Index(imageField)].Index(boxesField) >= 0: // Reading boxes needs the image's EXIF rotation.
-		return nil, problem.Optionf("the schema %s needs the field %q to come before %q", c, imageField, boxesField)
+	case c != Own && spec[:spec.Index(imageField)].Index(sample.Boxes) >= 0: // Reading boxes needs the image's EXIF rotation.
+		return nil, problem.Optionf("the schema %s needs the field %q to come before %q", c, imageField, sample.Boxes)
 	case c == ImageNet && KindOfLabel(spec) != Class:
 		return nil, problem.Optionf("the schema imagenet needs classes: add {source.Options.LabelKind=class}")
 	}
@@ -93,11 +89,14 @@ func (c Convention) bind(spec sample.Spec, names names, frame frame) *Mapping {
 		case f.Name == imageField:
 			b.stored.Name = names.image
 		case f.Name == sample.Label:
-			b.stored.Name = names.label
+			b.stored.Name = cmp.Or(names.label, f.Name)
 			b.readClassName(names)
-		case f.Name == boxesField && f.Kind == "objects" && names.corners != nil:
+		case f.Name == sample.Boxes && f.Kind == "objects" && names.corners != nil:
 			boxes := cornerBoxes{names, frame}
 			b.features, b.load, b.store = boxes.features(), boxes.load, boxes.store
+		}
+		if c == ObjectDetection {
+			b.bindDetection()
 		}
 		m.bindings = append(m.bindings, b)
 	}
@@ -126,7 +125,7 @@ func (m *Mapping) Features(field int) []string {
 		features = []string{b.stored.Name}
 	}
 	if b.stored.Kind == "objects" {
-		features = append(features, b.stored.Part("classes"), b.stored.Part("slices"))
+		features = append(features, b.stored.PartFeatures()...)
 	}
 	for _, column := range b.stored.Columns {
 		features = append(features, column.Name)
@@ -178,8 +177,11 @@ func (m *Mapping) Write(example *proto.Builder, s *sample.Sample) error {
 
 func (m *Mapping) write(example *proto.Builder, s *sample.Sample) (err error) {
 	example.Bytes(m.key, s.Key)
-	if m.convention == ImageNet {
+	switch m.convention {
+	case ImageNet:
 		m.writeImageNet(example, s)
+	case ObjectDetection:
+		err = writeDetectionImage(example, s)
 	}
 	for i := 0; i < len(s.Values) && err == nil; i++ {
 		if b := &m.bindings[i]; b.store != nil {

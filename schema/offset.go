@@ -8,7 +8,7 @@ import (
 )
 
 // isShifted reports whether Options.ClassOffset applies to a field.
-func isShifted(f *sample.Field) bool { return f.Name == sample.Label || f.Name == boxesField }
+func isShifted(f *sample.Field) bool { return f.Name == sample.Label || f.Name == sample.Boxes }
 
 // setClassOffset also moves the class names to the ids that Read gives.
 func (m *Mapping) setClassOffset(offset int64) {

@@ -136,7 +136,7 @@ func (m *Mapping) setLabel(feature string, d *Description, first *proto.View) er
 
 // dropEmptyBoxes leaves out the boxes that the first release stored although a crop had removed them.
 func (m *Mapping) dropEmptyBoxes() {
-	i := m.Spec.Index(boxesField)
+	i := m.Spec.Index(sample.Boxes)
 	if i < 0 {
 		return
 	}

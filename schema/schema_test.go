@@ -171,6 +171,7 @@ func TestWrittenConventionsReadBackInEveryOrientation(t *testing.T) {
 				require.NoError(t, err)
 				got := new(sample.Sample)
 				require.NoError(t, m.Read(view, got))
+				require.NoError(t, new(sample.Checker).Check(m.Spec, got))
 				require.Equal(t, []any{convention, spec, want.Key, boxesOf(want), 2, []int64{1}},
 					[]any{m.Convention(), m.Spec, got.Key, boxesOf(got), labelOf(m, got), sample.First[*sample.Objects](got).Classes.IDs})
 			}

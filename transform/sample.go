@@ -174,7 +174,7 @@ func (s *Sample) hasHiddenFields() bool {
 		return len(s.movers) > 1
 	}
 	objects, ok := s.movers[0].(*sample.Objects)
-	return s.boxes == nil || ok && len(objects.Masks) > 0
+	return s.boxes == nil || ok && len(objects.Outlines)+len(objects.Keypoints) > 0
 }
 
 func isBytes(m *Image) bool { return len(m.Uint8) > 0 }

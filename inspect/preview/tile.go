@@ -73,6 +73,50 @@ func (t *tile) Tint(ids *sample.Pixels, shade int64) {
 	})
 }
 
+// Line implements sample.Canvas.
+func (t *tile) Line(from, to sample.Keypoint, shade int64) {
+	steps := float32(max(t.Image.Rect.Dx(), t.Image.Rect.Dy()))
+	for step := range int(steps) {
+		share := float32(step) / steps
+		fill(t.Image, t.square(from.X+share*(to.X-from.X), from.Y+share*(to.Y-from.Y), 0), colorOf(shade))
+	}
+}
+
+// Point implements sample.Canvas. A hidden point is hollow.
+func (t *tile) Point(p sample.Keypoint, shade int64) {
+	fill(t.Image, t.square(p.X, p.Y, 2), colorOf(shade))
+	if p.Visibility == sample.Hidden {
+		fill(t.Image, t.square(p.X, p.Y, 1), ink)
+	}
+}
+
+// square returns the pixels within a distance of a place, which is in fractions of the image.
+func (t *tile) square(x, y float32, distance int) image.Rectangle {
+	return image.Rect(0, 0, 1, 1).Add(image.Pt(int(x*float32(t.Image.Rect.Dx())), int(y*float32(t.Image.Rect.Dy())))).Inset(-distance)
+}
+
+// Inset implements sample.Canvas. It stretches values of more than 8 bits so that the greatest is white.
+func (t *tile) Inset(picture *sample.Pixels) {
+	levels := slices.Concat(picture.Uint8, stretch(picture.Uint16), stretch(picture.Float32))
+	size := t.Image.Rect.Max
+	small := imaging.Resize(toImage(levels, picture.Bounds().Max), (size.X+2)/3, (size.Y+2)/3, imaging.Linear)
+	fill(t.Image, small.Rect.Add(size.Sub(small.Rect.Max)).Inset(-1), paper)
+	t.Image = imaging.Paste(t.Image, small, size.Sub(small.Rect.Max))
+}
+
+func stretch[T uint16 | float32](values []T) []uint8 {
+	levels, greatest := make([]uint8, len(values)), math.SmallestNonzeroFloat64
+	for _, value := range values {
+		if v := float64(value); v > greatest && !math.IsInf(v, 0) {
+			greatest = v
+		}
+	}
+	for i, value := range values {
+		levels[i] = uint8(255 * min(max(float64(value)/greatest, 0), 1))
+	}
+	return levels
+}
+
 func (t *tile) tint(width, height int, shade int64, idAt func(x, y int) int64) {
 	layer := image.NewNRGBA(image.Rect(0, 0, width, height))
 	for i := range width * height {

@@ -1,20 +1,17 @@
 package codec
 
-// Upright returns where a point of the stored image lies in the upright one.
-// Both are fractions of the width and height.
-func (h Header) Upright(x, y float32) (float32, float32) {
+// Turn returns the map from a place in the stored image to the same in the upright one,
+// in pixels from the corner. Its rows a, b, c give a·x + b·y + c for the new x and the new y.
+func (h Header) Turn() (x, y [3]float64) {
 	t := turns[h.Orientation]
-	if t.transpose {
+	if x, y = [3]float64{1, 0}, [3]float64{0, 1}; t.transpose {
 		x, y = y, x
 	}
-	return mirrored(x, t.mirrorX), mirrored(y, t.mirrorY)
-}
-
-// Stored is the inverse of [Header.Upright].
-func (h Header) Stored(x, y float32) (float32, float32) {
-	t := turns[h.Orientation]
-	if x, y = mirrored(x, t.mirrorX), mirrored(y, t.mirrorY); t.transpose {
-		return y, x
+	if t.mirrorX {
+		x = [3]float64{-x[0], -x[1], float64(h.Width)}
+	}
+	if t.mirrorY {
+		y = [3]float64{-y[0], -y[1], float64(h.Height)}
 	}
 	return x, y
 }
@@ -25,11 +22,4 @@ func (h Header) StoredSize() (width, height int) {
 		return h.Height, h.Width
 	}
 	return h.Width, h.Height
-}
-
-func mirrored(fraction float32, mirror bool) float32 {
-	if mirror {
-		return 1 - fraction
-	}
-	return fraction
 }
