@@ -17,5 +17,11 @@ archives:
       - goos: windows
         formats: [zip]
     files: [LICENSE, README.md, CHANGELOG.md, docs/*, recipes/*]
+release:
+  extra_files:
+    - glob: wheels/*.whl # The workflow builds them first.
+checksum:
+  extra_files:
+    - glob: wheels/*.whl
 changelog:
   disable: true

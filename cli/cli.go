@@ -18,6 +18,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tfshard/tfshard/cli/internal/handover"
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/wording"
 	"github.com/tfshard/tfshard/problem"
@@ -38,6 +39,8 @@ func Main() int { return Program{}.Main(os.Args[1:]) }
 type Program struct {
 	Name, Usage, Description string
 	Cluster                  cluster.Cluster
+
+	python *handover.Peer // The process that started the command, if that was the Python package.
 }
 
 var tfshard = Program{
@@ -65,6 +68,9 @@ func (p Program) Main(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop)   // A second signal ends the process at once.
 	signal.Ignore(syscall.SIGPIPE) // A closed pipe becomes an error, on which Run ends quietly.
+	if len(args) > 1 && args[0] == forPython {
+		return p.runForPython(ctx, args[1], args[2:])
+	}
 	return p.Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
 }
 
@@ -75,6 +81,7 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 	}
 	// The flag is looked for here, so that a call that fails to parse still answers in JSON.
 	out := newOutput(pipeWriter{stdout}, stderr, slices.Contains(args, "--json"))
+	out.python = p.python
 	root := &cli.Command{
 		Name:                            p.Name,
 		Usage:                           p.Usage,

@@ -14,6 +14,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"github.com/tfshard/tfshard/cli/internal/handover"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/jsonvalue"
 	"github.com/tfshard/tfshard/internal/wording"
@@ -27,6 +28,7 @@ type output struct {
 	fields         map[string]any // Of the JSON object.
 	problems       problem.List
 	flags          flagTable
+	python         *handover.Peer // Nil unless the Python package started the command.
 
 	mutex sync.Mutex // Warnings and progress come from other goroutines.
 	bar   *progressbar.ProgressBar

@@ -76,6 +76,8 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			paths, err := arguments(command)
 			if err != nil {
 				return err
+			} else if out.python != nil && paths[0] == stdinPath {
+				return packFromPython(ctx, out, from, paths[1], options)
 			} else if isDump(paths[0]) {
 				return packDump(ctx, out, command, paths[0], paths[1], options)
 			}

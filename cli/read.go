@@ -134,11 +134,17 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 	if err := r.completeOptions(ctx, command); err != nil {
 		return err
 	}
-	start := time.Now()
-	loader, err := r.open(ctx, paths[0])
-	if r.listing != nil {
-		defer r.listing.Close()
+	defer func() {
+		if r.listing != nil {
+			r.listing.Close()
+		}
+	}()
+	open := func() (*decode.Loader, error) { return r.open(ctx, paths[0]) }
+	if r.out.python != nil {
+		return r.servePython(ctx, command, open)
 	}
+	start := time.Now()
+	loader, err := open()
 	if err != nil {
 		return err
 	}

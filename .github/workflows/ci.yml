@@ -27,6 +27,8 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go test -short ./...
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/python
   release:
     if: startsWith(github.ref, 'refs/tags/v')
     needs: [checks, macos]
@@ -40,6 +42,15 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - name: Build the wheels
+        run: |
+          for GOOS in linux darwin; do
+            for GOARCH in amd64 arm64; do
+              GOOS=$GOOS GOARCH=$GOARCH pipx run build --wheel --outdir wheels python
+            done
+          done
+        env:
+          TFSHARD_VERSION: ${{ github.ref_name }}
       - uses: goreleaser/goreleaser-action@v6
         with:
           version: "~> v2"

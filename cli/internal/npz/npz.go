@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -16,49 +17,71 @@ import (
 // dtypes has NumPy's code for each type of element.
 var dtypes = map[string]string{"bool": "b1", "uint8": "u1", "uint16": "u2", "int32": "i4", "int64": "i8", "float32": "f4"}
 
+// Member is an array as NumPy holds it.
+type Member struct {
+	Name, Type string
+	Code       string // NumPy's for the type, with no byte order.
+	Shape      []int
+	Data       []byte
+}
+
+// Members pads byte strings with zeros to one width. NumPy drops all zeros at
+// the end of a string, so if one really ends in a zero their lengths are added.
+func Members(arrays []sample.Array) iter.Seq[Member] {
+	return func(yield func(Member) bool) {
+		for _, array := range arrays {
+			member := Member{array.Name, array.Type, dtypes[array.Type], array.Shape, array.Data}
+			if array.Type == "bytes" {
+				member.Code, member.Data = padStrings(array)
+			}
+			if !yield(member) {
+				return
+			}
+			if slices.ContainsFunc(array.Strings, func(value []byte) bool { return bytes.HasSuffix(value, []byte{0}) }) &&
+				!yield(Member{array.Name + ";lengths", "int64", dtypes["int64"], array.Shape, lengths(array.Strings)}) {
+				return
+			}
+		}
+	}
+}
+
+func padStrings(array sample.Array) (code string, padded []byte) {
+	width, size := 1, 0
+	for _, value := range array.Strings {
+		width, size = max(width, len(value)), size+len(value)
+	}
+	if padded = array.Data; size != len(array.Strings)*width || size != len(padded) {
+		padded = make([]byte, len(array.Strings)*width)
+		for i, value := range array.Strings {
+			copy(padded[i*width:], value)
+		}
+	}
+	return fmt.Sprint("S", width), padded
+}
+
+func lengths(values [][]byte) (data []byte) {
+	for _, value := range values {
+		data = binary.NativeEndian.AppendUint64(data, uint64(len(value)))
+	}
+	return data
+}
+
 // Write writes an archive without compression.
-func Write(w io.Writer, arrays []sample.Array) (err error) {
+func Write(w io.Writer, arrays []sample.Array) error {
 	archive := zip.NewWriter(w)
-	for _, array := range arrays {
-		if array.Type == "bytes" {
-			err = writeStrings(archive, array)
-		} else {
-			err = writeMember(archive, array.Name, dtypes[array.Type], array.Shape, array.Data)
+	for member := range Members(arrays) {
+		file, err := archive.CreateHeader(&zip.FileHeader{Name: member.Name + ".npy"})
+		if err == nil {
+			_, err = file.Write(header(member.Code, member.Shape))
+		}
+		if err == nil {
+			_, err = file.Write(member.Data)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return archive.Close()
-}
-
-// writeStrings pads byte strings with zeros to one width. NumPy drops all zeros at
-// the end of a string, so if one really ends in a zero their lengths are added.
-func writeStrings(archive *zip.Writer, array sample.Array) error {
-	width, lengths := 1, []byte{}
-	for _, value := range array.Strings {
-		width, lengths = max(width, len(value)), binary.NativeEndian.AppendUint64(lengths, uint64(len(value)))
-	}
-	padded := make([]byte, len(array.Strings)*width)
-	for i, value := range array.Strings {
-		copy(padded[i*width:], value)
-	}
-	err := writeMember(archive, array.Name, fmt.Sprint("S", width), array.Shape, padded)
-	if err == nil && slices.ContainsFunc(array.Strings, func(value []byte) bool { return bytes.HasSuffix(value, []byte{0}) }) {
-		err = writeMember(archive, array.Name+";lengths", dtypes["int64"], array.Shape, lengths)
-	}
-	return err
-}
-
-func writeMember(archive *zip.Writer, name, dtype string, shape []int, data []byte) error {
-	member, err := archive.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
-	if err == nil {
-		_, err = member.Write(header(dtype, shape))
-	}
-	if err == nil {
-		_, err = member.Write(data)
-	}
-	return err
 }
 
 // header is a Python dictionary, padded so that the values start at a multiple of 64 bytes.

@@ -1,0 +1,115 @@
+// Package handover is the command's side of the Python package, which starts it as a child.
+//
+// The two share a Unix socket, which is the command's standard input. A message is a line of JSON, and one from Python
+// may be followed by attachments. Python asks, and the command answers. The command may also send a note at any time,
+// and its last message is the report that --json prints. It stops as soon as the socket closes.
+//
+// Batches do not pass through the socket. They are made in memory that both processes map, and an answer says where
+// each array lies. The array's block is not reused until Python gives it back.
+package handover
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/tfshard/tfshard/problem"
+)
+
+// Peer is the Python process. Writing to it sends lines of JSON.
+type Peer struct {
+	socket   *net.UnixConn
+	sending  sync.Mutex
+	requests chan request
+}
+
+// request is a message from Python. Do says which of the other members count.
+type request struct {
+	Do      string
+	Dropped []int // The blocks that Python no longer holds.
+
+	State  json.RawMessage
+	Epoch  int
+	Number int64
+	IDs    []int64
+
+	Fields json.RawMessage
+	Key    string
+	Split  string
+	Values map[string]value
+
+	Sizes       []int // Of the attachments.
+	attachments [][]byte
+}
+
+// Connect takes over the socket, and calls hangUp once Python has closed it or died.
+func Connect(file *os.File, hangUp func()) (*Peer, error) {
+	connection, _ := net.FileConn(file)
+	socket, ok := connection.(*net.UnixConn)
+	if !ok {
+		return nil, errors.New("standard input is not a socket from the Python package")
+	}
+	p := &Peer{socket: socket, requests: make(chan request, 1)}
+	go func() {
+		defer hangUp()
+		for in := bufio.NewReaderSize(socket, 1<<16); ; {
+			r, err := readRequest(in)
+			if err != nil {
+				return
+			}
+			p.requests <- r
+		}
+	}()
+	return p, nil
+}
+
+func readRequest(in *bufio.Reader) (r request, err error) {
+	line, err := in.ReadBytes('\n')
+	if err == nil {
+		err = json.Unmarshal(line, &r)
+	}
+	for i := 0; i < len(r.Sizes) && err == nil; i++ {
+		r.attachments = append(r.attachments, make([]byte, r.Sizes[i]))
+		_, err = io.ReadFull(in, r.attachments[i])
+	}
+	return r, err
+}
+
+func (p *Peer) receive(ctx context.Context) (request, error) {
+	select {
+	case r := <-p.requests:
+		return r, nil
+	case <-ctx.Done():
+		return request{}, ctx.Err()
+	}
+}
+
+func (p *Peer) Write(line []byte) (int, error) {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	return p.socket.Write(line)
+}
+
+type message map[string]any
+
+func (p *Peer) send(m message) error { return json.NewEncoder(p).Encode(m) }
+
+// Notes returns a writer whose lines Python logs.
+func (p *Peer) Notes() io.Writer { return notes{p} }
+
+type notes struct{ peer *Peer }
+
+func (n notes) Write(line []byte) (int, error) {
+	return len(line), n.peer.send(message{"note": string(line)})
+}
+
+// Wording restates faults for the user, as the command's own report does.
+type Wording func(problem.List) problem.List
+
+// refusal answers a request that failed, and after which others can follow.
+func (w Wording) refusal(err error) message { return message{"refused": w(problem.Of(err))} }

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package handover
+
+import "errors"
+
+func (*Peer) shareSegment(int) ([]byte, error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,172 @@
+package handover
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/sample"
+)
+
+// value is what Python gave for one field: an array, a list of strings, or named parts. The zero value is an empty list.
+type value struct {
+	Type     string // Of an array: uint8, uint16, int64 or float32. Otherwise bytes or parts.
+	Shape    []int
+	From, To int // The attachments that hold the array, or a string each.
+	Parts    map[string]value
+}
+
+// converter turns the values of a request into those of a sample.
+type converter struct {
+	attachments [][]byte
+	image       *sample.Image // The sample's first.
+	encoder     codec.Encoder
+}
+
+func (c *converter) convert(f *sample.Field, into sample.Value, v value) (err error) {
+	switch into := into.(type) {
+	case *sample.Image:
+		c.image = cmp.Or(c.image, into)
+		into.Files, err = c.files(v)
+	case *sample.Mask:
+		into.File, err = only(c.files(v))
+	case *sample.Objects:
+		err = c.objects(f, into, v)
+	case *sample.Class:
+		if into.ID = -1; v.Type == "bytes" {
+			into.Name, err = only(c.names(v))
+		} else if v.Type != "" {
+			into.ID, err = only(numbers[int64](c, v))
+		}
+	case *sample.Classes:
+		if v.Type == "bytes" {
+			into.Names, err = c.names(v)
+		} else {
+			into.IDs, err = numbers[int64](c, v)
+		}
+	case *sample.Text:
+		if v.Type != "" {
+			into.Value, err = only(c.strings(v))
+		}
+	case *sample.Texts:
+		into.Values, err = c.strings(v)
+	case *sample.Bytes:
+		into.Values, err = c.strings(v)
+	case *sample.Ints:
+		into.Values, err = numbers[int64](c, v)
+	case *sample.Floats:
+		into.Values, err = numbers[float32](c, v)
+	default:
+		err = fmt.Errorf("the kind %s cannot be written from Python", f.Kind)
+	}
+	return err
+}
+
+func only[T any](values []T, err error) (one T, _ error) {
+	if err != nil || len(values) != 1 {
+		return one, cmp.Or(err, fmt.Errorf("it has %d values, and needs one", len(values)))
+	}
+	return values[0], nil
+}
+
+func (c *converter) strings(v value) ([][]byte, error) {
+	if v.Type != "bytes" && v.Type != "" {
+		return nil, fmt.Errorf("it needs str or bytes, and has %s", v.Type)
+	}
+	return c.attachments[v.From:v.To], nil
+}
+
+func (c *converter) names(v value) ([][]byte, error) {
+	names, err := c.strings(v)
+	if slices.ContainsFunc(names, func(name []byte) bool { return len(name) == 0 }) {
+		err = errors.New("the name of a class is empty")
+	}
+	return names, err
+}
+
+// numbers widens whole numbers to floats, and never rounds floats to whole numbers.
+func numbers[T int64 | float32](c *converter, v value) ([]T, error) {
+	switch _, whole := any(T(0)).(int64); {
+	case v.Type == "" || slices.Contains(v.Shape, 0):
+		return nil, nil
+	case v.Type == "uint8":
+		return widen[uint8, T](c.attachments[v.From]), nil
+	case v.Type == "uint16":
+		return widen[uint16, T](c.attachments[v.From]), nil
+	case v.Type == "int64":
+		return widen[int64, T](c.attachments[v.From]), nil
+	case whole:
+		return nil, fmt.Errorf("it needs whole numbers, and has %s", v.Type)
+	case v.Type == "float32":
+		return widen[float32, T](c.attachments[v.From]), nil
+	}
+	return nil, fmt.Errorf("it needs numbers, and has %s", v.Type)
+}
+
+func widen[From uint8 | uint16 | int64 | float32, To int64 | float32](data []byte) (numbers []To) {
+	for _, x := range sample.Elements[From](&sample.Array{Data: data}) {
+		numbers = append(numbers, To(x))
+	}
+	return numbers
+}
+
+// files returns encoded images as they are, and pixels as a PNG for each slice.
+func (c *converter) files(v value) ([][]byte, error) {
+	shape := v.Shape
+	if v.Type == "bytes" || v.Type == "" {
+		return c.strings(v)
+	} else if len(shape) == 2 {
+		shape = []int{shape[0], shape[1], 1}
+	}
+	if len(shape) == 3 {
+		shape = append([]int{1}, shape...)
+	}
+	if v.Type != "uint8" && v.Type != "uint16" || len(shape) != 4 || shape[3] > 4 || slices.Contains(shape, 0) {
+		return nil, fmt.Errorf("pixels must be uint8 or uint16, as height, width and up to 4 channels, and these are %s of the shape %v", v.Type, v.Shape)
+	}
+	var files [][]byte
+	data := c.attachments[v.From]
+	for slice := range slices.Chunk(data, len(data)/shape[0]) {
+		pixels := sample.Pixels{Height: shape[1], Width: shape[2], Channels: shape[3], Stride: shape[2] * shape[3], Uint8: slice}
+		if v.Type == "uint16" {
+			pixels.Uint8, pixels.Uint16 = nil, sample.Elements[uint16](&sample.Array{Data: slice})
+		}
+		file, err := c.encoder.Append(nil, &pixels, codec.PNG, 0)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// objects takes boxes as corners in pixels, as batches give them, alone or as a part beside classes and the field's columns.
+func (c *converter) objects(f *sample.Field, into *sample.Objects, v value) error {
+	columns := maps.Clone(v.Parts)
+	if v.Type == "parts" {
+		if err := c.convert(f, &into.Classes, columns["classes"]); err != nil {
+			return fmt.Errorf("classes: %w", err)
+		}
+		v = columns["boxes"]
+		delete(columns, "boxes")
+		delete(columns, "classes")
+	}
+	corners, err := numbers[float32](c, v)
+	if err != nil {
+		return err
+	} else if len(corners) > 0 && (len(v.Shape) != 2 || v.Shape[1] != 4) {
+		return fmt.Errorf("boxes need a row of x0, y0, x1, y1 each, and have the shape %v", v.Shape)
+	}
+	size, err := c.image.Size()
+	if err != nil {
+		return err
+	}
+	width, height := float32(size.X), float32(size.Y)
+	for box := range slices.Chunk(corners, 4) {
+		into.Boxes = append(into.Boxes, sample.Box{X: box[0] / width, Y: box[1] / height, Width: (box[2] - box[0]) / width, Height: (box[3] - box[1]) / height})
+	}
+	return c.fill(f.Columns, into.Columns, columns)
+}

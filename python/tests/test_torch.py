@@ -1,0 +1,65 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from support import AUGMENTED, DIGITS, SAMPLES, contents, picture
+
+import tfshard.torch
+
+
+def test_tensors_outlive_their_batch(data: Path) -> None:
+    loader = tfshard.torch.Loader(data, batch=2, features="id:bytes", transform="rgb")
+    held = [(batch["keys"][1], batch["id"][1], batch["images"][1]) for _ in range(20) for batch in loader]
+    for key, raw, image in held:
+        assert raw == bytes([int(key), 0]) and torch.equal(image, torch.from_numpy(picture(int(key))))
+
+
+def test_device(data: Path) -> None:
+    batch = next(iter(tfshard.torch.Loader(data, device="meta", **AUGMENTED)))
+    assert batch["images"].is_meta and batch["images"].shape == (8, 16, 16, 3) and len(batch["keys"]) == 8
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_copying_ahead_keeps_batches_and_state(data: Path) -> None:
+    here, there = tfshard.torch.Loader(data, **AUGMENTED), tfshard.torch.Loader(data, device="cuda", **AUGMENTED)
+    for wanted, batch in zip(here, there, strict=True):
+        assert batch["images"].is_cuda and torch.equal(batch["images"].cpu(), wanted["images"])
+        assert there.state_dict() == here.state_dict()
+
+
+def test_ctc_targets() -> None:
+    loader = tfshard.torch.Loader(DIGITS, label_regex="^[^_]+", batch=5, transform="resize=16")
+    for batch in loader:
+        targets, lengths = tfshard.torch.ctc_targets(batch)
+        assert [loader.decode(row) for row in targets.split(lengths.tolist())] == batch["texts"]
+
+
+def test_detection_targets(data: Path) -> None:
+    (batch,) = tfshard.torch.Loader(data, transform="resize=48x40")
+    for key, target in zip(batch["keys"], tfshard.torch.detection_targets(batch), strict=True):
+        count = int(key) % 3
+        torch.testing.assert_close(target["boxes"], torch.tensor([[6.0, 10, 24, 30], [12, 0, 48, 20]])[:count])
+        torch.testing.assert_close(target["labels"], torch.tensor([1, 2])[:count])
+
+
+def test_dataset_agrees_with_the_loader(data: Path) -> None:
+    dataset, loader = tfshard.Dataset(data, **AUGMENTED), tfshard.Loader(data, **AUGMENTED, shuffle="none")
+    dataset.set_epoch(1)
+    loader.set_epoch(1)
+    samples = list(pickle.loads(pickle.dumps(dataset)))
+    assert len(samples) == len(dataset) == SAMPLES and dataset[-1]["keys"] == samples[-1]["keys"]
+    for batch, start in zip(loader, range(0, SAMPLES, 8), strict=True):
+        for name in ("keys", "images", "classes"):
+            np.testing.assert_array_equal([sample[name] for sample in samples[start : start + 8]], batch[name])
+    with pytest.raises(IndexError):
+        dataset[SAMPLES]
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_dataset_in_workers(start: str) -> None:
+    dataset = tfshard.Dataset(DIGITS, label_regex="^[^_]+", label_kind="class", transform="random-resized-crop=8")
+    wanted = contents(torch.utils.data.DataLoader(dataset, 5))
+    assert contents(torch.utils.data.DataLoader(dataset, 5, num_workers=2, multiprocessing_context=start)) == wanted
+    assert dataset[0]["keys"] == wanted[0][0][0]
