@@ -25,6 +25,8 @@ type builtin struct {
 	cheap bool
 	// reducible marks a resize for which a photo may be decoded at a reduced scale.
 	reducible bool
+	// A step that warps merges with what is pending, if one that invites it comes earlier: see merge.go.
+	warps, invitesMerge, merges bool
 
 	// fits, if set, refuses an image of the wrong size. size, if set, gives the size of the result.
 	// While a pipeline is compiled, a side that depends on the sample is zero.
@@ -35,6 +37,7 @@ type builtin struct {
 
 	move  func(old image.Point, random *rand.Rand) Move
 	paint func(*Sample) error
+	then  *builtin // The second part of a step that makes two moves.
 }
 
 func fixedSize(size image.Point) func(image.Point) image.Point {
@@ -77,7 +80,12 @@ func (b *builtin) run(s *Sample) error {
 	case err != nil:
 		return err
 	case b.move != nil:
-		return s.move(b.move(old, s.Rand))
+		m := b.move(old, s.Rand)
+		m.merges = b.merges
+		if err := s.move(m); err != nil || b.then == nil {
+			return err
+		}
+		return b.then.run(s)
 	case b.paint != nil:
 		return b.paint(s)
 	}

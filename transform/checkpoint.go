@@ -128,17 +128,17 @@ func (t *task) catchUp(steps Pipeline) error {
 		b, ok := step.(*builtin)
 		if !ok {
 			return fmt.Errorf("the sample's fields cannot follow the cached step %s; set Options.Boxes", step)
-		} else if b.move == nil {
-			continue
 		}
-		m := b.move(size, nil)
-		if err := m.complete(size); err != nil {
-			return err
+		for ; b != nil && b.move != nil; b = b.then {
+			m := b.move(size, nil)
+			if err := m.complete(size); err != nil {
+				return err
+			}
+			if err := t.moveAnnotations(m, size); err != nil {
+				return err
+			}
+			size = m.Size
 		}
-		if err := t.moveAnnotations(m, size); err != nil {
-			return err
-		}
-		size = m.Size
 	}
 	if size != t.image.view.size() {
 		return errBadState

@@ -57,6 +57,28 @@ func RandomCrop(width, height int) Step {
 	}).requireSides(width, height)
 }
 
+var cropOrPadStep = Definition{
+	Usage: "crop-or-pad=1024", InGo: "CropOrPad",
+	Help: "Cuts a side that is too long at a random place, and pads one that is too short at its end. It usually follows `scale-jitter`.",
+	New: func(a *Arguments) Step {
+		width, height := a.Size()
+		return CropOrPad(width, height, a.fill("black"))
+	},
+}
+
+// CropOrPad is [RandomCrop] for images of any size: one that is too small is padded at the right and the bottom.
+func CropOrPad(width, height int, fill float64) Step {
+	size := image.Pt(width, height)
+	return (&builtin{
+		spelling: spell("crop-or-pad", spellSize(width, height), spellFill(fill, Black)),
+		random:   true,
+		size:     fixedSize(size),
+		move: func(old image.Point, random *rand.Rand) Move {
+			return Move{Window: placeAtRandom(random, size, image.Pt(max(old.X, width), max(old.Y, height))), Fill: fill}
+		},
+	}).filling(fill).requireSides(width, height)
+}
+
 var randomResizedCropStep = Definition{
 	Usage: "random-resized-crop=224:scale=0.08-1:ratio=0.75-1.33", InGo: "RandomResizedCrop",
 	Help: "torchvision's `RandomResizedCrop`. `scale` is the part's share of the area, 0.08-1 unless given. `ratio` is its width " +

@@ -12,12 +12,23 @@ var flipStep = Definition{
 }
 
 // Flip mirrors half of the samples from left to right.
-func Flip() Step {
-	return &builtin{spelling: "flip", random: true, move: func(_ image.Point, random *rand.Rand) Move {
+func Flip() Step { return flipping("flip", -1, 1) }
+
+var verticalFlipStep = Definition{
+	Usage: "vflip", InGo: "VerticalFlip",
+	Help: "Mirrors half of the samples from top to bottom.",
+	New:  func(*Arguments) Step { return VerticalFlip() },
+}
+
+// VerticalFlip mirrors half of the samples from top to bottom.
+func VerticalFlip() Step { return flipping("vflip", 1, -1) }
+
+func flipping(name string, across, down float64) Step {
+	return &builtin{spelling: name, random: true, move: func(_ image.Point, random *rand.Rand) Move {
 		if random.IntN(2) == 0 {
 			return Move{}
 		}
-		return Move{Back: [2][3]float64{{-1, 0}, {0, 1}}}
+		return Move{Back: [2][3]float64{{across, 0}, {0, down}}}
 	}}
 }
 

@@ -15,8 +15,8 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-// randomSpec draws a valid pipeline.
-func randomSpec(t *rapid.T) string {
+// randomSpec draws a valid pipeline, which may hold some more steps.
+func randomSpec(t *rapid.T, moreSteps ...string) string {
 	n := func() int { return rapid.IntRange(1, 70).Draw(t, "size") }
 	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
 	filter := func() string { return pick("bilinear", "opencv", "nearest", "bicubic", "lanczos") }
@@ -34,12 +34,12 @@ func randomSpec(t *rapid.T) string {
 		func() string { return fmt.Sprintf("center-crop=%dx%d", n(), n()) },
 		func() string { return fmt.Sprintf("resize=%dx%d,random-crop=20x17", n()+19, n()+16) },
 		func() string { return fmt.Sprintf("random-resized-crop=%dx%d:%s", n(), n(), filter()) },
-		func() string { return pick("flip", "transpose") },
+		func() string { return pick("flip", "vflip", "transpose") },
 	}
 	warps := append(slices.Clip(geometry), func() string {
-		return pick("pad=1/0/7/3:fill=9", "rotate=30:expand", "rotate=-90:expand", "rotate=180", "rotate=90",
-			"random-rotate=20:chance=0.5:nearest", "jitter=2",
-			"random-affine=degrees=9:translate=0.1:scale=0.5-2:shear=20:fill=white")
+		return pick(append(moreSteps, "pad=1/0/7/3:fill=9", "rotate=30:expand", "rotate=-90:expand", "rotate=180", "rotate=90",
+			"random-rotate=20:chance=0.5:nearest", "jitter=2", "crop-or-pad=40x30:fill=9",
+			"random-affine=degrees=9:translate=0.1:scale=0.5-2:shear=20:fill=white")...)
 	})
 	tone := func() string {
 		return pick("gray", "rgb", "threshold=99", "invert", "median=3", "gaussian=5", "contrast",
@@ -122,7 +122,7 @@ func TestFusedEqualsOneByOne(t *testing.T) {
 
 func TestStoredStatesGiveTheSameResults(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		spec, options := randomSpec(t), randomOptions(t)
+		spec, options := randomSpec(t, "letterbox=50x40", "letterbox=30,random-affine=scale=0.5-2:fill=114", "scale-jitter=40"), randomOptions(t)
 		plan, pipeline := compile(t, spec, options), parse(t, spec)
 		jobs := randomJobs(t, options)
 		want, cold := slices.Clone(jobs), slices.Clone(jobs)

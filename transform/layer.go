@@ -122,15 +122,13 @@ func (l *layer) settle() error {
 	return nil
 }
 
-// move adds a complete move's crop, resize and flips to the view. It does padding and warps at once.
+// move adds a complete move's crop, padding, resize and flips to the view. It does a warp at once, unless that can be merged.
 func (l *layer) move(m *Move) error {
 	filter, fill := m.Filter, float32(m.Fill*l.fillFactor)
 	if l.isMask {
 		filter, fill = Nearest, 0
 	}
-	if m.Window.In(image.Rectangle{Max: l.view.size()}) {
-		l.view.cut(m.Window)
-	} else if err := l.reshape(m.Window.Size(), func(dst, src *Image) { kernel.Frame(dst, src, m.Window, fill) }); err != nil {
+	if err := l.cut(m.Window, fill); err != nil {
 		return err
 	}
 	flips, transposed, exact := m.orientation()
@@ -138,8 +136,11 @@ func (l *layer) move(m *Move) error {
 		if err := checkSides(m.Window.Size()); err != nil {
 			return err
 		}
-		warp := m.warp(filter == Nearest, fill)
-		return l.reshape(m.Size, func(dst, src *Image) { l.warper.Apply(dst, src, &warp) })
+		if m.merges && filter == Bilinear {
+			return l.merge(m.backward(0), fill)
+		}
+		back := m.backward(0.5)
+		return l.warp(&kernel.Warp{Size: m.Size, X: back.X, Y: back.Y, Nearest: filter == Nearest, Fill: fill})
 	}
 	size := m.Size
 	if transposed {
@@ -150,6 +151,18 @@ func (l *layer) move(m *Move) error {
 	}
 	l.view.orient(flips, transposed)
 	return nil
+}
+
+// cut makes a window on the images the new images.
+func (l *layer) cut(window image.Rectangle, fill float32) error {
+	if err := checkPixels(window.Size(), l.maxPixels); err != nil || l.view.cut(window, fill) {
+		return err
+	}
+	return l.reshape(window.Size(), func(dst, src *Image) { kernel.Frame(dst, src, window, fill) })
+}
+
+func (l *layer) warp(warp *kernel.Warp) error {
+	return l.reshape(warp.Size, func(dst, src *Image) { l.warper.Apply(dst, src, warp) })
 }
 
 // reshape is repaint for a change that gives images of another size.
@@ -183,7 +196,7 @@ func (l *layer) resize(size image.Point, filter Filter) error {
 			return err
 		}
 	}
-	l.view.resized, l.view.filter, l.view.keep = size, filter, image.Rectangle{Max: size}
+	l.view.resize(size, filter)
 	return nil
 }
 

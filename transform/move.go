@@ -27,6 +27,8 @@ type Move struct {
 	Back   [2][3]float64
 	Filter Filter  // A warp takes Bilinear or Nearest.
 	Fill   float64 // The value of the pixels that the image does not cover.
+
+	merges bool // A warp may take the place of a pending resize: see merge.go.
 }
 
 // complete fills in the move's defaults for an image of size old, and checks it.
@@ -66,34 +68,28 @@ func (m *Move) orientation() (flips kernel.Flips, transposed, exact bool) {
 	return kernel.Flips{Mirror: x[0] < 0, Upend: y[1] < 0}, transposed, exact
 }
 
-// backRows returns Back for places that are measured from the corner, less an inset.
+// backward returns Back for places that are measured from the corner, less an inset.
 // An inset of one half makes the centres of pixels whole numbers.
-func (m *Move) backRows(inset float64) (x, y [3]float64) {
+func (m *Move) backward(inset float64) sample.Map {
 	centre := func(side int) float64 { return float64(float64(side)/2) - inset }
 	row := func(r [3]float64, side int) [3]float64 {
 		r[2] = centre(side) + r[2] - float64(r[0]*centre(m.Size.X)) - float64(r[1]*centre(m.Size.Y))
 		return r
 	}
-	return row(m.Back[0], m.Window.Dx()), row(m.Back[1], m.Window.Dy())
-}
-
-// warp returns the map as the kernel takes it.
-func (m *Move) warp(nearest bool, fill float32) kernel.Warp {
-	x, y := m.backRows(0.5)
-	return kernel.Warp{Size: m.Size, X: x, Y: y, Nearest: nearest, Fill: fill}
+	return sample.Map{X: row(m.Back[0], m.Window.Dx()), Y: row(m.Back[1], m.Window.Dy()), From: m.Size, To: m.Window.Size()}
 }
 
 // forward returns the map from an image of size old to the result.
 func (m *Move) forward(old image.Point) sample.Map {
-	x, y := m.backRows(0)
-	x[2], y[2] = x[2]+float64(m.Window.Min.X), y[2]+float64(m.Window.Min.Y)
-	return sample.Map{X: x, Y: y, From: m.Size, To: old}.Inverse()
+	back := m.backward(0)
+	back.X[2], back.Y[2], back.To = back.X[2]+float64(m.Window.Min.X), back.Y[2]+float64(m.Window.Min.Y), old
+	return back.Inverse()
 }
 
 // move applies a move to the image and to all that lies on it.
 func (s *Sample) move(m Move) error {
 	old := s.image.view.size()
-	if m == (Move{}) {
+	if m == (Move{merges: m.merges}) {
 		return nil
 	}
 	if err := m.complete(old); err != nil {

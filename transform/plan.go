@@ -82,7 +82,7 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		}
 		if f.decoded {
 			p.offerCheckpoint(&before)
-			p.steps, p.forms = append(p.steps, step), append(p.forms, f.public())
+			p.steps, p.forms = append(p.steps, p.merging(step)), append(p.forms, f.public())
 		} else {
 			p.decoding.gray, p.decoding.background = f.channels == 1, f.background
 		}

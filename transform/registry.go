@@ -32,8 +32,8 @@ var (
 	registry     = slices.Concat(
 		topic("Colour and values", grayStep, rgbStep, backgroundStep, rawStep, windowStep, thresholdStep, invertStep,
 			medianStep, gaussianStep, contrastStep, colorJitterStep),
-		topic("Geometry", resizeStep, resizeShortStep, resizeHeightStep, resizeWidthStep,
-			centerCropStep, randomCropStep, randomResizedCropStep, flipStep, transposeStep,
+		topic("Geometry", resizeStep, resizeShortStep, resizeHeightStep, resizeWidthStep, letterboxStep, scaleJitterStep,
+			centerCropStep, randomCropStep, randomResizedCropStep, cropOrPadStep, flipStep, verticalFlipStep, transposeStep,
 			padStep, padToStep, rotateStep, randomRotateStep, randomAffineStep, jitterStep),
 		topic(tensorTopic, unitStep, normalizeStep, chwStep, squeezeStep, unsqueezeStep),
 	)

@@ -17,16 +17,14 @@ type canvas struct {
 
 // A renderer carries out views.
 type renderer struct {
-	resizer             kernel.Resizer
-	part                Image
-	resized, transposed Image
-	row                 []uint8
-	channels            channelLoop
-	bands               Image // The result, if it is neither gray nor RGB.
+	resizer                     kernel.Resizer
+	part                        Image
+	resized, framed, transposed Image
+	framer                      kernel.Framer
+	row                         []uint8
+	channels                    channelLoop
+	bands                       Image // The result, if it is neither gray nor RGB.
 }
-
-// rows is a source of 8-bit rows.
-type rows interface{ Row(y int) []uint8 }
 
 func (v *view) channels(src *Image) int {
 	if v.colored {
@@ -70,7 +68,7 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 		whole = &r.resized
 	case !v.transposed:
 		r.resizer.Start(whole, at.x, at.y)
-		r.emit(out, &r.resizer, &rest)
+		r.emit(out, r.pad(&r.resizer, v, src.Channels), &rest)
 		return
 	default:
 		r.resizer.Start(whole, at.x, at.y)
@@ -79,6 +77,14 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 		for y := range whole.Height {
 			copy(whole.Row(y), r.resizer.Row(y))
 		}
+	}
+	if v.pads() {
+		if isBytes(src) && !v.transposed {
+			r.emit(out, r.pad(whole, v, src.Channels), &rest)
+			return
+		}
+		kernel.Frame(&r.framed, whole, v.frame, v.fill)
+		whole = &r.framed
 	}
 	if v.transposed {
 		if v.scaling == nil && !rest.regroups(out) {
@@ -89,6 +95,15 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 		whole, rest.flips = &r.transposed, kernel.Flips{}
 	}
 	r.emitImage(out, whole, &rest)
+}
+
+// pad puts the view's frame, if it has one, around the rows that it keeps.
+func (r *renderer) pad(kept kernel.Rows, v *view, channels int) kernel.Rows {
+	if !v.pads() {
+		return kept
+	}
+	r.framer.Start(kept, v.kept().Size(), channels, v.frame, v.fill)
+	return &r.framer
 }
 
 // copyChannels fills out, unless it is empty, from an image with any number of channels.
@@ -167,7 +182,7 @@ func (r *renderer) emitImage(out canvas, src *Image, f *finish) {
 	r.emit(out, src, f)
 }
 
-func (r *renderer) emit(out canvas, source rows, f *finish) {
+func (r *renderer) emit(out canvas, source kernel.Rows, f *finish) {
 	planes, length := f.planes(new([3]plane), out.planar)
 	for y := range f.size.Y {
 		row := source.Row(f.source(y))

@@ -19,6 +19,8 @@ func (r Range) draw(random *rand.Rand) float64 {
 	return r.Min + float64((r.Max-r.Min)*random.Float64())
 }
 
+func (r Range) length() float64 { return r.Max - r.Min }
+
 // within reports whether the range is in order and lies between two bounds. It is false for NaN.
 func (r Range) within(low, high float64) bool { return low <= r.Min && r.Min <= r.Max && r.Max <= high }
 

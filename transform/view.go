@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"image"
 
 	"github.com/tfshard/tfshard/internal/kernel"
@@ -14,7 +15,12 @@ type view struct {
 
 	resized image.Point // Zero for no resize.
 	filter  Filter
+	span    [2]Range        // What the resize covers of the crop, across and down. It is all of it, unless a warp was merged in.
 	keep    image.Rectangle // The wanted part of the resized image.
+
+	// frame, unless it is empty, is a window that holds all of the image so far, with fill around it.
+	frame image.Rectangle
+	fill  float32
 
 	flips      kernel.Flips
 	transposed bool
@@ -28,30 +34,50 @@ func viewOf(size image.Point, colored bool) view {
 
 func (v *view) resizes() bool { return v.resized != image.Point{} }
 
+func (v *view) pads() bool { return !v.frame.Empty() }
+
+// recolors reports whether the view changes values, which it would do to new pixels too.
+func (v *view) recolors() bool { return v.scaling != nil }
+
 func (v *view) onlyCrops() bool {
-	return !v.resizes() && v.flips == kernel.Flips{} && !v.transposed && v.scaling == nil
+	return !v.resizes() && !v.pads() && v.flips == kernel.Flips{} && !v.transposed && !v.recolors()
 }
 
-// frame returns the last rectangle that the view cuts out.
-func (v *view) frame() *image.Rectangle {
+// canPad reports whether pixels of a value can be added around the result.
+func (v *view) canPad(fill float32) bool { return !v.recolors() && (!v.pads() || v.fill == fill) }
+
+// resize adds a resize to a view that only crops.
+func (v *view) resize(size image.Point, filter Filter) {
+	v.resized, v.filter, v.keep = size, filter, image.Rectangle{Max: size}
+	v.span = [2]Range{{0, float64(v.crop.Dx())}, {0, float64(v.crop.Dy())}}
+}
+
+// kept returns the last rectangle that the view cuts out of the image.
+func (v *view) kept() *image.Rectangle {
 	if v.resizes() {
 		return &v.keep
 	}
 	return &v.crop
 }
 
+// window returns the result before its flips, in relation to what is kept of the image.
+func (v *view) window() image.Rectangle {
+	return cmp.Or(v.frame, image.Rectangle{Max: v.kept().Size()})
+}
+
 // size returns the size of the result.
 func (v *view) size() image.Point {
-	size := v.frame().Size()
+	size := v.window().Size()
 	if v.transposed {
 		return swapped(size)
 	}
 	return size
 }
 
-// cut narrows the result to a part of it.
-func (v *view) cut(r image.Rectangle) {
-	frame := v.frame()
+// cut makes a rectangle on the result the new result, with fill where it reaches beyond the old.
+// It returns false, and changes nothing, if the view cannot hold that or would show none of the image.
+func (v *view) cut(r image.Rectangle, fill float32) bool {
+	frame, kept := v.window(), v.kept()
 	if v.transposed {
 		r = image.Rect(r.Min.Y, r.Min.X, r.Max.Y, r.Max.X)
 	}
@@ -61,7 +87,18 @@ func (v *view) cut(r image.Rectangle) {
 	if v.flips.Upend {
 		r.Min.Y, r.Max.Y = frame.Dy()-r.Max.Y, frame.Dy()-r.Min.Y
 	}
-	*frame = r.Add(frame.Min)
+	r = r.Add(frame.Min)
+	shown, grows := r.Intersect(image.Rectangle{Max: kept.Size()}), !r.In(frame)
+	if shown.Empty() || grows && !v.canPad(fill) {
+		return false
+	}
+	if grows {
+		v.fill = fill
+	}
+	if *kept = shown.Add(kept.Min); grows || v.pads() {
+		v.frame = r.Sub(shown.Min)
+	}
+	return true
 }
 
 // orient flips the result, and then transposes it.
@@ -92,19 +129,19 @@ func (v *view) locate(g grid) location {
 	}
 	crop, shrink := v.crop.Sub(g.origin), max(g.shrink, 1)
 	var l location
-	l.x, l.part.Min.X, l.part.Max.X = v.axis(crop.Min.X, crop.Max.X, shrink, v.resized.X, v.keep.Min.X, v.keep.Max.X)
-	l.y, l.part.Min.Y, l.part.Max.Y = v.axis(crop.Min.Y, crop.Max.Y, shrink, v.resized.Y, v.keep.Min.Y, v.keep.Max.Y)
+	l.x, l.part.Min.X, l.part.Max.X = v.axis(crop.Min.X, crop.Max.X, shrink, v.span[0], v.resized.X, v.keep.Min.X, v.keep.Max.X)
+	l.y, l.part.Min.Y, l.part.Max.Y = v.axis(crop.Min.Y, crop.Max.Y, shrink, v.span[1], v.resized.Y, v.keep.Min.Y, v.keep.Max.Y)
 	l.part = l.part.Sub(g.offset)
 	return l
 }
 
 // axis describes the resize of the full-scale pixels from start to end, and
 // returns the shrunk pixels that it reads.
-func (v *view) axis(start, end, shrink, size, keepFrom, keepTo int) (a kernel.Axis, from, to int) {
+func (v *view) axis(start, end, shrink int, span Range, size, keepFrom, keepTo int) (a kernel.Axis, from, to int) {
 	first := start / shrink
 	a = kernel.Axis{
 		Filter: kernel.Filter(v.filter), Source: (end+shrink-1)/shrink - first,
-		Start: float64(start%shrink) / float64(shrink), Length: float64(end-start) / float64(shrink),
+		Start: (float64(start%shrink) + span.Min) / float64(shrink), Length: span.length() / float64(shrink),
 		Size: size, From: keepFrom, To: keepTo,
 	}
 	from, to = a.Reach()
@@ -127,7 +164,7 @@ func (v *view) shrink() int {
 	const leastSide = 64
 	least := image.Pt(max(oversampling*v.resized.X, leastSide), max(oversampling*v.resized.Y, leastSide))
 	shrink := 8
-	for shrink > 1 && (v.crop.Dx() < shrink*least.X || v.crop.Dy() < shrink*least.Y) {
+	for shrink > 1 && (v.span[0].length() < float64(shrink*least.X) || v.span[1].length() < float64(shrink*least.Y)) {
 		shrink /= 2
 	}
 	return shrink

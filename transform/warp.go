@@ -18,7 +18,7 @@ func (a *Arguments) warpOptions() WarpOptions { return WarpOptions{a.filter(), a
 
 // warping returns a step with the options' spelling after its own parameters.
 func warping(name string, options WarpOptions, parameters ...string) *builtin {
-	step := &builtin{spelling: spell(name, append(parameters, options.Filter.option(), spellFill(options.Fill, Black))...)}
+	step := &builtin{spelling: spell(name, append(parameters, options.Filter.option(), spellFill(options.Fill, Black))...), warps: true}
 	return step.filling(options.Fill).
 		require(options.Filter == Bilinear || options.Filter == Nearest, "the filter must be bilinear or nearest")
 }

@@ -15,6 +15,38 @@ func Frame(dst, src *Image, r image.Rectangle, fill float32) {
 	}
 }
 
+// Rows is a source of 8-bit rows, each valid until the next is asked for.
+type Rows interface{ Row(y int) []uint8 }
+
+// A Framer is [Frame] row by row, for a rectangle that holds all of the source.
+type Framer struct {
+	src          Rows
+	top, height  int // Of the source, in the result.
+	left         int // Samples ahead of the source in a row.
+	blank, mixed []uint8
+}
+
+// Start begins to frame a source of the given size.
+func (f *Framer) Start(src Rows, size image.Point, channels int, r image.Rectangle, fill float32) {
+	f.src, f.top, f.height, f.left = src, -r.Min.Y, size.Y, -r.Min.X*channels
+	f.blank = pixel.Resize(f.blank, r.Dx()*channels)
+	fillRun(f.blank, fillByte(fill))
+	f.mixed = append(f.mixed[:0], f.blank...)
+}
+
+// Row implements [Rows].
+func (f *Framer) Row(y int) []uint8 {
+	if y -= f.top; y < 0 || y >= f.height {
+		return f.blank
+	}
+	row := f.src.Row(y)
+	if len(row) == len(f.mixed) {
+		return row
+	}
+	copy(f.mixed[f.left:], row)
+	return f.mixed
+}
+
 func fillByte(fill float32) uint8 { return uint8(min(max(fill, 0), 255) + 0.5) }
 
 func frame[T pixel.Sample](dst, src *Image, r image.Rectangle, fill T) {

@@ -16,6 +16,8 @@ type Warp struct {
 	X, Y    [3]float64
 	Nearest bool    // Otherwise four pixels are blended.
 	Fill    float32 // The value all around the source.
+	// PlainEdge blends the edge of the source evenly with the fill, and not as torchvision does: see shadeEdge.
+	PlainEdge bool
 }
 
 // origin returns the place of the first pixel of a row. Nearest rounds it down.
@@ -105,7 +107,7 @@ func (w *Warper) Apply(dst, src *Image, warp *Warp) {
 			r.draw(w.rows[c*room:][:dst.Width], planes[c].Uint8)
 		}
 		interleave(dst.Row(y), w.rows, room, len(planes))
-		if !warp.Nearest && warp.Fill != 0 {
+		if !warp.Nearest && warp.Fill != 0 && !warp.PlainEdge {
 			warp.shadeEdge(dst.Row(y), y, src)
 		}
 	}
