@@ -17,7 +17,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 	}
 	return slices.Concat(
 		grouped("Source", []cli.Flag{
-			setting("layout", "read the source as the layout `NAME`, such as folders or webdataset (default: as recognised)"),
+			setting("layout", "read the source as the layout `NAME`, such as folders, coco, yolo, voc, masks or targets (default: as recognised)"),
 			setting("root", "start at the folder `DIR` within the source"),
 			setting("sha256", "check an archive against the digest `HEX`; a URL needs it"),
 			sets("DownloadFolder", setting("download-dir", "keep downloads in `DIR` (default: in the user's cache)")),
@@ -36,6 +36,11 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("ids", "number characters and columns of classes as the manifest `FILE` does"),
 			toggle("allow-empty-labels", "accept empty text labels", &into.AllowEmptyLabels),
 			toggle("allow-disjoint-classes", "accept a split that shares no class with train", &into.AllowDisjointClasses),
+		}),
+		grouped("Source: annotations", []cli.Flag{
+			setting("annotations", "take annotations from `FILE`, or from the files with this in their names, such as keypoints (default: COCO's instances)"),
+			sets("MaskClassList", setting("mask-classes", "name the classes of masks, and give their colours, by the lines of `FILE`")),
+			sets("IgnoreID", setting("ignore-id", "mark unlabelled pixels in masks with the id `N` (default: 255)")),
 		}),
 		grouped("Source: tables", []cli.Flag{
 			setting("path-column", "take paths from the column `NAME` (default: path)"),

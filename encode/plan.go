@@ -42,6 +42,7 @@ type plannedShard struct {
 func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, error) {
 	listing.MaxSize = to.MaxRecordSize
 	to.report.Ignored, to.report.Unlisted, to.report.UnusedColumns = listing.Ignored, listing.Unlisted, listing.UnusedColumns
+	to.report.Warnings = append(to.report.Warnings, listing.Warnings...)
 	to.report.Layout, to.report.Problems = listing.Layout, slices.Clone(listing.Problems)
 	spec, err := to.numberLabels(listing)
 	if err != nil {

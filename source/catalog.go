@@ -63,6 +63,11 @@ func (c *catalog) hasExtension(extension string) bool {
 	return c.extensions[extension]
 }
 
+func (c *catalog) hasFolder(name string) bool {
+	i, _ := c.Search(name + "/")
+	return i < len(c.Files) && strings.HasPrefix(c.Files[i].Name, name+"/")
+}
+
 // withExtension returns the wanted files whose names are the stem and one extension, for tables that give only ids.
 func (c *catalog) withExtension(stem string, wanted func(name string) bool) (found []int) {
 	for i, _ := c.Search(stem + "."); i < len(c.Files) && strings.HasPrefix(c.Files[i].Name, stem+"."); i++ {

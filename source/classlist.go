@@ -30,7 +30,7 @@ func classField(spec sample.Spec) *sample.Field {
 // orderClasses fixes the order of the classes that class lists name, and of those that come from paths.
 // A number in a path is only a name, so it sorts as a number and is not taken for an id.
 func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
-	o, labels, boxes := &t.Options, classField(found.Spec), found.Spec.Index(boxesField)
+	o, labels, boxes := &t.Options, classField(found.Spec), found.Spec.Index(sample.Boxes)
 	switch {
 	case o.ClassList != "" && labels == nil:
 		return problem.Optionf("{Options.ClassList} is for labels that are classes: add {Options.LabelKind=class}")

@@ -64,7 +64,7 @@ const severalLabels = "labels"
 
 // featuresOf checks columns, and names their features.
 func featuresOf(columns []Column) (features []Column, err error) {
-	taken := []string{"image", sample.Label, "key", boxesField, "box_slices", "box_classes", bytesField, groupField}
+	taken := []string{"image", sample.Label, "key", sample.Boxes, "box_slices", "box_classes", bytesField, groupField}
 	for _, column := range columns {
 		if column.Name == sample.Label && column.isList() {
 			column.Name = severalLabels

@@ -35,9 +35,9 @@ func labelFileOf(t *Tree, image, ending string) *tree.File {
 	return nil
 }
 
-// readLabelFiles labels the items, and returns those that have a good label file.
-func readLabelFiles(ctx context.Context, t *Tree, items []Item) ([]Item, error) {
-	errs, err := readEach(ctx, t, len(items), func(ctx context.Context, i int) error { return readLabelFile(ctx, t, &items[i]) })
+// readItems reads what belongs to each item, and returns the items for which that succeeds.
+func readItems(ctx context.Context, t *Tree, items []Item, read func(context.Context, *Item) error) ([]Item, error) {
+	errs, err := readEach(ctx, t, len(items), func(ctx context.Context, i int) error { return read(ctx, &items[i]) })
 	if err != nil {
 		return nil, err
 	}

@@ -43,6 +43,7 @@ var layouts = []namedLayout{
 	{"webdataset", webDataset{}},
 	{"masks", maskFolders{}},
 	{dicomLayout, dicomSeries{}},
+	{"targets", maskFolders{targets: true}},
 }
 
 var layoutsMutex sync.Mutex

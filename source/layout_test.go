@@ -2,8 +2,6 @@ package source_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
-	"github.com/tfshard/tfshard/source"
 )
 
 // inSet gives a picture for each of the names, which spaces separate, below the folder "set".
@@ -78,35 +75,15 @@ func TestDoubtfulFoldersAreQuestionedUntilTheUserSays(t *testing.T) {
 }
 
 func TestLayoutsThatAreNotReadAreRefusedByName(t *testing.T) {
-	for _, c := range []struct {
-		want  string
-		files fixture.Files
-	}{
-		{"COCO", with(inSet("a/1.png b/1.png"), "set/x.json", `{"info": {}, "images": [{"id": 1, "file_name": "a/1.png"}]}`)},
-		{"COCO", with(inSet("a/1.png b/1.png"), "set/x.JSON", `{"annotations":[{"id":1,"image_id":1}]}`)},
-		{"YOLO", with(inSet("a/1.png b/1.png"), "set/a/1.txt", "3 0.5 0.5 1 2.5e-05\n")},
-		{"YOLO", with(inSet("a/1.png b/1.png"), "set/data.yaml", "names: [a]\ntrain: a\n")},
-		{"Pascal VOC", with(inSet("a/1.png b/1.png"), "set/a/1.xml", "<annotation>\n<size/><object></object></annotation>")},
-		{"Pascal VOC", inSet("JPEGImages/1.jpg SegmentationClass/1.png")},
-		{"ICDAR", with(inSet("a/1.png b/1.png"), "set/gt.txt", "a/1.png, \"Exit\"\n")},
-		{"ICDAR", with(inSet("a/1.png b/1.png"), "set/gt/gt_1.txt", "\ufeff1,1,9,1,9,9,1,9,Exit\n")},
-		{"images and masks", inSet("train/imgs/1.jpg train/Labels/1.png")},
-		{"images and masks", inSet("benign/1.png benign/1_mask.png normal/2.png")},
-		{"images and masks", inSet("a/s0.jpg a/s0.seg.png b/s1.jpg")},
-	} {
-		_, err := open(t, c.files, "set", "")
-		assert.ErrorContains(t, err, c.want)
-		_, err = open(t, fixture.Files{"set.tar": tarOf(t, c.files)}, "set.tar", "")
-		assert.ErrorContains(t, err, c.want)
-		for _, settings := range []string{"label-from=none", "label-from=folder", "layout=folders", "label-regex=."} {
-			_, err := open(t, c.files, "set", settings)
-			assert.NoError(t, err, "%s with %s", c.want, settings)
-		}
+	files := with(inSet("a/1.png b/1.png"), "set/gt/gt_1.txt", "\ufeff1,1,9,1,9,9,1,9,Exit\n")
+	_, err := open(t, files, "set", "")
+	assert.ErrorContains(t, err, "ICDAR")
+	for _, settings := range []string{"label-from=none", "label-from=folder", "layout=folders", "label-regex=."} {
+		_, err := open(t, files, "set", settings)
+		assert.NoError(t, err, settings)
 	}
-	_, err := open(t, with(nil, "set/raw/train-images.idx3-ubyte", "?"), "set", "")
+	_, err = open(t, with(nil, "set/raw/train-images.idx3-ubyte", "?"), "set", "")
 	assert.ErrorContains(t, err, "MNIST")
-	_, err = open(t, with(inSet("a/1.png"), "set/data.yaml", "train: a\nnames: [a]\n"), "set/data.yaml", "")
-	assert.ErrorContains(t, err, "YOLO")
 }
 
 func TestOtherFilesAmongClassFoldersAreNoLayout(t *testing.T) {
@@ -118,22 +95,6 @@ func TestOtherFilesAmongClassFoldersAreNoLayout(t *testing.T) {
 	listing, err = open(t, with(nil, "set/a/1.wav", "?", "set/a/1_gt.wav", "?", "set/a/1.txt", "0 .5 .5 1 1", "set/b/1.txt", "?"), "set", "bytes=*")
 	require.NoError(t, err)
 	assert.Len(t, listing.Items, 4)
-}
-
-func TestPublishedLayoutsAreRefusedByName(t *testing.T) {
-	corpus := os.Getenv("TFSHARD_CORPUS")
-	if corpus == "" {
-		t.Skip("TFSHARD_CORPUS is not set")
-	}
-	for want, folders := range map[string]string{
-		"COCO": "coco coco-labelme roboflow-coco", "YOLO": "yolo yolo-polygons roboflow-yolo darknet", "Pascal VOC": "voc voc-masks roboflow-voc",
-		"ICDAR": "icdar", "MNIST": "mnist", "images and masks": "masks",
-	} {
-		for folder := range strings.FieldsSeq(folders) {
-			_, err := source.At(filepath.Join(corpus, "layouts", folder), source.Options{}).List(t.Context())
-			assert.ErrorContains(t, err, want, folder)
-		}
-	}
 }
 
 func TestCaptionsSurviveTheFoldersOfAWebDataset(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // list has a layout find the samples, applies the options that every layout shares, and fills t.listing.
@@ -19,6 +20,11 @@ func list(ctx context.Context, t *Tree) error {
 	found, err := layout.List(ctx, t)
 	if err != nil {
 		return err
+	}
+	if _, annotated := found.Reader.(*annotationReader); !annotated && t.Options.Annotations != "" {
+		return problem.Optionf("{Options.Annotations} is not for the layout %s", layout.name)
+	} else if found.Spec.Index(sample.Segmentation) < 0 && (t.Options.MaskClassList != "" || t.Options.IgnoreID != nil) {
+		return problem.Optionf("{Options.MaskClassList} and {Options.IgnoreID} are for masks, and the source has none")
 	}
 	found.Spec = found.Spec.Clone() // The stages change it, and the layout may use it again.
 	reportFaults(t)
@@ -60,7 +66,7 @@ func describe(ctx context.Context, t *Tree, found *Samples) (err error) {
 	case fromFolder:
 		err = checkClassFolders(t, top, found.Items)
 	case fromFile:
-		found.Items, err = readLabelFiles(ctx, t, found.Items)
+		found.Items, err = readItems(ctx, t, found.Items, func(ctx context.Context, item *Item) error { return readLabelFile(ctx, t, item) })
 	}
 	if err != nil {
 		return err

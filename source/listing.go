@@ -33,6 +33,8 @@ type Listing struct {
 
 	// Problems are the samples that are bad on sight. They are not among the Items.
 	Problems problem.List
+	// Warnings say how something doubtful was read.
+	Warnings problem.List
 	// Ignored counts the files and folders that were passed over, and Unlisted
 	// the images that have no row in the table or are in no split list.
 	Ignored, Unlisted int

@@ -33,6 +33,14 @@ type Options struct {
 	// Protocol is a Database.Task.Protocol, and Subset takes only a part of it.
 	Protocol, Subset string
 
+	// Annotations chooses among a source's annotations. For COCO it is a JSON file, or a part of the names of several, such
+	// as "keypoints". It is YOLO's YAML file, a folder in Pascal VOC's ImageSets, or a part of the names of masks.
+	Annotations string
+	// MaskClassList is a file with a mask's class on each line, perhaps with its id and its colour.
+	MaskClassList string
+	// IgnoreID is the id that marks unlabelled pixels in masks. The default is 255.
+	IgnoreID *int
+
 	// LabelPattern is a regular expression, which may look ahead. The label is
 	// its first group in the file's name, or else its whole match.
 	LabelPattern string
@@ -98,6 +106,7 @@ type Options struct {
 func (o *Options) settings() map[string]any {
 	return map[string]any{
 		"layout": &o.Layout, "allow-disjoint-classes": &o.AllowDisjointClasses,
+		"annotations": &o.Annotations, "mask-classes": &o.MaskClassList, "ignore-id": &o.IgnoreID,
 		"root": &o.Root, "bytes": &o.Bytes, "sha256": &o.SHA256, "download-dir": &o.DownloadFolder, "protocol": &o.Protocol, "subset": &o.Subset,
 		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
 		"classes": &o.ClassList, "allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,
@@ -122,6 +131,11 @@ func (o *Options) Set(name, value string) (err error) {
 	case *bool:
 		if *field, err = strconv.ParseBool(value); err != nil {
 			return errors.New("choose true or false")
+		}
+	case **int:
+		id, err := strconv.ParseUint(value, 10, 16)
+		if *field = new(int(id)); err != nil {
+			return errors.New("give a whole number from 0 to 65535")
 		}
 	case *schema.LabelKind:
 		return field.Set(value)

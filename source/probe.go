@@ -1,12 +1,15 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tfshard/tfshard/internal/textfile"
 )
 
 // Recognisers read only this many files of a kind, and only their starts.
@@ -42,10 +45,14 @@ func anyHolds(ctx context.Context, t *Tree, extension string, patterns ...*regex
 		return false
 	}
 	names := probe(t, func(name string) bool { return hasEnding(name, extension) })
-	return slices.ContainsFunc(names, func(name string) bool {
-		head, _ := readHead(ctx, t, name, probeSize) // A file that cannot be read is reported when it is listed.
-		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(head) })
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return holds(ctx, t, name, patterns...) })
+}
+
+// holds reports whether the start of a text file has one of the patterns.
+func holds(ctx context.Context, t *Tree, name string, patterns ...*regexp.Regexp) bool {
+	head, _ := readHead(ctx, t, name, probeSize) // A file that cannot be read is reported when it is listed.
+	head, _ = io.ReadAll(textfile.Decode(bytes.NewReader(head), t.encoding))
+	return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(head) })
 }
 
 func readHead(ctx context.Context, t *Tree, name string, size int64) ([]byte, error) {

@@ -26,7 +26,7 @@ type recipeTables struct {
 }
 
 func (o *Options) tableNames() []string {
-	return append(slices.Collect(maps.Values(o.SplitLists)), o.Table, o.ClassList, o.BoxClassList, o.IDs)
+	return append(slices.Collect(maps.Values(o.SplitLists)), o.Table, o.ClassList, o.BoxClassList, o.MaskClassList, o.Annotations, o.IDs)
 }
 
 // followRecipe returns the source that a YAML file names, with the file's
@@ -39,8 +39,12 @@ func (s origin) followRecipe(ctx context.Context) (origin, error) {
 	if slices.ContainsFunc([]string{"Protocols", "Databases", "Requirements"}, func(key string) bool { return entries[key].Kind != 0 }) {
 		return s, nil
 	}
-	if entries["names"].Kind != 0 && entries["train"].Kind != 0 { // Ultralytics describes the folder that it lies in.
-		s.path, s.Layout = address.Dir(s.path), cmp.Or(s.Layout, "yolo")
+	if entries["names"].Kind+entries["nc"].Kind != 0 { // Ultralytics describes the folder at its path, or else the one that it lies in.
+		folder := tree.Beside(s.path, entries["path"].Value)
+		if info, err := s.Store.Stat(ctx, folder); err != nil || !info.IsDir() {
+			folder = address.Dir(s.path)
+		}
+		s.path, s.Annotations, s.Layout = folder, s.path, cmp.Or(s.Layout, "yolo")
 		return s, nil
 	}
 	recipe, err := s.parseRecipe(entries)

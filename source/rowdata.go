@@ -17,9 +17,6 @@ func init() {
 	gob.Register(&cellReader{})
 }
 
-// boxesField holds a table's boxes.
-const boxesField = "boxes"
-
 // rowData is what a table or a protocol says of an item, beside its label.
 type rowData struct {
 	// Cells has one for each of Options.Columns and then, if boxes have classes, one for those.
@@ -41,7 +38,7 @@ func (d *rowData) String() string { return fmt.Sprintf("%v %v %q", d.Boxes, d.Bo
 func rowSamples(t *Tree, items []Item) Samples {
 	o := &t.Options
 	reader := &cellReader{BoxPixels: o.BoxPixels}
-	boxes := sample.Field{Name: boxesField, Kind: "objects", Stack: o.VolumeColumn != ""}
+	boxes := sample.Field{Name: sample.Boxes, Kind: "objects", Stack: o.VolumeColumn != ""}
 	var fields sample.Spec
 	features, _ := featuresOf(o.Columns) // Options.check has tried them.
 	for n, column := range features {
@@ -56,7 +53,7 @@ func rowSamples(t *Tree, items []Item) Samples {
 		}
 	}
 	if o.BoxClassColumn != "" {
-		reader.Fields = append(reader.Fields, boxesField)
+		reader.Fields = append(reader.Fields, sample.Boxes)
 	}
 	spec := baseSpec(t)
 	if len(o.Boxes) > 0 {

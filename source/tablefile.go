@@ -57,6 +57,19 @@ func locate(ctx context.Context, t *Tree, written, fold string) (tree.Place, err
 	return tree.Place{}, problem.InFilef(name, "on disk and within %s: %w", t.origin.name(), fs.ErrNotExist)
 }
 
+// locateAnnotations is locate, and also returns the file's name within the tree, or its own name if it lies outside.
+func locateAnnotations(ctx context.Context, t *Tree, written string) (_ tree.Place, name string, _ error) {
+	place, err := locate(ctx, t, written, t.Options.Fold)
+	if err != nil {
+		return place, "", err
+	}
+	name, inside := strings.CutPrefix(absolute(place.Path()), absolute(t.listing.root.Path()))
+	if !inside {
+		name = path.Base(name)
+	}
+	return place, strings.TrimSuffix(name, "/"), nil
+}
+
 // explainFold says which folds there are.
 func explainFold(ctx context.Context, t *Tree, written string, cause error) error {
 	var folds []string

@@ -69,6 +69,11 @@ func (t *Tree) Reject(name string, cause error) {
 	t.listing.report(t.listing.Problem(&Item{Key: name}, cause))
 }
 
+// warn notes something that the user should know, and that costs no sample.
+func (t *Tree) warn(file tree.Place, format string, args ...any) {
+	t.listing.Warnings = append(t.listing.Warnings, problem.InFilef(file.Path(), format, args...))
+}
+
 // Images returns an item for each picture, which is known by its extension or its content, and counts the other files as passed over.
 // A picture in a format that is not read is among them, and is refused when it is checked.
 func (t *Tree) Images(ctx context.Context) ([]Item, error) {

@@ -44,6 +44,11 @@ type EncodingError struct {
 
 func (e *EncodingError) Error() string { return fmt.Sprintf("line %d is not %s", e.Line, e.Expected) }
 
+// Decode streams a file as UTF-8. A byte-order mark overrides the encoding.
+func Decode(file io.Reader, from encoding.Encoding) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(from.NewDecoder()))
+}
+
 // Read reads a file of at most limit bytes. A byte-order mark overrides the
 // encoding. Lines that end in CR alone are made to end in LF.
 func Read(file io.Reader, from encoding.Encoding, limit int64) (string, error) {
