@@ -3,21 +3,23 @@ package decode
 import (
 	"cmp"
 
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/pool"
 )
 
 // line is the stages from fetch to deliver, set up for one input. It turns jobs into batches.
 type line struct {
-	options    *Options
-	input      input
-	fields     *fields
-	features   []feature
-	steps      *steps      // Nil where batches have no images.
-	cache      *pixelCache // Nil unless Options.Cache has a folder.
-	memo       *memo       // Nil unless shards are read through a cache.
-	batchSteps []batchStep
-	partSize   int
-	settings   map[string]string // For the batches' states.
+	options     *Options
+	input       input
+	fields      *fields
+	features    []feature
+	steps       *steps      // Nil where batches have no images.
+	cache       *pixelCache // Nil unless Options.Cache has a folder.
+	memo        *memo       // Nil unless shards are read through a cache.
+	entryPoints *entrypoints.Memory
+	batchSteps  []batchStep
+	partSize    int
+	settings    map[string]string // For the batches' states.
 
 	stats   counters
 	jobs    spareJobs
@@ -38,6 +40,7 @@ func newLine(data dataset, options *Options) (l *line, err error) {
 	if l.steps, err = newSteps(options, l.fields.kept, data.description.Transform); err != nil {
 		return nil, err
 	}
+	l.entryPoints = entrypoints.NewMemory(options.Memory / 4)
 	l.batchSteps, l.partSize = l.fields.batchSteps(), partSize(options, l.steps.imageBytes)
 	return l, nil
 }

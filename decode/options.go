@@ -74,6 +74,7 @@ type Options struct {
 	Prefetch int
 	// Memory bounds the bytes of the batches under way and of their records, except that two batches are always allowed.
 	// The default is 800 MB.
+	// Up to a quarter as much again holds the entry points of JPEG files.
 	Memory int64
 	// Allocator, if set, supplies the memory of the batches' arrays.
 	Allocator Allocator

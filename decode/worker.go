@@ -12,16 +12,17 @@ import (
 
 // worker takes samples through fetch, steps and collate, on one goroutine. Its methods are in that order.
 type worker struct {
-	line     *line
-	reader   reader
-	checker  sample.Checker
-	memo     memoReader
-	cached   cache.Reader
-	pixels   *pixelWorker // Borrowed for the current part, or nil.
-	job      transform.Job
-	current  decoded
-	kept     sample.Sample
-	fetching time.Duration // Spent fetching in the current part.
+	line      *line
+	reader    reader
+	checker   sample.Checker
+	memo      memoReader
+	cached    cache.Reader
+	shortCuts shortCuts
+	pixels    *pixelWorker // Borrowed for the current part, or nil.
+	job       transform.Job
+	current   decoded
+	kept      sample.Sample
+	fetching  time.Duration // Spent fetching in the current part.
 }
 
 // decoded is the sample that a worker is on.
@@ -50,6 +51,7 @@ func (l *line) newWorker() *worker {
 func (w *worker) close() {
 	w.reader.close()
 	w.cached.Files.Close()
+	w.shortCuts.cursor.Close()
 	w.line.workers.Put(w)
 }
 
@@ -66,7 +68,7 @@ func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 		}
 		if w.current.fault == nil && w.line.steps != nil {
 			seed := mix.Pair(mix.Pair(epochSeed, uint64(it.shard)), uint64(it.Place.Record))
-			w.current.fault = w.transform(ctx, seed, into, &into.outputs[i])
+			w.current.fault = w.transform(ctx, it, seed, into, &into.outputs[i])
 		}
 		w.endSample(it, into)
 		if it.loaded {
@@ -121,7 +123,7 @@ func (w *worker) read(ctx context.Context, it *item, into *rows) error {
 }
 
 // transform takes the current sample through the steps, and collates its fields. It returns why the sample is bad.
-func (w *worker) transform(ctx context.Context, seed uint64, into *rows, out *finished) error {
+func (w *worker) transform(ctx context.Context, it *item, seed uint64, into *rows, out *finished) error {
 	l, d, job := w.line, &w.current, &w.job
 	*job = transform.Job{
 		Sample: d.sample, Seed: seed, Out: out.image, Mask: out.mask,
@@ -130,7 +132,9 @@ func (w *worker) transform(ctx context.Context, seed uint64, into *rows, out *fi
 	if w.pixels == nil {
 		w.pixels = l.steps.borrow()
 	}
+	w.shortCuts.offer(ctx, l, it, job)
 	err := w.pixels.Run(job)
+	w.shortCuts.learn(l, it)
 	*out = finished{image: job.Out, mask: job.Mask, depth: sample.First[*sample.Image](d.sample).Slices()}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/problem"
@@ -79,6 +80,8 @@ type encoder struct {
 	*format
 	checker sample.Checker
 	builder proto.Builder
+	checked []byte // The entry points of the image that was checked.
+	finder  entrypoints.Finder
 
 	worker *transform.Worker
 	job    transform.Job
@@ -89,7 +92,19 @@ type encoder struct {
 
 func (f *format) newEncoder() *encoder {
 	// A transform decodes the whole file, and so finds its damage.
-	return &encoder{format: f, checker: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: f.pipeline != nil}}
+	e := &encoder{format: f, checker: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: f.pipeline != nil}}
+	e.checker.EntryPoints = &e.checked
+	return e
+}
+
+// entryPointsOf returns those of a sample as it is stored. It must be the last that was checked.
+func (e *encoder) entryPointsOf(stored *sample.Sample) []byte {
+	if image := sample.First[*sample.Image](stored); image.Slices() != 1 || len(image.Files) == 0 {
+		return nil
+	} else if e.pipeline != nil {
+		return e.finder.InImage(image.Files[0])
+	}
+	return e.checked
 }
 
 // transform moves a checked sample's annotations in place, and returns a sample that has them with the

@@ -9,11 +9,13 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )
 
-// pictureSize is the length of the two hashes of a picture. An entry of a queue is those, and then the Example.
+// pictureSize is the length of the two hashes of a picture. An entry of a queue is those, and then the
+// Example with its entry points attached.
 const pictureSize = 16
 
 // intake is the memory of one call of Writer.Add. It encodes the caller's sample without changing it.
@@ -30,7 +32,10 @@ type intake struct {
 	entry   []byte
 }
 
-func (in *intake) example() []byte { return in.entry[pictureSize:] }
+func (in *intake) example() []byte {
+	example, _ := entrypoints.Detach(in.entry[pictureSize:])
+	return example
+}
 
 // take gives the sample its full key, and composes the accents of a text label as sources do.
 func (in *intake) take(f *format, s *sample.Sample) {
@@ -74,6 +79,7 @@ func (in *intake) encode() (err error) {
 	in.entry = binary.LittleEndian.AppendUint64(in.entry[:0], in.picture[0])
 	in.entry = binary.LittleEndian.AppendUint64(in.entry, in.picture[1])
 	in.entry, err = in.appendRecord(in.entry, stored)
+	in.entry = entrypoints.Attach(in.entry, in.entryPointsOf(stored))
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/spill"
@@ -33,7 +34,8 @@ func newQueue(to *target, split string) *queue {
 }
 
 func (q *queue) add(ctx context.Context, position uint64, entry []byte) error {
-	size := int64(len(entry)-pictureSize) + frame.Overhead
+	example, _ := entrypoints.Detach(entry[pictureSize:])
+	size := int64(len(example)) + frame.Overhead
 	q.records, q.bytes, q.largest = q.records+1, q.bytes+size, max(q.largest, size)
 	return q.sorter.Add(ctx, position, entry)
 }
@@ -69,12 +71,13 @@ type drain struct {
 
 func (d *drain) stage(ctx context.Context) error {
 	d.encoder.checker.SkipPixels = true // Add has decoded them.
-	entries, err := d.series().Write(ctx, func(add func([]byte) error) error {
+	entries, err := d.series().Write(ctx, func(add func(_, _ []byte) error) error {
 		return d.sorter.Drain(ctx, func(position uint64, entry []byte) error {
+			entry, points := entrypoints.Detach(entry)
 			if ctx.Err() != nil || !d.admit(position, entry) {
 				return ctx.Err()
 			}
-			return add(d.record)
+			return add(d.record, points)
 		})
 	})
 	if err != nil {

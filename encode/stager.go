@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
@@ -57,7 +58,7 @@ type staged struct {
 // chunk is a run of a shard's samples that one packer encodes.
 type chunk struct {
 	items    []*source.Item
-	records  []byte // End to end.
+	records  []byte // End to end, each with its entry points attached.
 	ends     []int
 	pictures []picture
 	inputs   []uint64
@@ -82,7 +83,7 @@ func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce in
 	if kept, ok := s.reuse(ctx, planned); ok {
 		return kept, nil
 	}
-	result.Entry, err = s.writeShard(ctx, planned.name, func(add func([]byte) error) error {
+	result.Entry, err = s.writeShard(ctx, planned.name, func(add func(payload, entryPoints []byte) error) error {
 		return s.fill(ctx, planned.items, atOnce, &result, add)
 	})
 	if err == nil {
@@ -92,12 +93,16 @@ func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce in
 }
 
 // writeShard stages a shard. With no stage it only measures it, before compression.
-func (s *stager) writeShard(ctx context.Context, name string, fill func(add func([]byte) error) error) (shard.Entry, error) {
+func (s *stager) writeShard(ctx context.Context, name string, fill func(add func(payload, entryPoints []byte) error) error) (shard.Entry, error) {
 	if s.stage != nil {
-		return s.stage.Write(ctx, name, s.format.Compression, fill)
+		w, err := s.stage.Create(ctx, name, s.format.Compression)
+		if err != nil {
+			return shard.Entry{}, err
+		}
+		return w.Finish(fill(w.Add))
 	}
 	entry := shard.Entry{Name: name}
-	err := fill(func(payload []byte) error {
+	err := fill(func(payload, _ []byte) error {
 		entry.Records, entry.Bytes = entry.Records+1, entry.Bytes+int64(len(payload))+frame.Overhead
 		return nil
 	})
@@ -105,7 +110,7 @@ func (s *stager) writeShard(ctx context.Context, name string, fill func(add func
 }
 
 // fill encodes chunks of the items in parallel, and adds their records in order.
-func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, result *staged, add func([]byte) error) error {
+func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, result *staged, add func(payload, entryPoints []byte) error) error {
 	return pool.Ordered[*chunk]{
 		Workers: min(cap(s.idle), 2*cap(s.idle)/atOnce),
 		Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
@@ -194,13 +199,14 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 		hashes = p.pictureOf(&p.sample, stored)
 	}
 	if !slices.ContainsFunc(hashes[:], s.isElsewhere) {
-		c.records, c.ends = longer, append(c.ends, len(longer))
+		c.records = entrypoints.Attach(longer, p.entryPointsOf(stored))
+		c.ends = append(c.ends, len(c.records))
 		c.foreign.note(item.Key, stored)
 	}
 	return hashes, input, nil
 }
 
-func (s *stager) addChunk(c *chunk, add func([]byte) error) error {
+func (s *stager) addChunk(c *chunk, add func(payload, entryPoints []byte) error) error {
 	if len(c.problems) > 0 && !s.format.SkipBad {
 		s.doomed.Store(true)
 	}
@@ -209,7 +215,7 @@ func (s *stager) addChunk(c *chunk, add func([]byte) error) error {
 	}
 	start := 0
 	for _, end := range c.ends {
-		if err := add(c.records[start:end]); err != nil {
+		if err := add(entrypoints.Detach(c.records[start:end])); err != nil {
 			return err
 		}
 		start = end

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
@@ -47,6 +48,8 @@ type IndexReport struct {
 // Index verifies shards and gives each an index, index/NAME.idx, as DALI and the
 // Python package tfrecord read it. A whole folder of another writer's shards also
 // gets a manifest, so that verify finds any later change. The shards stay untouched.
+//
+// Shards of JPEG files that have a manifest also get entry points, index/NAME.entries, with which a loader decodes crops faster.
 func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport, error) {
 	x := &indexer{IndexOptions: options, files: store.OrDefault(options.From.Store)}
 	info, err := x.files.Stat(ctx, path)
@@ -71,7 +74,10 @@ func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport
 	if adopt {
 		return x.report(true, x.adopt(ctx, path, previous))
 	}
-	return x.report(false, x.each(ctx, x.refresh))
+	if err = x.each(ctx, x.refresh); err == nil {
+		err = x.listEntryPoints(ctx)
+	}
+	return x.report(false, err)
 }
 
 func hasManifest(f *input.File) bool { return f.Shard.Entry != nil && !f.Shard.Manifest.TFDS }
@@ -127,18 +133,45 @@ func (x *indexer) replaceStale(ctx context.Context, i int) error {
 	return err
 }
 
-// refresh writes one shard's index, unless a manifest shows it to be sound.
+// refresh writes one shard's index files, unless a manifest shows them to be sound.
 func (x *indexer) refresh(ctx context.Context, i int) (err error) {
 	file := x.in.Files[i]
 	if !hasManifest(file) || x.Folder != "" {
 		x.entries[i], err = publishing.WriteIndex(ctx, file.Shard, x.target(file))
-	} else if x.entries[i] = *file.Shard.Entry; file.Shard.CheckIndex(ctx) != nil {
-		err = publishing.RestoreIndex(ctx, file.Shard)
-	} else {
-		return file.Walk(ctx, nil, func(input.Record) error { return nil })
+		x.written[i] = []string{x.target(file)}
+		return err
 	}
-	x.written[i] = []string{x.target(file)}
+	if x.entries[i] = *file.Shard.Entry; publishing.CheckRecordIndex(ctx, file.Shard) != nil {
+		err, x.written[i] = publishing.RestoreIndex(ctx, file.Shard), []string{x.target(file)}
+	} else {
+		err = file.Walk(ctx, nil, func(input.Record) error { return nil })
+	}
+	if err != nil {
+		return err
+	}
+	return x.addEntryPoints(ctx, i)
+}
+
+func (x *indexer) addEntryPoints(ctx context.Context, i int) error {
+	written, err := publishing.WriteEntryPoints(ctx, x.in.Files[i].Shard, &x.entries[i])
+	x.written[i] = append(x.written[i], written...)
 	return err
+}
+
+// listEntryPoints puts new files of entry points in their shards' manifests.
+func (x *indexer) listEntryPoints(ctx context.Context) error {
+	byFolder := map[string][]shard.Entry{}
+	for i, file := range x.in.Files {
+		if folder := address.Dir(file.Path); hasManifest(file) && x.Folder == "" && x.entries[i] != *file.Shard.Entry {
+			byFolder[folder] = append(byFolder[folder], x.entries[i])
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		if err := publishing.ListEntryPoints(ctx, x.files, folder, byFolder[folder]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Manifest) error {
@@ -148,9 +181,11 @@ func (x *indexer) adopt(ctx context.Context, folder string, previous *shard.Mani
 	}
 	defer draft.Close()
 	err = x.each(ctx, func(ctx context.Context, i int) (err error) {
-		x.entries[i], err = draft.Adopt(ctx, x.in.Files[i].Shard)
+		if x.entries[i], err = draft.Adopt(ctx, x.in.Files[i].Shard); err != nil {
+			return err
+		}
 		x.written[i] = []string{x.target(x.in.Files[i])}
-		return err
+		return x.addEntryPoints(ctx, i)
 	})
 	if err != nil {
 		return err

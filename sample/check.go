@@ -18,6 +18,8 @@ type Checker struct {
 	SkipPixels bool
 	// DropOutlines is for callers that have no use for the outlines of objects: it removes them unchecked.
 	DropOutlines bool
+	// EntryPoints, if set, receives those of the sample's image if that is a JPEG file, for a writer to store.
+	EntryPoints *[]byte
 
 	image    *Image // Of the sample that is being checked.
 	column   Field  // The column of objects that is being checked.
@@ -37,7 +39,9 @@ func (c *Checker) Check(spec Spec, s *Sample) error {
 	if err := matches(spec, s.Values); err != nil {
 		return err
 	}
-	c.image, c.decoder.MaxPixels = First[*Image](s), c.MaxPixels
+	if c.image, c.decoder.MaxPixels = First[*Image](s), c.MaxPixels; c.EntryPoints != nil {
+		*c.EntryPoints = (*c.EntryPoints)[:0]
+	}
 	for i, value := range s.Values {
 		if err := value.Check(&spec[i], c); err != nil {
 			return inField(&spec[i], err)
@@ -71,11 +75,13 @@ func inField(f *Field, err error) error {
 // ImageSize returns the upright size of the image that the sample's annotations lie on.
 func (c *Checker) ImageSize() (image.Point, error) { return c.image.Size() }
 
-func (c *Checker) checkFile(file []byte) error {
+func (c *Checker) checkFile(file []byte, of *Image) error {
 	if c.SkipPixels {
 		return nil
+	} else if of != c.image {
+		return c.decoder.Check(file)
 	}
-	return c.decoder.Check(file)
+	return c.decoder.CheckAndRecord(file, c.EntryPoints)
 }
 
 // encoder returns what numbers a field's text, or nil.

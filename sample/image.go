@@ -140,7 +140,7 @@ func (v *Image) Check(_ *Field, c *Checker) error {
 
 func (v *Image) checkSlice(slice int, c *Checker) error {
 	if len(v.Files) > 0 {
-		return c.checkFile(v.Files[slice])
+		return c.checkFile(v.Files[slice], v)
 	}
 	m := &v.Pixels[slice]
 	if limit := cmp.Or(c.MaxPixels, codec.DefaultMaxPixels); m.Width < 1 || m.Height < 1 || m.Width > limit/m.Height {

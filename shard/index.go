@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"sort"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
@@ -74,17 +76,34 @@ func (s *Shard) findIndex(ctx context.Context) bool {
 
 func (s *Shard) hasOwnIndex() bool { return s.Entry != nil && !s.Manifest.TFDS }
 
+var errDamagedIndex = problem.Errorf("the index is damaged or belongs to another shard: rebuild it with {inspect.Index}")
+
 // CheckIndex reports index files that are missing, or not those that the manifest
 // describes. With no manifest, it reports one beside the shard that is stale.
 func (s *Shard) CheckIndex(ctx context.Context) error {
 	if s.hasOwnIndex() {
-		return s.readIndexFiles(ctx, func(int, io.Reader) error { return nil })
+		return cmp.Or(s.readIndexFiles(ctx, func(int, io.Reader) error { return nil }), s.checkEntryPoints(ctx))
 	}
 	stale, err := s.StaleIndexFiles(ctx)
 	if len(stale) > 0 {
 		return problem.InFile(stale[0], setfile.ErrStaleIndex)
 	}
 	return err
+}
+
+func (s *Shard) checkEntryPoints(ctx context.Context) error {
+	if s.Entry.EntryPointsChecksum == "" {
+		return nil
+	}
+	path := address.Join(address.Dir(s.Path), setfile.EntryPointsFile(s.Entry.Name))
+	file, err := fileio.AppendFile(ctx, s.options.Store, nil, path)
+	if err == nil && setfile.EntryPointsChecksum(file) != s.Entry.EntryPointsChecksum {
+		err = errDamagedIndex
+	}
+	if err != nil {
+		return problem.InFile(path, err)
+	}
+	return nil
 }
 
 // StaleIndexFiles returns the files beside a plain shard that DALI or another reader would take for its index, and that do not fit it.
@@ -114,7 +133,7 @@ func (s *Shard) readIndexFiles(ctx context.Context, visit func(i int, text io.Re
 		}
 	}
 	if crc.String() != s.Entry.IndexChecksum {
-		return problem.InFilef(address.Join(address.Dir(s.Path), names[0]), "the index is damaged or belongs to another shard: rebuild it with {inspect.Index}")
+		return problem.InFile(address.Join(address.Dir(s.Path), names[0]), errDamagedIndex)
 	}
 	return nil
 }

@@ -45,6 +45,8 @@ type Entry struct {
 	Checksum string `json:"checksum"`
 	// IndexChecksum is the CRC32C of its index and then its block table, as 8 hex digits.
 	IndexChecksum string `json:"index_checksum"`
+	// EntryPointsChecksum is the CRC32C of its file of JPEG entry points, if it has one, as 8 hex digits.
+	EntryPointsChecksum string `json:"entry_points_checksum,omitempty"`
 	// Adopted marks another writer's file, which tfshard never replaces or removes.
 	Adopted bool `json:"adopted,omitempty"`
 }

@@ -24,6 +24,11 @@ type Job struct {
 	Boxes   []Box  // Used if [Options.Masks] is set, and moved in place if [Options.Boxes] is.
 	Seed    uint64 // All random choices follow from it.
 
+	// EntryPoints are those of a JPEG file, which spare decoding it outside the crop. Any that are not the file's own are
+	// ignored. Record, if set, receives the file's own in place of its content where they had to be worked out.
+	EntryPoints []byte
+	Record      *[]byte
+
 	// From, if not 0, starts the job from Stored in place of the image. Stored is
 	// then the state at the From'th of [Plan.Checkpoints], and is only read.
 	From   int
@@ -115,6 +120,9 @@ func (t *task) start(job *Job, toStore bool) (next int, err error) {
 	}
 	if err := in.open(&t.Sample, t.plan, toStore && t.plan.keepsDepth); err != nil {
 		return 0, err
+	}
+	if len(in.files) == 1 {
+		in.request.EntryPoints, in.request.Record = job.EntryPoints, job.Record
 	}
 	in.request.CheckAll = toStore
 	if toStore {

@@ -37,6 +37,9 @@ type Job struct {
 	Shrink int
 	// Crop is the part to decode, in upright, shrunk pixels. Zero means all.
 	Crop image.Rectangle
+	// EntryPoints spare reading a JPEG file outside the crop, and Record receives them where they are lacking. See [jpeg.Job].
+	EntryPoints []byte
+	Record      *[]byte
 	// CheckAll fails the job for damage outside the crop too.
 	CheckAll bool
 	// Gray asks for one channel, equal to Pillow's gray. Otherwise there are three.

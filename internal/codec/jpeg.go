@@ -28,7 +28,10 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 		out = &d.stored
 	}
 	out.Reset(crop.Dx(), crop.Dy(), channels)
-	err := d.jpeg.Decode(&jpeg.Job{Data: job.Data, Shrink: job.Shrink, Crop: crop, Gray: channels == 1, Pix: out.Uint8, Stride: out.Stride})
+	err := d.jpeg.Decode(&jpeg.Job{
+		Data: job.Data, Shrink: job.Shrink, Crop: crop, Gray: channels == 1, Pix: out.Uint8, Stride: out.Stride,
+		Entries: job.EntryPoints, Record: job.Record,
+	})
 	switch {
 	case err != nil:
 	case out == &d.raw:

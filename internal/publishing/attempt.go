@@ -30,7 +30,9 @@ func (p *pending) stagedFiles() map[string]string {
 	paths := map[string]string{}
 	for _, entry := range p.New.Entries() {
 		if attempt, renamed := p.Attempts[entry.Name]; renamed {
-			staged := filesOf(&shard.Entry{Name: attempt, Compression: entry.Compression})
+			onStage := *entry
+			onStage.Name = attempt
+			staged := filesOf(&onStage)
 			for i, path := range filesOf(entry) {
 				paths[path] = staged[i]
 			}

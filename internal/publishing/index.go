@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/setfile"
@@ -49,7 +50,15 @@ func RestoreIndex(ctx context.Context, s *shard.Shard) error {
 	if err != nil {
 		return err
 	}
-	return s.CheckIndex(ctx)
+	return CheckRecordIndex(ctx, s)
+}
+
+// CheckRecordIndex is CheckIndex for all files but that of the entry points.
+func CheckRecordIndex(ctx context.Context, s *shard.Shard) error {
+	if err := s.CheckIndex(ctx); err != nil && problem.Of(err)[0].File != entrypoints.Path(s) {
+		return err
+	}
+	return nil
 }
 
 // listRecords verifies every record, and writes a line for each.

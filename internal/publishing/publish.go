@@ -157,7 +157,7 @@ func (d *Draft) syncFolders(ctx context.Context, folder string) error {
 func ownFiles(m *shard.Manifest) (names []string) {
 	for _, entry := range m.Entries() {
 		if entry.Adopted {
-			names = append(names, setfile.IndexFiles(entry.Name, entry.Compression)...)
+			names = append(names, filesOf(entry)[1:]...)
 		} else {
 			names = append(names, filesOf(entry)...)
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/setfile"
@@ -31,13 +32,14 @@ func StageOf(files store.Store, folder string) Stage {
 // Scratch returns the path of a temporary file, which is removed with the stage.
 func (s Stage) Scratch(name string) string { return address.Join(s.folder, name+".scratch") }
 
-// Write stages one shard and its index, with the records that fill passes to add.
+// Write stages one shard and its index, with the records that fill passes to add. It works out their entry points.
 func (s Stage) Write(ctx context.Context, name string, compression record.Compression, fill func(add func(payload []byte) error) error) (shard.Entry, error) {
 	w, err := s.Create(ctx, name, compression)
 	if err != nil {
 		return shard.Entry{}, err
 	}
-	return w.Finish(fill(w.Add))
+	var finder entrypoints.Finder
+	return w.Finish(fill(func(payload []byte) error { return w.Add(payload, finder.InRecord(payload)) }))
 }
 
 // ShardWriter writes one shard and its index files.
@@ -47,6 +49,9 @@ type ShardWriter struct {
 	records *record.Writer
 	index   *bufio.Writer
 	crc     setfile.CRC
+
+	points      entrypoints.File
+	writePoints func(file []byte) error
 }
 
 // Create starts a shard on the stage. The caller must call Finish.
@@ -55,6 +60,9 @@ func (s Stage) Create(ctx context.Context, name string, compression record.Compr
 		return nil, fmt.Errorf("%q cannot name a shard", name)
 	}
 	w := &ShardWriter{entry: shard.Entry{Name: name, Compression: compression}}
+	w.writePoints = func(file []byte) error {
+		return fileio.WriteFile(ctx, s.files, address.Join(s.folder, setfile.EntryPointsFile(name)), file)
+	}
 	for _, path := range filesOf(&w.entry) {
 		file, err := s.files.Create(ctx, address.Join(s.folder, path))
 		if err != nil {
@@ -66,8 +74,9 @@ func (s Stage) Create(ctx context.Context, name string, compression record.Compr
 	return w, nil
 }
 
-// Add writes one record. It does not keep the payload.
-func (w *ShardWriter) Add(payload []byte) error {
+// Add writes one record. Its image's entry points may be empty. It keeps neither's memory.
+func (w *ShardWriter) Add(payload, entryPoints []byte) error {
+	w.points.Add(entryPoints)
 	line := setfile.AppendIndexLine(w.index.AvailableBuffer(), w.records.Position().Offset, int64(len(payload))+frame.Overhead)
 	if _, err := w.index.Write(line); err != nil {
 		return err
@@ -82,6 +91,9 @@ func (w *ShardWriter) Finish(err error) (shard.Entry, error) {
 	}
 	if err == nil && len(w.files) > 2 {
 		_, err = io.MultiWriter(w.files[2], &w.crc).Write(blockTable(w.records.Blocks()))
+	}
+	if points := w.points.Bytes(); err == nil && points != nil {
+		w.entry.EntryPointsChecksum, err = setfile.EntryPointsChecksum(points), w.writePoints(points)
 	}
 	w.entry.Records, w.entry.Bytes = w.records.Position().Record, w.records.Size()
 	w.entry.Checksum, w.entry.IndexChecksum = setfile.Checksum(w.records.Checksum()), w.crc.String()
@@ -104,5 +116,9 @@ func blockTable(blocks []record.Block) (table []byte) {
 
 // filesOf returns the paths of a shard and then its index files, below their folder.
 func filesOf(entry *shard.Entry) []string {
-	return append([]string{entry.Name}, setfile.IndexFiles(entry.Name, entry.Compression)...)
+	files := append([]string{entry.Name}, setfile.IndexFiles(entry.Name, entry.Compression)...)
+	if entry.EntryPointsChecksum != "" {
+		files = append(files, setfile.EntryPointsFile(entry.Name))
+	}
+	return files
 }

@@ -23,6 +23,17 @@ func IndexFiles(name string, compression record.Compression) []string {
 	return files
 }
 
+// EntryPointsFile returns the path of a shard's JPEG entry points, below its folder.
+func EntryPointsFile(name string) string { return IndexFolder + "/" + name + ".entries" }
+
+// EntryPointsChecksum returns the checksum of such a file as a manifest has it, or "" for none.
+func EntryPointsChecksum(file []byte) string {
+	if len(file) == 0 {
+		return ""
+	}
+	return new(CRC(crc32.Checksum(file, crc32.MakeTable(crc32.Castagnoli)))).String()
+}
+
 // AppendIndexLine appends one line of an index file.
 func AppendIndexLine(dst []byte, first, second int64) []byte {
 	dst = append(strconv.AppendInt(dst, first, 10), ' ')

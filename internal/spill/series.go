@@ -29,9 +29,9 @@ type Series struct {
 }
 
 // Write stages the records that fill passes to add, and returns the shards' entries. No shard is empty.
-func (s Series) Write(ctx context.Context, fill func(add func(payload []byte) error) error) ([]shard.Entry, error) {
+func (s Series) Write(ctx context.Context, fill func(add func(payload, entryPoints []byte) error) error) ([]shard.Entry, error) {
 	c := cutter{Series: s}
-	err := c.finish(fill(func(payload []byte) error {
+	err := c.finish(fill(func(payload, entryPoints []byte) error {
 		size := int64(len(payload)) + frame.Overhead
 		if c.out == nil || c.recordsLeft == 0 || size > c.bytesLeft {
 			if err := c.start(ctx); err != nil {
@@ -39,7 +39,7 @@ func (s Series) Write(ctx context.Context, fill func(add func(payload []byte) er
 			}
 		}
 		c.recordsLeft, c.bytesLeft = c.recordsLeft-1, c.bytesLeft-size
-		return c.out.Add(payload)
+		return c.out.Add(payload, entryPoints)
 	}))
 	for i := 0; i < len(c.entries) && err == nil && s.Count == 0; i++ {
 		s.Draft.Accept(&c.entries[i], setfile.ShardName(s.Name, i, len(c.entries)))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/mix"
@@ -17,13 +18,15 @@ import (
 	"github.com/tfshard/tfshard/store"
 )
 
-// records passes payloads to add, in order.
-type records func(add func(payload []byte) error) error
+// records passes payloads to add, in order, each with any entry points that were stored for it.
+type records func(add func(payload, entryPoints []byte) error) error
 
 func recordsOf(ctx context.Context, spans ...fetch.Span) records {
-	return func(add func([]byte) error) (err error) {
+	return func(add func(_, _ []byte) error) (err error) {
+		var cursor entrypoints.Cursor
 		for i := 0; i < len(spans) && err == nil; i++ {
-			err = spans[i].Walk(ctx, func(r fetch.Record) error { return add(r.Payload) })
+			stored := entrypoints.Load(ctx, spans[i].Shard)
+			err = spans[i].Walk(ctx, func(r fetch.Record) error { return add(r.Payload, cursor.In(stored, r.Place.Record)) })
 		}
 		return err
 	}
@@ -60,9 +63,12 @@ func (j *job) writeSplit(ctx context.Context, input *shard.Set) (_ []shard.Entry
 func (w *splitWriter) copyEach(ctx context.Context) ([]shard.Entry, error) {
 	whole := fetch.Whole(w.input.Shards...)
 	entries := make([]shard.Entry, len(whole))
-	return entries, pool.Each(ctx, w.Workers, len(whole), func(ctx context.Context, _, i int) (err error) {
+	return entries, pool.Each(ctx, w.Workers, len(whole), func(ctx context.Context, _, i int) error {
 		name := setfile.ShardName(w.input.Split, i, len(whole))
-		entries[i], err = w.draft.Write(ctx, name, w.series.Compression, w.counted(recordsOf(ctx, whole[i])))
+		out, err := w.draft.Create(ctx, name, w.series.Compression)
+		if err == nil {
+			entries[i], err = out.Finish(w.counted(recordsOf(ctx, whole[i]))(out.Add))
+		}
 		return err
 	})
 }
@@ -71,17 +77,18 @@ func (w *splitWriter) shuffle(ctx context.Context, all records) ([]shard.Entry, 
 	sorter := spill.Sorter{Store: w.Store, Prefix: w.draft.Scratch("pile"), Limit: w.Memory}
 	defer sorter.Close()
 	var total int64
-	err := all(func(payload []byte) error {
-		total++
-		return sorter.Add(ctx, mix.Pair(w.Seed, uint64(total)), payload)
+	var both []byte
+	err := all(func(payload, points []byte) error {
+		total, both = total+1, entrypoints.Attach(append(both[:0], payload...), points)
+		return sorter.Add(ctx, mix.Pair(w.Seed, uint64(total)), both)
 	})
 	if err != nil {
 		return nil, err
 	} else if w.ShardSize == 0 {
 		w.shareEvenly(total, cmp.Or(w.Shards, len(w.input.Shards)))
 	}
-	return w.series.Write(ctx, w.counted(func(add func([]byte) error) error {
-		return sorter.Drain(ctx, func(_ uint64, payload []byte) error { return add(payload) })
+	return w.series.Write(ctx, w.counted(func(add func(_, _ []byte) error) error {
+		return sorter.Drain(ctx, func(_ uint64, both []byte) error { return add(entrypoints.Detach(both)) })
 	}))
 }
 
@@ -120,15 +127,15 @@ func (w *splitWriter) cutByCount(ctx context.Context) ([]shard.Entry, error) {
 
 // counted reports progress as the records pass.
 func (j *job) counted(all records) records {
-	return func(add func([]byte) error) error {
+	return func(add func(_, _ []byte) error) error {
 		var unreported int64
 		defer func() { j.done.Add(unreported) }()
-		return all(func(payload []byte) error {
+		return all(func(payload, points []byte) error {
 			if unreported++; unreported == 1024 {
 				j.done.Add(unreported)
 				unreported = 0
 			}
-			return add(payload)
+			return add(payload, points)
 		})
 	}
 }
@@ -145,12 +152,12 @@ func (w *splitWriter) between(ctx context.Context, starts []int64, from, to int6
 	if to < starts[first+1] {
 		spans[0].From, unwanted = unwanted, 0
 	}
-	return func(add func([]byte) error) error {
-		return recordsOf(ctx, spans...)(func(payload []byte) error {
+	return func(add func(_, _ []byte) error) error {
+		return recordsOf(ctx, spans...)(func(payload, points []byte) error {
 			if unwanted--; unwanted >= 0 {
 				return nil
 			}
-			return add(payload)
+			return add(payload, points)
 		})
 	}
 }

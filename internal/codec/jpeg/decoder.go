@@ -61,8 +61,8 @@ type Job struct {
 	// Entries are the image's entry points, if the caller has them. They save
 	// time and change nothing else. Any that are not this image's are ignored.
 	Entries []byte
-	// Record, if set, receives the image's entry points in place of its content, unless
-	// Entries were used. It is left empty for a small, damaged or progressive file.
+	// Record, if set, receives the image's entry points in place of its content, where
+	// Entries are lacking. It is left empty for a small, damaged or progressive file.
 	Record *[]byte
 }
 
@@ -117,12 +117,15 @@ func (d *Decoder) enterOnlyScan(job *Job, w *window) (blockSource, error) {
 	if err := f.beginScan(&d.codes); err != nil {
 		return nil, err
 	}
-	if job.Pix != nil && d.entries.open(f, job.Entries) {
+	// The smallest scale needs little but the index, which is quicker than reading most of the rows above.
+	needed := w.mcus.Dx() * w.mcus.Dy()
+	enters := job.Shrink != 8 || 3*needed < 2*f.mcus.X*w.mcus.Max.Y
+	if enters && job.Pix != nil && d.entries.open(f, job.Entries) {
 		d.enterByTable(w)
 		return &d.rows, nil
 	}
 	// Damage below the window stops the recording, but must not fail the job.
-	if job.Record != nil && d.indexRows(f.mcus.Y, true) == nil {
+	if enters && job.Record != nil && d.entries.plan(f) && d.indexRows(f.mcus.Y, true) == nil {
 		*job.Record = d.entries.record(*job.Record, f, &d.index)
 	} else if err := d.indexRows(w.mcus.Max.Y, job.Pix != nil); err != nil {
 		return nil, err

@@ -75,16 +75,17 @@ func (t *entryTable) point(f *file, column, row int) entryPoint {
 	return p
 }
 
-// record returns, in the memory of stored, as many points of a whole index as the file's size pays for. There are
-// none if that is under one for each row, or if a DC coefficient is out of range.
-func (t *entryTable) record(stored []byte, f *file, x *index) []byte {
+// plan chooses as many points as the file's size pays for, and reports whether that is at least one for each row.
+func (t *entryTable) plan(f *file) bool {
 	t.measure(f)
 	affordable := 8 * (len(f.data)/entryShare - entryHeader - entryOverhead) / t.pointBits / f.mcus.Y
-	if affordable < 1 {
-		return stored[:0]
-	}
-	spacing := ceilDiv(f.mcus.X, affordable)
-	stored = binary.LittleEndian.AppendUint16(append(stored[:0], 0, 0, 0, 0), uint16(spacing))
+	t.spacing = ceilDiv(f.mcus.X, max(affordable, 1))
+	return affordable >= 1
+}
+
+// record returns the planned points of a whole index, in the memory of stored. There are none if a DC coefficient is out of range.
+func (t *entryTable) record(stored []byte, f *file, x *index) []byte {
+	stored = binary.LittleEndian.AppendUint16(append(stored[:0], 0, 0, 0, 0), uint16(t.spacing))
 	var pending uint64
 	var count uint32
 	put := func(value, width uint32) {
@@ -94,7 +95,7 @@ func (t *entryTable) record(stored []byte, f *file, x *index) []byte {
 		}
 	}
 	for row := range f.mcus.Y {
-		for column := 0; column < f.mcus.X; column += spacing {
+		for column := 0; column < f.mcus.X; column += t.spacing {
 			p := x.point(f, column, row)
 			put(p.at, t.positionBits)
 			for i, width := range t.predictorBits[:f.count] {

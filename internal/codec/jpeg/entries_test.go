@@ -57,6 +57,9 @@ func TestEntriesChangeNoPixel(t *testing.T) {
 			damaged[random.IntN(len(damaged))] ^= 1 << random.IntN(8)
 			edited.Data = slices.Clone(data)
 			edited.Data[len(data)-1]++
+			if job.Shrink == 8 { // It may do without them.
+				continue
+			}
 			require.False(t, usesEntries(t, job, damaged))
 			require.False(t, usesEntries(t, job, entries[:random.IntN(len(entries))]))
 			require.False(t, usesEntries(t, edited, entries))
