@@ -17,9 +17,10 @@ func extractCommand(out *output) *cli.Command {
 	var options extract.Options
 	return &cli.Command{
 		Name:      "extract",
-		Usage:     "turn shards back into image files and a label table",
+		Usage:     "turn shards back into image files, with their labels and annotations",
 		ArgsUsage: "PATH OUT",
 		Description: `Writes each image under its key, with labels.csv and the recipe pack.yml. OUT must be new or empty.
+Objects and captions go into COCO files in annotations/, and a mask beside its image.
 
 tfshard extract data photos
 tfshard pack photos/pack.yml data-again`,

@@ -46,7 +46,8 @@ func listBatch(batch *decode.Batch, padded bool) listedBatch {
 				{"indices", bySample(a)}, {"values", elements(batch.Array("values"))}, {"shape", elements(batch.Array("dense_shape"))},
 			}})
 		case a.Name == "seq_lens" && !padded && batch.Array("texts") == nil: // The shape says as much.
-		case a.Name == "values" || a.Name == "dense_shape" || a.Name == "target_lengths" || isOffsets(batch.Arrays, i) || len(a.Shape) > 2:
+		case a.Name == "values" || a.Name == "dense_shape" || a.Name == "target_lengths" || isOffsets(batch.Arrays, i):
+		case len(a.Shape) > 2 && a.Name != "keypoints": // Pixels.
 		default:
 			line = append(line, member{a.Name, bySample(a)})
 		}
@@ -67,11 +68,14 @@ func isOffsets(arrays []sample.Array, i int) bool {
 // bySample nests an array's elements by its shape, and by sample where samples differ in their number of rows.
 func bySample(a *sample.Array) []any {
 	rows := elements(a)
-	if len(a.Shape) == 2 {
-		flat := rows
-		rows = make([]any, a.Shape[0])
+	for axis := len(a.Shape) - 1; axis > 0; axis-- {
+		flat, count := rows, 1
+		for _, length := range a.Shape[:axis] {
+			count *= length
+		}
+		rows = make([]any, count)
 		for i := range rows {
-			rows[i] = flat[i*a.Shape[1]:][:a.Shape[1]]
+			rows[i] = flat[i*a.Shape[axis]:][:a.Shape[axis]]
 		}
 	}
 	if len(a.Starts) == 0 {

@@ -54,7 +54,7 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			parsed("compression", "compress with `none|gzip|zlib|snappy` (default: none)", func(value string) error {
 				return options.Compression.UnmarshalText([]byte(value))
 			}),
-			parsed("schema", "name the features as `tfshard|imagenet|tfds` does; imagenet counts classes from 1 (default: tfshard)", options.Schema.Set),
+			parsed("schema", "name the features as `tfshard|imagenet|tfds|object-detection` does; imagenet counts classes from 1 (default: tfshard)", options.Schema.Set),
 			seedFlag(&options.Seed),
 			onErrorFlag(&options.SkipBad),
 			sets("Shares", parsed("split", "make splits by class with these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set)),

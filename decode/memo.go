@@ -48,6 +48,8 @@ func (r *memoReader) remember(m *memo, it *item, d *decoded) {
 		if picture, ok := value.(*sample.Image); ok {
 			r.blank.Files = resize(r.blank.Files, picture.Slices())
 			value = &r.blank
+		} else if objects, ok := value.(*sample.Objects); ok && len(objects.Classes.Names) > 0 && len(m.spec[i].Classes) == 0 {
+			return // Only its record names its classes.
 		}
 		if value.Store(&m.spec[i], &r.builder) != nil {
 			return

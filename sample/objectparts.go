@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -19,7 +20,7 @@ func (f *Field) Part(part string) string {
 }
 
 var usualParts = map[string]string{
-	"classes": "box_classes", "slices": "box_slices", "offsets": "box_offsets", "ignored": "box_ignored",
+	"classes": "box_classes", "slices": "box_slices", "offsets": "box_offsets", "ignored": "box_ignored", "names": "box_names",
 	"keypoints": "keypoints", "outlines": "box_outlines", "masks": "instance_masks",
 }
 
@@ -179,6 +180,7 @@ func (v *Objects) Collate(f *Field, c *Collator) error {
 		corners[4*i+1], corners[4*i+3] = float32(float64(b.Y)*height), float32(min(float64(b.Y)+float64(b.Height), 1)*height)
 	}
 	padded(append(Rows[int64](c, part("classes"), n)[:0], v.Classes.IDs...), n, -1)
+	c.Strings(part("names"), v.classNames(f), n)
 	padded(append(Rows[bool](c, part("ignored"), n)[:0], v.Ignored...), n, false)
 	slices := Rows[int64](c, part("slices"), n)
 	for i, b := range v.Boxes {
@@ -201,6 +203,18 @@ func (v *Objects) Collate(f *Field, c *Collator) error {
 		return v.collateOutlines(Rows[uint8](c, part("masks"), n, c.Size.Y, c.Size.X), c)
 	}
 	return nil
+}
+
+// classNames returns the name of each object's class, which is empty if it has none.
+func (v *Objects) classNames(f *Field) [][]byte {
+	l := v.emptyList()
+	for i, id := range v.Classes.IDs {
+		if l.Bytes = append(l.Bytes, v.Classes.name(i)); id >= 0 && id < int64(len(f.Classes)) {
+			l.Bytes[i] = unsafe.Slice(unsafe.StringData(f.Classes[id]), len(f.Classes[id]))
+		}
+	}
+	l.Bytes = padded(l.Bytes, len(v.Boxes), nil)
+	return l.Bytes
 }
 
 func (v *Objects) collateOutlines(masks []uint8, c *Collator) error {

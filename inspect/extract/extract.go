@@ -1,5 +1,5 @@
-// Package extract turns shards back into image files, with a table of their
-// labels and a recipe from which packing rebuilds the same samples.
+// Package extract turns shards back into image files, with a table of their labels, their
+// annotations as COCO and as masks, and a recipe from which packing rebuilds the same samples.
 package extract
 
 import (
@@ -10,8 +10,11 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/internal/input"
@@ -67,7 +70,8 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 	}
 	j := &job{
 		Options: options, in: in, folder: folder, sample: input.Sample{Options: options.Schema},
-		table: table{byName: map[string]*feature{}}, features: map[string]bool{}, done: progress.Counter{Report: options.Progress, Total: -1},
+		table: table{byName: map[string]*feature{}}, held: map[string]bool{}, features: map[string]bool{},
+		done: progress.Counter{Report: options.Progress, Total: -1},
 	}
 	stored := in.Files[0].Manifest().Features
 	j.ours = len(stored) > 0
@@ -78,8 +82,8 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 		return nil, problem.InFile(folder, err)
 	}
 	if err := j.run(ctx); err != nil {
-		for _, path := range slices.Backward(j.made) {
-			_ = j.Store.Remove(context.WithoutCancel(ctx), path)
+		for _, made := range slices.Backward(j.made) {
+			_ = j.Store.Remove(context.WithoutCancel(ctx), made)
 		}
 		return nil, err
 	}
@@ -89,17 +93,19 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 
 type job struct {
 	Options
-	in       *inspect.Input
-	ours     bool // Packing made the set, so its keys are paths.
-	folder   string
-	sample   input.Sample
-	names    *names
-	table    table
-	features map[string]bool // All that were met, and whether the files or the table have each.
-	mapping  *schema.Mapping // The latest whose features were noted.
-	made     []string        // Each folder comes ahead of what it holds.
-	done     progress.Counter
-	report   Report
+	in          *inspect.Input
+	ours        bool // Packing made the set, so its keys are paths.
+	folder      string
+	sample      input.Sample
+	names       *names
+	table       table
+	annotations annotations
+	held        map[string]bool // The fields that the annotations hold.
+	features    map[string]bool // All that were met, and whether the files or the table have each.
+	mapping     *schema.Mapping // The latest whose features were noted.
+	made        []string        // Each folder comes ahead of what it holds.
+	done        progress.Counter
+	report      Report
 }
 
 // file is an image on its way to the store.
@@ -148,9 +154,28 @@ func (j *job) run(ctx context.Context) error {
 	return j.describe(ctx)
 }
 
-// describe writes the table and the lists of ids, and then the recipe.
+// describe writes the annotations, the table and the lists of ids, and then the recipe.
 func (j *job) describe(ctx context.Context) error {
-	files, recipe, err := j.table.render(j.report.Renamed > 0, j.ours)
+	var folders []string
+	slices.SortFunc(j.table.rows, func(a, b *row) int { return cmp.Compare(a.name, b.name) })
+	files, settings, err := j.annotations.render(&j.table, func(wanted string) string {
+		name, newFolders := j.names.claim(wanted)
+		folders = append(folders, newFolders...)
+		return name
+	})
+	if err != nil {
+		return err
+	}
+	isUnusual := func(f *feature) bool { return !slices.Contains(usualFields, f.Name) }
+	if settings == nil || j.table.labelKind != "" || j.report.Renamed > 0 || slices.ContainsFunc(j.table.features, isUnusual) {
+		more, tableSettings := j.table.render(j.report.Renamed > 0, j.ours)
+		if maps.Copy(files, more); settings == nil {
+			settings = tableSettings
+		}
+	}
+	for _, name := range folders {
+		err = cmp.Or(err, j.Store.MakeFolder(ctx, j.add(name)))
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if err == nil {
 			err = fileio.WriteFile(ctx, j.Store, j.add(name), files[name])
@@ -159,7 +184,8 @@ func (j *job) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return fileio.WriteFile(ctx, j.Store, j.report.Recipe, recipe)
+	recipe, _ := yaml.Marshal(settings) // Strings, numbers and lists of them cannot fail.
+	return fileio.WriteFile(ctx, j.Store, j.report.Recipe, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...))
 }
 
 func (j *job) walk(ctx context.Context, submit func(*file) error) (err error) {
@@ -193,6 +219,17 @@ func (j *job) extract(ctx context.Context, r input.Record, submit func(*file) er
 			return err
 		}
 	}
+	for _, p := range row.partners {
+		name, _ := j.names.claim(strings.TrimSuffix(row.name, path.Ext(row.name)) + p.ending)
+		if err := submit(&file{path: j.add(name), content: p.content}); err != nil {
+			return err
+		} else if row.coco != nil && p.ending == maskEnding {
+			row.coco.MaskFile = name
+		}
+	}
+	if row.partners = nil; row.coco != nil {
+		row.coco.File = row.name
+	}
 	j.noteFeatures()
 	j.done.Add(1)
 	return nil
@@ -205,9 +242,13 @@ func (j *job) read(r input.Record) (next *row, images [][]byte, err error) {
 	if images, err = sample.First[*sample.Image](&j.sample.Sample).Encoded(); err == nil {
 		next, err = j.table.add(&j.sample, r.File.Split)
 	}
+	if err == nil && !j.table.hasVolumes {
+		err = j.annotations.add(next, j.sample.Spec, &j.sample.Sample, r.File.Manifest().Transform != "", j.held)
+	}
 	if err != nil {
 		return nil, nil, r.Problem(string(j.sample.Key), err)
 	}
+	j.table.rows = append(j.table.rows, next)
 	return next, images, nil
 }
 
@@ -225,9 +266,9 @@ func (j *job) noteFeatures() {
 	j.mapping, j.features[s.KeyFeature()] = s.Mapping, true
 	image, objects := sample.First[*sample.Image](&s.Sample), sample.First[*sample.Objects](&s.Sample)
 	for i, value := range s.Values {
-		if value == image || value == objects || s.Spec[i].Name == sample.Label {
+		if field := s.Spec[i].Name; value == image || value == objects || field == sample.Label || field == sample.ImageID || j.held[field] {
 			for _, name := range s.Features(i) {
-				j.features[name] = name != "image/object/mask"
+				j.features[name] = true
 			}
 		}
 	}
@@ -235,7 +276,7 @@ func (j *job) noteFeatures() {
 
 func (j *job) leftOut() []string {
 	for name, f := range j.table.byName {
-		j.features[name] = !f.unfit
+		j.features[name] = !f.unfit || j.held[name]
 	}
 	maps.DeleteFunc(j.features, func(_ string, kept bool) bool { return kept })
 	return append([]string{}, slices.Sorted(maps.Keys(j.features))...)

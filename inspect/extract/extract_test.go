@@ -171,15 +171,7 @@ func TestWhatNoColumnCanHoldIsListed(t *testing.T) {
 	require.NoError(t, err)
 	report, err := extract.Run(t.Context(), in, t.TempDir(), extract.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"captions", "seg", "target"}, report.LeftOut)
-
-	detection := fixture.Features{"image/encoded": image, "image/object/mask": image, "image/object/class/label": 1}
-	for i, corner := range []string{"xmin", "ymin", "xmax", "ymax"} {
-		detection["image/object/bbox/"+corner] = []float32{float32(i / 2)}
-	}
-	report, err = extract.Run(t.Context(), stream(detection), t.TempDir(), extract.Options{})
-	require.NoError(t, err)
-	assert.Equal(t, []string{"image/object/mask"}, report.LeftOut)
+	assert.Equal(t, []string{"seg", "target"}, report.LeftOut)
 }
 
 func TestANegativeClassIsRefusedAndNotRenumbered(t *testing.T) {

@@ -2,15 +2,12 @@ package extract
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
@@ -23,11 +20,10 @@ type column struct {
 	cell func(r *row, slice int) string
 }
 
-// render returns the table and the lists of ids by their file names, and the recipe that reads them.
-func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, recipe []byte, err error) {
-	slices.SortFunc(t.rows, func(a, b *row) int { return cmp.Compare(a.name, b.name) })
+// render returns the table and the lists of ids by their file names, and the settings that read them.
+func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, settings map[string]any) {
 	t.features = slices.DeleteFunc(t.features, func(f *feature) bool { return f.unfit })
-	files, settings := map[string][]byte{}, map[string]any{"source": ".", "labels": tableName}
+	files, settings = map[string][]byte{}, map[string]any{"source": ".", "labels": tableName}
 	for setting, classes := range map[string]*classNames{"classes": &t.classes, "box-classes": &t.boxClasses} {
 		if list := classes.settle(); list != nil {
 			settings[setting], files[setting+".txt"] = setting+".txt", []byte(strings.Join(list, "\n")+"\n")
@@ -51,8 +47,7 @@ func (t *table) render(withKeys, keepKeys bool) (files map[string][]byte, recipe
 	if t.plainBytes {
 		settings["bytes"] = "*"
 	}
-	recipe, err = yaml.Marshal(settings)
-	return files, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...), err
+	return files, settings
 }
 
 // sampleColumns returns the columns for the path, label, split, boxes and key. A name that a feature has taken gets a 2 added.

@@ -35,6 +35,8 @@ type row struct {
 	boxes            [][]byte  // By slice.
 	boxClasses       [][]int64 // By slice.
 	values           map[*feature][]string
+	coco             *cocoImage // Nil unless it has objects or captions.
+	partners         []partner  // Until they are written.
 }
 
 // feature is a further field, which becomes a column.
@@ -63,7 +65,6 @@ func (t *table) add(s *input.Sample, split string) (*row, error) {
 			t.addFeature(r, field, flat.List(), s.View.Get(field.Name).Kind() == proto.Missing)
 		}
 	}
-	t.rows = append(t.rows, r)
 	return r, nil
 }
 

@@ -25,7 +25,7 @@ type Bar struct {
 // LabelCharts returns the balance of classes and the lengths of labels, each in at most so many bars.
 func (s *Summary) LabelCharts(bars int) []Chart {
 	return present(classChart("Classes", s.Classes, bars), classChart("Box classes", s.BoxClasses, bars),
-		histogramChart("Label lengths", s.LabelLengths, bars))
+		classChart("Mask classes, in pixels", s.MaskClasses, bars), histogramChart("Label lengths", s.LabelLengths, bars))
 }
 
 // ImageCharts returns the spread of widths and heights, each in at most so many bars.

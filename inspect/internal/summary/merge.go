@@ -50,6 +50,7 @@ func Of(files []File, tallies []*Tally) *Summary {
 		s.Images = &total.images
 	}
 	s.Classes, s.BoxClasses, s.LabelLengths = total.classes.sorted(), total.boxClasses.sorted(), total.labelLengths
+	s.MaskClasses = total.maskClasses.sorted()
 	for _, char := range slices.Sorted(maps.Keys(total.characters)) {
 		s.Characters = append(s.Characters, string(char))
 	}
@@ -72,6 +73,7 @@ func (t *Tally) merge(other *Tally) {
 	t.images.merge(&other.images)
 	t.classes.merge(&other.classes)
 	t.boxClasses.merge(&other.boxClasses)
+	t.maskClasses.merge(&other.maskClasses)
 	addCounts(t.labelLengths, other.labelLengths)
 	maps.Copy(t.characters, other.characters)
 }
@@ -90,6 +92,7 @@ func (m *Images) merge(other *Images) {
 		m.Feature, m.Convention = other.Feature, other.Convention
 	}
 	m.Rotated, m.Boxes = m.Rotated+other.Rotated, m.Boxes+other.Boxes
+	m.Ignored, m.Outlines, m.Keypoints = m.Ignored+other.Ignored, m.Outlines+other.Outlines, m.Keypoints+other.Keypoints
 	addCounts(m.Formats, other.Formats)
 	addCounts(m.Widths, other.Widths)
 	addCounts(m.Heights, other.Heights)

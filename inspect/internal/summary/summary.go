@@ -25,9 +25,10 @@ type Summary struct {
 	Features []*Feature       `json:"features"`
 
 	Images *Images `json:"images,omitempty"`
-	// Classes and BoxClasses are sorted by id. They include the manifest's classes that no record had.
-	Classes    []Class `json:"classes,omitempty"`
-	BoxClasses []Class `json:"box_classes,omitempty"`
+	// Classes, BoxClasses and MaskClasses, which counts pixels, are sorted by id. They include the manifest's classes that no record had.
+	Classes     []Class `json:"classes,omitempty"`
+	BoxClasses  []Class `json:"box_classes,omitempty"`
+	MaskClasses []Class `json:"mask_classes,omitempty"`
 	// LabelLengths counts text labels by their characters, and Characters lists those, sorted.
 	LabelLengths Histogram `json:"label_lengths,omitempty"`
 	Characters   []string  `json:"characters,omitempty"`
@@ -71,6 +72,10 @@ type Images struct {
 	Heights Histogram `json:"heights"`
 	Rotated int64     `json:"rotated"` // By their EXIF orientation.
 	Boxes   int64     `json:"boxes"`
+	// Ignored and Outlines count the boxes that are so or have one, and Keypoints the points that are not absent.
+	Ignored   int64 `json:"ignored,omitempty"`
+	Outlines  int64 `json:"outlines,omitempty"`
+	Keypoints int64 `json:"keypoints,omitempty"`
 }
 
 // Class counts one class.

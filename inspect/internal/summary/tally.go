@@ -21,6 +21,7 @@ type Tally struct {
 	features            [2][proto.Int64 + 1]map[string]*Feature // Plain ones and then lists, by kind and name.
 	images              Images
 	classes, boxClasses classCounts
+	maskClasses         classCounts // Of pixels.
 	labelLengths        Histogram
 	characters          map[rune]bool
 
@@ -123,7 +124,7 @@ func (t *Tally) addValue(f *Feature, value proto.Value) {
 	}
 }
 
-// open finds a file's image, label and objects. Records with no image may still have a label.
+// open finds a file's image, label, objects and mask. Records with no image may still have a label.
 func (t *Tally) open(file *input.File) error {
 	m, err := t.options.Open(&file.Manifest().Description, &t.view)
 	if m == nil {
@@ -139,6 +140,8 @@ func (t *Tally) open(file *input.File) error {
 			t.images.merge(&Images{Feature: m.Features(i)[0], Convention: m.Convention().String()})
 		case value == objects:
 			t.boxClasses.names = f.Classes
+		case value == sample.First[*sample.Mask](&s):
+			t.maskClasses.names = f.Classes
 		case f.Name == sample.Label:
 			t.classes.names = f.Classes
 		default:
@@ -156,8 +159,9 @@ func (t *Tally) addField(f *field) {
 	} else if err != nil {
 		return // Faults are for verify to report.
 	} else if objects := sample.First[*sample.Objects](&f.sample); objects != nil {
-		t.images.Boxes += int64(len(objects.Boxes))
-		objects.EachClass(t.boxClasses.addOne)
+		t.addObjects(objects)
+	} else if mask := sample.First[*sample.Mask](&f.sample); mask != nil {
+		t.addMask(&f.Spec[0], mask)
 	} else if class := sample.First[sample.Classified](&f.sample); class != nil {
 		class.EachClass(t.classes.addOne)
 	} else if text := sample.First[*sample.Text](&f.sample); text != nil {
@@ -166,6 +170,44 @@ func (t *Tally) addField(f *field) {
 			t.characters[char], length = true, length+1
 		}
 		t.labelLengths[length]++
+	}
+}
+
+func (t *Tally) addObjects(objects *sample.Objects) {
+	objects.EachClass(t.boxClasses.addOne)
+	t.images.Boxes += int64(len(objects.Boxes))
+	t.images.Ignored += count(objects.Ignored, func(ignored bool) bool { return ignored })
+	t.images.Outlines += count(objects.Outlines, func(o sample.Outline) bool { return len(o.RLE)+len(o.File) > 0 })
+	t.images.Keypoints += count(objects.Keypoints, func(p sample.Keypoint) bool { return p.Visibility != sample.Absent })
+}
+
+func count[T any](values []T, counts func(T) bool) (n int64) {
+	for _, value := range values {
+		if counts(value) {
+			n++
+		}
+	}
+	return n
+}
+
+func (t *Tally) addMask(f *sample.Field, mask *sample.Mask) {
+	if ids, err := mask.Pixels(f); err == nil {
+		addPixels(&t.maskClasses, ids.Uint8)
+		addPixels(&t.maskClasses, ids.Uint16)
+	}
+	if ignored := t.maskClasses.byID[int64(f.IgnoreID())]; ignored != nil {
+		ignored.Name = "(ignored)"
+	}
+}
+
+// addPixels counts ids a run at a time.
+func addPixels[T uint8 | uint16](to *classCounts, ids []T) {
+	start := 0
+	for i, id := range ids {
+		if i+1 == len(ids) || ids[i+1] != id {
+			to.add(int64(id), nil, int64(i+1-start))
+			start = i + 1
+		}
 	}
 }
 

@@ -38,6 +38,9 @@ func (s *Summary) Facts() (facts []string) {
 		add(len(m.Widths) > 0, "Image sizes: %s wide, %s high", m.Widths.Range(), m.Heights.Range())
 		add(m.Rotated > 0, "Images with an EXIF rotation: %s", human.Number(m.Rotated))
 		add(m.Boxes > 0, "Boxes: %s", human.Number(m.Boxes))
+		add(m.Ignored > 0, "Boxes that are ignored: %s", human.Number(m.Ignored))
+		add(m.Outlines > 0, "Boxes with an outline: %s", human.Number(m.Outlines))
+		add(m.Keypoints > 0, "Keypoints: %s", human.Number(m.Keypoints))
 	}
 	add(s.Transform != "", "Stored after the transform %s", s.Transform)
 	const shown = 100
