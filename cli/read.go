@@ -118,6 +118,7 @@ func (r *reader) imageFlags() []cli.Flag {
 			o.Pad, o.PadValue = true, float32(pad)
 			return errors.Unwrap(err)
 		}),
+		number("pad-stride", "pad heights and widths, and masks too, to multiples of `N` that hold the batch's largest", 1, &o.PadStride),
 		number("bucket", "regroup each `N` batches by width, which cuts the padding", 1, &o.Bucket),
 		toggle("masks", "turn each sample's boxes into a mask", &o.Decoding.Masks),
 		number("depth", "read samples as volumes, padded to `N` slices", 1, &o.Decoding.Depth),

@@ -14,8 +14,8 @@ type Batcher struct{ line *line }
 // NewBatcher returns a Batcher. Of the options, those about order, labels, features and the cache do not apply.
 func NewBatcher(options Options) (*Batcher, error) {
 	options = Options{
-		Transform: options.Transform, Decoding: options.Decoding, Pad: options.Pad, PadValue: options.PadValue, Seed: options.Seed,
-		BatchSize: options.BatchSize, SkipBad: options.SkipBad, Workers: options.Workers, Allocator: options.Allocator,
+		Transform: options.Transform, Decoding: options.Decoding, Pad: options.Pad, PadValue: options.PadValue, PadStride: options.PadStride,
+		Seed: options.Seed, BatchSize: options.BatchSize, SkipBad: options.SkipBad, Workers: options.Workers, Allocator: options.Allocator,
 	}
 	if err := options.complete(); err != nil {
 		return nil, err
@@ -24,6 +24,8 @@ func NewBatcher(options Options) (*Batcher, error) {
 	line, err := newLine(dataset{input: &sampleInput{blame: blameNumber}, spec: spec}, &options)
 	if err != nil {
 		return nil, err
+	} else if line.partners != nil {
+		return nil, problem.Optionf("a mosaic draws on a whole data set, so it needs a Loader")
 	}
 	return &Batcher{line}, nil
 }

@@ -32,6 +32,9 @@ type delivery struct {
 
 // deliver is the last stage. It has workers make a batch of each job, and yields the batches in order.
 func (l *line) deliver(ctx context.Context, jobs stage) iter.Seq2[*Batch, error] {
+	if l.partners != nil {
+		jobs = l.partners.added(jobs)
+	}
 	return func(yield func(*Batch, error) bool) {
 		o := l.options
 		ahead := max(min((o.Prefetch+1)*l.partsOf(o.BatchSize), maxParts), 2*o.Workers)

@@ -42,8 +42,9 @@ type item struct {
 	shard  int32
 	loaded bool // Otherwise the item is only a number, and has yet to be fetched.
 	fetch.Record
-	sample *sample.Sample // In place of a payload, where the input is not shards.
-	aspect float64        // Width over height, for bucketing.
+	sample   *sample.Sample // In place of a payload, where the input is not shards.
+	aspect   float64        // Width over height, for bucketing.
+	partners []item         // The further samples of its mosaic.
 }
 
 // setNumber makes the item stand for a record that has not been fetched.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tfshard/tfshard/internal/entrypoints"
+	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/pool"
 )
 
@@ -17,6 +18,7 @@ type line struct {
 	cache       *pixelCache // Nil unless Options.Cache has a folder.
 	memo        *memo       // Nil unless shards are read through a cache.
 	entryPoints *entrypoints.Memory
+	partners    *partnering // Nil unless the steps have a mosaic.
 	batchSteps  []batchStep
 	partSize    int
 	settings    map[string]string // For the batches' states.
@@ -41,6 +43,9 @@ func newLine(data dataset, options *Options) (l *line, err error) {
 		return nil, err
 	}
 	l.entryPoints = entrypoints.NewMemory(options.Memory / 4)
+	if count := l.steps.plan.Partners(); count > 0 {
+		l.partners = &partnering{line: l, count: count}
+	}
 	l.batchSteps, l.partSize = l.fields.batchSteps(), partSize(options, l.steps.imageBytes)
 	return l, nil
 }
@@ -51,6 +56,11 @@ func partSize(options *Options, imageBytes int) int {
 	const enoughBytes = 1 << 20
 	least := min(max(enoughBytes/max(imageBytes, 1), 1), 8)
 	return min(max(options.BatchSize/(2*options.Workers), least), 64)
+}
+
+// seedOf returns the seed from which all random choices for a sample follow.
+func (l *line) seedOf(j *job, it *item) uint64 {
+	return mix.Pair(mix.Pair(l.options.seedFor(j.start.epoch, sampleSeed), uint64(it.shard)), uint64(it.Place.Record))
 }
 
 func (l *line) partsOf(items int) int { return (items + l.partSize - 1) / l.partSize }

@@ -90,6 +90,9 @@ func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
 	} else if data.remoteBytes > 0 {
 		l.requests = requestsAtOnce(data.remoteBytes, schedule.Samples)
 	}
+	if p := l.line.partners; p != nil && data.remoteBytes > 0 {
+		p.requests = requestsAtOnce(int64(p.count)*data.remoteBytes, schedule.Samples)
+	}
 	if state := o.Resume; state != nil {
 		if err := checkState(state, o, l.line.settings, streamed, schedule.Samples); err != nil {
 			return err

@@ -42,6 +42,9 @@ type Options struct {
 	// PadValue, which is in the units of the finished tensor.
 	Pad      bool
 	PadValue float32
+	// PadStride, if set, lets heights differ too. Images and masks are filled at the right and the bottom to the least
+	// multiples of it that hold their batch's largest. The array "image_sizes" has each sample's height and width before that.
+	PadStride int
 	// Bucket, if above 1, regroups each run of so many batches by width, which cuts the padding.
 	Bucket int
 
@@ -125,6 +128,8 @@ func (o *Options) bufferCapacity() int { return o.MinAfterDequeue + 3*o.BatchSiz
 // maxCount bounds every count in Options, so that their products cannot overflow.
 const maxCount = 1 << 24
 
+const maxPadStride = 4096
+
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
 	o.BatchSize = cmp.Or(o.BatchSize, 64)
@@ -149,11 +154,13 @@ func (o *Options) complete() error {
 		return problem.Optionf("the rank is %d, and in a world of %d must be from 0 to %d", o.Rank, o.World, o.World-1)
 	case o.Shuffle > ShuffleNone:
 		return problem.Optionf("unknown shuffle %d", o.Shuffle)
-	case o.Bucket > 1 && !o.Pad:
+	case o.PadStride < 0 || o.PadStride > maxPadStride:
+		return problem.Optionf("the stride to pad to is %d, and must be from 1 to %d", o.PadStride, maxPadStride)
+	case o.Bucket > 1 && !o.Pad && o.PadStride == 0:
 		return problem.Optionf("bucketing by width needs padding: add {Options.Pad}")
 	case o.WidthReduction < 0 || o.Cache.MaxSize < 0 || o.Memory < 0:
 		return problem.Optionf("the width reduction, the memory and the cache's size cannot be negative")
-	case o.FeaturesOnly && (len(o.Transform) > 0 || o.Pad || o.Cache.Folder != ""):
+	case o.FeaturesOnly && (len(o.Transform) > 0 || o.Pad || o.PadStride > 0 || o.Cache.Folder != ""):
 		return problem.Optionf("a transform, padding and a cache need images, and only features were asked for")
 	}
 	return nil

@@ -2,8 +2,10 @@ package decode
 
 import (
 	"fmt"
+	"image"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
@@ -23,7 +25,7 @@ func joinImages(b *Batch, plan *transform.Plan, options *Options) error {
 		all = append(all, b.scratch.parts[i].good...)
 	}
 	b.scratch.images = all
-	if err := checkShapes(all, b.Keys, options.Pad); err != nil {
+	if err := checkShapes(all, b.Keys, options); err != nil {
 		return err
 	}
 	b.Images.Float, b.Masks.Float = plan.Float(), options.Decoding.Masks
@@ -31,14 +33,20 @@ func joinImages(b *Batch, plan *transform.Plan, options *Options) error {
 		shape, _ := plan.Shape()
 		b.Images.Shape = append(b.Images.Shape, shape...)
 	}
-	b.Images.stack(b, "images", b.scratch.pixels, func(f *finished) *transform.Tensor { return &f.image }, options.PadValue)
+	b.Images.stack(b, "images", b.scratch.pixels, func(f *finished) *transform.Tensor { return &f.image }, options.PadValue, options.PadStride)
 	b.SeqLens = addNumbers[int32](b, "seq_lens", len(all))
 	for i, f := range all {
 		b.SeqLens[i] = int32(f.image.Shape[f.image.WidthAxis])
 	}
+	if options.PadStride > 0 {
+		sizes := sample.Elements[int32](b.addArray("image_sizes", "int32", b.scratch.memory.allocate(8*len(all)), len(all), 2))
+		for i, f := range all {
+			sizes[2*i], sizes[2*i+1] = int32(f.image.Shape[f.image.HeightAxis]), b.SeqLens[i]
+		}
+	}
 	if options.Decoding.Masks {
 		b.Masks.Shape = append(b.Masks.Shape[:0], len(all))
-		b.Masks.stack(b, "masks", nil, func(f *finished) *transform.Tensor { return &f.mask }, 0)
+		b.Masks.stack(b, "masks", nil, func(f *finished) *transform.Tensor { return &f.mask }, 0, options.PadStride)
 	}
 	if options.Decoding.Depth > 0 {
 		b.Depths = addNumbers[int32](b, "depths", len(all))
@@ -49,14 +57,17 @@ func joinImages(b *Batch, plan *transform.Plan, options *Options) error {
 	return nil
 }
 
-func checkShapes(all []*finished, keys []string, pad bool) error {
+func checkShapes(all []*finished, keys []string, options *Options) error {
+	if options.PadStride > 0 { // The plan fixes all axes but the two that are padded.
+		return nil
+	}
 	for i, f := range all {
 		first, shape, axis := all[0].image.Shape, f.image.Shape, f.image.WidthAxis
 		onlyWidth := len(shape) == len(first) && slices.Equal(shape[:axis], first[:axis]) && slices.Equal(shape[axis+1:], first[axis+1:])
-		if onlyWidth && (pad || shape[axis] == first[axis]) {
+		if onlyWidth && (options.Pad || shape[axis] == first[axis]) {
 			continue
 		}
-		remedy := problem.Errorf("add a step such as resize=224 or resize-height=32")
+		remedy := problem.Errorf("add a step such as resize=224 or resize-height=32, or pad both ways with {Options.PadStride}")
 		if onlyWidth {
 			remedy = problem.Errorf("add a step such as resize=224, or pad the widths with {Options.Pad}")
 		}
@@ -65,15 +76,18 @@ func checkShapes(all []*finished, keys []string, pad bool) error {
 	return nil
 }
 
-// stack fills t with one tensor of each good sample, padded to the widest. The caller has set the first axis of t.Shape.
+// stack fills t with one tensor of each good sample, padded to the largest and then to a stride. The caller has set the first axis of t.Shape.
 // If data is given, the workers wrote the tensors into it, and only the gaps of bad samples have to be closed.
-func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finished) *transform.Tensor, pad float32) {
-	all, axis := b.scratch.images, 1
+func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finished) *transform.Tensor, pad float32, stride int) {
+	all, outer, inner := b.scratch.images, 0, 0 // The two axes of the image, in a sample's tensor.
 	if len(all) > 0 {
-		t.Shape, axis = append(t.Shape, tensorOf(all[0]).Shape...), 1+tensorOf(all[0]).WidthAxis
+		first := tensorOf(all[0])
+		t.Shape, outer, inner = append(t.Shape, first.Shape...), min(first.WidthAxis, first.HeightAxis), max(first.WidthAxis, first.HeightAxis)
 	}
 	for _, f := range all {
-		t.Shape[axis] = max(t.Shape[axis], tensorOf(f).Shape[axis-1])
+		for _, axis := range [2]int{outer, inner} {
+			t.Shape[1+axis] = max(t.Shape[1+axis], roundUp(tensorOf(f).Shape[axis], stride))
+		}
 	}
 	bytes := product(t.Shape) * elementSize(t.Float)
 	if data == nil {
@@ -84,28 +98,44 @@ func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finish
 	} else {
 		t.Uint8 = sample.Elements[uint8](b.addArray(name, "uint8", data[:bytes], t.Shape...))
 	}
-	size, rows := product(t.Shape[1:]), product(t.Shape[1:axis])
+	size := product(t.Shape[1:])
 	for i, f := range all {
 		if t.Float {
-			copyPadded(t.Float32[i*size:(i+1)*size], tensorOf(f).Float32, rows, pad)
+			copyPadded(t.Float32[i*size:(i+1)*size], tensorOf(f).Float32, t.Shape[1:], tensorOf(f).Shape, pad)
 		} else {
-			copyPadded(t.Uint8[i*size:(i+1)*size], tensorOf(f).Uint8, rows, uint8(pad))
+			copyPadded(t.Uint8[i*size:(i+1)*size], tensorOf(f).Uint8, t.Shape[1:], tensorOf(f).Shape, uint8(pad))
 		}
 	}
 }
 
-// copyPadded copies rows to as many that may be longer.
-func copyPadded[T any](dst, src []T, rows int, pad T) {
+// copyPadded copies a tensor to the start of each axis of one that may be larger, and fills the rest.
+func copyPadded[T any](dst, src []T, dstShape, srcShape []int, pad T) {
 	if &dst[0] == &src[0] {
 		return
 	}
-	dstSize, srcSize := len(dst)/rows, len(src)/rows
-	padding := dst[srcSize:dstSize]
-	for i := range padding {
-		padding[i] = pad
+	dstSize, srcSize := len(dst)/dstShape[0], len(src)/srcShape[0]
+	if dstSize == srcSize {
+		copy(dst, src)
 	}
-	for row := range rows {
-		copy(dst[row*dstSize:], src[row*srcSize:(row+1)*srcSize])
-		copy(dst[row*dstSize+srcSize:], padding)
+	for i := 0; i < srcShape[0] && dstSize > srcSize; i++ {
+		copyPadded(dst[i*dstSize:][:dstSize], src[i*srcSize:][:srcSize], dstShape[1:], srcShape[1:], pad)
 	}
+	pixel.Fill(dst[srcShape[0]*dstSize:], pad)
+}
+
+// roundUp returns the least multiple of a stride that holds a length. A stride of 0 changes nothing.
+func roundUp(length, stride int) int {
+	stride = max(stride, 1)
+	return (length + stride - 1) / stride * stride
+}
+
+// padFields pads what lies on an image of some size to a stride, and returns the new size. Joining the batch pads it further.
+func padFields(s *sample.Sample, size image.Point, stride int) image.Point {
+	padded := image.Pt(roundUp(size.X, stride), roundUp(size.Y, stride))
+	for _, value := range s.Values {
+		if mover, ok := value.(sample.Mover); ok && padded != size {
+			mover.Move(sample.Map{X: [3]float64{1, 0}, Y: [3]float64{0, 1}, From: size, To: padded})
+		}
+	}
+	return padded
 }

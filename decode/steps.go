@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/tfshard/tfshard/internal/pool"
@@ -12,7 +13,7 @@ import (
 // steps is the compiled pipeline, which turns a sample's image into a tensor and moves its annotations with it.
 type steps struct {
 	plan *transform.Plan
-	// imageBytes is the size of a finished image, or 0 if the pipeline does not fix its shape.
+	// imageBytes is the size of a finished image, or 0 if the pipeline does not fix its shape or it is padded to a stride.
 	imageBytes int
 	// spare is the scratch memory for decoding. Workers borrow it, so those that wait for a core or the disk hold none.
 	spare pool.FreeList[pixelWorker]
@@ -28,14 +29,14 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 	if err != nil {
 		return nil, err
 	}
-	if pad := float64(options.PadValue); options.Pad && !plan.Float() && (pad != math.Trunc(pad) || pad < 0 || pad > 255) {
+	if pad := float64(options.PadValue); (options.Pad || options.PadStride > 0) && !plan.Float() && (pad != math.Trunc(pad) || pad < 0 || pad > 255) {
 		return nil, problem.Optionf("the pipeline gives bytes, so the padding must be a whole number from 0 to 255, not %v", pad)
 	}
 	s := &steps{plan: plan}
-	if shape, fixed := plan.Shape(); fixed {
+	if shape, fixed := plan.Shape(); fixed && options.PadStride == 0 {
 		s.imageBytes = product(shape) * elementSize(plan.Float())
 	}
-	return s, plan.CheckAfter(packedWith)
+	return s, cmp.Or(plan.CheckAfter(packedWith), plan.CheckFields(spec))
 }
 
 // pixelWorker lets a FreeList hold a transform.Worker, whose zero value cannot be used.

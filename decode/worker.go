@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/tfshard/tfshard/decode/internal/cache"
-	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )
@@ -14,6 +13,7 @@ import (
 type worker struct {
 	line      *line
 	reader    reader
+	partners  partnerReader
 	checker   sample.Checker
 	memo      memoReader
 	cached    cache.Reader
@@ -50,6 +50,7 @@ func (l *line) newWorker() *worker {
 
 func (w *worker) close() {
 	w.reader.close()
+	w.partners.close()
 	w.cached.Files.Close()
 	w.shortCuts.cursor.Close()
 	w.line.workers.Put(w)
@@ -58,24 +59,36 @@ func (w *worker) close() {
 // fill adds the samples of a part to empty rows. It lists bad samples there, and returns any other failure.
 func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 	defer w.returnPixels()
-	epochSeed, items := w.line.options.seedFor(p.job.start.epoch, sampleSeed), p.items()
+	items := p.items()
 	for i := range items {
-		it := &items[i]
+		it, seed := &items[i], w.line.seedOf(p.job, &items[i])
 		if !w.recall(ctx, it) {
 			if err := w.read(ctx, it, into); err != nil {
 				return err
 			}
 		}
+		if w.current.fault == nil && w.line.partners != nil {
+			if err := w.readPartners(ctx, it, seed); err != nil {
+				return err
+			}
+		}
 		if w.current.fault == nil && w.line.steps != nil {
-			seed := mix.Pair(mix.Pair(epochSeed, uint64(it.shard)), uint64(it.Place.Record))
 			w.current.fault = w.transform(ctx, it, seed, into, &into.outputs[i])
 		}
 		w.endSample(it, into)
-		if it.loaded {
-			w.reader.release(it)
-		}
+		w.release(it)
 	}
 	return nil
+}
+
+// release lets go of the memory that an item and its partners were loaded into.
+func (w *worker) release(it *item) {
+	if it.loaded {
+		w.reader.release(it)
+	}
+	for i := range it.partners {
+		w.release(&it.partners[i])
+	}
 }
 
 // recall makes an item the current sample without reading it, if the memo has its fields and the cache has its pixels.
@@ -126,7 +139,7 @@ func (w *worker) read(ctx context.Context, it *item, into *rows) error {
 func (w *worker) transform(ctx context.Context, it *item, seed uint64, into *rows, out *finished) error {
 	l, d, job := w.line, &w.current, &w.job
 	*job = transform.Job{
-		Sample: d.sample, Seed: seed, Out: out.image, Mask: out.mask,
+		Sample: d.sample, Partners: w.partners.samples, Seed: seed, Out: out.image, Mask: out.mask,
 		From: d.checkpoint, Stored: d.stored, Keep: l.cache.wants(d), Kept: job.Kept,
 	}
 	if w.pixels == nil {
@@ -145,7 +158,7 @@ func (w *worker) transform(ctx context.Context, it *item, seed uint64, into *row
 	if err := l.fields.checkFit(d.sample, out); err != nil {
 		return err
 	}
-	into.collator.Size = job.Size
+	into.collator.Size = padFields(d.sample, job.Size, l.options.PadStride)
 	if err := into.collator.Add(d.sample); err != nil {
 		return err
 	}

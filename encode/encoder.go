@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -52,7 +53,7 @@ func newFormat(options Options, spec sample.Spec) (_ *format, err error) {
 	}
 	f.Decoding.Boxes = true
 	if f.pipeline, err = transform.Compile(f.Transform, f.Decoding); err == nil {
-		err = f.pipeline.Storable()
+		err = cmp.Or(f.pipeline.Storable(), f.pipeline.CheckFields(spec))
 	}
 	if err != nil {
 		return nil, problem.Optionf("{Options.Transform}: %w", err)

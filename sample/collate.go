@@ -143,7 +143,7 @@ func (c *Collator) heading(f *Field) Heading {
 
 // reserved are the names of a batch's own arrays.
 var reserved = []string{
-	"keys", "images", "seq_lens", "depths", "classes", "soft_labels", "texts", "indices", "values", "dense_shape", "targets", "target_lengths",
+	"keys", "images", "seq_lens", "image_sizes", "depths", "classes", "soft_labels", "texts", "indices", "values", "dense_shape", "targets", "target_lengths",
 	"masks", "instance_masks", "keypoints", "boxes", "box_classes", "box_slices", "box_offsets", "box_ignored", "box_names",
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"image"
 	"math/rand/v2"
+
+	"github.com/tfshard/tfshard/sample"
 )
 
 // A builtin is a step of this package. A geometric step has move, one that changes
@@ -34,10 +36,15 @@ type builtin struct {
 	size func(old image.Point) image.Point
 	// plan, if set, tells Compile what the step changes besides the size.
 	plan func(*form) error
+	// serves, if set, refuses samples whose fields the step lacks or cannot move.
+	serves func(sample.Spec) error
 
 	move  func(old image.Point, random *rand.Rand) Move
 	paint func(*Sample) error
-	then  *builtin // The second part of a step that makes two moves.
+	// moveByBoxes takes the place of move in a step that looks at the boxes, and may remove some.
+	moveByBoxes func(s *Sample, old image.Point) Move
+	mosaic      *mosaic
+	then        *builtin // The second part of a step that makes two moves.
 }
 
 func fixedSize(size image.Point) func(image.Point) image.Point {
@@ -56,7 +63,7 @@ func (b *builtin) Apply(s *Sample) error {
 		return b.invalid
 	case b.random && s.Rand == nil:
 		return errors.New("a random step needs Sample.Rand")
-	case b.move == nil && b.paint == nil:
+	case !b.moves() && b.paint == nil || b.mosaic != nil:
 		return errors.New("this step works only as part of a pipeline")
 	}
 	switch err := s.adopt(); {
@@ -79,8 +86,8 @@ func (b *builtin) run(s *Sample) error {
 	switch err := b.checkFit(old); {
 	case err != nil:
 		return err
-	case b.move != nil:
-		m := b.move(old, s.Rand)
+	case b.moves():
+		m := b.draw(s, old)
 		m.merges = b.merges
 		if err := s.move(m); err != nil || b.then == nil {
 			return err
@@ -90,6 +97,16 @@ func (b *builtin) run(s *Sample) error {
 		return b.paint(s)
 	}
 	return nil
+}
+
+func (b *builtin) moves() bool { return b.move != nil || b.moveByBoxes != nil }
+
+// draw returns a geometric step's move for a sample whose image has the size old.
+func (b *builtin) draw(s *Sample, old image.Point) Move {
+	if b.moveByBoxes != nil {
+		return b.moveByBoxes(s, old)
+	}
+	return b.move(old, s.Rand)
 }
 
 func (b *builtin) takes(channels int) bool {

@@ -35,6 +35,9 @@ func (p *Plan) Checkpoints() []string {
 func (p *Plan) offerCheckpoint(f *form) {
 	// Masks and boxes are not stored, but moved again without the pixels, which only built-in steps can do.
 	annotated := p.options.Masks || p.options.Boxes
+	if p.mosaic != nil {
+		return
+	}
 	for _, step := range p.steps {
 		if _, isBuiltin := step.(*builtin); !step.Deterministic() || annotated && !isBuiltin {
 			return
@@ -129,8 +132,11 @@ func (t *task) catchUp(steps Pipeline) error {
 		if !ok {
 			return fmt.Errorf("the sample's fields cannot follow the cached step %s; set Options.Boxes", step)
 		}
-		for ; b != nil && b.move != nil; b = b.then {
-			m := b.move(size, nil)
+		for ; b != nil && b.moves(); b = b.then {
+			m := b.draw(&t.Sample, size)
+			if m == (Move{}) {
+				continue
+			}
 			if err := m.complete(size); err != nil {
 				return err
 			}

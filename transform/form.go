@@ -115,14 +115,16 @@ func (f *form) advanceOwn(step Step) error {
 
 func (f *form) public() Form { return Form{f.size, f.channels, f.stage != shades} }
 
-// shape appends the shape of a tensor with these axes, and returns which of them holds the image's width.
-func (f *form) shape(shape []int, axes []axis, depth int, size image.Point) (_ []int, widthAxis int) {
+// shape appends the shape of a tensor with these axes, and returns which of them hold the image's width and height.
+func (f *form) shape(shape []int, axes []axis, depth int, size image.Point) (_ []int, widthAxis, heightAxis int) {
 	lengths := [...]int{depthAxis: depth, rowAxis: size.Y, columnAxis: size.X, channelAxis: f.channels, addedAxis: 1}
 	for i, a := range axes {
 		shape = append(shape, lengths[a])
 		if a == columnAxis && !f.transposed || a == rowAxis && f.transposed {
 			widthAxis = i
+		} else if a == columnAxis || a == rowAxis {
+			heightAxis = i
 		}
 	}
-	return shape, widthAxis
+	return shape, widthAxis, heightAxis
 }

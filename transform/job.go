@@ -18,6 +18,9 @@ type Job struct {
 	// Sample, if set, takes the place of Encoded and Boxes. Its first image is
 	// transformed, and each field that lies on that image is moved in place.
 	Sample *sample.Sample
+	// Partners are as many checked samples as [Plan.Partners] says, with the fields of Sample. A mosaic
+	// moves their fields and joins them to those of Sample, which then borrows from them.
+	Partners []*sample.Sample
 	// Encoded holds the sample's image file, or one for each slice of a volume.
 	// An empty slice is blank: no step sees it, and its tensor is all zeros.
 	Encoded [][]byte
@@ -48,10 +51,11 @@ type Job struct {
 // slices. A worker writes it in place if that slice has the capacity, and
 // touches nothing beyond the sample's length.
 type Tensor struct {
-	Shape     []int
-	WidthAxis int // The axis along the width of the original image.
-	Uint8     []uint8
-	Float32   []float32
+	Shape []int
+	// WidthAxis and HeightAxis are the axes along those sides of the original image.
+	WidthAxis, HeightAxis int
+	Uint8                 []uint8
+	Float32               []float32
 }
 
 // A task is a job in progress.
@@ -62,12 +66,24 @@ type task struct {
 	random  rand.PCG
 	input   input
 	painter maskPainter
+	collage collage
 }
 
 // run does a job's steps. What they leave pending is for the caller to draw.
 // A job whose result is to be stored keeps a file's depth, and checks all of the file.
 func (t *task) run(job *Job, toStore bool) error {
+	if err := t.runSteps(job, toStore); err != nil {
+		return err
+	}
+	return cmp.Or(t.image.load(), t.masks.load())
+}
+
+// runSteps is run, except that it decodes only if a step needs the pixels.
+func (t *task) runSteps(job *Job, toStore bool) error {
 	next, err := t.start(job, toStore)
+	if err == nil && t.plan.mosaic != nil {
+		err = t.collage.start(t)
+	}
 	if err != nil {
 		return err
 	}
@@ -83,7 +99,7 @@ func (t *task) run(job *Job, toStore bool) error {
 	if job.Sample == nil && t.plan.options.Boxes {
 		copy(job.Boxes, t.looseBoxes)
 	}
-	return cmp.Or(t.image.load(), t.masks.load())
+	return nil
 }
 
 func (t *task) runStep(i int) (err error) {

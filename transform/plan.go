@@ -6,6 +6,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Options are the settings of a [Plan]. The zero value is a good default.
@@ -34,7 +35,8 @@ type Plan struct {
 	result      form
 	maskAxes    []axis
 	checkpoints []checkpoint
-	keepsDepth  bool // The steps are geometric or the decoder's, so a deep image can stay deep.
+	mosaic      *mosaic // Nil unless the first of the steps is one.
+	keepsDepth  bool    // The steps are geometric or the decoder's, so a deep image can stay deep.
 }
 
 // decoding is what the leading steps ask of the decoder.
@@ -77,7 +79,11 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 			continue
 		}
 		before := f
-		if err := f.advance(step); err != nil {
+		err := f.advance(step)
+		if m := traits(step).mosaic; m != nil && err == nil {
+			err = p.startMosaic(*m, &f)
+		}
+		if err != nil {
 			return nil, problem.Optionf("transform %s: %w", step, err)
 		}
 		if f.decoded {
@@ -94,7 +100,7 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 	p.result = f
 	p.keepsDepth = !slices.ContainsFunc(pipeline, func(step Step) bool {
 		b := traits(step)
-		return b.move == nil && !b.decoding && b.bands == 0 || b.needs8 && slices.Contains(p.steps, step)
+		return !b.moves() && !b.decoding && b.bands == 0 || b.needs8 && slices.Contains(p.steps, step)
 	})
 	return p, nil
 }
@@ -112,7 +118,7 @@ func (p *Plan) Float() bool { return p.result.stage != shades }
 
 // Shape returns the shape of one sample's tensor, if the pipeline fixes it.
 func (p *Plan) Shape() ([]int, bool) {
-	shape, _ := p.result.shape(nil, p.result.axes, p.options.Depth, p.result.size)
+	shape, _, _ := p.result.shape(nil, p.result.axes, p.options.Depth, p.result.size)
 	if slices.Contains(shape, 0) {
 		return nil, false
 	}
@@ -123,12 +129,30 @@ func (p *Plan) Shape() ([]int, bool) {
 // [Worker.Image] needs. Otherwise it says why not.
 func (p *Plan) Storable() error {
 	switch {
+	case p.mosaic != nil:
+		return problem.Optionf("a mosaic is drawn anew for each epoch; apply it when reading")
 	case p.result.stage > shades:
 		return problem.Optionf("an image file cannot hold the result of unit or normalize; apply them when reading")
 	case p.result.planar || p.result.reshaped:
 		return problem.Optionf("an image file cannot hold the result of chw, squeeze or unsqueeze; apply them when reading")
 	case p.options.Depth > 0 || !grayOrRGB(p.result.channels) && !p.Float():
 		return problem.Optionf("an image file cannot hold a volume, or shades in other channels than gray or RGB")
+	}
+	return nil
+}
+
+// CheckFields returns an error if a step needs a field that the samples lack, or cannot serve one that they have.
+func (p *Plan) CheckFields(spec sample.Spec) error {
+	steps := p.steps
+	if p.mosaic != nil {
+		steps = slices.Concat(p.mosaic.tile.steps, steps)
+	}
+	for _, step := range steps {
+		if serves := traits(step).serves; serves != nil {
+			if err := serves(spec); err != nil {
+				return problem.Optionf("transform %s: %w", step, err)
+			}
+		}
 	}
 	return nil
 }

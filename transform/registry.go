@@ -34,7 +34,8 @@ var (
 			medianStep, gaussianStep, contrastStep, colorJitterStep),
 		topic("Geometry", resizeStep, resizeShortStep, resizeHeightStep, resizeWidthStep, letterboxStep, scaleJitterStep,
 			centerCropStep, randomCropStep, randomResizedCropStep, cropOrPadStep, flipStep, verticalFlipStep, transposeStep,
-			padStep, padToStep, rotateStep, randomRotateStep, randomAffineStep, jitterStep),
+			padStep, padToStep, rotateStep, randomRotateStep, randomAffineStep, jitterStep,
+			iouCropStep, mosaicStep, minBoxStep),
 		topic(tensorTopic, unitStep, normalizeStep, chwStep, squeezeStep, unsqueezeStep),
 	)
 )

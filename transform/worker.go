@@ -82,7 +82,7 @@ func roundTo[T pixel.Integer](dst []T, values []float32) []T {
 // fill draws a layer into a tensor, with zeros for blank slices and for padding.
 func (t *task) fill(out *Tensor, axes []axis, float bool, l *layer) {
 	p, images := t.plan, l.images
-	out.Shape, out.WidthAxis = p.result.shape(out.Shape[:0], axes, p.options.Depth, l.view.size())
+	out.Shape, out.WidthAxis, out.HeightAxis = p.result.shape(out.Shape[:0], axes, p.options.Depth, l.view.size())
 	total, depth := 1, max(p.options.Depth, 1)
 	for _, length := range out.Shape {
 		total *= length

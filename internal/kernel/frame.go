@@ -30,7 +30,7 @@ type Framer struct {
 func (f *Framer) Start(src Rows, size image.Point, channels int, r image.Rectangle, fill float32) {
 	f.src, f.top, f.height, f.left = src, -r.Min.Y, size.Y, -r.Min.X*channels
 	f.blank = pixel.Resize(f.blank, r.Dx()*channels)
-	fillRun(f.blank, fillByte(fill))
+	pixel.Fill(f.blank, fillByte(fill))
 	f.mixed = append(f.mixed[:0], f.blank...)
 }
 
@@ -56,19 +56,8 @@ func frame[T pixel.Sample](dst, src *Image, r image.Rectangle, fill T) {
 	length, done := inside.Dx()*src.Channels, 0
 	for y := inside.Min.Y; y < inside.Max.Y; y++ {
 		start := (y-r.Min.Y)*dst.Stride + (inside.Min.X-r.Min.X)*src.Channels
-		fillRun(out[done:start], fill)
+		pixel.Fill(out[done:start], fill)
 		done = start + copy(out[start:], in[y*src.Stride+inside.Min.X*src.Channels:][:length])
 	}
-	fillRun(out[done:], fill)
-}
-
-// fillRun sets the first few values, and doubles them until the run is full.
-func fillRun[T any](run []T, value T) {
-	done := min(len(run), 8)
-	for i := range done {
-		run[i] = value
-	}
-	for done < len(run) {
-		done += copy(run[done:], run[:done])
-	}
+	pixel.Fill(out[done:], fill)
 }

@@ -46,8 +46,8 @@ func (b *Blurrer) countMedian(dst *Image, start, width, size int) {
 	b.columns = pixel.Resize(b.columns, size+width+size-1)
 	clear(b.columns[:size])
 	columns := b.columns[size:]
-	fillRun(columns[0][:], uint8(size))
-	fillRun(columns, columns[0])
+	pixel.Fill(columns[0][:], uint8(size))
+	pixel.Fill(columns, columns[0])
 	for y := 1 - size; y < dst.Height; y++ {
 		leaving := &blackRow[0]
 		if y > 0 {

@@ -86,7 +86,7 @@ func (t *Toner) Contrast(dst, src *Image, factor float32) {
 }
 
 func (t *Toner) fromLevel(dst, src *Image, level uint8, factor float32) {
-	fillRun(t.base[:], level)
+	pixel.Fill(t.base[:], level)
 	EachRun(dst, src, src.Channels, func(dst, src []uint8) { mix(dst, src, t.base[:], factor) })
 }
 

@@ -42,6 +42,17 @@ func Resize[T any](s []T, n int) []T {
 	return make([]T, n, max(n, cap(s)+cap(s)/4))
 }
 
+// Fill sets all elements of a run to a value. It sets the first few, and doubles them until the run is full.
+func Fill[T any](run []T, value T) {
+	done := min(len(run), 8)
+	for i := range done {
+		run[i] = value
+	}
+	for done < len(run) {
+		done += copy(run[done:], run[:done])
+	}
+}
+
 // Bounds returns the rectangle from the origin that m covers.
 func (m *Image) Bounds() image.Rectangle { return image.Rect(0, 0, m.Width, m.Height) }
 

@@ -1,0 +1,114 @@
+package decode
+
+import (
+	"context"
+
+	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/sample"
+)
+
+// partnering chooses and fetches the further samples that a mosaic needs. They
+// depend on the seed, the epoch and the sample alone, and may lie anywhere in the input.
+type partnering struct {
+	line     *line
+	count    int // For each sample.
+	requests int // How many are fetched ahead at once, or 0 where workers fetch their own.
+	copies   plainCopies
+}
+
+// choose makes an item stand for a sample's partner. Each draw, counted from 0, gives another.
+func (p *partnering) choose(ctx context.Context, partner *item, seed uint64, draw int) error {
+	starts, err := p.line.input.starts(ctx)
+	if err == nil {
+		partner.locate(starts, int64(mix.Pair(^seed, uint64(draw))%uint64(starts[len(starts)-1])))
+	}
+	return err
+}
+
+// added returns a stage that gives each item its partners.
+func (p *partnering) added(jobs stage) stage {
+	chosen := func(ctx context.Context, emit func(*job) error) error {
+		return jobs(ctx, func(j *job) error {
+			for i := range j.items {
+				it := &j.items[i]
+				it.partners = resize(it.partners, p.count)
+				for draw := range it.partners {
+					if err := p.choose(ctx, &it.partners[draw], p.line.seedOf(j, it), draw); err != nil {
+						return err
+					}
+				}
+			}
+			return emit(j)
+		})
+	}
+	if p.requests == 0 {
+		return chosen
+	}
+	return visitItems(chosen, p.line.input, p.requests, 1, func(ctx context.Context, r reader, it *item) (err error) {
+		for i := 0; i < len(it.partners) && err == nil; i++ {
+			err = p.fetch(ctx, r, &it.partners[i])
+		}
+		return err
+	})
+}
+
+func (p *partnering) fetch(ctx context.Context, r reader, it *item) error {
+	if it.loaded {
+		return nil
+	}
+	if in, ok := p.line.input.(*shardInput); ok {
+		from := in.set.Shards[it.shard]
+		if seekable, err := from.Seekable(ctx); err != nil {
+			return err
+		} else if !seekable {
+			return p.copies.fetch(ctx, from, it)
+		}
+	}
+	return r.fetch(ctx, it)
+}
+
+// partnerReader holds the partners of the sample that a worker is on.
+type partnerReader struct {
+	readers []reader // One for each partner, since a reader holds one sample at a time.
+	samples []*sample.Sample
+}
+
+// readPartners checks an item's partners, and draws another in place of a bad one, which is reported in its own turn.
+// If none can be found, that is the current sample's fault.
+func (w *worker) readPartners(ctx context.Context, it *item, seed uint64) error {
+	const mostDraws = 100
+	l, r, draws := w.line, &w.partners, len(it.partners)
+	for len(r.readers) < len(it.partners) {
+		r.readers, r.samples = append(r.readers, l.input.newReader()), append(r.samples, new(sample.Sample))
+	}
+	for i := 0; i < len(it.partners); {
+		partner := &it.partners[i]
+		if err := l.partners.fetch(ctx, r.readers[i], partner); err != nil {
+			return err
+		}
+		whole, _, fault := r.readers[i].parse(partner)
+		if fault == nil {
+			fault = w.checker.Check(l.fields.all, whole)
+		}
+		if fault == nil {
+			l.fields.pick(r.samples[i], whole)
+			i++
+			continue
+		}
+		if draws++; draws > mostDraws {
+			w.current.fault = l.input.problem(partner, fault)
+			return nil
+		}
+		r.readers[i].release(partner)
+		if err := l.partners.choose(ctx, partner, seed, draws); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *partnerReader) close() {
+	for _, reader := range r.readers {
+		reader.close()
+	}
+}

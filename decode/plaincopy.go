@@ -1,0 +1,64 @@
+package decode
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/shard"
+)
+
+// plainCopies reads any record of shards that are compressed as one stream. On a
+// shard's first use it copies the payloads to a temporary file, which lasts as long as the loader.
+type plainCopies struct {
+	lock   sync.Mutex
+	file   *os.File
+	size   int64
+	starts map[*shard.Shard][]int64 // Where each payload starts in the file, and where the last ends.
+}
+
+// fetch loads an item of a shard. A damaged record is empty.
+func (c *plainCopies) fetch(ctx context.Context, from *shard.Shard, it *item) error {
+	starts, err := c.copyOf(ctx, from)
+	if err != nil {
+		return fmt.Errorf("copying a compressed shard to the folder that TMPDIR names, for a mosaic: %w", err)
+	}
+	start, end := starts[it.Place.Record], starts[it.Place.Record+1]
+	it.Payload, it.loaded = slices.Grow(it.Payload[:0], int(end-start))[:end-start], true
+	_, err = c.file.ReadAt(it.Payload, start)
+	return err
+}
+
+func (c *plainCopies) copyOf(ctx context.Context, from *shard.Shard) (starts []int64, err error) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	if starts = c.starts[from]; starts != nil {
+		return starts, nil
+	}
+	if c.file == nil {
+		if c.file, err = os.CreateTemp("", "tfshard-*"); err != nil {
+			return nil, err
+		}
+		if c.starts = map[*shard.Shard][]int64{}; os.Remove(c.file.Name()) != nil { // Windows removes only a closed file.
+			runtime.AddCleanup(c, func(file *os.File) { _, _ = file.Close(), os.Remove(file.Name()) }, c.file)
+		}
+	}
+	starts = []int64{c.size}
+	err = fetch.Span{Shard: from, To: shard.End, Tolerant: true}.Walk(ctx, func(r fetch.Record) error {
+		if r.Damage != nil {
+			r.Payload = nil
+		}
+		n, err := c.file.Write(r.Payload)
+		c.size += int64(n)
+		starts = append(starts, c.size)
+		return err
+	})
+	if err == nil {
+		c.starts[from] = starts
+	}
+	return starts, err
+}
