@@ -95,15 +95,17 @@ func (f *File) readMasks(head []byte, hasAlpha bool) error {
 	if hasAlpha || f.compression == maskedWithAlpha {
 		count = 4
 	}
-	if f.compression != plain {
+	if f.compression != plain || hasAlpha {
 		if _, err := binary.Decode(head[min(masksAt, len(head)):], binary.LittleEndian, f.masks[:count]); err != nil {
 			return errHeader
 		}
 	}
-	if f.masks == [4]uint32{} && f.bits == 16 {
+	switch stated := f.compression != plain && f.masks != [4]uint32{}; {
+	case stated:
+	case f.bits == 16:
 		f.masks = [4]uint32{0x7c00, 0x3e0, 0x1f}
-	} else if f.masks == [4]uint32{} {
-		copy(f.masks[:count], usualMasks[:])
+	default:
+		f.masks = [4]uint32{usualMasks[0], usualMasks[1], usualMasks[2], f.masks[3] & usualMasks[3]}
 	}
 	for _, mask := range f.masks {
 		if ones := mask >> (bits.TrailingZeros32(mask) % 32); ones&(ones+1) != 0 {

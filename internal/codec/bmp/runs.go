@@ -41,8 +41,8 @@ func (f *File) expandRuns(dst []byte) ([]byte, error) {
 			}
 			values, src = src[:size], src[size:]
 		}
-		// Some writers also code the padding of each row.
-		if y >= f.Height || x+count > f.stride*8/f.bits {
+		// As in browsers, a run is cut at the end of its row. Literals may reach into the row's padding.
+		if y >= f.Height || step > 0 && x+count > f.stride*8/f.bits {
 			return dst, errRuns
 		}
 		for i := range min(count, f.Width-x) {

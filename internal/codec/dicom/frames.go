@@ -132,8 +132,14 @@ func (d *Decoder) readLosslessJPEG(frame []byte) error {
 	}
 	f := d.file
 	samples, err := d.lossless.Decode(frame, f.Width, f.Height, f.channels)
-	d.layout.Size, d.layout.Bits = min(d.layout.Size, 2), min(d.layout.Bits, 16)
-	d.setSamples(len(samples), d.layout.Size, func(i int) uint32 { return uint32(samples[i]) })
+	d.layout.Size, d.layout.Bits = 2, min(d.layout.Bits, 16)
+	words := d.rewrite(2 * len(samples))
+	for i, v := range samples {
+		binary.LittleEndian.PutUint16(words[2*i:], v)
+	}
+	if f.bits == 8 {
+		d.setSamples(len(samples), 1, func(i int) uint32 { return uint32(samples[i]) })
+	}
 	return err
 }
 

@@ -87,7 +87,7 @@ def write(folder: Path, photo: str) -> None:
 def write_by_hand(folder: Path) -> None:
     """Writes forms that Pillow only reads."""
     rng = np.random.default_rng(1)
-    for white, (kind, channels) in zip((7, 100, 1000, 200), ((2, 1), (3, 3), (5, 1), (6, 3)), strict=True):
+    for white, (kind, channels) in zip((7, 1000, 1000, 200), ((2, 1), (3, 3), (5, 1), (6, 3)), strict=True):
         samples = rng.integers(0, white + 1, 60 * channels).astype(">u2" if white > 255 else "u1")
         body = " ".join(map(str, samples)).encode() + b"\n" if kind < 4 else samples.tobytes()
         (folder / f"P{kind}.ppm").write_bytes(f"P{kind} # a comment\r10\n6 {white}\n".encode() + body)

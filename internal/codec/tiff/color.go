@@ -28,8 +28,8 @@ func (p *Page) checkColors() error {
 		return unread.Feature("inks other than CMYK")
 	case p.Channels < count:
 		return errors.New("there are fewer samples a pixel than colours")
-	case p.photometric > additive && p.Measured():
-		return unread.Feature("a palette, CMYK or YCbCr with signed, floating-point or very deep samples")
+	case p.photometric == indexed && p.Measured():
+		return unread.Feature("a palette with signed, floating-point or very deep samples")
 	case p.photometric == indexed && p.field(tagColorMap).count() < 3<<p.Bits:
 		return errors.New("the palette is missing or too short")
 	case p.photometric == lumaChroma && (p.Bits != 8 || p.Channels != 3 || !unit.In(image.Rect(1, 1, 5, 5))):

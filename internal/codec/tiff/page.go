@@ -111,7 +111,7 @@ func (p *Page) Range() int {
 // Bands reports whether the channels are not those of a picture, so that only [Stored] decodes them.
 func (p *Page) Bands() bool {
 	extra := p.Channels - colorCounts[p.photometric]
-	return extra > 0 && p.Measured() || p.photometric <= blackIsZero && (extra > 1 || extra == 1 && !p.hasAlpha())
+	return p.Measured() && (extra > 0 || p.photometric > additive) || p.photometric <= blackIsZero && (extra > 1 || extra == 1 && !p.hasAlpha())
 }
 
 // IsPlain reports whether the page decodes to 8-bit gray or RGB, in as many channels as it stores.

@@ -50,6 +50,10 @@ func (r *rowReader) wide(row []byte, n int) []uint16 {
 	case r.order == binary.BigEndian:
 		pixel.FromBigEndian(shorts, row)
 	default:
+		for ; len(shorts) >= 4 && len(row) >= 8; shorts, row = shorts[4:], row[8:] {
+			four := binary.LittleEndian.Uint64(row)
+			shorts[0], shorts[1], shorts[2], shorts[3] = uint16(four), uint16(four>>16), uint16(four>>32), uint16(four>>48)
+		}
 		for i := range shorts {
 			shorts[i] = binary.LittleEndian.Uint16(row[2*i:])
 		}
@@ -63,6 +67,12 @@ func (r *rowReader) wide(row []byte, n int) []uint16 {
 // measured reads samples of any type as their nearest float32 values.
 func (r *rowReader) measured(row []byte, n int) []float32 {
 	r.words, r.floats = pixel.Resize(r.words, n), pixel.Resize(r.floats, n)
+	if r.format == floating && r.bits == 32 && r.predictor == noPredictor && r.order == binary.LittleEndian { // As Append writes them.
+		for i := range r.floats {
+			r.floats[i] = math.Float32frombits(binary.LittleEndian.Uint32(row[4*i:]))
+		}
+		return r.floats
+	}
 	r.readWords(row)
 	for i, word := range r.words {
 		switch spare := 64 - r.bits; {
