@@ -64,6 +64,21 @@ func TestRegisteredFormatsDecode(t *testing.T) {
 	assert.ErrorContains(t, check(data), "another size than its header states")
 }
 
+func TestAVIFIsTurnedAndItsBlankResultRefused(t *testing.T) {
+	box := func(name, content string) string { return string([]byte{0, 0, 0, byte(8 + len(content))}) + name + content }
+	file := func(properties string) []byte {
+		return []byte(box("ftyp", "avif") + box("meta", "\x00\x00\x00\x00"+box("iprp", box("ipco", properties))))
+	}
+	for properties, want := range map[string]int{"": 1, box("irot", "\x01"): 8, box("imir", "\x01"): 2, box("irot", "\x03") + box("imir", "\x00"): 7} {
+		assert.Equal(t, want, avifOrientation(file(properties)))
+	}
+	img := image.NewRGBA(image.Rect(0, 0, 2, 1))
+	assert.Error(t, checkAVIF(file(box("auxC", "")), img))
+	img.Pix[3] = 1
+	assert.NoError(t, checkAVIF(file(box("auxC", "")), img))
+	assert.Error(t, checkAVIF(file(""), img))
+}
+
 func TestIDsAreTheStoredNumbers(t *testing.T) {
 	bounds, crop := image.Rect(0, 0, 3, 1), image.Rect(1, 0, 3, 1)
 	colors := color.Palette{color.White, color.Black, color.RGBA{9, 8, 7, 255}}
