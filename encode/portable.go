@@ -41,7 +41,7 @@ func (f *foreignImages) note(key string, s *sample.Sample) {
 
 func (f foreignImages) warnings(folder string) (warnings problem.List) {
 	for _, kind := range slices.Sorted(maps.Keys(f)) {
-		warnings = append(warnings, problem.InFilef(folder, "TensorFlow cannot decode its %s (%s); tfshard can, and {Options.Transform=rgb} would store PNG",
+		warnings = append(warnings, problem.InFilef(folder, "TensorFlow cannot decode its %s (%s); tfshard can, and {Options.Transform=rgb} would store 8-bit PNG",
 			human.Count(len(f[kind]), kind+" image"), human.List(slices.Sorted(slices.Values(f[kind])))))
 	}
 	return warnings

@@ -28,27 +28,31 @@ type dicomFile struct {
 	dicom.Place
 }
 
-// Recognizes looks for slices of one series. It leaves a tree whose top folders may be classes of single slices:
-// where a folder has several patients, or a series is in several folders.
+// Recognizes looks for slices of one series. It leaves a tree whose top folders may be classes of single slices.
 func (dicomSeries) Recognizes(ctx context.Context, t *Tree) bool {
-	patients, series, hasVolume := map[string]string{}, map[string]dicomFile{}, false
+	var files []dicomFile
 	for _, name := range probeWithNeighbours(t) {
 		file := dicomFile{Item: Item{Key: name}}
 		if format := codec.ByName(name); len(t.Options.Bytes) > 0 || format != codec.DICOM && format != codec.Unknown {
 			return false
-		} else if file.locate(ctx, t) != nil || file.Series == "" {
-			continue
+		} else if file.locate(ctx, t) == nil && file.Series != "" {
+			files = append(files, file)
 		}
-		folder := topFolderOf(name)
-		if patient, seen := patients[folder]; seen && patient != file.Patient && !isSplitOrRoot(folder) {
+	}
+	hasVolume := false
+	for _, file := range files {
+		folder, manySeries, onePatient := topFolderOf(file.Key), false, file.Patient != ""
+		for _, other := range files {
+			beside := topFolderOf(other.Key) == folder
+			if other.Series == file.Series && !beside {
+				return false
+			}
+			hasVolume = hasVolume || other.Series == file.Series && other.Depth != file.Depth
+			manySeries, onePatient = manySeries || beside && other.Series != file.Series, onePatient && beside == (other.Patient == file.Patient)
+		}
+		if manySeries && !onePatient && !isSplitOrRoot(folder) { // The folder is neither a series' nor a patient's.
 			return false
 		}
-		other, seen := series[file.Series]
-		if seen && topFolderOf(other.Key) != folder {
-			return false
-		}
-		hasVolume = hasVolume || seen && other.Depth != file.Depth
-		patients[folder], series[file.Series] = file.Patient, file
 	}
 	return hasVolume
 }
@@ -163,18 +167,20 @@ func locateAll(ctx context.Context, t *Tree) (images []dicomFile, err error) {
 	return images, err
 }
 
-// labelsOfSeries takes the top folders for classes only if some hold several patients.
+// labelsOfSeries takes the top folders for classes if some hold several patients, or if none is named like a case.
 func labelsOfSeries(files []dicomFile) string {
-	patients, shared := map[string]string{}, false
+	patients, shared, cases := map[string]string{}, false, false
 	for _, file := range files {
 		folder := topFolderOf(file.Key)
 		if isSplitOrRoot(folder) {
 			return fromNowhere
 		}
-		patients[folder] = cmp.Or(patients[folder], file.Patient)
-		shared = shared || file.Patient != "" && patients[folder] != file.Patient
+		name := path.Base(folder)
+		patients[name] = cmp.Or(patients[name], file.Patient)
+		shared = shared || file.Patient != "" && patients[name] != file.Patient
+		cases = cases || name == file.Patient || len(name) > 1 && strings.ContainsAny(name, "0123456789")
 	}
-	if shared && len(patients) > 1 {
+	if len(patients) > 1 && (shared || !cases) {
 		return fromFolder
 	}
 	return fromNowhere

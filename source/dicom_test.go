@@ -31,10 +31,12 @@ func TestDICOMSeriesBecomeVolumes(t *testing.T) {
 		{`1:p:1:1 2:p:1:2 3:p:1:1:1\0\0\0\1\0`, "", "train 1 <> p [2 1]; train 1-2 <> p [3]"},
 		{"b:p:1:1 a:p:1:1", "layout=dicom", "train 1 <> p [b a]"},
 		{classes, "layout=dicom", "train ill/1 <ill> p [ill/2.dcm ill/1.dcm]; train ill/2 <ill> q [ill/3.dcm]; train well/3 <well> r [well/1.dcm]"},
-		{"a/1:p:1:1 b/1:q:2:1", "layout=dicom label-from=folder", "train a/1 <a> p [a/1]; train b/2 <b> q [b/1]"},
+		{"t1/1:p:1:1 t2/1:q:2:1", "layout=dicom label-from=folder", "train t1/1 <t1> p [t1/1]; train t2/2 <t2> q [t2/1]"},
+		{"ill/1:p:1:1 ill/2:p:1:2 well/1:p:2:1", "", "train ill/1 <ill> p [ill/2 ill/1]; train well/2 <well> p [well/1]"},
 		// These may be classes of single slices, and stay so.
 		{classes, "", "train ill/1.dcm <ill>  []; train ill/2.dcm <ill>  []; train ill/3.dcm <ill>  []; train well/1.dcm <well>  []"},
 		{"a/1:p:1:1 a/2:p:1:2 b/1:p:1:3", "", "train a/1 <a>  []; train a/2 <a>  []; train b/1 <b>  []"},
+		{"a/1:p:1:1 a/2:p:1:2 a/3:p:2:1 b/1:p:3:1", "", "train a/1 <a>  []; train a/2 <a>  []; train a/3 <a>  []; train b/1 <b>  []"},
 		{"1:p:1:1 2:p:1:2", "label-from=none", "train 1 <>  []; train 2 <>  []"},
 	} {
 		listing, err := open(t, scans(c.files), "set", c.settings)

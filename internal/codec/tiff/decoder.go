@@ -69,7 +69,6 @@ type rowFunc[T pixel.Sample] func(row []byte, n int) []T
 
 // readPart sets out to the stored samples in a part of a page.
 func readPart[T pixel.Sample](d *Decoder, out *pixel.Image, p *Page, part image.Rectangle, samples rowFunc[T]) error {
-	pixel.Reset[T](out, part.Dx(), part.Dy(), p.Channels)
 	d.rows.reset(p)
 	grid, channels := p.grid(), p.chunkChannels()
 	for plane := range p.Channels / channels {
@@ -80,6 +79,8 @@ func readPart[T pixel.Sample](d *Decoder, out *pixel.Image, p *Page, part image.
 				if err != nil {
 					return err
 				}
+				// Memory is set aside only once a chunk has borne the header out. Later calls change nothing.
+				pixel.Reset[T](out, part.Dx(), part.Dy(), p.Channels)
 				wanted := image.Rectangle{corner, corner.Add(p.chunk)}.Intersect(part)
 				for y := wanted.Min.Y; y < wanted.Max.Y; y++ {
 					// A predictor needs the row from its left edge.

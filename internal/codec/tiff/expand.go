@@ -102,6 +102,9 @@ func (e *expander) expand(p *Page, i, rows, size int) (chunk []byte, err error) 
 		}
 		chunk = e.input
 	}
+	if !mayHold(p, chunk, rows, size) {
+		return nil, errShortChunk
+	}
 	if p.compression != uncompressed {
 		e.output = pixel.Resize(e.output, lzwPrefix+size+max(lzwSlack, inflate.Slack))
 		chunk, err = e.decompress(p, chunk, rows, e.output[:size])
@@ -110,6 +113,39 @@ func (e *expander) expand(p *Page, i, rows, size int) (chunk []byte, err error) 
 		err = errShortChunk
 	}
 	return chunk, err
+}
+
+// mayHold reports whether a chunk could expand to the given rows and size.
+func mayHold(p *Page, chunk []byte, rows, size int) bool {
+	switch p.compression {
+	case zstdCoded:
+		return size <= zstdBound(chunk)
+	case webpCoded:
+		if len(chunk) < 12 {
+			return false
+		}
+		f, err := webp.Parse(chunk)
+		return err == nil && f.Size == image.Pt(p.chunk.X, rows)
+	}
+	return float64(size) <= float64(len(chunk))*compressions[p.compression].ratio
+}
+
+// zstdBound returns the most bytes that a frame expands to, by counting its blocks (RFC 8878, section 3.1.1.2).
+func zstdBound(frame []byte) (bound int) {
+	const repeated, largestBlock = 1, 128 << 10
+	var h zstd.Header
+	if h.Decode(frame) != nil {
+		return 0
+	}
+	for at, last := h.HeaderSize, false; !last && at+3 <= len(frame); bound += largestBlock {
+		head := int(frame[at]) | int(frame[at+1])<<8 | int(frame[at+2])<<16
+		size := head >> 3
+		if head>>1&3 == repeated {
+			size = 1
+		}
+		at, last = at+3+size, head&1 != 0
+	}
+	return bound
 }
 
 // decompress returns as many bytes as dst has, or all that there are. The capacity of dst is free to use.
@@ -172,12 +208,6 @@ func (e *expander) readJPEG(p *Page, dst, src []byte, size image.Point) error {
 }
 
 func (e *expander) readWebP(p *Page, dst, src []byte, size image.Point) error {
-	if len(src) < 12 {
-		return errShortChunk
-	}
-	if f, err := webp.Parse(src); err != nil || f.Size != size {
-		return errors.New("the WebP of a strip or tile is invalid, or has the wrong size")
-	}
 	img, err := made(&e.webp).Decode(src, image.Rectangle{Max: size})
 	for y := 0; err == nil && y < size.Y; y++ {
 		for x, row := 0, img.Row(y); x < size.X; x, dst = x+1, dst[p.Channels:] {
