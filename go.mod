@@ -37,7 +37,7 @@ require (
 
 require (
 	github.com/ebitengine/purego v0.8.3 // indirect
-	github.com/gen2brain/avif v0.4.4 // indirect
+	github.com/gen2brain/avif v0.4.4
 	github.com/go-json-experiment/json v1.27.2 // indirect
 	github.com/tetratelabs/wazero v1.9.0 // indirect
 )

@@ -65,7 +65,9 @@ func TestRegisteredFormatsDecode(t *testing.T) {
 }
 
 func TestAVIFIsTurnedAndItsBlankResultRefused(t *testing.T) {
-	box := func(name, content string) string { return string([]byte{0, 0, 0, byte(8 + len(content))}) + name + content }
+	box := func(name, content string) string {
+		return string([]byte{0, 0, 0, byte(8 + len(content))}) + name + content
+	}
 	file := func(properties string) []byte {
 		return []byte(box("ftyp", "avif") + box("meta", "\x00\x00\x00\x00"+box("iprp", box("ipco", properties))))
 	}

@@ -20,11 +20,12 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 		return io.ErrUnexpectedEOF
 	}
 	out, channels := job.Out, job.channels()
-	if (job.Gray || job.Bands > 0) && !h.Gray {
+	switch {
+	case (job.Gray || job.Bands > 0) && !h.Gray:
 		out, channels = &d.raw, 3
-	} else if job.Bands > 0 {
+	case job.Bands > 0:
 		out, channels = &d.raw, 1
-	} else if h.Orientation != 1 {
+	case h.Orientation != 1:
 		out = &d.stored
 	}
 	out.Reset(crop.Dx(), crop.Dy(), channels)

@@ -34,10 +34,10 @@ func (c *converter) convertValues(dst *pixel.Image, job *Job, h *Header, size im
 	case job.Deep:
 		pixel.Reset[float32](dst, size.X, size.Y, job.channels())
 		for y := range size.Y {
-			switch to, from := pixel.Row[float32](dst, y), row(y); {
-			case channels == dst.Channels:
+			switch to, from := pixel.Row[float32](dst, y), row(y); channels {
+			case dst.Channels:
 				copy(to, from)
-			case channels == 1:
+			case 1:
 				pixel.GrayToRGB(to, from)
 			default:
 				for x := range to { // The weights of Pillow's gray.

@@ -73,11 +73,13 @@ func Parse(data []byte) (Page, error) {
 	if compressions[p.compression].predicts {
 		p.predictor = cmp.Or(d.number(tagPredictor, 0), noPredictor)
 	}
-	if p.photometric == lumaChroma && p.Channels == 1 {
+	switch {
+	case p.photometric != lumaChroma:
+	case p.Channels == 1:
 		p.photometric = blackIsZero
-	} else if p.photometric == lumaChroma && p.compression == jpegCoded && !p.planar {
+	case p.compression == jpegCoded && !p.planar:
 		p.photometric = additive // The JPEG decoder converts it.
-	} else if p.photometric == lumaChroma {
+	default:
 		p.subsampling = image.Pt(d.number(tagSubsampling, 2), int(cmp.Or(d.field(tagSubsampling).at(1)&255, 2)))
 	}
 	if err := cmp.Or(p.checkForm(), p.checkSamples(), p.checkColors()); err != nil {
