@@ -5,6 +5,7 @@ import argparse
 import bisect
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,12 +16,12 @@ from workloads import MAIN, SHUFFLED, read
 
 HERE = Path(__file__).resolve().parent
 TARGET = 1 / 3
-RECORDS = {"photos": 192, "captchas": 2048}  # Enough that the cost of a run's first batches is small.
+RECORDS = {"photos": 128, "captchas": 2048}  # Enough that the cost of a run's first batches is small.
 WORKLOADS = {
     "photo-train": MAIN["photo-train"],
     "ocr": MAIN["ocr"],
     "detect": read(0, "", "photos", 0, f"{SHUFFLED} --batch 16 --transform "
-                   "resize=640x640,random-affine=scale=0.5-1.5:translate=0.1/0.1:fill=114,flip"),
+                   "letterbox=640,random-affine=scale=0.5-1.5:translate=0.1/0.1:fill=114,flip"),
 }
 
 
@@ -43,12 +44,12 @@ def count(binary: Path, command: str, scratch: Path) -> tuple[int, Counter[str]]
                            binary, *command.split(), "--workers", "1", "--json"],
                           cwd=scratch, env=os.environ | {"GOMAXPROCS": "1"}, stdout=subprocess.PIPE, check=True)
     table = subprocess.check_output(["go", "tool", "nm", "-n", binary], text=True)
-    symbols = [(int(line[:8], 16), line[11:].rpartition("tfshard/")[2]) for line in table.splitlines() if line[9] in "Tt"]
-    starts = [start for start, _ in symbols]
+    functions = re.findall(r"^ *(\w+) [Tt] (?:\S*tfshard/)?(.*)", table, re.MULTILINE)
+    starts = [int(start, 16) for start, _ in functions]
     executed: Counter[str] = Counter()
     for line in (scratch / "blocks").read_text().splitlines():
         address, instructions = map(int, line.split())
-        executed[symbols[bisect.bisect(starts, address) - 1][1]] += instructions
+        executed[functions[bisect.bisect(starts, address) - 1][1]] += instructions
     return json.loads(done.stdout)["records"], executed
 
 
@@ -56,9 +57,10 @@ def per_sample(binary: Path, name: str, data: Path, scratch: Path) -> dict[str, 
     """Subtracts a run on one record from a run on many, which leaves start-up out."""
     workload, runs = WORKLOADS[name], []
     folder = f"{workload.input}-shards"
+    shard = min((data / folder).glob("*.tfrecord"))
     (scratch / folder).mkdir(exist_ok=True)
     for records in (RECORDS[workload.input], 1):
-        (scratch / folder / "data.tfrecord").write_bytes(first_records(min((data / folder).glob("*.tfrecord")), records))
+        (scratch / folder / "data.tfrecord").write_bytes(first_records(shard, records))
         runs.append(count(binary, workload.command, scratch))
     (samples, executed), (few, start_up) = runs
     executed.subtract(start_up)
@@ -68,18 +70,18 @@ def per_sample(binary: Path, name: str, data: Path, scratch: Path) -> dict[str, 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
-    parser.add_argument("--data", type=Path, default=Path.home() / ".cache/tfshard-peers/data", help="run.py's inputs")
-    parser.add_argument("--binaries", type=Path, nargs=2, metavar=("NEON", "PLAIN"), help="default: build both")
+    parser.add_argument("--data", type=Path, required=True, help="the folder in which run.py has built its inputs")
     parser.add_argument("--profile", type=int, default=0, metavar="N", help="list each build's N busiest functions")
     options, missed = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", scratch / "count.so", HERE / "count_blocks.c"], check=True)
-        binaries = options.binaries or [build(scratch / "neon", ""), build(scratch / "plain", "noasm")]
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", scratch / "count.so", HERE / "count_blocks.c"],
+                       check=True)
+        binaries = [build(scratch / "neon", ""), build(scratch / "plain", "noasm")]
         for name in options.workloads:
-            profiles = [per_sample(binary.resolve(), name, options.data, scratch) for binary in binaries]
+            profiles = [per_sample(binary, name, options.data, scratch) for binary in binaries]
             neon, plain = (sum(profile.values()) for profile in profiles)
-            print(f"{name:12} {neon / plain:.2f} (target {TARGET:.2f}): NEON {neon:,.0f}, plain {plain:,.0f} a sample", flush=True)
+            print(f"{name:12} {neon / plain:.2f} (target {TARGET:.2f}): NEON {neon:,.0f}, plain {plain:,.0f}")
             for kind, profile in zip(("NEON", "plain"), profiles, strict=True):
                 for function, n in list(profile.items())[:options.profile]:
                     print(f"  {kind:5} {n:12,.0f} {function}")

@@ -29,8 +29,23 @@ func TestKernelsStayInsideTheirBuffers(t *testing.T) {
 		u.bands.strip = &testenv.Guarded[strip](t, 1, i%2 == 0)[0]
 		u.undo(rows, stride, h.pixelBytes())
 		require.Equal(t, want, rows)
+	}
+}
 
-		row := testenv.Guarded[byte](t, stride, i%2 == 0)
-		require.Zero(t, subtractPrediction(testenv.Guarded[byte](t, stride, i%2 == 0), row, row, row, row))
+func TestSubtractPrediction(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	for n := 30; n < 200; n++ {
+		line := func() []byte {
+			samples := testenv.Guarded[byte](t, n, n%2 == 0)
+			_, _ = random.Read(samples)
+			return samples
+		}
+		got, row, left, above, corner := line(), line(), line(), line(), line()
+		cost := subtractPrediction(got, row, left, above, corner)
+		for i, difference := range got {
+			require.Equal(t, row[i], difference+predict(left[i], above[i], corner[i]))
+			cost -= int(min(difference, -difference))
+		}
+		require.Zero(t, cost)
 	}
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	. "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive // Reads as assembly.
+	. "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive,staticcheck // Reads as assembly.
 )
 
 // A pass is the inverse DCT in one direction. Each of its vectors holds one

@@ -1,6 +1,6 @@
 package main
 
-import . "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive // Reads as assembly.
+import . "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive,staticcheck // Reads as assembly.
 
 // threeToOne weighs a half of near by three, and adds that of far.
 func threeToOne(three, near, far Reg, h int) Reg {

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	. "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive // Reads as assembly.
+	. "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive,staticcheck // Reads as assembly.
 )
 
 // The Huffman kernels run four lanes that do not depend on each other, a step of each in

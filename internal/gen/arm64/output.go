@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	. "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive // Reads as assembly.
+	. "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive,staticcheck // Reads as assembly.
 )
 
 // shuffle moves n pixels, 16 at a time. Source pixels lie step bytes apart.

@@ -1,6 +1,6 @@
 package main
 
-import . "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive // Reads as assembly.
+import . "github.com/tfshard/tfshard/internal/gen/neon" //nolint:revive,staticcheck // Reads as assembly.
 
 const tileParameters = "(dst, src *uint8, dstStride, srcStride int)"
 

@@ -11,15 +11,19 @@ type Shape struct {
 	general       bool
 }
 
-// X is a general register. Q, D and S are the low 16, 8 and 4 bytes of a vector
-// register, for loads and stores. The others are vectors, named as in Go's assembler.
+// X is a general register. D and S are the low 8 and 4 bytes of a vector
+// register, for moves. The others are vectors, named as in Go's assembler.
 var (
-	X       = Shape{general: true}
-	Q, D, S = Shape{size: 16}, Shape{size: 8}, Shape{size: 4}
-	B8, B16 = Shape{element: 1, size: 8}, Shape{element: 1, size: 16}
-	H4, H8  = Shape{element: 2, size: 8}, Shape{element: 2, size: 16}
-	S2, S4  = Shape{element: 4, size: 8}, Shape{element: 4, size: 16}
-	D2      = Shape{element: 8, size: 16}
+	X   = Shape{general: true}
+	D   = Shape{size: 8}
+	S   = Shape{size: 4}
+	B8  = Shape{element: 1, size: 8}
+	B16 = Shape{element: 1, size: 16}
+	H4  = Shape{element: 2, size: 8}
+	H8  = Shape{element: 2, size: 16}
+	S2  = Shape{element: 4, size: 8}
+	S4  = Shape{element: 4, size: 16}
+	D2  = Shape{element: 8, size: 16}
 )
 
 // A Reg is a virtual register, or one lane of it.
