@@ -11,7 +11,13 @@ func blendAcrossAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, ent
 func blendAcrossFinelyAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, compact *[16]uint8, groups int, pairs int, pairStep int, groupStep int)
 
 //go:noescape
+func blendAcrossWideAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps int, pairs int, pairStep int)
+
+//go:noescape
 func blendDownAsm(dst *uint8, rows *uint8, n int, stride int, weights *int16, pairs int)
+
+//go:noescape
+func blendDownWideAsm(dst *uint8, rows *uint8, n int, stride int, weights *int16, pairs int)
 
 //go:noescape
 func shuffle1to1Asm(dst *uint8, src *uint8, n int, step int, masks *uint8)

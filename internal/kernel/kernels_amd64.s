@@ -64,36 +64,36 @@ TEXT ·blendAcrossAsm(SB), NOSPLIT, $0-80
 	MOVQ           8(AX), DX
 	MOVQ           16(AX), BX
 	MOVQ           24(AX), AX
-	MOVL           $0x00002000, SI
-	VMOVD          SI, X0
+	MOVQ           AX, SI
+	SUBQ           BX, SI
+	ADDQ           AX, SI
+	MOVL           $0x00002000, DI
+	VMOVD          DI, X0
 	VPBROADCASTD   X0, Y0
 	VPMOVZXBD      unzipLanes<>+0(SB), Y1
-	MOVQ           compact+40(FP), SI
-	VBROADCASTI128 (SI), Y2
-	MOVQ           dst+0(FP), SI
-	MOVQ           offsets+24(FP), DI
-	MOVQ           entries+32(FP), R8
-	MOVQ           AX, R9
-	SUBQ           BX, R9
-	ADDQ           AX, R9
+	MOVQ           compact+40(FP), DI
+	VBROADCASTI128 (DI), Y2
+	MOVQ           dst+0(FP), DI
+	MOVQ           offsets+24(FP), R8
+	MOVQ           entries+32(FP), R9
 	MOVQ           groups+48(FP), R10
 
 group:
-	MOVLQSX    (DI), R11
-	MOVLQSX    4(DI), R12
-	ADDQ       $0x08, DI
-	PREFETCHT0 (R9)
-	ADDQ       $0x40, R9
-	VMOVDQU    (R8), Y3
-	VMOVDQA    Y0, Y4
-	VMOVDQA    Y0, Y5
-	VMOVDQA    Y0, Y6
-	VMOVDQA    Y0, Y7
+	MOVLQSX    (R8), R11
+	MOVLQSX    4(R8), R12
+	ADDQ       $0x08, R8
+	PREFETCHT0 (SI)
+	ADDQ       $0x40, SI
+	VMOVDQU    (R9), Y3
+	VMOVDQU    Y0, Y4
+	VMOVDQU    Y0, Y5
+	VMOVDQU    Y0, Y6
+	VMOVDQU    Y0, Y7
 	MOVQ       pairs+56(FP), R13
 
 pair:
-	ADDQ           $0x20, R8
-	VMOVDQU        (R8), Y8
+	ADDQ           $0x20, R9
+	VMOVDQU        (R9), Y8
 	VBROADCASTI128 (CX)(R11*1), Y9
 	VINSERTI128    $0x01, (CX)(R12*1), Y9, Y9
 	VPSHUFB        Y3, Y9, Y9
@@ -119,7 +119,7 @@ pair:
 	ADDQ           R14, R12
 	DECQ           R13
 	JNZ            pair
-	ADDQ           $0x20, R8
+	ADDQ           $0x20, R9
 	VPSRAD         $0x0e, Y4, Y4
 	VPSRAD         $0x0e, Y5, Y5
 	VPSRAD         $0x0e, Y6, Y6
@@ -130,14 +130,14 @@ pair:
 	VPERMD         Y3, Y1, Y3
 	VPSHUFB        Y2, Y3, Y3
 	MOVQ           stride+8(FP), R11
-	LEAQ           (SI)(R11*2), R12
-	VMOVQ          X3, (SI)
-	VMOVHPS        X3, (SI)(R11*1)
+	LEAQ           (DI)(R11*2), R12
+	VMOVQ          X3, (DI)
+	VMOVHPS        X3, (DI)(R11*1)
 	VEXTRACTI128   $0x01, Y3, X3
 	VMOVQ          X3, (R12)
 	VMOVHPS        X3, (R12)(R11*1)
 	MOVQ           groupStep+72(FP), R11
-	ADDQ           R11, SI
+	ADDQ           R11, DI
 	DECQ           R10
 	JNZ            group
 	VZEROUPPER
@@ -151,42 +151,42 @@ TEXT ·blendAcrossFinelyAsm(SB), NOSPLIT, $0-80
 	MOVQ           8(AX), DX
 	MOVQ           16(AX), BX
 	MOVQ           24(AX), AX
-	MOVL           $0x00200000, SI
-	VMOVD          SI, X0
+	MOVQ           AX, SI
+	SUBQ           BX, SI
+	ADDQ           AX, SI
+	MOVL           $0x00200000, DI
+	VMOVD          DI, X0
 	VPBROADCASTD   X0, Y0
 	VPMOVZXBD      unzipLanes<>+0(SB), Y1
-	MOVQ           compact+40(FP), SI
-	VBROADCASTI128 (SI), Y2
-	MOVQ           dst+0(FP), SI
-	MOVQ           offsets+24(FP), DI
-	MOVQ           entries+32(FP), R8
-	MOVQ           AX, R9
-	SUBQ           BX, R9
-	ADDQ           AX, R9
+	MOVQ           compact+40(FP), DI
+	VBROADCASTI128 (DI), Y2
+	MOVQ           dst+0(FP), DI
+	MOVQ           offsets+24(FP), R8
+	MOVQ           entries+32(FP), R9
 	MOVQ           groups+48(FP), R10
 
 group:
-	MOVLQSX    (DI), R11
-	MOVLQSX    4(DI), R12
-	ADDQ       $0x08, DI
-	PREFETCHT0 (R9)
-	ADDQ       $0x40, R9
-	VMOVDQU    (R8), Y3
-	VMOVDQA    Y0, Y4
-	VMOVDQA    Y0, Y5
-	VMOVDQA    Y0, Y6
-	VMOVDQA    Y0, Y7
+	MOVLQSX    (R8), R11
+	MOVLQSX    4(R8), R12
+	ADDQ       $0x08, R8
+	PREFETCHT0 (SI)
+	ADDQ       $0x40, SI
+	VMOVDQU    (R9), Y3
+	VMOVDQU    Y0, Y4
+	VMOVDQU    Y0, Y5
+	VMOVDQU    Y0, Y6
+	VMOVDQU    Y0, Y7
 	MOVQ       pairs+56(FP), R13
 
 pair:
-	ADDQ           $0x20, R8
-	VMOVDQU        (R8), Y8
+	ADDQ           $0x20, R9
+	VMOVDQU        (R9), Y8
 	VBROADCASTI128 (CX)(R11*1), Y9
 	VINSERTI128    $0x01, (CX)(R12*1), Y9, Y9
 	VPSHUFB        Y3, Y9, Y9
 	VPMADDWD       Y8, Y9, Y10
 	VPSLLD         $0x08, Y10, Y10
-	VPMADDWD       32(R8), Y9, Y9
+	VPMADDWD       32(R9), Y9, Y9
 	VPADDD         Y9, Y10, Y10
 	VPADDD         Y10, Y4, Y4
 	VBROADCASTI128 (DX)(R11*1), Y9
@@ -194,7 +194,7 @@ pair:
 	VPSHUFB        Y3, Y9, Y9
 	VPMADDWD       Y8, Y9, Y10
 	VPSLLD         $0x08, Y10, Y10
-	VPMADDWD       32(R8), Y9, Y9
+	VPMADDWD       32(R9), Y9, Y9
 	VPADDD         Y9, Y10, Y10
 	VPADDD         Y10, Y5, Y5
 	VBROADCASTI128 (BX)(R11*1), Y9
@@ -202,7 +202,7 @@ pair:
 	VPSHUFB        Y3, Y9, Y9
 	VPMADDWD       Y8, Y9, Y10
 	VPSLLD         $0x08, Y10, Y10
-	VPMADDWD       32(R8), Y9, Y9
+	VPMADDWD       32(R9), Y9, Y9
 	VPADDD         Y9, Y10, Y10
 	VPADDD         Y10, Y6, Y6
 	VBROADCASTI128 (AX)(R11*1), Y9
@@ -210,16 +210,16 @@ pair:
 	VPSHUFB        Y3, Y9, Y9
 	VPMADDWD       Y8, Y9, Y8
 	VPSLLD         $0x08, Y8, Y8
-	VPMADDWD       32(R8), Y9, Y9
+	VPMADDWD       32(R9), Y9, Y9
 	VPADDD         Y9, Y8, Y8
 	VPADDD         Y8, Y7, Y7
-	ADDQ           $0x20, R8
+	ADDQ           $0x20, R9
 	MOVQ           pairStep+64(FP), R14
 	ADDQ           R14, R11
 	ADDQ           R14, R12
 	DECQ           R13
 	JNZ            pair
-	ADDQ           $0x20, R8
+	ADDQ           $0x20, R9
 	VPSRAD         $0x16, Y4, Y4
 	VPSRAD         $0x16, Y5, Y5
 	VPSRAD         $0x16, Y6, Y6
@@ -230,16 +230,125 @@ pair:
 	VPERMD         Y3, Y1, Y3
 	VPSHUFB        Y2, Y3, Y3
 	MOVQ           stride+8(FP), R11
-	LEAQ           (SI)(R11*2), R12
-	VMOVQ          X3, (SI)
-	VMOVHPS        X3, (SI)(R11*1)
+	LEAQ           (DI)(R11*2), R12
+	VMOVQ          X3, (DI)
+	VMOVHPS        X3, (DI)(R11*1)
 	VEXTRACTI128   $0x01, Y3, X3
 	VMOVQ          X3, (R12)
 	VMOVHPS        X3, (R12)(R11*1)
 	MOVQ           groupStep+72(FP), R11
-	ADDQ           R11, SI
+	ADDQ           R11, DI
 	DECQ           R10
 	JNZ            group
+	VZEROUPPER
+	RET
+
+DATA lowByteOfOffset<>+0(SB)/8, $0x0000000000000000
+DATA lowByteOfOffset<>+8(SB)/8, $0x0000000000000000
+DATA lowByteOfOffset<>+16(SB)/8, $0x0404040404040404
+DATA lowByteOfOffset<>+24(SB)/8, $0x0404040404040404
+DATA lowByteOfOffset<>+32(SB)/8, $0x0808080808080808
+DATA lowByteOfOffset<>+40(SB)/8, $0x0808080808080808
+DATA lowByteOfOffset<>+48(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA lowByteOfOffset<>+56(SB)/8, $0x0c0c0c0c0c0c0c0c
+GLOBL lowByteOfOffset<>(SB), RODATA|NOPTR, $64
+
+DATA unzipFourLanes<>+0(SB)/8, $0x0d0905010c080400
+DATA unzipFourLanes<>+8(SB)/8, $0x0f0b07030e0a0602
+GLOBL unzipFourLanes<>(SB), RODATA|NOPTR, $16
+
+// func blendAcrossWideAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps int, pairs int, pairStep int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VNNI, MMX+
+TEXT ·blendAcrossWideAsm(SB), NOSPLIT, $0-64
+	MOVQ         rows+16(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), AX
+	MOVQ         AX, SI
+	SUBQ         BX, SI
+	ADDQ         AX, SI
+	MOVL         $0x00002000, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	VMOVDQU64    lowByteOfOffset<>+0(SB), Z1
+	VPMOVZXBD    unzipFourLanes<>+0(SB), Z2
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Z3
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Z4
+	VPTESTMB     Z3, Z4, K1
+	MOVQ         dst+0(FP), DI
+	MOVQ         offsets+24(FP), R8
+	MOVQ         entries+32(FP), R9
+	MOVQ         pairs+48(FP), R10
+	SHLQ         $0x05, R10
+	ADDQ         $0x20, R10
+	MOVQ         steps+40(FP), R11
+
+step:
+	MOVLQSX         (R8), R12
+	VPBROADCASTB    (R8), Z3
+	VBROADCASTI32X4 (R8), Z4
+	VPSHUFB         Z1, Z4, Z4
+	VPSUBB          Z3, Z4, Z3
+	ADDQ            $0x10, R8
+	PREFETCHT0      (SI)
+	PREFETCHT0      64(SI)
+	SUBQ            $-128, SI
+	VBROADCASTI64X4 (R9), Z4
+	VINSERTI64X4    $0x01, (R9)(R10*1), Z4, Z4
+	ADDQ            $0x20, R9
+	VPADDB          Z3, Z4, Z3
+	VMOVDQU64       Z0, Z4
+	VMOVDQU64       Z0, Z5
+	VMOVDQU64       Z0, Z6
+	VMOVDQU64       Z0, Z7
+	MOVQ            pairs+48(FP), R13
+
+pair:
+	VBROADCASTI64X4 (R9), Z8
+	VINSERTI64X4    $0x01, (R9)(R10*1), Z8, Z8
+	ADDQ            $0x20, R9
+	VPERMB.Z        (CX)(R12*1), Z3, K1, Z9
+	VPDPWSSD        Z8, Z9, Z4
+	VPERMB.Z        (DX)(R12*1), Z3, K1, Z9
+	VPDPWSSD        Z8, Z9, Z5
+	VPERMB.Z        (BX)(R12*1), Z3, K1, Z9
+	VPDPWSSD        Z8, Z9, Z6
+	VPERMB.Z        (AX)(R12*1), Z3, K1, Z9
+	VPDPWSSD        Z8, Z9, Z7
+	MOVQ            pairStep+56(FP), R14
+	ADDQ            R14, R12
+	DECQ            R13
+	JNZ             pair
+	ADDQ            R10, R9
+	VPSRAD          $0x0e, Z4, Z4
+	VPSRAD          $0x0e, Z5, Z5
+	VPSRAD          $0x0e, Z6, Z6
+	VPSRAD          $0x0e, Z7, Z7
+	VPACKSSDW       Z7, Z6, Z3
+	VPACKSSDW       Z5, Z4, Z4
+	VPACKUSWB       Z3, Z4, Z3
+	VPERMD          Z3, Z2, Z3
+	MOVQ            DI, R12
+	VEXTRACTI32X4   $0x00, Z3, (R12)
+	MOVQ            stride+8(FP), R13
+	ADDQ            R13, R12
+	VEXTRACTI32X4   $0x01, Z3, (R12)
+	MOVQ            stride+8(FP), R13
+	ADDQ            R13, R12
+	VEXTRACTI32X4   $0x02, Z3, (R12)
+	MOVQ            stride+8(FP), R13
+	ADDQ            R13, R12
+	VEXTRACTI32X4   $0x03, Z3, (R12)
+	MOVQ            stride+8(FP), R13
+	ADDQ            R13, R12
+	ADDQ            $0x10, DI
+	DECQ            R11
+	JNZ             step
 	VZEROUPPER
 	RET
 
@@ -258,10 +367,10 @@ TEXT ·blendDownAsm(SB), NOSPLIT, $0-48
 
 column:
 	MOVQ    weights+32(FP), R8
-	VMOVDQA Y0, Y2
-	VMOVDQA Y0, Y3
-	VMOVDQA Y0, Y4
-	VMOVDQA Y0, Y5
+	VMOVDQU Y0, Y2
+	VMOVDQU Y0, Y3
+	VMOVDQU Y0, Y4
+	VMOVDQU Y0, Y5
 	LEAQ    (CX)(SI*1), DI
 	MOVQ    pairs+40(FP), R9
 
@@ -296,6 +405,60 @@ pair:
 	VPACKUSWB    Y4, Y2, Y2
 	VMOVDQU      Y2, (AX)(SI*1)
 	ADDQ         $0x00000020, SI
+	CMPQ         SI, BX
+	JLT          column
+	VZEROUPPER
+	RET
+
+// func blendDownWideAsm(dst *uint8, rows *uint8, n int, stride int, weights *int16, pairs int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI
+TEXT ·blendDownWideAsm(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         rows+8(FP), CX
+	MOVQ         stride+24(FP), DX
+	MOVL         $0x00002000, BX
+	VMOVD        BX, X0
+	VPBROADCASTD X0, Z0
+	VPXORD       Z1, Z1, Z1
+	MOVQ         n+16(FP), BX
+	XORQ         SI, SI
+
+column:
+	MOVQ      weights+32(FP), R8
+	VMOVDQU64 Z0, Z2
+	VMOVDQU64 Z0, Z3
+	VMOVDQU64 Z0, Z4
+	VMOVDQU64 Z0, Z5
+	LEAQ      (CX)(SI*1), DI
+	MOVQ      pairs+40(FP), R9
+
+pair:
+	VMOVDQU64    (DI), Z6
+	VMOVDQU64    (DI)(DX*1), Z7
+	VPBROADCASTD (R8), Z8
+	VPUNPCKLBW   Z7, Z6, Z9
+	VPUNPCKHBW   Z7, Z6, Z6
+	VPUNPCKLBW   Z1, Z9, Z7
+	VPDPWSSD     Z8, Z7, Z2
+	VPUNPCKHBW   Z1, Z9, Z7
+	VPDPWSSD     Z8, Z7, Z3
+	VPUNPCKLBW   Z1, Z6, Z7
+	VPDPWSSD     Z8, Z7, Z4
+	VPUNPCKHBW   Z1, Z6, Z6
+	VPDPWSSD     Z8, Z6, Z5
+	LEAQ         (DI)(DX*2), DI
+	ADDQ         $0x04, R8
+	DECQ         R9
+	JNZ          pair
+	VPSRAD       $0x0e, Z2, Z2
+	VPSRAD       $0x0e, Z3, Z3
+	VPSRAD       $0x0e, Z4, Z4
+	VPSRAD       $0x0e, Z5, Z5
+	VPACKSSDW    Z5, Z4, Z4
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKUSWB    Z4, Z2, Z2
+	VMOVDQU64    Z2, (AX)(SI*1)
+	ADDQ         $0x00000040, SI
 	CMPQ         SI, BX
 	JLT          column
 	VZEROUPPER
@@ -1160,10 +1323,10 @@ TEXT ·gaussianAcrossAsm(SB), NOSPLIT, $0-48
 
 block:
 	MOVQ    weights+32(FP), R8
-	VMOVDQA Y0, Y1
-	VMOVDQA Y0, Y2
-	VMOVDQA Y0, Y3
-	VMOVDQA Y0, Y4
+	VMOVDQU Y0, Y1
+	VMOVDQU Y0, Y2
+	VMOVDQU Y0, Y3
+	VMOVDQU Y0, Y4
 	LEAQ    (CX)(SI*2), DI
 	MOVQ    pairs+40(FP), R9
 
@@ -1183,8 +1346,8 @@ pair:
 	VPMADDWD     Y5, Y8, Y8
 	VPADDD       Y8, Y3, Y3
 	VPUNPCKHWD   Y7, Y6, Y6
-	VPMADDWD     Y5, Y6, Y6
-	VPADDD       Y6, Y4, Y4
+	VPMADDWD     Y5, Y6, Y5
+	VPADDD       Y5, Y4, Y4
 	LEAQ         (DI)(DX*2), DI
 	ADDQ         $0x04, R8
 	DECQ         R9

@@ -3,6 +3,7 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
@@ -17,7 +18,8 @@ type laneTable struct {
 	channels int // Zero until the table is built.
 	perLane  int // Samples that a lane makes: fewer than four where they lie far apart.
 	pairs    int
-	reach    int // Bytes that are read from the start of a row, some past its end.
+	wide     bool // Each two groups are full, and load within one register of AVX-512.
+	reach    int  // Bytes that are read from the start of a row, some past its end.
 
 	offsets []int32     // For each lane, where it loads.
 	entries []uint32    // For each group, 8 shuffles and then 8 pairs of weights for each pair of taps.
@@ -29,10 +31,11 @@ type laneTable struct {
 const (
 	slotsInLane  = 4
 	slotsInGroup = 2 * slotsInLane
+	wideVector   = 4 * lane
 )
 
 // blend resizes up to rowsAtOnce rows of src. It writes that many rows of dst
-// in any case, and up to 8 bytes past the end of each.
+// in any case, and up to 16 bytes past the end of each.
 func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *weights) {
 	if t.channels != src.Channels {
 		t.build(w, src.Channels)
@@ -48,7 +51,9 @@ func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *
 		starts[i] = &row[0]
 	}
 	groups, pairStep, groupStep := len(t.offsets)/2, 2*t.channels, 2*t.perLane
-	if len(w.fine) > 0 {
+	if t.wide {
+		blendAcrossWideAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], groups/2, t.pairs, pairStep)
+	} else if len(w.fine) > 0 {
 		blendAcrossFinelyAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
 	} else {
 		blendAcrossAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
@@ -57,10 +62,18 @@ func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *
 
 func (t *laneTable) build(w *weights, channels int) {
 	t.channels, t.pairs, t.perLane = channels, w.stride/2, samplesPerLane(w.spans, channels)
-	lanes := roundUp(len(w.spans)*channels, 2*t.perLane) / t.perLane
+	t.wide = cpu.Wide && t.perLane == slotsInLane && len(w.fine) == 0
+	atOnce, loaded := 2, lane
+	if t.wide {
+		atOnce, loaded = 4, wideVector
+	}
+	lanes := roundUp(len(w.spans)*channels, atOnce*t.perLane) / t.perLane
 	t.offsets = pixel.Resize(t.offsets, lanes)
 	t.fill(w)
-	t.reach = int(t.offsets[lanes-1]) + (t.pairs-1)*2*channels + lane + channels
+	for l := 0; t.wide && l < lanes; l += 4 {
+		t.wide = t.offsets[l+3]-t.offsets[l] <= wideVector-lane
+	}
+	t.reach = int(t.offsets[lanes-1]) + (t.pairs-1)*2*channels + loaded + channels
 	t.padded = pixel.Resize(t.padded, rowsAtOnce*t.reach)
 	for i := range 2 * t.perLane {
 		t.compact[i] = uint8(i/t.perLane*slotsInLane + i%t.perLane)

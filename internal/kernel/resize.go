@@ -29,7 +29,7 @@ type Resizer struct {
 func (r *Resizer) Start(src *Image, x, y Axis) {
 	r.prepare(x, y)
 	r.src, r.done = src, 0
-	r.stride = roundUp(len(r.x.spans)*src.Channels+lane/2, vector)
+	r.stride = roundUp(len(r.x.spans)*src.Channels+lane, wideVector)
 	r.across = pixel.Resize(r.across, (len(r.needed)+rowsAtOnce)*r.stride)
 	r.row = pixel.Resize(r.row, r.stride)
 }
@@ -66,7 +66,9 @@ func (r *Resizer) Row(y int) []uint8 {
 		return rows[:length]
 	}
 	weights := r.y.fixed[y*r.y.stride:]
-	if cpu.Has(cpu.Geometry) {
+	if cpu.Has(cpu.Geometry) && cpu.Wide {
+		blendDownWideAsm(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
+	} else if cpu.Has(cpu.Geometry) {
 		blendDownAsm(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
 	} else {
 		blendDown(r.row[:length], rows, r.stride, weights[:count])

@@ -94,6 +94,9 @@ DATA transpose4x4<>+16(SB)/8, $0x0d0905010c080400
 DATA transpose4x4<>+24(SB)/8, $0x0f0b07030e0a0602
 GLOBL transpose4x4<>(SB), RODATA|NOPTR, $32
 
+DATA evensFirst<>+0(SB)/8, $0x0705030106040200
+GLOBL evensFirst<>(SB), RODATA|NOPTR, $8
+
 DATA spread0R<>+0(SB)/8, $0x8002808001808000
 DATA spread0R<>+8(SB)/8, $0x0580800480800380
 DATA spread0R<>+16(SB)/8, $0x8002808001808000
@@ -147,6 +150,66 @@ DATA spread2B<>+8(SB)/8, $0x0f80800e80800d80
 DATA spread2B<>+16(SB)/8, $0x800c80800b80800a
 DATA spread2B<>+24(SB)/8, $0x0f80800e80800d80
 GLOBL spread2B<>(SB), RODATA|NOPTR, $32
+
+DATA wideSpread0<>+0(SB)/8, $0x4202014101004000
+DATA wideSpread0<>+8(SB)/8, $0x0504440403430302
+DATA wideSpread0<>+16(SB)/8, $0x0747070646060545
+DATA wideSpread0<>+24(SB)/8, $0x4a0a094909084808
+DATA wideSpread0<>+32(SB)/8, $0x0d0c4c0c0b4b0b0a
+DATA wideSpread0<>+40(SB)/8, $0x0f4f0f0e4e0e0d4d
+DATA wideSpread0<>+48(SB)/8, $0x5212115111105010
+DATA wideSpread0<>+56(SB)/8, $0x1514541413531312
+GLOBL wideSpread0<>(SB), RODATA|NOPTR, $64
+
+DATA wideSpread1<>+0(SB)/8, $0x1757171656161555
+DATA wideSpread1<>+8(SB)/8, $0x5a1a195919185818
+DATA wideSpread1<>+16(SB)/8, $0x1d1c5c1c1b5b1b1a
+DATA wideSpread1<>+24(SB)/8, $0x1f5f1f1e5e1e1d5d
+DATA wideSpread1<>+32(SB)/8, $0x6222216121206020
+DATA wideSpread1<>+40(SB)/8, $0x2524642423632322
+DATA wideSpread1<>+48(SB)/8, $0x2767272666262565
+DATA wideSpread1<>+56(SB)/8, $0x6a2a296929286828
+GLOBL wideSpread1<>(SB), RODATA|NOPTR, $64
+
+DATA wideSpread2<>+0(SB)/8, $0x2d2c6c2c2b6b2b2a
+DATA wideSpread2<>+8(SB)/8, $0x2f6f2f2e6e2e2d6d
+DATA wideSpread2<>+16(SB)/8, $0x7232317131307030
+DATA wideSpread2<>+24(SB)/8, $0x3534743433733332
+DATA wideSpread2<>+32(SB)/8, $0x3777373676363575
+DATA wideSpread2<>+40(SB)/8, $0x7a3a397939387838
+DATA wideSpread2<>+48(SB)/8, $0x3d3c7c3c3b7b3b3a
+DATA wideSpread2<>+56(SB)/8, $0x3f7f3f3e7e3e3d7d
+GLOBL wideSpread2<>(SB), RODATA|NOPTR, $64
+
+DATA centre<>+0(SB)/8, $0x0080008000800080
+DATA centre<>+8(SB)/8, $0x0080008000800080
+DATA centre<>+16(SB)/8, $0x0080008000800080
+DATA centre<>+24(SB)/8, $0x0080008000800080
+GLOBL centre<>(SB), RODATA|NOPTR, $32
+
+DATA half<>+0(SB)/8, $0x0000800000008000
+DATA half<>+8(SB)/8, $0x0000800000008000
+DATA half<>+16(SB)/8, $0x0000800000008000
+DATA half<>+24(SB)/8, $0x0000800000008000
+GLOBL half<>(SB), RODATA|NOPTR, $32
+
+DATA redFraction<>+0(SB)/8, $0x3375337533753375
+DATA redFraction<>+8(SB)/8, $0x3375337533753375
+DATA redFraction<>+16(SB)/8, $0x3375337533753375
+DATA redFraction<>+24(SB)/8, $0x3375337533753375
+GLOBL redFraction<>(SB), RODATA|NOPTR, $32
+
+DATA blueFraction<>+0(SB)/8, $0x62d162d162d162d1
+DATA blueFraction<>+8(SB)/8, $0x62d162d162d162d1
+DATA blueFraction<>+16(SB)/8, $0x62d162d162d162d1
+DATA blueFraction<>+24(SB)/8, $0x62d162d162d162d1
+GLOBL blueFraction<>(SB), RODATA|NOPTR, $32
+
+DATA greenFractions<>+0(SB)/8, $0x492ea7e6492ea7e6
+DATA greenFractions<>+8(SB)/8, $0x492ea7e6492ea7e6
+DATA greenFractions<>+16(SB)/8, $0x492ea7e6492ea7e6
+DATA greenFractions<>+24(SB)/8, $0x492ea7e6492ea7e6
+GLOBL greenFractions<>(SB), RODATA|NOPTR, $32
 
 // func skipLanesAsm(s *skipper, lanes *[4]lane, data *byte, marks *uint32) int
 // Requires: BMI2, MOVBE
@@ -1677,7 +1740,7 @@ TEXT ·inverse8x8Asm(SB), NOSPLIT, $0-48
 	MOVQ blocks_base+16(FP), BX
 	MOVQ blocks_len+24(FP), SI
 
-pair:
+group:
 	MOVQ           (BX), DI
 	MOVQ           8(BX), R8
 	VBROADCASTI128 (DX), Y0
@@ -1708,12 +1771,12 @@ pair:
 	VPSUBD         Y1, Y0, Y0
 	VPMADDWD       oddWeights0<>+0(SB), Y2, Y1
 	VPMADDWD       oddWeights1<>+0(SB), Y3, Y7
-	VPADDD         Y1, Y7, Y1
+	VPADDD         Y7, Y1, Y1
 	VPADDD         Y1, Y6, Y7
 	VPSUBD         Y1, Y6, Y1
 	VPMADDWD       oddWeights2<>+0(SB), Y2, Y6
 	VPMADDWD       oddWeights3<>+0(SB), Y3, Y8
-	VPADDD         Y6, Y8, Y6
+	VPADDD         Y8, Y6, Y6
 	VPADDD         Y6, Y5, Y8
 	VPSUBD         Y6, Y5, Y5
 	VPSRAD         $0x0b, Y8, Y6
@@ -1724,12 +1787,12 @@ pair:
 	VPACKSSDW      Y1, Y5, Y1
 	VPMADDWD       oddWeights4<>+0(SB), Y2, Y5
 	VPMADDWD       oddWeights5<>+0(SB), Y3, Y7
-	VPADDD         Y5, Y7, Y5
+	VPADDD         Y7, Y5, Y5
 	VPADDD         Y5, Y0, Y7
 	VPSUBD         Y5, Y0, Y0
 	VPMADDWD       oddWeights6<>+0(SB), Y2, Y2
 	VPMADDWD       oddWeights7<>+0(SB), Y3, Y3
-	VPADDD         Y2, Y3, Y2
+	VPADDD         Y3, Y2, Y2
 	VPADDD         Y2, Y4, Y3
 	VPSUBD         Y2, Y4, Y2
 	VPSRAD         $0x0b, Y3, Y3
@@ -1766,12 +1829,12 @@ pair:
 	VPSUBD         Y4, Y2, Y2
 	VPMADDWD       oddWeights0<>+0(SB), Y5, Y4
 	VPMADDWD       oddWeights1<>+0(SB), Y7, Y11
-	VPADDD         Y4, Y11, Y4
+	VPADDD         Y11, Y4, Y4
 	VPADDD         Y4, Y10, Y11
 	VPSUBD         Y4, Y10, Y4
 	VPMADDWD       oddWeights2<>+0(SB), Y5, Y10
 	VPMADDWD       oddWeights3<>+0(SB), Y7, Y12
-	VPADDD         Y10, Y12, Y10
+	VPADDD         Y12, Y10, Y10
 	VPADDD         Y10, Y9, Y12
 	VPSUBD         Y10, Y9, Y9
 	VPSRAD         $0x0b, Y12, Y10
@@ -1782,12 +1845,12 @@ pair:
 	VPACKSSDW      Y4, Y9, Y4
 	VPMADDWD       oddWeights4<>+0(SB), Y5, Y9
 	VPMADDWD       oddWeights5<>+0(SB), Y7, Y11
-	VPADDD         Y9, Y11, Y9
+	VPADDD         Y11, Y9, Y9
 	VPADDD         Y9, Y2, Y11
 	VPSUBD         Y9, Y2, Y2
 	VPMADDWD       oddWeights6<>+0(SB), Y5, Y5
 	VPMADDWD       oddWeights7<>+0(SB), Y7, Y7
-	VPADDD         Y5, Y7, Y5
+	VPADDD         Y7, Y5, Y5
 	VPADDD         Y5, Y8, Y7
 	VPSUBD         Y5, Y8, Y5
 	VPSRAD         $0x0b, Y7, Y7
@@ -1812,12 +1875,12 @@ pair:
 	VPSUBD         Y3, Y5, Y3
 	VPMADDWD       oddWeights0<>+0(SB), Y6, Y5
 	VPMADDWD       oddWeights1<>+0(SB), Y7, Y11
-	VPADDD         Y5, Y11, Y5
+	VPADDD         Y11, Y5, Y5
 	VPADDD         Y5, Y10, Y11
 	VPSUBD         Y5, Y10, Y5
 	VPMADDWD       oddWeights2<>+0(SB), Y6, Y10
 	VPMADDWD       oddWeights3<>+0(SB), Y7, Y12
-	VPADDD         Y10, Y12, Y10
+	VPADDD         Y12, Y10, Y10
 	VPADDD         Y10, Y9, Y12
 	VPSUBD         Y10, Y9, Y9
 	VPSRAD         $0x12, Y12, Y10
@@ -1828,12 +1891,12 @@ pair:
 	VPACKSSDW      Y5, Y9, Y5
 	VPMADDWD       oddWeights4<>+0(SB), Y6, Y9
 	VPMADDWD       oddWeights5<>+0(SB), Y7, Y11
-	VPADDD         Y9, Y11, Y9
+	VPADDD         Y11, Y9, Y9
 	VPADDD         Y9, Y3, Y11
 	VPSUBD         Y9, Y3, Y3
 	VPMADDWD       oddWeights6<>+0(SB), Y6, Y6
 	VPMADDWD       oddWeights7<>+0(SB), Y7, Y7
-	VPADDD         Y6, Y7, Y6
+	VPADDD         Y7, Y6, Y6
 	VPADDD         Y6, Y8, Y7
 	VPSUBD         Y6, Y8, Y6
 	VPSRAD         $0x12, Y7, Y7
@@ -1874,12 +1937,12 @@ pair:
 	VPSUBD         Y0, Y3, Y0
 	VPMADDWD       oddWeights0<>+0(SB), Y1, Y3
 	VPMADDWD       oddWeights1<>+0(SB), Y2, Y7
-	VPADDD         Y3, Y7, Y3
+	VPADDD         Y7, Y3, Y3
 	VPADDD         Y3, Y6, Y7
 	VPSUBD         Y3, Y6, Y3
 	VPMADDWD       oddWeights2<>+0(SB), Y1, Y6
 	VPMADDWD       oddWeights3<>+0(SB), Y2, Y8
-	VPADDD         Y6, Y8, Y6
+	VPADDD         Y8, Y6, Y6
 	VPADDD         Y6, Y5, Y8
 	VPSUBD         Y6, Y5, Y5
 	VPSRAD         $0x12, Y8, Y6
@@ -1890,12 +1953,12 @@ pair:
 	VPACKSSDW      Y3, Y5, Y3
 	VPMADDWD       oddWeights4<>+0(SB), Y1, Y5
 	VPMADDWD       oddWeights5<>+0(SB), Y2, Y7
-	VPADDD         Y5, Y7, Y5
+	VPADDD         Y7, Y5, Y5
 	VPADDD         Y5, Y0, Y7
 	VPSUBD         Y5, Y0, Y0
 	VPMADDWD       oddWeights6<>+0(SB), Y1, Y1
 	VPMADDWD       oddWeights7<>+0(SB), Y2, Y2
-	VPADDD         Y1, Y2, Y1
+	VPADDD         Y2, Y1, Y1
 	VPADDD         Y1, Y4, Y2
 	VPSUBD         Y1, Y4, Y1
 	VPSRAD         $0x12, Y2, Y2
@@ -1923,7 +1986,7 @@ pair:
 	ADDQ           $0x10, BX
 	ADDQ           $0x10, AX
 	SUBQ           $0x02, SI
-	JNZ            pair
+	JNZ            group
 	VZEROUPPER
 	RET
 
@@ -1942,7 +2005,7 @@ TEXT ·inverse4x4Asm(SB), NOSPLIT, $0-48
 	MOVQ blocks_base+16(FP), BX
 	MOVQ blocks_len+24(FP), SI
 
-pair:
+group:
 	MOVQ           (BX), DI
 	MOVQ           8(BX), R8
 	VBROADCASTI128 (DX), Y0
@@ -2003,7 +2066,7 @@ pair:
 	ADDQ           $0x10, BX
 	ADDQ           $0x08, AX
 	SUBQ           $0x02, SI
-	JNZ            pair
+	JNZ            group
 	VZEROUPPER
 	RET
 
@@ -2034,7 +2097,7 @@ TEXT ·inverse2x2Asm(SB), NOSPLIT, $0-48
 	MOVQ blocks_base+16(FP), BX
 	MOVQ blocks_len+24(FP), SI
 
-pair:
+group:
 	MOVQ           (BX), DI
 	MOVQ           8(BX), R8
 	VBROADCASTI128 (DX), Y0
@@ -2059,7 +2122,7 @@ pair:
 	ADDQ           $0x10, BX
 	ADDQ           $0x04, AX
 	SUBQ           $0x02, SI
-	JNZ            pair
+	JNZ            group
 	VZEROUPPER
 	RET
 
@@ -2223,47 +2286,17 @@ vector:
 	VPOR       Y0, Y1, Y0
 	VPSHUFB    spread2B<>+0(SB), Y2, Y1
 	VPOR       Y0, Y1, Y0
-	LEAQ       (SI)(SI*2), R8
 	VPERM2I128 $0x20, Y4, Y3, Y1
-	VMOVDQU    Y1, (AX)(R8*1)
-	VPBLENDD   $0xf0, Y3, Y0, Y1
-	VMOVDQU    Y1, 32(AX)(R8*1)
+	VPBLENDD   $0xf0, Y3, Y0, Y2
 	VPERM2I128 $0x31, Y0, Y4, Y0
+	LEAQ       (SI)(SI*2), R8
+	VMOVDQU    Y1, (AX)(R8*1)
+	VMOVDQU    Y2, 32(AX)(R8*1)
 	VMOVDQU    Y0, 64(AX)(R8*1)
 	CMPQ       SI, DI
 	JLT        vector
 	VZEROUPPER
 	RET
-
-DATA centre<>+0(SB)/8, $0x0080008000800080
-DATA centre<>+8(SB)/8, $0x0080008000800080
-DATA centre<>+16(SB)/8, $0x0080008000800080
-DATA centre<>+24(SB)/8, $0x0080008000800080
-GLOBL centre<>(SB), RODATA|NOPTR, $32
-
-DATA half<>+0(SB)/8, $0x0000800000008000
-DATA half<>+8(SB)/8, $0x0000800000008000
-DATA half<>+16(SB)/8, $0x0000800000008000
-DATA half<>+24(SB)/8, $0x0000800000008000
-GLOBL half<>(SB), RODATA|NOPTR, $32
-
-DATA redFraction<>+0(SB)/8, $0x3375337533753375
-DATA redFraction<>+8(SB)/8, $0x3375337533753375
-DATA redFraction<>+16(SB)/8, $0x3375337533753375
-DATA redFraction<>+24(SB)/8, $0x3375337533753375
-GLOBL redFraction<>(SB), RODATA|NOPTR, $32
-
-DATA blueFraction<>+0(SB)/8, $0x62d162d162d162d1
-DATA blueFraction<>+8(SB)/8, $0x62d162d162d162d1
-DATA blueFraction<>+16(SB)/8, $0x62d162d162d162d1
-DATA blueFraction<>+24(SB)/8, $0x62d162d162d162d1
-GLOBL blueFraction<>(SB), RODATA|NOPTR, $32
-
-DATA greenFractions<>+0(SB)/8, $0x492ea7e6492ea7e6
-DATA greenFractions<>+8(SB)/8, $0x492ea7e6492ea7e6
-DATA greenFractions<>+16(SB)/8, $0x492ea7e6492ea7e6
-DATA greenFractions<>+24(SB)/8, $0x492ea7e6492ea7e6
-GLOBL greenFractions<>(SB), RODATA|NOPTR, $32
 
 // func convertYCCAsm(out *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2, CMOV
@@ -2346,13 +2379,394 @@ vector:
 	VPOR       Y1, Y2, Y1
 	VPSHUFB    spread2B<>+0(SB), Y0, Y0
 	VPOR       Y1, Y0, Y0
-	LEAQ       (SI)(SI*2), R8
 	VPERM2I128 $0x20, Y4, Y3, Y1
-	VMOVDQU    Y1, (AX)(R8*1)
-	VPBLENDD   $0xf0, Y3, Y0, Y1
-	VMOVDQU    Y1, 32(AX)(R8*1)
+	VPBLENDD   $0xf0, Y3, Y0, Y2
 	VPERM2I128 $0x31, Y0, Y4, Y0
+	LEAQ       (SI)(SI*2), R8
+	VMOVDQU    Y1, (AX)(R8*1)
+	VMOVDQU    Y2, 32(AX)(R8*1)
 	VMOVDQU    Y0, 64(AX)(R8*1)
+	CMPQ       SI, DI
+	JLT        vector
+	VZEROUPPER
+	RET
+
+// func inverse8x8WideAsm(out *byte, stride int, blocks []*block, steps *block)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VL, AVX512VNNI
+TEXT ·inverse8x8WideAsm(SB), NOSPLIT, $0-48
+	VBROADCASTI32X4 evenWeights0<>+0(SB), Z0
+	VBROADCASTI32X4 oddWeights0<>+0(SB), Z1
+	VBROADCASTI32X4 oddWeights1<>+0(SB), Z2
+	VBROADCASTI32X4 evenWeights1<>+0(SB), Z3
+	VBROADCASTI32X4 oddWeights2<>+0(SB), Z4
+	VBROADCASTI32X4 oddWeights3<>+0(SB), Z5
+	VBROADCASTI32X4 evenWeights2<>+0(SB), Z6
+	VBROADCASTI32X4 oddWeights4<>+0(SB), Z7
+	VBROADCASTI32X4 oddWeights5<>+0(SB), Z8
+	VBROADCASTI32X4 evenWeights3<>+0(SB), Z9
+	VBROADCASTI32X4 oddWeights6<>+0(SB), Z10
+	VBROADCASTI32X4 oddWeights7<>+0(SB), Z11
+	VBROADCASTI32X4 columnRounding<>+0(SB), Z12
+	VBROADCASTI32X4 rowRounding<>+0(SB), Z13
+	MOVQ            out+0(FP), AX
+	MOVQ            stride+8(FP), CX
+	MOVQ            steps+40(FP), DX
+	MOVQ            blocks_base+16(FP), BX
+	MOVQ            blocks_len+24(FP), SI
+
+group:
+	MOVQ            (BX), DI
+	MOVQ            8(BX), R8
+	MOVQ            16(BX), R9
+	MOVQ            24(BX), R10
+	VBROADCASTI32X4 (DX), Z14
+	VBROADCASTI32X4 (DI), Z15
+	VINSERTI32X4    $0x01, (R8), Z15, Z15
+	VINSERTI32X4    $0x02, (R9), Z15, Z15
+	VINSERTI32X4    $0x03, (R10), Z15, Z15
+	VPMULLW         Z14, Z15, Z14
+	VBROADCASTI32X4 32(DX), Z15
+	VBROADCASTI32X4 32(DI), Z16
+	VINSERTI32X4    $0x01, 32(R8), Z16, Z16
+	VINSERTI32X4    $0x02, 32(R9), Z16, Z16
+	VINSERTI32X4    $0x03, 32(R10), Z16, Z16
+	VPMULLW         Z15, Z16, Z15
+	VBROADCASTI32X4 64(DX), Z16
+	VBROADCASTI32X4 64(DI), Z17
+	VINSERTI32X4    $0x01, 64(R8), Z17, Z17
+	VINSERTI32X4    $0x02, 64(R9), Z17, Z17
+	VINSERTI32X4    $0x03, 64(R10), Z17, Z17
+	VPMULLW         Z16, Z17, Z16
+	VBROADCASTI32X4 96(DX), Z17
+	VBROADCASTI32X4 96(DI), Z18
+	VINSERTI32X4    $0x01, 96(R8), Z18, Z18
+	VINSERTI32X4    $0x02, 96(R9), Z18, Z18
+	VINSERTI32X4    $0x03, 96(R10), Z18, Z18
+	VPMULLW         Z17, Z18, Z17
+	VPMADDWD        Z0, Z14, Z18
+	VPADDD          Z12, Z18, Z18
+	VPMADDWD        Z3, Z14, Z14
+	VPADDD          Z12, Z14, Z14
+	VPMADDWD        Z6, Z15, Z19
+	VPMADDWD        Z9, Z15, Z15
+	VPADDD          Z19, Z18, Z20
+	VPSUBD          Z19, Z18, Z18
+	VPADDD          Z15, Z14, Z19
+	VPSUBD          Z15, Z14, Z14
+	VPMADDWD        Z1, Z16, Z15
+	VPDPWSSD        Z2, Z17, Z15
+	VPADDD          Z15, Z20, Z21
+	VPSUBD          Z15, Z20, Z15
+	VPMADDWD        Z4, Z16, Z20
+	VPDPWSSD        Z5, Z17, Z20
+	VPADDD          Z20, Z19, Z22
+	VPSUBD          Z20, Z19, Z19
+	VPSRAD          $0x0b, Z22, Z20
+	VPSRAD          $0x0b, Z21, Z21
+	VPACKSSDW       Z20, Z21, Z20
+	VPSRAD          $0x0b, Z15, Z15
+	VPSRAD          $0x0b, Z19, Z19
+	VPACKSSDW       Z15, Z19, Z15
+	VPMADDWD        Z7, Z16, Z19
+	VPDPWSSD        Z8, Z17, Z19
+	VPADDD          Z19, Z14, Z21
+	VPSUBD          Z19, Z14, Z14
+	VPMADDWD        Z10, Z16, Z16
+	VPDPWSSD        Z11, Z17, Z16
+	VPADDD          Z16, Z18, Z17
+	VPSUBD          Z16, Z18, Z16
+	VPSRAD          $0x0b, Z17, Z17
+	VPSRAD          $0x0b, Z21, Z18
+	VPACKSSDW       Z17, Z18, Z17
+	VPSRAD          $0x0b, Z14, Z14
+	VPSRAD          $0x0b, Z16, Z16
+	VPACKSSDW       Z14, Z16, Z14
+	VBROADCASTI32X4 16(DX), Z16
+	VBROADCASTI32X4 16(DI), Z18
+	VINSERTI32X4    $0x01, 16(R8), Z18, Z18
+	VINSERTI32X4    $0x02, 16(R9), Z18, Z18
+	VINSERTI32X4    $0x03, 16(R10), Z18, Z18
+	VPMULLW         Z16, Z18, Z16
+	VBROADCASTI32X4 48(DX), Z18
+	VBROADCASTI32X4 48(DI), Z19
+	VINSERTI32X4    $0x01, 48(R8), Z19, Z19
+	VINSERTI32X4    $0x02, 48(R9), Z19, Z19
+	VINSERTI32X4    $0x03, 48(R10), Z19, Z19
+	VPMULLW         Z18, Z19, Z18
+	VBROADCASTI32X4 80(DX), Z19
+	VBROADCASTI32X4 80(DI), Z21
+	VINSERTI32X4    $0x01, 80(R8), Z21, Z21
+	VINSERTI32X4    $0x02, 80(R9), Z21, Z21
+	VINSERTI32X4    $0x03, 80(R10), Z21, Z21
+	VPMULLW         Z19, Z21, Z19
+	VBROADCASTI32X4 112(DX), Z21
+	VBROADCASTI32X4 112(DI), Z22
+	VINSERTI32X4    $0x01, 112(R8), Z22, Z22
+	VINSERTI32X4    $0x02, 112(R9), Z22, Z22
+	VINSERTI32X4    $0x03, 112(R10), Z22, Z22
+	VPMULLW         Z21, Z22, Z21
+	VPMADDWD        Z0, Z16, Z22
+	VPADDD          Z12, Z22, Z22
+	VPMADDWD        Z3, Z16, Z16
+	VPADDD          Z12, Z16, Z16
+	VPMADDWD        Z6, Z18, Z23
+	VPMADDWD        Z9, Z18, Z18
+	VPADDD          Z23, Z22, Z24
+	VPSUBD          Z23, Z22, Z22
+	VPADDD          Z18, Z16, Z23
+	VPSUBD          Z18, Z16, Z16
+	VPMADDWD        Z1, Z19, Z18
+	VPDPWSSD        Z2, Z21, Z18
+	VPADDD          Z18, Z24, Z25
+	VPSUBD          Z18, Z24, Z18
+	VPMADDWD        Z4, Z19, Z24
+	VPDPWSSD        Z5, Z21, Z24
+	VPADDD          Z24, Z23, Z26
+	VPSUBD          Z24, Z23, Z23
+	VPSRAD          $0x0b, Z26, Z24
+	VPSRAD          $0x0b, Z25, Z25
+	VPACKSSDW       Z24, Z25, Z24
+	VPSRAD          $0x0b, Z18, Z18
+	VPSRAD          $0x0b, Z23, Z23
+	VPACKSSDW       Z18, Z23, Z18
+	VPMADDWD        Z7, Z19, Z23
+	VPDPWSSD        Z8, Z21, Z23
+	VPADDD          Z23, Z16, Z25
+	VPSUBD          Z23, Z16, Z16
+	VPMADDWD        Z10, Z19, Z19
+	VPDPWSSD        Z11, Z21, Z19
+	VPADDD          Z19, Z22, Z21
+	VPSUBD          Z19, Z22, Z19
+	VPSRAD          $0x0b, Z21, Z21
+	VPSRAD          $0x0b, Z25, Z22
+	VPACKSSDW       Z21, Z22, Z21
+	VPSRAD          $0x0b, Z16, Z16
+	VPSRAD          $0x0b, Z19, Z19
+	VPACKSSDW       Z16, Z19, Z16
+	VSHUFPS         $0x88, Z17, Z20, Z19
+	VSHUFPS         $0xdd, Z17, Z20, Z17
+	VSHUFPS         $0x88, Z21, Z24, Z20
+	VSHUFPS         $0xdd, Z21, Z24, Z21
+	VPMADDWD        Z0, Z19, Z22
+	VPADDD          Z13, Z22, Z22
+	VPMADDWD        Z3, Z19, Z19
+	VPADDD          Z13, Z19, Z19
+	VPMADDWD        Z6, Z17, Z23
+	VPMADDWD        Z9, Z17, Z17
+	VPADDD          Z23, Z22, Z24
+	VPSUBD          Z23, Z22, Z22
+	VPADDD          Z17, Z19, Z23
+	VPSUBD          Z17, Z19, Z17
+	VPMADDWD        Z1, Z20, Z19
+	VPDPWSSD        Z2, Z21, Z19
+	VPADDD          Z19, Z24, Z25
+	VPSUBD          Z19, Z24, Z19
+	VPMADDWD        Z4, Z20, Z24
+	VPDPWSSD        Z5, Z21, Z24
+	VPADDD          Z24, Z23, Z26
+	VPSUBD          Z24, Z23, Z23
+	VPSRAD          $0x12, Z26, Z24
+	VPSRAD          $0x12, Z25, Z25
+	VPACKSSDW       Z24, Z25, Z24
+	VPSRAD          $0x12, Z19, Z19
+	VPSRAD          $0x12, Z23, Z23
+	VPACKSSDW       Z19, Z23, Z19
+	VPMADDWD        Z7, Z20, Z23
+	VPDPWSSD        Z8, Z21, Z23
+	VPADDD          Z23, Z17, Z25
+	VPSUBD          Z23, Z17, Z17
+	VPMADDWD        Z10, Z20, Z20
+	VPDPWSSD        Z11, Z21, Z20
+	VPADDD          Z20, Z22, Z21
+	VPSUBD          Z20, Z22, Z20
+	VPSRAD          $0x12, Z21, Z21
+	VPSRAD          $0x12, Z25, Z22
+	VPACKSSDW       Z21, Z22, Z21
+	VPSRAD          $0x12, Z17, Z17
+	VPSRAD          $0x12, Z20, Z20
+	VPACKSSDW       Z17, Z20, Z17
+	VBROADCASTI32X4 transpose4x4<>+0(SB), Z20
+	VPACKUSWB       Z21, Z24, Z21
+	VPSHUFB         Z20, Z21, Z20
+	VBROADCASTI32X4 transpose4x4<>+0(SB), Z21
+	VPACKUSWB       Z19, Z17, Z17
+	VPSHUFB         Z21, Z17, Z17
+	VPUNPCKLDQ      Z17, Z20, Z19
+	VPMOVZXBQ       evensFirst<>+0(SB), Z21
+	VPERMQ          Z19, Z21, Z19
+	MOVQ            AX, DI
+	VMOVDQU64       Y19, (DI)
+	ADDQ            CX, DI
+	VEXTRACTI64X4   $0x01, Z19, (DI)
+	VPUNPCKHDQ      Z17, Z20, Z17
+	VPMOVZXBQ       evensFirst<>+0(SB), Z19
+	VPERMQ          Z17, Z19, Z17
+	ADDQ            CX, DI
+	VMOVDQU64       Y17, (DI)
+	ADDQ            CX, DI
+	VEXTRACTI64X4   $0x01, Z17, (DI)
+	VSHUFPS         $0x88, Z15, Z14, Z17
+	VSHUFPS         $0xdd, Z15, Z14, Z14
+	VSHUFPS         $0x88, Z18, Z16, Z15
+	VSHUFPS         $0xdd, Z18, Z16, Z16
+	VPMADDWD        Z0, Z17, Z18
+	VPADDD          Z13, Z18, Z18
+	VPMADDWD        Z3, Z17, Z17
+	VPADDD          Z13, Z17, Z17
+	VPMADDWD        Z6, Z14, Z19
+	VPMADDWD        Z9, Z14, Z14
+	VPADDD          Z19, Z18, Z20
+	VPSUBD          Z19, Z18, Z18
+	VPADDD          Z14, Z17, Z19
+	VPSUBD          Z14, Z17, Z14
+	VPMADDWD        Z1, Z15, Z17
+	VPDPWSSD        Z2, Z16, Z17
+	VPADDD          Z17, Z20, Z21
+	VPSUBD          Z17, Z20, Z17
+	VPMADDWD        Z4, Z15, Z20
+	VPDPWSSD        Z5, Z16, Z20
+	VPADDD          Z20, Z19, Z22
+	VPSUBD          Z20, Z19, Z19
+	VPSRAD          $0x12, Z22, Z20
+	VPSRAD          $0x12, Z21, Z21
+	VPACKSSDW       Z20, Z21, Z20
+	VPSRAD          $0x12, Z17, Z17
+	VPSRAD          $0x12, Z19, Z19
+	VPACKSSDW       Z17, Z19, Z17
+	VPMADDWD        Z7, Z15, Z19
+	VPDPWSSD        Z8, Z16, Z19
+	VPADDD          Z19, Z14, Z21
+	VPSUBD          Z19, Z14, Z14
+	VPMADDWD        Z10, Z15, Z15
+	VPDPWSSD        Z11, Z16, Z15
+	VPADDD          Z15, Z18, Z16
+	VPSUBD          Z15, Z18, Z15
+	VPSRAD          $0x12, Z16, Z16
+	VPSRAD          $0x12, Z21, Z18
+	VPACKSSDW       Z16, Z18, Z16
+	VPSRAD          $0x12, Z14, Z14
+	VPSRAD          $0x12, Z15, Z15
+	VPACKSSDW       Z14, Z15, Z14
+	VBROADCASTI32X4 transpose4x4<>+0(SB), Z15
+	VPACKUSWB       Z16, Z20, Z16
+	VPSHUFB         Z15, Z16, Z15
+	VBROADCASTI32X4 transpose4x4<>+0(SB), Z16
+	VPACKUSWB       Z17, Z14, Z14
+	VPSHUFB         Z16, Z14, Z14
+	VPUNPCKLDQ      Z14, Z15, Z16
+	VPMOVZXBQ       evensFirst<>+0(SB), Z17
+	VPERMQ          Z16, Z17, Z16
+	ADDQ            CX, DI
+	VMOVDQU64       Y16, (DI)
+	ADDQ            CX, DI
+	VEXTRACTI64X4   $0x01, Z16, (DI)
+	VPUNPCKHDQ      Z14, Z15, Z14
+	VPMOVZXBQ       evensFirst<>+0(SB), Z15
+	VPERMQ          Z14, Z15, Z14
+	ADDQ            CX, DI
+	VMOVDQU64       Y14, (DI)
+	ADDQ            CX, DI
+	VEXTRACTI64X4   $0x01, Z14, (DI)
+	ADDQ            $0x20, BX
+	ADDQ            $0x20, AX
+	SUBQ            $0x04, SI
+	JNZ             group
+	VZEROUPPER
+	RET
+
+// func convertYCCWideAsm(out *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, CMOV
+TEXT ·convertYCCWideAsm(SB), NOSPLIT, $0-40
+	VBROADCASTI32X4 centre<>+0(SB), Z0
+	VBROADCASTI32X4 half<>+0(SB), Z1
+	VBROADCASTI32X4 greenFractions<>+0(SB), Z2
+	VBROADCASTI32X4 redFraction<>+0(SB), Z3
+	VBROADCASTI32X4 blueFraction<>+0(SB), Z4
+	MOVQ            out+0(FP), AX
+	MOVQ            a+8(FP), CX
+	MOVQ            b+16(FP), DX
+	MOVQ            c+24(FP), BX
+	MOVQ            $0x4924924924924924, SI
+	VMOVDQU64       wideSpread0<>+0(SB), Z5
+	KMOVQ           SI, K1
+	MOVQ            $0x2492492492492492, SI
+	VMOVDQU64       wideSpread1<>+0(SB), Z6
+	KMOVQ           SI, K2
+	MOVQ            $0x9249249249249249, SI
+	VMOVDQU64       wideSpread2<>+0(SB), Z7
+	KMOVQ           SI, K3
+	MOVQ            n+32(FP), DI
+	SUBQ            $0x40, DI
+	MOVQ            $-64, SI
+
+vector:
+	ADDQ       $0x40, SI
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
+	VMOVDQU64  (CX)(SI*1), Z8
+	VMOVDQU64  (DX)(SI*1), Z9
+	VMOVDQU64  (BX)(SI*1), Z10
+	VPXORD     Z11, Z11, Z11
+	VPUNPCKLBW Z11, Z8, Z12
+	VPUNPCKLBW Z11, Z9, Z13
+	VPSUBW     Z0, Z13, Z13
+	VPUNPCKLBW Z11, Z10, Z14
+	VPSUBW     Z0, Z14, Z14
+	VPUNPCKHWD Z14, Z13, Z15
+	VPMADDWD   Z2, Z15, Z15
+	VPADDD     Z1, Z15, Z15
+	VPSRAD     $0x10, Z15, Z15
+	VPUNPCKLWD Z14, Z13, Z16
+	VPMADDWD   Z2, Z16, Z16
+	VPADDD     Z1, Z16, Z16
+	VPSRAD     $0x10, Z16, Z16
+	VPACKSSDW  Z15, Z16, Z15
+	VPSUBW     Z14, Z12, Z16
+	VPADDW     Z15, Z16, Z15
+	VPMULHRSW  Z3, Z14, Z16
+	VPADDW     Z14, Z12, Z14
+	VPADDW     Z16, Z14, Z14
+	VPMULHRSW  Z4, Z13, Z16
+	VPADDW     Z13, Z12, Z12
+	VPADDW     Z16, Z12, Z12
+	VPUNPCKHBW Z11, Z8, Z8
+	VPUNPCKHBW Z11, Z9, Z9
+	VPSUBW     Z0, Z9, Z9
+	VPUNPCKHBW Z11, Z10, Z10
+	VPSUBW     Z0, Z10, Z10
+	VPUNPCKHWD Z10, Z9, Z13
+	VPMADDWD   Z2, Z13, Z13
+	VPADDD     Z1, Z13, Z13
+	VPSRAD     $0x10, Z13, Z13
+	VPUNPCKLWD Z10, Z9, Z16
+	VPMADDWD   Z2, Z16, Z16
+	VPADDD     Z1, Z16, Z16
+	VPSRAD     $0x10, Z16, Z16
+	VPACKSSDW  Z13, Z16, Z13
+	VPSUBW     Z10, Z8, Z16
+	VPADDW     Z13, Z16, Z13
+	VPMULHRSW  Z3, Z10, Z16
+	VPADDW     Z10, Z8, Z10
+	VPADDW     Z16, Z10, Z10
+	VPMULHRSW  Z4, Z9, Z16
+	VPADDW     Z9, Z8, Z8
+	VPADDW     Z16, Z8, Z8
+	VPACKUSWB  Z10, Z14, Z9
+	VPACKUSWB  Z13, Z15, Z10
+	VPACKUSWB  Z8, Z12, Z8
+	VMOVDQA64  Z9, Z12
+	VPERMT2B   Z10, Z5, Z12
+	VPERMB     Z8, Z5, K1, Z12
+	VMOVDQA64  Z9, Z13
+	VPERMT2B   Z10, Z6, Z13
+	VPERMB     Z8, Z6, K2, Z13
+	VMOVDQA64  Z9, Z9
+	VPERMT2B   Z10, Z7, Z9
+	VPERMB     Z8, Z7, K3, Z9
+	LEAQ       (SI)(SI*2), R8
+	VMOVDQU64  Z12, (AX)(R8*1)
+	VMOVDQU64  Z13, 64(AX)(R8*1)
+	VMOVDQU64  Z9, 128(AX)(R8*1)
 	CMPQ       SI, DI
 	JLT        vector
 	VZEROUPPER

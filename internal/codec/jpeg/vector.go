@@ -66,10 +66,12 @@ func inverseDCTVector(out []byte, stride int, blocks []*block, steps *block, sid
 	if !cpu.Has(cpu.JPEG) || side == 1 {
 		return false
 	}
-	switch first := &out[:(side-1)*stride+side*len(blocks)][0]; side {
-	case 8:
+	switch first := &out[:(side-1)*stride+side*len(blocks)][0]; {
+	case side == 8 && cpu.Wide:
+		inverse8x8WideAsm(first, stride, blocks, steps)
+	case side == 8:
 		inverse8x8Asm(first, stride, blocks, steps)
-	case 4:
+	case side == 4:
 		inverse4x4Asm(first, stride, blocks, steps)
 	default:
 		inverse2x2Asm(first, stride, blocks, steps)
@@ -127,7 +129,11 @@ func convertYCCVector(out, luma, blue, red []byte) bool {
 	if !cpu.Has(cpu.JPEG) || n < vectorBytes {
 		return false
 	}
-	convertYCCAsm(&out[:3*n][0], &luma[0], &blue[:n][0], &red[:n][0], n)
+	if out, blue, red = out[:3*n], blue[:n], red[:n]; cpu.Wide && n >= 2*vectorBytes {
+		convertYCCWideAsm(&out[0], &luma[0], &blue[0], &red[0], n)
+	} else {
+		convertYCCAsm(&out[0], &luma[0], &blue[0], &red[0], n)
+	}
 	return true
 }
 

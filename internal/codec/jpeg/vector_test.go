@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 )
 
@@ -20,18 +21,22 @@ func guardedCopy[T any](t *testing.T, s []T, atEnd bool) []T {
 	return guarded
 }
 
-// requireSameOutput runs a kernel in both forms, into n bytes beside a guard page.
+// requireSameOutput runs a kernel in every form, into n bytes beside a guard page.
 func requireSameOutput(t *testing.T, n int, atEnd bool, kernel func(out []byte)) {
 	t.Helper()
 	want, got := make([]byte, n), testenv.Guarded[byte](t, n, atEnd)
 	plainly(func() { kernel(want) })
-	kernel(got)
-	require.True(t, bytes.Equal(want, got), "%d bytes", n)
+	defer func(was bool) { cpu.Wide = was }(cpu.Wide)
+	for _, cpu.Wide = range []bool{cpu.Wide, false} {
+		clear(got)
+		kernel(got)
+		require.True(t, bytes.Equal(want, got), "%d bytes, wide %v", n, cpu.Wide)
+	}
 }
 
 func TestLineKernels(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
-	for n := 30; n < 100; n++ {
+	for n := 30; n < 140; n++ {
 		for _, atEnd := range []bool{false, true} {
 			line := func(n int) []byte {
 				samples := testenv.Guarded[byte](t, n, atEnd)

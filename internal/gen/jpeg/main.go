@@ -34,6 +34,8 @@ func main() {
 	blendAndDouble()
 	interleave()
 	convertYCC()
+	vector.Widely(inverse8x8)
+	vector.Widely(convertYCC)
 	Generate()
 }
 
@@ -55,6 +57,14 @@ func loadTypes() {
 func kernel(name string) {
 	Implement(name)
 	Attributes(attr.NOSPLIT)
+}
+
+// constant returns an operand that repeats 16 bytes of memory. AVX-512 has the registers to keep it in one.
+func constant(at Mem) Op {
+	if vector.Wide() {
+		return vector.InEachLane(at)
+	}
+	return at
 }
 
 // pointee loads a pointer parameter into a register, and returns what it points to.

@@ -11,14 +11,14 @@ import (
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-// eachVector emits a loop over the parameter n, which is at least 32, in steps
-// of 32. The last step goes back as far as it must to end at n.
+// eachVector emits a loop over the parameter n, which is at least the size
+// of a register, in steps of that. The last step goes back as far as it must to end at n.
 func eachVector(body func(i reg.Register)) {
 	i, last := GP64(), vector.Word("n")
-	SUBQ(U8(32), last)
-	MOVQ(I32(-32), i)
+	SUBQ(U8(vector.Size), last)
+	MOVQ(I32(-vector.Size), i)
 	Label("vector")
-	ADDQ(U8(32), i)
+	ADDQ(U8(vector.Size), i)
 	CMPQ(i, last)
 	CMOVQGT(last, i)
 	body(i)
@@ -90,34 +90,74 @@ var spread = func() (shuffles [3][3]Mem) {
 	return shuffles
 }()
 
-// toRGB emits a kernel that stores the channels which convert makes of three lines.
-func toRGB(name string, convert func(a, b, c Op) (r, g, bl Op)) {
-	kernel(name)
-	out, a, b, c := vector.Word("out"), vector.Word("a"), vector.Word("b"), vector.Word("c")
-	eachVector(func(i reg.Register) {
-		red, green, blue := convert(vector.Loaded(element(a, i)), vector.Loaded(element(b, i)), vector.Loaded(element(c, i)))
-		var parts [3]Op
-		for j, to := range spread {
-			parts[j] = apply(VPOR, apply(VPOR, apply(VPSHUFB, to[0], red), apply(VPSHUFB, to[1], green)), apply(VPSHUFB, to[2], blue))
+// wideSpread[part] picks one 64-byte third of 64 pixels from two registers of red and green. Blue has the same places as red.
+var wideSpread = func() (picks [3]Mem) {
+	for part := range picks {
+		picks[part] = vector.Table[uint8](fmt.Sprint("wideSpread", part), 64, func(i int) int {
+			place := 64*part + i
+			return place/3 + place%3%2*64
+		})
+	}
+	return picks
+}()
+
+// interleaver returns a function that gives the three registers of pixels that three channels make.
+func interleaver() func(red, green, blue Op) [3]Op {
+	if !vector.Wide() {
+		return func(red, green, blue Op) (parts [3]Op) {
+			for j, to := range spread {
+				parts[j] = apply(VPOR, apply(VPOR, apply(VPSHUFB, to[0], red), apply(VPSHUFB, to[1], green)), apply(VPSHUFB, to[2], blue))
+			}
+			return [3]Op{apply(VPERM2I128, U8(0x20), parts[1], parts[0]), apply(VPBLENDD, U8(0xF0), parts[0], parts[2]), apply(VPERM2I128, U8(0x31), parts[2], parts[1])}
 		}
-		offset := GP64()
+	}
+	var picks, blues [3]Op
+	for j := range picks {
+		everyThird := uint64(0x9249249249249249)
+		mask := GP64()
+		MOVQ(U64(everyThird<<(2-j)), mask)
+		picks[j], blues[j] = vector.Loaded(wideSpread[j]), K()
+		KMOVQ(mask, blues[j])
+	}
+	return func(red, green, blue Op) (parts [3]Op) {
+		for j := range parts {
+			parts[j] = apply(VMOVDQA64, red)
+			VPERMT2B(green, picks[j], parts[j])
+			VPERMB(blue, picks[j], blues[j], parts[j])
+		}
+		return parts
+	}
+}
+
+// toRGB emits a loop that stores the channels which convert makes of three lines.
+func toRGB(convert func(a, b, c Op) (r, g, bl Op)) {
+	out, a, b, c, interleave := vector.Word("out"), vector.Word("a"), vector.Word("b"), vector.Word("c"), interleaver()
+	eachVector(func(i reg.Register) {
+		parts, offset := interleave(convert(vector.Loaded(element(a, i)), vector.Loaded(element(b, i)), vector.Loaded(element(c, i)))), GP64()
 		LEAQ(Mem{Base: i, Index: i, Scale: 2}, offset)
-		VMOVDQU(apply(VPERM2I128, U8(0x20), parts[1], parts[0]), element(out, offset))
-		VMOVDQU(apply(VPBLENDD, U8(0xF0), parts[0], parts[2]), element(out, offset).Offset(32))
-		VMOVDQU(apply(VPERM2I128, U8(0x31), parts[2], parts[1]), element(out, offset).Offset(64))
+		for j, part := range parts {
+			vector.Move(part, element(out, offset).Offset(j*vector.Size))
+		}
 	})
 }
 
 func interleave() {
-	toRGB("interleaveAsm", func(r, g, b Op) (_, _, _ Op) { return r, g, b })
+	kernel("interleaveAsm")
+	toRGB(func(r, g, b Op) (_, _, _ Op) { return r, g, b })
 }
 
-// convertYCC splits each weight into a whole number and a fraction that fits 16 bits.
+// Each weight of the conversion is split into a whole number and a fraction that fits 16 bits.
+var (
+	centre, half              = vector.Repeat[int16]("centre", 128), vector.Repeat[int32]("half", 1<<15)
+	redFraction, blueFraction = vector.Repeat[int16]("redFraction", 13173), vector.Repeat[int16]("blueFraction", 25297)
+	greenFractions            = vector.Repeat[int16]("greenFractions", -22554, 65536-46802)
+)
+
 func convertYCC() {
-	centre, half := vector.Repeat[int16]("centre", 128), vector.Repeat[int32]("half", 1<<15)
-	redFraction, blueFraction := vector.Repeat[int16]("redFraction", 13173), vector.Repeat[int16]("blueFraction", 25297)
-	greenFractions := vector.Repeat[int16]("greenFractions", -22554, 65536-46802)
-	toRGB("convertYCCAsm", func(luma, blue, red Op) (_, _, _ Op) {
+	kernel(vector.Name("convertYCC"))
+	centre, half, greenFractions := constant(centre), constant(half), constant(greenFractions)
+	redFraction, blueFraction := constant(redFraction), constant(blueFraction)
+	toRGB(func(luma, blue, red Op) (_, _, _ Op) {
 		zero := vector.Zero()
 		convert := func(unpack any) (r, g, b Op) {
 			y := apply(unpack, zero, luma)

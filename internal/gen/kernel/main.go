@@ -18,7 +18,9 @@ func main() {
 	ConstraintExpr("amd64,!noasm")
 	blendAcross("blendAcrossAsm", 0)
 	blendAcross("blendAcrossFinelyAsm", 8)
+	vector.Widely(blendAcrossWide)
 	blendDown()
+	vector.Widely(blendDown)
 	shuffle(1, 1)
 	shuffle(1, 3)
 	shuffle(3, 1)
@@ -64,7 +66,7 @@ func indexed(base, index Register, offset int) Mem {
 
 // splat returns a register with the same value in each 32 bits.
 func splat(value uint32) VecVirtual {
-	r, v := GP32(), YMM()
+	r, v := GP32(), vector.New()
 	MOVL(U32(value), r)
 	VMOVD(r, v.AsX())
 	VPBROADCASTD(v.AsX(), v)

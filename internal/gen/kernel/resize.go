@@ -15,16 +15,15 @@ type sums [4]VecVirtual
 
 func startSums(value VecVirtual) (s sums) {
 	for i := range s {
-		s[i] = YMM()
-		VMOVDQA(value, s[i])
+		s[i] = vector.New()
+		vector.Move(value, s[i])
 	}
 	return s
 }
 
 // add adds to total i the products of pairs of 16-bit samples and weights.
 func (s sums) add(i int, samples, weights VecVirtual) {
-	VPMADDWD(weights, samples, samples)
-	VPADDD(samples, s[i], s[i])
+	vector.AddProducts(s[i], weights, samples)
 }
 
 // unzipLanes orders the result of [sums.bytes] so that each total's eight bytes are together.
@@ -40,24 +39,29 @@ func (s sums) bytes(fractionBits uint8) VecVirtual {
 	return apply(VPACKUSWB, apply(VPACKSSDW, s[3], s[2]), apply(VPACKSSDW, s[1], s[0]))
 }
 
-// blendAcross follows a laneTable along four rows, which share its loads.
-// With fineBits, each pair of weights is followed by its further bits.
-func blendAcross(name string, fineBits uint8) {
-	vector.Function(name, "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, "+
-		"compact *[16]uint8, groups, pairs, pairStep, groupStep int)")
-	var rows [4]Register
+// fourRows loads the addresses of the rows, and of the one after them. Rows are too short for the
+// processor to foresee the next four, which a batched decode has pushed out of the cache.
+func fourRows() (rows [4]Register, ahead Register) {
 	starts := word("rows")
 	for i := range rows {
 		rows[i] = GP64()
 		MOVQ(at(starts, 8*i), rows[i])
 	}
+	ahead = copyOf(rows[3])
+	SUBQ(rows[2], ahead)
+	ADDQ(rows[3], ahead)
+	return rows, ahead
+}
+
+// blendAcross follows a laneTable along four rows, which share its loads.
+// With fineBits, each pair of weights is followed by its further bits.
+func blendAcross(name string, fineBits uint8) {
+	vector.Function(name, "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, "+
+		"compact *[16]uint8, groups, pairs, pairStep, groupStep int)")
+	rows, ahead := fourRows()
 	half, order, compact := splat(1<<(weightBits+fineBits-1)), apply(VPMOVZXBD, unzipLanes), YMM()
 	VBROADCASTI128(at(word("compact"), 0), compact)
 	dst, offsets, entries := word("dst"), word("offsets"), word("entries")
-	// Rows are too short for the processor to foresee the next four, which a batched decode has pushed out of the cache.
-	ahead := copyOf(rows[3])
-	SUBQ(rows[2], ahead)
-	ADDQ(rows[3], ahead)
 
 	repeat("group", word("groups"), func() {
 		low, high := GP64(), GP64()
@@ -101,12 +105,60 @@ func blendAcross(name string, fineBits uint8) {
 	finish()
 }
 
+// blendAcrossWide is blendAcross for two groups at a time, whose four full lanes load within the same 64 bytes.
+func blendAcrossWide() {
+	lowBytes := vector.Table[uint8]("lowByteOfOffset", 64, func(i int) int { return i / 16 * 4 })
+	byRow := vector.Table[uint8]("unzipFourLanes", 16, func(i int) int { return i%4*4 + i/4 })
+	vector.Function("blendAcrossWideAsm", "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps, pairs, pairStep int)")
+	rows, ahead := fourRows()
+	half, spread, order, evenBytes := splat(1<<(weightBits-1)), loaded(lowBytes), apply(VPMOVZXBD, byRow), K()
+	VPTESTMB(splat(0x00FF00FF), splat(0x00FF00FF), evenBytes)
+	dst, offsets, entries, second := word("dst"), word("offsets"), word("entries"), word("pairs")
+	SHLQ(U8(5), second)
+	ADDQ(U8(32), second)
+	bothGroups := func() VecVirtual {
+		v := apply(VBROADCASTI64X4, at(entries, 0))
+		VINSERTI64X4(U8(1), indexed(entries, second, 0), v, v)
+		ADDQ(U8(32), entries)
+		return v
+	}
+
+	repeat("step", word("steps"), func() {
+		from := GP64()
+		MOVLQSX(at(offsets, 0), from)
+		distances := apply(VPSUBB, apply(VPBROADCASTB, at(offsets, 0)), apply(VPSHUFB, spread, vector.InEachLane(at(offsets, 0))))
+		ADDQ(U8(16), offsets)
+		PREFETCHT0(at(ahead, 0))
+		PREFETCHT0(at(ahead, 64))
+		SUBQ(I8(-128), ahead)
+		picks, totals := apply(VPADDB, distances, bothGroups()), startSums(half)
+		repeat("pair", word("pairs"), func() {
+			weights := bothGroups()
+			for i, row := range rows {
+				samples := ZMM()
+				VPERMB_Z(indexed(row, from, 0), picks, evenBytes, samples)
+				totals.add(i, samples, weights)
+			}
+			ADDQ(word("pairStep"), from)
+		})
+		ADDQ(second, entries)
+
+		out, row := apply(VPERMD, totals.bytes(weightBits), order), copyOf(dst)
+		for i := range rows {
+			VEXTRACTI32X4(U8(i), out, at(row, 0))
+			ADDQ(word("stride"), row)
+		}
+		ADDQ(U8(16), dst)
+	})
+	finish()
+}
+
 // blendDown takes rows two at a time, and works in whole registers past n.
 func blendDown() {
-	vector.Function("blendDownAsm", "func(dst, rows *uint8, n, stride int, weights *int16, pairs int)")
+	vector.Function(vector.Name("blendDown"), "func(dst, rows *uint8, n, stride int, weights *int16, pairs int)")
 	dst, rows, stride := word("dst"), word("rows"), word("stride")
 	half, zeros := splat(1<<(weightBits-1)), vector.Zero()
-	sweep("column", word("n"), 32, func(i Register) {
+	sweep("column", word("n"), vector.Size, func(i Register) {
 		row, weights, totals := GP64(), word("weights"), startSums(half)
 		LEAQ(indexed(rows, i, 0), row)
 		repeat("pair", word("pairs"), func() {
@@ -118,7 +170,7 @@ func blendDown() {
 			LEAQ(Mem{Base: row, Index: stride, Scale: 2}, row)
 			ADDQ(U8(4), weights)
 		})
-		VMOVDQU(totals.bytes(weightBits), indexed(dst, i, 0))
+		vector.Move(totals.bytes(weightBits), indexed(dst, i, 0))
 	})
 	finish()
 }

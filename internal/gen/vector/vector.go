@@ -57,10 +57,10 @@ func Repeat[T int8 | uint8 | int16 | int32](name string, pattern ...int) operand
 	return Table[T](name, 32/binary.Size(T(0)), func(i int) int { return pattern[i%len(pattern)] })
 }
 
-// Loaded returns a new register that holds 32 bytes of memory.
+// Loaded returns a new register that is filled from memory.
 func Loaded(from operand.Mem) reg.VecVirtual {
-	v := build.YMM()
-	build.VMOVDQU(from, v)
+	v := New()
+	Move(from, v)
 	return v
 }
 
@@ -74,15 +74,19 @@ func Halves(low, high operand.Mem) reg.VecVirtual {
 
 // Zero returns a new register that holds zeros.
 func Zero() reg.VecVirtual {
-	v := build.YMM()
-	build.VPXOR(v, v, v)
+	v := New()
+	if Wide() {
+		build.VPXORD(v, v, v)
+	} else {
+		build.VPXOR(v, v, v)
+	}
 	return v
 }
 
 // Apply emits a vector instruction, with its operands in Go's order, and
 // returns the new register that receives its result.
 func Apply(instruction any, operands ...operand.Op) reg.VecVirtual {
-	v := build.YMM()
+	v := New()
 	switch emit := instruction.(type) {
 	case func(...operand.Op):
 		emit(append(operands, v)...)

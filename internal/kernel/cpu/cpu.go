@@ -23,5 +23,8 @@ const (
 // false under the noasm build tag. Tests clear it to compare both forms of a kernel.
 var Vector = supported()
 
+// Wide reports whether the vector kernels that have a form for AVX-512 use that. Tests clear it to run the AVX2 forms.
+var Wide = wide()
+
 // Has reports whether a family's vector kernels are in use.
 func Has(f Family) bool { return written&f != 0 && Vector }

@@ -5,3 +5,5 @@ package cpu
 const written = 0
 
 func supported() bool { return false }
+
+func wide() bool { return false }
