@@ -51,12 +51,14 @@ type scratch struct {
 	home      *pool.FreeList[Batch] // Where Release puts the batch. Nil once the batch is released.
 }
 
-// Tensor is a batch of pixels in row-major order, in one of its two slices.
+// Tensor is a batch of pixels in row-major order, in one of its three slices.
 type Tensor struct {
-	Shape   []int // The number of samples comes first.
-	Float   bool  // Float32 is the slice in use.
+	Shape   []int  // The number of samples comes first.
+	Type    string // uint8, float32, float16 or bfloat16.
+	Float   bool   // Float32 is the slice in use.
 	Uint8   []uint8
 	Float32 []float32
+	Uint16  []uint16 // The bits of float16 or bfloat16 values.
 }
 
 // Len returns the number of samples.

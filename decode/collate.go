@@ -20,7 +20,7 @@ type rows struct {
 }
 
 // reset empties the rows, for so many items. If pixels is given, each item's image goes to its share of that.
-func (r *rows) reset(spec sample.Spec, features []feature, items int, pixels []byte, float bool) {
+func (r *rows) reset(spec sample.Spec, features []feature, items int, pixels []byte, element string) {
 	r.keys, r.keyEnds, r.good, r.bad, r.err = r.keys[:0], r.keyEnds[:0], r.good[:0], nil, nil
 	r.collator.Reset(spec)
 	r.columns = resize(r.columns, len(features))
@@ -33,11 +33,7 @@ func (r *rows) reset(spec sample.Spec, features []feature, items int, pixels []b
 		r.outputs = resize(r.outputs, items)
 	}
 	for i, size := 0, len(pixels)/items; i < items && size > 0; i++ {
-		if share := (sample.Array{Data: pixels[i*size : (i+1)*size]}); float {
-			r.outputs[i].image.Float32 = sample.Elements[float32](&share)
-		} else {
-			r.outputs[i].image.Uint8 = sample.Elements[uint8](&share)
-		}
+		lay(&r.outputs[i].image, element, pixels[i*size:(i+1)*size:(i+1)*size])
 	}
 }
 

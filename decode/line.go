@@ -79,12 +79,12 @@ func (l *line) newBatch(j *job) *Batch {
 
 // rowsFor returns the empty rows of one part of a batch.
 func (l *line) rowsFor(p part) *rows {
-	s, size, float := &p.job.batch.scratch, 0, false
+	s, size, element := &p.job.batch.scratch, 0, ""
 	if l.steps != nil {
-		size, float = l.steps.imageBytes, l.steps.plan.Float()
+		size, element = l.steps.imageBytes, l.steps.plan.Type()
 	}
 	r := &s.parts[p.from/l.partSize]
-	r.reset(l.fields.kept, l.features, p.to-p.from, s.pixels[p.from*size:p.to*size], float)
+	r.reset(l.fields.kept, l.features, p.to-p.from, s.pixels[p.from*size:p.to*size], element)
 	return r
 }
 

@@ -5,17 +5,26 @@ import (
 	"image"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )
 
-func elementSize(float bool) int {
-	if float {
-		return 4
+// elementSize has the bytes in a value of each type of tensor.
+var elementSize = map[string]int{"uint8": 1, "float16": 2, "bfloat16": 2, "float32": 4}
+
+// lay makes data the memory of a tensor's values, which have the given type.
+func lay(t *transform.Tensor, element string, data []byte) {
+	switch a := (sample.Array{Data: data}); element {
+	case "uint8":
+		t.Uint8 = data
+	case "float32":
+		t.Float32 = sample.Elements[float32](&a)
+	default:
+		t.Uint16 = sample.Elements[uint16](&a)
 	}
-	return 1
 }
 
 // joinImages makes the arrays of the good samples' images, their widths, masks and depths.
@@ -28,7 +37,7 @@ func joinImages(b *Batch, plan *transform.Plan, options *Options) error {
 	if err := checkShapes(all, b.Keys, options); err != nil {
 		return err
 	}
-	b.Images.Float, b.Masks.Float = plan.Float(), options.Decoding.Masks
+	b.Images.Type = plan.Type()
 	if b.Images.Shape = append(b.Images.Shape[:0], len(all)); len(all) == 0 {
 		shape, _ := plan.Shape()
 		b.Images.Shape = append(b.Images.Shape, shape...)
@@ -45,7 +54,7 @@ func joinImages(b *Batch, plan *transform.Plan, options *Options) error {
 		}
 	}
 	if options.Decoding.Masks {
-		b.Masks.Shape = append(b.Masks.Shape[:0], len(all))
+		b.Masks.Type, b.Masks.Shape = "float32", append(b.Masks.Shape[:0], len(all))
 		b.Masks.stack(b, "masks", nil, func(f *finished) *transform.Tensor { return &f.mask }, 0, options.PadStride)
 	}
 	if options.Decoding.Depth > 0 {
@@ -89,21 +98,24 @@ func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finish
 			t.Shape[1+axis] = max(t.Shape[1+axis], roundUp(tensorOf(f).Shape[axis], stride))
 		}
 	}
-	bytes := product(t.Shape) * elementSize(t.Float)
+	bytes := product(t.Shape) * elementSize[t.Type]
 	if data == nil {
 		data = b.scratch.memory.allocate(bytes)
 	}
-	if t.Float {
-		t.Float32 = sample.Elements[float32](b.addArray(name, "float32", data[:bytes], t.Shape...))
-	} else {
-		t.Uint8 = sample.Elements[uint8](b.addArray(name, "uint8", data[:bytes], t.Shape...))
-	}
+	var whole transform.Tensor
+	lay(&whole, t.Type, b.addArray(name, t.Type, data[:bytes], t.Shape...).Data)
+	t.Float, t.Uint8, t.Float32, t.Uint16 = t.Type == "float32", whole.Uint8, whole.Float32, whole.Uint16
 	size := product(t.Shape[1:])
 	for i, f := range all {
-		if t.Float {
-			copyPadded(t.Float32[i*size:(i+1)*size], tensorOf(f).Float32, t.Shape[1:], tensorOf(f).Shape, pad)
-		} else {
+		switch t.Type {
+		case "uint8":
 			copyPadded(t.Uint8[i*size:(i+1)*size], tensorOf(f).Uint8, t.Shape[1:], tensorOf(f).Shape, uint8(pad))
+		case "float32":
+			copyPadded(t.Float32[i*size:(i+1)*size], tensorOf(f).Float32, t.Shape[1:], tensorOf(f).Shape, pad)
+		default:
+			var half [1]uint16
+			kernel.Half(t.Type).Narrow(half[:], []float32{pad})
+			copyPadded(t.Uint16[i*size:(i+1)*size], tensorOf(f).Uint16, t.Shape[1:], tensorOf(f).Shape, half[0])
 		}
 	}
 }

@@ -71,7 +71,7 @@ func TestCollatingJoinsPartsAndListsTheirBadSamples(t *testing.T) {
 	batch.scratch.parts = make([]rows, 2)
 	for i, key := range []string{"a", "bc"} {
 		part := &batch.scratch.parts[i]
-		part.reset(spec, nil, 1, nil, false)
+		part.reset(spec, nil, 1, nil, "")
 		require.NoError(t, part.collator.Add(sample.New(key, &sample.Class{ID: int64(7 + i)})))
 		part.keys, part.keyEnds = []byte(key), []int{len(key)}
 	}

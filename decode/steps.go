@@ -34,7 +34,7 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 	}
 	s := &steps{plan: plan}
 	if shape, fixed := plan.Shape(); fixed && options.PadStride == 0 {
-		s.imageBytes = product(shape) * elementSize(plan.Float())
+		s.imageBytes = product(shape) * elementSize[plan.Type()]
 	}
 	return s, cmp.Or(plan.CheckAfter(packedWith), plan.CheckFields(spec))
 }

@@ -9,7 +9,7 @@ import (
 // Array is one part of a batch, flat and in row-major order.
 type Array struct {
 	Name string
-	// Type is bool, uint8, uint16, int32, int64 or float32, or bytes for byte strings.
+	// Type is bool, uint8, uint16, int32, int64, float16, bfloat16 or float32, or bytes for byte strings.
 	Type  string
 	Shape []int
 	// Data holds the elements in the machine's byte order. Byte strings lie end to end.

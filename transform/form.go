@@ -5,6 +5,7 @@ import (
 	"errors"
 	"image"
 
+	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
@@ -50,6 +51,7 @@ type form struct {
 	stage      stage
 	transposed bool
 
+	half     kernel.Half // Set if the tensor's floats have 16 bits.
 	axes     []axis
 	planar   bool
 	reshaped bool // An axis was added or removed.
@@ -111,6 +113,14 @@ func (f *form) advanceOwn(step Step) error {
 		f.stage = units
 	}
 	return checkPixels(f.size, f.maxPixels)
+}
+
+// element returns the type of a tensor's values.
+func (f *form) element() string {
+	if f.stage == shades {
+		return "uint8"
+	}
+	return cmp.Or(string(f.half), "float32")
 }
 
 func (f *form) public() Form { return Form{f.size, f.channels, f.stage != shades} }

@@ -47,7 +47,7 @@ type Job struct {
 	Size   image.Point // Of the finished image.
 }
 
-// A Tensor holds one sample's values in row-major order, in one of its two
+// A Tensor holds one sample's values in row-major order, in one of its three
 // slices. A worker writes it in place if that slice has the capacity, and
 // touches nothing beyond the sample's length.
 type Tensor struct {
@@ -56,6 +56,7 @@ type Tensor struct {
 	WidthAxis, HeightAxis int
 	Uint8                 []uint8
 	Float32               []float32
+	Uint16                []uint16 // The bits of float16 or bfloat16 values.
 }
 
 // A task is a job in progress.

@@ -97,6 +97,9 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 	if f.channels != 1 && !slices.Contains(f.axes, channelAxis) {
 		return nil, problem.Optionf("transform rgb: this step must come before squeeze")
 	}
+	if f.half != "" && f.stage == shades {
+		return nil, problem.Optionf("transform %s: a later step makes the values 8-bit; put this step last", f.half)
+	}
 	p.result = f
 	p.keepsDepth = !slices.ContainsFunc(pipeline, func(step Step) bool {
 		b := traits(step)
@@ -113,7 +116,10 @@ func traits(step Step) *builtin {
 	return &builtin{}
 }
 
-// Float reports whether tensors are float32. Otherwise they are uint8.
+// Type returns the type of the tensors' values: uint8, float32, float16 or bfloat16.
+func (p *Plan) Type() string { return p.result.element() }
+
+// Float reports whether tensors hold floating-point values. Otherwise they are uint8.
 func (p *Plan) Float() bool { return p.result.stage != shades }
 
 // Shape returns the shape of one sample's tensor, if the pipeline fixes it.
@@ -131,7 +137,7 @@ func (p *Plan) Storable() error {
 	switch {
 	case p.mosaic != nil:
 		return problem.Optionf("a mosaic is drawn anew for each epoch; apply it when reading")
-	case p.result.stage > shades:
+	case p.result.stage > shades || p.result.half != "":
 		return problem.Optionf("an image file cannot hold the result of unit or normalize; apply them when reading")
 	case p.result.planar || p.result.reshaped:
 		return problem.Optionf("an image file cannot hold the result of chw, squeeze or unsqueeze; apply them when reading")

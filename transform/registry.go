@@ -36,7 +36,7 @@ var (
 			centerCropStep, randomCropStep, randomResizedCropStep, cropOrPadStep, flipStep, verticalFlipStep, transposeStep,
 			padStep, padToStep, rotateStep, randomRotateStep, randomAffineStep, jitterStep,
 			iouCropStep, mosaicStep, minBoxStep),
-		topic(tensorTopic, unitStep, normalizeStep, chwStep, squeezeStep, unsqueezeStep),
+		topic(tensorTopic, unitStep, normalizeStep, float16Step, bfloat16Step, chwStep, squeezeStep, unsqueezeStep),
 	)
 )
 

@@ -11,8 +11,10 @@ import (
 type canvas struct {
 	bytes  []uint8
 	floats []float32
-	planar bool // Each channel is an image of its own.
-	stream bool // Nothing reads the floats soon, so they need not enter the cache.
+	halves []uint16
+	half   kernel.Half // The format of halves.
+	planar bool        // Each channel is an image of its own.
+	stream bool        // Nothing reads the floats soon, so they need not enter the cache.
 }
 
 // A renderer carries out views.
@@ -21,7 +23,8 @@ type renderer struct {
 	part                        Image
 	resized, framed, transposed Image
 	framer                      kernel.Framer
-	row                         []uint8
+	row, lookedUp               []uint8
+	floats                      []float32 // On their way to halves.
 	channels                    channelLoop
 	bands                       Image // The result, if it is neither gray nor RGB.
 }
@@ -45,6 +48,12 @@ func (r *renderer) drawImage(dst, src *Image, v *view, g grid) {
 
 // draw fills a canvas, which has just the size and type of the view's result.
 func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
+	if len(out.halves) > 0 && (!isBytes(src) || !grayOrRGB(src.Channels)) {
+		r.floats = pixel.Resize(r.floats, len(out.halves))
+		r.draw(canvas{floats: r.floats, planar: out.planar}, src, v, g)
+		out.half.Narrow(out.halves, r.floats)
+		return
+	}
 	if !grayOrRGB(src.Channels) {
 		if v.onlyCrops() {
 			r.part = src.View(v.locate(g).part)
@@ -59,7 +68,7 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 	}
 	at := v.locate(g)
 	r.part = src.View(at.part)
-	rest := finish{size: v.size(), channels: src.Channels, flips: v.flips, colored: v.colored, scaling: v.scaling}
+	rest := finish{size: v.size(), channels: src.Channels, flips: v.flips, colored: v.colored, table: v.table, scaling: v.scaling}
 	whole := &r.part
 	switch {
 	case !v.resizes():
@@ -87,7 +96,7 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 		whole = &r.framed
 	}
 	if v.transposed {
-		if v.scaling == nil && !rest.regroups(out) {
+		if v.table == nil && v.scaling == nil && !rest.regroups(out) {
 			kernel.Transpose(&Image{Uint8: out.bytes, Float32: out.floats}, whole, v.flips)
 			return
 		}
@@ -126,6 +135,7 @@ type finish struct {
 	channels int // Of the source.
 	flips    kernel.Flips
 	colored  bool
+	table    *kernel.Table
 	scaling  *scaling
 }
 
@@ -173,7 +183,7 @@ func (r *renderer) emitImage(out canvas, src *Image, f *finish) {
 		emitFloats(out, src, f)
 		return
 	}
-	if src.Stride == src.Width*src.Channels && f.flips == (kernel.Flips{}) && !f.regroups(out) {
+	if src.Stride == src.Width*src.Channels && f.flips == (kernel.Flips{}) && !f.regroups(out) && f.table == nil && out.half == "" {
 		// Rows that follow each other and need no shuffle are faster as one.
 		f.size = image.Pt(src.Width*src.Height, 1)
 		r.part = Image{Width: f.size.X, Height: 1, Channels: src.Channels, Uint8: src.Uint8}
@@ -186,22 +196,38 @@ func (r *renderer) emit(out canvas, source kernel.Rows, f *finish) {
 	planes, length := f.planes(new([3]plane), out.planar)
 	for y := range f.size.Y {
 		row := source.Row(f.source(y))
+		if f.table != nil {
+			r.lookedUp = pixel.Resize(r.lookedUp, len(row))
+			f.table.Row(r.lookedUp, row)
+			row = r.lookedUp
+		}
 		for i := range planes {
 			switch p, start := &planes[i], (i*f.size.Y+y)*length; {
 			case p.scale == nil:
 				p.shuffle.Row(out.bytes[start:][:length], row)
 			case p.shuffle.Copies():
-				p.scale.Bytes(out.floats[start:], row, out.stream)
+				r.scaleRow(&out, start, p.scale, row)
 			default:
 				r.row = pixel.Resize(r.row, length)
 				p.shuffle.Row(r.row, row)
-				p.scale.Bytes(out.floats[start:], r.row, out.stream)
+				r.scaleRow(&out, start, p.scale, r.row)
 			}
 		}
 	}
 	if out.stream {
 		kernel.Fence()
 	}
+}
+
+// scaleRow writes a row's scaled values to the canvas, from element start on.
+func (r *renderer) scaleRow(out *canvas, start int, scale *kernel.Scale, row []uint8) {
+	if len(out.halves) == 0 {
+		scale.Bytes(out.floats[start:], row, out.stream)
+		return
+	}
+	r.floats = pixel.Resize(r.floats, len(row))
+	scale.Bytes(r.floats, row, false)
+	out.half.Narrow(out.halves[start:], r.floats)
 }
 
 func emitFloats(out canvas, src *Image, f *finish) {

@@ -125,9 +125,9 @@ func (s *Sample) jitterColors(ranges *[adjustments]Range) error {
 func (s *Sample) adjust(dst, src *Image, adjustment int, amount float64) {
 	switch adjustment {
 	case brightness:
-		s.toner.Brightness(dst, src, float32(amount))
+		s.toner.Scale(dst, src, 0, float32(amount))
 	case contrast:
-		s.toner.Contrast(dst, src, float32(amount))
+		s.toner.Scale(dst, src, s.toner.MeanGray(src), float32(amount))
 	case saturation:
 		s.toner.Saturation(dst, src, float32(amount))
 	case hue:

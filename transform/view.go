@@ -22,6 +22,8 @@ type view struct {
 	frame image.Rectangle
 	fill  float32
 
+	table *kernel.Table // Gives 8-bit samples new values.
+
 	flips      kernel.Flips
 	transposed bool
 	colored    bool     // One channel stands for three equal ones.
@@ -37,7 +39,7 @@ func (v *view) resizes() bool { return v.resized != image.Point{} }
 func (v *view) pads() bool { return !v.frame.Empty() }
 
 // recolors reports whether the view changes values, which it would do to new pixels too.
-func (v *view) recolors() bool { return v.scaling != nil }
+func (v *view) recolors() bool { return v.table != nil || v.scaling != nil }
 
 func (v *view) onlyCrops() bool {
 	return !v.resizes() && !v.pads() && v.flips == kernel.Flips{} && !v.transposed && !v.recolors()

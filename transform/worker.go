@@ -29,9 +29,9 @@ func (w *Worker) Run(job *Job) error {
 	if err := t.run(job, false); err != nil {
 		return err
 	}
-	t.fill(&job.Out, p.result.axes, p.Float(), &t.image)
+	t.fill(&job.Out, &p.result, &t.image)
 	if p.options.Masks {
-		t.fill(&job.Mask, p.maskAxes, true, &t.masks)
+		t.fill(&job.Mask, &form{axes: p.maskAxes, stage: units, transposed: p.result.transposed}, &t.masks)
 	}
 	return nil
 }
@@ -79,23 +79,29 @@ func roundTo[T pixel.Integer](dst []T, values []float32) []T {
 	return dst
 }
 
-// fill draws a layer into a tensor, with zeros for blank slices and for padding.
-func (t *task) fill(out *Tensor, axes []axis, float bool, l *layer) {
-	p, images := t.plan, l.images
-	out.Shape, out.WidthAxis, out.HeightAxis = p.result.shape(out.Shape[:0], axes, p.options.Depth, l.view.size())
-	total, depth := 1, max(p.options.Depth, 1)
+// fill draws a layer into a tensor of the form f, with zeros for blank slices and for padding.
+func (t *task) fill(out *Tensor, f *form, l *layer) {
+	images := l.images
+	out.Shape, out.WidthAxis, out.HeightAxis = f.shape(out.Shape[:0], f.axes, t.plan.options.Depth, l.view.size())
+	total, depth := 1, max(t.plan.options.Depth, 1)
 	for _, length := range out.Shape {
 		total *= length
 	}
-	var bytes, floats int // Of one slice.
-	if float {
-		floats = total / depth
-	} else {
+	var bytes, floats, halves int // Of one slice.
+	switch {
+	case f.stage == shades:
 		bytes = total / depth
+	case f.half == "":
+		floats = total / depth
+	default:
+		halves = total / depth
 	}
-	out.Uint8, out.Float32 = pixel.Resize(out.Uint8, depth*bytes), pixel.Resize(out.Float32, depth*floats)
+	out.Uint8, out.Float32, out.Uint16 = pixel.Resize(out.Uint8, depth*bytes), pixel.Resize(out.Float32, depth*floats), pixel.Resize(out.Uint16, depth*halves)
 	for i := range depth {
-		slice := canvas{out.Uint8[i*bytes:][:bytes], out.Float32[i*floats:][:floats], p.result.planar, 4*floats >= streamBytes}
+		slice := canvas{
+			bytes: out.Uint8[i*bytes:][:bytes], floats: out.Float32[i*floats:][:floats], halves: out.Uint16[i*halves:][:halves],
+			half: f.half, planar: f.planar, stream: 4*floats >= streamBytes,
+		}
 		var src *Image
 		if i < len(t.input.present) && t.input.present[i] != 0 {
 			src, images = &images[0], images[1:]
@@ -105,6 +111,7 @@ func (t *task) fill(out *Tensor, axes []axis, float bool, l *layer) {
 		} else {
 			clear(slice.bytes)
 			clear(slice.floats)
+			clear(slice.halves)
 		}
 	}
 }

@@ -1,7 +1,11 @@
 package gomlx
 
 import (
+	"unsafe"
+
+	"github.com/gomlx/gomlx/pkg/core/dtypes/bfloat16"
 	"github.com/gomlx/gomlx/pkg/core/tensors"
+	"github.com/x448/float16"
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/problem"
@@ -9,7 +13,7 @@ import (
 
 // Tensors copies a batch of N samples into what a model and its loss take.
 //
-//	inputs           images (uint8 or float32), widths before padding (int32, N)
+//	inputs           images (of the pipeline's type), widths before padding (int32, N)
 //	labels, classes  ids (int64, N×1), as GoMLX's sparse losses and metrics want them
 //	labels, text     dense targets (int32, N×length), their lengths (int32, N)
 func Tensors(batch *decode.Batch) (inputs, labels []*tensors.Tensor, err error) {
@@ -32,8 +36,18 @@ func Tensors(batch *decode.Batch) (inputs, labels []*tensors.Tensor, err error) 
 
 // Tensor copies a batch's images or masks.
 func Tensor(pixels decode.Tensor) *tensors.Tensor {
-	if pixels.Float {
+	switch {
+	case pixels.Float:
 		return tensors.FromFlatDataAndDimensions(pixels.Float32, pixels.Shape...)
+	case pixels.Type == "float16":
+		return fromBits[float16.Float16](pixels)
+	case pixels.Type == "bfloat16":
+		return fromBits[bfloat16.BFloat16](pixels)
 	}
 	return tensors.FromFlatDataAndDimensions(pixels.Uint8, pixels.Shape...)
+}
+
+func fromBits[T float16.Float16 | bfloat16.BFloat16](pixels decode.Tensor) *tensors.Tensor {
+	values := unsafe.Slice((*T)(unsafe.SliceData(pixels.Uint16)), len(pixels.Uint16))
+	return tensors.FromFlatDataAndDimensions(values, pixels.Shape...)
 }

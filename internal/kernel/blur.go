@@ -2,12 +2,13 @@ package kernel
 
 import "image"
 
-// A Blurrer applies filters with a square window of odd size to 8-bit images.
+// A Blurrer applies filters with a square window to 8-bit images.
 type Blurrer struct {
 	band    Image // Some rows of the source, with a border all round.
 	out     Image // The rows of the result that they make.
 	edges   []edge
 	sums    []int16
+	line    []uint8
 	columns []columnCounts
 }
 

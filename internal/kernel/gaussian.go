@@ -19,46 +19,64 @@ var smallGaussians = map[int][]uint8{3: {64}, 5: {16, 64}, 7: {8, 28, 56}, 9: {4
 
 // NewGaussian returns OpenCV's weights for an odd size of at least 3, when no sigma is given.
 func NewGaussian(size int) *Gaussian {
-	side, ok := smallGaussians[size]
-	if !ok {
-		side = gaussianSide(size)
-	}
-	g := &Gaussian{size: size, bytes: make([]uint8, size+1)}
-	for i, weight := range side {
-		g.bytes[i], g.bytes[size-1-i] = weight, weight
-		g.bytes[size/2] -= 2 * weight // The rest of 256, by wrapping round.
-	}
-	for _, weight := range g.bytes {
-		g.words = append(g.words, int16(weight))
+	g := new(Gaussian)
+	if side, ok := smallGaussians[size]; ok {
+		g.mirror(side)
+	} else {
+		g.Set(size, float64(0.15*float64(size))+0.35)
 	}
 	return g
 }
 
-// gaussianSide rounds the weights before the middle, and carries each error on to the next.
-func gaussianSide(size int) []uint8 {
-	sigma, heights, total := float64(0.15*float64(size))+0.35, make([]float64, size/2), 1.0
+// MaxBlur bounds a blur's window, since the time a pixel takes grows with it.
+const MaxBlur = 99
+
+// Set gives g OpenCV's weights for an odd size and a sigma. It rounds those before the middle, and carries each error on to the next.
+func (g *Gaussian) Set(size int, sigma float64) {
+	heights, total := make([]float64, size/2, MaxBlur/2), 1.0
 	for i := range heights {
 		x := float64(i-size/2) / sigma
 		heights[i] = math.Exp(-x * x / 2)
 		total += float64(2 * heights[i])
 	}
-	side, carried := make([]uint8, len(heights)), 0.0
+	side, carried := make([]uint8, len(heights), MaxBlur/2), 0.0
 	for i, height := range heights {
 		due := 256*height/total + carried
 		side[i] = uint8(math.RoundToEven(due))
 		carried = due - float64(side[i])
 	}
-	return side
+	for len(side) > 0 && side[0] == 0 {
+		side = side[1:]
+	}
+	g.mirror(side)
+}
+
+// mirror sets the weights from those before the middle.
+func (g *Gaussian) mirror(side []uint8) {
+	g.size = 2*len(side) + 1
+	g.bytes, g.words = pixel.Resize(g.bytes, g.size+1), g.words[:0]
+	clear(g.bytes)
+	for i, weight := range side {
+		g.bytes[i], g.bytes[g.size-1-i] = weight, weight
+		g.bytes[len(side)] -= 2 * weight // The rest of 256, by wrapping round.
+	}
+	for _, weight := range g.bytes {
+		g.words = append(g.words, int16(weight))
+	}
 }
 
 // Gaussian is OpenCV's GaussianBlur: it mirrors at the edges, and rounds only once.
 func (b *Blurrer) Gaussian(dst, src *Image, g *Gaussian) {
+	if g.size == 1 {
+		Frame(dst, src, src.Bounds(), 0)
+		return
+	}
 	channels := src.Channels
 	length := (src.Width + g.size - 1) * channels
 	b.sums = pixel.Resize(b.sums, length+channels+vector)
 	b.eachBand(dst, src, g.size, reflect, func(dst *Image) {
 		vectors := cpu.Has(cpu.Blur) && dst.Stride >= vector
-		if vectors && g.size == 3 {
+		if vectors && g.size == 3 && g.bytes[0] == smallGaussians[3][0] {
 			gaussian3Asm(&dst.Uint8[0], &b.band.Uint8[0], dst.Stride, dst.Height, b.band.Stride, channels)
 			return
 		}

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -98,6 +99,16 @@ func (t trial) scale() (result []uint8) {
 	return result
 }
 
+func (t trial) narrow() []uint8 {
+	n := t.between(1, 99)
+	src, dst := testenv.Guarded[float32](t, n, t.atEnd), testenv.Guarded[uint16](t, n, t.atEnd)
+	for i := range src {
+		src[i] = math.Float32frombits(t.Uint32() &^ (1<<t.IntN(24) - 1)) // Low zeros make ties.
+	}
+	[]Half{Float16, BFloat16}[t.IntN(2)].Narrow(dst, src)
+	return fmt.Append(nil, dst)
+}
+
 func (t trial) window() []uint8 {
 	n := t.between(1, 99)
 	src, dst := Image{Width: n, Height: 1, Channels: 1, Stride: n, Float32: testenv.Guarded[float32](t, n, t.atEnd)}, Image{Uint8: t.bytes(n)}
@@ -132,8 +143,26 @@ var trials = map[string]func(trial) []uint8{
 	"transpose": func(t trial) []uint8 {
 		return t.paint(t.channels(), func(dst, src *Image) { Transpose(dst, src, Flips{t.IntN(2) == 0, t.IntN(2) == 0}) })
 	},
-	"brightness": func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Brightness) },
-	"contrast":   func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Contrast) },
+	"contrast": func(t trial) []uint8 {
+		return t.tone(t.channels(), func(toner *Toner, dst, src *Image, factor float32) {
+			toner.Scale(dst, src, toner.MeanGray(src), factor)
+		})
+	},
+	"sharpness": func(t trial) []uint8 { return t.tone(t.channels(), (*Toner).Sharpness) },
+	"table": func(t trial) []uint8 {
+		return t.paint(t.channels(), func(dst, src *Image) {
+			table := Table{channels: src.Channels, values: [3 * 256]uint8(t.bytes(3 * 256))}
+			table.Apply(dst, src)
+		})
+	},
+	"extremes": func(t trial) []uint8 {
+		return t.paint(t.channels(), func(dst, src *Image) {
+			new(Blurrer).Morph(dst, src, t.between(1, 9), t.IntN(2) == 0)
+			found := new(Blurrer).Find(dst, t.IntN(2) == 0)
+			copy(dst.Uint8, found[:])
+		})
+	},
+	"narrow":     trial.narrow,
 	"saturation": func(t trial) []uint8 { return t.tone(3, (*Toner).Saturation) },
 	"hue": func(t trial) []uint8 {
 		return t.paint(3, func(dst, src *Image) { Hue(dst, src, t.Float64()-0.5) })
@@ -145,7 +174,11 @@ var trials = map[string]func(trial) []uint8{
 		return t.paint(t.channels(), func(dst, src *Image) { new(Blurrer).Median(dst, src, 1+2*t.between(1, 8)) })
 	},
 	"gaussian": func(t trial) []uint8 {
-		return t.paint(t.channels(), func(dst, src *Image) { new(Blurrer).Gaussian(dst, src, NewGaussian(1+2*t.between(1, 9))) })
+		weights := NewGaussian(1 + 2*t.between(1, 9))
+		if t.IntN(2) == 0 {
+			weights.Set(weights.size, 0.1+t.Float64())
+		}
+		return t.paint(t.channels(), func(dst, src *Image) { new(Blurrer).Gaussian(dst, src, weights) })
 	},
 }
 

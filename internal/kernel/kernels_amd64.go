@@ -70,6 +70,27 @@ func gaussianAcrossAsm(dst *uint8, sums *int16, n int, step int, weights *int16,
 func gaussian3Asm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 
 //go:noescape
+func smoothAsm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
+
+//go:noescape
+func lookUpAsm(dst *uint8, src *uint8, n int, tables *uint8)
+
+//go:noescape
+func lookUpRGBAsm(dst *uint8, src *uint8, n int, tables *uint8)
+
+//go:noescape
+func leastAsm(dst *uint8, src *uint8, n int, step int, count int)
+
+//go:noescape
+func greatestAsm(dst *uint8, src *uint8, n int, step int, count int)
+
+//go:noescape
+func float16Asm(dst *uint16, src *float32, n int)
+
+//go:noescape
+func bfloat16Asm(dst *uint16, src *float32, n int)
+
+//go:noescape
 func median3Asm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 
 //go:noescape

@@ -1477,6 +1477,377 @@ done:
 	VZEROUPPER
 	RET
 
+DATA smoothOnes<>+0(SB)/8, $0x0101010101010101
+DATA smoothOnes<>+8(SB)/8, $0x0101010101010101
+DATA smoothOnes<>+16(SB)/8, $0x0101010101010101
+DATA smoothOnes<>+24(SB)/8, $0x0101010101010101
+GLOBL smoothOnes<>(SB), RODATA|NOPTR, $32
+
+DATA smoothFours<>+0(SB)/8, $0x0202020202020202
+DATA smoothFours<>+8(SB)/8, $0x0202020202020202
+DATA smoothFours<>+16(SB)/8, $0x0202020202020202
+DATA smoothFours<>+24(SB)/8, $0x0202020202020202
+GLOBL smoothFours<>(SB), RODATA|NOPTR, $32
+
+DATA six<>+0(SB)/8, $0x0006000600060006
+DATA six<>+8(SB)/8, $0x0006000600060006
+DATA six<>+16(SB)/8, $0x0006000600060006
+DATA six<>+24(SB)/8, $0x0006000600060006
+GLOBL six<>(SB), RODATA|NOPTR, $32
+
+DATA thirteenth<>+0(SB)/8, $0x13b213b213b213b2
+DATA thirteenth<>+8(SB)/8, $0x13b213b213b213b2
+DATA thirteenth<>+16(SB)/8, $0x13b213b213b213b2
+DATA thirteenth<>+24(SB)/8, $0x13b213b213b213b2
+GLOBL thirteenth<>(SB), RODATA|NOPTR, $32
+
+// func smoothAsm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
+// Requires: AVX, AVX2
+TEXT ·smoothAsm(SB), NOSPLIT, $0-48
+	MOVQ n+16(FP), AX
+	MOVQ stride+32(FP), CX
+	MOVQ step+40(FP), DX
+	MOVQ n+16(FP), BX
+	XORQ SI, SI
+	SUBQ $0x00000020, BX
+
+block:
+	MOVQ       dst+0(FP), DI
+	MOVQ       band+8(FP), R8
+	ADDQ       SI, DI
+	ADDQ       SI, R8
+	VMOVDQU    (R8), Y0
+	VMOVDQU    (R8)(DX*1), Y1
+	VMOVDQU    (R8)(DX*2), Y2
+	VPUNPCKLBW Y0, Y2, Y3
+	VPMADDUBSW smoothOnes<>+0(SB), Y3, Y3
+	VPXOR      Y4, Y4, Y4
+	VPUNPCKLBW Y4, Y1, Y4
+	VPADDW     Y3, Y4, Y3
+	VPUNPCKHBW Y0, Y2, Y0
+	VPMADDUBSW smoothOnes<>+0(SB), Y0, Y0
+	VPXOR      Y2, Y2, Y2
+	VPUNPCKHBW Y2, Y1, Y1
+	VPADDW     Y0, Y1, Y0
+	ADDQ       CX, R8
+	VMOVDQU    (R8), Y4
+	VMOVDQU    (R8)(DX*1), Y1
+	VMOVDQU    (R8)(DX*2), Y5
+	VPUNPCKLBW Y4, Y5, Y2
+	VPMADDUBSW smoothOnes<>+0(SB), Y2, Y2
+	VPXOR      Y6, Y6, Y6
+	VPUNPCKLBW Y6, Y1, Y6
+	VPADDW     Y2, Y6, Y2
+	VPUNPCKHBW Y4, Y5, Y4
+	VPMADDUBSW smoothOnes<>+0(SB), Y4, Y4
+	VPXOR      Y5, Y5, Y5
+	VPUNPCKHBW Y5, Y1, Y5
+	VPADDW     Y4, Y5, Y4
+	ADDQ       CX, R8
+	MOVQ       rows+24(FP), R9
+
+row:
+	VMOVDQU    (R8), Y6
+	VMOVDQU    (R8)(DX*1), Y5
+	VMOVDQU    (R8)(DX*2), Y7
+	VPUNPCKLBW Y6, Y7, Y8
+	VPMADDUBSW smoothOnes<>+0(SB), Y8, Y8
+	VPXOR      Y9, Y9, Y9
+	VPUNPCKLBW Y9, Y5, Y9
+	VPADDW     Y8, Y9, Y8
+	VPUNPCKHBW Y6, Y7, Y6
+	VPMADDUBSW smoothOnes<>+0(SB), Y6, Y6
+	VPXOR      Y7, Y7, Y7
+	VPUNPCKHBW Y7, Y5, Y7
+	VPADDW     Y6, Y7, Y6
+	ADDQ       CX, R8
+	VPUNPCKHBW Y1, Y1, Y7
+	VPMADDUBSW smoothFours<>+0(SB), Y7, Y7
+	VPADDW     six<>+0(SB), Y7, Y7
+	VPADDW     Y0, Y4, Y0
+	VPADDW     Y7, Y6, Y7
+	VPADDW     Y0, Y7, Y0
+	VPMULHUW   thirteenth<>+0(SB), Y0, Y0
+	VPUNPCKLBW Y1, Y1, Y7
+	VPMADDUBSW smoothFours<>+0(SB), Y7, Y7
+	VPADDW     six<>+0(SB), Y7, Y7
+	VPADDW     Y3, Y2, Y3
+	VPADDW     Y7, Y8, Y7
+	VPADDW     Y3, Y7, Y3
+	VPMULHUW   thirteenth<>+0(SB), Y3, Y3
+	VPACKUSWB  Y0, Y3, Y0
+	VMOVDQU    Y0, (DI)
+	ADDQ       AX, DI
+	VMOVDQA    Y2, Y3
+	VMOVDQA    Y8, Y2
+	VMOVDQA    Y4, Y0
+	VMOVDQA    Y6, Y4
+	VMOVDQA    Y1, Y1
+	VMOVDQA    Y5, Y1
+	DECQ       R9
+	JNZ        row
+	CMPQ       SI, BX
+	JEQ        done
+	ADDQ       $0x00000020, SI
+	CMPQ       SI, BX
+	JLE        block
+	MOVQ       BX, SI
+	JMP        block
+
+done:
+	VZEROUPPER
+	RET
+
+// func lookUpAsm(dst *uint8, src *uint8, n int, tables *uint8)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+TEXT ·lookUpAsm(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), CX
+	MOVQ      n+16(FP), DX
+	MOVQ      tables+24(FP), BX
+	VMOVDQU64 (BX), Z0
+	VMOVDQU64 64(BX), Z1
+	VMOVDQU64 128(BX), Z2
+	VMOVDQU64 192(BX), Z3
+	MOVQ      $0xffffffffffffffff, BX
+	KMOVQ     BX, K1
+
+block:
+	CMPQ      DX, $0x40
+	JLT       rest
+	VMOVDQU64 (CX), Z4
+	VPMOVB2M  Z4, K2
+	KANDNQ    K1, K2, K3
+	VPERMI2B  Z1, Z0, K3, Z4
+	KANDQ     K1, K2, K3
+	VPERMI2B  Z3, Z2, K3, Z4
+	VMOVDQU64 Z4, (AX)
+	ADDQ      $0x40, CX
+	ADDQ      $0x40, AX
+	SUBQ      $0x40, DX
+	JMP       block
+
+rest:
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVQ      BX, K2
+	VMOVDQU8.Z (CX), K2, Z4
+	VPMOVB2M   Z4, K3
+	KANDNQ     K1, K3, K4
+	VPERMI2B   Z1, Z0, K4, Z4
+	KANDQ      K1, K3, K4
+	VPERMI2B   Z3, Z2, K4, Z4
+	VMOVDQU8   Z4, K2, (AX)
+	VZEROUPPER
+	RET
+
+// func lookUpRGBAsm(dst *uint8, src *uint8, n int, tables *uint8)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, BMI2
+TEXT ·lookUpRGBAsm(SB), NOSPLIT, $0-32
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), CX
+	MOVQ      n+16(FP), DX
+	MOVQ      tables+24(FP), BX
+	VMOVDQU64 (BX), Z0
+	VMOVDQU64 64(BX), Z1
+	VMOVDQU64 128(BX), Z2
+	VMOVDQU64 192(BX), Z3
+	VMOVDQU64 256(BX), Z4
+	VMOVDQU64 320(BX), Z5
+	VMOVDQU64 384(BX), Z6
+	VMOVDQU64 448(BX), Z7
+	VMOVDQU64 512(BX), Z8
+	VMOVDQU64 576(BX), Z9
+	VMOVDQU64 640(BX), Z10
+	VMOVDQU64 704(BX), Z11
+	MOVQ      $0x9249249249249249, BX
+	KMOVQ     BX, K1
+	MOVQ      $0x2492492492492492, BX
+	KMOVQ     BX, K2
+	MOVQ      $0x4924924924924924, BX
+	KMOVQ     BX, K3
+
+block:
+	CMPQ      DX, $0x40
+	JLT       rest
+	VMOVDQU64 (CX), Z12
+	VPMOVB2M  Z12, K4
+	KANDNQ    K1, K4, K5
+	VPERMI2B  Z1, Z0, K5, Z12
+	KANDQ     K1, K4, K5
+	VPERMI2B  Z3, Z2, K5, Z12
+	KANDNQ    K2, K4, K5
+	VPERMI2B  Z5, Z4, K5, Z12
+	KANDQ     K2, K4, K5
+	VPERMI2B  Z7, Z6, K5, Z12
+	KANDNQ    K3, K4, K5
+	VPERMI2B  Z9, Z8, K5, Z12
+	KANDQ     K3, K4, K5
+	VPERMI2B  Z11, Z10, K5, Z12
+	VMOVDQU64 Z12, (AX)
+	ADDQ      $0x3f, CX
+	ADDQ      $0x3f, AX
+	SUBQ      $0x3f, DX
+	JMP       block
+
+rest:
+	MOVQ       $-1, BX
+	BZHIQ      DX, BX, BX
+	KMOVQ      BX, K4
+	VMOVDQU8.Z (CX), K4, Z12
+	VPMOVB2M   Z12, K5
+	KANDNQ     K1, K5, K6
+	VPERMI2B   Z1, Z0, K6, Z12
+	KANDQ      K1, K5, K6
+	VPERMI2B   Z3, Z2, K6, Z12
+	KANDNQ     K2, K5, K6
+	VPERMI2B   Z5, Z4, K6, Z12
+	KANDQ      K2, K5, K6
+	VPERMI2B   Z7, Z6, K6, Z12
+	KANDNQ     K3, K5, K6
+	VPERMI2B   Z9, Z8, K6, Z12
+	KANDQ      K3, K5, K6
+	VPERMI2B   Z11, Z10, K6, Z12
+	VMOVDQU8   Z12, K4, (AX)
+	VZEROUPPER
+	RET
+
+// func leastAsm(dst *uint8, src *uint8, n int, step int, count int)
+// Requires: AVX, AVX2
+TEXT ·leastAsm(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+24(FP), DX
+	MOVQ count+32(FP), BX
+	DECQ BX
+	MOVQ n+16(FP), SI
+	XORQ DI, DI
+	SUBQ $0x00000020, SI
+
+block:
+	LEAQ    (CX)(DI*1), R8
+	VMOVDQU (R8), Y0
+	MOVQ    BX, R9
+
+tap:
+	ADDQ    DX, R8
+	VPMINUB (R8), Y0, Y0
+	DECQ    R9
+	JNZ     tap
+	VMOVDQU Y0, (AX)(DI*1)
+	CMPQ    DI, SI
+	JEQ     done
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, SI
+	JLE     block
+	MOVQ    SI, DI
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
+// func greatestAsm(dst *uint8, src *uint8, n int, step int, count int)
+// Requires: AVX, AVX2
+TEXT ·greatestAsm(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+24(FP), DX
+	MOVQ count+32(FP), BX
+	DECQ BX
+	MOVQ n+16(FP), SI
+	XORQ DI, DI
+	SUBQ $0x00000020, SI
+
+block:
+	LEAQ    (CX)(DI*1), R8
+	VMOVDQU (R8), Y0
+	MOVQ    BX, R9
+
+tap:
+	ADDQ    DX, R8
+	VPMAXUB (R8), Y0, Y0
+	DECQ    R9
+	JNZ     tap
+	VMOVDQU Y0, (AX)(DI*1)
+	CMPQ    DI, SI
+	JEQ     done
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, SI
+	JLE     block
+	MOVQ    SI, DI
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
+// func float16Asm(dst *uint16, src *float32, n int)
+// Requires: AVX, F16C
+TEXT ·float16Asm(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+	SUBQ $0x00000008, DX
+
+block:
+	VMOVDQU   (CX)(BX*4), Y0
+	VCVTPS2PH $0x00, Y0, (AX)(BX*2)
+	CMPQ      BX, DX
+	JEQ       done
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, DX
+	JLE       block
+	MOVQ      DX, BX
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
+// func bfloat16Asm(dst *uint16, src *float32, n int)
+// Requires: AVX, AVX2
+TEXT ·bfloat16Asm(SB), NOSPLIT, $0-24
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVL         $0x00000001, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0x00007fff, DX
+	VMOVD        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x00007fc0, DX
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         n+16(FP), DX
+	XORQ         BX, BX
+	SUBQ         $0x00000008, DX
+
+block:
+	VMOVDQU   (CX)(BX*4), Y3
+	VPSRLD    $0x10, Y3, Y4
+	VPAND     Y0, Y4, Y4
+	VPADDD    Y1, Y3, Y5
+	VPADDD    Y4, Y5, Y4
+	VPSRLD    $0x10, Y4, Y4
+	VCMPPS    $0x03, Y3, Y3, Y3
+	VPBLENDVB Y3, Y2, Y4, Y4
+	VPACKUSDW Y4, Y4, Y3
+	VPERMQ    $0x08, Y3, Y3
+	VMOVDQU   X3, (AX)(BX*2)
+	CMPQ      BX, DX
+	JEQ       done
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, DX
+	JLE       block
+	MOVQ      DX, BX
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
 // func median3Asm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 // Requires: AVX, AVX2
 TEXT ·median3Asm(SB), NOSPLIT, $0-48

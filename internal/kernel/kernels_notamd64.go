@@ -20,3 +20,10 @@ func median5Asm(_, _, _ *uint8, _, _, _ int)                                    
 func recountAsm(_, _, _ *uint8, _, _ int)                                                {}
 func medianAcrossAsm(_, _ *uint8, _, _, _, _ int)                                        {}
 func windowAsm(_ *uint8, _ *float32, _ int, _, _, _, _ float64, _ uint8)                 {}
+func smoothAsm(_, _ *uint8, _, _, _, _ int)                                              {}
+func lookUpAsm(_, _ *uint8, _ int, _ *uint8)                                             {}
+func lookUpRGBAsm(_, _ *uint8, _ int, _ *uint8)                                          {}
+func leastAsm(_, _ *uint8, _, _, _ int)                                                  {}
+func greatestAsm(_, _ *uint8, _, _, _ int)                                               {}
+func float16Asm(_ *uint16, _ *float32, _ int)                                            {}
+func bfloat16Asm(_ *uint16, _ *float32, _ int)                                           {}

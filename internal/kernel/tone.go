@@ -68,11 +68,8 @@ type Toner struct {
 	gray Image
 }
 
-// Brightness scales each sample's distance from black.
-func (t *Toner) Brightness(dst, src *Image, factor float32) { t.fromLevel(dst, src, 0, factor) }
-
-// Contrast scales each sample's distance from the image's mean gray.
-func (t *Toner) Contrast(dst, src *Image, factor float32) {
+// MeanGray returns the level from which a change of contrast scales.
+func (t *Toner) MeanGray(src *Image) uint8 {
 	gray, total := src, 0
 	if src.Channels == 3 {
 		gray = &t.gray
@@ -82,11 +79,12 @@ func (t *Toner) Contrast(dst, src *Image, factor float32) {
 		total += sum(gray.Row(y))
 	}
 	count := src.Width * src.Height
-	t.fromLevel(dst, src, uint8((total+count/2)/count), factor)
+	return uint8((total + count/2) / count)
 }
 
-func (t *Toner) fromLevel(dst, src *Image, level uint8, factor float32) {
-	pixel.Fill(t.base[:], level)
+// Scale scales each sample's distance from a level: black for brightness, and the mean gray for contrast.
+func (t *Toner) Scale(dst, src *Image, level uint8, factor float32) {
+	pixel.Fill(t.base[:min(len(t.base), len(src.Uint8))], level)
 	EachRun(dst, src, src.Channels, func(dst, src []uint8) { mix(dst, src, t.base[:], factor) })
 }
 

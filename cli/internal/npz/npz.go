@@ -15,7 +15,10 @@ import (
 )
 
 // dtypes has NumPy's code for each type of element.
-var dtypes = map[string]string{"bool": "b1", "uint8": "u1", "uint16": "u2", "int32": "i4", "int64": "i8", "float32": "f4"}
+var dtypes = map[string]string{
+	"bool": "b1", "uint8": "u1", "uint16": "u2", "int32": "i4", "int64": "i8", "float32": "f4",
+	"float16": "f2", "bfloat16": "u2", // NumPy has no bfloat16, so it gets the bits.
+}
 
 // Member is an array as NumPy holds it.
 type Member struct {

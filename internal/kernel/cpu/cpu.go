@@ -17,6 +17,7 @@ const (
 	Streaming                       // Stores that bypass the cache.
 	Tone                            // Brightness, contrast, colour, thresholds and windows.
 	Blur                            // Gaussian and median.
+	Augment                         // Tables, extremes, smoothing and 16-bit floats.
 )
 
 // Vector reports whether the processor can run this build's vector kernels. It is
