@@ -50,6 +50,7 @@ jobs:
             done
           done
         env:
+          GOFLAGS: -trimpath
           TFSHARD_VERSION: ${{ github.ref_name }}
       - uses: goreleaser/goreleaser-action@v6
         with:

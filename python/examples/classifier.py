@@ -6,6 +6,7 @@ python classifier.py DATA CHECKPOINT [STEPS]
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.distributed
@@ -28,7 +29,7 @@ def train(data: str, checkpoint: Path, steps: int) -> None:
     torch.manual_seed(0)
     model = nn.Sequential(nn.Conv2d(3, 16, 9), nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(16, loader.class_count))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
-    parts = {"model": model, "optimizer": optimizer, "loader": loader}
+    parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "loader": loader}
     if checkpoint.exists():
         for name, state in torch.load(checkpoint).items():
             parts[name].load_state_dict(state)

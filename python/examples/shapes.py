@@ -13,7 +13,7 @@ import tfshard
 def draw(random: np.random.Generator) -> tuple[np.ndarray, str, list[int]]:
     name = str(random.choice(["tall", "wide"]))
     width, height = (8, 32) if name == "tall" else (32, 8)
-    x, y = random.integers(64 - width), random.integers(64 - height)
+    x, y = random.integers([64 - width, 64 - height]).tolist()
     image = random.integers(64, size=(64, 64, 3), dtype=np.uint8)
     image[y : y + height, x : x + width] = 255
     return image, name, [x, y, x + width, y + height]

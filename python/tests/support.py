@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -15,7 +16,7 @@ from tfshard._command import find_command, flags
 REPOSITORY = Path(__file__).resolve().parents[2]
 DIGITS = REPOSITORY / "examples/samples/digits"
 SAMPLES = 50
-AUGMENTED = {"batch": 8, "seed": 3, "transform": "random-resized-crop=16,flip,unit"}
+AUGMENTED: dict[str, Any] = {"batch": 8, "seed": 3, "transform": "random-resized-crop=16,flip,unit"}
 
 
 def picture(n: int) -> np.ndarray:

@@ -108,7 +108,7 @@ def test_epochs(data: Path) -> None:
 
 def test_describes_the_data(data: Path) -> None:
     loader = tfshard.Loader(data)
-    assert (loader.classes, loader.class_count, loader.blank) == (["a", "b", "c"], 3, None)
+    assert (loader.classes, loader.class_count, loader.blank) == (["a", "b", "c"], 3, -1)
     assert loader.feature_classes["box_classes"] == ["ant", "bee"]
     with pytest.raises(tfshard.Error, match="not text"):
         loader.decode([1])

@@ -26,6 +26,16 @@ def test_pack_and_verify_return_their_reports(tmp_path: Path) -> None:
     assert (caught.value.file, caught.value.offset, caught.value.report["shards"]) == (str(shard), 0, 2)
 
 
+def test_pack_lists_bad_files(tmp_path: Path) -> None:
+    (tmp_path / "files/cat").mkdir(parents=True)
+    Image.fromarray(picture(0)).save(tmp_path / "files/cat/good.png")
+    (tmp_path / "files/cat/bad.png").write_text("no picture")
+    with pytest.raises(tfshard.Error, match=r"(?s)bad\.png.*nothing was written"):
+        tfshard.pack(tmp_path / "files", tmp_path / "set")
+    report = tfshard.pack(tmp_path / "files", tmp_path / "set", on_error="skip")
+    assert (report["records"], len(report["problems"])) == (1, 1)
+
+
 def test_every_kind_comes_back(tmp_path: Path) -> None:
     fields: dict[str, Any] = {
         "image": "image",

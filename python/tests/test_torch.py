@@ -1,5 +1,7 @@
 import pickle
 from pathlib import Path
+from typing import Any
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -21,11 +23,16 @@ def test_device(data: Path) -> None:
     assert batch["images"].is_meta and batch["images"].shape == (8, 16, 16, 3) and len(batch["keys"]) == 8
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_copying_ahead_keeps_batches_and_state(data: Path) -> None:
+def test_copying_ahead_keeps_batches_and_state(data: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    if not torch.cuda.is_available():  # Stand-ins test the order of batches and states, though not the copy.
+        for name in ("Stream", "stream", "current_stream"):
+            monkeypatch.setattr(torch.cuda, name, MagicMock())
+        for name in ("pin_memory", "to", "record_stream"):
+            monkeypatch.setattr(torch.Tensor, name, lambda tensor, *_, **__: tensor.clone())
     here, there = tfshard.torch.Loader(data, **AUGMENTED), tfshard.torch.Loader(data, device="cuda", **AUGMENTED)
     for wanted, batch in zip(here, there, strict=True):
-        assert batch["images"].is_cuda and torch.equal(batch["images"].cpu(), wanted["images"])
+        assert batch["images"].is_cuda == torch.cuda.is_available()
+        assert torch.equal(batch["images"].cpu(), wanted["images"])
         assert there.state_dict() == here.state_dict()
 
 
@@ -59,7 +66,7 @@ def test_dataset_agrees_with_the_loader(data: Path) -> None:
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_dataset_in_workers(start: str) -> None:
-    dataset = tfshard.Dataset(DIGITS, label_regex="^[^_]+", label_kind="class", transform="random-resized-crop=8")
+    dataset: Any = tfshard.Dataset(DIGITS, label_regex="^[^_]+", label_kind="class", transform="random-resized-crop=8")
     wanted = contents(torch.utils.data.DataLoader(dataset, 5))
     assert contents(torch.utils.data.DataLoader(dataset, 5, num_workers=2, multiprocessing_context=start)) == wanted
     assert dataset[0]["keys"] == wanted[0][0][0]

@@ -29,7 +29,7 @@ def shapes(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 def losses(output: str) -> list[float]:
-    return [float(line.split()[-1]) for line in output.splitlines()]
+    return [float(line.split()[-1]) for line in output.splitlines() if line.startswith("loss")]
 
 
 def test_quickstart() -> None:

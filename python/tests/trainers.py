@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import accelerate
 import lightning
@@ -29,7 +30,7 @@ class Model(lightning.LightningModule):
 
 def fit(loader: tfshard.Loader, folder: Path, resume: Path | None = None) -> list[list[str]]:
     saver = lightning.pytorch.callbacks.ModelCheckpoint(folder, "{step}", save_top_k=-1, every_n_train_steps=2)
-    quiet = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
+    quiet: dict[str, Any] = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False}
     trainer = lightning.Trainer(accelerator="cpu", strategy="ddp", devices=2, max_epochs=2, callbacks=saver, **quiet)
     trainer.fit(model := Model(), loader, ckpt_path=resume)
     return model.seen
@@ -49,7 +50,13 @@ def main(rank: int, data: str, folder: Path) -> None:
     accelerator = accelerate.Accelerator(cpu=True)
     assert accelerator.num_processes == 2
     loader = accelerator.prepare(tfshard.torch.Loader(data, **AUGMENTED, device=accelerator.device))
-    seen["accelerate"] = [batch["keys"] for _ in range(2) for batch in loader]
+    accelerator.register_for_checkpointing(loader)
+    seen["accelerate"] = [batch["keys"] for batch in loader]
+    accelerator.save_state(folder / "accelerate")
+    accelerator.wait_for_everyone()
+    loader.set_epoch(7)
+    accelerator.load_state(folder / "accelerate")
+    seen["accelerate"] += [batch["keys"] for batch in loader]
     (folder / f"{rank}.json").write_text(json.dumps(seen))
     torch.distributed.destroy_process_group()
 

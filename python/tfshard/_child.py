@@ -16,11 +16,11 @@ from ._memory import Memory
 
 log = logging.getLogger("tfshard")
 
-_SECONDS_TO_STOP = 2
-
 
 class Child:
     """One process, which ends when this is closed or collected, or when the interpreter ends in any way."""
+
+    patience = 3.0  # The seconds that it gets to remove unfinished files, before it is killed.
 
     def __init__(self, arguments: Sequence[str], folder: str | None = None) -> None:
         command = find_command()
@@ -33,14 +33,14 @@ class Child:
         try:
             # With a session of its own, it does not get the terminal's Ctrl-C: the interpreter decides what that stops.
             self._process = subprocess.Popen(
-                [command, *arguments], stdin=theirs, stdout=theirs, cwd=folder, start_new_session=True
+                [command, *arguments], stdin=theirs.fileno(), stdout=theirs.fileno(), cwd=folder, start_new_session=True
             )
         except (OSError, ValueError) as error:
             self._socket.close()
             raise Error(f"cannot start the tfshard command: {error}", "io") from error
         finally:
             theirs.close()
-        self._stop = weakref.finalize(self, _stop, self._process, self._socket, self.memory)
+        self._stop = weakref.finalize(self, _stop, self._process, self._socket, self.memory, self.patience)
         _children.add(self)
 
     @property
@@ -79,8 +79,8 @@ class Child:
         notes = []
         while "note" in (message := json.loads(self._line())):
             notes.append(message["note"].rstrip())
-        if message.get("ok") is False:  # The notes only repeat its problems.
-            raise failure(message)
+        if message.get("ok") is False:  # The notes repeat its problems, and the last may sum them up.
+            raise failure(message, notes[-1].removeprefix("tfshard: ") if notes else "")
         for note in notes:
             log.warning("%s", note)
         answer: Json = message
@@ -119,7 +119,7 @@ class Child:
             self.memory.close()
 
 
-def _stop(process: "subprocess.Popen[bytes]", channel: socket.socket, memory: Memory) -> None:
+def _stop(process: "subprocess.Popen[bytes]", channel: socket.socket, memory: Memory, patience: float) -> None:
     try:
         channel.shutdown(socket.SHUT_RDWR)  # Unlike close, it also wakes a thread that is waiting.
     except OSError:
@@ -127,7 +127,7 @@ def _stop(process: "subprocess.Popen[bytes]", channel: socket.socket, memory: Me
     channel.close()
     memory.close()
     try:
-        process.wait(_SECONDS_TO_STOP)
+        process.wait(patience)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()

@@ -34,10 +34,12 @@ def describe(problem: Json) -> str:
     return ": ".join(filter(None, [problem.get("file"), record, key, problem["message"]]))
 
 
-def failure(report: Json) -> Error:
+def failure(report: Json, verdict: str = "") -> Error:
     """Returns the exception for a report that has problems."""
     problems, shown = report["problems"], 5
     lines = [describe(problem) for problem in problems[:shown]]
     if len(problems) > shown:
         lines.append(f"and {len(problems) - shown} more, which this error's problems lists")
+    if verdict and not any(problem["message"] in verdict for problem in problems):
+        lines.append(verdict)
     return Error("\n".join(lines), report.get("kind") or problems[0]["kind"], report)

@@ -3,7 +3,6 @@
 import copy
 import operator
 import time
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -32,7 +31,7 @@ class Loader(Reader):
         """The bad samples that on_error="skip" has left out of the batches so far."""
         self._epoch = 0
         self._place = (0, 0, 0)  # The epoch, position and bucketed of the state.
-        self._stats: dict[str, float] = Counter(records=0, batches=0, waiting_for_input_seconds=0)
+        self._stats: dict[str, float] = {"records": 0, "batches": 0, "waiting_for_input_seconds": 0}
 
     def __len__(self) -> int:
         """The number of batches in a whole epoch, which is the same on every rank."""
@@ -52,11 +51,9 @@ class Loader(Reader):
 
     def state_dict(self) -> dict[str, Any]:
         """The point after the last batch that was handed over, as `tfshard read --save-state` writes it."""
-        if self._session is None or self._session.call != self._call():
-            self._open()
-        assert self._session
+        session = self._session if self._session and self._session.call == self._call() else self._open()
         place = dict(zip(("epoch", "position", "bucketed"), self._place, strict=True))
-        state = {**copy.deepcopy(self._session.about["state"]), **place}
+        state = {**copy.deepcopy(session.about["state"]), **place}
         return {name: value for name, value in state.items() if name != "bucketed" or value}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -133,7 +130,7 @@ class Loader(Reader):
         answer = session.ask({"do": "batches", "epoch": session.epoch})
         self._stats["waiting_for_input_seconds"] += time.perf_counter() - start
         for name, total in answer["stats"].items():
-            self._stats[name] += total - session.stats.get(name, 0)
+            self._stats[name] = self._stats.get(name, 0) + total - session.stats.get(name, 0)
         session.stats = answer["stats"]
         session.ready.extend(answer["batches"])
 

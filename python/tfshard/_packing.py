@@ -11,7 +11,7 @@ from ._child import Child
 from ._command import StrPath, arguments
 from ._error import Error, Json, failure
 
-Fields = Mapping[str, str | Mapping[str, Any]]
+Fields = Mapping[str, Any]
 
 
 def pack(source: StrPath, folder: StrPath, **options: object) -> Json:

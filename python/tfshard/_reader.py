@@ -15,6 +15,8 @@ _Self = TypeVar("_Self", bound="Reader")
 class Session(Child):
     """A child that has opened the data. It gives one epoch after another, from the first that is asked of it."""
 
+    patience = 0.5
+
     def __init__(self, call: list[str], folder: str, state: Json | None) -> None:
         super().__init__(call, folder)
         self.call, self.resumed = call, state
@@ -73,9 +75,9 @@ class Reader:
         return int(self._about.get("class_count", len(self.classes)))
 
     @property
-    def blank(self) -> int | None:
-        """The id of the CTC blank, where labels are text."""
-        return self._about.get("blank")
+    def blank(self) -> int:
+        """The id of the CTC blank, or -1 where labels are not text."""
+        return int(self._about.get("blank", -1))
 
     def decode(self, ids: Iterable[SupportsInt]) -> str:
         """Spells the ids of a text label. It leaves out blanks and padding, and does not merge repeats."""

@@ -14,7 +14,7 @@ def pop_strings(arrays: dict[str, Any], name: str) -> Any:  # noqa: ANN401
 
 
 def _strings(array: NDArray[np.bytes_], lengths: NDArray[np.int64] | None, text: bool) -> Any:  # noqa: ANN401
-    values = array.ravel().tolist()
+    values: list[Any] = array.ravel().tolist()
     if lengths is not None:  # NumPy has dropped the zeros at the ends.
         values = [value.ljust(length, b"\0") for value, length in zip(values, lengths.flat, strict=True)]
     if text:

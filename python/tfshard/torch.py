@@ -61,7 +61,7 @@ def _tensors(batch: Batch) -> list[tuple[str, torch.Tensor]]:
 
 def _to_cuda(steps: Iterator[Step], device: torch.device) -> Iterator[Step]:
     """Starts each batch's copy from pinned memory, on a stream of its own, before it yields the one before."""
-    copying = torch.cuda.Stream(device)
+    copying = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
 
     def start(step: Step | None) -> Step | None:
         if step:
@@ -90,7 +90,8 @@ def detection_targets(batch: Batch, label_offset: int = 1) -> list[dict[str, tor
     Those models keep the label 0 for the background, so a label is the object's class plus `label_offset`.
     """
     parts = {"boxes": batch["boxes"], "labels": batch["box_classes"].clamp(min=0) + label_offset}
-    parts |= {ours: batch[name] for ours, name in (("keypoints",) * 2, ("masks", "instance_masks")) if name in batch}
+    optional = {"keypoints": "keypoints", "masks": "instance_masks"}
+    parts |= {part: batch[name] for part, name in optional.items() if name in batch}
     targets = []
     for start, end in pairwise(batch["box_offsets"].tolist()):
         kept = ~batch["box_ignored"][start:end] if "box_ignored" in batch else slice(None)
