@@ -28,7 +28,7 @@ def train(data: str, checkpoint: Path, steps: int) -> None:
     loader = tfshard.torch.Loader(data, batch=16, seed=1, transform="resize=32,flip,unit,chw")
     torch.manual_seed(0)
     model = nn.Sequential(nn.Conv2d(3, 16, 9), nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(16, loader.class_count))
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.03, momentum=0.9)
     parts: dict[str, Any] = {"model": model, "optimizer": optimizer, "loader": loader}
     if checkpoint.exists():
         for name, state in torch.load(checkpoint).items():
