@@ -121,6 +121,7 @@ func (r *reader) imageFlags() []cli.Flag {
 		number("pad-stride", "pad heights and widths, and masks too, to multiples of `N` that hold the batch's largest", 1, &o.PadStride),
 		number("bucket", "regroup each `N` batches by width, which cuts the padding", 1, &o.Bucket),
 		toggle("masks", "turn each sample's boxes into a mask", &o.Decoding.Masks),
+		toggle("instance-masks", "add a mask of each object's outline", &o.InstanceMasks),
 		number("depth", "read samples as volumes, padded to `N` slices", 1, &o.Decoding.Depth),
 		text("cache", "keep the pixels of the leading deterministic steps in `DIR`", &o.Cache.Folder),
 		byteSize("cache-size", "keep the cache within `SIZE` (default: 20GB)", &o.Cache.MaxSize),

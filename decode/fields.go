@@ -52,8 +52,11 @@ func chooseFields(data dataset, options *Options) (*fields, error) {
 		wanted := data.everyField || field.Name == sample.Captions && is[*sample.Texts](field) || field.Name == sample.ImageID && isAnnotated(spec)
 		if i == firstImage || field.Name == sample.Label || is[sample.Mover](field) || !is[sample.Flat](field) || wanted && !isFeature(*field) {
 			f.kept, f.sources = append(f.kept, *field), append(f.sources, i)
-			f.kept[len(f.kept)-1].Outlines = false
+			f.kept[len(f.kept)-1].Outlines = field.Outlines && options.InstanceMasks
 		}
+	}
+	if options.InstanceMasks && !slices.ContainsFunc(f.kept, func(field sample.Field) bool { return field.Outlines }) {
+		return nil, problem.Optionf("{Options.InstanceMasks} needs objects that have outlines, and these samples have none")
 	}
 	if f.text < 0 && (options.Encoder != nil || options.Dense || options.WidthReduction > 0) {
 		return nil, problem.Optionf("a charset, dense targets and a width reduction are for text labels, and these batches have none")

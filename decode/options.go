@@ -58,6 +58,9 @@ type Options struct {
 	// If set, a label that cannot fit its image's steps makes a bad sample.
 	WidthReduction int
 
+	// InstanceMasks adds the array instance_masks, with a whole picture for each object's outline.
+	InstanceMasks bool
+
 	// Features become the batch's Columns.
 	Features []Feature
 	// Derived computes features by name, in place of reading them. A function runs only if Features asks for its

@@ -40,7 +40,7 @@ func (l *line) newWorker() *worker {
 	w := l.workers.Get()
 	if w.line == nil {
 		w.line, w.reader = l, l.input.newReader()
-		w.checker = sample.Checker{MaxPixels: l.options.Decoding.MaxPixels, SkipPixels: true}
+		w.checker = sample.Checker{MaxPixels: l.options.Decoding.MaxPixels, SkipPixels: true, DropOutlines: !l.options.InstanceMasks}
 		if l.cache != nil {
 			w.cached.Cache = l.cache.files
 		}
