@@ -133,7 +133,6 @@ func renderMask[T pixel.Sample](v *Mask, f *Field, added T) (*Pixels, error) {
 
 // drawMask decodes what is still in view of a mask and of those merged with it, and takes that through the moves.
 func drawMask[T pixel.Sample](v *Mask, f *Field, result []T, size image.Point, added T) error {
-	fill(result, added)
 	memory := v.scratch()
 	for i := -1; i < len(v.merged); i++ {
 		piece := v
@@ -148,6 +147,9 @@ func drawMask[T pixel.Sample](v *Mask, f *Field, result []T, size image.Point, a
 			return errors.New("the samples that were merged differ in its scale")
 		}
 		memory.resampler.plan(piece.moves, stored)
+		if r := &memory.resampler; piece == v && (!r.aligned || r.covered().Size() != size) {
+			fill(result, added)
+		}
 		if part := memory.resampler.needs(); !part.Empty() {
 			src, err := memory.decode(piece, f, part)
 			if err != nil {

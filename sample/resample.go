@@ -81,16 +81,21 @@ func resample[T pixel.Sample](r *resampler, result []T, src *Pixels, part image.
 	}
 }
 
-// resampleAligned uses one table of columns for all rows, and copies a row that repeats the one above.
-func resampleAligned[T pixel.Sample](r *resampler, result []T, src *Pixels) {
-	back, channels := &r.backs[len(r.backs)-1], src.Channels
-	area := image.Rectangle{Max: back.From}
+// covered returns the part of an aligned result that shows the picture.
+func (r *resampler) covered() image.Rectangle {
+	area := image.Rectangle{Max: r.backs[0].From}
 	for i := range r.backs {
 		m := &r.backs[i]
 		startX, startY := m.Point(0.5, 0.5)
 		area.Min.X, area.Max.X = narrow(area.Min.X, area.Max.X, startX, m.X[0], m.To.X)
 		area.Min.Y, area.Max.Y = narrow(area.Min.Y, area.Max.Y, startY, m.Y[1], m.To.Y)
 	}
+	return area
+}
+
+// resampleAligned uses one table of columns for all rows, and copies a row that repeats the one above.
+func resampleAligned[T pixel.Sample](r *resampler, result []T, src *Pixels) {
+	back, channels, area := &r.backs[len(r.backs)-1], src.Channels, r.covered()
 	r.columns = r.columns[:0]
 	for x := area.Min.X; x < area.Max.X; x++ {
 		across, _ := back.Point(float64(x)+0.5, 0)
