@@ -194,7 +194,11 @@ func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) error {
 func (d *Decoder) raster(job *Job, h *Header, part image.Rectangle) (r pixel.Raster, err error) {
 	switch h.Format {
 	case PNG:
-		if r, err = d.png.Decode(job.Data); err == nil {
+		rows := part.Max.Y
+		if job.CheckAll {
+			_, rows = h.StoredSize()
+		}
+		if r, err = d.png.DecodeTop(job.Data, rows); err == nil {
 			r.Image = r.View(part)
 		}
 	case PNM:

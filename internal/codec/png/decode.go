@@ -1,7 +1,7 @@
 // Package png decodes, checks and encodes PNG files. It reads every form that
 // the standard allows, and verifies every checksum.
 //
-// A file is inflated whole, unfiltered in place, and handed over with its
+// A file is inflated, unfiltered in place, and handed over with its
 // samples as they are stored.
 package png
 
@@ -34,13 +34,24 @@ type Decoder struct {
 }
 
 // Decode returns the samples of a file, which stay valid until the next call.
-func (d *Decoder) Decode(data []byte) (pixel.Raster, error) {
+func (d *Decoder) Decode(data []byte) (pixel.Raster, error) { return d.DecodeTop(data, math.MaxInt) }
+
+// DecodeTop is Decode for a caller that needs only so many rows. Unless the file is
+// interlaced, it inflates no more, and so only the chunks' checksums vouch for the data.
+func (d *Decoder) DecodeTop(data []byte, needed int) (pixel.Raster, error) {
 	f, size, err := d.open(data)
 	if err != nil {
 		return pixel.Raster{}, err
 	}
+	stopsEarly := needed < f.Height && !f.interlaced
+	if stopsEarly {
+		size, f.Height = size/f.Height*needed, needed
+	}
 	d.rows = pixel.Resize(d.rows, size+1+inflate.Slack)
 	n, err := d.stream.Fill(d.rows, 0)
+	if stopsEarly && n >= size && (err == nil || errors.Is(err, io.EOF)) {
+		n, err = size, io.EOF
+	}
 	if err := endOfRows(n, size, err); err != nil {
 		return pixel.Raster{}, err
 	}
