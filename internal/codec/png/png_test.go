@@ -223,3 +223,20 @@ func FuzzDecode(f *testing.F) {
 		require.Equal(t, checked == nil, err == nil, "Check says %v, and Decode says %v", checked, err)
 	})
 }
+
+func TestTheTopRowsAloneAreThoseOfTheWhole(t *testing.T) {
+	var whole, top Decoder
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		data := randomFile(r, 60)
+		want, err := whole.Decode(data)
+		require.NoError(t, err)
+		rows := 1 + r.IntN(want.Height)
+		got, err := top.DecodeTop(data, rows)
+		require.NoError(t, err)
+		for y := range rows {
+			line := image.Rect(0, y, want.Width, y+1)
+			require.Equal(t, want.View(line), got.View(line))
+		}
+	}
+}
