@@ -2,7 +2,6 @@ package encode
 
 import (
 	"cmp"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/tfshard/tfshard/cluster"
@@ -93,7 +92,7 @@ func (o *Options) complete() error {
 		return problem.Optionf("the quality is %d, and must be from 1 to 100", o.Quality)
 	case o.Quality != 0 && len(o.Transform) == 0:
 		return problem.Optionf("a quality needs {Options.Transform}: without one, files are stored as they are")
-	case !slices.Contains([]schema.Convention{schema.Own, schema.ImageNet, schema.TFDS}, o.Schema):
+	case !o.Schema.Writable():
 		return problem.Optionf("the schema %s can only be read", o.Schema)
 	case o.Schema == schema.TFDS && (o.Compression != record.None || o.Append):
 		return problem.Optionf("TFDS needs each split to be one uncompressed series of shards, so its schema takes no {Options.Compression} or {Options.Append}")

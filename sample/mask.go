@@ -160,7 +160,7 @@ func (v *Mask) mask() *Mask { return v }
 func (v *Mask) Draw(f *Field, on Canvas) error {
 	ids, err := v.render(f, 0)
 	if err == nil {
-		on.Tint(ids, 0)
+		on.Tint(ids, 1) // A class then has the colour of its boxes.
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tfshard/tfshard/sample"
@@ -27,6 +28,9 @@ const (
 )
 
 var written = []Convention{Own, ImageNet, TFDS, ObjectDetection}
+
+// Writable reports whether samples can be written under the convention.
+func (c Convention) Writable() bool { return slices.Contains(written, c) }
 
 // Set reads tfshard, imagenet, tfds or object-detection, which makes a Convention a flag.Value.
 func (c *Convention) Set(name string) error {

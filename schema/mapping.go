@@ -68,7 +68,7 @@ func (c Convention) For(spec sample.Spec) (*Mapping, error) {
 		return nil, err
 	}
 	switch {
-	case !slices.Contains(written, c):
+	case !c.Writable():
 		return nil, problem.Optionf("the schema %s can only be read", c)
 	case c != Own && spec.Index(imageField) < 0:
 		return nil, problem.Optionf("the schema %s is for images, and the samples have no field %q", c, imageField)
