@@ -21,7 +21,7 @@ func Raw(channels int) Step {
 		cheap:    true,
 		bands:    channels,
 		plan: func(f *form) error {
-			f.channels, f.stage = channels, measured
+			f.channels = channels
 			return nil
 		},
 	}).require(channels >= 1 && channels <= maxSide, "the number of channels must be from 1 to %d", maxSide)

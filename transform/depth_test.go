@@ -67,6 +67,7 @@ func TestRawKeepsValuesAndMovesEachBandAlike(t *testing.T) {
 		}
 		assert.Equal(t, want, tensorOf(t, "raw=5"+steps+",chw", 0, file).Float32, steps)
 	}
+	assert.Empty(t, compile(t, "raw=3,resize=2", transform.Options{}).Checkpoints(), "a cache holds only 8-bit pixels")
 	deep := asPNG(t, &image.Gray16{Pix: []uint8{0xff, 0xfe}, Stride: 2, Rect: image.Rect(0, 0, 1, 1)})
 	assert.Equal(t, []float32{65534}, tensorOf(t, "raw", 0, deep).Float32)
 	assert.ErrorContains(t, run(compile(t, "raw=3", transform.Options{}), jobOf(deep)).Err, "has 1 channel")

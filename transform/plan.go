@@ -72,8 +72,8 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 	for i, step := range pipeline {
 		if bands := traits(step).bands; bands > 0 && i > 0 {
 			return nil, problem.Optionf("transform %s: this step must lead the pipeline", step)
-		} else if i == 0 {
-			p.decoding.bands = bands
+		} else if bands > 0 {
+			f.stage, p.decoding.bands = measured, bands
 		}
 		if traits(step).spelling == "rgb" && f.channels == 3 {
 			continue
