@@ -76,13 +76,14 @@ func TestAnnotationsStayOnTheirPixels(outer *testing.T) {
 		"flip", "vflip", "transpose", "letterbox=96x80:fill=0", "scale-jitter=100:scale=0.7-1.6", "resize=90x70", "resize-short=80", "center-crop=75",
 		"crop-or-pad=80", "random-resized-crop=80:scale=0.5-1", "pad=1/2/3/9", "rotate=90:expand", "rotate=-20:expand", "random-rotate=180",
 		"random-affine=scale=0.7-1.5:translate=0.2", "random-affine=degrees=30:scale=0.8-1.3:shear=15", "jitter=5:stretch=0.8-1.2:fill=0",
+		"perspective=0.3", "elastic",
 	}
 	rapid.Check(outer, func(t *rapid.T) {
 		some := func(most int) string {
 			return strings.Join(rapid.SliceOfN(rapid.SampledFrom(steps), 0, most).Draw(t, "steps"), ",")
 		}
 		options := decode.Options{
-			BatchSize: 3, Seed: rapid.Uint64().Draw(t, "seed"), PadStride: 16,
+			BatchSize: 3, Seed: rapid.Uint64().Draw(t, "seed"), PadStride: 16, InstanceMasks: true,
 			Transform: pipeline(outer, some(1)+rapid.SampledFrom([]string{",", ",mosaic=90:fill=0,"}).Draw(t, "mosaic")+some(2)),
 		}
 		loader, err := decode.NewSampleLoader(outer.Context(), paintedSpec, paintedCount, painted, options)
@@ -111,7 +112,7 @@ func findPainted(batch *decode.Batch, i int) error {
 			const slack = 1.5 // A mask that was stored has whole pixels, and may since have grown.
 			b, own := boxes[4*row:], classes[row] == int64(id)
 			boxed = boxed || own && b[0]-slack <= x && x <= b[2]+slack && b[1]-slack <= y && y <= b[3]+slack
-			outlined = outlined || own && (outlines == nil || outlines[row*height*width+at] == 1)
+			outlined = outlined || own && outlines[row*height*width+at] == 1
 		}
 		if isObject := id != 0 && id != 255; green == 255 && id != red || isObject && !(boxed && outlined) {
 			return fmt.Errorf("at %v, %v the colour is %d, %d and the id %d; boxed: %t, outlined: %t", x, y, red, green, id, boxed, outlined)

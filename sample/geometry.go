@@ -12,6 +12,8 @@ type Map struct {
 	// A point x, y goes to X[0]·x + X[1]·y + X[2], Y[0]·x + Y[1]·y + Y[2].
 	X, Y     [3]float64
 	From, To image.Point
+	// Bend, if set, takes the place of X and Y. Such a map has no Then or Inverse, and is valid until the sample is collated.
+	Bend Bend
 }
 
 // Mover is a value that lies on the image, and follows it through geometric steps.
@@ -45,15 +47,25 @@ func (m Map) scaled(times int) Map {
 // bounds returns the least rectangle that holds a moved one.
 func (m Map) bounds(x0, y0, x1, y1 float64) (left, top, right, bottom float64) {
 	left, top, right, bottom = math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)
-	for _, corner := range [4][2]float64{{x0, y0}, {x1, y0}, {x0, y1}, {x1, y1}} {
-		x, y := m.Point(corner[0], corner[1])
-		left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+	steps := 1.0 // Along each side. An affine map keeps the sides straight, so the corners are enough.
+	if m.Bend != nil {
+		steps = max(math.Ceil(max(x1-x0, y1-y0)/bendStep), 1)
+	}
+	for step := 0.0; step < steps; step++ {
+		across, down := (x1-x0)*step/steps, (y1-y0)*step/steps
+		for _, point := range [4][2]float64{{x0 + across, y0}, {x1, y0 + down}, {x1 - across, y1}, {x0, y1 - down}} {
+			x, y := m.Point(point[0], point[1])
+			left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+		}
 	}
 	return left, top, right, bottom
 }
 
 // Point returns where a point goes.
 func (m Map) Point(x, y float64) (float64, float64) {
+	if m.Bend != nil {
+		return m.Bend.Forward(x, y)
+	}
 	// The conversions forbid fused multiplication, so that all processors round alike.
 	return float64(m.X[0]*x) + float64(m.X[1]*y) + m.X[2], float64(m.Y[0]*x) + float64(m.Y[1]*y) + m.Y[2]
 }

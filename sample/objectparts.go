@@ -221,11 +221,7 @@ func (v *Objects) collateOutlines(masks []uint8, c *Collator) error {
 	clear(masks)
 	for i := range v.Outlines {
 		o := &v.Outlines[i]
-		if len(o.moves) > 0 { // An outline that was loaded but not checked does not know its size.
-			o.Size = o.moves[0].From
-		} else {
-			o.Size = c.Size
-		}
+		o.Size = cmp.Or(o.Size, c.Size) // One that was neither checked nor moved has no size yet.
 		if err := v.tracer.draw(masks[i*c.Size.X*c.Size.Y:], o, o.moves); err != nil {
 			return fmt.Errorf("the outline of box %d: %w", i, err)
 		}

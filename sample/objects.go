@@ -154,7 +154,8 @@ func (v *Objects) Move(m Map) {
 		v.visible[i] *= float32(v.Boxes[i].Move(m))
 	}
 	for i := range v.Outlines {
-		v.Outlines[i].moves = append(v.Outlines[i].moves, m)
+		o := &v.Outlines[i]
+		o.Size, o.moves = cmp.Or(o.Size, m.From), append(o.moves, m) // One that was loaded but not checked has no size yet.
 	}
 	v.moveKeypoints(&m)
 	v.Prune()

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"image"
 	"math"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
@@ -13,6 +14,8 @@ import (
 type resampler struct {
 	// backs holds, for each move from the last to the first, the map from the result to the picture before that move.
 	backs   []Map
+	bent    []Map // The moves, if one of them is a Bend.
+	scale   int   // Pixels of the picture for each that the moves count.
 	aligned bool  // Rows stay rows, and columns stay columns.
 	columns []int // For each sample of a row, its place in the source's row.
 }
@@ -25,6 +28,10 @@ func (r *resampler) plan(moves []Map, size image.Point) {
 	result, scale := sizeAfter(moves, size), 1
 	if len(moves) > 0 {
 		scale = size.X / moves[0].From.X
+	}
+	if r.bent, r.scale = nil, scale; slices.ContainsFunc(moves, func(m Map) bool { return m.Bend != nil }) {
+		r.bent = moves
+		return
 	}
 	back := shift(result, image.Rectangle{Max: result})
 	r.backs, r.aligned = append(r.backs[:0], back), true
@@ -46,6 +53,9 @@ func sizeAfter(moves []Map, size image.Point) image.Point {
 
 // needs returns the part of the picture that the result can show, which may be empty.
 func (r *resampler) needs() image.Rectangle {
+	if r.bent != nil {
+		return image.Rectangle{Max: r.bent[0].From.Mul(r.scale)}
+	}
 	back := r.backs[len(r.backs)-1]
 	left, top, right, bottom := back.bounds(0, 0, float64(back.From.X), float64(back.From.Y))
 	return image.Rect(int(left), int(top), int(right)+1, int(bottom)+1).Intersect(image.Rectangle{Max: back.To})
@@ -54,6 +64,10 @@ func (r *resampler) needs() image.Rectangle {
 // resample draws src, which is a part of the planned picture, on the result. It leaves alone
 // the pixels that the part does not cover, and those that were outside the window of any move.
 func resample[T pixel.Sample](r *resampler, result []T, src *Pixels, part image.Rectangle) {
+	if r.bent != nil {
+		resampleBent(r, result, src, part)
+		return
+	}
 	back := &r.backs[len(r.backs)-1]
 	*back = back.Then(shift(back.To, part))
 	if r.aligned {

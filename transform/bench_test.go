@@ -55,7 +55,7 @@ func BenchmarkStep(b *testing.B) {
 			"gaussian=3", "gaussian=5", "gaussian=9", "gaussian=21", "resize=150x50:opencv", "resize=952x224:opencv",
 			"resize=150x50:nearest", "resize=952x224:nearest", "resize=952x224:bicubic", "resize=952x224:lanczos",
 			"transpose", "pad=10", "rotate=5", "rotate=5:nearest", "rotate=60", "rotate=60:nearest",
-			"rotate=90:expand", "rotate=180",
+			"rotate=90:expand", "rotate=180", "perspective=0.5", "elastic=50",
 			"color-jitter=brightness=0.4", "color-jitter=contrast=0.4", "color-jitter=saturation=0.4", "color-jitter=hue=0.1", "unit",
 		} {
 			b.Run(fmt.Sprintf("%s-%dx%d/%s", image.kind, image.width, image.height, spec), func(b *testing.B) {

@@ -37,7 +37,7 @@ func MinBox(side, visible float64) Step {
 	}
 	return (&builtin{
 		spelling: spell("min-box", spellNumber(side), option("visible=", spellNumber(visible), "0")),
-		cheap:    true, moveByBoxes: sift, serves: needBoxes,
+		cheap:    true, moveFor: sift, serves: needBoxes,
 	}).require(side >= 0 && side <= maxSide, "the size must be from 0 to %d pixels", maxSide).
 		require(visible >= 0 && visible <= 1, "visible must be from 0 to 1")
 }
@@ -88,7 +88,7 @@ func IoUCrop(scale, ratio Range) Step {
 	}
 	return (&builtin{
 		spelling: spell("iou-crop", option("scale=", scale, usualSides), option("ratio=", ratio, usualProportions)),
-		random:   true, size: fixedSize(image.Point{}), moveByBoxes: crop, serves: needBoxes,
+		random:   true, size: fixedSize(image.Point{}), moveFor: crop, serves: needBoxes,
 	}).require(scale.within(0, 1) && scale.Max > 0, "scale must be a rising range within 0-1").
 		require(ratio.within(0.001, 1000), "ratio must be a rising range within 0.001-1000")
 }

@@ -41,10 +41,10 @@ type builtin struct {
 
 	move  func(old image.Point, random *rand.Rand) Move
 	paint func(*Sample) error
-	// moveByBoxes takes the place of move in a step that looks at the boxes, and may remove some.
-	moveByBoxes func(s *Sample, old image.Point) Move
-	mosaic      *mosaic
-	then        *builtin // The second part of a step that makes two moves.
+	// moveFor takes the place of move in a step that needs more of the sample than its size, such as its boxes.
+	moveFor func(s *Sample, old image.Point) Move
+	mosaic  *mosaic
+	then    *builtin // The second part of a step that makes two moves.
 }
 
 func fixedSize(size image.Point) func(image.Point) image.Point {
@@ -99,12 +99,12 @@ func (b *builtin) run(s *Sample) error {
 	return nil
 }
 
-func (b *builtin) moves() bool { return b.move != nil || b.moveByBoxes != nil }
+func (b *builtin) moves() bool { return b.move != nil || b.moveFor != nil }
 
 // draw returns a geometric step's move for a sample whose image has the size old.
 func (b *builtin) draw(s *Sample, old image.Point) Move {
-	if b.moveByBoxes != nil {
-		return b.moveByBoxes(s, old)
+	if b.moveFor != nil {
+		return b.moveFor(s, old)
 	}
 	return b.move(old, s.Rand)
 }

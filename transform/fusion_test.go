@@ -38,7 +38,7 @@ func randomSpec(t *rapid.T, moreSteps ...string) string {
 	}
 	warps := append(slices.Clip(geometry), func() string {
 		return pick(append(moreSteps, "pad=1/0/7/3:fill=9", "rotate=30:expand", "rotate=-90:expand", "rotate=180", "rotate=90",
-			"random-rotate=20:chance=0.5:nearest", "jitter=2", "crop-or-pad=40x30:fill=9",
+			"random-rotate=20:chance=0.5:nearest", "jitter=2", "crop-or-pad=40x30:fill=9", "perspective=1:fill=9", "elastic=9:sigma=2:nearest",
 			"random-affine=degrees=9:translate=0.1:scale=0.5-2:shear=20:fill=white")...)
 	})
 	tone := func() string {

@@ -124,6 +124,7 @@ func (t *task) start(job *Job, toStore bool) (next int, err error) {
 	in := &t.input
 	in.files, in.pixels, in.present, in.err = job.Encoded, nil, in.present[:0], nil
 	t.job, t.inverted, job.Kept = job, t.inverted[:0], job.Kept[:0]
+	t.bendsInUse = 0
 	t.random.Seed(mix.Pair(job.Seed, 0), mix.Pair(job.Seed, 1))
 	if job.From != 0 {
 		return t.restore()

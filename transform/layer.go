@@ -39,7 +39,11 @@ type workspace struct {
 	blurrer   kernel.Blurrer
 	toner     kernel.Toner
 	warper    kernel.Warper
-	channels  channelLoop
+
+	bends      []kernel.Bend
+	bendsInUse int // By the current job.
+	noise      []float32
+	channels   channelLoop
 }
 
 // start makes the layer a picture of some size, with nothing pending.
@@ -127,6 +131,9 @@ func (l *layer) move(m *Move) error {
 	filter, fill := m.Filter, float32(m.Fill*l.fillFactor)
 	if l.isMask {
 		filter, fill = Nearest, 0
+	}
+	if m.bend != nil {
+		return l.repaint(func(dst, src *Image) { l.warper.Bend(dst, src, m.bend, filter == Nearest, fill) })
 	}
 	if err := l.cut(m.Window, fill); err != nil {
 		return err

@@ -28,7 +28,8 @@ type Move struct {
 	Filter Filter  // A warp takes Bilinear or Nearest.
 	Fill   float64 // The value of the pixels that the image does not cover.
 
-	merges bool // A warp may take the place of a pending resize: see merge.go.
+	merges bool         // A warp may take the place of a pending resize: see merge.go.
+	bend   *kernel.Bend // If set, it takes the place of the window and the map.
 }
 
 // complete fills in the move's defaults for an image of size old, and checks it.
@@ -82,6 +83,10 @@ func (m *Move) backward(inset float64) sample.Map {
 // forward returns the map from an image of size old to the result.
 func (m *Move) forward(old image.Point) sample.Map {
 	back := m.backward(0)
+	if m.bend != nil {
+		back.Bend = m.bend
+		return back
+	}
 	back.X[2], back.Y[2], back.To = back.X[2]+float64(m.Window.Min.X), back.Y[2]+float64(m.Window.Min.Y), old
 	return back.Inverse()
 }

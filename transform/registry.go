@@ -35,7 +35,7 @@ var (
 		topic("Geometry", resizeStep, resizeShortStep, resizeHeightStep, resizeWidthStep, letterboxStep, scaleJitterStep,
 			centerCropStep, randomCropStep, randomResizedCropStep, cropOrPadStep, flipStep, verticalFlipStep, transposeStep,
 			padStep, padToStep, rotateStep, randomRotateStep, randomAffineStep, jitterStep,
-			iouCropStep, mosaicStep, minBoxStep),
+			perspectiveStep, elasticStep, iouCropStep, mosaicStep, minBoxStep),
 		topic(tensorTopic, unitStep, normalizeStep, float16Step, bfloat16Step, chwStep, squeezeStep, unsqueezeStep),
 	)
 )

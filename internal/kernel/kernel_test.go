@@ -130,6 +130,18 @@ func (t trial) warp() []uint8 {
 	})
 }
 
+func (t trial) bend() []uint8 {
+	return t.paint(t.channels(), func(dst, src *Image) {
+		var bend Bend
+		n := t.NormFloat64
+		bend.Reset(src.Bounds().Max, Projection{{n(), n(), 9 * n()}, {n(), n(), 9 * n()}, {n() / 50, n() / 50, float64(t.IntN(2))}}, t.between(1, 9))
+		for i := range bend.shifts {
+			bend.shifts[i] = float32(3 * n())
+		}
+		new(Warper).Bend(dst, src, &bend, t.IntN(2) == 0, 255*t.Float32())
+	})
+}
+
 func (t trial) tone(channels int, adjust func(_ *Toner, dst, src *Image, factor float32)) []uint8 {
 	return t.paint(channels, func(dst, src *Image) { adjust(new(Toner), dst, src, 2*t.Float32()) })
 }
@@ -140,6 +152,7 @@ var trials = map[string]func(trial) []uint8{
 	"scale":   trial.scale,
 	"window":  trial.window,
 	"warp":    trial.warp,
+	"bend":    trial.bend,
 	"transpose": func(t trial) []uint8 {
 		return t.paint(t.channels(), func(dst, src *Image) { Transpose(dst, src, Flips{t.IntN(2) == 0, t.IntN(2) == 0}) })
 	},

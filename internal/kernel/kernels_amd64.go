@@ -107,3 +107,9 @@ func warpAsm(dst *uint8, src *uint8, n int, runs *int64)
 
 //go:noescape
 func interleaveAsm(dst *uint8, rows *uint8, n int, stride int)
+
+//go:noescape
+func bendGrayAsm(dst *uint8, src *uint8, n int, shifts *float32, row *float32)
+
+//go:noescape
+func bendRGBAsm(dst *uint8, src *uint8, n int, shifts *float32, row *float32)

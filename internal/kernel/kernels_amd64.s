@@ -4,6 +4,36 @@
 
 #include "textflag.h"
 
+DATA firstColumns<>+0(SB)/8, $0x0000000100000000
+DATA firstColumns<>+8(SB)/8, $0x0000000300000002
+DATA firstColumns<>+16(SB)/8, $0x0000000500000004
+DATA firstColumns<>+24(SB)/8, $0x0000000700000006
+GLOBL firstColumns<>(SB), RODATA|NOPTR, $32
+
+DATA eightColumns<>+0(SB)/8, $0x0000000800000008
+DATA eightColumns<>+8(SB)/8, $0x0000000800000008
+DATA eightColumns<>+16(SB)/8, $0x0000000800000008
+DATA eightColumns<>+24(SB)/8, $0x0000000800000008
+GLOBL eightColumns<>(SB), RODATA|NOPTR, $32
+
+DATA wholePlace<>+0(SB)/8, $0x0000100000001000
+DATA wholePlace<>+8(SB)/8, $0x0000100000001000
+DATA wholePlace<>+16(SB)/8, $0x0000100000001000
+DATA wholePlace<>+24(SB)/8, $0x0000100000001000
+GLOBL wholePlace<>(SB), RODATA|NOPTR, $32
+
+DATA placeScale<>+0(SB)/8, $0x4580000045800000
+DATA placeScale<>+8(SB)/8, $0x4580000045800000
+DATA placeScale<>+16(SB)/8, $0x4580000045800000
+DATA placeScale<>+24(SB)/8, $0x4580000045800000
+GLOBL placeScale<>(SB), RODATA|NOPTR, $32
+
+DATA halfLevel<>+0(SB)/8, $0x0004000000040000
+DATA halfLevel<>+8(SB)/8, $0x0004000000040000
+DATA halfLevel<>+16(SB)/8, $0x0004000000040000
+DATA halfLevel<>+24(SB)/8, $0x0004000000040000
+GLOBL halfLevel<>(SB), RODATA|NOPTR, $32
+
 DATA unzipLanes<>+0(SB)/8, $0x0703060205010400
 GLOBL unzipLanes<>(SB), RODATA|NOPTR, $8
 
@@ -2805,3 +2835,363 @@ block:
 done:
 	VZEROUPPER
 	RET
+
+// func bendGrayAsm(dst *uint8, src *uint8, n int, shifts *float32, row *float32)
+// Requires: AVX, AVX2
+TEXT ·bendGrayAsm(SB), NOSPLIT, $32-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    row+32(FP), CX
+	MOVQ    shifts+24(FP), DX
+	MOVQ    src+8(FP), SI
+	MOVQ    48(CX), BX
+	SHLQ    $0x02, BX
+	MOVLQSX 44(CX), DI
+	ADDQ    SI, DI
+	VMOVDQU firstColumns<>+0(SB), Y0
+	MOVQ    n+16(FP), R8
+	XORQ    R9, R9
+
+pixels:
+	VCVTDQ2PS    Y0, Y1
+	VPADDD       eightColumns<>+0(SB), Y0, Y0
+	VPBROADCASTD 20(CX), Y2
+	VPBROADCASTD 8(CX), Y3
+	VMULPS       Y3, Y1, Y3
+	VADDPS       Y2, Y3, Y2
+	LEAQ         (DX)(BX*1), R10
+	VMOVDQU      (DX), Y3
+	VMOVDQU      (DX)(BX*2), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPBROADCASTD 32(CX), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y3, Y4, Y3
+	VPBROADCASTD 36(CX), Y4
+	VPBROADCASTD 12(CX), Y5
+	VPBROADCASTD (CX), Y6
+	VMULPS       Y6, Y1, Y6
+	VADDPS       Y5, Y6, Y5
+	VDIVPS       Y2, Y5, Y5
+	VADDPS       Y3, Y5, Y3
+	VADDPS       Y4, Y3, Y3
+	VPBROADCASTD 24(CX), Y4
+	VPXOR        Y5, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y4, Y3, Y3
+	VMULPS       placeScale<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPBROADCASTD 40(CX), Y4
+	VPAND        Y4, Y3, Y4
+	VPSRLD       $0x0c, Y3, Y3
+	VPSLLD       $0x10, Y4, Y5
+	VPOR         wholePlace<>+0(SB), Y5, Y5
+	VPSUBD       Y4, Y5, Y4
+	VMOVDQU      (R10), Y5
+	VMOVDQU      (R10)(BX*2), Y6
+	VSUBPS       Y5, Y6, Y6
+	VPBROADCASTD 32(CX), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y5, Y6, Y5
+	VPBROADCASTD 36(CX), Y6
+	VPBROADCASTD 16(CX), Y7
+	VPBROADCASTD 4(CX), Y8
+	VMULPS       Y8, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y1, Y1
+	VPBROADCASTD 28(CX), Y2
+	VPXOR        Y5, Y5, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y2, Y1, Y1
+	VMULPS       placeScale<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPBROADCASTD 40(CX), Y2
+	VPAND        Y2, Y1, Y2
+	VPSRLD       $0x0c, Y1, Y1
+	VPSLLD       $0x10, Y2, Y5
+	VPOR         wholePlace<>+0(SB), Y5, Y5
+	VPSUBD       Y2, Y5, Y2
+	ADDQ         $0x20, DX
+	VPBROADCASTD 44(CX), Y5
+	VPMULLD      Y5, Y1, Y1
+	VPADDD       Y3, Y1, Y1
+	VMOVDQU      Y1, (SP)
+	MOVL         (SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y1
+	VPBROADCASTQ (DI)(R10*1), Y3
+	MOVL         4(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y5
+	VPBLENDD     $0x0c, Y5, Y1, Y1
+	VPBROADCASTQ (DI)(R10*1), Y5
+	VPBLENDD     $0x0c, Y5, Y3, Y3
+	MOVL         8(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y5
+	VPBROADCASTQ (DI)(R10*1), Y6
+	MOVL         12(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0x0c, Y7, Y5, Y5
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	MOVL         16(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y1, Y1
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y3, Y3
+	MOVL         20(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y1, Y1
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y3, Y3
+	MOVL         24(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y5, Y5
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	MOVL         28(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y5, Y5
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPSHUFB      bendGrayAsmPairUp<>+0(SB), Y1, Y1
+	VPSHUFB      bendGrayAsmPairUp<>+0(SB), Y5, Y5
+	VPUNPCKLQDQ  Y5, Y1, Y1
+	VPSHUFB      bendGrayAsmFirstPair<>+0(SB), Y1, Y1
+	VPMADDWD     Y4, Y1, Y1
+	VPSHUFB      bendGrayAsmPairUp<>+0(SB), Y3, Y3
+	VPSHUFB      bendGrayAsmPairUp<>+0(SB), Y6, Y5
+	VPUNPCKLQDQ  Y5, Y3, Y3
+	VPSHUFB      bendGrayAsmFirstPair<>+0(SB), Y3, Y3
+	VPMADDWD     Y4, Y3, Y3
+	VPSLLD       $0x0b, Y3, Y3
+	VPSRLD       $0x05, Y1, Y1
+	VPBLENDW     $0xaa, Y3, Y1, Y1
+	VPMADDWD     Y2, Y1, Y1
+	VPADDD       halfLevel<>+0(SB), Y1, Y1
+	VPSRLD       $0x13, Y1, Y1
+	VPSHUFB      bendGrayAsmCompact<>+0(SB), Y1, Y1
+	VMOVDQU      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, 4(AX)
+	ADDQ         $0x08, AX
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, R8
+	JLT          pixels
+	VZEROUPPER
+	RET
+
+DATA bendGrayAsmPairUp<>+0(SB)/8, $0x0908090801000100
+DATA bendGrayAsmPairUp<>+8(SB)/8, $0x0908090801000100
+DATA bendGrayAsmPairUp<>+16(SB)/8, $0x0908090801000100
+DATA bendGrayAsmPairUp<>+24(SB)/8, $0x0908090801000100
+GLOBL bendGrayAsmPairUp<>(SB), RODATA|NOPTR, $32
+
+DATA bendGrayAsmFirstPair<>+0(SB)/8, $0x8005800480018000
+DATA bendGrayAsmFirstPair<>+8(SB)/8, $0x800d800c80098008
+DATA bendGrayAsmFirstPair<>+16(SB)/8, $0x8005800480018000
+DATA bendGrayAsmFirstPair<>+24(SB)/8, $0x800d800c80098008
+GLOBL bendGrayAsmFirstPair<>(SB), RODATA|NOPTR, $32
+
+DATA bendGrayAsmSecondPair<>+0(SB)/8, $0x8007800680038002
+DATA bendGrayAsmSecondPair<>+8(SB)/8, $0x800f800e800b800a
+DATA bendGrayAsmSecondPair<>+16(SB)/8, $0x8007800680038002
+DATA bendGrayAsmSecondPair<>+24(SB)/8, $0x800f800e800b800a
+GLOBL bendGrayAsmSecondPair<>(SB), RODATA|NOPTR, $32
+
+DATA bendGrayAsmCompact<>+0(SB)/8, $0x0c0c0c0c0c080400
+DATA bendGrayAsmCompact<>+8(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA bendGrayAsmCompact<>+16(SB)/8, $0x0c0c0c0c0c080400
+DATA bendGrayAsmCompact<>+24(SB)/8, $0x0c0c0c0c0c0c0c0c
+GLOBL bendGrayAsmCompact<>(SB), RODATA|NOPTR, $32
+
+// func bendRGBAsm(dst *uint8, src *uint8, n int, shifts *float32, row *float32)
+// Requires: AVX, AVX2
+TEXT ·bendRGBAsm(SB), NOSPLIT, $32-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    row+32(FP), CX
+	MOVQ    shifts+24(FP), DX
+	MOVQ    src+8(FP), SI
+	MOVQ    48(CX), BX
+	SHLQ    $0x02, BX
+	MOVLQSX 44(CX), DI
+	ADDQ    SI, DI
+	VMOVDQU firstColumns<>+0(SB), Y0
+	MOVQ    n+16(FP), R8
+	XORQ    R9, R9
+
+pixels:
+	VCVTDQ2PS    Y0, Y1
+	VPADDD       eightColumns<>+0(SB), Y0, Y0
+	VPBROADCASTD 20(CX), Y2
+	VPBROADCASTD 8(CX), Y3
+	VMULPS       Y3, Y1, Y3
+	VADDPS       Y2, Y3, Y2
+	LEAQ         (DX)(BX*1), R10
+	VMOVDQU      (DX), Y3
+	VMOVDQU      (DX)(BX*2), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPBROADCASTD 32(CX), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y3, Y4, Y3
+	VPBROADCASTD 36(CX), Y4
+	VPBROADCASTD 12(CX), Y5
+	VPBROADCASTD (CX), Y6
+	VMULPS       Y6, Y1, Y6
+	VADDPS       Y5, Y6, Y5
+	VDIVPS       Y2, Y5, Y5
+	VADDPS       Y3, Y5, Y3
+	VADDPS       Y4, Y3, Y3
+	VPBROADCASTD 24(CX), Y4
+	VPXOR        Y5, Y5, Y5
+	VMAXPS       Y5, Y3, Y3
+	VMINPS       Y4, Y3, Y3
+	VMULPS       placeScale<>+0(SB), Y3, Y3
+	VCVTTPS2DQ   Y3, Y3
+	VPBROADCASTD 40(CX), Y4
+	VPAND        Y4, Y3, Y4
+	VPSRLD       $0x0c, Y3, Y3
+	VPSLLD       $0x10, Y4, Y5
+	VPOR         wholePlace<>+0(SB), Y5, Y5
+	VPSUBD       Y4, Y5, Y4
+	VMOVDQU      (R10), Y5
+	VMOVDQU      (R10)(BX*2), Y6
+	VSUBPS       Y5, Y6, Y6
+	VPBROADCASTD 32(CX), Y7
+	VMULPS       Y7, Y6, Y6
+	VADDPS       Y5, Y6, Y5
+	VPBROADCASTD 36(CX), Y6
+	VPBROADCASTD 16(CX), Y7
+	VPBROADCASTD 4(CX), Y8
+	VMULPS       Y8, Y1, Y1
+	VADDPS       Y7, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VADDPS       Y6, Y1, Y1
+	VPBROADCASTD 28(CX), Y2
+	VPXOR        Y5, Y5, Y5
+	VMAXPS       Y5, Y1, Y1
+	VMINPS       Y2, Y1, Y1
+	VMULPS       placeScale<>+0(SB), Y1, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VPBROADCASTD 40(CX), Y2
+	VPAND        Y2, Y1, Y2
+	VPSRLD       $0x0c, Y1, Y1
+	VPSLLD       $0x10, Y2, Y5
+	VPOR         wholePlace<>+0(SB), Y5, Y5
+	VPSUBD       Y2, Y5, Y2
+	ADDQ         $0x20, DX
+	VPADDD       Y3, Y3, Y5
+	VPADDD       Y5, Y3, Y3
+	VPBROADCASTD 44(CX), Y5
+	VPMULLD      Y5, Y1, Y1
+	VPADDD       Y3, Y1, Y1
+	VMOVDQU      Y1, (SP)
+	MOVL         (SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y1
+	VPBROADCASTQ (DI)(R10*1), Y3
+	MOVL         4(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y5
+	VPBLENDD     $0x0c, Y5, Y1, Y1
+	VPBROADCASTQ (DI)(R10*1), Y5
+	VPBLENDD     $0x0c, Y5, Y3, Y3
+	MOVL         8(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y5
+	VPBROADCASTQ (DI)(R10*1), Y6
+	MOVL         12(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0x0c, Y7, Y5, Y5
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0x0c, Y7, Y6, Y6
+	MOVL         16(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y1, Y1
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y3, Y3
+	MOVL         20(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y1, Y1
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y3, Y3
+	MOVL         24(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y5, Y5
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0x30, Y7, Y6, Y6
+	MOVL         28(SP), R10
+	VPBROADCASTQ (SI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y5, Y5
+	VPBROADCASTQ (DI)(R10*1), Y7
+	VPBLENDD     $0xc0, Y7, Y6, Y6
+	VPSHUFB      bendRGBAsmPairUp<>+0(SB), Y1, Y1
+	VPSHUFB      bendRGBAsmPairUp<>+0(SB), Y5, Y5
+	VPUNPCKLQDQ  Y5, Y1, Y7
+	VPSHUFB      bendRGBAsmFirstPair<>+0(SB), Y7, Y8
+	VPMADDWD     Y4, Y8, Y8
+	VPSHUFB      bendRGBAsmSecondPair<>+0(SB), Y7, Y7
+	VPMADDWD     Y4, Y7, Y7
+	VPUNPCKHQDQ  Y5, Y1, Y1
+	VPSHUFB      bendRGBAsmFirstPair<>+0(SB), Y1, Y1
+	VPMADDWD     Y4, Y1, Y1
+	VPSHUFB      bendRGBAsmPairUp<>+0(SB), Y3, Y3
+	VPSHUFB      bendRGBAsmPairUp<>+0(SB), Y6, Y5
+	VPUNPCKLQDQ  Y5, Y3, Y6
+	VPSHUFB      bendRGBAsmFirstPair<>+0(SB), Y6, Y9
+	VPMADDWD     Y4, Y9, Y9
+	VPSHUFB      bendRGBAsmSecondPair<>+0(SB), Y6, Y6
+	VPMADDWD     Y4, Y6, Y6
+	VPUNPCKHQDQ  Y5, Y3, Y3
+	VPSHUFB      bendRGBAsmFirstPair<>+0(SB), Y3, Y3
+	VPMADDWD     Y4, Y3, Y3
+	VPSLLD       $0x0b, Y9, Y4
+	VPSRLD       $0x05, Y8, Y5
+	VPBLENDW     $0xaa, Y4, Y5, Y4
+	VPMADDWD     Y2, Y4, Y4
+	VPADDD       halfLevel<>+0(SB), Y4, Y4
+	VPSRLD       $0x13, Y4, Y4
+	VPSLLD       $0x0b, Y6, Y5
+	VPSRLD       $0x05, Y7, Y6
+	VPBLENDW     $0xaa, Y5, Y6, Y5
+	VPMADDWD     Y2, Y5, Y5
+	VPADDD       halfLevel<>+0(SB), Y5, Y5
+	VPSRLD       $0x13, Y5, Y5
+	VPSLLD       $0x08, Y5, Y5
+	VPOR         Y4, Y5, Y4
+	VPSLLD       $0x0b, Y3, Y3
+	VPSRLD       $0x05, Y1, Y1
+	VPBLENDW     $0xaa, Y3, Y1, Y1
+	VPMADDWD     Y2, Y1, Y1
+	VPADDD       halfLevel<>+0(SB), Y1, Y1
+	VPSRLD       $0x13, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPOR         Y4, Y1, Y1
+	VPSHUFB      bendRGBAsmCompact<>+0(SB), Y1, Y1
+	VMOVDQU      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, 12(AX)
+	ADDQ         $0x18, AX
+	ADDQ         $0x00000008, R9
+	CMPQ         R9, R8
+	JLT          pixels
+	VZEROUPPER
+	RET
+
+DATA bendRGBAsmPairUp<>+0(SB)/8, $0x0c090b0804010300
+DATA bendRGBAsmPairUp<>+8(SB)/8, $0x0d0a0d0a05020502
+DATA bendRGBAsmPairUp<>+16(SB)/8, $0x0c090b0804010300
+DATA bendRGBAsmPairUp<>+24(SB)/8, $0x0d0a0d0a05020502
+GLOBL bendRGBAsmPairUp<>(SB), RODATA|NOPTR, $32
+
+DATA bendRGBAsmFirstPair<>+0(SB)/8, $0x8005800480018000
+DATA bendRGBAsmFirstPair<>+8(SB)/8, $0x800d800c80098008
+DATA bendRGBAsmFirstPair<>+16(SB)/8, $0x8005800480018000
+DATA bendRGBAsmFirstPair<>+24(SB)/8, $0x800d800c80098008
+GLOBL bendRGBAsmFirstPair<>(SB), RODATA|NOPTR, $32
+
+DATA bendRGBAsmSecondPair<>+0(SB)/8, $0x8007800680038002
+DATA bendRGBAsmSecondPair<>+8(SB)/8, $0x800f800e800b800a
+DATA bendRGBAsmSecondPair<>+16(SB)/8, $0x8007800680038002
+DATA bendRGBAsmSecondPair<>+24(SB)/8, $0x800f800e800b800a
+GLOBL bendRGBAsmSecondPair<>(SB), RODATA|NOPTR, $32
+
+DATA bendRGBAsmCompact<>+0(SB)/8, $0x0908060504020100
+DATA bendRGBAsmCompact<>+8(SB)/8, $0x0c0e0d0c0e0d0c0a
+DATA bendRGBAsmCompact<>+16(SB)/8, $0x0908060504020100
+DATA bendRGBAsmCompact<>+24(SB)/8, $0x0c0e0d0c0e0d0c0a
+GLOBL bendRGBAsmCompact<>(SB), RODATA|NOPTR, $32

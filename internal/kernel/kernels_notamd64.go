@@ -7,6 +7,8 @@ package kernel
 func scaleStreamAsm(_ *float32, _ *uint8, _ int, _, _ *[24]float32)                      {}
 func blendAcrossWideAsm(_ *uint8, _ int, _ *[4]*uint8, _ *int32, _ *uint32, _, _, _ int) {}
 func blendDownWideAsm(_, _ *uint8, _, _ int, _ *int16, _ int)                            {}
+func bendGrayAsm(_, _ *uint8, _ int, _, _ *float32)                                      {}
+func bendRGBAsm(_, _ *uint8, _ int, _, _ *float32)                                       {}
 func fenceAsm()                                                                          {}
 func cutAsm(_, _ *uint8, _ int, _, _, _ uint8)                                           {}
 func mixAsm(_, _, _ *uint8, _ int, _ float32)                                            {}

@@ -32,10 +32,11 @@ func (w *Warp) origin(axis *[3]float64, y int) float64 {
 // A Warper applies warps. It makes a row of 8-bit samples in runs whose places
 // lie so close that each source row has them within 16 bytes.
 type Warper struct {
-	runs   runs
-	padded Image    // The source inside a border of fill, so that a run outside can be moved onto it.
-	planes [3]Image // The channels of padded.
-	rows   []uint8  // A row of the result for each channel.
+	runs    runs
+	bendRow bendRow
+	padded  Image    // The source inside a border of fill, so that a run outside can be moved onto it.
+	planes  [3]Image // The channels of padded.
+	rows    []uint8  // A row of the result for each channel.
 }
 
 // Places have so many fractional bits: those of a run's corner, and those of its pixels.
@@ -176,7 +177,6 @@ func (w *Warper) floats(dst, src *Image, warp *Warp) {
 		}
 		return int(whole), float32(place - float64(whole))
 	}
-	between := func(a, b, fraction float32) float32 { return a + float32((b-a)*fraction) }
 	right, below := src.Channels, w.padded.Stride
 	for y := range dst.Height {
 		out, originX, originY := pixel.Row[float32](dst, y), warp.origin(&warp.X, y), warp.origin(&warp.Y, y)
@@ -187,7 +187,7 @@ func (w *Warper) floats(dst, src *Image, warp *Warp) {
 				if p := w.padded.Float32[row*below+column*right+c:]; warp.Nearest {
 					out[x*right+c] = p[0]
 				} else {
-					out[x*right+c] = between(between(p[0], p[right], across), between(p[below], p[below+right], across), down)
+					out[x*right+c] = lerp(lerp(p[0], p[right], across), lerp(p[below], p[below+right], across), down)
 				}
 			}
 		}

@@ -23,6 +23,9 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
     size = p.shape[1], p.shape[0]
     turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), int(first) if name == "rotate" else 0, 1)
     gray, hsv, color = np.empty(p.shape[:2], np.uint8), np.empty_like(p), p.ndim == 3
+    grid = np.dstack(np.meshgrid(*map(np.arange, size))).astype(np.float32)
+    noise, shifts, corners = np.empty_like(grid), np.empty_like(grid), np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
+    tilt = cv2.getPerspectiveTransform(corners * np.float32(size), np.float32([[0.1, 0.2], [0.8, 0.1], [0.9, 0.8], [0.2, 0.9]] * np.array(size)))
 
     def to_gray(dst: np.ndarray) -> np.ndarray:
         return cv2.cvtColor(p, cv2.COLOR_RGB2GRAY, dst) if color else p
@@ -32,6 +35,10 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
 
     def hue(dst: np.ndarray) -> np.ndarray:  # The turn itself is left out, in OpenCV's favour.
         return cv2.cvtColor(cv2.cvtColor(p, cv2.COLOR_RGB2HSV, hsv), cv2.COLOR_HSV2RGB, dst)
+
+    def elastic(dst: np.ndarray) -> np.ndarray:
+        places = cv2.GaussianBlur(cv2.randu(noise, (-25, -25), (25, 25)), (41, 41), 5, shifts)
+        return cv2.remap(p, cv2.add(places, grid, places), None, cv2.INTER_LINEAR, dst)
 
     steps: dict[str, Callable[..., np.ndarray] | None] = {
         "gray": to_gray if color else None,
@@ -44,6 +51,8 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
         "transpose": lambda dst: cv2.transpose(p, dst),
         "pad": lambda dst: cv2.copyMakeBorder(p, 10, 10, 10, 10, cv2.BORDER_CONSTANT, dst),
         "rotate": lambda dst: cv2.warpAffine(p, turn, size, dst, FILTERS[option or "opencv"]),
+        "perspective": lambda dst: cv2.warpPerspective(p, tilt, size, dst),
+        "elastic": elastic,
         "rotate=90:expand": lambda dst: cv2.rotate(p, cv2.ROTATE_90_COUNTERCLOCKWISE, dst),
         "rotate=180": lambda dst: cv2.rotate(p, cv2.ROTATE_180, dst),
         "color-jitter=brightness=0.4": lambda dst: cv2.convertScaleAbs(p, dst, 1.2),

@@ -51,6 +51,8 @@ func main() {
 	medianAcross()
 	warp()
 	interleave()
+	bend("bendGrayAsm", 1)
+	bend("bendRGBAsm", 3)
 	Generate()
 }
 

@@ -13,6 +13,7 @@ const (
 	WebP                            // Lossy and lossless.
 	Pixel                           // Package pixel.
 	Geometry                        // Resize, warp, shuffle and transpose.
+	Bend                            // Perspective and elastic warps.
 	Scale                           // Samples to float32.
 	Streaming                       // Stores that bypass the cache.
 	Tone                            // Brightness, contrast, colour, thresholds and windows.
