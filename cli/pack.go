@@ -162,7 +162,11 @@ func describeSamples(out *output, report *encode.Report) {
 	samples := []map[string]string{}
 	for _, item := range report.Samples {
 		samples = append(samples, map[string]string{"key": item.Key, "split": item.Split, "label": item.Label})
-		out.say("  for example: %s in %s, labelled %q", item.Key, item.Split, item.Label)
+		if item.Label == "" {
+			out.say("  for example: %s in %s", item.Key, item.Split)
+		} else {
+			out.say("  for example: %s in %s, labelled %q", item.Key, item.Split, item.Label)
+		}
 	}
 	out.fields["samples"], out.fields["class_counts"] = samples, report.ClassCounts
 }
@@ -184,7 +188,8 @@ func describeManifest(out *output, manifest *shard.Manifest) {
 	}
 	for _, feature := range slices.Sorted(maps.Keys(manifest.FeatureClasses)) {
 		out.fields["feature_classes"] = manifest.FeatureClasses
-		out.say("  classes in %s: %s", feature, human.List(manifest.FeatureClasses[feature]))
+		names := slices.DeleteFunc(slices.Clone(manifest.FeatureClasses[feature]), func(name string) bool { return name == "" }) // Unused ids.
+		out.say("  classes in %s: %s", feature, human.List(names))
 	}
 	if len(manifest.Charset) > 0 {
 		out.fields["charset"] = manifest.Charset

@@ -22,6 +22,9 @@ type coco struct{}
 var cocoList = regexp.MustCompile(`(?s)"images"\s*:\s*\[\s*\{.*?"(file_name|coco_url)"|"annotations"\s*:\s*\[\s*\{.*?"(image_id|segments_info)"|` +
 	`"categories"\s*:\s*\[\s*\{[^{]*"supercategory"`)
 
+// cocoName matches the usual names. Such a file is read whatever it holds, so that a damaged one is reported.
+var cocoName = regexp.MustCompile(`(^|/)instances_[^/]*$|\.coco\.json$`)
+
 // cocoKinds are words in the names of files that do not hold instances, from the most wanted to the least.
 var cocoKinds = []string{"keypoints", "panoptic", "captions", "stuff", "image_info"}
 
@@ -39,6 +42,9 @@ func (coco) List(ctx context.Context, t *Tree) (Samples, error) {
 		if err := file.read(ctx, t, set); err != nil {
 			return Samples{}, problem.InFile(file.place.Path(), err)
 		}
+	}
+	if set.boxless && !set.objects {
+		return Samples{}, problem.InFilef(files[0].place.Path(), "no annotation has a bbox: pass {Options.Layout=folders} if the folders are classes")
 	}
 	set.names = set.categories.byID()
 	var items []Item
@@ -90,7 +96,7 @@ func chooseCOCOFiles(ctx context.Context, t *Tree) (files []*cocoFile, _ error) 
 	}
 	best := len(cocoKinds)
 	for _, file := range filesEnding(t, ".json") {
-		if strings.Contains(file.Key, wanted) && holds(ctx, t, file.Key, cocoList) {
+		if strings.Contains(file.Key, wanted) && (cocoName.MatchString(file.Key) || holds(ctx, t, file.Key, cocoList)) {
 			add(t.place(file.Key), file.Key)
 			best = min(best, kindOf(file.Key))
 		}
@@ -134,7 +140,7 @@ func (f *cocoFile) items(t *Tree, set *cocoSet, oneOfSeveral bool) (items []Item
 			err = fmt.Errorf("there is no mask %s in the source", picture.Mask)
 		}
 		if err != nil {
-			t.listing.report(t.listing.Problem(&item, problem.InFilef(f.place.Path(), "image %s: %w", picture.ImageID, err)))
+			t.rejectIn(f.place, &item, fmt.Errorf("image %s: %w", picture.ImageID, err))
 			continue
 		}
 		if item.Split, picture.File, picture.Mask = split, f.name, mask.Key; set.panoptic {
@@ -156,6 +162,7 @@ type cocoSet struct {
 	mostPoints int
 
 	objects, outlines, captions, panoptic bool // Some annotation has these.
+	boxless                               bool // Some annotation has a category and no box.
 	lacksIDs                              bool // Some object's id is no whole number.
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -115,7 +116,8 @@ func (f *cocoFile) read(ctx context.Context, t *Tree, set *cocoSet) error {
 			return cmp.Or(err, ctx.Err())
 		},
 	}
-	return explainJSON(json.UnmarshalRead(textfile.Decode(file, t.encoding), &lists, jsontext.AllowDuplicateNames(true)))
+	buffered := bufio.NewReaderSize(file, 4<<20) // In a bucket, each read is a request.
+	return explainJSON(json.UnmarshalRead(textfile.Decode(buffered, t.encoding), &lists, jsontext.AllowDuplicateNames(true)))
 }
 
 // eachEntry reads the entries of a JSON list one by one.
@@ -213,6 +215,7 @@ func (p *cocoPicture) add(set *cocoSet, entry *cocoAnnotation) {
 		err = fmt.Errorf("it has more than %d keypoints", maxKeypoints)
 	}
 	if err != nil {
+		set.boxless = set.boxless || len(entry.Box) == 0
 		p.err = cmp.Or(p.err, fmt.Errorf("annotation %s: %w", entry.ID, err))
 		return
 	}

@@ -2,9 +2,8 @@ package source
 
 import (
 	"context"
-	"fmt"
 	"regexp"
-	"strings"
+	"slices"
 
 	"github.com/tfshard/tfshard/source/internal/table"
 )
@@ -16,7 +15,6 @@ type icdar struct{}
 var (
 	icdarWords = regexp.MustCompile(`(?i)^[^,\n]+\.(png|jpe?g), *"`)
 	icdarScene = regexp.MustCompile(`^\W*((-?\d+, ?){8}|(\d+,? ){4}")`)
-	icdarQuote = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 )
 
 func (icdar) Recognizes(ctx context.Context, t *Tree) bool {
@@ -35,18 +33,19 @@ func (icdar) List(ctx context.Context, t *Tree) (_ Samples, err error) {
 		if lists++; err != nil {
 			return Samples{}, err
 		}
-		items = append(items, listedPictures(t, list.Key, text, func(line string) string {
-			name, _, _ := strings.Cut(line, ",")
-			return name
-		}, func(item *Item, line string) (err error) {
-			_, word, _ := strings.Cut(line, ",")
-			if word = table.Trim(word); len(word) < 2 || word[0] != '"' || word[len(word)-1] != '"' {
-				return fmt.Errorf("its word %s is not in quotation marks", word)
-			}
+		words, err := table.Parse(list.Key, text, table.Options{Key: "path", Value: "label", Header: []string{"path", "label"}, IsPath: t.namesSample})
+		if err != nil {
+			return Samples{}, inFile(t.place(list.Key).Path(), err)
+		}
+		var rows []table.Row
+		for row := range words.Rows {
+			row.Cells = slices.Clone(row.Cells)
+			rows = append(rows, row)
+		}
+		for _, item := range listedPictures(t, list.Key, rows) {
 			item.Split = splitIn(list.Key)
-			item.Label, err = t.labels.clean(icdarQuote.Replace(word[1 : len(word)-1]))
-			return err
-		})...)
+			items = append(items, item)
+		}
 	}
 	if lists == 0 {
 		return notRead("ICDAR scene text")

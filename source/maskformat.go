@@ -17,6 +17,7 @@ import (
 
 // maskFormat says how the pixels of a set's masks give ids. With the zero value, they are the ids.
 type maskFormat struct {
+	Classes   []string          // By id, if a list names them.
 	Colors    map[uint32]uint16 // As in sample.Mask.
 	Threshold bool              // The masks are black and white with shades between, and the brighter half is 1.
 	Panoptic  bool              // A pixel holds the id of its object, as R + 256·G + 65536·B.
@@ -66,7 +67,7 @@ func (m *maskFormat) learn(ctx context.Context, t *Tree, items []Item, usual map
 		}
 	}
 	field := maskField(t, names)
-	field.Wide = field.Wide || seen.wide
+	m.Classes, field.Wide = names, field.Wide || seen.wide
 	return field, ctx.Err()
 }
 
@@ -165,7 +166,7 @@ func (s *reading) fillMask(f *sample.Field, v *sample.Mask) error {
 	case s.Masks.Panoptic:
 		v.Colors = map[uint32]uint16{0: uint16(f.IgnoreID())}
 		for _, o := range s.Objects {
-			v.Colors[swapRedAndBlue(uint32(o.ID))] = uint16(s.from.ClassID(sample.Boxes, o.Class))
+			v.Colors[swapRedAndBlue(uint32(o.ID))] = uint16(slices.Index(f.Classes, o.Class))
 		}
 	}
 	return nil
@@ -233,7 +234,11 @@ func (s *reading) findObjects(v *sample.Objects) error {
 		}
 		b, width, height := bounds[id], float32(size.X), float32(size.Y)
 		v.Boxes = append(v.Boxes, sample.Box{X: float32(b.Min.X) / width, Y: float32(b.Min.Y) / height, Width: float32(b.Dx()) / width, Height: float32(b.Dy()) / height})
-		v.Classes.IDs = append(v.Classes.IDs, int64(classOf[id]))
+		class := int64(classOf[id])
+		if class < int64(len(s.Masks.Classes)) { // A list or an older set may number the boxes' classes in another way.
+			class = s.from.ClassID(sample.Boxes, s.Masks.Classes[class])
+		}
+		v.Classes.IDs = append(v.Classes.IDs, class)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -27,11 +26,10 @@ func (m maskFolders) Recognizes(_ context.Context, t *Tree) bool {
 	if m.targets || len(t.Options.Bytes) > 0 || !hasPartners(t) {
 		return false
 	}
-	pictures, partners := sortByRole(t)
-	paired, _ := pair(pictures, partners, pairedStem)
-	for picture, partners := range paired {
+	pairs := pairMasks(t)
+	for picture, partners := range pairs.partners {
 		_, inSplit := splits.InName(path.Base(path.Dir(picture)))
-		if path.Dir(picture) == path.Dir(partners[0]) || 2*len(paired) > len(pictures) && (inSplit || roleOfFolder(picture) == inputRole) {
+		if path.Dir(picture) == path.Dir(partners[0]) || 2*len(pairs.partners) > len(pairs.pictures) && (inSplit || roleOfFolder(picture) == inputRole) {
 			return true
 		}
 	}
@@ -39,12 +37,12 @@ func (m maskFolders) Recognizes(_ context.Context, t *Tree) bool {
 }
 
 func (m maskFolders) List(ctx context.Context, t *Tree) (Samples, error) {
-	pictures, partners := sortByRole(t)
-	paired, orphans := pair(pictures, partners, pairedStem)
+	pairs := pairMasks(t)
+	pictures, paired := pairs.pictures, pairs.partners
 	if len(paired) == 0 {
-		return Samples{}, problem.Errorf("no image has a mask or target of its name, as images/1.jpg has masks/1.png and 1.jpg has 1_mask.png")
+		return Samples{}, errUnannotated("mask or target, as images/1.jpg has masks/1.png and 1.jpg has 1_mask.png")
 	}
-	for _, name := range orphans {
+	for _, name := range pairs.orphans {
 		t.Reject(name, errOrphan)
 	}
 	labelled := map[string]bool{}
@@ -66,7 +64,7 @@ func (m maskFolders) List(ctx context.Context, t *Tree) (Samples, error) {
 		return Samples{}, err
 	}
 	reader := &annotationReader{}
-	field, err := m.field(ctx, t, items, reader)
+	field, err := m.field(ctx, t, items, pairs.roleOf, reader)
 	if err != nil {
 		return Samples{}, err
 	}
@@ -76,9 +74,9 @@ func (m maskFolders) List(ctx context.Context, t *Tree) (Samples, error) {
 }
 
 // field describes the partners, which are masks unless their names or Options.Layout say otherwise.
-func (m maskFolders) field(ctx context.Context, t *Tree, items []Item, reader *annotationReader) (sample.Field, error) {
+func (m maskFolders) field(ctx context.Context, t *Tree, items []Item, roleOf func(string) role, reader *annotationReader) (sample.Field, error) {
 	first := annotationOf(&items[0]).Mask
-	if !m.targets && (roleOfFile(first) != targetRole || t.Options.Layout != "" || t.Options.MaskClassList != "") {
+	if !m.targets && (roleOf(first) != targetRole || t.Options.Layout != "" || t.Options.MaskClassList != "") {
 		return reader.Masks.learn(ctx, t, items, nil)
 	}
 	files, err := t.listing.ReadFiles(ctx, nil, first)
@@ -94,7 +92,7 @@ func hasPartners(t *Tree) bool {
 	previous := ""
 	for name := range t.Files() {
 		folder, _ := path.Split(name)
-		if (roleOfStem(name) > inputRole || folder != previous && roleOfFolder(name) > inputRole) && t.namesSample(name) {
+		if (max(roleOfLastWord(name), roleOfFirstWord(name)) > inputRole || folder != previous && roleOfFolder(name) > inputRole) && t.namesSample(name) {
 			return true
 		}
 		previous = folder
@@ -102,45 +100,30 @@ func hasPartners(t *Tree) bool {
 	return false
 }
 
-// sortByRole returns the input pictures, and the masks or targets whose names hold Options.Annotations.
-func sortByRole(t *Tree) (pictures, partners []Item) {
-	all := filesWhere(t, t.namesSample)
-	// Where masks have folders of their own, images/face_mask.jpg is none.
-	apart := slices.ContainsFunc(all, func(item Item) bool { return roleOfFolder(item.Key) > inputRole })
-	for _, item := range all {
-		if roleOfFile(item.Key) <= inputRole || apart && roleOfFolder(item.Key) == inputRole {
-			pictures = append(pictures, item)
-		} else if strings.Contains(item.Key, slashed(t.Options.Annotations)) {
-			partners = append(partners, item)
+// maskPairs are a tree's pictures and their partners.
+type maskPairs struct {
+	pictures []Item
+	partners map[string][]string // By the picture's key.
+	orphans  []string
+	roleOf   func(name string) role
+}
+
+// pairMasks pairs pictures with the masks or targets whose names hold Options.Annotations. A set marks those by their folders,
+// or by the last or the first word of their names. The way that pairs most counts, so images/face_mask.jpg can be a picture.
+func pairMasks(t *Tree) (best maskPairs) {
+	for _, roleOf := range []func(string) role{roleOfFolder, roleOfLastWord, roleOfFirstWord} {
+		pairs := maskPairs{roleOf: roleOf, pictures: filesWhere(t, func(name string) bool { return t.namesSample(name) && roleOf(name) <= inputRole })}
+		partners := filesWhere(t, func(name string) bool {
+			return t.namesSample(name) && roleOf(name) > inputRole && strings.Contains(name, slashed(t.Options.Annotations))
+		})
+		if len(partners) <= len(best.partners) {
+			continue
+		}
+		if pairs.partners, pairs.orphans = pair(pairs.pictures, partners, pairedStem); len(pairs.partners) > len(best.partners) {
+			best = pairs
 		}
 	}
-	return pictures, partners
-}
-
-// roleOfFile lets either the name or the folder mark a partner, so masks/img_1.png is one.
-func roleOfFile(name string) role { return max(roleOfStem(name), roleOfFolder(name)) }
-
-// roleOfStem returns the role of the last word in a file's name, or of the first.
-func roleOfStem(name string) role {
-	stem := strings.TrimSuffix(name[strings.LastIndexByte(name, '/')+1:], path.Ext(name))
-	last := stem[strings.LastIndexAny(stem, wordBreaks)+1:]
-	return max(tellingRole(last), tellingRole(stem[:max(strings.IndexAny(stem, wordBreaks), 0)]))
-}
-
-// roleOfFolder returns the role of the last word that has one in a file's folders.
-func roleOfFolder(name string) (found role) {
-	for _, word := range wordsOf(path.Dir(name)) {
-		found = cmp.Or(tellingRole(word), found)
-	}
-	return found
-}
-
-// tellingRole is a word's role, unless it does not tell pictures from their partners.
-func tellingRole(word string) role {
-	if r := roleOfWord(word); r != variantRole {
-		return r
-	}
-	return noRole
+	return best
 }
 
 // scaleMark ends the name of a reduced picture, as in DIV2K's 0001x4.png.

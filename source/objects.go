@@ -59,6 +59,9 @@ func (s *reading) addObject(f *sample.Field, v *sample.Objects, o *object) error
 		if n := o.Keypoints[min(3*i, len(o.Keypoints)):]; len(n) > 0 && n[2] != 0 {
 			point = sample.Keypoint{X: n[0] / width, Y: n[1] / height, Visibility: int(n[2])}
 		}
+		if err := point.Check(); err != nil {
+			return fmt.Errorf("keypoint %d %w", i, err)
+		}
 		v.Keypoints = append(v.Keypoints, point)
 	}
 	for _, column := range v.Columns {
@@ -133,4 +136,22 @@ func parseOutline(text string, unit [2]float64, outline *sample.Outline) (err er
 		return errOutline
 	}
 	return err
+}
+
+// boundsOf returns the box around a polygon.
+func boundsOf(polygon []float64) [4]float32 {
+	left, top, right, bottom := polygon[0], polygon[1], polygon[0], polygon[1]
+	for point := range slices.Chunk(polygon, 2) {
+		left, top, right, bottom = min(left, point[0]), min(top, point[1]), max(right, point[0]), max(bottom, point[1])
+	}
+	return [4]float32{float32(left), float32(top), float32(right - left), float32(bottom - top)}
+}
+
+func checkKeypoints(numbers []float32) error {
+	for point := range slices.Chunk(numbers, 3) {
+		if len(point) < 3 || point[2] != 0 && point[2] != 1 && point[2] != 2 {
+			return fmt.Errorf("its keypoint %v is not x, y and a visibility of 0, 1 or 2", point)
+		}
+	}
+	return nil
 }

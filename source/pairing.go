@@ -2,6 +2,8 @@ package source
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -10,53 +12,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source/internal/table"
 )
-
-// role is what a word in a path says of the files that have it.
-type role int
-
-const (
-	noRole      role = iota
-	inputRole        // They are the pictures.
-	maskRole         // They are annotations.
-	targetRole       // They are pictures that a model learns to make.
-	variantRole      // The word only tells kinds of file apart, as the L in CamVid's 1_L.png.
-)
-
-// imageFolders are named for holding images, and never for a class.
-var imageFolders = []string{"images", "image", "imgs", "img", "img_dir", "JPEGImages", "PNGImages", "leftImg8bit", "imagesTr"}
-
-var roles = func() map[string]role {
-	roles := map[string]role{}
-	for r, words := range map[role]string{
-		inputRole: strings.ToLower(strings.Join(imageFolders, " ")) + " input inputs lr rgb frames sat",
-		maskRole: "mask masks seg segs segmentation segmentations label labels labelstr annotation annotations annot ann anns " +
-			"gt gtfine groundtruth truth trimaps xml xmls segmentationclass segmentationobject",
-		targetRole:  "target targets depth depths hr",
-		variantRole: "dir ground l color labelids labeltrainids instanceids",
-	} {
-		for word := range strings.FieldsSeq(words) {
-			roles[word] = r
-		}
-	}
-	return roles
-}()
-
-const wordBreaks = "/_-. "
-
-func wordsOf(name string) []string {
-	return strings.FieldsFunc(name, func(char rune) bool { return strings.ContainsRune(wordBreaks, char) })
-}
-
-func roleOfWord(word string) role { return roles[strings.ToLower(word)] }
-
-// withoutRoles returns the words of a name that have no role, so that train/images and train_labels are both train.
-func withoutRoles(name string) string {
-	return strings.Join(slices.DeleteFunc(wordsOf(norm.NFC.String(name)), func(word string) bool { return roleOfWord(word) != noRole }), "/")
-}
 
 // baseOf returns a file's name without its folder and extension.
 func baseOf(name string) string {
@@ -76,6 +35,15 @@ func filesWhere(t *Tree, wanted func(name string) bool) (items []Item) {
 func filesEnding(t *Tree, endings ...string) []Item {
 	return filesWhere(t, func(name string) bool {
 		return slices.ContainsFunc(endings, func(ending string) bool { return hasEnding(name, ending) })
+	})
+}
+
+// inputPictures returns the pictures but for those in a folder such as masks or trimaps, unless a file with the ending lies beside them.
+func inputPictures(t *Tree, ending string) []Item {
+	holdsMasks := func(folder string) bool { return roleOfWord(folder) == maskRole }
+	return filesWhere(t, func(name string) bool {
+		isMask := slices.ContainsFunc(strings.Split(path.Dir(name), "/"), holdsMasks) && roleOfFolder(name) == maskRole
+		return t.namesSample(name) && (!isMask || labelFileOf(t, name, ending) != nil)
 	})
 }
 
@@ -111,71 +79,21 @@ func pair(pictures, files []Item, stemOf func(name string) string) (partners map
 	return partners, orphans
 }
 
-// finderFor returns a function that finds the files that a list names. Such names start anywhere, often on another machine,
-// so it takes the one change to their starts that suits the list best. It never looks at the files that passOver, if set, reports.
-func finderFor(t *Tree, list string, typed []string, passOver func(name string) bool) func(typed string) (Item, bool) {
-	type change struct{ from, to string }
-	clean := func(name string) string { return norm.NFC.String(path.Clean(slashed(name))) }
-	byBase, votes := map[string]string{}, map[change]int{}
-	for _, name := range typed {
-		name = clean(name)
-		byBase[path.Base(name)] = name
-	}
-	for file := range t.Files() {
-		file = norm.NFC.String(file)
-		if name := byBase[path.Base(file)]; name != "" && (passOver == nil || !passOver(file)) {
-			for name != "" && file != "" && path.Base(name) == path.Base(file) {
-				name, _ = path.Split(strings.TrimSuffix(name, "/"))
-				file, _ = path.Split(strings.TrimSuffix(file, "/"))
-			}
-			votes[change{name, file}]++
-		}
-	}
-	var best change
-	var bestRank []int
-	for _, c := range slices.SortedFunc(maps.Keys(votes), func(a, b change) int { return cmp.Compare(a.to+a.from, b.to+b.from) }) {
-		if rank := []int{-len(c.from), affinity(list, c.to), votes[c]}; bestRank == nil || slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = c, rank
-		}
-	}
-	return func(typed string) (Item, bool) { return t.Find(best.to + strings.TrimPrefix(clean(typed), best.from)) }
+var errOrphan = errors.New("there is no picture of its name")
+
+// errUnannotated is for a tree in which no picture pairs with a file of some kind.
+func errUnannotated(kind string) error {
+	return problem.Errorf("no picture has a %s: check the names, or pass {Options.LabelFrom=none} to take the pictures alone", kind)
 }
 
-// listedPictures returns an item for each line of a list, whose picture nameOf gives and which describe completes. A repeated line counts once.
-func listedPictures(t *Tree, list, text string, nameOf func(line string) string, describe func(item *Item, line string) error) (items []Item) {
-	var names []string
-	for _, line := range table.Lines(text) {
-		names = append(names, table.Trim(nameOf(line)))
+// readPartner returns the text of a picture's annotation file, and notes its name. A picture that has none is background.
+func readPartner(ctx context.Context, t *Tree, names []string, into *annotation) (string, error) {
+	if len(names) == 0 {
+		return "", nil
+	} else if into.File = names[0]; len(names) > 1 {
+		return "", fmt.Errorf("its picture has several annotation files: %s", human.List(names))
 	}
-	find, seen := finderFor(t, list, names, nil), map[string]bool{}
-	for number, line := range table.Lines(text) {
-		name := table.Trim(nameOf(line))
-		item, found := find(name)
-		if err := describe(&item, line); !found {
-			t.Reject(list, fmt.Errorf("line %d: there is no picture %s in the source", number, name))
-		} else if err != nil {
-			t.listing.report(t.listing.Problem(&item, problem.InFilef(t.place(list).Path(), "line %d: %w", number, err)))
-		} else if !seen[line] {
-			items, seen[line] = append(items, item), true
-		}
-	}
-	return items
-}
-
-// affinity rates a folder as the home of a list's files, by the words that their paths share and by their splits.
-func affinity(list, folder string) (score int) {
-	listWords := wordsOf(list)
-	for _, word := range wordsOf(folder) {
-		if slices.Contains(listWords, word) {
-			score += 2
-		} else if roleOfWord(word) != inputRole {
-			score--
-		}
-	}
-	if split := splitIn(folder); split != "" && split == splitIn(list) {
-		score += 4
-	}
-	return score
+	return t.ReadText(ctx, into.File)
 }
 
 // splitIn returns the split that a path names, or "". A part that names nothing else comes first, and then the last part.

@@ -52,6 +52,7 @@ func anyHolds(ctx context.Context, t *Tree, extension string, patterns ...*regex
 func holds(ctx context.Context, t *Tree, name string, patterns ...*regexp.Regexp) bool {
 	head, _ := readHead(ctx, t, name, probeSize) // A file that cannot be read is reported when it is listed.
 	head, _ = io.ReadAll(textfile.Decode(bytes.NewReader(head), t.encoding))
+	head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(head) })
 }
 

@@ -69,6 +69,11 @@ func (t *Tree) Reject(name string, cause error) {
 	t.listing.report(t.listing.Problem(&Item{Key: name}, cause))
 }
 
+// rejectIn records that another file's entry for an item is bad.
+func (t *Tree) rejectIn(file tree.Place, item *Item, cause error) {
+	t.listing.report(t.listing.Problem(item, problem.InFile(file.Path(), cause)))
+}
+
 // warn notes something that the user should know, and that costs no sample.
 func (t *Tree) warn(file tree.Place, format string, args ...any) {
 	t.listing.Warnings = append(t.listing.Warnings, problem.InFilef(file.Path(), format, args...))

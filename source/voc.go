@@ -34,11 +34,7 @@ func (voc) Recognizes(ctx context.Context, t *Tree) bool {
 }
 
 func (voc) List(ctx context.Context, t *Tree) (Samples, error) {
-	// Pictures in a folder of annotations, such as the trimaps of Oxford's pets, are no samples if there are others.
-	pictures := filesWhere(t, func(name string) bool { return t.namesSample(name) && !vocMaskFolders.MatchString(name) })
-	if inputs := slices.DeleteFunc(slices.Clone(pictures), func(item Item) bool { return roleOfFolder(item.Key) == maskRole }); len(inputs) > 0 {
-		pictures = inputs
-	}
+	pictures := slices.DeleteFunc(inputPictures(t, ".xml"), func(item Item) bool { return vocMaskFolders.MatchString(item.Key) })
 	xmls, orphans := pair(pictures, filesEnding(t, ".xml"), baseOf)
 	for _, name := range orphans {
 		if holds(ctx, t, name, vocAnnotation) {
@@ -53,6 +49,9 @@ func (voc) List(ctx context.Context, t *Tree) (Samples, error) {
 		return masks
 	}
 	masks, objectMasks := masksIn("SegmentationClass"), masksIn("SegmentationObject")
+	if len(xmls)+len(masks) == 0 {
+		return Samples{}, errUnannotated("Pascal VOC annotation, as JPEGImages/1.jpg has Annotations/1.xml or SegmentationClass/1.png")
+	}
 	task := cmp.Or(t.Options.Annotations, "Main")
 	if t.Options.Annotations == "" && len(xmls) == 0 && len(masks) > 0 {
 		task = "Segmentation"

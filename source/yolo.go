@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -25,8 +24,6 @@ var (
 	yoloKeys   = regexp.MustCompile(`(?ms)^\W?(train|val)\s*[:=].*^(names|nc)\s*[:=]|^\W?(names|nc)\s*[:=].*^(train|val)\s*[:=]`)
 
 	yoloEndings = []string{".yaml", ".yml", ".data"}
-
-	errOrphan = errors.New("there is no picture of its name")
 )
 
 func (yolo) Recognizes(ctx context.Context, t *Tree) bool {
@@ -40,13 +37,16 @@ func (yolo) List(ctx context.Context, t *Tree) (Samples, error) {
 	if err != nil {
 		return Samples{}, err
 	}
-	pictures := filesWhere(t, t.namesSample)
+	pictures := inputPictures(t, ".txt")
 	items, err := set.choose(ctx, t, slices.Clone(pictures))
 	if err != nil {
 		return Samples{}, err
 	}
 	texts := slices.DeleteFunc(filesEnding(t, ".txt"), func(file Item) bool { return slices.Contains(set.files, file.Key) })
 	labels, orphans := pair(pictures, texts, baseOf)
+	if len(labels) == 0 {
+		return Samples{}, errUnannotated("YOLO label file, as images/1.jpg has labels/1.txt")
+	}
 	for _, name := range orphans {
 		if holds(ctx, t, name, yoloObject) {
 			t.Reject(name, errOrphan)
@@ -66,16 +66,6 @@ func (yolo) List(ctx context.Context, t *Tree) (Samples, error) {
 		return slices.ContainsFunc(annotationOf(&item).Objects, func(o object) bool { return o.Outline != "" })
 	})
 	return (&annotationReader{Noun: "line", Fractions: true}).samples(items, set.boxes), err
-}
-
-// readPartner returns the text of a picture's annotation file, and notes its name. A picture that has none is background.
-func readPartner(ctx context.Context, t *Tree, names []string, into *annotation) (string, error) {
-	if len(names) == 0 {
-		return "", nil
-	} else if into.File = names[0]; len(names) > 1 {
-		return "", fmt.Errorf("its picture has several annotation files: %s", human.List(names))
-	}
-	return t.ReadText(ctx, into.File)
 }
 
 func (s *yoloSet) parseLabels(text string) (objects []object, err error) {
@@ -128,23 +118,5 @@ func (s *yoloSet) parseObject(cells []string, o *object) error {
 		return problem.Errorf("it has %s after its class: a box has 4, a polygon has pairs, and keypoints need a kpt_shape in the YAML file", human.Count(len(numbers), "number"))
 	}
 	o.Box, o.Outline = boundsOf(numbers), strings.ReplaceAll(fmt.Sprint([][]float64{numbers}), " ", ",")
-	return nil
-}
-
-// boundsOf returns the box around a polygon.
-func boundsOf(polygon []float64) [4]float32 {
-	left, top, right, bottom := polygon[0], polygon[1], polygon[0], polygon[1]
-	for point := range slices.Chunk(polygon, 2) {
-		left, top, right, bottom = min(left, point[0]), min(top, point[1]), max(right, point[0]), max(bottom, point[1])
-	}
-	return [4]float32{float32(left), float32(top), float32(right - left), float32(bottom - top)}
-}
-
-func checkKeypoints(numbers []float32) error {
-	for point := range slices.Chunk(numbers, 3) {
-		if len(point) < 3 || point[2] != 0 && point[2] != 1 && point[2] != 2 {
-			return fmt.Errorf("its keypoint %v is not x, y and a visibility of 0, 1 or 2", point)
-		}
-	}
 	return nil
 }

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -76,7 +77,7 @@ func findYOLOSettings(ctx context.Context, t *Tree) (_ tree.Place, name string, 
 	}
 	var names []string
 	for _, file := range filesEnding(t, yoloEndings...) {
-		if holds(ctx, t, file.Key, yoloKeys) {
+		if file.Key == "data.yaml" || holds(ctx, t, file.Key, yoloKeys) {
 			names = append(names, file.Key)
 		}
 	}
@@ -103,7 +104,7 @@ func (s *yoloSet) parse(text string) (namesFile string, _ error) {
 	var settings struct {
 		Path      string
 		Names     yaml.Node
-		Count     int                  `yaml:"nc"`
+		Count     string               `yaml:"nc"`
 		Shape     []int                `yaml:"kpt_shape"`
 		Mirror    []int                `yaml:"flip_idx"`
 		Points    yaml.Node            `yaml:"kpt_names"`
@@ -138,7 +139,11 @@ func (s *yoloSet) parse(text string) (namesFile string, _ error) {
 	if settings.Names.Kind == yaml.ScalarNode {
 		return settings.Names.Value, nil
 	}
-	return "", s.parseNames(&settings.Names, settings.Count)
+	count, _ := strconv.Atoi(settings.Count)
+	if len(settings.Names.Content)+count == 0 {
+		return "", errors.New("it has no names of classes, nor their number in nc")
+	}
+	return "", s.parseNames(&settings.Names, count)
 }
 
 // parseNames takes the classes from a list or a mapping of names, or else from their number.
@@ -228,5 +233,9 @@ func (s *yoloSet) picturesOf(ctx context.Context, t *Tree, name string, pictures
 	}
 	s.files = append(s.files, name)
 	text, err := t.ReadText(ctx, name)
-	return listedPictures(t, name, text, table.Trim, func(*Item, string) error { return nil }), err
+	var rows []table.Row
+	for number, line := range table.Lines(text) {
+		rows = append(rows, table.Row{Line: number, Cells: []string{table.Trim(line)}})
+	}
+	return listedPictures(t, name, rows), err
 }
