@@ -168,6 +168,17 @@ func (f *format) pictureOf(original, stored *sample.Sample) (p picture) {
 	return p
 }
 
+// isBlank reports whether a sample's image is one file of one colour. Splits may share that, since it tells a model nothing.
+func (f *format) isBlank(s *sample.Sample) bool {
+	image, decoder := sample.First[*sample.Image](s), codec.Decoder{MaxPixels: f.Decoding.MaxPixels}
+	var m sample.Pixels
+	if image == nil || len(image.Files) != 1 || decoder.Decode(&codec.Job{Data: image.Files[0], Out: &m}) != nil {
+		return false
+	}
+	header, _ := codec.ReadHeader(image.Files[0]) // Eight bits of one frame could hide what a deep file or a volume shows.
+	return !header.Deep && header.Frames <= 1 && slices.Equal(m.Uint8[m.Channels:], m.Uint8[:len(m.Uint8)-m.Channels])
+}
+
 // hashImage identifies a checked sample's image, or else its data file, and counts the files' bytes.
 // The hash is 0 only if there is neither.
 func hashImage(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {

@@ -1,7 +1,10 @@
 package encode_test
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -165,6 +168,14 @@ func TestAPictureStaysInOneSplit(t *testing.T) {
 		assert.Empty(t, set.pack(files, encode.Options{Overwrite: true, AllowOverlap: true}).Copies)
 		assert.Len(t, set.places(), len(files))
 	}
+}
+
+func TestSplitsMayShareABlankPicture(t *testing.T) {
+	var blank bytes.Buffer
+	require.NoError(t, png.Encode(&blank, image.NewGray(image.Rect(0, 0, 4, 4))))
+	set := newSet(t, source.Options{})
+	assert.Empty(t, set.pack(map[string][]byte{"train/cat/1.png": blank.Bytes(), "test/cat/2.png": blank.Bytes()}, encode.Options{}).Copies)
+	assert.Equal(t, map[placed]int{{"train", 0}: 1, {"test", 0}: 1}, set.counts())
 }
 
 func TestFilesThatATransformMakesEqualAreCopies(t *testing.T) {

@@ -198,7 +198,11 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 	if s.Compares {
 		hashes = p.pictureOf(&p.sample, stored)
 	}
-	if !slices.ContainsFunc(hashes[:], s.isElsewhere) {
+	isCopy := slices.ContainsFunc(hashes[:], s.isElsewhere)
+	if isCopy && p.isBlank(&p.sample) {
+		hashes, isCopy = picture{}, false
+	}
+	if !isCopy {
 		c.records = entrypoints.Attach(longer, p.entryPointsOf(stored))
 		c.ends = append(c.ends, len(c.records))
 		c.foreign.note(item.Key, stored)
