@@ -16,6 +16,8 @@ type Batch struct {
 	// Keys name the samples. A record with no key is known as SHARD-NAME:RECORD-NUMBER.
 	Keys   []string
 	Images Tensor
+	// Views holds a tensor for each [transform.View] after the first, which is Images. Their arrays are images_1, images_2 and so on.
+	Views []Tensor
 	// SeqLens holds each image's width before padding.
 	SeqLens []int32
 
@@ -43,7 +45,8 @@ type Batch struct {
 // scratch is what a batch is made in. It is reused with the batch.
 type scratch struct {
 	memory    memory
-	pixels    []byte // The images of all items, good or bad, where the pipeline fixes their size.
+	pixels    []byte   // The images of all items, good or bad, where the pipeline fixes their size.
+	views     [][]byte // The same for each later view.
 	parts     []rows
 	collators []*sample.Collator
 	images    []*finished

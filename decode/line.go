@@ -73,6 +73,7 @@ func (l *line) newBatch(j *job) *Batch {
 	s.home, s.memory.allocator, s.parts = &l.batches, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
 	if l.steps != nil {
 		s.pixels = s.memory.allocate(len(j.items) * l.steps.imageBytes)
+		l.steps.allocateViews(s, len(j.items))
 	}
 	return b
 }
@@ -85,6 +86,9 @@ func (l *line) rowsFor(p part) *rows {
 	}
 	r := &s.parts[p.from/l.partSize]
 	r.reset(l.fields.kept, l.features, p.to-p.from, s.pixels[p.from*size:p.to*size], element)
+	if l.steps != nil {
+		l.steps.layViews(r.outputs, s, p.from)
+	}
 	return r
 }
 
@@ -92,7 +96,9 @@ func (l *line) rowsFor(p part) *rows {
 func (l *line) finish(b *Batch) error {
 	err := joinRows(b, l.options.SkipBad)
 	if err == nil && l.steps != nil {
-		err = joinImages(b, l.steps.plan, l.options)
+		if err = joinImages(b, l.steps.plan, l.options); err == nil {
+			l.steps.joinViews(b)
+		}
 	}
 	for i := 0; i < len(l.batchSteps) && err == nil; i++ {
 		err = l.batchSteps[i](b)

@@ -15,6 +15,7 @@ type steps struct {
 	plan *transform.Plan
 	// imageBytes is the size of a finished image, or 0 if the pipeline does not fix its shape or it is padded to a stride.
 	imageBytes int
+	views      []view
 	// spare is the scratch memory for decoding. Workers borrow it, so those that wait for a core or the disk hold none.
 	spare pool.FreeList[pixelWorker]
 }
@@ -32,7 +33,7 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 	if pad := float64(options.PadValue); (options.Pad || options.PadStride > 0) && !plan.Float() && (pad != math.Trunc(pad) || pad < 0 || pad > 255) {
 		return nil, problem.Optionf("the pipeline gives bytes, so the padding must be a whole number from 0 to 255, not %v", pad)
 	}
-	s := &steps{plan: plan}
+	s := &steps{plan: plan, views: viewsOf(plan)}
 	if shape, fixed := plan.Shape(); fixed && options.PadStride == 0 {
 		s.imageBytes = product(shape) * elementSize[plan.Type()]
 	}
@@ -53,5 +54,6 @@ func (s *steps) borrow() *pixelWorker {
 // finished is what the steps make of one sample.
 type finished struct {
 	image, mask transform.Tensor
+	views       []transform.Tensor
 	depth       int
 }

@@ -53,10 +53,15 @@ func (a *Arguments) Next() string {
 
 // Named takes the value of name=VALUE, if it is there.
 func (a *Arguments) Named(name, usual string) string {
-	if word, ok := a.take(func(word string) bool { return strings.HasPrefix(word, name+"=") }); ok {
-		return word[len(name)+1:]
+	if value, ok := a.named(name); ok {
+		return value
 	}
 	return usual
+}
+
+func (a *Arguments) named(name string) (value string, ok bool) {
+	word, ok := a.take(func(word string) bool { return strings.HasPrefix(word, name+"=") })
+	return strings.TrimPrefix(word, name+"="), ok
 }
 
 // Flag takes a parameter that is just this word, and reports whether it was there.

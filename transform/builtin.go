@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -18,6 +19,7 @@ type builtin struct {
 	needs8   bool     // The step works on 8-bit samples only.
 	fill     *float64 // The value of the pixels that the step adds, if it takes one.
 	windows  int      // How many windows the step has. Files are decoded at full precision for them.
+	views    int      // How many views the step starts.
 	bands    int      // The channels that a raw step asks of the decoder.
 	// anyChannels marks a step whose paint takes more than gray and RGB, as every move does.
 	anyChannels bool
@@ -45,6 +47,10 @@ type builtin struct {
 	moveFor func(s *Sample, old image.Point) Move
 	mosaic  *mosaic
 	then    *builtin // The second part of a step that makes two moves.
+
+	choices []Step // Those among which the step draws: see chance.go.
+	// withChance, if set, returns the step with another chance in place of its own.
+	withChance func(chance float64) Step
 }
 
 func fixedSize(size image.Point) func(image.Point) image.Point {
@@ -69,10 +75,8 @@ func (b *builtin) Apply(s *Sample) error {
 	switch err := s.adopt(); {
 	case err != nil:
 		return err
-	case !b.takes(s.Slices[0].Channels):
-		return errChannels
-	case b.needs8 && !isBytes(&s.Slices[0]):
-		return errors.New("this step needs 8-bit samples")
+	case b.refusal(&s.Slices[0]) != nil:
+		return b.refusal(&s.Slices[0])
 	}
 	if err := b.run(s); err != nil {
 		return err
@@ -80,8 +84,27 @@ func (b *builtin) Apply(s *Sample) error {
 	return s.expose()
 }
 
+// refusal returns why the step, or one that it may choose, cannot take an image.
+func (b *builtin) refusal(m *Image) (err error) {
+	switch {
+	case !b.takes(m.Channels):
+		return errChannels
+	case b.needs8 && !isBytes(m):
+		return errors.New("this step needs 8-bit samples")
+	}
+	for _, step := range b.choices {
+		err = cmp.Or(err, traits(step).refusal(m))
+	}
+	return err
+}
+
 // run does the step, and may leave work pending.
 func (b *builtin) run(s *Sample) error {
+	if b.moves() || b.paint != nil {
+		if err := s.settlePatch(); err != nil {
+			return err
+		}
+	}
 	old := s.image.view.size()
 	switch err := b.checkFit(old); {
 	case err != nil:

@@ -42,6 +42,24 @@ func (s *Sample) toGray() error {
 	return s.image.repaint(func(dst, src *Image) { kernel.EachRun(dst, src, 1, pixel.RGBToGray) })
 }
 
+var randomGrayStep = Definition{
+	Usage: "random-gray=0.2", InGo: "RandomGray",
+	Help: "Makes that share of the samples gray, and keeps their three channels.",
+	New:  func(a *Arguments) Step { return RandomGray(a.Number(a.NextOr("0.1"))) },
+}
+
+// RandomGray makes a share of the samples gray. They keep their number of channels.
+func RandomGray(chance float64) Step {
+	return chanceFirst("random-gray", chance, &builtin{needs8: true, paint: func(s *Sample) error {
+		if err := s.image.load(); err != nil || s.image.images[0].Channels == 1 {
+			return err
+		}
+		err := s.toGray()
+		s.image.view.colored = true
+		return err
+	}})
+}
+
 var rgbStep = Definition{
 	Usage: "rgb", InGo: "RGB",
 	Help: "Repeats a gray channel three times. On RGB it does nothing.",

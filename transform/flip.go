@@ -24,12 +24,14 @@ var verticalFlipStep = Definition{
 func VerticalFlip() Step { return flipping("vflip", 1, -1) }
 
 func flipping(name string, across, down float64) Step {
-	return &builtin{spelling: name, random: true, move: func(_ image.Point, random *rand.Rand) Move {
-		if random.IntN(2) == 0 {
-			return Move{}
-		}
-		return Move{Back: [2][3]float64{{across, 0}, {0, down}}}
-	}}
+	mirror := Move{Back: [2][3]float64{{across, 0}, {0, down}}}
+	always := &builtin{spelling: name, move: func(image.Point, *rand.Rand) Move { return mirror }}
+	return &builtin{
+		spelling:   name,
+		random:     true,
+		withChance: func(chance float64) Step { return Sometimes(chance, always) },
+		move:       func(_ image.Point, random *rand.Rand) Move { return [2]Move{{}, mirror}[random.IntN(2)] },
+	}
 }
 
 var transposeStep = Definition{

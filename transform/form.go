@@ -94,11 +94,14 @@ func (f *form) advance(step Step) error {
 	return b.plan(f)
 }
 
+// A resulter is a user's step that says what it gives.
+type resulter interface{ Result(Form) (Form, error) }
+
 // advanceOwn is advance for a user's step.
 func (f *form) advanceOwn(step Step) error {
 	before := f.public()
 	f.size, f.decoded = image.Point{}, true
-	declared, ok := step.(interface{ Result(Form) (Form, error) })
+	declared, ok := step.(resulter)
 	if !ok {
 		return nil
 	}

@@ -43,6 +43,8 @@ func randomSpec(t *rapid.T, moreSteps ...string) string {
 	})
 	tone := func() string {
 		return pick("gray", "rgb", "threshold=99", "invert", "median=3", "gaussian=5", "contrast",
+			"posterize=3", "solarize=99:chance=0.8", "equalize", "autocontrast", "brightness=0.5-2", "adjust-contrast=1.5", "sharpness=2", "erode=2|dilate=3",
+			"random-gray=0.5", "random-blur", "noise", "erase=0.9", "rand-augment=3:20:fill=9", "timm-augment=4:9:bilinear",
 			"color-jitter=brightness=0.4:contrast=0.4:saturation=0.4:hue=0.2")
 	}
 	steps := []string{pick("", "gray")}
@@ -50,7 +52,7 @@ func randomSpec(t *rapid.T, moreSteps ...string) string {
 		steps = append(append(steps, some(2, warps...)...), "window=20000:50000")
 	}
 	steps = append(steps, some(4, append(warps, tone, tone, tone)...)...)
-	steps = append(steps, pick("", "unit", "normalize=0.5:0.2", "rgb,normalize=imagenet", "unit,rgb,normalize=imagenet"))
+	steps = append(steps, pick("", "unit", "normalize=0.5:0.2", "rgb,normalize=imagenet", "unit,rgb,normalize=imagenet", "unit,contrast"), pick("", "erase=1"))
 	return strings.Join(append(append(steps, some(1, geometry...)...), pick("", "chw")), ",")
 }
 

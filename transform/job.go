@@ -42,6 +42,7 @@ type Job struct {
 	Kept []byte
 
 	Out    Tensor      // Set by [Worker.Run].
+	Views  []Tensor    // Set by [Worker.Run]: one for each [View] after the first.
 	Mask   Tensor      // Set by [Worker.Run] if [Options.Masks] is: float32, with no channel axis.
 	Images []Image     // Set by [Worker.Image]: one for each slice, and the zero Image for a blank one.
 	Size   image.Point // Of the finished image.
@@ -68,6 +69,7 @@ type task struct {
 	input   input
 	painter maskPainter
 	collage collage
+	branch  *Sample // On which the views after the first are made.
 }
 
 // run does a job's steps. What they leave pending is for the caller to draw.
@@ -108,10 +110,10 @@ func (t *task) runStep(i int) (err error) {
 		return err
 	}
 	step := t.plan.steps[i]
-	if b, ok := step.(*builtin); ok {
-		err = b.run(&t.Sample)
+	if startsView(step) {
+		err = t.runViews()
 	} else {
-		err = t.applyOwn(step, t.plan.forms[i])
+		err = t.Sample.runStep(step, t.plan.forms[i])
 	}
 	if err != nil && t.input.err == nil { // A bad file is not the fault of the step that first needed it.
 		return fmt.Errorf("transform %s: %w", step, err)
@@ -123,7 +125,7 @@ func (t *task) runStep(i int) (err error) {
 func (t *task) start(job *Job, toStore bool) (next int, err error) {
 	in := &t.input
 	in.files, in.pixels, in.present, in.err = job.Encoded, nil, in.present[:0], nil
-	t.job, t.inverted, job.Kept = job, t.inverted[:0], job.Kept[:0]
+	t.job, t.inverted, t.patch, job.Kept = job, t.inverted[:0], patch{}, job.Kept[:0]
 	t.bendsInUse = 0
 	t.random.Seed(mix.Pair(job.Seed, 0), mix.Pair(job.Seed, 1))
 	if job.From != 0 {

@@ -69,6 +69,9 @@ func save(t *testing.T, folder, name string, content []byte) string {
 
 func values(tensor transform.Tensor) []float32 {
 	all := slices.Clone(tensor.Float32)
+	for _, bits := range tensor.Uint16 {
+		all = append(all, float32(bits))
+	}
 	for _, v := range tensor.Uint8 {
 		all = append(all, float32(v))
 	}

@@ -38,6 +38,11 @@ type workspace struct {
 	renderer  renderer
 	blurrer   kernel.Blurrer
 	toner     kernel.Toner
+	table     kernel.Table
+	gaussian  kernel.Gaussian
+	recoder   recoder
+	drawn     []drawn   // By a policy.
+	values    []float32 // A row of a patch.
 	warper    kernel.Warper
 
 	bends      []kernel.Bend

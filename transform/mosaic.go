@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/sample"
@@ -60,6 +61,8 @@ func (p *Plan) startMosaic(m mosaic, f *form) error {
 	switch {
 	case p.mosaic != nil:
 		return errors.New("a pipeline can have only one mosaic")
+	case slices.ContainsFunc(p.steps, startsView):
+		return errors.New("this step must come before the first view")
 	case p.options.Depth > 0 || p.options.Masks || !grayOrRGB(f.channels):
 		return errors.New("this step needs gray or RGB images, and cannot serve volumes or masks that are made of boxes")
 	}

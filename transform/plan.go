@@ -36,6 +36,7 @@ type Plan struct {
 	maskAxes    []axis
 	checkpoints []checkpoint
 	mosaic      *mosaic // Nil unless the first of the steps is one.
+	views       []*Plan // Those after the first, which is this plan's own result.
 	keepsDepth  bool    // The steps are geometric or the decoder's, so a deep image can stay deep.
 }
 
@@ -57,6 +58,19 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 		return nil, problem.Optionf("the pipeline holds a nil step")
 	}
 	options.MaxPixels = cmp.Or(options.MaxPixels, codec.DefaultMaxPixels)
+	views := pipeline.Views()
+	p, err := compile(views[0], options)
+	if err == nil {
+		err = p.addViews(views[1:])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// compile is Compile for one view.
+func compile(pipeline Pipeline, options Options) (*Plan, error) {
 	p := &Plan{options: options, maskAxes: []axis{rowAxis, columnAxis}}
 	if options.Depth > 0 {
 		p.maskAxes = slices.Insert(p.maskAxes, 0, depthAxis)
@@ -135,6 +149,8 @@ func (p *Plan) Shape() ([]int, bool) {
 // [Worker.Image] needs. Otherwise it says why not.
 func (p *Plan) Storable() error {
 	switch {
+	case len(p.views) > 0:
+		return problem.Optionf("an image file cannot hold several views; make them when reading")
 	case p.mosaic != nil:
 		return problem.Optionf("a mosaic is drawn anew for each epoch; apply it when reading")
 	case p.result.stage > shades || p.result.half != "":
@@ -152,6 +168,9 @@ func (p *Plan) CheckFields(spec sample.Spec) error {
 	steps := p.steps
 	if p.mosaic != nil {
 		steps = slices.Concat(p.mosaic.tile.steps, steps)
+	}
+	for _, step := range steps {
+		steps = slices.Concat(steps, traits(step).choices)
 	}
 	for _, step := range steps {
 		if serves := traits(step).serves; serves != nil {

@@ -13,7 +13,7 @@ import (
 // [Parse], its error messages and the reference in docs/transforms.md all follow from it.
 type Definition struct {
 	// Usage is an example, or several with " or " between them: "pad=10 or pad=1/2/3/4".
-	// What comes before the first "=" or space is the step's name.
+	// What comes before the first "=", ":" or space is the step's name.
 	Usage string
 	Help  string // What the step does, in a sentence or two of Markdown.
 	InGo  string // The names of its constructors.
@@ -23,7 +23,7 @@ type Definition struct {
 }
 
 // Name returns the word that starts the step in a pipeline.
-func (d Definition) Name() string { return d.Usage[:strings.IndexAny(d.Usage+" ", "= ")] }
+func (d Definition) Name() string { return d.Usage[:strings.IndexAny(d.Usage+" ", "=: ")] }
 
 const tensorTopic = "Tensors"
 
@@ -31,10 +31,14 @@ var (
 	registryLock sync.Mutex
 	registry     = slices.Concat(
 		topic("Colour and values", grayStep, rgbStep, backgroundStep, rawStep, windowStep, thresholdStep, invertStep,
-			medianStep, gaussianStep, contrastStep, colorJitterStep),
+			contrastStep, posterizeStep, solarizeStep, equalizeStep, autoContrastStep, brightnessStep, adjustContrastStep, saturationStep,
+			sharpnessStep, hueStep, medianStep, gaussianStep, erodeStep, dilateStep),
+		topic("Augmentation", trivialAugmentStep, randAugmentStep, timmAugmentStep, autoAugmentStep, colorJitterStep, randomGrayStep,
+			randomBlurStep, noiseStep, jpegStep, eraseStep, viewStep),
 		topic("Geometry", resizeStep, resizeShortStep, resizeHeightStep, resizeWidthStep, letterboxStep, scaleJitterStep,
 			centerCropStep, randomCropStep, randomResizedCropStep, cropOrPadStep, flipStep, verticalFlipStep, transposeStep,
 			padStep, padToStep, rotateStep, randomRotateStep, randomAffineStep, jitterStep,
+			shearXStep, shearYStep, translateXStep, translateYStep,
 			perspectiveStep, elasticStep, iouCropStep, mosaicStep, minBoxStep),
 		topic(tensorTopic, unitStep, normalizeStep, float16Step, bfloat16Step, chwStep, squeezeStep, unsqueezeStep),
 	)

@@ -45,6 +45,7 @@ type Sample struct {
 	boxes        *[]Box  // In fractions of the image. They belong to one of the movers.
 	looseBoxes   boxList // Boxes that came from Job.Boxes, not from a sample's field.
 	inverted     []bool  // For each slice, whether its file shows low values as white.
+	patch        patch
 	*workspace
 }
 
@@ -77,7 +78,7 @@ func (s *Sample) Move(m Move) error {
 
 // expose does all that is pending, and sets the exported fields.
 func (s *Sample) expose() error {
-	if err := errors.Join(s.image.settle(), s.masks.settle()); err != nil {
+	if err := errors.Join(s.settlePatch(), s.image.settle(), s.masks.settle()); err != nil {
 		return err
 	}
 	s.Slices, s.Masks, s.Boxes = s.image.images, s.masks.images, s.Boxes[:0]
@@ -141,6 +142,14 @@ func (s *Sample) checkImages() error {
 		}
 	}
 	return nil
+}
+
+// runStep runs a step of a plan, which expects it to give the form want.
+func (s *Sample) runStep(step Step, want Form) error {
+	if b, ok := step.(*builtin); ok {
+		return b.run(s)
+	}
+	return s.applyOwn(step, want)
 }
 
 // applyOwn runs a user's step, which must give the form that the plan expects.

@@ -1,10 +1,11 @@
 package transform
 
 import (
-	"math"
+	"errors"
 	"strconv"
 
 	"github.com/tfshard/tfshard/internal/kernel"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 var thresholdStep = Definition{
@@ -15,8 +16,11 @@ var thresholdStep = Definition{
 
 // Threshold makes values above the level 255, and the others 0.
 func Threshold(level int) Step {
-	return cutting(spell("threshold", strconv.Itoa(level)), kernel.Cut{Least: uint8(level + 1), Set: 255}).
-		require(level >= 0 && level < 255, "the level must be from 0 to 254")
+	return (&builtin{
+		spelling: spell("threshold", strconv.Itoa(level)),
+		needs8:   true,
+		paint:    func(s *Sample) error { return s.cut(kernel.Cut{Least: uint8(level + 1), Set: 255}) },
+	}).require(level >= 0 && level < 255, "the level must be from 0 to 254")
 }
 
 var invertStep = Definition{
@@ -26,111 +30,118 @@ var invertStep = Definition{
 }
 
 // Invert takes each value from 255.
-func Invert() Step { return cutting("invert", kernel.Cut{Flip: 255}) }
+func Invert() Step { return invert.painting(Range{}) }
 
-func cutting(spelling string, cut kernel.Cut) *builtin {
-	return &builtin{spelling: spelling, needs8: true, paint: func(s *Sample) error { return s.image.repaint(cut.Apply) }}
-}
+var invert = &operation{name: "invert", paint: func(s *Sample, _ float64) error { return s.cut(kernel.Cut{Flip: 255}) }}
 
 var contrastStep = Definition{
 	Usage: "contrast=0-0.25", InGo: "Contrast",
-	Help: "Draws a threshold on the scale of 0 to 1, and zeroes the values at or below it. `contrast` alone has this range.",
-	New:  func(a *Arguments) Step { return Contrast(a.Range(a.NextOr(usualContrast.String()), nil)) },
+	Help: "Draws a threshold on the scale of 0 to 1, and zeroes the values at or below it. `contrast` alone has this range. " +
+		"It may follow `unit`. For torchvision's contrast, see `adjust-contrast`.",
+	New: func(a *Arguments) Step { return Contrast(a.Range(a.NextOr(usualContrast.String()), nil)) },
 }
 
 var usualContrast = Range{0, 0.25}
 
 // Contrast draws a threshold from a range on the scale of 0 to 1, and zeroes the
-// values at or below it. Handwriting models use 0 to 0.25.
+// values at or below it. Handwriting models use 0 to 0.25. See also [AdjustContrast].
 func Contrast(threshold Range) Step {
 	return (&builtin{
 		spelling: spell("contrast", option("", threshold, usualContrast)),
 		random:   true,
-		needs8:   true,
-		paint: func(s *Sample) error {
-			cut := kernel.Cut{Least: uint8(255*threshold.draw(s.Rand)) + 1}
-			return s.image.repaint(cut.Apply)
+		plan: func(f *form) error {
+			if f.stage != shades && f.stage != units {
+				return errors.New("this step must come after window, and before normalize")
+			}
+			return nil
 		},
-	}).require(threshold.within(0, 1) && threshold.Max < 1, "the threshold must be a rising range from 0 to below 1")
+		paint: func(s *Sample) error { return s.zeroFaint(threshold.draw(s.Rand)) },
+	}).require(threshold.within(0, 1) && threshold.Max < 1,
+		"the threshold must be a rising range from 0 to below 1; for a factor of contrast, use adjust-contrast")
 }
 
-var colorJitterStep = Definition{
-	Usage: "color-jitter=brightness=0.4:contrast=0.4:saturation=0.4:hue=0.1", InGo: "ColorJitter",
-	Help: "torchvision's `ColorJitter`: those of the four that are given, in a random order. Each takes a range. One number `N` " +
-		"means factors from 1−N to 1+N, or for `hue` a turn from −N to N, at most 0.5.",
-	New: func(a *Arguments) Step {
-		factors := func(name string) Range { return a.Range(a.Named(name, "0"), aroundOne) }
-		return ColorJitter(ColorOptions{factors("brightness"), factors("contrast"), factors("saturation"), a.Range(a.Named("hue", "0"), aroundZero)})
-	},
-}
-
-func aroundOne(v float64) Range {
-	if v == 0 {
-		return Range{}
+func (s *Sample) zeroFaint(threshold float64) error {
+	if images := s.image.images; len(images) == 0 || isBytes(&images[0]) {
+		return s.cut(kernel.Cut{Least: uint8(255*threshold) + 1}) // The table comes before a pending unit.
 	}
-	// Twelve decimals keep the spelling of 1 - 0.9 short.
-	return Range{math.Round(max(1-v, 0)*1e12) / 1e12, math.Round((1+v)*1e12) / 1e12}
-}
-
-// ColorOptions are the ranges of [ColorJitter]. A zero range leaves its property alone.
-type ColorOptions struct {
-	Brightness, Contrast, Saturation Range // Factors, of which 1 changes nothing.
-	Hue                              Range // A turn of the colour wheel, within -0.5 to 0.5.
-}
-
-// The adjustments of a colour jitter.
-const (
-	brightness = iota
-	contrast
-	saturation
-	hue
-	adjustments
-)
-
-// ColorJitter draws an amount for each adjustment and applies them in a random order, as torchvision does.
-func ColorJitter(options ColorOptions) Step {
-	ranges := [adjustments]Range{options.Brightness, options.Contrast, options.Saturation, options.Hue}
-	step := &builtin{
-		spelling: spell("color-jitter", option("brightness=", options.Brightness, Range{}), option("contrast=", options.Contrast, Range{}),
-			option("saturation=", options.Saturation, Range{}), option("hue=", options.Hue, Range{})),
-		random: true,
-		needs8: true,
-		paint:  func(s *Sample) error { return s.jitterColors(&ranges) },
-	}
-	for _, factors := range ranges[:hue] {
-		step.require(factors.within(0, 100), "factors must be a rising range within 0-100")
-	}
-	return step.require(options.Hue.within(-0.5, 0.5), "hue must be a rising range from -0.5 to 0.5").
-		require(options != ColorOptions{}, "give at least one of brightness, contrast, saturation and hue, as in color-jitter=brightness=0.4")
-}
-
-func (s *Sample) jitterColors(ranges *[adjustments]Range) error {
-	if err := s.image.flush(); err != nil {
+	if err := s.image.settle(); err != nil {
 		return err
 	}
-	order := [adjustments]int{brightness, contrast, saturation, hue}
-	s.Rand.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	for _, adjustment := range order {
-		amount := ranges[adjustment].draw(s.Rand)
-		if ranges[adjustment] == (Range{}) || adjustment >= saturation && s.image.images[0].Channels == 1 {
-			continue
-		}
-		if err := s.image.repaint(func(dst, src *Image) { s.adjust(dst, src, adjustment, amount) }); err != nil {
-			return err
+	for i := range s.image.images {
+		for y := range s.image.images[i].Height {
+			row := pixel.Row[float32](&s.image.images[i], y)
+			for x, v := range row {
+				if v <= float32(threshold) {
+					row[x] = 0
+				}
+			}
 		}
 	}
 	return nil
 }
 
-func (s *Sample) adjust(dst, src *Image, adjustment int, amount float64) {
-	switch adjustment {
-	case brightness:
-		s.toner.Scale(dst, src, 0, float32(amount))
-	case contrast:
-		s.toner.Scale(dst, src, s.toner.MeanGray(src), float32(amount))
-	case saturation:
-		s.toner.Saturation(dst, src, float32(amount))
-	case hue:
-		kernel.Hue(dst, src, amount)
-	}
+var posterizeStep = Definition{
+	Usage: "posterize=4", InGo: "Posterize",
+	Help: "Keeps so many of each value's top bits, from 0 to 8.",
+	New:  func(a *Arguments) Step { return Posterize(a.Int(a.Next())) },
 }
+
+// Posterize keeps so many of each value's top bits.
+func Posterize(bits int) Step { return posterize.painting(only(bits)) }
+
+var posterize = &operation{name: "posterize", limits: Range{0, 8}, paint: func(s *Sample, bits float64) error {
+	s.foldFunc(func(v uint8) uint8 { return v &^ (255 >> int(bits)) })
+	return nil
+}}
+
+var solarizeStep = Definition{
+	Usage: "solarize=128", InGo: "Solarize",
+	Help: "Inverts the values at or above a level, from 0 to 256.",
+	New:  func(a *Arguments) Step { return Solarize(a.Int(a.Next())) },
+}
+
+// Solarize inverts the values at or above a level.
+func Solarize(level int) Step { return solarize.painting(only(level)) }
+
+var solarize = &operation{name: "solarize", limits: Range{0, 256}, paint: func(s *Sample, level float64) error {
+	s.foldFunc(func(v uint8) uint8 {
+		if float64(v) >= level {
+			return 255 - v
+		}
+		return v
+	})
+	return nil
+}}
+
+// solarizeAdd lightens the darker half of the values. Only timm's policy has it.
+var solarizeAdd = &operation{name: "solarize-add", paint: func(s *Sample, amount float64) error {
+	s.foldFunc(func(v uint8) uint8 { return v + uint8(amount)*(1-v/128) })
+	return nil
+}}
+
+var equalizeStep = Definition{
+	Usage: "equalize", InGo: "Equalize",
+	Help: "Flattens the histogram of each channel.",
+	New:  func(*Arguments) Step { return Equalize() },
+}
+
+// Equalize flattens the histogram of each channel, as Pillow and torchvision do.
+func Equalize() Step { return equalize.painting(Range{}) }
+
+var equalize = &operation{name: "equalize", paint: func(s *Sample, _ float64) error { return s.remap(s.table.Equalize) }}
+
+var autoContrastStep = Definition{
+	Usage: "autocontrast", InGo: "AutoContrast",
+	Help: "Stretches each channel so that its darkest value is 0 and its lightest 255.",
+	New:  func(*Arguments) Step { return AutoContrast() },
+}
+
+// AutoContrast stretches each channel so that its darkest value is 0 and its lightest 255.
+func AutoContrast() Step { return autoContrast.painting(Range{}) }
+
+var autoContrast = &operation{name: "autocontrast", paint: func(s *Sample, _ float64) error {
+	return s.remap(func(src *Image) {
+		least, greatest := s.blurrer.Find(src, kernel.Least), s.blurrer.Find(src, kernel.Greatest)
+		s.table.Stretch(least[:src.Channels], greatest[:])
+	})
+}}

@@ -29,9 +29,9 @@ func (w *Worker) Run(job *Job) error {
 	if err := t.run(job, false); err != nil {
 		return err
 	}
-	t.fill(&job.Out, &p.result, &t.image)
+	t.fill(&job.Out, &p.result, &t.Sample, &t.image)
 	if p.options.Masks {
-		t.fill(&job.Mask, &form{axes: p.maskAxes, stage: units, transposed: p.result.transposed}, &t.masks)
+		t.fill(&job.Mask, &form{axes: p.maskAxes, stage: units, transposed: p.result.transposed}, &t.Sample, &t.masks)
 	}
 	return nil
 }
@@ -79,8 +79,8 @@ func roundTo[T pixel.Integer](dst []T, values []float32) []T {
 	return dst
 }
 
-// fill draws a layer into a tensor of the form f, with zeros for blank slices and for padding.
-func (t *task) fill(out *Tensor, f *form, l *layer) {
+// fill draws one of a sample's layers into a tensor of the form f, with zeros for blank slices and for padding.
+func (t *task) fill(out *Tensor, f *form, s *Sample, l *layer) {
 	images := l.images
 	out.Shape, out.WidthAxis, out.HeightAxis = f.shape(out.Shape[:0], f.axes, t.plan.options.Depth, l.view.size())
 	total, depth := 1, max(t.plan.options.Depth, 1)
@@ -107,7 +107,10 @@ func (t *task) fill(out *Tensor, f *form, l *layer) {
 			src, images = &images[0], images[1:]
 		}
 		if src != nil && src.Width > 0 {
-			t.renderer.draw(slice, src, &l.view, l.grid)
+			s.renderer.draw(slice, src, &l.view, l.grid)
+			if size := l.view.size(); !l.isMask && !s.patch.Empty() {
+				s.paintPatch(slice, size.Y, size.X*f.channels, f.channels)
+			}
 		} else {
 			clear(slice.bytes)
 			clear(slice.floats)

@@ -81,6 +81,7 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 	for _, spec := range []string{
 		"gray,threshold=99,median=3,gaussian=5,resize=50x20:opencv,transpose,unit",
 		"random-resized-crop=16,flip,color-jitter=contrast=0.4:hue=0.1,normalize=imagenet,chw",
+		"view=2,resize=40,rand-augment=20:9,random-blur=1,jpeg=50,noise,erode=2|dilate=2,normalize=imagenet,erase=1:noise,float16",
 		"window=100:200,jitter,random-affine=degrees=9,contrast,median=7,transpose",
 	} {
 		worker := compile(t, spec, transform.Options{Masks: true}).NewWorker()

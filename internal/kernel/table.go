@@ -14,8 +14,11 @@ type Table struct {
 	dst, src Image
 }
 
+// permutes reports whether the lookup of AVX-512 is in use.
+func permutes() bool { return cpu.Has(cpu.Augment) && cpu.Wide }
+
 // TablesAreSlow reports whether a lookup takes longer than the vector kernel of a single change.
-func TablesAreSlow() bool { return cpu.Has(cpu.Tone) && !cpu.PermutesBytes() }
+func TablesAreSlow() bool { return cpu.Has(cpu.Tone) && !permutes() }
 
 var identity = func() (values [256]uint8) {
 	for v := range values {
@@ -41,9 +44,9 @@ func (t *Table) Then(change func(dst, src *Image)) {
 // Row looks up a run of whole pixels.
 func (t *Table) Row(dst, src []uint8) {
 	switch dst = dst[:len(src)]; {
-	case cpu.PermutesBytes() && t.channels == 1:
+	case permutes() && t.channels == 1:
 		lookUpAsm(&dst[0], &src[0], len(src), &t.values[0])
-	case cpu.PermutesBytes():
+	case permutes():
 		lookUpRGBAsm(&dst[0], &src[0], len(src), &t.values[0])
 	case t.channels == 1:
 		for i, v := range src {

@@ -7,6 +7,7 @@ For each, this prints the result's height, width and channels as int32, and then
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ import torch
 import torchvision.transforms.functional as tv
 import torchvision.transforms.v2.functional as v2
 from PIL import Image, ImageOps
+from torchvision.transforms.v2 import TrivialAugmentWide
 
 
 def pil(pixels: np.ndarray) -> Image.Image:
@@ -64,6 +66,11 @@ def affine(pixels: np.ndarray, degrees: str, scale: str, shear: str, fill: str =
     return pixels_of(v2.affine(planes_of(pixels), fixed(degrees), [0, 0], fixed(scale), shears, blend, fill_of(fill)))
 
 
+def policy_move(name: str, pixels: np.ndarray, amount: str, mode: str = "bilinear", fill: str = "0") -> np.ndarray:
+    apply = TrivialAugmentWide()._apply_image_or_video_transform
+    return pixels_of(apply(planes_of(pixels), name, float(amount), tv.InterpolationMode(mode), {"others": fill_of(fill)}))
+
+
 def jitter_colors(pixels: np.ndarray, **ranges: str) -> np.ndarray:
     ((name, amount),) = ranges.items()
     if name == "hue":  # Pillow's hue has only 256 steps.
@@ -108,7 +115,7 @@ STEPS: dict[str, Callable[..., np.ndarray]] = {
     "median": lambda p, size: cv2.medianBlur(p, int(size)),
     "gaussian": lambda p, size: cv2.GaussianBlur(p, (int(size), int(size)), 0),
     "invert": cv2.bitwise_not,
-    "contrast": lambda p, level: p * (p / 255 > fixed(level)),
+    "contrast": lambda p, level: p * (p / (255 if p.dtype == np.uint8 else 1) > fixed(level)),
     "color-jitter": jitter_colors,
     "resize": resize,
     "resize-short": lambda p, side: np.asarray(tv.resize(pil(p), [int(side)])),
@@ -118,6 +125,25 @@ STEPS: dict[str, Callable[..., np.ndarray]] = {
     "pad": lambda p, sides, fill: np.asarray(tv.pad(pil(p), [int(side) for side in sides.split("/")], int(fill))),
     "rotate": rotate,
     "random-affine": affine,
+    "posterize": lambda p, bits: pixels_of(v2.posterize(planes_of(p), int(bits))),
+    "solarize": lambda p, level: pixels_of(v2.solarize(planes_of(p), int(level))),
+    "equalize": lambda p: pixels_of(v2.equalize(planes_of(p))),
+    "autocontrast": lambda p: pixels_of(v2.autocontrast(planes_of(p))),
+    "sharpness": lambda p, factor: pixels_of(v2.adjust_sharpness(planes_of(p), float(factor))),
+    "brightness": lambda p, factor: np.asarray(tv.adjust_brightness(pil(p), float(factor))),
+    "adjust-contrast": lambda p, factor: np.asarray(tv.adjust_contrast(pil(p), float(factor))),
+    "saturation": lambda p, factor: np.asarray(tv.adjust_saturation(pil(p), float(factor))),
+    "erode": lambda p, size: cv2.erode(p, np.ones((int(size), int(size)), np.uint8)),
+    "dilate": lambda p, size: cv2.dilate(p, np.ones((int(size), int(size)), np.uint8)),
+    "random-blur": lambda p, _, sigma: cv2.GaussianBlur(p, (0, 0), fixed(sigma)),
+    "random-gray": lambda p, _: np.asarray(v2.rgb_to_grayscale(pil(p), 1 if p.ndim == 2 else 3)),
+    "translate-x": partial(policy_move, "TranslateX"),
+    "translate-y": partial(policy_move, "TranslateY"),
+    "shear-x": partial(policy_move, "ShearX"),
+    "shear-y": partial(policy_move, "ShearY"),
+    "jpeg": lambda p, quality: pixels_of(v2.jpeg(planes_of(p), int(quality))),
+    "float16": lambda p: torch.tensor(p).half().view(torch.uint16).numpy(),
+    "bfloat16": lambda p: torch.tensor(p).bfloat16().view(torch.uint16).numpy(),
     "unit": lambda p: p.astype(np.float32) / np.float32(255),
     "normalize": normalize,
 }
@@ -129,6 +155,7 @@ def main() -> None:
         for step in case["Spec"].split(","):
             name, _, text = step.partition("=")
             words = [word.split("=") for word in text.split(":") if word]
+            pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
             named = {w[0]: w[1] for w in words if len(w) == 2}
             pixels = STEPS[name](pixels, *(w[0] for w in words if len(w) == 1), **named)
         pixels = np.atleast_3d(pixels)
