@@ -2,8 +2,9 @@ package jpeg
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"math/bits"
+
+	"github.com/zeebo/xxh3"
 )
 
 // An entryPoint lets a reader start at an MCU.
@@ -34,10 +35,8 @@ const (
 	entryOverhead = 12
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 func entryChecksum(data, stored []byte) uint32 {
-	return crc32.Update(crc32.Checksum(data, castagnoli), castagnoli, stored[4:])
+	return uint32(xxh3.Hash(data) + xxh3.Hash(stored[4:]))
 }
 
 // measure sets the widths of a point's numbers. A DC coefficient times its step is within 1024 of zero.
