@@ -23,6 +23,7 @@ import (
 func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, error) {
 	in := &shardInput{set: set, keyFeature: cmp.Or(options.Schema.Key, "key")}
 	for _, s := range set.Shards {
+		in.audits = append(in.audits, newAudit(s))
 		in.names = append(in.names, address.Base(s.Path)+":")
 		in.bytes += s.Size
 		if address.IsURL(s.Path) {
@@ -53,6 +54,7 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 type shardInput struct {
 	set                *shard.Set
 	names              []string // For each shard, how the key of a record that has none begins.
+	audits             []*audit // By shard.
 	bytes, remoteBytes int64
 	mapping            *schema.Mapping // Nil where only features are read. A sample then has only its key.
 	keyFeature         string
@@ -150,10 +152,13 @@ type shardReader struct {
 }
 
 func (r *shardReader) fetch(ctx context.Context, it *item) error {
-	payload, err := r.cursor.At(ctx, r.input.set.Shards[it.shard], it.Place.Record)
+	s := r.input.set.Shards[it.shard]
+	payload, err := r.cursor.At(ctx, s, it.Place.Record)
 	if err == nil {
 		it.Place.Offset = r.cursor.Position().Offset - int64(len(payload)) - frame.Overhead
-	} else if !frame.IsDamage(err) {
+		err = r.input.audits[it.shard].add(s, it.Place.Record, r.cursor.Checksum())
+	}
+	if err != nil && !frame.IsDamage(err) {
 		return err
 	}
 	it.Payload, it.Damage, it.loaded = r.input.fetcher.Copy(it.Payload, payload), err, true

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/record"
@@ -89,8 +90,8 @@ func (s *streamer) lanes(starts []int64, epoch int) (lanes []lane) {
 }
 
 // prefersNumbers reports whether a feed should give only record numbers, for the workers to fetch.
-// The order is the same either way. That pays for local, plain shards in two cases: with
-// a warm cache most records are never needed, and large records would take long to fill the buffer.
+// The order is the same either way. That pays for local, plain shards in two cases. With a warm cache most records are
+// never needed. Large records would take long to fill a large buffer, and need no second copy beside the page cache.
 func (s *streamer) prefersNumbers(ctx context.Context, counted bool) bool {
 	if s.input.remoteBytes > 0 || !s.cache.isWarm() && !s.hasLargeRecords(ctx, counted) {
 		return false
@@ -104,9 +105,12 @@ func (s *streamer) prefersNumbers(ctx context.Context, counted bool) bool {
 	return err == nil
 }
 
+// largeRecord is the size from which a record is worth a read of its own.
+const largeRecord = 64 << 10
+
 func (s *streamer) hasLargeRecords(ctx context.Context, counted bool) bool {
-	const largeRecord, largeBuffer, quickScan, sampled = 64 << 10, 256 << 20, 100_000, 16
-	if s.options.Shuffle != ShuffleBuffer || s.input.bytes < largeBuffer {
+	const largeBuffer, quickScan, sampled = 256 << 20, 100_000, 16
+	if s.options.Shuffle != ShuffleBuffer || s.input.bytes < largeBuffer/4 {
 		return false
 	}
 	var cursor shard.Cursor
@@ -115,7 +119,27 @@ func (s *streamer) hasLargeRecords(ctx context.Context, counted bool) bool {
 		err = cursor.Skip()
 	}
 	mean := cursor.Position().Offset / max(cursor.Position().Record, 1)
-	return mean >= max(largeRecord, largeBuffer/int64(s.options.bufferCapacity())) && (counted || s.input.bytes/mean <= quickScan)
+	if mean < largeRecord || !counted && s.input.bytes/mean > quickScan {
+		return false
+	}
+	return min(s.input.bytes, mean*int64(s.options.bufferCapacity())) >= largeBuffer || inPageCache(ctx, s.input.set.Shards)
+}
+
+// inPageCache reports whether the system holds the shards in memory, judging by places that are spread over them.
+func inPageCache(ctx context.Context, shards []*shard.Shard) bool {
+	const places = 32
+	for i := range places {
+		s := shards[i*len(shards)/places]
+		file, err := s.Store().Open(ctx, s.Path)
+		if err != nil {
+			return false
+		}
+		cached := fileio.Cached(file, s.Size*int64(2*i+1)/(2*places))
+		if _ = file.Close(); !cached { // Nothing was written, so nothing can be lost.
+			return false
+		}
+	}
+	return true
 }
 
 // refill fetches the records that a resume left in the buffer as numbers, except those that are quick to fetch one by one.
