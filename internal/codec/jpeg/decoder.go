@@ -136,7 +136,7 @@ func (d *Decoder) enterOnlyScan(job *Job, w *window) (blockSource, error) {
 	}
 	entries := d.rows.reset(f, &d.codes, s, w, w.mcus.Min.X)
 	for i := range entries {
-		entries[i] = d.index.point(f, w.mcus.Min.X, w.mcus.Min.Y+i)
+		d.index.point(&entries[i], f, w.mcus.Min.X, w.mcus.Min.Y+i)
 	}
 	return &d.rows, nil
 }

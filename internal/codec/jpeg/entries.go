@@ -87,15 +87,17 @@ func (t *entryTable) record(stored []byte, f *file, x *index) []byte {
 	stored = binary.LittleEndian.AppendUint16(append(stored[:0], 0, 0, 0, 0), uint16(t.spacing))
 	var pending uint64
 	var count uint32
+	var p entryPoint
 	put := func(value, width uint32) {
-		pending, count = pending<<width|uint64(value)&(1<<width-1), count+width
-		for ; count >= 8; count -= 8 {
-			stored = append(stored, byte(pending>>(count-8)))
+		pending, count = pending<<(width&63)|uint64(value)&(1<<(width&63)-1), count+width
+		if count >= 32 {
+			count -= 32
+			stored = binary.BigEndian.AppendUint32(stored, uint32(pending>>(count&63)))
 		}
 	}
 	for row := range f.mcus.Y {
 		for column := 0; column < f.mcus.X; column += t.spacing {
-			p := x.point(f, column, row)
+			x.point(&p, f, column, row)
 			put(p.at, t.positionBits)
 			for i, width := range t.predictorBits[:f.count] {
 				if sign := p.predictors[i] >> (width - 1); sign != 0 && sign != -1 {
@@ -105,7 +107,9 @@ func (t *entryTable) record(stored []byte, f *file, x *index) []byte {
 			}
 		}
 	}
-	put(0, -count%8)
+	size := len(stored) + ceilDiv(int(count), 8)
+	put(0, 32-count)
+	stored = stored[:size]
 	binary.LittleEndian.PutUint32(stored, entryChecksum(f.data, stored))
 	return stored
 }

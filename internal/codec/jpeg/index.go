@@ -78,17 +78,17 @@ func readDifferences(out []head, starts []uint32, run, stride int, c *code, data
 	}
 }
 
-// point returns the entry point of an MCU.
-func (x *index) point(f *file, column, row int) entryPoint {
+// point sets p to the entry point of an MCU.
+func (x *index) point(p *entryPoint, f *file, column, row int) {
 	sc, mcu := &f.scan, row*f.mcus.X+column
-	p := entryPoint{at: x.starts[mcu*sc.blocks]}
+	*p = entryPoint{at: x.starts[mcu*sc.blocks]}
 	if mcu == 0 || f.restartInterval > 0 && mcu%f.restartInterval == 0 {
-		return p
+		return
 	}
-	for _, m := range sc.members[:sc.count] {
+	for i := range sc.count {
+		m := &sc.members[i]
 		p.predictors[m.component] = x.heads[(mcu-1)*sc.blocks+m.first+m.blocks-1].dc
 	}
-	return p
 }
 
 // tableWidth returns how many bits should index a table that serves so many bytes of data.

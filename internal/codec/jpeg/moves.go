@@ -128,17 +128,22 @@ func (m *machine) withPairs(firsts []move, c *code, singles table, ac *code) tab
 			continue
 		}
 		free := t.width - length
-		known, spread := ac.prefixesOfWordsUnder(free), (singles.width-free)&63
+		known := ac.prefixesOfWordsUnder(free)
 		for both := bits << w.valueBits(); both < (bits+1)<<w.valueBits(); both++ {
 			// Adding this to a move puts the word before it, except that its bits must still come off the bias.
 			before := newMove(length, advance, 0, uint32(w.value(uint64(both)<<(64-length)))<<16) - 64<<8 - 1<<24
-			span := m.moves[t.at+int(both<<free):][:known]
-			for i := range span {
-				if second := seconds[i<<spread]; second.bits()-1 < maxMoveBits-length {
-					span[i] = second + before - move(both)<<32<<(second&63)
-				}
-			}
+			pairUp(m.moves[t.at+int(both<<free):][:known], seconds, 1<<(singles.width-free), before, move(both)<<32)
 		}
 	}
 	return t
+}
+
+// pairUp sets moves to a word followed by every stride'th of seconds, up to any that would take too many bits.
+//
+//go:noinline
+func pairUp(moves, seconds []move, stride uint, before, bits move) {
+	room := maxMoveBits - before.bits()
+	for i, at := 0, uint(0); i < len(moves) && at < uint(len(seconds)) && seconds[at].bits()-1 < room; i, at = i+1, at+stride {
+		moves[i] = seconds[at] + before - bits<<(seconds[at]&63)
+	}
 }

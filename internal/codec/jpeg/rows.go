@@ -5,8 +5,12 @@ import (
 	"image"
 )
 
-// laneCount is how many readers the Huffman kernels interleave.
-const laneCount = 4
+const (
+	// laneCount is how many readers the Huffman kernels interleave.
+	laneCount = 4
+	// heldRows is how many rows of MCUs are kept. With more than lanes, a lane need not wait for a slower one.
+	heldRows = 6
+)
 
 // A rowReader decodes a window's rows of MCUs, each from an entry point and a few at a time. It
 // reports no errors, since a scan that has entry points has been proved to decode.
@@ -17,13 +21,19 @@ type rowReader struct {
 	area    image.Rectangle // The MCUs that are read.
 	entries []entryPoint    // At the left of each of their rows.
 
-	top    int     // The first of the rows that blocks holds.
-	stride int     // Of those rows.
-	blocks []block // In the order of the scan.
+	readers [laneCount]reader
+	lanes   [laneCount]rowLane
+	live    int // How many lanes are in use.
+	nextRow int // The first that no lane has begun.
+
+	blocks   []block // A ring of rows, each in the order of the scan.
+	stride   int
+	complete [heldRows]bool
 }
 
 // A rowLane is what goes with the reader of one row. A row has several runs if it crosses restart markers.
 type rowLane struct {
+	row        int
 	from       int // The first block of the current run.
 	next, end  int // The numbers of the MCU after that run, and after the row.
 	predictors [maxComponents]int16
@@ -34,8 +44,8 @@ func (r *rowReader) reset(f *file, codes *codeSet, s *stream, w *window, column 
 	r.file, r.stream, r.area = f, s, w.mcus
 	r.area.Min.X = column
 	r.machine.prepare(&f.scan, codes, w, tableWidth(len(s.source), maxMoveWidth))
-	r.top, r.stride = r.area.Min.Y-laneCount, r.area.Dx()*f.scan.blocks+overrun
-	r.blocks = resized(r.blocks, laneCount*r.stride)
+	r.live, r.nextRow, r.stride = 0, r.area.Min.Y, r.area.Dx()*f.scan.blocks+overrun
+	r.blocks = resized(r.blocks, heldRows*r.stride)
 	r.entries = resized(r.entries, r.area.Dy())
 	return r.entries
 }
@@ -43,39 +53,42 @@ func (r *rowReader) reset(f *file, codes *codeSet, s *stream, w *window, column 
 func (r *rowReader) load(out []*block, _ *layout, component int, from image.Point) {
 	c := &r.file.components[component]
 	row := from.Y / c.sampling.Y
-	for row >= r.top+laneCount {
-		r.top += laneCount
-		r.readRows()
+	for row >= r.nextRow || !r.complete[row%heldRows] {
+		for r.live < laneCount && r.nextRow < min(row+heldRows, r.area.Max.Y) {
+			r.beginRow()
+		}
+		r.advance()
 	}
-	left := (row-r.top)*r.stride - r.area.Min.X*r.file.scan.blocks
+	blocks, left := r.blocks, row%heldRows*r.stride-r.area.Min.X*r.file.scan.blocks
 	for i, at := range c.places(from, len(out), r.file.scan.blocks) {
-		out[i] = &r.blocks[left+at]
+		out[i] = &blocks[left+at]
 	}
 }
 
-func (r *rowReader) readRows() {
-	var readers [laneCount]reader
-	var lanes [laneCount]rowLane
-	live, data := min(laneCount, r.area.Max.Y-r.top), r.stream.data
-	clear(r.blocks[:live*r.stride])
-	for i := range live {
-		entry, first := r.entries[r.top+i-r.area.Min.Y], (r.top+i)*r.file.mcus.X+r.area.Min.X
-		lanes[i] = rowLane{i * r.stride, first, first + r.area.Dx(), entry.predictors}
-		readers[i] = r.beginRun(&lanes[i], entry.at)
+// beginRow gives the next row to a free lane.
+func (r *rowReader) beginRow() {
+	row, l := r.nextRow, &r.lanes[r.live]
+	entry, first := &r.entries[row-r.area.Min.Y], row*r.file.mcus.X+r.area.Min.X
+	*l = rowLane{row, row % heldRows * r.stride, first, first + r.area.Dx(), entry.predictors}
+	clear(r.blocks[l.from:][:r.stride])
+	r.readers[r.live], r.complete[row%heldRows] = r.beginRun(l, entry.at), false
+	r.live, r.nextRow = r.live+1, row+1
+}
+
+// advance runs the lanes until one of them needs attention, and frees those whose rows are complete.
+func (r *rowReader) advance() {
+	// An unused reader copies the first: it writes the same values, and never stops earlier.
+	for i := r.live; i < laneCount; i++ {
+		r.readers[i] = r.readers[0]
 	}
-	for live > 0 {
-		// An unused reader copies the first: it writes the same values, and never stops earlier.
-		for i := live; i < laneCount; i++ {
-			readers[i] = readers[0]
-		}
-		if !readVector(&r.machine, &readers, data, r.blocks) {
-			r.machine.read(&readers[0], data, r.blocks)
-		}
-		for i := live - 1; i >= 0; i-- {
-			if !r.resume(&readers[i], &lanes[i]) {
-				live--
-				readers[i], lanes[i] = readers[live], lanes[live]
-			}
+	if !readVector(&r.machine, &r.readers, r.stream.data, r.blocks) {
+		r.machine.read(&r.readers[0], r.stream.data, r.blocks)
+	}
+	for i := r.live - 1; i >= 0; i-- {
+		if !r.resume(&r.readers[i], &r.lanes[i]) {
+			r.live--
+			r.complete[r.lanes[i].row%heldRows] = true
+			r.readers[i], r.lanes[i] = r.readers[r.live], r.lanes[r.live]
 		}
 	}
 }
