@@ -51,6 +51,25 @@ def test_detection_targets(data: Path) -> None:
         torch.testing.assert_close(target["labels"], torch.tensor([1, 2])[:count])
 
 
+def test_targets_with_keypoints_and_masks(tmp_path: Path) -> None:
+    field = {"kind": "objects", "keypoints": ["tip"], "outlines": True, "ignorable": True}
+    masks, points = picture(0).transpose(2, 0, 1) > 127, [[[3, 5, 2]], [[6, 10, 1]], [[12, 15, 2]]]
+    objects = {"boxes": [[0, 0, 24, 20]] * 3, "keypoints": points, "masks": masks, "ignored": [False, True, False]}
+    with tfshard.Writer(tmp_path, {"image": "image", "boxes": field}) as writer:
+        writer.add({"image": picture(0), "boxes": objects})
+    (batch,) = tfshard.torch.Loader(tmp_path, instance_masks=True)
+    (target,) = tfshard.torch.detection_targets(batch)
+    np.testing.assert_array_equal(target["masks"], masks[::2])
+    np.testing.assert_allclose(target["keypoints"], points[::2], rtol=1e-6)
+    assert target["labels"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
+def test_half_precision(data: Path, half: str) -> None:
+    (full,), (batch,) = (tfshard.torch.Loader(data, transform=steps) for steps in ("unit", f"unit,{half}"))
+    torch.testing.assert_close(batch["images"], full["images"].to(getattr(torch, half)))
+
+
 def test_dataset_agrees_with_the_loader(data: Path) -> None:
     dataset, loader = tfshard.Dataset(data, **AUGMENTED), tfshard.Loader(data, **AUGMENTED, shuffle="none")
     dataset.set_epoch(1)

@@ -30,7 +30,7 @@ class Writer:
     """Packs samples one at a time. The keywords are the flags of `tfshard pack`.
 
     `fields` gives the kind of each field, as in {"image": "image", "label": "class"}. In place of a kind
-    it may have a dict with "kind" and any of "count", "optional", "classes", "charset" and "columns".
+    it may have a dict with "kind" and other members of Go's sample.Field, such as "count" or "classes".
     Readers see nothing before `commit`, which a `with` block calls unless an exception ends it.
     """
 
@@ -102,10 +102,10 @@ def _value(value: object, attachments: list[bytes]) -> Json:
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"a value must be numbers, strings or paths, and one is {type(value).__name__}")
-    if array.dtype.name not in ("uint8", "uint16"):
-        array = array.astype(np.float32) if array.dtype.kind == "f" else array.astype(np.int64)
-    attachments.append(array.astype(array.dtype.name, copy=False).tobytes())
-    return {"type": array.dtype.name, "shape": array.shape, "from": start, "to": start + 1}
+    kept = {"bool": "uint8", "uint8": "uint8", "uint16": "uint16"}
+    element = kept.get(array.dtype.name, "float32" if array.dtype.kind == "f" else "int64")
+    attachments.append(array.astype(element, copy=False).tobytes())
+    return {"type": element, "shape": array.shape, "from": start, "to": start + 1}
 
 
 def _bytes(item: Any) -> bytes:  # noqa: ANN401

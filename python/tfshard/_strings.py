@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 
 def pop_strings(arrays: dict[str, Any], name: str) -> Any:  # noqa: ANN401
-    """Takes an array of strings out, as nested lists of the same shape. Keys and text labels become str."""
-    return _strings(arrays.pop(name), arrays.pop(name + ";lengths", None), text=name in ("keys", "texts"))
+    """Takes an array of strings out, as nested lists of the same shape. Keys, labels and names become str."""
+    return _strings(arrays.pop(name), arrays.pop(name + ";lengths", None), text=name in ("keys", "texts", "box_names"))
 
 
 def _strings(array: NDArray[np.bytes_], lengths: NDArray[np.int64] | None, text: bool) -> Any:  # noqa: ANN401

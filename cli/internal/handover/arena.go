@@ -8,6 +8,8 @@ import (
 	"github.com/tfshard/tfshard/problem"
 )
 
+const hugePage = 2 << 20
+
 // arena is a decode.Allocator of shared memory. It cuts blocks from segments, which stay mapped until the process ends.
 type arena struct {
 	newSegment func(size int) ([]byte, error)
@@ -33,12 +35,13 @@ func newArena(newSegment func(size int) ([]byte, error)) *arena {
 	return &arena{newSegment: newSegment, byStart: map[*byte]*block{}, spare: map[int][]*block{}}
 }
 
-// blockSize rounds up by at most a quarter, so that arrays whose sizes vary can reuse each other's
+// blockSize rounds up by at most an eighth, so that arrays whose sizes vary can reuse each other's
 // blocks. The result is a multiple of 64, the alignment with which JAX needs no copy.
 func blockSize(size int) int {
-	step := 1 << max(bits.Len(uint(size))-3, 6)
-	return (size + step - 1) / step * step
+	return roundUp(size, 1<<max(bits.Len(uint(size))-4, 6))
 }
+
+func roundUp(size, step int) int { return (size + step - 1) / step * step }
 
 // Allocate implements decode.Allocator.
 func (a *arena) Allocate(size int) ([]byte, error) {
@@ -58,8 +61,8 @@ func (a *arena) Allocate(size int) ([]byte, error) {
 
 func (a *arena) addBlock(size int) error {
 	if len(a.rest) < size {
-		// Segments grow with the total, since each costs Python open files. Pages that are never touched cost nothing.
-		segment, err := a.newSegment(max(size, a.total/4, 4<<20))
+		// Segments grow with the total, since each costs Python open files.
+		segment, err := a.newSegment(roundUp(max(size, a.total/8, 2*hugePage), hugePage))
 		if err != nil {
 			return err
 		}

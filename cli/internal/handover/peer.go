@@ -89,6 +89,7 @@ func (p *Peer) receive(ctx context.Context) (request, error) {
 	}
 }
 
+// Write sends one whole line.
 func (p *Peer) Write(line []byte) (int, error) {
 	p.sending.Lock()
 	defer p.sending.Unlock()

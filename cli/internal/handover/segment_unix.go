@@ -14,7 +14,7 @@ func (p *Peer) shareSegment(size int) ([]byte, error) {
 	if err := file.Truncate(int64(size)); err != nil {
 		return nil, err
 	}
-	memory, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	memory, err := mapFile(file, size)
 	if err != nil {
 		return nil, err
 	}

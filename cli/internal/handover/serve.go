@@ -32,6 +32,7 @@ type server struct {
 	wanted   bool      // Python is waiting for a group.
 	group    []*lentBatch
 	bytes    int   // Of the group.
+	large    bool  // The last batch filled a group alone. The next then waits with the producer, which saves its memory.
 	err      error // What follows the group.
 }
 
@@ -95,7 +96,7 @@ func (s *server) run(ctx context.Context) (err error) {
 	var pause <-chan time.Time
 	for err == nil {
 		steps := s.steps
-		if s.full() {
+		if s.full() || s.large && !s.wanted {
 			steps = nil
 		}
 		select {
@@ -128,7 +129,7 @@ func (s *server) gather(next step) {
 		return
 	}
 	if s.group = append(s.group, next.batch); next.batch != nil {
-		s.bytes += next.batch.bytes
+		s.bytes, s.large = s.bytes+next.batch.bytes, next.batch.bytes >= groupBytes
 	}
 }
 

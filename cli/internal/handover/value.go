@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
@@ -32,6 +31,8 @@ func (c *converter) convert(f *sample.Field, into sample.Value, v value) (err er
 		c.image = cmp.Or(c.image, into)
 		into.Files, err = c.files(v)
 	case *sample.Mask:
+		into.File, err = only(c.files(v))
+	case *sample.Target:
 		into.File, err = only(c.files(v))
 	case *sample.Objects:
 		err = c.objects(f, into, v)
@@ -141,32 +142,4 @@ func (c *converter) files(v value) ([][]byte, error) {
 		files = append(files, file)
 	}
 	return files, nil
-}
-
-// objects takes boxes as corners in pixels, as batches give them, alone or as a part beside classes and the field's columns.
-func (c *converter) objects(f *sample.Field, into *sample.Objects, v value) error {
-	columns := maps.Clone(v.Parts)
-	if v.Type == "parts" {
-		if err := c.convert(f, &into.Classes, columns["classes"]); err != nil {
-			return fmt.Errorf("classes: %w", err)
-		}
-		v = columns["boxes"]
-		delete(columns, "boxes")
-		delete(columns, "classes")
-	}
-	corners, err := numbers[float32](c, v)
-	if err != nil {
-		return err
-	} else if len(corners) > 0 && (len(v.Shape) != 2 || v.Shape[1] != 4) {
-		return fmt.Errorf("boxes need a row of x0, y0, x1, y1 each, and have the shape %v", v.Shape)
-	}
-	size, err := c.image.Size()
-	if err != nil {
-		return err
-	}
-	width, height := float32(size.X), float32(size.Y)
-	for box := range slices.Chunk(corners, 4) {
-		into.Boxes = append(into.Boxes, sample.Box{X: box[0] / width, Y: box[1] / height, Width: (box[2] - box[0]) / width, Height: (box[3] - box[1]) / height})
-	}
-	return c.fill(f.Columns, into.Columns, columns)
 }

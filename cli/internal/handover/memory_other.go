@@ -2,7 +2,11 @@
 
 package handover
 
-import "os"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 // namelessFile returns a temporary file that is already removed.
 func namelessFile() (*os.File, error) {
@@ -11,4 +15,8 @@ func namelessFile() (*os.File, error) {
 		return nil, err
 	}
 	return file, os.Remove(file.Name())
+}
+
+func mapFile(file *os.File, size int) ([]byte, error) {
+	return unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 }
