@@ -133,5 +133,5 @@ def test_a_fork_and_its_parent_leave_each_other_alone(data: Path) -> None:
 def test_holding_many_batches_takes_few_files(data: Path) -> None:
     loader, before = tfshard.Loader(data, batch=1, transform="resize=400"), len(os.listdir("/dev/fd"))
     held = [batch["images"] for _ in range(8) for batch in loader]  # 192 MB, three times a container's /dev/shm.
-    assert len(os.listdir("/dev/fd")) - before < 80
+    assert len(os.listdir("/dev/fd")) - before < 50
     assert len({np.asarray(images).ctypes.data for images in held}) == 400

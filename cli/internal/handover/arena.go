@@ -15,13 +15,19 @@ type arena struct {
 	newSegment func(size int) ([]byte, error)
 
 	mutex    sync.Mutex
-	segments int    // How many there are.
-	total    int    // The bytes of all segments.
-	rest     []byte // The uncut end of the last segment.
-	cut      int    // The bytes of the last segment that come before rest.
-	blocks   []*block
-	byStart  map[*byte]*block
-	spare    map[int][]*block // By size.
+	segments int // How many there are.
+	// series are by the whole huge pages in a block, so all small blocks share one.
+	series  map[int]series
+	blocks  []*block
+	byStart map[*byte]*block
+	spare   map[int][]*block // By size.
+}
+
+// series is a run of segments, of which the last is being cut.
+type series struct {
+	last       []byte
+	number     int // Of the last.
+	cut, total int // The bytes that are cut from the last, and those of all.
 }
 
 // block is the memory of one array. It is spare once neither the loader nor Python holds it.
@@ -32,47 +38,54 @@ type block struct {
 }
 
 func newArena(newSegment func(size int) ([]byte, error)) *arena {
-	return &arena{newSegment: newSegment, byStart: map[*byte]*block{}, spare: map[int][]*block{}}
+	return &arena{newSegment: newSegment, series: map[int]series{}, byStart: map[*byte]*block{}, spare: map[int][]*block{}}
 }
 
-// blockSize rounds up by at most an eighth, so that arrays whose sizes vary can reuse each other's
-// blocks. The result is a multiple of 64, the alignment with which JAX needs no copy.
+// blockSize rounds up to one of eight sizes a doubling, so that arrays whose sizes vary can reuse each other's
+// blocks. A large block is whole huge pages, and a small one a multiple of 64, with which JAX needs no copy.
 func blockSize(size int) int {
-	return roundUp(size, 1<<max(bits.Len(uint(size))-4, 6))
+	size = roundUp(size, 1<<max(bits.Len(uint(size))-4, 6))
+	if size >= hugePage {
+		return roundUp(size, hugePage)
+	}
+	return size
 }
 
 func roundUp(size, step int) int { return (size + step - 1) / step * step }
 
 // Allocate implements decode.Allocator.
 func (a *arena) Allocate(size int) ([]byte, error) {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	rounded := blockSize(size)
-	if len(a.spare[rounded]) == 0 {
-		if err := a.addBlock(rounded); err != nil {
-			return nil, problem.IO.Wrap(fmt.Errorf("making shared memory for a batch: %w", err))
-		}
+	b, isNew, err := a.take(blockSize(size))
+	if err != nil {
+		return nil, problem.IO.Wrap(fmt.Errorf("making shared memory for a batch: %w", err))
+	} else if isNew && len(b.data) >= hugePage {
+		useHugePages(b.data)
 	}
-	spare := a.spare[rounded]
-	b := spare[len(spare)-1] // The newest is the likeliest to be in the processor's cache.
-	a.spare[rounded], b.allocated = spare[:len(spare)-1], true
 	return b.data[:size], nil
 }
 
-func (a *arena) addBlock(size int) error {
-	if len(a.rest) < size {
-		// Segments grow with the total, since each costs Python open files.
-		segment, err := a.newSegment(roundUp(max(size, a.total/8, 2*hugePage), hugePage))
-		if err != nil {
-			return err
-		}
-		a.segments, a.total, a.rest, a.cut = a.segments+1, a.total+len(segment), segment, 0
+func (a *arena) take(size int) (b *block, isNew bool, err error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if spare := a.spare[size]; len(spare) > 0 { // The newest is the likeliest to be in the processor's cache.
+		b, a.spare[size] = spare[len(spare)-1], spare[:len(spare)-1]
+		b.allocated = true
+		return b, false, nil
 	}
-	b := &block{number: len(a.blocks), segment: a.segments - 1, offset: a.cut, data: a.rest[:size:size]}
-	a.rest, a.cut = a.rest[size:], a.cut+size
-	a.blocks, a.byStart[&b.data[0]] = append(a.blocks, b), b
-	a.recycle(b)
-	return nil
+	key := size / hugePage
+	s := a.series[key]
+	if s.cut+size > len(s.last) {
+		// Segments grow with their total, since each costs Python open files. Pages that are never touched cost nothing.
+		if s.last, err = a.newSegment(roundUp(max(s.total/2, 2*hugePage), max(size, hugePage))); err != nil {
+			return nil, false, err
+		}
+		s.number, s.cut, s.total = a.segments, 0, s.total+len(s.last)
+		a.segments++
+	}
+	b = &block{number: len(a.blocks), segment: s.number, offset: s.cut, data: s.last[s.cut:][:size:size], allocated: true}
+	s.cut += size
+	a.series[key], a.blocks, a.byStart[&b.data[0]] = s, append(a.blocks, b), b
+	return b, true, nil
 }
 
 func (a *arena) recycle(b *block) {

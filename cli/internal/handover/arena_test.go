@@ -41,5 +41,5 @@ func TestLentBlocksStayIntactAndOthersAreReused(t *testing.T) {
 			loans = slices.Delete(loans, n, n+1)
 		}
 	}
-	assert.Less(t, a.total, 16<<20, "150 MB went through it")
+	assert.Less(t, a.series[0].total, 16<<20, "150 MB went through it")
 }

@@ -20,3 +20,5 @@ func namelessFile() (*os.File, error) {
 func mapFile(file *os.File, size int) ([]byte, error) {
 	return unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 }
+
+func useHugePages([]byte) {}

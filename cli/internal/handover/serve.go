@@ -28,18 +28,19 @@ type server struct {
 	arena   *arena
 
 	producer sync.WaitGroup
-	steps    chan step // Nil until the first batch is asked for.
-	wanted   bool      // Python is waiting for a group.
-	group    []*lentBatch
-	bytes    int   // Of the group.
-	large    bool  // The last batch filled a group alone. The next then waits with the producer, which saves its memory.
-	err      error // What follows the group.
+	steps    chan step    // Nil until the first batch is asked for.
+	wanted   bool         // Python is waiting for a group.
+	group    []*lentBatch // A nil ends an epoch.
+	bytes    int          // Of the group.
+	large    bool         // The last batch filled a group alone. The next is then taken only when Python asks.
+	err      error        // What follows the group.
 }
 
-// step is a batch, an error or, with neither, the end of an epoch.
+// step is a batch, an error, the end of an epoch, or nothing.
 type step struct {
 	batch *lentBatch
 	err   error
+	end   bool
 }
 
 // Serve has open make a loader with the given options, and hands over its batches until Python hangs up or the loader fails.
@@ -125,7 +126,7 @@ func (s *server) full() bool {
 }
 
 func (s *server) gather(next step) {
-	if s.err = next.err; s.err != nil {
+	if s.err = next.err; s.err != nil || next.batch == nil && !next.end {
 		return
 	}
 	if s.group = append(s.group, next.batch); next.batch != nil {
@@ -173,11 +174,12 @@ func (s *server) produce(ctx context.Context, epoch int) {
 			if err == nil {
 				next.batch, next.err = s.lend(batch, batch.Arrays)
 			}
-			if !offer(next) {
+			// After a large batch, an empty step holds this loop until Python asks again, which saves the memory of a batch.
+			if !offer(next) || next.batch.bytes >= groupBytes && !offer(step{}) {
 				return
 			}
 		}
-		if !offer(step{}) {
+		if !offer(step{end: true}) {
 			return
 		}
 	}
