@@ -190,3 +190,23 @@ func TestMasksAndOutlinesShowWhatLiesUnderEachCentre(t *testing.T) {
 		}
 	}
 }
+
+func TestMovingAndCollatingAnnotationsDoNotAllocate(t *testing.T) {
+	s, _, _ := annotated(t)
+	checkAndMove(t, annotatedSpec, s)
+	var stored proto.View
+	require.NoError(t, stored.Parse(store(t, annotatedSpec, s)))
+	checker, collator := sample.Checker{SkipPixels: true}, sample.Collator{}
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		collator.Reset(annotatedSpec)
+		collator.Size = image.Pt(40, 2)
+		for i, value := range s.Values {
+			require.NoError(t, value.Load(&annotatedSpec[i], &stored))
+		}
+		require.NoError(t, checker.Check(annotatedSpec, s))
+		for _, value := range s.Values[1:] {
+			value.(sample.Mover).Move(shift(1, image.Pt(4, 2), collator.Size))
+		}
+		require.NoError(t, collator.Add(s))
+	}))
+}

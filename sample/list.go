@@ -125,13 +125,9 @@ func (f *Field) checkCount(n int) error {
 
 // feature returns the field's feature, which is of the given kind or missing.
 func (f *Field) feature(example *proto.View, kind proto.Kind) (proto.Value, error) {
-	return feature(example, f.Name, kind)
-}
-
-func feature(example *proto.View, name string, kind proto.Kind) (proto.Value, error) {
-	value := example.Get(name)
+	value := example.Get(f.Name)
 	if value.Kind() != kind && value.Kind() != proto.Missing {
-		return value, fmt.Errorf("feature %q is %s, and should be %s", name, value.Kind(), kind)
+		return value, fmt.Errorf("feature %q is %s, and should be %s", f.Name, value.Kind(), kind)
 	}
 	return value, nil
 }

@@ -26,10 +26,13 @@ var usualParts = map[string]string{
 
 // PartFeatures names the features that may hold the parts of the field's objects, beside their boxes and columns.
 func (f *Field) PartFeatures() []string {
-	features := []string{f.Part("classes"), f.Part("slices"), f.Part("ignored"), f.Part("outlines")}
-	if len(f.Keypoints) > 0 {
-		features = append(features, f.Part("keypoints"))
+	features := []string{f.Part("classes"), f.Part("slices")}
+	for part, has := range map[string]bool{"ignored": f.Ignorable, "outlines": f.Outlines, "keypoints": len(f.Keypoints) > 0} {
+		if has {
+			features = append(features, f.Part(part))
+		}
 	}
+	slices.Sort(features)
 	return features
 }
 
@@ -47,8 +50,8 @@ func (f *Field) validateColumns(taken map[string]bool) error {
 		return problem.Optionf("objects cannot be named %q: a batch has an array of that name, or it is no plain file name", f.Name)
 	}
 	for part := range usualParts {
-		// A table may have a plain column named keypoints beside its boxes.
-		if hasObjects && taken[f.Part(part)] && (part != "keypoints" || len(f.Keypoints) > 0) {
+		// The arrays of the usual objects are reserved, so only their features can clash.
+		if hasObjects && taken[f.Part(part)] && (f.Name != Boxes || slices.Contains(f.PartFeatures(), f.Part(part))) {
 			return problem.Optionf("the name %q is taken by a part of field %q", f.Part(part), f.Name)
 		}
 	}
@@ -140,13 +143,14 @@ func (v *Objects) Load(f *Field, example *proto.View) error {
 }
 
 // LoadParts reads what StoreParts wrote, into objects that have only their boxes.
-func (v *Objects) LoadParts(f *Field, example *proto.View) error {
+func (v *Objects) LoadParts(f *Field, example *proto.View) (err error) {
 	l := v.emptyList()
 	v.Classes.IDs = example.Get(f.Part("classes")).AppendInts(v.Classes.IDs)
-	ignored, err := feature(example, f.Part("ignored"), proto.Int64)
-	l.Ints = ignored.AppendInts(l.Ints)
-	for _, flag := range l.Ints {
-		v.Ignored = append(v.Ignored, flag != 0)
+	if f.Ignorable {
+		l.Ints = example.Get(f.Part("ignored")).AppendInts(l.Ints)
+		for _, flag := range l.Ints {
+			v.Ignored = append(v.Ignored, flag != 0)
+		}
 	}
 	if len(f.Keypoints) > 0 {
 		if l.Floats = example.Get(f.Part("keypoints")).AppendFloats(l.Floats); len(l.Floats)%3 != 0 {
@@ -157,8 +161,7 @@ func (v *Objects) LoadParts(f *Field, example *proto.View) error {
 		}
 	}
 	if f.Outlines {
-		outlines, wrongKind := feature(example, f.Part("outlines"), proto.Bytes)
-		l.Bytes, err = outlines.AppendBytes(l.Bytes), cmp.Or(err, wrongKind)
+		l.Bytes = example.Get(f.Part("outlines")).AppendBytes(l.Bytes)
 		for _, text := range l.Bytes {
 			v.AddOutline().RLE = text
 		}

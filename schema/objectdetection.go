@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,9 +36,10 @@ var cocoKeypoints = strings.Fields(`nose left_eye right_eye left_ear right_ear l
 
 // detectionSpec returns the annotations of another writer's records, from the first one.
 func detectionSpec(boxes sample.Field, first *proto.View) sample.Spec {
-	boxes.Ignorable, boxes.Outlines = true, has(first, outlineFeature)
+	boxes.Ignorable, boxes.Outlines = true, first.Get(outlineFeature).Kind() == proto.Bytes
 	objects, points := first.Get(cornerFeatures[0]).Len(), first.Get(pointXFeature).Len()
-	if objects > 0 && points > 0 {
+	inPixels := slices.ContainsFunc(first.Get(pointXFeature).AppendFloats(nil), func(x float32) bool { return x > 2 })
+	if objects > 0 && points > 0 && points%objects == 0 && !inPixels {
 		names := first.Get(pointNameFeature).AppendBytes(nil)
 		for i := range points / objects {
 			if boxes.Keypoints = append(boxes.Keypoints, strconv.Itoa(i)); len(names) == points {
@@ -116,7 +116,7 @@ func writeDetectionImage(example *proto.Builder, s *sample.Sample) error {
 
 func loadDetectionParts(f *sample.Field, example *proto.View, objects *sample.Objects) error {
 	boxes := len(objects.Boxes)
-	if err := checkRows(example, 1, boxes, crowdFeature, difficultFeature, outlineFeature); err != nil {
+	if err := checkRows(example, 1, boxes, crowdFeature, difficultFeature); err != nil {
 		return err
 	}
 	var few [128]int64
@@ -152,7 +152,7 @@ func loadDetectionKeypoints(example *proto.View, objects *sample.Objects, each i
 		if len(seen) > 0 {
 			point.Visibility = int(seen[i])
 		}
-		if !math.IsNaN(float64(point.X + point.Y)) { // That is the API's mark for an absent point.
+		if point.Check() == nil { // NaN is the API's mark for an absent point, and it allows points outside the image.
 			objects.Keypoints[i] = point
 		}
 	}
@@ -216,15 +216,15 @@ func storeDetectionKeypoints(f *sample.Field, example *proto.Builder, objects *s
 }
 
 // storeDetectionOutlines writes a PNG file for each object, which is all zeros for one with no outline.
-func storeDetectionOutlines(example *proto.Builder, objects *sample.Objects, image *sample.Image) (err error) {
+func storeDetectionOutlines(example *proto.Builder, objects *sample.Objects, picture *sample.Image) (err error) {
 	var encoder codec.Encoder
 	files := make([][]byte, len(objects.Boxes))
+	width, height := headerOf(picture).StoredSize()
 	for i := 0; i < len(files) && err == nil; i++ {
 		var inside *sample.Pixels
 		if len(objects.Outlines) > 0 && len(objects.Outlines[i].RLE) > 0 {
 			inside, err = objects.Pixels(i)
 		} else {
-			width, height := headerOf(image).StoredSize()
 			inside = &sample.Pixels{Width: width, Height: height, Channels: 1, Stride: width, Uint8: make([]uint8, width*height)}
 		}
 		if err == nil {

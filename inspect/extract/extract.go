@@ -167,7 +167,7 @@ func (j *job) describe(ctx context.Context) error {
 		return err
 	}
 	isUnusual := func(f *feature) bool { return !slices.Contains(usualFields, f.Name) }
-	if settings == nil || j.table.labelKind != "" || j.report.Renamed > 0 || slices.ContainsFunc(j.table.features, isUnusual) {
+	if settings == nil || !j.ours || j.table.labelKind != "" || j.report.Renamed > 0 || slices.ContainsFunc(j.table.features, isUnusual) {
 		more, tableSettings := j.table.render(j.report.Renamed > 0, j.ours)
 		if maps.Copy(files, more); settings == nil {
 			settings = tableSettings
