@@ -99,14 +99,16 @@ func (t *tracer) draw(result []uint8, o *Outline, moves []Map) error {
 		return nil
 	}
 	t.shape.Reset(o.Size)
-	err := t.shape.AddText(o.RLE)
-	if part := t.shape.Bounds(); err == nil && !part.Empty() {
+	if err := t.shape.AddText(o.RLE); err != nil {
+		return err
+	}
+	if part := t.shape.Bounds(); !part.Empty() {
 		t.part.Reset(part.Dx(), part.Dy(), 1)
 		t.shape.Draw(t.part.Uint8, part)
 		t.resampler.plan(moves, o.Size)
 		resample(&t.resampler, result, &t.part, part)
 	}
-	return err
+	return nil
 }
 
 func (t *tracer) render(o *Outline, moves []Map) (*Pixels, error) {
