@@ -23,6 +23,8 @@ type Batch struct {
 
 	// Classes is set where labels are classes.
 	Classes []int64
+	// SoftLabels is set after mixup or cutmix. It has a row for each sample, with a share for each class.
+	SoftLabels []float32
 	// Texts and Sparse are set where labels are text, and Dense too if it was asked for.
 	Texts  []string
 	Sparse label.Sparse
@@ -47,6 +49,7 @@ type scratch struct {
 	memory    memory
 	pixels    []byte   // The images of all items, good or bad, where the pipeline fixes their size.
 	views     [][]byte // The same for each later view.
+	seed      uint64   // For the batch steps.
 	parts     []rows
 	collators []*sample.Collator
 	images    []*finished

@@ -47,6 +47,13 @@ func newLine(data dataset, options *Options) (l *line, err error) {
 		l.partners = &partnering{line: l, count: count}
 	}
 	l.batchSteps, l.partSize = l.fields.batchSteps(), partSize(options, l.steps.imageBytes)
+	if mixing := l.steps.plan.Mixing(); mixing != nil {
+		m, err := newMixer(mixing, l.fields, options)
+		if err != nil {
+			return nil, err
+		}
+		l.batchSteps = append(l.batchSteps, m.apply)
+	}
 	return l, nil
 }
 
@@ -70,6 +77,7 @@ func (l *line) newBatch(j *job) *Batch {
 	b := l.batches.Get()
 	b.Epoch, b.state = j.start.epoch, l.stateAt(j.next)
 	s := &b.scratch
+	s.seed = l.seedOf(j, &j.items[0])
 	s.home, s.memory.allocator, s.parts = &l.batches, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
 	if l.steps != nil {
 		s.pixels = s.memory.allocate(len(j.items) * l.steps.imageBytes)

@@ -17,6 +17,7 @@ const (
 	bufferSeed
 	bucketSeed
 	sampleSeed
+	mixingSeed
 )
 
 func (o *Options) seedFor(epoch int, use uint64) uint64 {

@@ -51,6 +51,8 @@ type builtin struct {
 	choices []Step // Those among which the step draws: see chance.go.
 	// withChance, if set, returns the step with another chance in place of its own.
 	withChance func(chance float64) Step
+	// mixing is set for a batch step, which the loader carries out.
+	mixing *Mixing
 }
 
 func fixedSize(size image.Point) func(image.Point) image.Point {

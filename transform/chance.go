@@ -70,7 +70,7 @@ func choosing(spelling string, steps []Step, pick func(*Sample) Step) *builtin {
 		inner := traits(step)
 		b.require(step != nil, "a step is nil").require(inner.invalid == nil, "%w", inner.invalid).
 			require(!inner.decoding || inner.spelling != "gray", "all samples need the same channels; use random-gray").
-			require(!inner.cheap && !inner.decoding && inner.windows == 0 && inner.mosaic == nil && inner.views == 0, "%s cannot be left to chance", step)
+			require(!inner.cheap && !inner.decoding && inner.windows == 0 && inner.mosaic == nil && inner.views == 0 && inner.mixing == nil, "%s cannot be left to chance", step)
 	}
 	return b
 }

@@ -37,6 +37,7 @@ type Plan struct {
 	checkpoints []checkpoint
 	mosaic      *mosaic // Nil unless the first of the steps is one.
 	views       []*Plan // Those after the first, which is this plan's own result.
+	mixing      *Mixing // Nil unless the pipeline ends with a batch step.
 	keepsDepth  bool    // The steps are geometric or the decoder's, so a deep image can stay deep.
 }
 
@@ -72,6 +73,10 @@ func Compile(pipeline Pipeline, options Options) (*Plan, error) {
 // compile is Compile for one view.
 func compile(pipeline Pipeline, options Options) (*Plan, error) {
 	p := &Plan{options: options, maskAxes: []axis{rowAxis, columnAxis}}
+	pipeline, err := p.takeMixing(pipeline)
+	if err != nil {
+		return nil, err
+	}
 	if options.Depth > 0 {
 		p.maskAxes = slices.Insert(p.maskAxes, 0, depthAxis)
 	}
@@ -151,8 +156,8 @@ func (p *Plan) Storable() error {
 	switch {
 	case len(p.views) > 0:
 		return problem.Optionf("an image file cannot hold several views; make them when reading")
-	case p.mosaic != nil:
-		return problem.Optionf("a mosaic is drawn anew for each epoch; apply it when reading")
+	case p.mosaic != nil || p.mixing != nil:
+		return problem.Optionf("a mosaic or a mix is drawn anew for each epoch; apply it when reading")
 	case p.result.stage > shades || p.result.half != "":
 		return problem.Optionf("an image file cannot hold the result of unit or normalize; apply them when reading")
 	case p.result.planar || p.result.reshaped:

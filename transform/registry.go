@@ -41,6 +41,7 @@ var (
 			shearXStep, shearYStep, translateXStep, translateYStep,
 			perspectiveStep, elasticStep, iouCropStep, mosaicStep, minBoxStep),
 		topic(tensorTopic, unitStep, normalizeStep, float16Step, bfloat16Step, chwStep, squeezeStep, unsqueezeStep),
+		topic(batchTopic, mixupStep, cutmixStep, mixupCutmixStep),
 	)
 )
 

@@ -58,11 +58,11 @@ func (p Pipeline) String() string {
 	return strings.Join(names, ",")
 }
 
-// Visible returns the pipeline without the steps that turn an image into a tensor, such as unit and chw.
+// Visible returns the pipeline without the steps that turn an image into a tensor, such as unit and chw, or work on batches.
 func (p Pipeline) Visible() Pipeline {
 	definitions := Definitions()
 	return slices.DeleteFunc(slices.Clone(p), func(step Step) bool {
 		name := Definition{Usage: step.String()}.Name()
-		return slices.ContainsFunc(definitions, func(d Definition) bool { return d.Topic == tensorTopic && d.Name() == name })
+		return slices.ContainsFunc(definitions, func(d Definition) bool { return (d.Topic == tensorTopic || d.Topic == batchTopic) && d.Name() == name })
 	})
 }

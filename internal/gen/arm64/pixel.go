@@ -6,6 +6,7 @@ func pixelKernels() {
 	rgbToGray()
 	flatten()
 	rescale()
+	weightedSum()
 	Kernel("grayToRGBAsm", "(dst, src *uint8, n int)", func() { pickChannels(1, 0, 0, 0) })
 	Kernel("grayAlphaToRGBAAsm", "(dst, src *uint8, n int)", func() { pickChannels(2, 0, 0, 0, 1) })
 	Kernel("narrowAsm", "(dst *uint8, src *uint16, n int)", func() { pickChannels(2, 1) })
@@ -94,6 +95,20 @@ func rescale() {
 				Do("VFCVTN", D2.Of("VFADD", intercept, D2.Of("VFMUL", slope, v)), values.Half(h))
 			}
 			Write(dst, values)
+		})
+	})
+}
+
+func weightedSum() {
+	Kernel("weightedSumAsm", "(dst, src *float32, n int, own, rest float32)", func() {
+		dst, src, own, rest := Arg("dst"), Arg("src"), S4.Splat(Arg("own")), S4.Splat(Arg("rest"))
+		old := Arg("dst")
+		Cover(Arg("n"), 16, []Cursor{dst.By(4), old.By(4), src.By(4)}, func() {
+			sums, others := S4.Read(4, old), S4.Read(4, src)
+			for i, sum := range sums {
+				Do("VFADD", S4.Of("VFMUL", own, sum), S4.Of("VFMUL", rest, others[i]), sum)
+			}
+			Write(dst, sums...)
 		})
 	})
 }

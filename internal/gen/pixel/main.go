@@ -29,6 +29,7 @@ func main() {
 	fromBigEndian()
 	fromBGRA()
 	rescale()
+	weightedSum()
 	Generate()
 }
 
@@ -184,6 +185,16 @@ func rescale() {
 				VCVTPD2PSY(apply(VADDPD, intercept, apply(VMULPD, slope, apply(VCVTDQ2PD, half.AsX()))), values)
 				VMOVUPS(values, dst.Offset(32*i+16*k))
 			}
+		}
+	})
+}
+
+func weightedSum() {
+	vector.Function("weightedSumAsm", "func(dst, src *float32, n int, own, rest float32)", "weightedSumAsm takes whole blocks.")
+	own, rest := vector.Broadcast(VBROADCASTSS, "own"), vector.Broadcast(VBROADCASTSS, "rest")
+	eachBlock(4, 4, func(dst, src Mem) {
+		for offset := 0; offset < 4*block; offset += 32 {
+			VMOVUPS(apply(VADDPS, apply(VMULPS, dst.Offset(offset), own), apply(VMULPS, src.Offset(offset), rest)), dst.Offset(offset))
 		}
 	})
 }

@@ -29,3 +29,8 @@ func fromBGRAAsm(dst *uint8, src *uint8, n int, alpha uint32)
 
 //go:noescape
 func rescaleAsm(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
+
+// weightedSumAsm takes whole blocks.
+//
+//go:noescape
+func weightedSumAsm(dst *float32, src *float32, n int, own float32, rest float32)

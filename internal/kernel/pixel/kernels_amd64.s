@@ -420,3 +420,33 @@ block:
 	JL         block
 	VZEROUPPER
 	RET
+
+// func weightedSumAsm(dst *float32, src *float32, n int, own float32, rest float32)
+// Requires: AVX
+TEXT ·weightedSumAsm(SB), NOSPLIT, $0-32
+	VBROADCASTSS own+24(FP), Y0
+	VBROADCASTSS rest+28(FP), Y1
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         n+16(FP), DX
+	SUBQ         $0x10, DX
+	XORL         BX, BX
+
+block:
+	VMULPS  (AX)(BX*4), Y0, Y2
+	VMULPS  (CX)(BX*4), Y1, Y3
+	VADDPS  Y2, Y3, Y2
+	VMOVUPS Y2, (AX)(BX*4)
+	VMULPS  32(AX)(BX*4), Y0, Y2
+	VMULPS  32(CX)(BX*4), Y1, Y3
+	VADDPS  Y2, Y3, Y2
+	VMOVUPS Y2, 32(AX)(BX*4)
+	ADDQ    $0x10, BX
+	CMPQ    BX, DX
+	JLE     block
+	SUBQ    $0x10, BX
+	CMPQ    BX, DX
+	MOVQ    DX, BX
+	JL      block
+	VZEROUPPER
+	RET

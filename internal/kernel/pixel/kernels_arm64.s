@@ -162,6 +162,50 @@ loop1:
 covered:
 	RET
 
+// func weightedSumAsm(dst, src *float32, n int, own, rest float32)
+TEXT ·weightedSumAsm(SB), NOSPLIT, $0-32
+	MOVD   dst+0(FP), R0
+	MOVD   src+8(FP), R1
+	MOVWU  own+24(FP), R2
+	VDUP   R2, V31.S4
+	MOVWU  rest+28(FP), R2
+	VDUP   R2, V30.S4
+	MOVD   dst+0(FP), R2
+	MOVD   n+16(FP), R3
+	SUB    $16, R3
+
+loop1:
+	VLD1.P 64(R2), [V26.S4, V27.S4, V28.S4, V29.S4]
+	VLD1.P 64(R1), [V22.S4, V23.S4, V24.S4, V25.S4]
+	WORD   $0x6e3fdf55 // VFMUL  V31.S4, V26.S4, V21.S4
+	WORD   $0x6e3eded4 // VFMUL  V30.S4, V22.S4, V20.S4
+	WORD   $0x4e35d69a // VFADD  V21.S4, V20.S4, V26.S4
+	WORD   $0x6e3fdf75 // VFMUL  V31.S4, V27.S4, V21.S4
+	WORD   $0x6e3edef4 // VFMUL  V30.S4, V23.S4, V20.S4
+	WORD   $0x4e35d69b // VFADD  V21.S4, V20.S4, V27.S4
+	WORD   $0x6e3fdf95 // VFMUL  V31.S4, V28.S4, V21.S4
+	WORD   $0x6e3edf14 // VFMUL  V30.S4, V24.S4, V20.S4
+	WORD   $0x4e35d69c // VFADD  V21.S4, V20.S4, V28.S4
+	WORD   $0x6e3fdfb5 // VFMUL  V31.S4, V29.S4, V21.S4
+	WORD   $0x6e3edf34 // VFMUL  V30.S4, V25.S4, V20.S4
+	WORD   $0x4e35d69d // VFADD  V21.S4, V20.S4, V29.S4
+	VST1.P [V26.S4, V27.S4, V28.S4, V29.S4], 64(R0)
+	SUBS   $16, R3
+	BGE    loop1
+	CMN    $16, R3
+	BEQ    covered
+	MOVD   $4, R4
+	MADD   R4, R0, R3, R0
+	MOVD   $4, R4
+	MADD   R4, R2, R3, R2
+	MOVD   $4, R4
+	MADD   R4, R1, R3, R1
+	MOVD   $0, R3
+	B      loop1
+
+covered:
+	RET
+
 // func grayToRGBAsm(dst, src *uint8, n int)
 TEXT ·grayToRGBAsm(SB), NOSPLIT, $0-24
 	MOVD   dst+0(FP), R0

@@ -81,3 +81,13 @@ func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercep
 	}
 	return fillsVector(n)
 }
+
+// weightedSumVector returns how many values it has done. It works in place, so its blocks cannot overlap.
+func weightedSumVector(dst, other []float32, own, rest float32) int {
+	n := len(dst) &^ 15
+	if !fillsVector(n) {
+		return 0
+	}
+	weightedSumAsm(&dst[0], &other[:n][0], n, own, rest)
+	return n
+}

@@ -12,3 +12,5 @@ func fromBGRAVector(_, _ []uint8, _ uint32) bool    { return false }
 func fromARGBVector([]uint8, []uint32) bool         { return false }
 
 func rescaleVector(_ []float32, _ []uint8, _, _ int64, _, _ float64) bool { return false }
+
+func weightedSumVector(_, _ []float32, _, _ float32) int { return 0 }
