@@ -1,5 +1,6 @@
 """The workloads in a PyTorch DataLoader. It reads loose files, so it pays for no CRC and no parsing."""
 
+import random
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,10 +10,11 @@ import numpy as np
 import torch
 from common import BATCH, CORES, MEAN, STD, Pass, main
 from peer_processes import clean_captcha, label_ids, sparse
+from PIL import Image, ImageFilter, ImageOps
 from torchvision.io import ImageReadMode, decode_image
 from torchvision.transforms import v2
 
-Sample = tuple[np.ndarray | torch.Tensor, list[int] | int]
+Sample = tuple[np.ndarray | torch.Tensor | list[int] | int, ...]
 
 
 class Files(torch.utils.data.Dataset):
@@ -54,9 +56,38 @@ def photo_train(data: Path, name: str = "photos") -> Pass:
     return drain(Files(data / name, load))
 
 
+def multi_crop(data: Path) -> Pass:
+    """DINO's two large and eight small views, on Pillow images as its script has them."""
+    mean, std = torch.tensor(MEAN)[:, None, None], torch.tensor(STD)[:, None, None]
+
+    def view(side: int, scale: tuple[float, float], blur: float, solarize: float = 0) -> Callable[..., torch.Tensor]:
+        colors = v2.Compose([
+            v2.RandomResizedCrop(side, scale, interpolation=v2.InterpolationMode.BICUBIC), v2.RandomHorizontalFlip(),
+            v2.RandomApply([v2.ColorJitter(0.4, 0.4, 0.2, 0.1)], 0.8), v2.RandomGrayscale(0.2)])
+
+        def make(image: Image.Image) -> torch.Tensor:
+            image = colors(image)
+            if random.random() < blur:
+                image = image.filter(ImageFilter.GaussianBlur(random.uniform(0.1, 2)))
+            if random.random() < solarize:
+                image = ImageOps.solarize(image)
+            return v2.functional.pil_to_tensor(image).contiguous().float().sub_(mean).div_(std)
+
+        return make
+
+    views = [view(224, (0.4, 1), 1), view(224, (0.4, 1), 0.1, 0.2), *[view(96, (0.05, 0.4), 0.5)] * 8]
+
+    def load(file: Path) -> Sample:
+        image = Image.open(file).convert("RGB")
+        return *(make(image) for make in views), int(file.parent.name[5:])
+
+    return drain(Files(data / "photos", load))
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(0)
     main({
         "ocr": ocr, "captcha-chain": partial(ocr, clean=clean_captcha), "photo-train": photo_train,
+        "multi-crop": multi_crop,
         "train-12mp": partial(photo_train, name="12mp"), "train-thumbnails": partial(photo_train, name="thumbnails"),
     })

@@ -47,6 +47,7 @@ MAIN = {
                         "random-affine=degrees=2:scale=0.9-1.1:shear=10:fill=white,"
                         "resize-width=952:nearest,invert,contrast,unit"),
     "photo-train": read(2, "tf torch opencv dali", "photos", PHOTOS, f"{SHUFFLED} {AUGMENT}"),
+    "multi-crop": read(7, "torch", "photos", PHOTOS, f"{SHUFFLED} --transform dino", epochs=1),
     "photo-cached": read(2, "tf opencv", "photos", PHOTOS,
                          f"{SHUFFLED} --cache scratch/cache "
                          "--transform rgb,resize=256x256,random-crop=224,flip,normalize=imagenet", epochs=4),

@@ -22,9 +22,11 @@ func previewCommand(out *output) *cli.Command {
 		Description: `OUT is a .png contact sheet, or a .html page that also has charts and shows labels in any script.
 
 tfshard preview data sheet.png
-tfshard preview data page.html --split train --transform rgb,random-resized-crop=224,flip`,
+tfshard preview data page.html --split train --transform rgb,random-resized-crop=224,flip
+tfshard preview data draws.png --transform torchvision --draws 6`,
 		Flags: slices.Concat(shardFlags(&from), []cli.Flag{
 			number("limit", "show `N` samples (default: 30)", 1, &options.Limit),
+			number("draws", "show each sample `N` times side by side, with new draws of the random steps", 1, &options.Draws),
 			number("size", "draw photos `N` pixels high, and wide images with the same area (default: 160)", 1, &options.Size),
 			seedFlag(&options.Seed),
 			toggle("masks", "also draw the mask that each sample's boxes make", &options.Decoding.Masks),
@@ -36,10 +38,7 @@ tfshard preview data page.html --split train --transform rgb,random-resized-crop
 			if err != nil {
 				return err
 			}
-			var keys []string
-			for _, tile := range sheet.Tiles {
-				keys = append(keys, tile.Key)
-			}
+			keys := sheet.Keys()
 			out.fields["records"], out.fields["keys"] = len(keys), keys
 			out.say("Drew %s in %s", human.Count(len(keys), "sample"), path[0])
 			if out.reportSome(sheet.Problems()); len(sheet.Problems()) > 0 {

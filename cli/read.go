@@ -36,10 +36,11 @@ type reader struct {
 	listing *source.Listing // Where PATH is a source.
 	encoder encoderChoice
 
-	epochs, steps int
-	list          bool
-	npz           npzFolder
-	states        stateFiles
+	epochs, steps  int
+	list           bool
+	printTransform bool
+	npz            npzFolder
+	states         stateFiles
 }
 
 func readCommand(out *output) *cli.Command {
@@ -55,7 +56,11 @@ tfshard read data --transform gray,resize=150x50,transpose,unit --list --steps 1
 tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches
 
 The steps of --transform:
-` + stepUsages(),
+` + stepUsages() + `
+
+Any step that keeps the shape takes :chance=0.2, and A|B is one of several steps.
+A recipe stands for a whole pipeline, which --print-transform shows:
+  ` + recipeNames(),
 		Flags: slices.Concat(
 			r.runFlags(),
 			grouped("Order", r.orderFlags()),
@@ -75,6 +80,14 @@ func stepUsages() string {
 		lines = append(lines, "  "+step.Usage)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func recipeNames() string {
+	var names []string
+	for _, recipe := range transform.Recipes() {
+		names = append(names, recipe.Name)
+	}
+	return strings.Join(names, ", ")
 }
 
 func (r *reader) runFlags() []cli.Flag {
@@ -113,6 +126,7 @@ func (r *reader) orderFlags() []cli.Flag {
 func (r *reader) imageFlags() []cli.Flag {
 	o := &r.options
 	return append(transformFlags("put each image through these `STEPS`, such as gray,resize=150x50,unit", &o.Transform, &o.Decoding),
+		toggle("print-transform", "print the steps of --transform in full, and read nothing", &r.printTransform),
 		parsed("pad", "fill narrower images to the batch's widest with `VALUE`", func(value string) error {
 			pad, err := strconv.ParseFloat(value, 32)
 			o.Pad, o.PadValue = true, float32(pad)
@@ -129,6 +143,11 @@ func (r *reader) imageFlags() []cli.Flag {
 }
 
 func (r *reader) run(ctx context.Context, command *cli.Command) error {
+	if r.printTransform {
+		r.out.fields["transform"] = r.options.Transform.String()
+		r.out.say("%s", r.options.Transform)
+		return nil
+	}
 	paths, err := arguments(command)
 	if err != nil {
 		return err

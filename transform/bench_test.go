@@ -57,6 +57,8 @@ func BenchmarkStep(b *testing.B) {
 			"transpose", "pad=10", "rotate=5", "rotate=5:nearest", "rotate=60", "rotate=60:nearest",
 			"rotate=90:expand", "rotate=180", "perspective=0.5", "elastic=50",
 			"color-jitter=brightness=0.4", "color-jitter=contrast=0.4", "color-jitter=saturation=0.4", "color-jitter=hue=0.1", "unit",
+			"posterize=4", "solarize=128", "equalize", "autocontrast", "sharpness=2", "erode=3", "dilate=7", "random-blur=1:sigma=1", "noise",
+			"jpeg=75", "shear-x=0.3", "translate-x=10",
 		} {
 			b.Run(fmt.Sprintf("%s-%dx%d/%s", image.kind, image.width, image.height, spec), func(b *testing.B) {
 				pixels := make([]uint8, image.width*image.height*image.channels)

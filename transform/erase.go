@@ -2,6 +2,7 @@ package transform
 
 import (
 	"cmp"
+	"errors"
 	"image"
 	"math"
 	"math/rand/v2"
@@ -27,7 +28,7 @@ type EraseOptions struct {
 	Scale Range   // The part's share of the image's area. Zero means 0.02 to 0.33.
 	Ratio Range   // The part's height over its width. Zero means 0.3 to 3.3.
 	Fill  float64 // On the scale that the values have at this step.
-	Noise bool    // Fills with draws from the standard normal distribution, as timm does. It must follow [Normalize].
+	Noise bool    // Fills with draws from the standard normal distribution, as timm does after [Normalize].
 }
 
 // Erase blanks a random rectangle in a share of the samples, as torchvision's RandomErasing does. Annotations stay.
@@ -42,8 +43,10 @@ func Erase(chance float64, o EraseOptions) Step {
 }
 
 func (o *EraseOptions) check(f *form) error {
-	return new(builtin).require(!o.Noise || f.stage == normalized, "noise must come after normalize").
-		require(f.stage != shades || o.Fill >= Black && o.Fill <= White, "the fill of 8-bit pixels must be from 0 to 255").invalid
+	if f.stage == shades && (o.Fill < Black || o.Fill > White) {
+		return errors.New("the fill of 8-bit pixels must be from 0 to 255")
+	}
+	return nil
 }
 
 // part draws the rectangle, which is empty if ten tries are all too large.
@@ -104,12 +107,24 @@ func (s *Sample) paintPatch(out canvas, height, stride, channels int) {
 			}
 			switch start := (plane*height+y)*stride + p.Min.X*channels; {
 			case len(out.bytes) > 0:
-				pixel.Fill(out.bytes[start:][:len(s.values)], uint8(p.Fill+0.5))
+				p.writeBytes(out.bytes[start:], s.values)
 			case len(out.floats) > 0:
 				copy(out.floats[start:], s.values)
 			default:
 				out.half.Narrow(out.halves[start:], s.values)
 			}
 		}
+	}
+}
+
+// writeBytes gives 8-bit noise the mean and deviation of ImageNet's photos, which normalizing takes back to 0 and 1.
+func (p *patch) writeBytes(dst []uint8, values []float32) {
+	const mean, deviation = 114, 58
+	if !p.Noise {
+		pixel.Fill(dst[:len(values)], uint8(p.Fill+0.5))
+		return
+	}
+	for i, v := range values {
+		dst[i] = uint8(min(max(mean+float32(deviation*v), Black), White))
 	}
 }

@@ -85,7 +85,6 @@ func TestRefusals(t *testing.T) {
 		"unit,equalize:chance=0.5":          "must come before unit",
 		"normalize=0:1,contrast":            "before normalize",
 		"contrast=1.5":                      "use adjust-contrast",
-		"erase=noise":                       "after normalize",
 		"rand-augment=2:31":                 "from 0 to 30",
 		"float16":                           "after unit or normalize",
 		"view,resize=8,view":                "sets its size",

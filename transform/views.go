@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -55,16 +56,24 @@ func (p *Plan) addViews(views []Pipeline) error {
 		if err != nil {
 			return err
 		}
-		own := steps[slices.IndexFunc(steps, startsView)+1:]
-		_, fixed := view.Shape()
-		err = new(builtin).require(fixed, "it needs a step that sets its size, such as random-resized-crop=96").
-			require(view.Type() == p.Type(), "it is %s and the first is %s; a step applies only to the view that it follows", view.Type(), p.Type()).
-			require(view.decoding == p.decoding, "a window must be in every view, or before the first").
-			require(!slices.ContainsFunc(own, needsFields), "the annotations follow only the first view, so its steps cannot use them").invalid
-		if err != nil {
+		if err := p.checkView(view); err != nil {
 			return problem.Optionf("transform view, number %d: %w", i+2, err)
 		}
 		p.views = append(p.views, view)
+	}
+	return nil
+}
+
+func (p *Plan) checkView(view *Plan) error {
+	switch _, fixed := view.Shape(); {
+	case !fixed:
+		return errors.New("it needs a step that sets its size, such as random-resized-crop=96")
+	case view.Type() != p.Type():
+		return fmt.Errorf("it is %s and the first is %s; a step applies only to the view that it follows", view.Type(), p.Type())
+	case view.decoding != p.decoding:
+		return errors.New("a window must be in every view, or before the first")
+	case slices.ContainsFunc(view.steps[slices.IndexFunc(view.steps, startsView):], needsFields):
+		return errors.New("its steps cannot use the annotations, which follow only the first view")
 	}
 	return nil
 }

@@ -73,8 +73,8 @@ func cellWidth(t *tile) int { return max(t.Image.Rect.Dx(), minTileWidth) }
 // rows breaks the tiles into rows, like words, and returns the width of the sheet.
 func (s *Sheet) rows() (rows [][]*tile, width int) {
 	used := 0
-	for _, t := range s.Tiles {
-		if len(rows) == 0 || used+cellWidth(t) > gap+sheetWidth {
+	for i, t := range s.Tiles {
+		if i == 0 || s.StartsRow(i) || used+cellWidth(t) > gap+sheetWidth {
 			rows, used = append(rows, nil), gap
 		}
 		rows[len(rows)-1], used = append(rows[len(rows)-1], t), used+cellWidth(t)+gap

@@ -28,6 +28,9 @@ type Options struct {
 	// Limit is the number of samples, 30 by default. Seed chooses them, and makes the random steps' draws.
 	Limit int
 	Seed  uint64
+	// Draws is how often each sample is shown, side by side and with new draws of the random steps. The default is 1.
+	// Each draw has a tile for each view, and the default Limit shrinks to keep the tiles near 30.
+	Draws int
 	// Size is about the height of a photo, 160 pixels by default. Wide images get the same area.
 	Size int
 	// Schema names the image and the label where no convention does.
@@ -49,21 +52,38 @@ type Options struct {
 type Sheet struct {
 	Tiles     []*tile
 	Transform string
+
+	tilesEach int // Of one sample.
 }
 
 // Problems lists the samples that could not be shown.
 func (s *Sheet) Problems() (problems problem.List) {
-	for _, tile := range s.Tiles {
-		problems = append(problems, problem.Of(tile.Err)...)
+	for tiles := range slices.Chunk(s.Tiles, s.tilesEach) {
+		if i := slices.IndexFunc(tiles, func(t *tile) bool { return t.Err != nil }); i >= 0 {
+			problems = append(problems, problem.Of(tiles[i].Err)...)
+		}
 	}
 	return problems
 }
 
+// Keys lists the samples, each once.
+func (s *Sheet) Keys() (keys []string) {
+	for tiles := range slices.Chunk(s.Tiles, s.tilesEach) {
+		keys = append(keys, tiles[0].Key)
+	}
+	return keys
+}
+
+// StartsRow reports whether a tile is the first of several that show one sample.
+func (s *Sheet) StartsRow(tile int) bool { return s.tilesEach > 1 && tile%s.tilesEach == 0 }
+
 func (o *Options) complete() error {
 	const maxCount, minSize, maxSize, maxPixels = 1000, 16, 1000, 1 << 26
-	o.Limit, o.Size, o.Store = cmp.Or(o.Limit, 30), cmp.Or(o.Size, 160), store.OrDefault(o.Store)
-	if o.Limit < 1 || o.Limit > maxCount || o.Size < minSize || o.Size > maxSize || o.Limit*o.Size*o.Size > maxPixels {
-		return problem.Optionf("a preview has 1 to %d samples of size %d to %d, and up to 2^26 pixels in all", maxCount, minSize, maxSize)
+	o.Draws = min(max(o.Draws, 1), maxCount+1)
+	each := o.Draws * len(o.Transform.Views())
+	o.Limit, o.Size, o.Store = cmp.Or(o.Limit, max(30/each, 1)), cmp.Or(o.Size, 160), store.OrDefault(o.Store)
+	if o.Limit < 1 || o.Limit > maxCount/each || o.Size < minSize || o.Size > maxSize || o.Limit*each*o.Size*o.Size > maxPixels {
+		return problem.Optionf("a preview has 1 to %d tiles of size %d to %d, and up to 2^26 pixels in all", maxCount, minSize, maxSize)
 	}
 	_, err := transform.Compile(o.Transform, o.Decoding)
 	return err
@@ -120,22 +140,30 @@ func mayReplace(ctx context.Context, path string, options *Options) error {
 
 func makeSheet(ctx context.Context, in *inspect.Input, options *Options) (*Sheet, error) {
 	type task struct {
-		input.Record
-		*tile
+		records []input.Record // The one to show, and then those before it, for a mosaic.
+		tiles   []*tile
 	}
-	sheet := &Sheet{Transform: options.Transform.String()}
+	views := options.Transform.Visible().Views()
+	sheet := &Sheet{Transform: options.Transform.String(), tilesEach: options.Draws * len(views)}
 	err := pool.Ordered[*task]{
 		Workers: pool.Workers(options.Workers),
 		Produce: func(ctx context.Context, submit func(*task) error) error {
+			var recent []input.Record
 			return choose(ctx, in, options, func(r input.Record) error {
 				r.Payload = bytes.Clone(r.Payload)
-				return submit(&task{Record: r})
+				const partners = 3
+				recent = append([]input.Record{r}, recent[:min(len(recent), partners)]...)
+				return submit(&task{records: recent})
 			})
 		},
-		Work: func(_ context.Context, _ int, t *task) { t.tile = makeTile(t.Record, options) },
+		Work: func(_ context.Context, _ int, t *task) {
+			for i := range sheet.tilesEach {
+				t.tiles = append(t.tiles, makeTile(t.records, views[i%len(views)], options.Seed+uint64(i)<<32, options))
+			}
+		},
 		Consume: func(t *task) error {
-			if sheet.Tiles = append(sheet.Tiles, t.tile); problem.KindOf(t.Err) == problem.Usage {
-				return t.Err
+			if sheet.Tiles = append(sheet.Tiles, t.tiles...); problem.KindOf(t.tiles[0].Err) == problem.Usage {
+				return t.tiles[0].Err
 			}
 			return nil
 		},
@@ -145,7 +173,7 @@ func makeSheet(ctx context.Context, in *inspect.Input, options *Options) (*Sheet
 		return nil, err
 	case len(sheet.Tiles) == 0:
 		return nil, problem.InFilef(in.Path, "there are no records")
-	case len(sheet.Problems()) == len(sheet.Tiles):
+	case !slices.ContainsFunc(sheet.Tiles, func(t *tile) bool { return t.Err == nil }):
 		return nil, sheet.Tiles[0].Err
 	}
 	return sheet, nil

@@ -127,11 +127,16 @@ func (t *tile) tint(width, height int, shade int64, idAt func(x, y int) int64) {
 	t.Image = imaging.Overlay(t.Image, imaging.Resize(layer, t.Image.Rect.Dx(), t.Image.Rect.Dy(), imaging.NearestNeighbor), image.Point{}, 0.4)
 }
 
-func makeTile(r input.Record, options *Options) *tile {
-	s := input.Sample{Options: options.Schema, Checker: sample.Checker{MaxPixels: options.Decoding.MaxPixels}}
+func (o *Options) newSample() *input.Sample {
+	return &input.Sample{Options: o.Schema, Checker: sample.Checker{MaxPixels: o.Decoding.MaxPixels}}
+}
+
+// makeTile shows the first of the records after some steps. A mosaic takes its partners from all of them.
+func makeTile(records []input.Record, steps transform.Pipeline, seed uint64, options *Options) *tile {
+	r, s := records[0], options.newSample()
 	t := &tile{Detail: human.Printable(r.File.Split), Err: s.Read(r)}
 	if t.Key = human.Printable(cmp.Or(string(s.Key), r.Name())); t.Err == nil {
-		if err := t.paint(&s, options); err != nil {
+		if err := t.paint(s, records, steps, seed, options); err != nil {
 			t.Err = r.Problem(string(s.Key), err)
 		}
 	}
@@ -142,13 +147,13 @@ func makeTile(r input.Record, options *Options) *tile {
 }
 
 // paint transforms the sample as the loader does, and lets each value draw itself.
-func (t *tile) paint(s *input.Sample, options *Options) error {
+func (t *tile) paint(s *input.Sample, records []input.Record, steps transform.Pipeline, seed uint64, options *Options) error {
 	picture := sample.First[*sample.Image](&s.Sample)
 	size, err := picture.Size()
 	if err != nil {
 		return err
 	}
-	steps, reduced := reduce(options.Transform.Visible(), size, options.Size)
+	steps, reduced := reduce(steps, size, options.Size)
 	decoding, depth := options.Decoding, picture.Depth()
 	if decoding.Boxes, decoding.Depth = true, 0; depth > 1 {
 		decoding.Depth = depth
@@ -157,7 +162,14 @@ func (t *tile) paint(s *input.Sample, options *Options) error {
 	if err != nil {
 		return err
 	}
-	job := transform.Job{Sample: &s.Sample, Seed: mix.Pair(options.Seed, xxh3.Hash(s.Key))}
+	job := transform.Job{Sample: &s.Sample, Seed: mix.Pair(seed, xxh3.Hash(s.Key))}
+	for i := range plan.Partners() {
+		partner := options.newSample()
+		if err := partner.Read(records[(i+1)%len(records)]); err != nil {
+			return err
+		}
+		job.Partners = append(job.Partners, &partner.Sample)
+	}
 	if err := plan.NewWorker().Run(&job); err != nil {
 		return err
 	}

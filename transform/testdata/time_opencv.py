@@ -26,6 +26,7 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
     grid = np.dstack(np.meshgrid(*map(np.arange, size))).astype(np.float32)
     noise, shifts, corners = np.empty_like(grid), np.empty_like(grid), np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
     tilt = cv2.getPerspectiveTransform(corners * np.float32(size), np.float32([[0.1, 0.2], [0.8, 0.1], [0.9, 0.8], [0.2, 0.9]] * np.array(size)))
+    table, draws = np.arange(256, dtype=np.uint8), np.empty(p.shape, np.int16)
 
     def to_gray(dst: np.ndarray) -> np.ndarray:
         return cv2.cvtColor(p, cv2.COLOR_RGB2GRAY, dst) if color else p
@@ -59,6 +60,18 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
         "color-jitter=contrast=0.4": lambda dst: cv2.addWeighted(p, 1.2, p, 0, -0.2 * cv2.mean(to_gray(gray))[0], dst),
         "color-jitter=saturation=0.4": saturation if color else None,
         "color-jitter=hue=0.1": hue if color else None,
+        "posterize": lambda dst: cv2.LUT(p, table, dst),
+        "solarize": lambda dst: cv2.LUT(p, table, dst),
+        "equalize": lambda dst: cv2.equalizeHist(p.reshape(len(p), -1), dst),  # One histogram, in OpenCV's favour.
+        "autocontrast": lambda dst: cv2.normalize(p, dst, 0, 200, cv2.NORM_MINMAX),
+        "sharpness": lambda dst: cv2.filter2D(p, -1, np.full((3, 3), 1 / 9), dst),
+        "erode": lambda dst: cv2.erode(p, np.ones((3, 3), np.uint8), dst),
+        "dilate": lambda dst: cv2.dilate(p, np.ones((7, 7), np.uint8), dst),
+        "random-blur": lambda dst: cv2.GaussianBlur(p, (0, 0), 1, dst),
+        "noise": lambda dst: cv2.add(p, cv2.randn(draws, (0,) * 3, (25,) * 3), dst, dtype=cv2.CV_8U),
+        "jpeg": lambda _: cv2.imdecode(cv2.imencode(".jpg", p, [cv2.IMWRITE_JPEG_QUALITY, 75])[1], -1),
+        "shear-x": lambda dst: cv2.warpAffine(p, np.array([[1, -0.3, 0], [0, 1, 0]]), size, dst),
+        "translate-x": lambda dst: cv2.copyMakeBorder(p[:, :-10], 0, 0, 10, 0, cv2.BORDER_CONSTANT, dst),
         "unit": lambda dst: np.multiply(p, np.float32(1 / 255), out=dst),
     }
     return steps[spec] if spec in steps else steps[name]
