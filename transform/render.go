@@ -14,7 +14,7 @@ type canvas struct {
 	halves []uint16
 	half   kernel.Half // The format of halves.
 	planar bool        // Each channel is an image of its own.
-	stream bool        // Nothing reads the floats soon, so they need not enter the cache.
+	stream bool        // Nothing reads the values soon, so they need not enter the cache.
 }
 
 // A renderer carries out views.
@@ -88,7 +88,10 @@ func (r *renderer) draw(out canvas, src *Image, v *view, g grid) {
 		}
 	}
 	if v.pads() {
-		if isBytes(src) && !v.transposed {
+		if isBytes(src) && !v.transposed && v.flips == (kernel.Flips{}) && !v.recolors() && !rest.regroups(out) {
+			kernel.Frame(&Image{Uint8: out.bytes}, whole, v.frame, v.fill)
+			return
+		} else if isBytes(src) && !v.transposed {
 			r.emit(out, r.pad(whole, v, src.Channels), &rest)
 			return
 		}
@@ -203,6 +206,12 @@ func (r *renderer) emit(out canvas, source kernel.Rows, f *finish) {
 		}
 		for i := range planes {
 			switch p, start := &planes[i], (i*f.size.Y+y)*length; {
+			case p.scale == nil && out.stream && p.shuffle.Copies():
+				kernel.Stream(out.bytes[start:], row)
+			case p.scale == nil && out.stream:
+				r.row = pixel.Resize(r.row, length)
+				p.shuffle.Row(r.row, row)
+				kernel.Stream(out.bytes[start:], r.row)
 			case p.scale == nil:
 				p.shuffle.Row(out.bytes[start:][:length], row)
 			case p.shuffle.Copies():

@@ -7,7 +7,7 @@ import (
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
-// streamBytes is the size from which a float32 image is written past the cache.
+// streamBytes is the size from which a float32 image is written past the cache. For an 8-bit one it is four times as much.
 const streamBytes = 128 << 10
 
 // A Worker runs a plan on one goroutine. It keeps its memory between calls, and soon stops allocating.
@@ -100,7 +100,7 @@ func (t *task) fill(out *Tensor, f *form, s *Sample, l *layer) {
 	for i := range depth {
 		slice := canvas{
 			bytes: out.Uint8[i*bytes:][:bytes], floats: out.Float32[i*floats:][:floats], halves: out.Uint16[i*halves:][:halves],
-			half: f.half, planar: f.planar, stream: 4*floats >= streamBytes,
+			half: f.half, planar: f.planar, stream: 4*floats >= streamBytes || bytes >= 4*streamBytes,
 		}
 		var src *Image
 		if i < len(t.input.present) && t.input.present[i] != 0 {

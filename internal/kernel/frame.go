@@ -3,6 +3,7 @@ package kernel
 import (
 	"image"
 
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
@@ -57,7 +58,14 @@ func frame[T pixel.Sample](dst, src *Image, r image.Rectangle, fill T) {
 	for y := inside.Min.Y; y < inside.Max.Y; y++ {
 		start := (y-r.Min.Y)*dst.Stride + (inside.Min.X-r.Min.X)*src.Channels
 		pixel.Fill(out[done:start], fill)
-		done = start + copy(out[start:], in[y*src.Stride+inside.Min.X*src.Channels:][:length])
+		row := in[y*src.Stride+inside.Min.X*src.Channels:]
+		done = start + copy(out[start:], row[:length])
+		// After the first row, all gaps are of one length.
+		if rest := inside.Max.Y - y - 1; len(src.Uint8) > 0 && cpu.Has(cpu.Frame) && length >= wideVector && rest > 0 {
+			frameAsm(&dst.Uint8[done], &src.Uint8[len(in)-len(row)+src.Stride], dst.Stride-length, length, src.Stride, rest, uint8(fill))
+			done += rest * dst.Stride
+			break
+		}
 	}
 	pixel.Fill(out[done:], fill)
 }

@@ -3,6 +3,7 @@ package kernel
 import (
 	"bytes"
 	"fmt"
+	"image"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -152,7 +153,12 @@ var trials = map[string]func(trial) []uint8{
 	"scale":   trial.scale,
 	"window":  trial.window,
 	"warp":    trial.warp,
-	"bend":    trial.bend,
+	"frame": func(t trial) []uint8 {
+		return t.paint(t.channels(), func(dst, src *Image) {
+			Frame(dst, src, src.Bounds().Add(image.Pt(t.between(-40, 40), t.between(-3, 3))), 255*t.Float32())
+		})
+	},
+	"bend": trial.bend,
 	"transpose": func(t trial) []uint8 {
 		return t.paint(t.channels(), func(dst, src *Image) { Transpose(dst, src, Flips{t.IntN(2) == 0, t.IntN(2) == 0}) })
 	},

@@ -14,6 +14,9 @@ func blendAcrossFinelyAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int3
 func blendAcrossWideAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps int, pairs int, pairStep int)
 
 //go:noescape
+func blendAcrossFinelyWideAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps int, pairs int, pairStep int)
+
+//go:noescape
 func blendDownAsm(dst *uint8, rows *uint8, n int, stride int, weights *int16, pairs int)
 
 //go:noescape
@@ -107,6 +110,12 @@ func warpAsm(dst *uint8, src *uint8, n int, runs *int64)
 
 //go:noescape
 func interleaveAsm(dst *uint8, rows *uint8, n int, stride int)
+
+//go:noescape
+func frameAsm(dst *uint8, src *uint8, gap int, n int, stride int, rows int, fill uint8)
+
+//go:noescape
+func streamAsm(dst *uint8, src *uint8, n int)
 
 //go:noescape
 func bendGrayAsm(dst *uint8, src *uint8, n int, shifts *float32, row *float32)

@@ -37,6 +37,20 @@ GLOBL halfLevel<>(SB), RODATA|NOPTR, $32
 DATA unzipLanes<>+0(SB)/8, $0x0703060205010400
 GLOBL unzipLanes<>(SB), RODATA|NOPTR, $8
 
+DATA lowByteOfOffset<>+0(SB)/8, $0x0000000000000000
+DATA lowByteOfOffset<>+8(SB)/8, $0x0000000000000000
+DATA lowByteOfOffset<>+16(SB)/8, $0x0404040404040404
+DATA lowByteOfOffset<>+24(SB)/8, $0x0404040404040404
+DATA lowByteOfOffset<>+32(SB)/8, $0x0808080808080808
+DATA lowByteOfOffset<>+40(SB)/8, $0x0808080808080808
+DATA lowByteOfOffset<>+48(SB)/8, $0x0c0c0c0c0c0c0c0c
+DATA lowByteOfOffset<>+56(SB)/8, $0x0c0c0c0c0c0c0c0c
+GLOBL lowByteOfOffset<>(SB), RODATA|NOPTR, $64
+
+DATA unzipFourLanes<>+0(SB)/8, $0x0d0905010c080400
+DATA unzipFourLanes<>+8(SB)/8, $0x0f0b07030e0a0602
+GLOBL unzipFourLanes<>(SB), RODATA|NOPTR, $16
+
 DATA narrowRGB<>+0(SB)/8, $0x0908060504020100
 DATA narrowRGB<>+8(SB)/8, $0x000000000e0d0c0a
 GLOBL narrowRGB<>(SB), RODATA|NOPTR, $16
@@ -273,20 +287,6 @@ pair:
 	VZEROUPPER
 	RET
 
-DATA lowByteOfOffset<>+0(SB)/8, $0x0000000000000000
-DATA lowByteOfOffset<>+8(SB)/8, $0x0000000000000000
-DATA lowByteOfOffset<>+16(SB)/8, $0x0404040404040404
-DATA lowByteOfOffset<>+24(SB)/8, $0x0404040404040404
-DATA lowByteOfOffset<>+32(SB)/8, $0x0808080808080808
-DATA lowByteOfOffset<>+40(SB)/8, $0x0808080808080808
-DATA lowByteOfOffset<>+48(SB)/8, $0x0c0c0c0c0c0c0c0c
-DATA lowByteOfOffset<>+56(SB)/8, $0x0c0c0c0c0c0c0c0c
-GLOBL lowByteOfOffset<>(SB), RODATA|NOPTR, $64
-
-DATA unzipFourLanes<>+0(SB)/8, $0x0d0905010c080400
-DATA unzipFourLanes<>+8(SB)/8, $0x0f0b07030e0a0602
-GLOBL unzipFourLanes<>(SB), RODATA|NOPTR, $16
-
 // func blendAcrossWideAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps int, pairs int, pairStep int)
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VNNI, MMX+
 TEXT ·blendAcrossWideAsm(SB), NOSPLIT, $0-64
@@ -313,13 +313,10 @@ TEXT ·blendAcrossWideAsm(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), DI
 	MOVQ         offsets+24(FP), R8
 	MOVQ         entries+32(FP), R9
-	MOVQ         pairs+48(FP), R10
-	SHLQ         $0x05, R10
-	ADDQ         $0x20, R10
-	MOVQ         steps+40(FP), R11
+	MOVQ         steps+40(FP), R10
 
 step:
-	MOVLQSX         (R8), R12
+	MOVLQSX         (R8), R11
 	VPBROADCASTB    (R8), Z3
 	VBROADCASTI32X4 (R8), Z4
 	VPSHUFB         Z1, Z4, Z4
@@ -328,57 +325,162 @@ step:
 	PREFETCHT0      (SI)
 	PREFETCHT0      64(SI)
 	SUBQ            $-128, SI
-	VBROADCASTI64X4 (R9), Z4
-	VINSERTI64X4    $0x01, (R9)(R10*1), Z4, Z4
-	ADDQ            $0x20, R9
+	VMOVDQU64       (R9), Z4
+	ADDQ            $0x40, R9
 	VPADDB          Z3, Z4, Z3
 	VMOVDQU64       Z0, Z4
 	VMOVDQU64       Z0, Z5
 	VMOVDQU64       Z0, Z6
 	VMOVDQU64       Z0, Z7
-	MOVQ            pairs+48(FP), R13
+	MOVQ            pairs+48(FP), R12
 
 pair:
-	VBROADCASTI64X4 (R9), Z8
-	VINSERTI64X4    $0x01, (R9)(R10*1), Z8, Z8
-	ADDQ            $0x20, R9
-	VPERMB.Z        (CX)(R12*1), Z3, K1, Z9
-	VPDPWSSD        Z8, Z9, Z4
-	VPERMB.Z        (DX)(R12*1), Z3, K1, Z9
-	VPDPWSSD        Z8, Z9, Z5
-	VPERMB.Z        (BX)(R12*1), Z3, K1, Z9
-	VPDPWSSD        Z8, Z9, Z6
-	VPERMB.Z        (AX)(R12*1), Z3, K1, Z9
-	VPDPWSSD        Z8, Z9, Z7
-	MOVQ            pairStep+56(FP), R14
-	ADDQ            R14, R12
-	DECQ            R13
-	JNZ             pair
-	ADDQ            R10, R9
-	VPSRAD          $0x0e, Z4, Z4
-	VPSRAD          $0x0e, Z5, Z5
-	VPSRAD          $0x0e, Z6, Z6
-	VPSRAD          $0x0e, Z7, Z7
-	VPACKSSDW       Z7, Z6, Z3
-	VPACKSSDW       Z5, Z4, Z4
-	VPACKUSWB       Z3, Z4, Z3
-	VPERMD          Z3, Z2, Z3
-	MOVQ            DI, R12
-	VEXTRACTI32X4   $0x00, Z3, (R12)
-	MOVQ            stride+8(FP), R13
-	ADDQ            R13, R12
-	VEXTRACTI32X4   $0x01, Z3, (R12)
-	MOVQ            stride+8(FP), R13
-	ADDQ            R13, R12
-	VEXTRACTI32X4   $0x02, Z3, (R12)
-	MOVQ            stride+8(FP), R13
-	ADDQ            R13, R12
-	VEXTRACTI32X4   $0x03, Z3, (R12)
-	MOVQ            stride+8(FP), R13
-	ADDQ            R13, R12
-	ADDQ            $0x10, DI
-	DECQ            R11
-	JNZ             step
+	VMOVDQU64     (R9), Z8
+	ADDQ          $0x40, R9
+	VPERMB.Z      (CX)(R11*1), Z3, K1, Z9
+	VPDPWSSD      Z8, Z9, Z4
+	VPERMB.Z      (DX)(R11*1), Z3, K1, Z9
+	VPDPWSSD      Z8, Z9, Z5
+	VPERMB.Z      (BX)(R11*1), Z3, K1, Z9
+	VPDPWSSD      Z8, Z9, Z6
+	VPERMB.Z      (AX)(R11*1), Z3, K1, Z9
+	VPDPWSSD      Z8, Z9, Z7
+	MOVQ          pairStep+56(FP), R13
+	ADDQ          R13, R11
+	DECQ          R12
+	JNZ           pair
+	VPSRAD        $0x0e, Z4, Z4
+	VPSRAD        $0x0e, Z5, Z5
+	VPSRAD        $0x0e, Z6, Z6
+	VPSRAD        $0x0e, Z7, Z7
+	VPACKSSDW     Z7, Z6, Z3
+	VPACKSSDW     Z5, Z4, Z4
+	VPACKUSWB     Z3, Z4, Z3
+	VPERMD        Z3, Z2, Z3
+	MOVQ          DI, R11
+	VEXTRACTI32X4 $0x00, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	VEXTRACTI32X4 $0x01, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	VEXTRACTI32X4 $0x02, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	VEXTRACTI32X4 $0x03, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	ADDQ          $0x10, DI
+	DECQ          R10
+	JNZ           step
+	VZEROUPPER
+	RET
+
+// func blendAcrossFinelyWideAsm(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps int, pairs int, pairStep int)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI, AVX512VNNI, MMX+
+TEXT ·blendAcrossFinelyWideAsm(SB), NOSPLIT, $0-64
+	MOVQ         rows+16(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         8(AX), DX
+	MOVQ         16(AX), BX
+	MOVQ         24(AX), AX
+	MOVQ         AX, SI
+	SUBQ         BX, SI
+	ADDQ         AX, SI
+	MOVL         $0x00002000, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	VMOVDQU64    lowByteOfOffset<>+0(SB), Z1
+	VPMOVZXBD    unzipFourLanes<>+0(SB), Z2
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X3
+	VPBROADCASTD X3, Z3
+	MOVL         $0x00ff00ff, DI
+	VMOVD        DI, X4
+	VPBROADCASTD X4, Z4
+	VPTESTMB     Z3, Z4, K1
+	MOVQ         dst+0(FP), DI
+	MOVQ         offsets+24(FP), R8
+	MOVQ         entries+32(FP), R9
+	MOVQ         steps+40(FP), R10
+
+step:
+	MOVLQSX         (R8), R11
+	VPBROADCASTB    (R8), Z3
+	VBROADCASTI32X4 (R8), Z4
+	VPSHUFB         Z1, Z4, Z4
+	VPSUBB          Z3, Z4, Z3
+	ADDQ            $0x10, R8
+	PREFETCHT0      (SI)
+	PREFETCHT0      64(SI)
+	SUBQ            $-128, SI
+	VMOVDQU64       (R9), Z4
+	ADDQ            $0x40, R9
+	VPADDB          Z3, Z4, Z3
+	VMOVDQU64       Z0, Z4
+	VMOVDQU64       Z0, Z6
+	VMOVDQU64       Z0, Z7
+	VMOVDQU64       Z0, Z8
+	VPXORD          Z5, Z5, Z5
+	VMOVDQU64       Z5, Z9
+	VMOVDQU64       Z5, Z10
+	VMOVDQU64       Z5, Z11
+	VMOVDQU64       Z5, Z12
+	MOVQ            pairs+48(FP), R12
+
+pair:
+	VMOVDQU64     (R9), Z13
+	ADDQ          $0x40, R9
+	VMOVDQU64     (R9), Z14
+	ADDQ          $0x40, R9
+	VPERMB.Z      (CX)(R11*1), Z3, K1, Z15
+	VPDPWSSD      Z13, Z15, Z4
+	VPDPWSSD      Z14, Z15, Z9
+	VPERMB.Z      (DX)(R11*1), Z3, K1, Z15
+	VPDPWSSD      Z13, Z15, Z6
+	VPDPWSSD      Z14, Z15, Z10
+	VPERMB.Z      (BX)(R11*1), Z3, K1, Z15
+	VPDPWSSD      Z13, Z15, Z7
+	VPDPWSSD      Z14, Z15, Z11
+	VPERMB.Z      (AX)(R11*1), Z3, K1, Z15
+	VPDPWSSD      Z13, Z15, Z8
+	VPDPWSSD      Z14, Z15, Z12
+	MOVQ          pairStep+56(FP), R13
+	ADDQ          R13, R11
+	DECQ          R12
+	JNZ           pair
+	VPSRAD        $0x08, Z9, Z3
+	VPADDD        Z3, Z4, Z4
+	VPSRAD        $0x08, Z10, Z3
+	VPADDD        Z3, Z6, Z6
+	VPSRAD        $0x08, Z11, Z3
+	VPADDD        Z3, Z7, Z7
+	VPSRAD        $0x08, Z12, Z3
+	VPADDD        Z3, Z8, Z8
+	VPSRAD        $0x0e, Z4, Z4
+	VPSRAD        $0x0e, Z6, Z6
+	VPSRAD        $0x0e, Z7, Z7
+	VPSRAD        $0x0e, Z8, Z8
+	VPACKSSDW     Z8, Z7, Z3
+	VPACKSSDW     Z6, Z4, Z4
+	VPACKUSWB     Z3, Z4, Z3
+	VPERMD        Z3, Z2, Z3
+	MOVQ          DI, R11
+	VEXTRACTI32X4 $0x00, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	VEXTRACTI32X4 $0x01, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	VEXTRACTI32X4 $0x02, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	VEXTRACTI32X4 $0x03, Z3, (R11)
+	MOVQ          stride+8(FP), R12
+	ADDQ          R12, R11
+	ADDQ          $0x10, DI
+	DECQ          R10
+	JNZ           step
 	VZEROUPPER
 	RET
 
@@ -2833,6 +2935,69 @@ block:
 	JMP     block
 
 done:
+	VZEROUPPER
+	RET
+
+// func frameAsm(dst *uint8, src *uint8, gap int, n int, stride int, rows int, fill uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·frameAsm(SB), NOSPLIT, $0-49
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         gap+16(FP), DX
+	VPBROADCASTB fill+48(FP), Y0
+	MOVQ         rows+40(FP), BX
+
+row:
+	XORQ SI, SI
+
+gap:
+	VMOVDQU Y0, (AX)(SI*1)
+	ADDQ    $0x00000020, SI
+	CMPQ    SI, DX
+	JLT     gap
+	ADDQ    DX, AX
+	MOVQ    n+24(FP), SI
+	XORQ    DI, DI
+	SUBQ    $0x00000040, SI
+
+block:
+	PREFETCHT0 1024(AX)(DI*1)
+	VMOVDQU    (CX)(DI*1), Y1
+	VMOVDQU    Y1, (AX)(DI*1)
+	VMOVDQU    32(CX)(DI*1), Y1
+	VMOVDQU    Y1, 32(AX)(DI*1)
+	CMPQ       DI, SI
+	JEQ        done
+	ADDQ       $0x00000040, DI
+	CMPQ       DI, SI
+	JLE        block
+	MOVQ       SI, DI
+	JMP        block
+
+done:
+	MOVQ n+24(FP), SI
+	ADDQ SI, AX
+	MOVQ stride+32(FP), SI
+	ADDQ SI, CX
+	DECQ BX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func streamAsm(dst *uint8, src *uint8, n int)
+// Requires: AVX
+TEXT ·streamAsm(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+block:
+	VMOVDQU  (CX)(BX*1), Y0
+	VMOVNTDQ Y0, (AX)(BX*1)
+	ADDQ     $0x00000020, BX
+	CMPQ     BX, DX
+	JLT      block
 	VZEROUPPER
 	RET
 

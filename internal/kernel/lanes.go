@@ -18,11 +18,11 @@ type laneTable struct {
 	channels int // Zero until the table is built.
 	perLane  int // Samples that a lane makes: fewer than four where they lie far apart.
 	pairs    int
-	wide     bool // Each two groups are full, and load within one register of AVX-512.
+	wide     bool // A group is four full lanes, which load within one register of AVX-512.
 	reach    int  // Bytes that are read from the start of a row, some past its end.
 
 	offsets []int32     // For each lane, where it loads.
-	entries []uint32    // For each group, 8 shuffles and then 8 pairs of weights for each pair of taps.
+	entries []uint32    // For each group, a shuffle a sample, and then a pair of weights a sample for each pair of taps.
 	compact [lane]uint8 // Closes the gaps that lanes of under four samples leave in two rows.
 	refined []uint32    // Each pair of weights, followed by its fine bits.
 	padded  []uint8     // Copies of rows that end too near the end of their memory.
@@ -51,29 +51,28 @@ func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *
 		starts[i] = &row[0]
 	}
 	groups, pairStep, groupStep := len(t.offsets)/2, 2*t.channels, 2*t.perLane
-	if t.wide {
+	switch fine := len(w.fine) > 0; {
+	case t.wide && fine:
+		blendAcrossFinelyWideAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], groups/2, t.pairs, pairStep)
+	case t.wide:
 		blendAcrossWideAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], groups/2, t.pairs, pairStep)
-	} else if len(w.fine) > 0 {
+	case fine:
 		blendAcrossFinelyAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
-	} else {
+	default:
 		blendAcrossAsm(&dst[0], stride, &starts, &t.offsets[0], &t.entries[0], &t.compact, groups, t.pairs, pairStep, groupStep)
 	}
 }
 
 func (t *laneTable) build(w *weights, channels int) {
 	t.channels, t.pairs, t.perLane = channels, w.stride/2, samplesPerLane(w.spans, channels)
-	t.wide = cpu.Wide && t.perLane == slotsInLane && len(w.fine) == 0
-	atOnce, loaded := 2, lane
-	if t.wide {
-		atOnce, loaded = 4, wideVector
+	t.wide = cpu.Wide && t.perLane == slotsInLane && t.place(w.spans, 4) <= wideVector-lane
+	inGroup, loaded := 4, wideVector
+	if !t.wide {
+		inGroup, loaded = 2, lane
+		t.place(w.spans, inGroup)
 	}
-	lanes := roundUp(len(w.spans)*channels, atOnce*t.perLane) / t.perLane
-	t.offsets = pixel.Resize(t.offsets, lanes)
-	t.fill(w)
-	for l := 0; t.wide && l < lanes; l += 4 {
-		t.wide = t.offsets[l+3]-t.offsets[l] <= wideVector-lane
-	}
-	t.reach = int(t.offsets[lanes-1]) + (t.pairs-1)*2*channels + loaded + channels
+	t.fill(w, inGroup)
+	t.reach = int(t.offsets[len(t.offsets)-1]) + (t.pairs-1)*2*channels + loaded + channels
 	t.padded = pixel.Resize(t.padded, rowsAtOnce*t.reach)
 	for i := range 2 * t.perLane {
 		t.compact[i] = uint8(i/t.perLane*slotsInLane + i%t.perLane)
@@ -81,8 +80,23 @@ func (t *laneTable) build(w *weights, channels int) {
 	}
 }
 
-// fill sets the offsets and entries. Lanes past the end of the row repeat its last pixel.
-func (t *laneTable) fill(w *weights) {
+// place sets the offsets for groups of so many lanes, and returns the greatest distance between two of one group.
+// Lanes past the end of the row repeat its last pixel.
+func (t *laneTable) place(spans []span, inGroup int) (spread int32) {
+	t.offsets = pixel.Resize(t.offsets, roundUp(len(spans)*t.channels, inGroup*t.perLane)/t.perLane)
+	for l := range t.offsets {
+		x := l * t.perLane
+		if t.channels == 3 {
+			x /= 3
+		}
+		t.offsets[l] = spans[min(x, len(spans)-1)].first * int32(t.channels)
+		spread = max(spread, t.offsets[l]-t.offsets[l&^(inGroup-1)])
+	}
+	return spread
+}
+
+// fill sets the entries.
+func (t *laneTable) fill(w *weights, inGroup int) {
 	pairs, channels, perPixel := asPairs(w.fixed), t.channels, t.pairs
 	if len(w.fine) > 0 {
 		t.refined = t.refined[:0]
@@ -94,15 +108,14 @@ func (t *laneTable) fill(w *weights) {
 	t.entries = pixel.Resize(t.entries, len(t.offsets)*slotsInLane*(1+perPixel))
 	// A shuffle widens two bytes, a pixel apart, to 16 bits: an index of 0x80 gives zero.
 	shuffle := uint32(0x80008000 | channels<<16)
-	x, c := 0, 0
+	x, c, slots := 0, 0, inGroup*slotsInLane
 	for l := range t.offsets {
-		entries := t.entries[l/2*slotsInGroup*(1+perPixel)+l%2*slotsInLane:]
-		offset := int(w.spans[x].first) * channels
-		t.offsets[l] = int32(offset)
+		first := l &^ (inGroup - 1)
+		entries, offset := t.entries[(first*(1+perPixel)+l-first)*slotsInLane:], int(t.offsets[l])
 		for slot := range t.perLane {
 			entries[slot] = shuffle + uint32(int(w.spans[x].first)*channels+c-offset)*0x10001
 			for k, pair := range pairs[x*perPixel:][:perPixel] {
-				entries[(1+k)*slotsInGroup+slot] = pair
+				entries[(1+k)*slots+slot] = pair
 			}
 			if c++; c == channels {
 				x, c = min(x+1, len(w.spans)-1), 0

@@ -18,19 +18,20 @@ type Resizer struct {
 	src    *Image
 	needed []int32 // The source rows that some result depends on.
 	starts []int32 // For each row of the result, where its span starts in needed.
-	done   int     // How many of the needed rows are in across.
-	across []uint8 // The needed rows after the horizontal pass.
-	stride int     // Of across and row: whole vectors, with room to write past the end.
-	row    []uint8
-	floats Image
+	// across holds the needed rows from first up to done, after the horizontal pass. It is a few spans high, so that it stays in the cache.
+	across      []uint8
+	first, done int
+	stride      int // Of across and row: whole vectors, with room to write past the end.
+	row         []uint8
+	floats      Image
 }
 
 // Start begins to resize an 8-bit image, which holds just the reach of the axes.
 func (r *Resizer) Start(src *Image, x, y Axis) {
 	r.prepare(x, y)
-	r.src, r.done = src, 0
+	r.src, r.first, r.done = src, 0, 0
 	r.stride = roundUp(len(r.x.spans)*src.Channels+lane, wideVector)
-	r.across = pixel.Resize(r.across, (len(r.needed)+rowsAtOnce)*r.stride)
+	r.across = pixel.Resize(r.across, (min(len(r.needed), 4*(r.y.widest+rowsAtOnce))+rowsAtOnce+1)*r.stride)
 	r.row = pixel.Resize(r.row, r.stride)
 }
 
@@ -55,13 +56,22 @@ func (r *Resizer) prepare(x, y Axis) {
 	}
 }
 
-// Row returns row y of the wanted part of the result, valid until the next call.
+// Row returns row y of the wanted part of the result, valid until the next call. Rows are quickest in order, up or down.
 func (r *Resizer) Row(y int) []uint8 {
 	start, count := int(r.starts[y]), int(r.y.spans[y].count)
+	switch room := len(r.across)/r.stride - rowsAtOnce - 1; {
+	case start < r.first: // Start again, as far up as there is room for.
+		r.first = max(start+count-room, 0)
+		r.done = r.first
+	case start+count > r.first+room: // Drop the rows above the span.
+		r.done = max(r.done, start)
+		copy(r.across, r.across[min(start-r.first, room+rowsAtOnce)*r.stride:][:(r.done-start)*r.stride])
+		r.first = start
+	}
 	for r.done < start+count {
 		r.advance()
 	}
-	rows, length := r.across[start*r.stride:], len(r.x.spans)*r.src.Channels
+	rows, length := r.across[(start-r.first)*r.stride:], len(r.x.spans)*r.src.Channels
 	if count == 1 {
 		return rows[:length]
 	}
@@ -79,7 +89,7 @@ func (r *Resizer) Row(y int) []uint8 {
 // advance does the horizontal pass for the next few rows.
 func (r *Resizer) advance() {
 	rows := r.needed[r.done:min(r.done+rowsAtOnce, len(r.needed))]
-	dst := r.across[r.done*r.stride:]
+	dst := r.across[(r.done-r.first)*r.stride:]
 	r.done += len(rows)
 	if cpu.Has(cpu.Geometry) {
 		r.table.blend(dst, r.stride, r.src, rows, &r.x)

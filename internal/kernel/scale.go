@@ -58,6 +58,15 @@ func (s *Scale) apply(v float32, channel int) float32 {
 	return (float32(v*gain) - s.offsets[channel]) * s.factors[channel]
 }
 
+// Stream copies a row past the cache, where its place and length allow that. [Fence] must follow.
+func Stream(dst, src []uint8) {
+	if cpu.Has(cpu.Streaming) && (uintptr(unsafe.Pointer(&dst[len(src)-1]))+1)%vector == 0 && len(src)%vector == 0 {
+		streamAsm(&dst[0], &src[0], len(src))
+	} else {
+		copy(dst, src)
+	}
+}
+
 // Fence orders streamed values before whatever the goroutine writes next.
 func Fence() {
 	if cpu.Has(cpu.Streaming) {

@@ -91,7 +91,8 @@ func (w *Warper) Apply(dst, src *Image, warp *Warp) {
 	length := 1 + int(min(longestRun-1, (lane-2)/max(math.Abs(warp.X[0]), math.Abs(warp.Y[0]))))
 	cornerX, cornerY := r.x.lay(warp.X[0], length), r.y.lay(warp.Y[0], length)
 	height := 2 + roundUp(int(max(r.y.offsets[0], r.y.offsets[length-1])), 1<<placeBits)>>placeBits
-	planes := w.split(src, image.Pt(lane, height), warp.Fill)
+	whole := warp.Nearest && src.Channels == 3 // Picking whole pixels is quicker than three passes.
+	planes := w.split(src, image.Pt(lane, height), warp.Fill, whole)
 	r.x.limit, r.y.limit = int64(lane+src.Width), int64(height+src.Height)
 	r.length, r.height, r.stride, r.fraction = int64(length), int64(height), int64(planes[0].Stride), 1<<placeBits-1
 	if warp.Nearest {
@@ -100,10 +101,15 @@ func (w *Warper) Apply(dst, src *Image, warp *Warp) {
 
 	dst.Reset(warp.Size.X, warp.Size.Y, src.Channels)
 	room := dst.Width + 2*lane // The vector form writes whole runs.
-	w.rows = pixel.Resize(w.rows, len(planes)*room)
+	w.rows = pixel.Resize(w.rows, src.Channels*room)
 	fix := func(place float64) int64 { return int64(place*(1<<cornerBits)) + 1<<(cornerBits-placeBits-1) }
 	for y := range dst.Height {
 		r.x.corner, r.y.corner = fix(warp.origin(&warp.X, y)+cornerX+lane), fix(warp.origin(&warp.Y, y)+cornerY+float64(height))
+		if whole {
+			r.pick(w.rows, planes[0].Uint8, dst.Width)
+			copy(dst.Row(y), w.rows)
+			continue
+		}
 		for c := range planes {
 			r.draw(w.rows[c*room:][:dst.Width], planes[c].Uint8)
 		}
@@ -114,10 +120,10 @@ func (w *Warper) Apply(dst, src *Image, warp *Warp) {
 	}
 }
 
-// split returns each channel of src inside a border.
-func (w *Warper) split(src *Image, border image.Point, fill float32) []Image {
+// split returns each channel of src inside a border, or with whole, src itself inside one.
+func (w *Warper) split(src *Image, border image.Point, fill float32, whole bool) []Image {
 	bounds := image.Rectangle{Min: border.Mul(-1), Max: src.Bounds().Max.Add(border)}
-	if src.Channels == 1 {
+	if src.Channels == 1 || whole {
 		Frame(&w.planes[0], src, bounds, fill)
 		return w.planes[:1]
 	}
@@ -149,6 +155,21 @@ func (r *runs) draw(dst, src []uint8) {
 				between(int32(upper[0])<<extra, int32(upper[1])<<extra, across),
 				between(int32(lower[0])<<extra, int32(lower[1])<<extra, across), down) + 1<<(extra-1)) >> extra)
 		}
+	}
+}
+
+// pick is draw for the nearest of RGB pixels. It writes whole runs, and a byte more.
+func (r *runs) pick(dst, src []uint8, width int) {
+	const mask = 1<<placeBits - 1
+	cornerX, cornerY, stride, offsetsX, offsetsY := r.x.corner, r.y.corner, int(r.stride), r.x.offsets[:r.length], r.y.offsets[:r.length]
+	for ; width > 0; width, dst = width-len(offsetsX), dst[3*len(offsetsX):] {
+		from := src[int(min(max(cornerY>>cornerBits, 0), r.y.limit))*stride+3*int(min(max(cornerX>>cornerBits, 0), r.x.limit)):]
+		x, y, out := int(cornerX>>(cornerBits-placeBits)&mask), int(cornerY>>(cornerBits-placeBits)&mask), (*[vector]uint8)(dst)
+		for i, across := range offsetsX {
+			at := (y+int(offsetsY[i]))>>placeBits*stride + (x+int(across))>>placeBits*3
+			*(*[4]uint8)(out[i&(longestRun-1)*3:]) = [4]uint8(from[at : at+4])
+		}
+		cornerX, cornerY = cornerX+r.x.step, cornerY+r.y.step
 	}
 }
 

@@ -105,22 +105,21 @@ func blendAcross(name string, fineBits uint8) {
 	finish()
 }
 
-// blendAcrossWide is blendAcross for two groups at a time, whose four full lanes load within the same 64 bytes.
-func blendAcrossWide() {
-	lowBytes := vector.Table[uint8]("lowByteOfOffset", 64, func(i int) int { return i / 16 * 4 })
-	byRow := vector.Table[uint8]("unzipFourLanes", 16, func(i int) int { return i%4*4 + i/4 })
-	vector.Function("blendAcrossWideAsm", "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps, pairs, pairStep int)")
+var (
+	lowBytes = vector.Table[uint8]("lowByteOfOffset", 64, func(i int) int { return i / 16 * 4 })
+	byRow    = vector.Table[uint8]("unzipFourLanes", 16, func(i int) int { return i%4*4 + i/4 })
+)
+
+// blendAcrossWide is blendAcross for groups of four full lanes, which load within the same 64 bytes.
+func blendAcrossWide(name string, fineBits uint8) {
+	vector.Function(name, "func(dst *uint8, stride int, rows *[4]*uint8, offsets *int32, entries *uint32, steps, pairs, pairStep int)")
 	rows, ahead := fourRows()
 	half, spread, order, evenBytes := splat(1<<(weightBits-1)), loaded(lowBytes), apply(VPMOVZXBD, byRow), K()
 	VPTESTMB(splat(0x00FF00FF), splat(0x00FF00FF), evenBytes)
-	dst, offsets, entries, second := word("dst"), word("offsets"), word("entries"), word("pairs")
-	SHLQ(U8(5), second)
-	ADDQ(U8(32), second)
-	bothGroups := func() VecVirtual {
-		v := apply(VBROADCASTI64X4, at(entries, 0))
-		VINSERTI64X4(U8(1), indexed(entries, second, 0), v, v)
-		ADDQ(U8(32), entries)
-		return v
+	dst, offsets, entries := word("dst"), word("offsets"), word("entries")
+	nextEntries := func() VecVirtual {
+		defer ADDQ(U8(64), entries)
+		return loaded(at(entries, 0))
 	}
 
 	repeat("step", word("steps"), func() {
@@ -131,17 +130,28 @@ func blendAcrossWide() {
 		PREFETCHT0(at(ahead, 0))
 		PREFETCHT0(at(ahead, 64))
 		SUBQ(I8(-128), ahead)
-		picks, totals := apply(VPADDB, distances, bothGroups()), startSums(half)
+		picks, totals := apply(VPADDB, distances, nextEntries()), startSums(half)
+		var fine sums
+		if fineBits > 0 {
+			fine = startSums(vector.Zero())
+		}
 		repeat("pair", word("pairs"), func() {
-			weights := bothGroups()
+			weights, further := nextEntries(), VecVirtual(nil)
+			if fineBits > 0 {
+				further = nextEntries()
+			}
 			for i, row := range rows {
 				samples := ZMM()
 				VPERMB_Z(indexed(row, from, 0), picks, evenBytes, samples)
-				totals.add(i, samples, weights)
+				if totals.add(i, samples, weights); fineBits > 0 {
+					fine.add(i, samples, further)
+				}
 			}
 			ADDQ(word("pairStep"), from)
 		})
-		ADDQ(second, entries)
+		for i := 0; i < len(fine) && fineBits > 0; i++ {
+			VPADDD(apply(VPSRAD, U8(fineBits), fine[i]), totals[i], totals[i])
+		}
 
 		out, row := apply(VPERMD, totals.bytes(weightBits), order), copyOf(dst)
 		for i := range rows {

@@ -14,6 +14,7 @@ const (
 	Pixel                           // Package pixel.
 	Geometry                        // Resize, warp, shuffle and transpose.
 	Bend                            // Perspective and elastic warps.
+	Frame                           // Padding.
 	Scale                           // Samples to float32.
 	Streaming                       // Stores that bypass the cache.
 	Tone                            // Brightness, contrast, colour, thresholds and windows.
