@@ -184,7 +184,7 @@ func TestAMosaicPassesOverBadPartners(t *testing.T) {
 func TestStepsRefuseFieldsThatTheyCannotServe(t *testing.T) {
 	folder := publish(t, record.None, numbered(square, 2))
 	for spec, want := range map[string]string{
-		"mosaic=8": `four samples cannot share the field "label"`, "iou-crop": "needs boxes", "min-box=2": "needs boxes", "mosaic=8,mosaic=8": "only one mosaic",
+		"mosaic=8": `four samples cannot share the field "label"`, "iou-crop:chance=0.5": "needs boxes", "min-box=2": "needs boxes", "mosaic=8,mosaic=8": "only one mosaic",
 	} {
 		_, err := tryLoader(folder, shard.Options{}, decode.Options{Transform: pipeline(t, spec)})
 		assert.ErrorContains(t, err, want)

@@ -24,7 +24,7 @@ func (p *Plan) merging(step Step) Step {
 	firstMove := slices.IndexFunc(p.steps, func(s Step) bool { return traits(s).move != nil })
 	p.checkpoints = slices.DeleteFunc(p.checkpoints, func(c checkpoint) bool { return c.steps > firstMove })
 	b.merges = true
-	if p.mosaic != nil && len(p.steps) == 1 {
+	if p.mosaic != nil && len(p.steps) == 1 && b.move != nil {
 		first := *traits(p.steps[0])
 		first.move, p.steps[0], b = nil, &first, p.mosaic.seeingAll(b)
 	}

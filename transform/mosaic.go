@@ -63,6 +63,8 @@ func (p *Plan) startMosaic(m mosaic, f *form) error {
 		return errors.New("a pipeline can have only one mosaic")
 	case slices.ContainsFunc(p.steps, startsView):
 		return errors.New("this step must come before the first view")
+	case slices.ContainsFunc(p.steps, startsView):
+		return errors.New("this step must come before the first view")
 	case p.options.Depth > 0 || p.options.Masks || !grayOrRGB(f.channels):
 		return errors.New("this step needs gray or RGB images, and cannot serve volumes or masks that are made of boxes")
 	}

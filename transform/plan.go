@@ -170,11 +170,17 @@ func (p *Plan) Storable() error {
 
 // CheckFields returns an error if a step needs a field that the samples lack, or cannot serve one that they have.
 func (p *Plan) CheckFields(spec sample.Spec) error {
-	steps := p.steps
 	if p.mosaic != nil {
-		steps = slices.Concat(p.mosaic.tile.steps, steps)
+		return cmp.Or(p.mosaic.tile.CheckFields(spec), checkFields(p.steps, spec))
 	}
+	return checkFields(p.steps, spec)
+}
+
+func checkFields(steps []Step, spec sample.Spec) error {
 	for _, step := range steps {
+		if err := checkFields(traits(step).choices, spec); err != nil {
+			return err
+		}
 		steps = slices.Concat(steps, traits(step).choices)
 	}
 	for _, step := range steps {

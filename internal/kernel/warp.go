@@ -91,7 +91,8 @@ func (w *Warper) Apply(dst, src *Image, warp *Warp) {
 	length := 1 + int(min(longestRun-1, (lane-2)/max(math.Abs(warp.X[0]), math.Abs(warp.Y[0]))))
 	cornerX, cornerY := r.x.lay(warp.X[0], length), r.y.lay(warp.Y[0], length)
 	height := 2 + roundUp(int(max(r.y.offsets[0], r.y.offsets[length-1])), 1<<placeBits)>>placeBits
-	whole := warp.Nearest && src.Channels == 3 // Picking whole pixels is quicker than three passes.
+	// Picking whole pixels is quicker than three passes, unless those are vector code and read few rows.
+	whole := warp.Nearest && src.Channels == 3 && (height > 5 || !cpu.Has(cpu.Geometry))
 	planes := w.split(src, image.Pt(lane, height), warp.Fill, whole)
 	r.x.limit, r.y.limit = int64(lane+src.Width), int64(height+src.Height)
 	r.length, r.height, r.stride, r.fraction = int64(length), int64(height), int64(planes[0].Stride), 1<<placeBits-1
