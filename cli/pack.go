@@ -74,11 +74,12 @@ tfshard pack photos data --append --dry-run           what a later run would add
 		}),
 		Action: func(ctx context.Context, command *cli.Command) error {
 			paths, err := arguments(command)
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if out.python != nil && paths[0] == stdinPath {
+			case out.python != nil && paths[0] == stdinPath:
 				return packFromPython(ctx, out, from, paths[1], options)
-			} else if isDump(paths[0]) {
+			case isDump(paths[0]):
 				return packDump(ctx, out, command, paths[0], paths[1], options)
 			}
 			defer time.AfterFunc(500*time.Millisecond, saveMemory).Stop()

@@ -22,6 +22,7 @@ BUCKETED = {**TEXT, "pad": 0, "bucket": 2}
     ("path", "options"),
     [
         (None, AUGMENTED),
+        (None, {"batch": 16, "transform": ["resize=200", "unit", "float16"]}),
         (None, {"batch": 1, "shuffle": "global", "rank": 1, "world": 2, "masks": True, "drop_last": None}),
         (None, {"features": ["id:bytes", "boxes:float:*"], "drop_last": True, "batch": 7}),
         (DIGITS, {**BUCKETED, "dense": True, "replace": {"1": "7", "2": "3"}}),

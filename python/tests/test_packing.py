@@ -107,6 +107,8 @@ def test_a_bad_sample_is_left_out(tmp_path: Path, change: dict[str, object], mes
     with tfshard.Writer(tmp_path, LABELLED) as writer:
         with pytest.raises(tfshard.Error, match=message) as caught:
             writer.add(good | change, key="bad")
+        with pytest.raises(tfshard.Error, match="the key cannot be the number"):
+            writer.add(good, key=5)  # type: ignore[arg-type]
         writer.add(good)
     assert (caught.value.key, writer.commit()["records"]) == ("bad", 1)
 

@@ -8,7 +8,7 @@ import subprocess
 import threading
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ._command import find_command
 from ._error import Error, Json, failure
@@ -69,7 +69,8 @@ class Child:
         return answer
 
     def _send(self, request: Json, attachments: Sequence[bytes | memoryview]) -> None:
-        line = json.dumps({**request, "dropped": self.memory.dropped(), "sizes": [len(part) for part in attachments]})
+        request = {**request, "dropped": self.memory.dropped(), "sizes": [len(part) for part in attachments]}
+        line = json.dumps(request, default=_plain)
         try:
             self._socket.sendall(b"".join([line.encode(), b"\n", *attachments]))
         except OSError:
@@ -117,6 +118,13 @@ class Child:
             self._socket.close()
             self._process.returncode = 0
             self.memory.close()
+
+
+def _plain(value: object) -> object:
+    """Turns what json cannot write, such as the NumPy numbers that some checkpoints hold, into what it can."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _stop(process: "subprocess.Popen[bytes]", channel: socket.socket, memory: Memory, patience: float) -> None:

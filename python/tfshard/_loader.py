@@ -58,7 +58,7 @@ class Loader(Reader):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next pass go on from a state. One from other data or options is an error."""
-        session = Session(self._call(), self._folder, dict(state))
+        session = Session(self._call(), self._folder, dict(state or {}))
         self.close()
         self._session = session
         self._resume = session.resumed = session.about["state"]

@@ -42,7 +42,7 @@ class Writer:
         self._child = Child(arguments("pack", options, ["-", folder]))
         self._child.ask({"do": "open", "fields": spec})
 
-    def add(self, values: Mapping[str, object], *, key: str = "", split: str = "") -> None:
+    def add(self, values: Mapping[str, object], *, key: str | None = None, split: str | None = None) -> None:
         """Checks a sample and adds it. A bad one is an Error, after which the writer goes on without it."""
         attachments: list[bytes] = []
         try:
@@ -51,7 +51,7 @@ class Writer:
         except (OSError, TypeError, ValueError) as error:
             kind = "io" if isinstance(error, OSError) else "data"
             raise failure({"problems": [{"key": key, "message": str(error), "kind": kind}]}) from error
-        self._child.ask({"do": "add", "key": str(key), "split": split, "values": parts}, attachments)
+        self._child.ask({"do": "add", "key": key, "split": split, "values": parts}, attachments)
 
     def commit(self) -> Json:
         """Shuffles and publishes the samples, and returns the report of `tfshard pack --json`."""

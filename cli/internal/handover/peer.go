@@ -10,12 +10,14 @@ package handover
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"net"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/tfshard/tfshard/problem"
@@ -59,7 +61,10 @@ func Connect(file *os.File, hangUp func()) (*Peer, error) {
 		defer hangUp()
 		for in := bufio.NewReaderSize(socket, 1<<16); ; {
 			r, err := readRequest(in)
-			if err != nil {
+			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				_ = p.send(message{"refused": problem.Of(problem.Optionf("the %s cannot be the %s", strings.ToLower(wrong.Field), wrong.Value))})
+				continue
+			} else if err != nil {
 				return
 			}
 			p.requests <- r
@@ -70,14 +75,12 @@ func Connect(file *os.File, hangUp func()) (*Peer, error) {
 
 func readRequest(in *bufio.Reader) (r request, err error) {
 	line, err := in.ReadBytes('\n')
-	if err == nil {
-		err = json.Unmarshal(line, &r)
-	}
+	wrong := json.Unmarshal(line, &r) // A member of the wrong type leaves the others readable.
 	for i := 0; i < len(r.Sizes) && err == nil; i++ {
 		r.attachments = append(r.attachments, make([]byte, r.Sizes[i]))
 		_, err = io.ReadFull(in, r.attachments[i])
 	}
-	return r, err
+	return r, cmp.Or(err, wrong)
 }
 
 func (p *Peer) receive(ctx context.Context) (request, error) {
