@@ -2771,3 +2771,245 @@ vector:
 	JLT        vector
 	VZEROUPPER
 	RET
+
+DATA byteOfBit<>+0(SB)/8, $0x0707070707070707
+DATA byteOfBit<>+8(SB)/8, $0x0606060606060606
+DATA byteOfBit<>+16(SB)/8, $0x0505050505050505
+DATA byteOfBit<>+24(SB)/8, $0x0404040404040404
+DATA byteOfBit<>+32(SB)/8, $0x0303030303030303
+DATA byteOfBit<>+40(SB)/8, $0x0202020202020202
+DATA byteOfBit<>+48(SB)/8, $0x0101010101010101
+DATA byteOfBit<>+56(SB)/8, $0x0000000000000000
+GLOBL byteOfBit<>(SB), RODATA|NOPTR, $64
+
+DATA bitInByte<>+0(SB)/8, $0x0102040810204080
+DATA bitInByte<>+8(SB)/8, $0x0102040810204080
+GLOBL bitInByte<>(SB), RODATA|NOPTR, $16
+
+// func refineWideAsm(r *scanReader, quick *[512]word, data *byte, nonzero *uint64, values *[64]int16, n int, step int, band uint64, unit int16) (done int)
+// Requires: AVX, AVX512BW, AVX512F, BMI, BMI2, MOVBE, POPCNT
+TEXT ·refineWideAsm(SB), NOSPLIT, $8-80
+	VMOVDQU64       byteOfBit<>+0(SB), Z0
+	VBROADCASTI32X4 bitInByte<>+0(SB), Z1
+	VPBROADCASTW    unit+64(FP), Z2
+	VPXORD          Z3, Z3, Z3
+	VPSUBW          Z2, Z3, Z3
+	MOVQ            quick+8(FP), AX
+	MOVQ            $0x00000000, done+72(FP)
+	MOVQ            r+0(FP), CX
+	MOVL            176(CX), CX
+	MOVQ            r+0(FP), DX
+	MOVL            188(DX), DX
+	MOVL            DX, (SP)
+
+block:
+	MOVQ    nonzero+24(FP), DX
+	MOVQ    (DX), SI
+	ANDNQ   band+56(FP), SI, BX
+	ANDQ    band+56(FP), SI
+	XORL    DI, DI
+	XORL    R8, R8
+	XORL    R9, R9
+	XORL    R10, R10
+	SUBL    $0x01, (SP)
+	JCC     rest
+	MOVL    $0x00000000, (SP)
+	RORXL   $0x03, CX, DX
+	ANDL    $0x1fffffff, DX
+	ADDQ    data+16(FP), DX
+	MOVBEQQ (DX), DX
+	MOVL    CX, R11
+	ANDL    $0x07, R11
+	SHLXQ   R11, DX, DX
+
+word:
+	RORXQ   $0x37, DX, R12
+	ANDL    $0x000001ff, R12
+	MOVBLZX (AX)(R12*2), R11
+	MOVBLZX 1(AX)(R12*2), R12
+	LEAL    -1(R12), R13
+	TESTL   $0x0000000f, R13
+	JNZ     noValue
+	LEAL    1(CX)(R11*1), CX
+	SHRL    $0x04, R12
+	MOVL    $0x00000001, R13
+	SHLXQ   R12, R13, R13
+	PDEPQ   BX, R13, R13
+	TESTQ   R13, R13
+	JZ      leave
+	SHLXQ   R11, DX, DX
+	SARQ    $0x3f, DX
+	ANDQ    R13, DX
+	ORQ     DX, R8
+	ORQ     R13, DI
+
+pass:
+	RORXL   $0x03, CX, DX
+	ANDL    $0x1fffffff, DX
+	ADDQ    data+16(FP), DX
+	MOVBEQQ (DX), DX
+	MOVL    CX, R11
+	ANDL    $0x07, R11
+	SHLXQ   R11, DX, DX
+	BLSMSKQ R13, R13
+	MOVQ    SI, R12
+	ANDQ    R13, R12
+	POPCNTQ R12, R12
+	CMPL    R12, $0x2f
+	JHI     leave
+	MOVQ    $-1, R11
+	SHRXQ   R10, R11, R11
+	ANDNQ   R9, R11, R9
+	SHRXQ   R10, DX, R11
+	ORQ     R11, R9
+	ADDL    R12, R10
+	ADDL    R12, CX
+	SHLXQ   R12, DX, DX
+	ANDNQ   BX, R13, BX
+	ANDNQ   SI, R13, SI
+	MOVQ    BX, R13
+	ORQ     SI, R13
+	JNZ     word
+	JMP     rest
+
+noValue:
+	TESTL R11, R11
+	JZ    leave
+	TESTL $0x0000000f, R12
+	JNZ   leave
+	ADDL  R11, CX
+	CMPL  R12, $0x000000f0
+	JNE   endOfBlock
+	SHRL  $0x04, R12
+	MOVL  $0x00000001, R13
+	SHLXQ R12, R13, R13
+	PDEPQ BX, R13, R13
+	TESTQ R13, R13
+	JZ    leave
+	JMP   pass
+
+endOfBlock:
+	SHRL    $0x04, R12
+	RORXL   $0x03, CX, DX
+	ANDL    $0x1fffffff, DX
+	ADDQ    data+16(FP), DX
+	MOVBEQQ (DX), DX
+	MOVL    CX, BX
+	ANDL    $0x07, BX
+	SHLXQ   BX, DX, DX
+	ADDL    R12, CX
+	SHRQ    $0x01, DX
+	BTSQ    $0x3f, DX
+	NOTL    R12
+	SHRXQ   R12, DX, DX
+	DECL    DX
+	MOVL    DX, (SP)
+
+rest:
+	RORXL        $0x03, CX, DX
+	ANDL         $0x1fffffff, DX
+	ADDQ         data+16(FP), DX
+	MOVBEQQ      (DX), DX
+	MOVL         CX, BX
+	ANDL         $0x07, BX
+	SHLXQ        BX, DX, DX
+	POPCNTQ      SI, SI
+	CMPL         SI, $0x39
+	JHI          leave
+	MOVQ         $-1, BX
+	SHRXQ        R10, BX, BX
+	ANDNQ        R9, BX, R9
+	SHRXQ        R10, DX, BX
+	ORQ          BX, R9
+	ADDL         SI, R10
+	ADDL         SI, CX
+	SHLXQ        SI, DX, DX
+	MOVQ         nonzero+24(FP), BX
+	MOVQ         (BX), DX
+	ORQ          DI, (BX)
+	ANDQ         band+56(FP), DX
+	VPBROADCASTQ R9, Z4
+	VPSHUFB      Z0, Z4, Z4
+	VPTESTMB     Z1, Z4, K1
+	KMOVQ        K1, R9
+	PDEPQ        DX, R9, R9
+	MOVQ         values+32(FP), DX
+	VMOVDQU64    (DX), Z4
+	VPSRAW       $0x0f, Z4, Z5
+	VPXORD       Z5, Z2, Z6
+	VPSUBW       Z5, Z6, Z5
+	KMOVD        R9, K1
+	SHRQ         $0x20, R9
+	VPADDW       Z5, Z4, K1, Z4
+	KMOVD        DI, K1
+	SHRQ         $0x20, DI
+	VMOVDQU16    Z3, K1, Z4
+	KMOVD        R8, K1
+	SHRQ         $0x20, R8
+	VMOVDQU16    Z2, K1, Z4
+	VMOVDQU64    Z4, (DX)
+	VMOVDQU64    64(DX), Z4
+	VPSRAW       $0x0f, Z4, Z5
+	VPXORD       Z5, Z2, Z6
+	VPSUBW       Z5, Z6, Z5
+	KMOVD        R9, K1
+	SHRQ         $0x20, R9
+	VPADDW       Z5, Z4, K1, Z4
+	KMOVD        DI, K1
+	SHRQ         $0x20, DI
+	VMOVDQU16    Z3, K1, Z4
+	KMOVD        R8, K1
+	SHRQ         $0x20, R8
+	VMOVDQU16    Z2, K1, Z4
+	VMOVDQU64    Z4, 64(DX)
+	MOVQ         r+0(FP), DX
+	MOVL         CX, 176(DX)
+	MOVL         (SP), BX
+	MOVL         BX, 188(DX)
+	ADDQ         $0x08, nonzero+24(FP)
+	MOVQ         step+48(FP), BX
+	ADDQ         BX, values+32(FP)
+	INCQ         done+72(FP)
+	CMPL         CX, 180(DX)
+	JHI          leave
+	DECQ         n+40(FP)
+	JNZ          block
+
+leave:
+	VZEROUPPER
+	RET
+
+// func arrangeWideAsm(out *block, values *[64]int16, nonzero []uint64, sources *[64]uint16)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·arrangeWideAsm(SB), NOSPLIT, $0-48
+	MOVQ      out+0(FP), AX
+	MOVQ      values+8(FP), CX
+	MOVQ      nonzero_base+16(FP), DX
+	MOVQ      nonzero_len+24(FP), BX
+	MOVQ      sources+40(FP), SI
+	VMOVDQU64 (SI), Z0
+	MOVQ      sources+40(FP), SI
+	VMOVDQU64 64(SI), Z1
+
+block:
+	MOVQ        (DX), SI
+	ORQ         $0x01, SI
+	KMOVD       SI, K1
+	SHRQ        $0x20, SI
+	VMOVDQU16.Z (CX), K1, Z2
+	KMOVD       SI, K1
+	SHRQ        $0x20, SI
+	VMOVDQU16.Z 64(CX), K1, Z3
+	VMOVDQA64   Z0, Z4
+	VPERMI2W    Z3, Z2, Z4
+	VMOVDQU64   Z4, (AX)
+	VMOVDQA64   Z1, Z4
+	VPERMI2W    Z3, Z2, Z4
+	VMOVDQU64   Z4, 64(AX)
+	SUBQ        $-128, AX
+	SUBQ        $-128, CX
+	ADDQ        $0x08, DX
+	DECQ        BX
+	JNZ         block
+	VZEROUPPER
+	RET

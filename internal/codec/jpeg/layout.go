@@ -21,7 +21,8 @@ type layout struct {
 	side int
 	last uint32 // The last coefficient that is used, in zigzag order.
 
-	places [64]uint8 // By zigzag order.
+	places  [64]uint8  // By zigzag order.
+	sources [64]uint16 // The inverse of places.
 }
 
 // layouts is indexed by the side of the transform.
@@ -44,7 +45,7 @@ func newLayout(order ...int) *layout {
 	}
 	for k, i := range jpegspec.Zigzag {
 		if l.places[k] = natural[i]; int(i/8) < l.side && int(i%8) < l.side {
-			l.last = uint32(k)
+			l.last, l.sources[natural[i]] = uint32(k), uint16(k)
 		}
 	}
 	return l
@@ -55,8 +56,8 @@ func (l *layout) place(row, column int) uint8 {
 	return uint8((row/2*l.side+column)*2 + row%2)
 }
 
-// arrange lays a quantizer out like the blocks that it multiplies.
-func (l *layout) arrange(steps *block, q quantizer) {
+// arrangeSteps lays a quantizer out like the blocks that it multiplies.
+func (l *layout) arrangeSteps(steps *block, q quantizer) {
 	for k, place := range l.places[:l.last+1] {
 		steps[place] = q.step(k)
 	}

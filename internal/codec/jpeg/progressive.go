@@ -1,6 +1,7 @@
 package jpeg
 
 import (
+	"cmp"
 	"image"
 	"math/bits"
 )
@@ -15,7 +16,7 @@ type scanReader struct {
 	scratch     [64]int16 // Takes the values of blocks that are not kept.
 
 	// The fields below are reset at each restart marker.
-	at         uint32
+	at, end    uint32 // The position, and the end of its interval.
 	stuck      bool   // At an invalid word.
 	emptyRun   uint32 // Blocks to come that gain no new coefficient.
 	predictors [maxComponents]int16
@@ -23,28 +24,32 @@ type scanReader struct {
 
 // readScan reads the current scan as far as a row of the frame's MCUs.
 func (st *store) readScan(f *file, codes *codeSet, s *stream, mcuRows int) error {
-	r := scanReader{scan: &f.scan, progressive: f.progressive, codes: codes, data: s.data}
+	r := scanReader{scan: &f.scan, progressive: f.progressive, codes: codes, data: s.data, end: s.end(0)}
 	units := image.Pt(f.mcus.X, mcuRows)
 	if r.count == 1 { // A lone component is coded block by block.
 		c := &f.components[r.members[0].component]
 		units = image.Pt(c.blocks.X, min(c.blocks.Y, mcuRows*c.sampling.Y))
 	}
-	interval, sinceRestart := 0, 0
+	length := cmp.Or(f.restartInterval, units.X*units.Y)
+	interval, left := 0, length
 	for y := range units.Y {
-		for x := range units.X {
-			if sinceRestart == f.restartInterval && sinceRestart > 0 {
-				interval, sinceRestart = interval+1, 0
+		for x := 0; x < units.X; {
+			if left == 0 {
+				interval, left = interval+1, length
 				if err := r.restart(s, interval); err != nil {
 					return err
 				}
 			}
-			sinceRestart++
-			if m := &r.members[0]; r.count == 1 {
+			n := 1
+			switch m := &r.members[0]; {
+			case r.first > 0:
+				n = r.readBands(&codes[classAC][m.ac], &st.grids[m.component], x, y, min(left, units.X-x))
+			case r.count == 1:
 				r.readBlock(m, &st.grids[m.component], x, y)
-			} else {
+			default:
 				r.readMCU(st, &f.frame, x, y)
 			}
-			if r.stuck || r.at > s.end(interval) {
+			if x, left = x+n, left-n; r.stuck || r.at > r.end {
 				return s.check(interval, r.at, r.stuck)
 			}
 		}
@@ -53,9 +58,38 @@ func (st *store) readScan(f *file, codes *codeSet, s *stream, mcuRows int) error
 }
 
 func (r *scanReader) restart(s *stream, interval int) (err error) {
-	r.emptyRun, r.predictors = 0, [maxComponents]int16{}
+	r.emptyRun, r.predictors, r.end = 0, [maxComponents]int16{}, s.end(interval)
 	r.at, err = s.start(interval)
 	return err
+}
+
+// readBands reads the AC coefficients of up to limit blocks of a row, and returns how many blocks that was.
+func (r *scanReader) readBands(c *code, g *grid, x, y, limit int) (n int) {
+	values, alike := g.valuesFrom(x, y)
+	nonzero := g.nonzero[y*g.wide+x:][:min(limit, alike)]
+	if r.high > 0 {
+		if n = refineVector(r, c, values, nonzero); n == 0 {
+			nonzero[0] |= r.refineAC(c, r.valuesAt(values, 0), nonzero[0])
+		}
+		return max(n, 1)
+	}
+	for n < len(nonzero) && !r.stuck && r.at <= r.end {
+		if r.emptyRun == 0 {
+			nonzero[n] |= r.readAC(c, r.valuesAt(values, n))
+			n++
+		}
+		passed := min(int(r.emptyRun), len(nonzero)-n)
+		n, r.emptyRun = n+passed, r.emptyRun-uint32(passed)
+	}
+	return n
+}
+
+// valuesAt returns where a block's values go.
+func (r *scanReader) valuesAt(kept [][64]int16, i int) *[64]int16 {
+	if kept == nil {
+		return &r.scratch
+	}
+	return &kept[i]
 }
 
 func (r *scanReader) readMCU(st *store, f *frame, mcuX, mcuY int) {
@@ -70,24 +104,12 @@ func (r *scanReader) readMCU(st *store, f *frame, mcuX, mcuY int) {
 	}
 }
 
+// readBlock reads a block's DC coefficient, and in a sequential scan all the others.
 func (r *scanReader) readBlock(m *member, g *grid, x, y int) {
-	if r.emptyRun > 0 && r.high == 0 {
-		r.emptyRun--
-		return
-	}
-	values := g.valuesAt(x, y)
-	if values == nil {
-		values = &r.scratch
-	}
-	if r.first == 0 {
-		r.readDC(m, values)
-	}
-	switch nonzero, c := &g.nonzero[y*g.wide+x], &r.codes[classAC][m.ac]; {
-	case r.last == 0:
-	case r.high == 0:
-		*nonzero |= r.readAC(c, values)
-	default:
-		*nonzero |= r.refineAC(c, values, *nonzero)
+	kept, _ := g.valuesFrom(x, y)
+	values := r.valuesAt(kept, 0)
+	if r.readDC(m, values); r.last > 0 {
+		g.nonzero[y*g.wide+x] = r.readAC(&r.codes[classAC][m.ac], values)
 	}
 }
 
@@ -140,8 +162,7 @@ func (r *scanReader) beginEmptyRun(w word, next uint64) uint32 {
 // become nonzero. A word places one of those by counting only zeros. Each
 // nonzero coefficient that it passes then has a bit of correction.
 func (r *scanReader) refineAC(c *code, values *[64]int16, nonzero uint64) (fresh uint64) {
-	band := ^uint64(0) >> (63 - r.last) &^ (1<<r.first - 1)
-	at, unit := r.at, int16(1)<<r.low
+	band, at, unit := r.band(), r.at, int16(1)<<r.low
 	zeros, waiting := band&^nonzero, band&nonzero
 	var corrections uint64 // The last coefficient's is the lowest bit.
 	if r.emptyRun > 0 {

@@ -92,7 +92,7 @@ func (p *plane) reset(pt part, q quantizer, crop image.Rectangle) {
 	p.part, p.nextRow = pt, pt.blocks.Min.Y
 	p.stride = pt.blocks.Dx()*pt.side + 2*margin
 	p.ring = resized(p.ring, 2*pt.side*p.stride)
-	layouts[pt.side].arrange(&p.steps, q)
+	layouts[pt.side].arrangeSteps(&p.steps, q)
 
 	left, right := crop.Min.X/pt.stretch.X, ceilDiv(crop.Max.X, pt.stretch.X)
 	p.first, p.count = p.column(left), right-left

@@ -38,6 +38,9 @@ func newTableKey(sc *scan, codes *codeSet) (key tableKey) {
 	return key
 }
 
+// band returns a mask of the coefficients that the scan carries.
+func (s *scan) band() uint64 { return ^uint64(0) >> (63 - s.last) &^ (1<<s.first - 1) }
+
 // parse reads a start-of-scan segment.
 func (s *scan) parse(body []byte, f *frame) error {
 	if f.count == 0 {

@@ -77,11 +77,23 @@ func (st *store) checkComplete(components int) error {
 
 func (st *store) load(out []*block, l *layout, component int, from image.Point) {
 	g := &st.grids[component]
+	values, _ := g.valuesFrom(from.X, from.Y)
+	arrange(st.blocks[:], l, values, g.nonzero[from.Y*g.wide+from.X:][:len(out)])
+	for i := range out {
+		out[i] = &st.blocks[i]
+	}
+}
+
+// arrange moves the coefficients of blocks from zigzag order to their places.
+func arrange(out []block, l *layout, values [][64]int16, nonzero []uint64) {
+	if arrangeVector(out, l, values, nonzero) {
+		return
+	}
 	used := ^uint64(0) >> (63 - l.last)
-	for i, nonzero := range g.nonzero[from.Y*g.wide+from.X:][:len(out)] {
-		b, values := &st.blocks[i], g.valuesAt(from.X+i, from.Y)
-		out[i], *b = b, block{}
-		for rest := nonzero&used | 1; rest != 0; rest &= rest - 1 {
+	clear(out[:len(nonzero)])
+	for i := range nonzero {
+		b, values := &out[i], &values[i]
+		for rest := nonzero[i]&used | 1; rest != 0; rest &= rest - 1 {
 			k := bits.TrailingZeros64(rest) & 63
 			b[l.places[k]%64] = values[k]
 		}
@@ -96,11 +108,14 @@ func (g *grid) reset(size image.Point, kept image.Rectangle) {
 	fill(g.lowestBit[:], unsent)
 }
 
-// valuesAt returns a block's coefficients, or nil if they are not kept.
-func (g *grid) valuesAt(x, y int) *[64]int16 {
-	x, y = x-g.kept.Min.X, y-g.kept.Min.Y
-	if uint(x) >= uint(g.kept.Dx()) || uint(y) >= uint(g.kept.Dy()) {
-		return nil
+// valuesFrom returns the coefficients from a block on, or nil if they are not kept. That holds for n blocks of its row.
+func (g *grid) valuesFrom(x, y int) (values [][64]int16, n int) {
+	switch k := &g.kept; {
+	case y < k.Min.Y || y >= k.Max.Y || x >= k.Max.X:
+		return nil, g.wide - x
+	case x < k.Min.X:
+		return nil, k.Min.X - x
+	default:
+		return g.values[(y-k.Min.Y)*(k.Max.X-k.Min.X)+x-k.Min.X:], k.Max.X - x
 	}
-	return &g.values[y*g.kept.Dx()+x]
 }

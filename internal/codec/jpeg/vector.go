@@ -62,6 +62,27 @@ func unstuffVector(dst, src []byte) (read, written int) {
 //go:noescape
 func unstuffAsm(dst *byte, src []byte) (read, written int)
 
+// refineVector is [scanReader.refineAC] for a run of blocks, whose values are not kept if there are none. It
+// returns how many it has read: it stops at the end of the interval, and before a block that is unusual.
+func refineVector(r *scanReader, c *code, values [][64]int16, nonzero []uint64) int {
+	if !cpu.Has(cpu.JPEG) || !cpu.Wide {
+		return 0
+	}
+	first, step := &r.scratch, 0
+	if values != nil {
+		first, step = &values[:len(nonzero)][0], blockBytes
+	}
+	return refineWideAsm(r, &c.quick, &r.data[0], &nonzero[0], first, len(nonzero), step, r.band(), 1<<r.low)
+}
+
+func arrangeVector(out []block, l *layout, values [][64]int16, nonzero []uint64) bool {
+	if !cpu.Has(cpu.JPEG) || !cpu.Wide {
+		return false
+	}
+	arrangeWideAsm(&out[:len(nonzero)][0], &values[:len(nonzero)][0], nonzero, &l.sources)
+	return true
+}
+
 func inverseDCTVector(out []byte, stride int, blocks []*block, steps *block, side int) bool {
 	if !cpu.Has(cpu.JPEG) || side == 1 {
 		return false

@@ -72,7 +72,7 @@ func TestTransformsAgreeEvenOnOverflow(t *testing.T) {
 			for i := range n * len(block{}) {
 				blocks[i%n], memory[i%n][i/n] = &memory[i%n], int16(random.Uint32())>>bits
 			}
-			layouts[side].arrange(steps, bytes.Repeat([]byte{1, 2, 3, 5}, 16))
+			layouts[side].arrangeSteps(steps, bytes.Repeat([]byte{1, 2, 3, 5}, 16))
 			requireSameOutput(t, n*side*side, atEnd, func(out []byte) { inverseDCT(out, n*side, blocks, steps, layouts[side]) })
 		}
 	}

@@ -36,6 +36,8 @@ func main() {
 	convertYCC()
 	vector.Widely(inverse8x8)
 	vector.Widely(convertYCC)
+	vector.Widely(refine)
+	vector.Widely(arrange)
 	Generate()
 }
 
