@@ -29,6 +29,11 @@ func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err er
 	}
 	listing.KeepIDs(t.base.spec())
 	spec = listing.Spec()
+	for _, old := range t.base.spec() {
+		if i := spec.Index(old.Name); i >= 0 && old.Kind == "mask" && startsWith(old.Classes, spec[i].Classes) {
+			spec[i].Classes = old.Classes
+		}
+	}
 	if text := textLabel(spec); text != nil {
 		if t.base.exists() && encodesAll(t.base.manifest.Charset, listing.Items) {
 			text.Charset = nil // Nothing is new, though a label may hold the parts of a symbol that has several characters.
@@ -85,7 +90,10 @@ func (t *target) checkLabels(next *shard.Manifest, origin string) error {
 	now := numberings(next)
 	for _, what := range slices.Sorted(maps.Keys(now)) {
 		names, known := now[what], min(len(was[what]), len(now[what]))
-		if known < len(names) && t.base.exists() && !t.AllowNewLabels {
+		if !startsWith(names, was[what][:known]) { // The ids in masks cannot be renumbered.
+			moved, gone := changedIDs(was[what], names)
+			return problem.InFilef(t.folder, "its %s have other ids than those of %s: %s", what, origin, human.List(slices.Concat(moved, gone)))
+		} else if known < len(names) && t.base.exists() && !t.AllowNewLabels {
 			return problem.InFilef(t.folder, "its %s lack %s: pass {Options.AllowNewLabels} to give them the next ids", what, human.List(quoted(names[known:])))
 		}
 		if what == characters || t.AllowSimilarClasses {

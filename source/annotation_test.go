@@ -15,10 +15,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
@@ -349,6 +351,23 @@ func TestAYAMLFileLeadsToItsFolder(t *testing.T) {
 	}
 }
 
+func TestAppendedMasksMustNumberTheirClassesAlike(t *testing.T) {
+	out := t.TempDir()
+	pack := func(n int, classes string) (*encode.Report, error) {
+		files := fstest.MapFS{
+			fmt.Sprint(n, ".png"): {Data: fixture.PNG(20, 10, n)}, fmt.Sprint(n, "_mask.png"): {Data: []byte(grays(0, 1))}, "class_names.txt": {Data: []byte(classes)},
+		}
+		return encode.Pack(t.Context(), source.FS(files, source.Options{}), out, encode.Options{Append: n > 0})
+	}
+	_, err := pack(0, "sky\ncar\nbus")
+	require.NoError(t, err)
+	report, err := pack(1, "sky\ncar")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"sky", "car", "bus"}, report.Manifest.FeatureClasses["segmentation"])
+	_, err = pack(2, "sky\nbus\ncar")
+	assert.ErrorContains(t, err, `"car" from 1 to 2`)
+}
+
 // FuzzAnnotations replaces one text file in one of the sets above.
 func FuzzAnnotations(f *testing.F) {
 	type place struct {
@@ -398,11 +417,12 @@ func TestPublishedLayoutsAreRead(t *testing.T) {
 		{"masks", "", 8, "train images/train2017/000000000009.jpg segmentation[0:17255 51:128585 55:10430 56:49529 189:17245 196:84156]"},
 		{"icdar", "", 2, `train train/images/word_1.png "PROPER"`},
 	} {
-		listing, err := source.At(filepath.Join(corpus, "layouts", c.folder), source.Options{Annotations: c.annotations}).List(t.Context())
+		from := source.At(filepath.Join(corpus, "layouts", c.folder), source.Options{Annotations: c.annotations})
+		listing, err := from.List(t.Context())
 		require.NoError(t, err, c.folder)
-		spelled := annotations(t, listing)
-		assert.Len(t, listing.Items, c.samples, c.folder)
-		assert.Contains(t, spelled[0], c.first, c.folder)
-		assert.NotContains(t, spelled[len(spelled)-1], corpus, "a fault would come last")
+		assert.Contains(t, annotations(t, listing)[0], c.first, c.folder)
+		report, err := encode.Pack(t.Context(), from, t.TempDir(), encode.Options{})
+		require.NoError(t, err, c.folder)
+		assert.EqualValues(t, c.samples, report.Records, c.folder)
 	}
 }

@@ -93,8 +93,7 @@ func (f *cocoFile) read(ctx context.Context, t *Tree, set *cocoSet) error {
 	}
 	defer file.Close()
 	f.byID = map[string]*cocoPicture{}
-	var outline jsontext.Value
-	var box []scalar
+	var next cocoAnnotation // Its memory serves for all of them.
 	lists := struct {
 		Images      eachEntry `json:"images"`
 		Categories  eachEntry `json:"categories"`
@@ -109,10 +108,9 @@ func (f *cocoFile) read(ctx context.Context, t *Tree, set *cocoSet) error {
 			return cmp.Or(json.UnmarshalDecode(d, &entry), set.addCategory(&entry))
 		},
 		Annotations: func(d *jsontext.Decoder) error {
-			entry := cocoAnnotation{Outline: outline[:0], Box: box[:0]}
-			err := json.UnmarshalDecode(d, &entry)
-			f.addAnnotation(set, &entry)
-			outline, box = entry.Outline, entry.Box
+			next = cocoAnnotation{Outline: next.Outline[:0], Box: next.Box[:0]}
+			err := json.UnmarshalDecode(d, &next)
+			f.addAnnotation(set, &next)
 			return cmp.Or(err, ctx.Err())
 		},
 	}

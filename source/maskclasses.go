@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/source/internal/table"
+	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // maskClassFiles are the lists of labelme, CVAT, CamVid and Roboflow.
@@ -29,14 +30,15 @@ var (
 // readMaskClasses reads Options.MaskClassList, or else a list with a usual name. Without either it returns nothing.
 func readMaskClasses(ctx context.Context, t *Tree) (names []string, colors map[uint32]uint16, err error) {
 	found := filesWhere(t, func(name string) bool { return isAmong(path.Base(name), maskClassFiles) })
-	place := t.place("")
-	if t.Options.MaskClassList != "" {
+	var place tree.Place
+	switch {
+	case t.Options.MaskClassList != "":
 		if place, err = locate(ctx, t, t.Options.MaskClassList, t.Options.Fold); err != nil {
 			return nil, nil, err
 		}
-	} else if len(found) > 0 {
+	case len(found) > 0:
 		place = t.place(found[0].Key)
-	} else {
+	default:
 		return nil, nil, nil
 	}
 	text, err := place.ReadText(ctx, t.encoding)

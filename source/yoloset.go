@@ -81,11 +81,12 @@ func findYOLOSettings(ctx context.Context, t *Tree) (_ tree.Place, name string, 
 			names = append(names, file.Key)
 		}
 	}
-	if slices.Contains(names, "data.yaml") {
+	switch {
+	case slices.Contains(names, "data.yaml"):
 		name = "data.yaml"
-	} else if len(names) > 1 {
+	case len(names) > 1:
 		return tree.Place{}, "", problem.Optionf("several files describe the set (%s): choose one with {Options.Annotations}", human.List(names))
-	} else if len(names) == 1 {
+	case len(names) == 1:
 		name = names[0]
 	}
 	return t.place(name), name, nil
