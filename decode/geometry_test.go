@@ -76,7 +76,7 @@ func TestAnnotationsStayOnTheirPixels(outer *testing.T) {
 		"flip", "vflip", "transpose", "letterbox=96x80:fill=0", "scale-jitter=100:scale=0.7-1.6", "resize=90x70", "resize-short=80", "center-crop=75",
 		"crop-or-pad=80", "random-resized-crop=80:scale=0.5-1", "pad=1/2/3/9", "rotate=90:expand", "rotate=-20:expand", "random-rotate=180",
 		"random-affine=scale=0.7-1.5:translate=0.2", "random-affine=degrees=30:scale=0.8-1.3:shear=15", "jitter=5:stretch=0.8-1.2:fill=0",
-		"perspective=0.3", "elastic",
+		"shear-x=0.2", "translate-y=-9", "perspective=0.3", "elastic",
 	}
 	rapid.Check(outer, func(t *rapid.T) {
 		some := func(most int) string {
@@ -164,6 +164,20 @@ func TestMosaicsDependOnSeedEpochAndSampleAlone(t *testing.T) {
 		for key := range rest {
 			require.True(t, want[key] == rest[key], compression)
 		}
+	}
+}
+
+func TestAWarpThatChangesNothingLeavesAMosaicAsItIs(t *testing.T) {
+	var want []uint8
+	for _, warp := range []string{"", "rotate=0", "random-rotate=9:chance=0", "shear-x=0", "translate-x=0"} {
+		loader, err := decode.NewSampleLoader(t.Context(), paintedSpec, paintedCount, painted, decode.Options{Transform: pipeline(t, "mosaic=40,"+warp)})
+		require.NoError(t, err)
+		batch, err := firstBatch(t, loader)
+		require.NoError(t, err)
+		if want == nil {
+			want = batch.Images.Uint8
+		}
+		assert.True(t, bytes.Equal(want, batch.Images.Uint8), warp)
 	}
 }
 

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -78,11 +79,13 @@ func (p *Plan) startMosaic(m mosaic, f *form) error {
 // seeingAll returns a warp that reads the whole canvas, but moves as it would on the result.
 func (m *mosaic) seeingAll(warp builtin) builtin {
 	onResult := warp.move
-	warp.move = func(canvas image.Point, random *rand.Rand) Move {
-		if move := onResult(m.size, random); move != (Move{}) {
-			return move
+	warp.move = func(_ image.Point, random *rand.Rand) Move {
+		move := onResult(m.size, random)
+		if move.Back == [2][3]float64{} { // It only cuts a window.
+			move.Window = cmp.Or(move.Window, image.Rectangle{Max: m.size}).Add(m.size.Div(2))
 		}
-		return m.middle(canvas, nil)
+		move.Size = cmp.Or(move.Size, m.size)
+		return move
 	}
 	return warp
 }
