@@ -28,13 +28,14 @@ import (
 const saveEvery = 10 * time.Second
 
 type reader struct {
-	out     *output
-	options decode.Options
-	shards  shard.Options
-	copy    localcopy.Options
-	files   source.Options
-	listing *source.Listing // Where PATH is a source.
-	encoder encoderChoice
+	out      *output
+	options  decode.Options
+	shards   shard.Options
+	copy     localcopy.Options
+	files    source.Options
+	mix      mixFlag
+	listings []*source.Listing // Of the paths that are sources.
+	encoder  encoderChoice
 
 	epochs, steps  int
 	list           bool
@@ -48,7 +49,7 @@ func readCommand(out *output) *cli.Command {
 	return &cli.Command{
 		Name:      "read",
 		Usage:     "run the loader, and report its speed or show its batches",
-		ArgsUsage: "PATH",
+		ArgsUsage: "[PATH]",
 		Description: `Builds every batch in full, as for training. PATH is shards (a folder, a file, a glob or name@N) or any source that pack takes.
 
 tfshard read data --split train --transform rgb,random-resized-crop=224,flip,normalize=imagenet
@@ -64,6 +65,7 @@ A recipe stands for a whole pipeline, which --print-transform shows:
 		Flags: slices.Concat(
 			r.runFlags(),
 			grouped("Order", r.orderFlags()),
+			grouped("Sampling", r.samplingFlags()),
 			grouped("Images", r.imageFlags()),
 			grouped("Text labels", r.encoder.flags(&r.options)),
 			schemaFlags(&r.options.Schema),
@@ -123,6 +125,17 @@ func (r *reader) orderFlags() []cli.Flag {
 	}
 }
 
+func (r *reader) samplingFlags() []cli.Flag {
+	o := &r.options
+	return []cli.Flag{
+		text("where", "keep the samples that meet `CONDITION`, such as 'label in (cat, dog) and width >= 200'", &o.Where),
+		parsed("take", "keep a seeded `PART` of the samples: a count such as 1000, or a share such as 0.1 or 10%", o.Take.Set),
+		toggle("balance", "draw every class equally often", &o.Balance),
+		text("weights", "draw each sample in proportion to its `FEATURE`", &o.Weights),
+		parsed("mix", "draw from several data sets, `PATH=SHARE,...`, in place of PATH", r.mix.set),
+	}
+}
+
 func (r *reader) imageFlags() []cli.Flag {
 	o := &r.options
 	return append(transformFlags("put each image through these `STEPS`, such as gray,resize=150x50,unit", &o.Transform, &o.Decoding),
@@ -133,7 +146,7 @@ func (r *reader) imageFlags() []cli.Flag {
 			return errors.Unwrap(err)
 		}),
 		number("pad-stride", "pad heights and widths, and masks too, to multiples of `N` that hold the batch's largest", 1, &o.PadStride),
-		number("bucket", "regroup each `N` batches by width, which cuts the padding", 1, &o.Bucket),
+		number("bucket", "regroup each `N` batches by aspect ratio, which cuts the padding", 1, &o.Bucket),
 		toggle("masks", "turn each sample's boxes into a mask", &o.Decoding.Masks),
 		toggle("instance-masks", "add a mask of each object's outline", &o.InstanceMasks),
 		number("depth", "read samples as volumes, padded to `N` slices", 1, &o.Decoding.Depth),
@@ -152,15 +165,24 @@ func (r *reader) run(ctx context.Context, command *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	if (len(paths) == 0) == (len(r.mix.paths) == 0) {
+		return problem.Optionf("usage: %s [flags] PATH, or --mix in place of PATH", command.FullName())
+	}
 	if err := r.completeOptions(ctx, command); err != nil {
 		return err
 	}
 	defer func() {
-		if r.listing != nil {
-			r.listing.Close()
+		for _, listing := range r.listings {
+			listing.Close()
 		}
 	}()
-	open := func() (*decode.Loader, error) { return r.open(ctx, paths[0]) }
+	open := func() (*decode.Loader, error) {
+		loader, err := r.open(ctx, paths)
+		if err == nil {
+			r.out.report(loader.Skipped())
+		}
+		return loader, err
+	}
 	if r.out.python != nil {
 		return r.servePython(ctx, command, open)
 	}
@@ -200,36 +222,49 @@ func (r *reader) completeOptions(ctx context.Context, command *cli.Command) erro
 	return r.encoder.apply(o)
 }
 
-// open reads path as a source if it is named like one, or holds no shards.
-func (r *reader) open(ctx context.Context, path string) (*decode.Loader, error) {
-	if namesSource(path) || r.files.SHA256 != "" {
-		return r.openSource(ctx, path)
+// open makes the loader of the one path, or else of the mix.
+func (r *reader) open(ctx context.Context, paths []string) (*decode.Loader, error) {
+	if len(paths) == 0 {
+		return r.openMix(ctx)
 	}
-	set, shardErr := shard.Open(ctx, path, r.shards)
+	found, err := r.find(ctx, paths[0])
 	switch {
-	case shardErr == nil && !reflect.ValueOf(r.files).IsZero():
-		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", address.Public(path))
-	case shardErr == nil:
-		return decode.NewLoader(ctx, set, r.options)
-	case !errors.Is(shardErr, setfile.ErrNoShards):
-		return nil, shardErr
+	case err != nil:
+		return nil, err
+	case found.Set == nil:
+		return decode.NewSourceLoader(ctx, found.Listing, found.Split, r.options)
+	case !reflect.ValueOf(r.files).IsZero():
+		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", address.Public(paths[0]))
 	}
-	loader, err := r.openSource(ctx, path)
-	if errors.Is(err, source.ErrNoImages) {
-		return nil, shardErr
-	}
-	return loader, err
+	return decode.NewLoader(ctx, found.Set, r.options)
 }
 
-func (r *reader) openSource(ctx context.Context, path string) (_ *decode.Loader, err error) {
-	if r.listing, err = sourceAt(r.out, path, r.files).List(ctx); err != nil {
-		return nil, err
+// find takes path for a source if it is named like one, or holds no shards.
+func (r *reader) find(ctx context.Context, path string) (decode.Ingredient, error) {
+	if namesSource(path) || r.files.SHA256 != "" {
+		return r.findSource(ctx, path)
 	}
-	r.listing.MaxSize = r.shards.MaxRecordSize
-	if r.options.SkipBad && len(r.listing.Items) > 0 {
-		r.out.report(r.listing.Problems)
+	set, shardErr := shard.Open(ctx, path, r.shards)
+	if !errors.Is(shardErr, setfile.ErrNoShards) {
+		return decode.Ingredient{Set: set}, shardErr
 	}
-	return decode.NewSourceLoader(ctx, r.listing, r.shards.Split, r.options)
+	found, err := r.findSource(ctx, path)
+	if errors.Is(err, source.ErrNoImages) {
+		err = shardErr
+	}
+	return found, err
+}
+
+func (r *reader) findSource(ctx context.Context, path string) (decode.Ingredient, error) {
+	listing, err := sourceAt(r.out, path, r.files).List(ctx)
+	if err != nil {
+		return decode.Ingredient{}, err
+	}
+	r.listings, listing.MaxSize = append(r.listings, listing), r.shards.MaxRecordSize
+	if r.options.SkipBad && len(listing.Items) > 0 {
+		r.out.report(listing.Problems)
+	}
+	return decode.Ingredient{Listing: listing, Split: r.shards.Split}, nil
 }
 
 // loop reads the batches. It keeps state just after the last one that was written out in full.

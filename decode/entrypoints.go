@@ -24,8 +24,8 @@ func (s *shortCuts) offer(ctx context.Context, l *line, it *item, job *transform
 	if job.From != 0 { // The cache has the pixels.
 		return
 	}
-	if in, ok := l.input.(*shardInput); ok && entrypoints.Stored(in.set.Shards[it.shard]) {
-		job.EntryPoints = s.cursor.At(ctx, in.set.Shards[it.shard], it.Place.Record, len(it.Payload), l.entryPoints)
+	if from := l.input.shardAt(int(it.shard)); from != nil && entrypoints.Stored(from) {
+		job.EntryPoints = s.cursor.At(ctx, from, it.Place.Record, len(it.Payload), l.entryPoints)
 		return
 	}
 	var hasRoom bool

@@ -6,6 +6,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/shard"
 )
 
 // input is where samples come from. It is safe for concurrent use.
@@ -14,6 +15,8 @@ type input interface {
 	starts(ctx context.Context) ([]int64, error)
 	// fingerprint tells this input from any other, for saved states and the cache.
 	fingerprint(ctx context.Context) (uint64, error)
+	// shardAt returns a shard by its number, or nil where the samples are not records.
+	shardAt(i int) *shard.Shard
 	newReader() reader
 	// appendName appends the key of a sample that has none.
 	appendName(dst []byte, it *item) []byte

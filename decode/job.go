@@ -41,6 +41,9 @@ func (s *spareJobs) new(start place) *job {
 type item struct {
 	shard  int32
 	loaded bool // Otherwise the item is only a number, and has yet to be fetched.
+	// labelOnly lets a source fill in just the key and the label, without opening a file.
+	labelOnly bool
+	draw      uint32 // It tells the repeats of a record in one epoch apart, and is 0 where there can be none.
 	fetch.Record
 	sample   *sample.Sample // In place of a payload, where the input is not shards.
 	aspect   float64        // Width over height, for bucketing.
@@ -49,7 +52,7 @@ type item struct {
 
 // setNumber makes the item stand for a record that has not been fetched.
 func (it *item) setNumber(shard int, number int64) {
-	it.shard, it.loaded, it.Damage = int32(shard), false, nil
+	it.shard, it.loaded, it.draw, it.Damage = int32(shard), false, 0, nil
 	it.Place = record.Position{Record: number, Offset: problem.Unknown}
 }
 

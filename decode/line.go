@@ -21,18 +21,24 @@ type line struct {
 	partners    *partnering // Nil unless the steps have a mosaic.
 	batchSteps  []batchStep
 	partSize    int
-	settings    map[string]string // For the batches' states.
 
-	stats   counters
-	jobs    spareJobs
 	workers pool.FreeList[worker]
-	batches pool.FreeList[Batch]
+	*common
+}
+
+// common is what the lines of a loader's phases share.
+type common struct {
+	settings map[string]string // For the batches' states.
+	selected *selection        // Nil where every sample comes once an epoch.
+	stats    counters
+	jobs     spareJobs
+	batches  pool.FreeList[Batch]
 }
 
 // newLine sets up the stages, and refuses options that do not suit the data. The options must have their defaults.
 func newLine(data dataset, options *Options) (l *line, err error) {
 	// Without images, a batch is too little work to share among workers.
-	l = &line{options: options, input: data.input, partSize: max(options.BatchSize, 1024)}
+	l = &line{options: options, input: data.input, common: new(common), partSize: max(options.BatchSize, 1024)}
 	if l.fields, err = chooseFields(data, options); err != nil {
 		return nil, err
 	}
@@ -67,7 +73,7 @@ func partSize(options *Options, imageBytes int) int {
 
 // seedOf returns the seed from which all random choices for a sample follow.
 func (l *line) seedOf(j *job, it *item) uint64 {
-	return mix.Pair(mix.Pair(l.options.seedFor(j.start.epoch, sampleSeed), uint64(it.shard)), uint64(it.Place.Record))
+	return mix.Pair(mix.Pair(l.options.seedFor(j.start.epoch, sampleSeed), uint64(it.draw)<<32|uint64(it.shard)), uint64(it.Place.Record))
 }
 
 func (l *line) partsOf(items int) int { return (items + l.partSize - 1) / l.partSize }
@@ -77,7 +83,7 @@ func (l *line) newBatch(j *job) *Batch {
 	b := l.batches.Get()
 	b.Epoch, b.state = j.start.epoch, l.stateAt(j.next)
 	s := &b.scratch
-	s.seed = l.seedOf(j, &j.items[0])
+	b.SoftLabels, s.seed = nil, l.seedOf(j, &j.items[0])
 	s.home, s.memory.allocator, s.parts = &l.batches, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
 	if l.steps != nil {
 		s.pixels = s.memory.allocate(len(j.items) * l.steps.imageBytes)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
@@ -21,7 +22,8 @@ type Loader struct {
 	order   orderer
 	// requests is how many samples are fetched ahead at once, or 0 where workers fetch their own.
 	requests int
-	line     *line
+	phases   []phase
+	line     *line // That of the first phase.
 }
 
 // dataset is an input, and what is known of it before it is read.
@@ -32,41 +34,56 @@ type dataset struct {
 	// remoteBytes is the size of the input if it is in a remote store, and otherwise 0.
 	remoteBytes int64
 
+	mixed []mixedSet // The data sets, if it is a mix of them.
+
 	// The rest is for shards.
 	shards      *shardInput
 	description schema.Description
 	uncounted   bool // Counting the samples needs a scan.
 }
 
+func (d *dataset) hasShards() bool {
+	return d.shards != nil || slices.ContainsFunc(d.mixed, func(set mixedSet) bool { return set.shards != nil })
+}
+
 // newLoader refuses at once what could not run to the end of an epoch on every rank.
 func newLoader(ctx context.Context, data dataset, options Options) (_ *Loader, err error) {
 	l := &Loader{options: options}
 	o := &l.options
-	if data.shards == nil && o.Schema != (schema.Options{}) {
+	if !data.hasShards() && o.Schema != (schema.Options{}) {
 		return nil, problem.Optionf("the names of features and a class offset are for shards, and this input is not shards")
-	} else if data.shards == nil && o.Shuffle == ShuffleBuffer {
+	} else if o.weighs(data) && o.Shuffle == ShuffleNone {
+		return nil, problem.Optionf("balance, weights and a mix draw samples at random, so they cannot keep the stored order: leave out {Options.Shuffle=none}")
+	} else if (data.shards == nil || o.weighs(data)) && o.Shuffle == ShuffleBuffer {
 		o.Shuffle = ShuffleGlobal
 	}
 	if err := o.complete(); err != nil {
 		return nil, err
 	}
-	if l.line, err = newLine(data, o); err != nil {
+	if l.phases, err = newPhases(data, o); err != nil {
 		return nil, err
 	}
+	l.line = l.phases[0].line
 	fingerprint, err := data.input.fingerprint(ctx)
 	if err != nil {
 		return nil, err
 	}
-	l.line.settings = describe(o, fingerprint, l.Encoder())
+	l.line.settings = describe(o, data.mixed, fingerprint, l.Encoder())
+	if l.line.selected, err = newSelection(ctx, data, l.line.fields, o); err != nil {
+		return nil, err
+	}
 	if err := l.planOrder(ctx, data); err != nil {
 		return nil, err
 	}
-	if steps := l.line.steps; steps != nil {
-		l.line.cache = openCache(ctx, o.Cache, steps.plan, fingerprint)
-	}
-	// Only shards get a memo, since other inputs may change during the run. Columns may need the whole record.
-	if l.line.cache != nil && data.shards != nil && len(o.Features) == 0 {
-		l.line.memo = &memo{spec: l.line.fields.kept, samples: map[recordID]remembered{}}
+	samples := &memo{spec: l.line.fields.kept, samples: map[recordID]remembered{}}
+	for _, p := range l.phases {
+		if p.steps != nil {
+			p.cache = openCache(ctx, o.Cache, p.steps.plan, fingerprint)
+		}
+		// Only shards get a memo, since other inputs may change during the run. Columns may need the whole record.
+		if p.cache != nil && data.shards != nil && len(o.Features) == 0 {
+			p.memo = samples
+		}
 	}
 	if l.order.streams != nil {
 		l.order.streams.cache = l.line.cache
@@ -79,19 +96,29 @@ func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
 	o := &l.options
 	streamed := data.shards != nil && o.Shuffle != ShuffleGlobal
 	l.order = orderer{options: o, spare: &l.line.jobs}
-	if !data.uncounted || !streamed || o.World > 1 || o.Resume != nil {
-		if l.order.starts, err = data.input.starts(ctx); err != nil {
+	if !data.uncounted || !streamed || o.World > 1 || o.Resume != nil || l.line.selected != nil {
+		if l.order.numbering, err = l.line.numbering(ctx); err != nil {
 			return err
 		}
 	}
 	schedule := o.schedule(l.order.starts)
-	if streamed {
-		l.order.streams = &streamer{options: o, input: data.shards}
-	} else if data.remoteBytes > 0 {
-		l.requests = requestsAtOnce(data.remoteBytes, schedule.Samples)
+	stored := schedule.Samples
+	if s := l.line.selected; s != nil {
+		stored = s.inputStarts[len(s.inputStarts)-1]
 	}
-	if p := l.line.partners; p != nil && data.remoteBytes > 0 {
-		p.requests = requestsAtOnce(int64(p.count)*data.remoteBytes, schedule.Samples)
+	if streamed {
+		l.order.streams = &streamer{options: o, input: data.shards, selected: l.line.selected}
+	} else if data.remoteBytes > 0 {
+		l.requests = requestsAtOnce(data.remoteBytes, stored)
+	}
+	anyOrder := &plainCopies{input: data.input}
+	for _, p := range l.phases {
+		if p.partners != nil || o.weighs(data) {
+			p.input = anyOrder
+		}
+		if p.partners != nil && data.remoteBytes > 0 {
+			p.partners.requests = requestsAtOnce(int64(p.partners.count)*data.remoteBytes, stored)
+		}
 	}
 	if state := o.Resume; state != nil {
 		if err := checkState(state, o, l.line.settings, streamed, schedule.Samples); err != nil {
@@ -102,8 +129,8 @@ func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
 	return cmp.Or(checkSchedule(schedule, 0), checkSchedule(schedule, l.resume.position))
 }
 
-// Epoch returns the batches of one epoch, counted from 0. Each sample comes
-// once, to one rank. An error comes with no batch, and ends the loop. Leaving
+// Epoch returns the batches of one epoch, counted from 0. Unless it is drawn by weight, each sample
+// comes once, to one rank. An error comes with no batch, and ends the loop. Leaving
 // the loop or cancelling ctx stops every goroutine and closes every file.
 func (l *Loader) Epoch(ctx context.Context, epoch int) iter.Seq2[*Batch, error] {
 	if epoch < 0 {
@@ -119,40 +146,59 @@ func (l *Loader) Epochs(ctx context.Context, count int) iter.Seq2[*Batch, error]
 	return l.epochs(ctx, 0, count)
 }
 
-// epochs connects the stages, from order to deliver, for the epochs from first up to end.
+// epochs gives the batches of the epochs from first up to end, one phase after another.
 func (l *Loader) epochs(ctx context.Context, first, end int) iter.Seq2[*Batch, error] {
-	from := l.resume
-	if first > from.epoch {
-		from = place{epoch: first}
+	return func(yield func(*Batch, error) bool) {
+		from := l.resume
+		if first > from.epoch {
+			from = place{epoch: first}
+		}
+		for i := l.phaseOf(from.epoch); from.epoch < end; i++ {
+			until := end
+			if i+1 < len(l.phases) {
+				until = min(end, l.phases[i+1].first)
+			}
+			for batch, err := range l.connect(ctx, l.phases[i].line, from, until) {
+				if !yield(batch, err) || err != nil {
+					return
+				}
+			}
+			from = place{epoch: until}
+		}
 	}
+}
+
+// connect joins the stages, from order to deliver, for the batches from a place up to the start of the epoch end.
+func (l *Loader) connect(ctx context.Context, line *line, from place, end int) iter.Seq2[*Batch, error] {
 	jobs := l.order.epochs(from, end)
 	if l.requests > 0 {
-		jobs = fetchedAhead(jobs, l.line.input, l.requests)
+		jobs = fetchedAhead(jobs, line.input, l.requests)
 	}
 	if l.options.Bucket > 1 {
-		jobs = bucketed(measured(jobs, l.line.input, l.options.Workers), &l.options, from, &l.line.jobs)
+		jobs = bucketed(measured(jobs, line.input, l.options.Workers), &l.options, from, &l.line.jobs)
 	}
-	return l.line.deliver(ctx, jobs)
+	return line.deliver(ctx, jobs)
 }
 
 // Gather makes one batch of the samples with the given numbers, augmented as in
-// that epoch. Numbers count from 0 in the stored order. The batch's State is the epoch's start.
+// that epoch. Numbers count from 0 in the stored order, among the samples that Where and Take keep.
+// The batch's State is the epoch's start.
 func (l *Loader) Gather(ctx context.Context, epoch int, numbers ...int64) (*Batch, error) {
-	starts, err := l.line.input.starts(ctx)
+	samples, err := l.line.numbering(ctx)
 	if err != nil {
 		return nil, err
 	}
 	j := l.line.jobs.new(place{epoch: epoch})
 	j.items = resize(j.items, len(numbers))
 	for i, n := range numbers {
-		if !j.items[i].locate(starts, n) {
-			return nil, problem.Optionf("there is no sample %d among %s", n, human.Number(starts[len(starts)-1]))
+		if !samples.locate(&j.items[i], n) {
+			return nil, problem.Optionf("there is no sample %d among %s", n, human.Number(samples.total()))
 		}
 	}
-	return l.line.one(ctx, j)
+	return l.phases[l.phaseOf(epoch)].one(ctx, j)
 }
 
-// Len returns the number of samples in the split, over all ranks. Shards with no manifest are scanned, once.
+// Len returns the number of samples in an epoch, over all ranks. Shards with no manifest are scanned, once.
 func (l *Loader) Len(ctx context.Context) (int64, error) {
 	schedule, err := l.countedSchedule(ctx)
 	return schedule.Samples, err
@@ -165,11 +211,11 @@ func (l *Loader) Steps(ctx context.Context) (int64, error) {
 }
 
 func (l *Loader) countedSchedule(ctx context.Context) (order.Schedule, error) {
-	starts, err := l.line.input.starts(ctx)
+	samples, err := l.line.numbering(ctx)
 	if err != nil {
-		starts = []int64{0}
+		samples.starts = []int64{0}
 	}
-	return l.options.schedule(starts), err
+	return l.options.schedule(samples.starts), err
 }
 
 // StepsBefore returns how many batches each of world ranks takes, from the first epoch on, to reach the loader's start.
@@ -181,6 +227,14 @@ func (l *Loader) StepsBefore(world int) int64 {
 
 // State returns the point at which the loader starts, which is Options.Resume if that was given.
 func (l *Loader) State() State { return l.line.stateAt(l.resume).clone() }
+
+// Skipped lists the bad samples that Options.SkipBad left out of all epochs, when fields were read for sampling.
+func (l *Loader) Skipped() problem.List {
+	if l.line.selected == nil {
+		return nil
+	}
+	return l.line.selected.skipped
+}
 
 // Spec returns the fields of the samples. It must not be changed.
 func (l *Loader) Spec() sample.Spec { return l.line.fields.all }

@@ -32,6 +32,15 @@ type Options struct {
 	// Resume starts after the batch that gave this State. Earlier epochs are then empty.
 	Resume *State
 
+	// Where keeps the samples that meet a condition on their fields, such as "label in (cat, dog) and width >= 200".
+	// Take keeps a part of those. docs/recipes.md describes both, and the two options that follow.
+	Where string
+	Take  Take
+	// Balance draws every class equally often, and Weights draws each sample in proportion to the number in that
+	// field. An epoch keeps its length, so some samples repeat in it and others wait. The shuffle is then global.
+	Balance bool
+	Weights string
+
 	// Schema names the features of shards that follow no known convention, and can shift class ids.
 	Schema schema.Options
 
@@ -45,7 +54,7 @@ type Options struct {
 	// PadStride, if set, lets heights differ too. Images and masks are filled at the right and the bottom to the least
 	// multiples of it that hold their batch's largest. The array "image_sizes" has each sample's height and width before that.
 	PadStride int
-	// Bucket, if above 1, regroups each run of so many batches by width, which cuts the padding.
+	// Bucket, if above 1, regroups each run of so many batches by aspect ratio, which cuts the padding.
 	Bucket int
 
 	// Encoder numbers text labels. The default is the data's own charset under Labels.
@@ -157,10 +166,12 @@ func (o *Options) complete() error {
 		return problem.Optionf("the rank is %d, and in a world of %d must be from 0 to %d", o.Rank, o.World, o.World-1)
 	case o.Shuffle > ShuffleNone:
 		return problem.Optionf("unknown shuffle %d", o.Shuffle)
+	case o.Take.Count < 0 || !(o.Take.Share >= 0 && o.Take.Share <= 1) || o.Take.Count > 0 && o.Take.Share > 0:
+		return problem.Optionf("{Options.Take} needs either a count from 1, or a share from 0 to 1")
 	case o.PadStride < 0 || o.PadStride > maxPadStride:
 		return problem.Optionf("the stride to pad to is %d, and must be from 1 to %d", o.PadStride, maxPadStride)
 	case o.Bucket > 1 && !o.Pad && o.PadStride == 0:
-		return problem.Optionf("bucketing by width needs padding: add {Options.Pad}")
+		return problem.Optionf("bucketing needs padding: add {Options.Pad} or {Options.PadStride}")
 	case o.WidthReduction < 0 || o.Cache.MaxSize < 0 || o.Memory < 0:
 		return problem.Optionf("the width reduction, the memory and the cache's size cannot be negative")
 	case o.FeaturesOnly && (len(o.Transform) > 0 || o.Pad || o.PadStride > 0 || o.Cache.Folder != ""):

@@ -20,6 +20,12 @@ const (
 	mixingSeed
 )
 
+// A run has a seed for each of these uses, which holds for all its epochs.
+const (
+	takeSeed = iota
+	drawSeed
+)
+
 func (o *Options) seedFor(epoch int, use uint64) uint64 {
 	return mix.Pair(mix.Pair(o.Seed, uint64(epoch)), use)
 }
@@ -27,9 +33,8 @@ func (o *Options) seedFor(epoch int, use uint64) uint64 {
 // orderer is the first stage. It decides which samples make each of one rank's batches.
 type orderer struct {
 	options *Options
-	// starts has the number of each shard's first record, and then the total.
-	// It is nil where the order needs no counts and they would cost a scan.
-	starts  []int64
+	// Its starts are nil where the order needs no counts and they would cost a scan.
+	numbering
 	streams *streamer // Nil where samples are picked by number.
 	spare   *spareJobs
 }
@@ -109,9 +114,9 @@ func (o *orderer) newFeed(ctx context.Context, at place, schedule order.Schedule
 	case o.streams != nil:
 		return o.streams.newFeed(ctx, o.starts, at.epoch, schedule.UsedBy(int64(o.options.Rank), at.position))
 	case o.options.Shuffle == ShuffleNone:
-		return numberFeed{o.starts, func(position int64) int64 { return position }}, nil
+		return numberFeed{o.numbering, at.epoch, func(position int64) int64 { return position }}, nil
 	}
-	return numberFeed{o.starts, order.Permutation{N: schedule.Samples, Seed: o.options.seedFor(at.epoch, orderSeed)}.At}, nil
+	return numberFeed{o.numbering, at.epoch, order.Permutation{N: schedule.Samples, Seed: o.options.seedFor(at.epoch, orderSeed)}.At}, nil
 }
 
 // pull adds the samples at some positions to the job, or as many as the feed has.
@@ -128,21 +133,17 @@ func (j *job) pull(samples feed, positions order.Step) error {
 
 // numberFeed picks sample numbers, and leaves the fetching to later stages.
 type numberFeed struct {
-	starts   []int64
+	numbering
+	epoch    int
 	numberAt func(position int64) int64
 }
 
 func (f numberFeed) next(position int64, into *item) (bool, error) {
-	return position < f.starts[len(f.starts)-1] && into.locate(f.starts, f.numberAt(position)), nil
+	more := position < f.total()
+	if more {
+		f.pick(into, f.epoch, f.numberAt(position))
+	}
+	return more, nil
 }
 
 func (numberFeed) close() {}
-
-// locate makes the item stand for sample n of the whole input, and reports whether there is one.
-func (it *item) locate(starts []int64, n int64) bool {
-	i, ok := order.Locate(starts, n)
-	if ok {
-		it.setNumber(i, n-starts[i])
-	}
-	return ok
-}

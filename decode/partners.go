@@ -8,19 +8,18 @@ import (
 )
 
 // partnering chooses and fetches the further samples that a mosaic needs. They
-// depend on the seed, the epoch and the sample alone, and may lie anywhere in the input.
+// depend on the seed, the epoch and the sample alone, and may lie anywhere among those that the loader uses.
 type partnering struct {
 	line     *line
 	count    int // For each sample.
 	requests int // How many are fetched ahead at once, or 0 where workers fetch their own.
-	copies   plainCopies
 }
 
 // choose makes an item stand for a sample's partner. Each draw, counted from 0, gives another.
 func (p *partnering) choose(ctx context.Context, partner *item, seed uint64, draw int) error {
-	starts, err := p.line.input.starts(ctx)
+	samples, err := p.line.numbering(ctx)
 	if err == nil {
-		partner.locate(starts, int64(mix.Pair(^seed, uint64(draw))%uint64(starts[len(starts)-1])))
+		samples.locate(partner, int64(mix.Pair(^seed, uint64(draw))%uint64(samples.total())))
 	}
 	return err
 }
@@ -55,14 +54,6 @@ func (p *partnering) added(jobs stage) stage {
 func (p *partnering) fetch(ctx context.Context, r reader, it *item) error {
 	if it.loaded {
 		return nil
-	}
-	if in, ok := p.line.input.(*shardInput); ok {
-		from := in.set.Shards[it.shard]
-		if seekable, err := from.Seekable(ctx); err != nil {
-			return err
-		} else if !seekable {
-			return p.copies.fetch(ctx, from, it)
-		}
 	}
 	return r.fetch(ctx, it)
 }

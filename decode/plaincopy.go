@@ -12,20 +12,40 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-// plainCopies reads any record of shards that are compressed as one stream. On a
-// shard's first use it copies the payloads to a temporary file, which lasts as long as the loader.
+// plainCopies is an input whose readers can fetch any record, even of a shard that is compressed as one
+// stream. On the first use of such a shard it copies the payloads to a temporary file,
+// which lasts as long as the loader.
 type plainCopies struct {
+	input
 	lock   sync.Mutex
 	file   *os.File
 	size   int64
-	starts map[*shard.Shard][]int64 // Where each payload starts in the file, and where the last ends.
+	copied map[*shard.Shard][]int64 // Where each payload starts in the file, and where the last ends.
+}
+
+func (c *plainCopies) newReader() reader { return copyReader{c.input.newReader(), c} }
+
+type copyReader struct {
+	reader
+	copies *plainCopies
+}
+
+func (r copyReader) fetch(ctx context.Context, it *item) error {
+	if from := r.copies.shardAt(int(it.shard)); from != nil {
+		if seekable, err := from.Seekable(ctx); err != nil {
+			return err
+		} else if !seekable {
+			return r.copies.fetch(ctx, from, it)
+		}
+	}
+	return r.reader.fetch(ctx, it)
 }
 
 // fetch loads an item of a shard. A damaged record is empty.
 func (c *plainCopies) fetch(ctx context.Context, from *shard.Shard, it *item) error {
 	starts, err := c.copyOf(ctx, from)
 	if err != nil {
-		return fmt.Errorf("copying a compressed shard to the folder that TMPDIR names, for a mosaic: %w", err)
+		return fmt.Errorf("copying a compressed shard to the folder that TMPDIR names, to read it out of order: %w", err)
 	}
 	start, end := starts[it.Place.Record], starts[it.Place.Record+1]
 	it.Payload, it.loaded = slices.Grow(it.Payload[:0], int(end-start))[:end-start], true
@@ -36,14 +56,14 @@ func (c *plainCopies) fetch(ctx context.Context, from *shard.Shard, it *item) er
 func (c *plainCopies) copyOf(ctx context.Context, from *shard.Shard) (starts []int64, err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if starts = c.starts[from]; starts != nil {
+	if starts = c.copied[from]; starts != nil {
 		return starts, nil
 	}
 	if c.file == nil {
 		if c.file, err = os.CreateTemp("", "tfshard-*"); err != nil {
 			return nil, err
 		}
-		if c.starts = map[*shard.Shard][]int64{}; os.Remove(c.file.Name()) != nil { // Windows removes only a closed file.
+		if c.copied = map[*shard.Shard][]int64{}; os.Remove(c.file.Name()) != nil { // Windows removes only a closed file.
 			runtime.AddCleanup(c, func(file *os.File) { _, _ = file.Close(), os.Remove(file.Name()) }, c.file)
 		}
 	}
@@ -58,7 +78,7 @@ func (c *plainCopies) copyOf(ctx context.Context, from *shard.Shard) (starts []i
 		return err
 	})
 	if err == nil {
-		c.starts[from] = starts
+		c.copied[from] = starts
 	}
 	return starts, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -47,20 +48,29 @@ func blameNumber(n int, cause error) *problem.Error {
 // The split may be left empty if there is only one. The listing's Problems are an
 // error unless options.SkipBad is set. The listing must stay open while the Loader is used.
 func NewSourceLoader(ctx context.Context, listing *source.Listing, split string, options Options) (*Loader, error) {
+	data, err := sourceData(listing, split, &options)
+	if err != nil {
+		return nil, err
+	}
+	return newLoader(ctx, data, options)
+}
+
+func sourceData(listing *source.Listing, split string, options *Options) (dataset, error) {
 	names := listing.Splits()
 	switch {
 	case len(listing.Problems) > 0 && (!options.SkipBad || len(names) == 0):
-		return nil, listing.Problems
+		return dataset{}, listing.Problems
 	case split == "" && len(names) > 1:
-		return nil, splits.Ambiguous(listing.Path(), names)
+		return dataset{}, splits.Ambiguous(listing.Path(), names)
 	case split == "" && len(names) == 1:
 		split = names[0]
 	case !slices.Contains(names, split):
-		return nil, splits.NotFound(listing.Path(), split, names)
+		return dataset{}, splits.NotFound(listing.Path(), split, names)
 	}
 	items := listing.Split(split)
 	in := &sampleInput{spec: listing.Spec(), count: len(items), hash: listing.Fingerprint(items)}
 	in.load = func(ctx context.Context, n int, into *sample.Sample) error { return listing.Load(ctx, items[n], into) }
+	in.loadLabel = func(n int, into *sample.Sample) bool { return listing.LoadLabel(items[n], into) }
 	in.blame = func(n int, cause error) *problem.Error { return listing.Problem(items[n], cause) }
 	data := dataset{input: in, spec: in.spec}
 	if isRemote := listing.Readers(1) > 1; isRemote {
@@ -68,7 +78,7 @@ func NewSourceLoader(ctx context.Context, listing *source.Listing, split string,
 			data.remoteBytes += items[i].Size
 		}
 	}
-	return newLoader(ctx, data, options)
+	return data, nil
 }
 
 // sampleInput gives samples by number, as if they were one shard. It is its own reader.
@@ -77,9 +87,11 @@ type sampleInput struct {
 	count int
 	hash  uint64
 	// load is nil for a Batcher, whose items come loaded with the caller's images.
-	load  func(ctx context.Context, n int, into *sample.Sample) error
-	blame func(n int, cause error) *problem.Error
-	spare pool.FreeList[sample.Sample]
+	load func(ctx context.Context, n int, into *sample.Sample) error
+	// loadLabel, if set, fills in only the key and the label, or reports that it cannot.
+	loadLabel func(n int, into *sample.Sample) bool
+	blame     func(n int, cause error) *problem.Error
+	spare     pool.FreeList[sample.Sample]
 }
 
 func (in *sampleInput) starts(context.Context) ([]int64, error) {
@@ -87,6 +99,8 @@ func (in *sampleInput) starts(context.Context) ([]int64, error) {
 }
 
 func (in *sampleInput) fingerprint(context.Context) (uint64, error) { return in.hash, nil }
+
+func (*sampleInput) shardAt(int) *shard.Shard { return nil }
 
 func (in *sampleInput) newReader() reader { return in }
 
@@ -102,6 +116,9 @@ func (in *sampleInput) fetch(ctx context.Context, it *item) error {
 	it.sample, it.loaded = in.spare.Get(), true
 	it.sample.Key = it.sample.Key[:0]
 	in.spec.Fit(it.sample)
+	if it.labelOnly && in.loadLabel != nil && in.loadLabel(int(it.Place.Record), it.sample) {
+		return nil
+	}
 	if it.Damage = in.load(ctx, int(it.Place.Record), it.sample); it.Damage == nil {
 		return nil
 	} else if ctx.Err() == nil && isFailedRead(it.Damage) {

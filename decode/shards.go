@@ -21,6 +21,14 @@ import (
 // NewLoader returns a Loader of shards. It reads their first record, and refuses
 // at once what could not run to the end of an epoch on every rank.
 func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, error) {
+	data, err := shardData(ctx, set, &options)
+	if err != nil {
+		return nil, err
+	}
+	return newLoader(ctx, data, options)
+}
+
+func shardData(ctx context.Context, set *shard.Set, options *Options) (dataset, error) {
 	in := &shardInput{set: set, keyFeature: cmp.Or(options.Schema.Key, "key")}
 	for _, s := range set.Shards {
 		in.audits = append(in.audits, newAudit(s))
@@ -37,17 +45,15 @@ func NewLoader(ctx context.Context, set *shard.Set, options Options) (*Loader, e
 	data := dataset{input: in, spec: description.Spec(), remoteBytes: in.remoteBytes, shards: in, description: *description}
 	data.uncounted = slices.ContainsFunc(set.Shards, func(s *shard.Shard) bool { return s.Entry == nil })
 	if !options.FeaturesOnly {
-		if err := in.findMapping(ctx, description, &options); err != nil {
-			return nil, err
+		if err := in.findMapping(ctx, description, options); err != nil {
+			return data, err
 		}
 		data.spec = in.mapping.Spec
 	}
 	if options.Shuffle == ShuffleGlobal {
-		if err := in.checkSeekable(ctx); err != nil {
-			return nil, err
-		}
+		return data, in.checkSeekable(ctx)
 	}
-	return newLoader(ctx, data, options)
+	return data, nil
 }
 
 // shardInput gives the records of a set of shards as samples.
@@ -128,6 +134,8 @@ func (in *shardInput) starts(ctx context.Context) ([]int64, error) { return in.s
 func (in *shardInput) fingerprint(ctx context.Context) (uint64, error) {
 	return in.set.Fingerprint(ctx)
 }
+
+func (in *shardInput) shardAt(i int) *shard.Shard { return in.set.Shards[i] }
 
 func (in *shardInput) newReader() reader { return &shardReader{input: in} }
 

@@ -17,7 +17,7 @@ import (
 func ordered(t *testing.T, options *Options, samples int64, from place) stage {
 	options.Shuffle = ShuffleNone
 	require.NoError(t, options.complete())
-	return (&orderer{options: options, starts: []int64{0, samples}, spare: new(spareJobs)}).epochs(from, from.epoch+1)
+	return (&orderer{options: options, numbering: numbering{starts: []int64{0, samples}}, spare: new(spareJobs)}).epochs(from, from.epoch+1)
 }
 
 // drain returns each job's sample numbers, and the place after it.

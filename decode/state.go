@@ -88,7 +88,7 @@ func (s State) clone() State {
 }
 
 // describe lists all that a resumed run must share with the first.
-func describe(o *Options, fingerprint uint64, encoder label.Encoder) map[string]string {
+func describe(o *Options, mixed []mixedSet, fingerprint uint64, encoder label.Encoder) map[string]string {
 	settings := map[string]string{}
 	set := func(name string, matters bool, value any) {
 		if matters {
@@ -101,6 +101,15 @@ func describe(o *Options, fingerprint uint64, encoder label.Encoder) map[string]
 	set("shuffle", true, o.Shuffle)
 	set("min-after-dequeue", o.Shuffle == ShuffleBuffer, o.MinAfterDequeue)
 	set("drop-last", o.DropLast, true)
+	set("where", o.Where != "", o.Where)
+	set("take", o.Take != Take{}, o.Take)
+	set("balance", o.Balance, true)
+	set("weights", o.Weights != "", o.Weights)
+	var shares []float64
+	for i := range mixed {
+		shares = append(shares, mixed[i].share)
+	}
+	set("mix", len(shares) > 0, shares)
 	names := o.Schema // The spelling of "schema" is fixed by states that are already saved, so newer options have names of their own.
 	names.BoxFrame = ""
 	set("schema", names != schema.Options{}, fmt.Sprintf("{%s %s %s %v %d}", names.Image, names.Label, names.Key, names.Raw, names.ClassOffset))

@@ -22,12 +22,14 @@ type Stats struct {
 func (l *Loader) Stats() Stats {
 	s := &l.line.stats
 	stats := Stats{
-		Batches: s.batches.Load(), Samples: s.samples.Load(), Skipped: s.skipped.Load(),
+		Batches: s.batches.Load(), Samples: s.samples.Load(), Skipped: s.skipped.Load() + int64(len(l.Skipped())),
 		Reading: s.reading.total(), Decoding: s.decoding.total(),
 		WaitingForConsumer: s.waitingForConsumer.total(), WaitingForInput: s.waitingForInput.total(),
 	}
-	if cache := l.line.cache; cache != nil {
-		stats.CacheHits, stats.CacheMisses = cache.hits.Load(), cache.misses.Load()
+	for _, p := range l.phases {
+		if p.cache != nil {
+			stats.CacheHits, stats.CacheMisses = stats.CacheHits+p.cache.hits.Load(), stats.CacheMisses+p.cache.misses.Load()
+		}
 	}
 	if streams := l.order.streams; streams != nil {
 		stats.Reading += streams.input.fetcher.Reading()

@@ -20,10 +20,11 @@ const interleaved = 16
 
 // streamer makes feeds that read shards from end to end, which suits any compression and any disk.
 type streamer struct {
-	options *Options
-	input   *shardInput
-	cache   *pixelCache // Nil if there is none.
-	slots   pool.FreeList[[]item]
+	options  *Options
+	input    *shardInput
+	cache    *pixelCache // Nil if there is none.
+	selected *selection  // Nil where all records are read.
+	slots    pool.FreeList[[]item]
 }
 
 // streamFeed interleaves a rank's spans of shards, and shuffles them through a buffer.
@@ -84,7 +85,7 @@ func (s *streamer) lanes(starts []int64, epoch int) (lanes []lane) {
 		return lanes
 	}
 	for _, span := range order.RankSpans(starts, shuffle, seed, int64(o.Rank), int64(o.World)) {
-		lanes = append(lanes, lane{Span: span})
+		lanes = append(lanes, lane{Span: span, selected: s.selected})
 	}
 	return lanes
 }
@@ -190,8 +191,7 @@ func (s *streamer) refill(ctx context.Context, held []item, total int64) error {
 func (f *streamFeed) startLanes(ctx context.Context, first int) {
 	for i := first; f.early > 0 && i < min(f.opened+f.early, len(f.lanes)); i++ {
 		if l := &f.lanes[i]; l.records == nil && l.From != l.To {
-			span := fetch.Span{Shard: f.input.set.Shards[l.Shard], From: l.From, To: l.To, Tolerant: true}
-			l.records = f.input.fetcher.Stream(ctx, 1, fetch.Of(span))
+			l.records = f.input.fetcher.Stream(ctx, 1, fetch.Of(l.rest(f.input.set.Shards[l.Shard])))
 		}
 	}
 }
@@ -208,8 +208,25 @@ func (f *streamFeed) close() {
 // lane gives the records of one span. Until it is started it gives only their numbers,
 // which is how a resume replays the order without reading.
 type lane struct {
-	order.Span // From moves on as numbers are taken.
+	order.Span            // From moves on as numbers are taken.
+	selected   *selection // If it is set, the span counts only its records.
 	records    *fetch.Stream
+}
+
+// rest returns the records that the lane has yet to give, of which there must be some.
+func (l *lane) rest(from *shard.Shard) fetch.Span {
+	span := fetch.Span{Shard: from, From: l.From, To: l.To, Tolerant: true}
+	if selected, left := l.selected, l.Span; selected != nil {
+		span.From, span.To = selected.record(l.Shard, l.From), selected.record(l.Shard, l.To-1)+1
+		span.Want = func(n int64) bool {
+			wanted := left.From < left.To && selected.record(left.Shard, left.From) == n
+			if wanted {
+				left.From++
+			}
+			return wanted
+		}
+	}
+	return span
 }
 
 // Next implements order.Stream.
@@ -218,7 +235,7 @@ func (l *lane) Next(into *item) (bool, error) {
 		if l.From == l.To {
 			return false, nil
 		}
-		into.setNumber(l.Shard, l.From)
+		into.setNumber(l.Shard, l.selected.record(l.Shard, l.From))
 		l.From++
 		return true, nil
 	}

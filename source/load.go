@@ -34,6 +34,16 @@ func (l *Listing) Load(ctx context.Context, item *Item, into *sample.Sample) err
 	if limit := cmp.Or(l.MaxSize, defaultMaxSize); item.Size > limit {
 		return fmt.Errorf("it has %s, and a record may have %s", human.Count(item.Size, "byte"), human.Number(limit))
 	}
+	l.LoadLabel(item, into)
+	if l.reader == nil {
+		return l.readFirstField(ctx, item, into)
+	}
+	return l.reader.Read(ctx, l, item, into)
+}
+
+// LoadLabel sets only what the listing itself knows of a sample, such as its key, and opens no file.
+// It reports whether that includes the label, if the samples have one.
+func (l *Listing) LoadLabel(item *Item, into *sample.Sample) bool {
 	l.spec.Fit(into)
 	into.Key = append(into.Key[:0], item.Key...)
 	for i := range l.spec {
@@ -43,10 +53,7 @@ func (l *Listing) Load(ctx context.Context, item *Item, into *sample.Sample) err
 			l.setName(name, into.Values[i], item.Group)
 		}
 	}
-	if l.reader == nil {
-		return l.readFirstField(ctx, item, into)
-	}
-	return l.reader.Read(ctx, l, item, into)
+	return item.Label != "" || l.spec.Index(sample.Label) < 0
 }
 
 // setName sets a value that is one text or one class.

@@ -14,7 +14,7 @@ import (
 
 // Parse reads a pipeline such as "gray,resize=150x50:opencv,transpose,unit".
 // Commas separate steps, and colons a step's parameters. A|B is [OneOf], and the parameter chance=0.2
-// is [Sometimes]. The name of a [Recipe] stands for its steps. Capitals, spaces and
+// is [Sometimes], as epochs=0-9 is [During]. The name of a [Recipe] stands for its steps. Capitals, spaces and
 // spare commas do not matter. Errors are of the kind [problem.Usage].
 func Parse(spec string) (Pipeline, error) {
 	var pipeline Pipeline
@@ -51,6 +51,7 @@ func splitStep(text string) (name string, args *Arguments) {
 // parseChoice reads one step, which may be a choice among several.
 func parseChoice(text string, known map[string]Definition) (Pipeline, error) {
 	var choices []Step
+	var limit func(Step) Step
 	for choice := range strings.SplitSeq(text, "|") {
 		name, args := splitStep(choice)
 		definition, ok := known[name]
@@ -61,6 +62,9 @@ func parseChoice(text string, known map[string]Definition) (Pipeline, error) {
 		if chance, ok := args.named("chance"); ok {
 			step = Sometimes(args.Number(chance), step)
 		}
+		if own := args.epochs(); own != nil {
+			limit = own
+		}
 		if err := args.finish(choice, definition.Usage); err != nil {
 			return nil, err
 		}
@@ -69,6 +73,9 @@ func parseChoice(text string, known map[string]Definition) (Pipeline, error) {
 	step := OneOf(choices...)
 	if err := traits(step).invalid; err != nil {
 		return nil, problem.Optionf("transform %q: %w", text, err)
+	}
+	if limit != nil {
+		step = limit(step)
 	}
 	return Pipeline{step}, nil
 }

@@ -59,9 +59,10 @@ func (p Pipeline) String() string {
 }
 
 // Visible returns the pipeline without the steps that turn an image into a tensor, such as unit and chw, or work on batches.
+// It has the steps of the first epoch.
 func (p Pipeline) Visible() Pipeline {
 	definitions := Definitions()
-	return slices.DeleteFunc(slices.Clone(p), func(step Step) bool {
+	return slices.DeleteFunc(p.At(0), func(step Step) bool {
 		name := Definition{Usage: step.String()}.Name()
 		return slices.ContainsFunc(definitions, func(d Definition) bool { return (d.Topic == tensorTopic || d.Topic == batchTopic) && d.Name() == name })
 	})
