@@ -23,6 +23,7 @@ BUCKETED = {**TEXT, "pad": 0, "bucket": 2}
     [
         (None, AUGMENTED),
         (None, {"batch": 16, "transform": ["resize=200", "unit", "float16"]}),
+        (DIGITS, {**TEXT, "label_kind": "class", "balance": True, "take": 20, "transform": "resize=8,unit,mixup=0.2"}),
         (None, {"batch": 1, "shuffle": "global", "rank": 1, "world": 2, "masks": True, "drop_last": None}),
         (None, {"features": ["id:bytes", "boxes:float:*"], "drop_last": True, "batch": 7}),
         (DIGITS, {**BUCKETED, "dense": True, "replace": {"1": "7", "2": "3"}}),
@@ -40,6 +41,13 @@ def test_batches_equal_those_of_npz(data: Path, tmp_path: Path, path: Path | Non
             assert batch.pop("keys") == [key.decode() for key in wanted["keys"]]
             for name, array in batch.items():
                 np.testing.assert_array_equal(array, wanted[name], strict=True)
+
+
+def test_a_mix_takes_the_place_of_the_path(data: Path, tmp_path: Path) -> None:
+    shares = {data: 0.75, shutil.copytree(data, tmp_path / "other"): 0.25}
+    listed = command("read", "--list", mix=",".join(f"{path}={share}" for path, share in shares.items()), batch=8)
+    keys = [json.loads(line)["keys"] for line in listed.splitlines()]
+    assert [batch["keys"] for batch in tfshard.Loader(mix=shares, batch=8)] == keys
 
 
 def test_views_outlive_their_batch_and_the_loader(data: Path) -> None:

@@ -27,7 +27,7 @@ class Loader(Reader):
 
     def __init__(self, path: StrPath | None = None, **options: object) -> None:
         super().__init__(path, options)
-        self.skipped: list[Json] = []
+        self.skipped: list[Json] = list(self._about["skipped"])
         """The bad samples that on_error="skip" has left out of the batches so far."""
         self._epoch = 0
         self._place = (0, 0, 0)  # The epoch, position and bucketed of the state.

@@ -54,7 +54,7 @@ class Memory:
         arrays: dict[str, NDArray[Any]] = {}
         segments, leases, end = self._segments, self._leases, self._ended.append
         for name, _, code, shape, block, segment, offset in entries:
-            if block is None:
+            if block < 0:
                 arrays[name] = np.empty(shape, code)
                 continue
             arrays[name] = array = np.ndarray(shape, code, segments[segment], offset)

@@ -1,45 +1,78 @@
 package handover
 
 import (
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tfshard/tfshard/cli/internal/npz"
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 )
 
 // lentBatch tells Python where the arrays of a batch lie.
 type lentBatch struct {
-	// Each array is its name, its type, NumPy's code for that, its shape, and its block's number, segment and offset. An empty one has no block.
-	Arrays   [][7]any     `json:"arrays"`
-	Records  int          `json:"records"`
-	Position int64        `json:"position"`
-	Bucketed int          `json:"bucketed"`
-	Skipped  problem.List `json:"skipped,omitempty"`
-
-	bytes int
+	// text is a JSON object. Each of its arrays is a name, a type, NumPy's code for that, a shape, and the number, segment
+	// and offset of a block, which are -1 for an empty array. It is written by hand, since small batches come by the ten thousand a second.
+	text  json.RawMessage
+	bytes int // Of the arrays.
 }
 
 // lend releases a batch, and keeps the memory of the given arrays of it for Python.
-func (s *server) lend(batch *decode.Batch, arrays []sample.Array) (*lentBatch, error) {
+func (s *server) lend(batch *decode.Batch, arrays []sample.Array) (lent lentBatch, err error) {
 	defer batch.Release()
 	state := batch.State()
-	lent := &lentBatch{Records: batch.Len(), Position: state.Position, Bucketed: state.Bucketed, Skipped: s.wording(batch.Skipped)}
-	for member := range npz.Members(arrays) {
-		entry := [7]any{member.Name, member.Type, member.Code, append([]int{}, member.Shape...)}
-		if len(member.Data) > 0 {
-			b, err := s.arena.lend(member.Data)
-			if err != nil {
-				return nil, err
-			}
-			entry[4], entry[5], entry[6] = b.number, b.segment, b.offset
+	text := fmt.Appendf(make([]byte, 0, 512), `{"records":%d,"position":%d,"bucketed":%d,`, batch.Len(), state.Position, state.Bucketed)
+	if len(batch.Skipped) > 0 {
+		skipped, err := json.Marshal(s.wording(batch.Skipped))
+		if err != nil {
+			return lent, err
 		}
-		lent.Arrays, lent.bytes = append(lent.Arrays, entry), lent.bytes+len(member.Data)
+		text = fmt.Appendf(text, `"skipped":%s,`, skipped)
 	}
+	text = append(text, `"arrays":[`...)
+	for member := range npz.Members(arrays) {
+		b := &noBlock
+		if len(member.Data) > 0 {
+			if b, err = s.arena.lend(member.Data); err != nil {
+				return lent, err
+			}
+		}
+		text = append(text, '[')
+		for _, word := range []string{member.Name, member.Type, member.Code} {
+			text = append(appendString(text, word), ',')
+		}
+		text = append(closeList(appendNumbers(append(text, '['), member.Shape...)), ',')
+		text = append(closeList(appendNumbers(text, b.number, b.segment, b.offset)), ',')
+		lent.bytes += len(member.Data)
+	}
+	lent.text = append(closeList(text), '}')
 	return lent, nil
 }
+
+var noBlock = block{number: -1, segment: -1, offset: -1}
+
+func appendString(text []byte, word string) []byte {
+	if !strings.ContainsFunc(word, func(char rune) bool { return char < ' ' || char > '~' || char == '"' || char == '\\' }) {
+		return append(append(append(text, '"'), word...), '"')
+	}
+	quoted, _ := json.Marshal(word)
+	return append(text, quoted...)
+}
+
+// appendNumbers follows each number with a comma.
+func appendNumbers(text []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		text = append(strconv.AppendInt(text, int64(n), 10), ',')
+	}
+	return text
+}
+
+// closeList ends a list whose items are each followed by a comma.
+func closeList(text []byte) []byte { return append(bytes.TrimSuffix(text, []byte{','}), ']') }
 
 // unbatched turns the arrays of a batch of one into those of its sample, without the ones that say where samples start.
 func unbatched(arrays []sample.Array) (own []sample.Array) {

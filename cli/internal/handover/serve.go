@@ -3,6 +3,7 @@ package handover
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -27,21 +28,22 @@ type server struct {
 	loader  *decode.Loader
 	arena   *arena
 
-	producer sync.WaitGroup
-	steps    chan step    // Nil until the first batch is asked for.
-	wanted   bool         // Python is waiting for a group.
-	group    []*lentBatch // A nil ends an epoch.
-	bytes    int          // Of the group.
-	large    bool         // The last batch filled a group alone. The next is then taken only when Python asks.
-	err      error        // What follows the group.
+	producer     sync.WaitGroup
+	steps        chan step // Nil until the first batch is asked for.
+	wanted       bool      // Python is waiting for a group.
+	group        []byte    // The JSON of its batches, each followed by a comma.
+	count, bytes int       // Of the group's batches.
+	large        bool      // The last batch filled a group alone. The next is then taken only when Python asks.
+	err          error     // What follows the group.
 }
 
-// step is a batch, an error, the end of an epoch, or nothing.
+// step is a batch, an error, or nothing.
 type step struct {
-	batch *lentBatch
+	batch lentBatch
 	err   error
-	end   bool
 }
+
+var endOfEpoch = step{batch: lentBatch{text: json.RawMessage("null")}}
 
 // Serve has open make a loader with the given options, and hands over its batches until Python hangs up or the loader fails.
 func (p *Peer) Serve(ctx context.Context, options *decode.Options, open func() (*decode.Loader, error), wording Wording) error {
@@ -70,7 +72,7 @@ func (p *Peer) Serve(ctx context.Context, options *decode.Options, open func() (
 // introduce tells Python what is known before any batch.
 func (s *server) introduce(ctx context.Context) error {
 	state, classes := s.loader.State(), map[string][]string{}
-	about := message{"state": state, "epoch": state.Epoch, "classes": s.loader.Classes(), "feature_classes": classes}
+	about := message{"state": state, "epoch": state.Epoch, "classes": s.loader.Classes(), "feature_classes": classes, "skipped": s.wording(s.loader.Skipped())}
 	for field := range s.loader.Spec().All() {
 		if names := s.loader.FeatureClasses(field.ClassFeature()); len(names) > 0 {
 			classes[field.ClassFeature()] = names
@@ -114,24 +116,30 @@ func (s *server) run(ctx context.Context) (err error) {
 		if s.wanted && len(s.group) == 0 && s.err != nil {
 			return s.err
 		} else if s.wanted && len(s.group) > 0 && (pause == nil || s.full()) {
-			err = s.peer.send(message{"batches": s.group, "stats": s.stats()})
-			s.wanted, s.group, s.bytes, pause = false, s.group[:0], 0, time.After(groupInterval)
+			err, pause = s.sendGroup(), time.After(groupInterval)
 		}
 	}
 	return err
 }
 
 func (s *server) full() bool {
-	return s.bytes >= groupBytes || len(s.group) >= groupBatches || s.err != nil
+	return s.bytes >= groupBytes || s.count >= groupBatches || s.err != nil
 }
 
 func (s *server) gather(next step) {
-	if s.err = next.err; s.err != nil || next.batch == nil && !next.end {
-		return
+	if s.err = next.err; next.batch.text != nil {
+		s.group, s.count, s.bytes = append(append(s.group, next.batch.text...), ','), s.count+1, s.bytes+next.batch.bytes
+		s.large = next.batch.bytes >= groupBytes
 	}
-	if s.group = append(s.group, next.batch); next.batch != nil {
-		s.bytes, s.large = s.bytes+next.batch.bytes, next.batch.bytes >= groupBytes
+}
+
+func (s *server) sendGroup() error {
+	stats, err := json.Marshal(s.stats())
+	if err == nil {
+		_, err = fmt.Fprintf(s.peer, `{"stats":%s,"batches":[%s}`+"\n", stats, closeList(s.group))
 	}
+	s.wanted, s.group, s.count, s.bytes = false, s.group[:0], 0, 0
+	return err
 }
 
 func (s *server) answer(ctx context.Context, r request) (err error) {
@@ -179,13 +187,13 @@ func (s *server) produce(ctx context.Context, epoch int) {
 				return
 			}
 		}
-		if !offer(step{end: true}) {
+		if !offer(endOfEpoch) {
 			return
 		}
 	}
 }
 
-func (s *server) sample(ctx context.Context, epoch int, number int64) (*lentBatch, error) {
+func (s *server) sample(ctx context.Context, epoch int, number int64) (json.RawMessage, error) {
 	batch, err := s.loader.Gather(ctx, epoch, number)
 	if err != nil {
 		return nil, err
@@ -193,7 +201,8 @@ func (s *server) sample(ctx context.Context, epoch int, number int64) (*lentBatc
 		defer batch.Release()
 		return nil, batch.Skipped
 	}
-	return s.lend(batch, unbatched(batch.Arrays))
+	lent, err := s.lend(batch, unbatched(batch.Arrays))
+	return lent.text, err
 }
 
 func (s *server) text(ids []int64) (string, error) {
