@@ -19,6 +19,8 @@ func BenchmarkChain(b *testing.B) {
 		{"photo-train", "rgb", 500, 375, "random-resized-crop=224,flip,normalize=imagenet"},
 		{"photo-train-chw", "rgb", 500, 375, "random-resized-crop=224,flip,normalize=imagenet,chw"},
 		{"photo-cached", "rgb", 256, 256, "random-crop=224,flip,normalize=imagenet"},
+		{"recipe", "rgb", 500, 375, "random-resized-crop=176,flip,trivial-augment,normalize=imagenet,erase=0.1,chw"},
+		{"multi-crop", "rgb", 500, 375, "dino"},
 		{"pack-resize", "rgb", 500, 375, "resize-short=256"},
 		{"captcha", "gray", 200, 60, "threshold=127,median=3,gaussian=3,resize=150x50:opencv,transpose,unit"},
 		{"handwriting", "gray", 952, 56, "jitter,random-affine=degrees=2:scale=0.9-1.1:shear=10:fill=white,invert,contrast,unit"},

@@ -20,17 +20,18 @@ type Recipe struct {
 
 const (
 	photoTensor = ",normalize=imagenet,chw"
-	deitSteps   = "random-resized-crop=SIZE:bicubic,flip,timm-augment=2:9:bilinear:fill=116,normalize=imagenet,erase=0.25:noise,chw"
-	dinoColors  = ",flip,color-jitter=brightness=0.4:contrast=0.4:saturation=0.2:hue=0.1:chance=0.8,random-gray=0.2"
-	dinoLarge   = "view,random-resized-crop=SIZE:bicubic:scale=0.4-1" + dinoColors
-	lineTensor  = ",normalize=0.5:0.5,chw"
+	deitSteps   = "random-resized-crop=SIZE:bicubic,flip,timm-augment=2:9:bilinear:fill=116,normalize=imagenet,erase=0.25:noise,chw," +
+		"mixup-cutmix=0.8:1:smoothing=0.1"
+	dinoColors = ",flip,color-jitter=brightness=0.4:contrast=0.4:saturation=0.2:hue=0.1:chance=0.8,random-gray=0.2"
+	dinoLarge  = "view,random-resized-crop=SIZE:bicubic:scale=0.4-1" + dinoColors
+	lineTensor = ",normalize=0.5:0.5,chw"
 )
 
 var recipes = []Recipe{
 	{"classic", "The crop and flip with which ResNet was trained.", 224, "random-resized-crop=SIZE,flip" + photoTensor},
 	{
 		"torchvision", "torchvision's recipe for its `IMAGENET1K_V2` weights.", 176,
-		"random-resized-crop=SIZE,flip,trivial-augment=bilinear,normalize=imagenet,erase=0.1,chw",
+		"random-resized-crop=SIZE,flip,trivial-augment=bilinear,normalize=imagenet,erase=0.1,chw,mixup-cutmix=0.2:1:smoothing=0.1",
 	},
 	{
 		"timm", "The defaults of timm's training script.", 224,

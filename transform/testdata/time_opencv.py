@@ -68,7 +68,7 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
         "erode": lambda dst: cv2.erode(p, np.ones((3, 3), np.uint8), dst),
         "dilate": lambda dst: cv2.dilate(p, np.ones((7, 7), np.uint8), dst),
         "random-blur": lambda dst: cv2.GaussianBlur(p, (0, 0), 1, dst),
-        "noise": lambda dst: cv2.add(p, cv2.randn(draws, (0,) * 3, (25,) * 3), dst, dtype=cv2.CV_8U),
+        "noise": lambda dst: cv2.add(p, cv2.randn(draws, (0,) * 4, (25,) * 4), dst, dtype=cv2.CV_8U),
         "jpeg": lambda _: cv2.imdecode(cv2.imencode(".jpg", p, [cv2.IMWRITE_JPEG_QUALITY, 75])[1], -1),
         "shear-x": lambda dst: cv2.warpAffine(p, np.array([[1, -0.3, 0], [0, 1, 0]]), size, dst),
         "translate-x": lambda dst: cv2.copyMakeBorder(p[:, :-10], 0, 0, 10, 0, cv2.BORDER_CONSTANT, dst),
