@@ -14,11 +14,10 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-var update = flag.Bool("update", false, "write the tables of steps into docs/transforms.md")
+var update = flag.Bool("update", false, "write the tables of steps and recipes into docs")
 
 // The tables in the reference are made from the definitions.
 func TestReference(t *testing.T) {
-	const path, head = "../docs/transforms.md", "| Step | What it does | In Go |\n|---|---|---|\n"
 	tables := map[string]string{}
 	for _, d := range transform.Definitions() {
 		if d.Topic == "" { // Registered by another test.
@@ -34,6 +33,18 @@ func TestReference(t *testing.T) {
 		}
 		tables[d.Topic] += fmt.Sprintf("| `%s` | %s | `%s` |\n", strings.Join(usages, "`, `"), help, strings.ReplaceAll(d.InGo, ", ", "`, `"))
 	}
+	checkTables(t, "../docs/transforms.md", "| Step | What it does | In Go |\n|---|---|---|\n", tables)
+
+	var recipes string
+	for _, r := range transform.Recipes() {
+		steps := strings.NewReplacer(",", ", ", "|", `\|`).Replace(parse(t, r.Name).String())
+		recipes += fmt.Sprintf("| `%s` | %s | `%s` |\n", r.Name, r.Help, steps)
+	}
+	checkTables(t, "../docs/recipes.md", "| Recipe | What it is | Steps |\n|---|---|---|\n", map[string]string{"Named recipes": recipes})
+}
+
+// checkTables compares the table under each heading of a page with its rows, or updates it.
+func checkTables(t *testing.T, path, head string, tables map[string]string) {
 	file, err := os.ReadFile(path)
 	require.NoError(t, err)
 	page := strings.ReplaceAll(string(file), "\r\n", "\n")

@@ -17,6 +17,10 @@ const (
 // of sets dst[i] to the extreme of count samples, which lie step apart from src[i] on. dst may be the start of src.
 func (e Extreme) of(dst, src []uint8, step, count int) {
 	switch vectors := cpu.Has(cpu.Augment) && len(dst) >= vector && count > 1; {
+	case vectors && len(dst) >= 4*vector && e == Least:
+		leastLongAsm(&dst[0], &src[0], len(dst), step, count)
+	case vectors && len(dst) >= 4*vector:
+		greatestLongAsm(&dst[0], &src[0], len(dst), step, count)
 	case vectors && e == Least:
 		leastAsm(&dst[0], &src[0], len(dst), step, count)
 	case vectors:
@@ -37,13 +41,18 @@ func (e Extreme) of(dst, src []uint8, step, count int) {
 
 // Morph is OpenCV's erode for Least, and its dilate for Greatest, with a square of any size.
 func (b *Blurrer) Morph(dst, src *Image, size int, e Extreme) {
+	dst.Reset(src.Width, src.Height, src.Channels)
+	// The line holds the extremes down each column, between margins that can never win.
 	b.line = pixel.Resize(b.line, (src.Width+size-1)*src.Channels)
-	b.eachBand(dst, src, size, replicate, func(dst *Image) {
-		for y := range dst.Height {
-			e.of(b.line, b.window(y), b.band.Stride, size)
-			e.of(dst.Row(y), b.line, src.Channels, size)
-		}
-	})
+	if clear(b.line); e == Least {
+		pixel.Fill(b.line, 255)
+	}
+	columns := b.line[size/2*src.Channels:][:dst.Stride]
+	for y := range dst.Height {
+		top, bottom := max(y-size/2, 0), min(y-size/2+size, src.Height)
+		e.of(columns, src.Uint8[top*src.Stride:], src.Stride, bottom-top)
+		e.of(dst.Row(y), b.line, src.Channels, size)
+	}
 }
 
 // Find returns the extreme of each channel of an 8-bit image.

@@ -55,6 +55,9 @@ func cutAsm(dst *uint8, src *uint8, n int, least uint8, set uint8, flip uint8)
 func mixAsm(dst *uint8, src *uint8, base *uint8, n int, factor float32)
 
 //go:noescape
+func mixWideAsm(dst *uint8, src *uint8, base *uint8, n int, factor float32)
+
+//go:noescape
 func sumAsm(src *uint8, n int) int
 
 //go:noescape
@@ -85,7 +88,13 @@ func lookUpRGBAsm(dst *uint8, src *uint8, n int, tables *uint8)
 func leastAsm(dst *uint8, src *uint8, n int, step int, count int)
 
 //go:noescape
+func leastLongAsm(dst *uint8, src *uint8, n int, step int, count int)
+
+//go:noescape
 func greatestAsm(dst *uint8, src *uint8, n int, step int, count int)
+
+//go:noescape
+func greatestLongAsm(dst *uint8, src *uint8, n int, step int, count int)
 
 //go:noescape
 func float16Asm(dst *uint16, src *float32, n int)

@@ -1213,6 +1213,52 @@ done:
 	VZEROUPPER
 	RET
 
+// func mixWideAsm(dst *uint8, src *uint8, base *uint8, n int, factor float32)
+// Requires: AVX, AVX512F
+TEXT ·mixWideAsm(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         base+16(FP), DX
+	VBROADCASTSS factor+32(FP), Y0
+	VBROADCASTSS X0, Z0
+	VPXORD       Z1, Z1, Z1
+	MOVQ         n+24(FP), BX
+	XORQ         SI, SI
+	SUBQ         $0x00000020, BX
+
+block:
+	VPMOVZXBD  (DX)(SI*1), Z2
+	VPMOVZXBD  (CX)(SI*1), Z3
+	VPSUBD     Z2, Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VCVTDQ2PS  Z2, Z2
+	VMULPS     Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VCVTTPS2DQ Z3, Z3
+	VPMAXSD    Z1, Z3, Z3
+	VPMOVUSDB  Z3, (AX)(SI*1)
+	VPMOVZXBD  16(DX)(SI*1), Z2
+	VPMOVZXBD  16(CX)(SI*1), Z3
+	VPSUBD     Z2, Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VCVTDQ2PS  Z2, Z2
+	VMULPS     Z0, Z3, Z3
+	VADDPS     Z2, Z3, Z3
+	VCVTTPS2DQ Z3, Z3
+	VPMAXSD    Z1, Z3, Z3
+	VPMOVUSDB  Z3, 16(AX)(SI*1)
+	CMPQ       SI, BX
+	JEQ        done
+	ADDQ       $0x00000020, SI
+	CMPQ       SI, BX
+	JLE        block
+	MOVQ       BX, SI
+	JMP        block
+
+done:
+	VZEROUPPER
+	RET
+
 // func sumAsm(src *uint8, n int) int
 // Requires: AVX, AVX2
 TEXT ·sumAsm(SB), NOSPLIT, $0-24
@@ -1879,6 +1925,50 @@ done:
 	VZEROUPPER
 	RET
 
+// func leastLongAsm(dst *uint8, src *uint8, n int, step int, count int)
+// Requires: AVX, AVX2
+TEXT ·leastLongAsm(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+24(FP), DX
+	MOVQ count+32(FP), BX
+	DECQ BX
+	MOVQ n+16(FP), SI
+	XORQ DI, DI
+	SUBQ $0x00000080, SI
+
+block:
+	LEAQ    (CX)(DI*1), R8
+	VMOVDQU (R8), Y0
+	VMOVDQU 32(R8), Y1
+	VMOVDQU 64(R8), Y2
+	VMOVDQU 96(R8), Y3
+	MOVQ    BX, R9
+
+tap:
+	ADDQ    DX, R8
+	VPMINUB (R8), Y0, Y0
+	VPMINUB 32(R8), Y1, Y1
+	VPMINUB 64(R8), Y2, Y2
+	VPMINUB 96(R8), Y3, Y3
+	DECQ    R9
+	JNZ     tap
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU Y1, 32(AX)(DI*1)
+	VMOVDQU Y2, 64(AX)(DI*1)
+	VMOVDQU Y3, 96(AX)(DI*1)
+	CMPQ    DI, SI
+	JEQ     done
+	ADDQ    $0x00000080, DI
+	CMPQ    DI, SI
+	JLE     block
+	MOVQ    SI, DI
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
 // func greatestAsm(dst *uint8, src *uint8, n int, step int, count int)
 // Requires: AVX, AVX2
 TEXT ·greatestAsm(SB), NOSPLIT, $0-40
@@ -1905,6 +1995,50 @@ tap:
 	CMPQ    DI, SI
 	JEQ     done
 	ADDQ    $0x00000020, DI
+	CMPQ    DI, SI
+	JLE     block
+	MOVQ    SI, DI
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
+// func greatestLongAsm(dst *uint8, src *uint8, n int, step int, count int)
+// Requires: AVX, AVX2
+TEXT ·greatestLongAsm(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ step+24(FP), DX
+	MOVQ count+32(FP), BX
+	DECQ BX
+	MOVQ n+16(FP), SI
+	XORQ DI, DI
+	SUBQ $0x00000080, SI
+
+block:
+	LEAQ    (CX)(DI*1), R8
+	VMOVDQU (R8), Y0
+	VMOVDQU 32(R8), Y1
+	VMOVDQU 64(R8), Y2
+	VMOVDQU 96(R8), Y3
+	MOVQ    BX, R9
+
+tap:
+	ADDQ    DX, R8
+	VPMAXUB (R8), Y0, Y0
+	VPMAXUB 32(R8), Y1, Y1
+	VPMAXUB 64(R8), Y2, Y2
+	VPMAXUB 96(R8), Y3, Y3
+	DECQ    R9
+	JNZ     tap
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU Y1, 32(AX)(DI*1)
+	VMOVDQU Y2, 64(AX)(DI*1)
+	VMOVDQU Y3, 96(AX)(DI*1)
+	CMPQ    DI, SI
+	JEQ     done
+	ADDQ    $0x00000080, DI
 	CMPQ    DI, SI
 	JLE     block
 	MOVQ    SI, DI

@@ -32,3 +32,6 @@ func leastAsm(_, _ *uint8, _, _, _ int)                                         
 func greatestAsm(_, _ *uint8, _, _, _ int)                                                     {}
 func float16Asm(_ *uint16, _ *float32, _ int)                                                  {}
 func bfloat16Asm(_ *uint16, _ *float32, _ int)                                                 {}
+func leastLongAsm(_, _ *uint8, _, _, _ int)                                                    {}
+func greatestLongAsm(_, _ *uint8, _, _, _ int)                                                 {}
+func mixWideAsm(_, _, _ *uint8, _ int, _ float32)                                              {}

@@ -101,7 +101,11 @@ func (t *Toner) Saturation(dst, src *Image, factor float32) {
 
 func mix(dst, src, base []uint8, factor float32) {
 	if cpu.Has(cpu.Tone) && len(src) >= vector {
-		mixAsm(&dst[0], &src[0], &base[0], len(src), factor)
+		if cpu.Wide {
+			mixWideAsm(&dst[0], &src[0], &base[0], len(src), factor)
+		} else {
+			mixAsm(&dst[0], &src[0], &base[0], len(src), factor)
+		}
 		return
 	}
 	for i, v := range src {

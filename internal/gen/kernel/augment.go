@@ -57,20 +57,26 @@ func lookUp(name string, channels int) {
 	finish()
 }
 
-// extreme folds count runs of n bytes, which start step bytes apart.
-func extreme(name string, fold func(...Op)) {
+// extreme folds count runs of n bytes, which start step bytes apart. It takes so many vectors of each at a time.
+func extreme(name string, fold func(...Op), vectors int) {
 	vector.Function(name, "func(dst, src *uint8, n, step, count int)")
 	dst, src, step, count := word("dst"), word("src"), word("step"), word("count")
 	DECQ(count)
-	cover(word("n"), 32, func(i Register) {
-		tap := GP64()
+	cover(word("n"), 32*vectors, func(i Register) {
+		tap, found := GP64(), make([]VecVirtual, vectors)
 		LEAQ(indexed(src, i, 0), tap)
-		v := loaded(at(tap, 0))
+		for k := range found {
+			found[k] = loaded(at(tap, 32*k))
+		}
 		repeat("tap", copyOf(count), func() {
 			ADDQ(step, tap)
-			fold(at(tap, 0), v, v)
+			for k, v := range found {
+				fold(at(tap, 32*k), v, v)
+			}
 		})
-		VMOVDQU(v, indexed(dst, i, 0))
+		for k, v := range found {
+			VMOVDQU(v, indexed(dst, i, 32*k))
+		}
 	})
 	finish()
 }

@@ -40,6 +40,30 @@ func mix() {
 	finish()
 }
 
+// mixWide is mix for AVX-512.
+func mixWide() {
+	vector.Function("mixWideAsm", "func(dst, src, base *uint8, n int, factor float32)")
+	dst, src, base, factor, zeros := word("dst"), word("src"), word("base"), ZMM(), ZMM()
+	VBROADCASTSS(broadcast(VBROADCASTSS, "factor").AsX(), factor)
+	VPXORD(zeros, zeros, zeros)
+	cover(word("n"), 32, func(i Register) {
+		for k := range 2 {
+			from, v := ZMM(), ZMM()
+			VPMOVZXBD(indexed(base, i, 16*k), from)
+			VPMOVZXBD(indexed(src, i, 16*k), v)
+			VPSUBD(from, v, v)
+			VCVTDQ2PS(v, v)
+			VCVTDQ2PS(from, from)
+			VMULPS(factor, v, v)
+			VADDPS(from, v, v)
+			VCVTTPS2DQ(v, v)
+			VPMAXSD(zeros, v, v)
+			VPMOVUSDB(v, indexed(dst, i, 16*k))
+		}
+	})
+	finish()
+}
+
 // sum adds n bytes, a multiple of 32.
 func sum() {
 	vector.Function("sumAsm", "func(src *uint8, n int) int")
