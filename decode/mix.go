@@ -72,7 +72,7 @@ type mixedSet struct {
 	share                float64
 	firstShard, endShard int // Among those of all sets.
 
-	sources []int              // The position in the set's spec of each field of the mix.
+	origins []origin           // One for each field of the mix.
 	newIDs  map[string][]int64 // The mix's class id for each of the set's, by field, where they differ.
 }
 
@@ -142,6 +142,7 @@ type mixedReader struct {
 	*mixedInput
 	readers []reader
 	sample  sample.Sample
+	objects []sample.Objects // By field: those of the sample, with only the columns of the mix.
 }
 
 func (r *mixedReader) fetch(ctx context.Context, it *item) (err error) {
@@ -167,8 +168,18 @@ func (r *mixedReader) parse(it *item) (whole *sample.Sample, example *proto.View
 		example, err = nil, set.renumber(whole, false) // The record has the old ids.
 	}
 	r.sample.Key, r.sample.Values = whole.Key, r.sample.Values[:0]
-	for _, i := range set.sources {
-		r.sample.Values = append(r.sample.Values, whole.Values[i])
+	r.objects = resize(r.objects, len(set.origins))
+	for i, from := range set.origins {
+		value := whole.Values[from.field]
+		if own, ok := value.(*sample.Objects); ok && from.picksColumns {
+			columns := r.objects[i].Columns[:0]
+			for _, j := range from.columns {
+				columns = append(columns, own.Columns[j])
+			}
+			r.objects[i] = *own
+			r.objects[i].Columns, value = columns, &r.objects[i]
+		}
+		r.sample.Values = append(r.sample.Values, value)
 	}
 	return &r.sample, example, err
 }

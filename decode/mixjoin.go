@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -12,63 +13,80 @@ import (
 func joinSpecs(sets []mixedSet, featuresOnly bool) (joined sample.Spec, err error) {
 	for i := range sets {
 		for _, field := range sets[i].spec {
-			other := slices.IndexFunc(sets, func(set mixedSet) bool {
-				j := set.spec.Index(field.Name)
-				return j < 0 || !reflect.DeepEqual(outline(field), outline(set.spec[j]))
-			})
-			switch {
+			switch other := slices.IndexFunc(sets, func(set mixedSet) bool { return lacks(set.spec, field) }); {
 			case other < 0 && i == 0:
+				field.Columns = slices.DeleteFunc(field.Columns.Clone(), func(column sample.Field) bool {
+					return slices.ContainsFunc(sets, func(set mixedSet) bool { return lacks(set.spec[set.spec.Index(field.Name)].Columns, column) })
+				})
 				joined = append(joined, field)
 			case other >= 0 && (field.Name == sample.Label || !is[sample.Flat](&field)):
 				return nil, fmt.Errorf("%s has the field %s (%s), which %s lacks or has in another form", sets[i].name, field.Name, field.Kind, sets[other].name)
 			}
 		}
 	}
-	joined = joined.Clone()
 	for i := range sets {
 		set := &sets[i]
 		set.newIDs = map[string][]int64{}
 		for j := range joined {
-			set.sources = append(set.sources, set.spec.Index(joined[j].Name))
-			if err := set.join(&joined[j], &set.spec[set.sources[j]], len(sets) == 1); err != nil {
+			from := origin{field: set.spec.Index(joined[j].Name)}
+			own := &set.spec[from.field]
+			for k, column := range joined[j].Columns {
+				from.columns = append(from.columns, own.Columns.Index(column.Name))
+				from.picksColumns = from.picksColumns || from.columns[k] != k
+			}
+			from.picksColumns = from.picksColumns || len(from.columns) < len(own.Columns)
+			set.origins = append(set.origins, from)
+			if err := set.join(&joined[j], own, &sets[0]); err != nil {
 				return nil, err
 			}
 		}
 		if featuresOnly && set.shards != nil && len(set.newIDs) > 0 {
-			return nil, fmt.Errorf("%s numbers its classes in another way, which features alone cannot follow: add {Options.Transform}", set.name)
+			return nil, problem.Errorf("%s numbers its classes in another way, which features alone cannot follow: add {Options.Transform}", set.name)
 		}
 	}
 	return joined, nil
 }
 
-// outline returns what the same field of two sets must agree in.
-func outline(f sample.Field) sample.Field {
-	f.Classes, f.Charset, f.Encoder, f.Skeleton, f.Columns = nil, nil, nil, nil, f.Columns.Clone()
-	f.Optional, f.Ignorable, f.Outlines = false, false, false
-	for i := range f.Columns {
-		f.Columns[i] = outline(f.Columns[i])
+// origin says where a set has one field of the mix.
+type origin struct {
+	field        int
+	columns      []int
+	picksColumns bool // The set has more columns, or has them in another order.
+}
+
+// lacks reports whether a spec has no field that can be joined with the given one.
+func lacks(spec sample.Spec, field sample.Field) bool {
+	form := func(f sample.Field) sample.Field {
+		f.Classes, f.Charset, f.Encoder, f.Skeleton, f.Columns = nil, nil, nil, nil, nil
+		f.Optional, f.Ignorable, f.Outlines = false, false, false
+		return f
 	}
-	return f
+	i := spec.Index(field.Name)
+	return i < 0 || !reflect.DeepEqual(form(field), form(spec[i]))
 }
 
 // join widens a field of the mix to hold the set's own field too.
-func (set *mixedSet) join(joined, own *sample.Field, alone bool) error {
+func (set *mixedSet) join(joined, own *sample.Field, first *mixedSet) error {
 	joined.Optional, joined.Ignorable, joined.Outlines = joined.Optional || own.Optional, joined.Ignorable || own.Ignorable, joined.Outlines || own.Outlines
 	if len(joined.Charset) == 0 || len(own.Charset) == 0 { // The characters of one set are not known, so neither are those of the mix.
 		joined.Charset = nil
 	} else {
 		joined.Charset, _ = joinNames(joined.Charset, own.Charset)
 	}
-	for i := range own.Columns {
-		if err := set.join(&joined.Columns[i], &own.Columns[i], alone); err != nil {
+	for i := range joined.Columns {
+		if err := set.join(&joined.Columns[i], &own.Columns[own.Columns.Index(joined.Columns[i].Name)], first); err != nil {
 			return err
 		}
 	}
 	names := slices.DeleteFunc(slices.Sorted(slices.Values(own.Classes)), func(name string) bool { return name == "" })
 	switch same := slices.Equal(joined.Classes, own.Classes); {
-	case alone, same && (len(own.Classes) > 0 || own.Name != sample.Label || !is[*sample.Class](own)):
+	case set == first, same && (len(own.Classes) > 0 || own.Name != sample.Label || !is[*sample.Class](own)):
 	case len(own.Classes) == 0 || len(joined.Classes) == 0:
-		return fmt.Errorf("the classes of %q are joined by name, and %s or a set before it has only ids: pack that with {source.Options.ClassList}", own.Name, set.name)
+		nameless := set.name
+		if len(own.Classes) > 0 {
+			nameless = first.name
+		}
+		return problem.Errorf("the classes of %q are joined by name, and %s has only ids: pack its images with {source.Options.ClassList}", own.Name, nameless)
 	case !is[sample.Classified](own):
 		return fmt.Errorf("%s has other classes in its %s %q: pack all sets with one list of them", set.name, own.Kind, own.Name)
 	case len(names) > len(slices.Compact(names)):

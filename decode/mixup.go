@@ -22,7 +22,7 @@ type mixer struct {
 	spare   pool.FreeList[[]byte]
 }
 
-// newMixer refuses samples that cannot be mixed. It makes a sample bad whose class has no place in the soft labels.
+// newMixer refuses samples that cannot be mixed. It makes a sample bad that has no class, or one with no place in the soft labels.
 func newMixer(mixing *transform.Mixing, f *fields, options *Options) (*mixer, error) {
 	m, label := &mixer{Mixing: mixing, workers: options.Workers}, f.all.Index(sample.Label)
 	hasTargets := label >= 0
@@ -39,6 +39,7 @@ func newMixer(mixing *transform.Mixing, f *fields, options *Options) (*mixer, er
 	case label < 0:
 		return m, nil
 	}
+	f.all[label].Optional = false
 	names := &f.all[label].Classes
 	if m.classes = cmp.Or(mixing.Classes, len(*names)); m.classes == 0 {
 		return nil, problem.Optionf("transform %s: the data does not list its classes; give their number, as in %[1]s:classes=1000", mixing.Step())

@@ -121,7 +121,7 @@ func TestMixingRefusesWhatItCannotServe(t *testing.T) {
 		require.ErrorContains(t, err, c.want)
 		assert.Equal(t, problem.Usage, problem.KindOf(err))
 	}
-	loader, err := classified(t, sample.Field{Kind: "class"}, decode.Options{Transform: pipeline(t, "mixup=1:classes=4"), SkipBad: true})
+	loader, err := classified(t, sample.Field{Kind: "class", Optional: true}, decode.Options{Transform: pipeline(t, "mixup=1:classes=4"), SkipBad: true})
 	require.NoError(t, err)
 	batch, err := firstBatch(t, loader)
 	require.NoError(t, err)

@@ -63,11 +63,33 @@ func scan(ctx context.Context, data dataset, starts []int64, known *fields, o *O
 	if len(s.names) == 0 {
 		return &s.findings, nil
 	}
+	for _, name := range s.names {
+		if listed := !data.hasShards() || len(data.description.Features) > 0; listed && data.description.Features[name] == "" && !s.offers(name) {
+			return nil, s.unknown(name)
+		}
+	}
 	workers := o.Workers
 	if data.remoteBytes > 0 {
 		workers = max(workers, interleaved)
 	}
 	return &s.findings, s.run(ctx, workers)
+}
+
+// offers reports whether samples of the spec have something of that name.
+func (s *scanner) offers(name string) bool {
+	for field := range s.spec.All() {
+		if field.Name == name || field.ClassFeature() == name {
+			return true
+		}
+	}
+	return name == "key" || name == "width" || name == "height"
+}
+
+func (s *scanner) unknown(name string) error {
+	if s.spec == nil {
+		return problem.Optionf("no record has the feature %q", name)
+	}
+	return problem.Optionf("no sample has the field %q; they have key, %s", name, human.List(fieldNames(s.spec)))
 }
 
 func (s *scanner) run(ctx context.Context, workers int) error {
@@ -76,9 +98,6 @@ func (s *scanner) run(ctx context.Context, workers int) error {
 		return err
 	}
 	s.seen = make([]atomic.Bool, len(s.names))
-	for i, name := range s.names {
-		s.seen[i].Store(s.spec.Index(name) >= 0)
-	}
 	bad := make([]problem.List, len(spans))
 	err = pool.Each(ctx, workers, len(spans), func(ctx context.Context, _, i int) error {
 		r, values := s.input.newReader(), make([]fieldValues, len(s.names))
@@ -116,7 +135,7 @@ func (s *scanner) run(ctx context.Context, workers int) error {
 	s.bad = slices.Concat(bad...)
 	for i := 0; i < len(s.names) && err == nil && s.parsed.Load(); i++ {
 		if !s.seen[i].Load() {
-			err = problem.Optionf("no sample has the field %q; they have %s", s.names[i], human.List(append([]string{"key"}, fieldNames(s.spec)...)))
+			err = s.unknown(s.names[i])
 		}
 	}
 	return err

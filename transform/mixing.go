@@ -106,8 +106,7 @@ func (p *Plan) takeMixing(pipeline Pipeline) (Pipeline, error) {
 func (m *Mixing) Check(spec sample.Spec) error {
 	for i := range spec {
 		field := &spec[i]
-		isClass := is[*sample.Class](field) && !field.Optional
-		if is[sample.Mover](field) || field.Name == sample.Captions || field.Name == sample.Label && !isClass {
+		if is[sample.Mover](field) || field.Name == sample.Captions || field.Name == sample.Label && !is[*sample.Class](field) {
 			return fmt.Errorf("the field %q, of kind %s, cannot be mixed; this step is for images with a class each", field.Name, field.Kind)
 		}
 	}
