@@ -167,5 +167,6 @@ func TestRecipes(t *testing.T) {
 	}
 	assert.Equal(t, "resize-short=256,center-crop=224,normalize=imagenet,chw", parse(t, "eval").String())
 	assert.Equal(t, "rgb,resize-short=512,center-crop=448,normalize=imagenet,chw,float16", parse(t, "rgb,eval=448:float16").String())
+	assert.Equal(t, 10, compile(t, "deit:classes=10", transform.Options{}).Mixing().Classes)
 	assert.Equal(t, append([][]int{{3, 224, 224}}, slices.Repeat([][]int{{3, 96, 96}}, 8)...), compile(t, "dino", transform.Options{}).Views())
 }

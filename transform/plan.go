@@ -181,9 +181,6 @@ func checkFields(steps []Step, spec sample.Spec) error {
 		if err := checkFields(traits(step).choices, spec); err != nil {
 			return err
 		}
-		steps = slices.Concat(steps, traits(step).choices)
-	}
-	for _, step := range steps {
 		if serves := traits(step).serves; serves != nil {
 			if err := serves(spec); err != nil {
 				return problem.Optionf("transform %s: %w", step, err)

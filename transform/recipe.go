@@ -80,10 +80,14 @@ func (r *Recipe) parse(text string, args *Arguments) (Pipeline, error) {
 			layout += "," + string(half)
 		}
 	}
+	steps := r.steps
+	if strings.Contains(steps, "mixup") {
+		steps += ":classes=" + args.Named("classes", "0")
+	}
 	size := args.Int(args.NextOr(strconv.Itoa(r.size)))
 	if err := args.finish(text, r.Name+"="+strconv.Itoa(r.size)+":float16"); err != nil {
 		return nil, err
 	}
 	return Parse(strings.NewReplacer("SIZE*3/7", strconv.Itoa(size*3/7), "SIZE*8/7", strconv.Itoa(size*8/7), "SIZE*4", strconv.Itoa(size*4),
-		"SIZE", strconv.Itoa(size), "chw", layout).Replace(r.steps))
+		"SIZE", strconv.Itoa(size), "chw", layout).Replace(steps))
 }
