@@ -1,5 +1,5 @@
-// Package spill shuffles more records than fit in memory, and cuts a stream of
-// records into shards. Its temporary files lie on the stage of the set that is written.
+// Package spill sorts more records than fit in memory, and cuts a stream of
+// records into shards.
 package spill
 
 import (
@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/tfshard/tfshard/record"
@@ -23,19 +25,21 @@ const (
 	slabSize     = 1 << 20
 )
 
-// Sorter sorts records by a random 64-bit key, which shuffles them. What does not fit
+// Sorter sorts records by a 64-bit key that is random or a hash. What does not fit
 // in memory is dealt into files by the keys' leading bits, and each of these piles is
 // then sorted in the same way. So the order does not depend on the limit.
 // Records with equal keys keep their order.
 //
 // Call Add for all records, then Drain, and in any case Close.
 type Sorter struct {
-	Store store.Store
-	// Prefix begins the path of each temporary file.
+	// Store holds the temporary files, and Prefix begins their paths. Without a Store they
+	// lie in the system's temporary folder, and Close removes them.
+	Store  store.Store
 	Prefix string
 	// Limit bounds the bytes that are held in memory.
 	Limit int64
 
+	folder  string // The temporary folder, once the Sorter has made one.
 	held    heldRecords
 	bits    int                    // The leading bits in which the records being added agree.
 	dealing *[1 << pileBits]*Spool // Nil while the records being added fit in memory.
@@ -58,6 +62,13 @@ func (s *Sorter) Add(ctx context.Context, key uint64, payload []byte) error {
 	s.held.add(key, payload)
 	if s.held.weight <= s.Limit || len(s.held.records) < 2 || s.bits+pileBits > 64 {
 		return nil
+	}
+	if s.Store == nil {
+		folder, err := os.MkdirTemp("", "tfshard-")
+		if err != nil {
+			return fmt.Errorf("making a temporary folder: %w", err)
+		}
+		s.Store, s.Prefix, s.folder = unsynced{}, filepath.Join(folder, "pile"), folder
 	}
 	s.dealing = new([1 << pileBits]*Spool)
 	defer s.held.reset()
@@ -84,7 +95,7 @@ func (s *Sorter) deal(ctx context.Context, key uint64, payload []byte) (err erro
 // Drain visits the records in order. A payload is valid until visit returns.
 func (s *Sorter) Drain(ctx context.Context, visit func(key uint64, payload []byte) error) error {
 	for {
-		if err := s.Close(); err != nil { // Any piles that were being written now wait their turn.
+		if err := s.endDeal(); err != nil { // Any piles that were being written now wait their turn.
 			return err
 		}
 		s.held.sort()
@@ -127,8 +138,22 @@ func (s *Sorter) loadPile(ctx context.Context) error {
 	return s.Store.Remove(ctx, first.path)
 }
 
-// Close closes the piles that are being written. It removes none.
-func (s *Sorter) Close() (err error) {
+// Close closes the piles that are being written. It removes none from a Store that the caller gave.
+func (s *Sorter) Close() error {
+	if s.folder == "" {
+		return s.endDeal()
+	}
+	return cmp.Or(s.endDeal(), os.RemoveAll(s.folder))
+}
+
+// unsynced is the local disk, for files that need not survive a crash.
+type unsynced struct{ store.Local }
+
+func (unsynced) Create(_ context.Context, path string) (io.WriteCloser, error) {
+	return os.Create(path)
+}
+
+func (s *Sorter) endDeal() (err error) {
 	if s.dealing == nil {
 		return nil
 	}
