@@ -30,7 +30,7 @@ type entryTable struct {
 const (
 	entryHeader = 6
 	// entryShare is how many bytes of an image pay for one of its table.
-	entryShare = 54
+	entryShare = 51
 	// entryOverhead is set aside from that for whatever holds the table.
 	entryOverhead = 12
 )
