@@ -1,10 +1,12 @@
 package tfshard
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,6 +22,7 @@ import (
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -151,4 +154,25 @@ func TestEntryPointsAreOnlyAShortCut(t *testing.T) {
 	_, err = inspect.Index(ctx, folder, inspect.IndexOptions{})
 	require.NoError(t, err)
 	requireEntryPoints(t, folder)
+}
+
+// remote makes the local disk look like a bucket.
+type remote struct{ store.Local }
+
+func (r remote) Open(ctx context.Context, path string) (store.File, error) {
+	return r.Local.Open(ctx, strings.TrimPrefix(path, "remote://"))
+}
+
+func TestRemoteEntryPointsArriveInTheBackground(t *testing.T) {
+	set, err := shard.Open(t.Context(), packPhotos(t, encode.Options{}), shard.Options{Store: remote{}})
+	require.NoError(t, err)
+	var cursor entrypoints.Cursor
+	s, memory := set.Shards[0], entrypoints.NewMemory(1<<20)
+	file := entrypoints.Load(t.Context(), s)
+	s.Path = "remote://" + s.Path
+	require.Empty(t, cursor.At(t.Context(), s, 0, 1<<20, memory))
+	cursor.Close()
+	for n := range int64(photoCount) {
+		require.Equal(t, string(cursor.In(file, n)), string(cursor.At(t.Context(), s, n, 1<<20, memory)))
+	}
 }

@@ -111,6 +111,9 @@ func (d *Decoder) Decode(job *Job) error {
 	return err
 }
 
+// smallFile is the size below which rows are too few and short to repay the tables of a [rowReader].
+const smallFile = 8 << 10
+
 // enterOnlyScan finds a way into the window, in a scan that holds the whole image.
 func (d *Decoder) enterOnlyScan(job *Job, w *window) (blockSource, error) {
 	f, s := &d.file, &d.stream
@@ -130,7 +133,7 @@ func (d *Decoder) enterOnlyScan(job *Job, w *window) (blockSource, error) {
 	} else if err := d.indexRows(w.mcus.Max.Y, job.Pix != nil); err != nil {
 		return nil, err
 	}
-	if job.Pix == nil || job.Shrink > 1 {
+	if job.Pix == nil || job.Shrink > 1 || len(job.Data) < smallFile {
 		d.sparse.file, d.sparse.index, d.sparse.data = f, &d.index, s.data
 		return &d.sparse, nil
 	}

@@ -3,7 +3,7 @@ package jpeg
 import "image"
 
 // A sparseReader decodes the first coefficients of indexed blocks. That is all
-// that a shrunk image needs, and quicker than reading whole rows a second time.
+// that a shrunk image needs, and quicker than reading whole rows a second time. It also serves small files.
 type sparseReader struct {
 	file   *file
 	index  *index
