@@ -50,11 +50,12 @@ func (d *dataset) hasShards() bool {
 func newLoader(ctx context.Context, data dataset, options Options) (_ *Loader, err error) {
 	l := &Loader{options: options}
 	o := &l.options
-	if !data.hasShards() && o.Schema != (schema.Options{}) {
+	switch {
+	case !data.hasShards() && o.Schema != (schema.Options{}):
 		return nil, problem.Optionf("the names of features and a class offset are for shards, and this input is not shards")
-	} else if o.weighs(data) && o.Shuffle == ShuffleNone {
+	case o.weighs(data) && o.Shuffle == ShuffleNone:
 		return nil, problem.Optionf("balance, weights and a mix draw samples at random, so they cannot keep the stored order: leave out {Options.Shuffle=none}")
-	} else if (data.shards == nil || o.weighs(data)) && o.Shuffle == ShuffleBuffer {
+	case (data.shards == nil || o.weighs(data)) && o.Shuffle == ShuffleBuffer:
 		o.Shuffle = ShuffleGlobal
 	}
 	if err := o.complete(); err != nil {

@@ -8,7 +8,7 @@ import (
 )
 
 // partnering chooses and fetches the further samples that a mosaic needs. They
-// depend on the seed, the epoch and the sample alone, and may lie anywhere among those that the loader uses.
+// depend on the seed, the epoch and the sample alone, and may lie anywhere in the selection.
 type partnering struct {
 	line     *line
 	count    int // For each sample.

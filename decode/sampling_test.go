@@ -3,6 +3,7 @@ package decode_test
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,14 +45,14 @@ func skewed(t *testing.T, compression record.Compression, classes string, sizes 
 }
 
 func numberOf(key string) int {
-	n, _ := strconv.Atoi(key[strings.Index(key, "/")+1:])
+	n, _ := strconv.Atoi(path.Base(key))
 	return n
 }
 
 func tally(keys []string) (byClass map[string]int, byNumber map[int]int) {
 	byClass, byNumber = map[string]int{}, map[int]int{}
 	for _, key := range keys {
-		byClass[key[:strings.Index(key, "/")]]++
+		byClass[path.Dir(key)]++
 		byNumber[numberOf(key)]++
 	}
 	return byClass, byNumber
@@ -297,6 +298,7 @@ func TestStepsFollowTheEpoch(t *testing.T) {
 	folder := skewed(t, record.None, "cat dog fox", 4)
 	steps := "resize=4:epochs=0-1,resize=8:epochs=2,resize=6:epochs=3-,mixup=1:epochs=-2"
 	assert.Equal(t, "resize=4:epochs=0-1,resize=8:epochs=2-2,resize=6:epochs=3-,mixup=1:epochs=0-2", pipeline(t, steps).String())
+	assert.Equal(t, pipeline(t, "classic=64").String(), pipeline(t, "classic=32:epochs=0-4,classic=64:epochs=5-").At(5).String())
 	loader := newLoader(t, folder, decode.Options{Transform: pipeline(t, steps), Cache: decode.CacheOptions{Folder: t.TempDir()}})
 	var got []string
 	for batch, err := range loader.Epochs(t.Context(), 5) {

@@ -27,7 +27,11 @@ func Parse(spec string) (Pipeline, error) {
 		var steps Pipeline
 		var err error
 		if _, isStep := known[name]; !isStep && recipeNamed(name) != nil {
+			limit := args.epochs()
 			steps, err = recipeNamed(name).parse(text, args)
+			for i := 0; i < len(steps) && limit != nil; i++ {
+				steps[i] = limit(steps[i])
+			}
 		} else if text != "" {
 			steps, err = parseChoice(text, known)
 		}

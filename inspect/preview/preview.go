@@ -85,7 +85,7 @@ func (o *Options) complete() error {
 	if o.Limit < 1 || o.Limit > maxCount/each || o.Size < minSize || o.Size > maxSize || o.Limit*each*o.Size*o.Size > maxPixels {
 		return problem.Optionf("a preview has 1 to %d tiles of size %d to %d, and up to 2^26 pixels in all", maxCount, minSize, maxSize)
 	}
-	_, err := transform.Compile(o.Transform, o.Decoding)
+	_, err := transform.Compile(o.Transform.At(0), o.Decoding)
 	return err
 }
 
