@@ -114,7 +114,7 @@ func findPainted(batch *decode.Batch, i int) error {
 			boxed = boxed || own && b[0]-slack <= x && x <= b[2]+slack && b[1]-slack <= y && y <= b[3]+slack
 			outlined = outlined || own && outlines[row*height*width+at] == 1
 		}
-		if isObject := id != 0 && id != 255; green == 255 && id != red || isObject && !(boxed && outlined) {
+		if isObject := id != 0 && id != 255; green == 255 && id != red || isObject && (!boxed || !outlined) {
 			return fmt.Errorf("at %v, %v the colour is %d, %d and the id %d; boxed: %t, outlined: %t", x, y, red, green, id, boxed, outlined)
 		}
 	}
@@ -141,7 +141,7 @@ func TestMosaicsDependOnSeedEpochAndSampleAlone(t *testing.T) {
 			classes := batch.Array("box_classes")
 			for i, key := range batch.Keys {
 				own := sample.Elements[int64](classes)[classes.Starts[i]:classes.Starts[i+1]]
-				all[fmt.Sprint(batch.Epoch, "/", key)] = fmt.Sprint(own, batch.Images.Uint8[i*40*40*3:][:40*40*3])
+				all[fmt.Sprint(batch.Epoch, "/", key)] = fmt.Sprint(own) + string(batch.Images.Uint8[i*40*40*3:][:40*40*3])
 			}
 			if second.Settings == nil {
 				second = batch.State()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/transform"
 )
 
 // partnering chooses and fetches the further samples that a mosaic needs. They
@@ -60,8 +61,9 @@ func (p *partnering) fetch(ctx context.Context, r reader, it *item) error {
 
 // partnerReader holds the partners of the sample that a worker is on.
 type partnerReader struct {
-	readers []reader // One for each partner, since a reader holds one sample at a time.
-	samples []*sample.Sample
+	readers   []reader // One for each partner, since a reader holds one sample at a time.
+	shortCuts []*shortCuts
+	jobs      []transform.Job
 }
 
 // readPartners checks an item's partners, and draws another in place of a bad one, which is reported in its own turn.
@@ -70,7 +72,8 @@ func (w *worker) readPartners(ctx context.Context, it *item, seed uint64) error 
 	const mostDraws = 100
 	l, r, draws := w.line, &w.partners, len(it.partners)
 	for len(r.readers) < len(it.partners) {
-		r.readers, r.samples = append(r.readers, l.input.newReader()), append(r.samples, new(sample.Sample))
+		r.readers, r.shortCuts = append(r.readers, l.input.newReader()), append(r.shortCuts, new(shortCuts))
+		r.jobs = append(r.jobs, transform.Job{Sample: new(sample.Sample)})
 	}
 	for i := 0; i < len(it.partners); {
 		partner := &it.partners[i]
@@ -82,7 +85,9 @@ func (w *worker) readPartners(ctx context.Context, it *item, seed uint64) error 
 			fault = w.checker.Check(l.fields.all, whole)
 		}
 		if fault == nil {
-			l.fields.pick(r.samples[i], whole)
+			r.jobs[i] = transform.Job{Sample: r.jobs[i].Sample}
+			l.fields.pick(r.jobs[i].Sample, whole)
+			r.shortCuts[i].offer(ctx, l, partner, &r.jobs[i])
 			i++
 			continue
 		}
@@ -99,7 +104,8 @@ func (w *worker) readPartners(ctx context.Context, it *item, seed uint64) error 
 }
 
 func (r *partnerReader) close() {
-	for _, reader := range r.readers {
+	for i, reader := range r.readers {
 		reader.close()
+		r.shortCuts[i].cursor.Close()
 	}
 }

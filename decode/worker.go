@@ -139,7 +139,7 @@ func (w *worker) read(ctx context.Context, it *item, into *rows) error {
 func (w *worker) transform(ctx context.Context, it *item, seed uint64, into *rows, out *finished) error {
 	l, d, job := w.line, &w.current, &w.job
 	*job = transform.Job{
-		Sample: d.sample, Partners: w.partners.samples, Seed: seed, Out: out.image, Mask: out.mask, Views: out.views,
+		Sample: d.sample, Partners: w.partners.jobs, Seed: seed, Out: out.image, Mask: out.mask, Views: out.views,
 		From: d.checkpoint, Stored: d.stored, Keep: l.cache.wants(d), Kept: job.Kept,
 	}
 	if w.pixels == nil {
@@ -148,6 +148,9 @@ func (w *worker) transform(ctx context.Context, it *item, seed uint64, into *row
 	w.shortCuts.offer(ctx, l, it, job)
 	err := w.pixels.Run(job)
 	w.shortCuts.learn(l, it)
+	for i := range it.partners {
+		w.partners.shortCuts[i].learn(l, &it.partners[i])
+	}
 	*out = finished{image: job.Out, mask: job.Mask, views: job.Views, depth: sample.First[*sample.Image](d.sample).Slices()}
 	if err != nil {
 		return err

@@ -18,9 +18,9 @@ type Job struct {
 	// Sample, if set, takes the place of Encoded and Boxes. Its first image is
 	// transformed, and each field that lies on that image is moved in place.
 	Sample *sample.Sample
-	// Partners are as many checked samples as [Plan.Partners] says, with the fields of Sample. A mosaic
-	// moves their fields and joins them to those of Sample, which then borrows from them.
-	Partners []*sample.Sample
+	// Partners are as many as [Plan.Partners] says. Each gives a checked Sample with the same fields, and may give
+	// its entry points. A mosaic moves their fields and joins them to those of Sample, which then borrows from them.
+	Partners []Job
 	// Encoded holds the sample's image file, or one for each slice of a volume.
 	// An empty slice is blank: no step sees it, and its tensor is all zeros.
 	Encoded [][]byte

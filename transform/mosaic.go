@@ -64,13 +64,11 @@ func (p *Plan) startMosaic(m mosaic, f *form) error {
 		return errors.New("a pipeline can have only one mosaic")
 	case slices.ContainsFunc(p.steps, startsView):
 		return errors.New("this step must come before the first view")
-	case slices.ContainsFunc(p.steps, startsView):
-		return errors.New("this step must come before the first view")
 	case p.options.Depth > 0 || p.options.Masks || !grayOrRGB(f.channels):
 		return errors.New("this step needs gray or RGB images, and cannot serve volumes or masks that are made of boxes")
 	}
 	tile := *p
-	tile.steps, tile.forms, tile.checkpoints = append(p.steps, fitting(m.size, Bilinear)), append(p.forms, f.public()), nil
+	tile.steps, tile.forms, tile.checkpoints = append(tile.steps, fitting(m.size, Bilinear)), append(tile.forms, f.public()), nil
 	m.tile, p.mosaic = &tile, &m
 	p.steps, p.forms, p.checkpoints = nil, nil, nil
 	return nil
@@ -124,9 +122,11 @@ func (c *collage) start(t *task) error {
 		if tile.Worker == nil {
 			tile.Worker = m.tile.NewWorker()
 		}
-		if tile.job = (Job{Sample: job.Sample, Seed: t.Rand.Uint64()}); i > 0 {
-			tile.job.Sample = job.Partners[i-1]
+		given := job
+		if i > 0 {
+			given = &job.Partners[i-1]
 		}
+		tile.job = Job{Sample: given.Sample, EntryPoints: given.EntryPoints, Record: given.Record, Seed: t.Rand.Uint64()}
 		if err := tile.task.runSteps(&tile.job, false); err != nil {
 			return c.blame(i, err)
 		}

@@ -168,7 +168,7 @@ func (t *tile) paint(s *input.Sample, records []input.Record, steps transform.Pi
 		if err := partner.Read(records[(i+1)%len(records)]); err != nil {
 			return err
 		}
-		job.Partners = append(job.Partners, &partner.Sample)
+		job.Partners = append(job.Partners, transform.Job{Sample: &partner.Sample})
 	}
 	if err := plan.NewWorker().Run(&job); err != nil {
 		return err

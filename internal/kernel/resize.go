@@ -76,11 +76,12 @@ func (r *Resizer) Row(y int) []uint8 {
 		return rows[:length]
 	}
 	weights := r.y.fixed[y*r.y.stride:]
-	if cpu.Has(cpu.Geometry) && cpu.Wide {
+	switch {
+	case cpu.Has(cpu.Geometry) && cpu.Wide:
 		blendDownWideAsm(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
-	} else if cpu.Has(cpu.Geometry) {
+	case cpu.Has(cpu.Geometry):
 		blendDownAsm(&r.row[0], &rows[0], length, r.stride, &weights[0], (count+1)/2)
-	} else {
+	default:
 		blendDown(r.row[:length], rows, r.stride, weights[:count])
 	}
 	return r.row[:length]
