@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"slices"
+	"unsafe"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -75,7 +77,9 @@ func (l *layer) load() error {
 
 // rewrite replaces each image that has pixels by what change makes of it.
 func (l *layer) rewrite(change func(dst, src *Image)) {
-	l.turn ^= 1
+	if sharesMemory(l.banks[l.turn], l.images) { // Otherwise the same bank serves again, and may still be in the cache.
+		l.turn ^= 1
+	}
 	l.banks[l.turn] = extend(l.banks[l.turn], len(l.images))
 	for i := range l.images {
 		if dst := &l.banks[l.turn][i]; l.images[i].Width > 0 {
@@ -84,6 +88,18 @@ func (l *layer) rewrite(change func(dst, src *Image)) {
 		}
 	}
 	l.borrowed = false
+}
+
+func sharesMemory(bank, images []Image) bool {
+	return slices.ContainsFunc(images, func(m Image) bool {
+		return slices.ContainsFunc(bank, func(b Image) bool { return startsIn(m.Uint8, b.Uint8) || startsIn(m.Float32, b.Float32) })
+	})
+}
+
+// startsIn reports whether a slice starts within the capacity of another.
+func startsIn[T any](s, other []T) bool {
+	offset := uintptr(unsafe.Pointer(unsafe.SliceData(s))) - uintptr(unsafe.Pointer(unsafe.SliceData(other)))
+	return len(s) > 0 && offset < uintptr(cap(other))*unsafe.Sizeof(s[0])
 }
 
 // extend returns s with at least n elements. The old ones keep their memory.
