@@ -313,61 +313,81 @@ TEXT ·blendAcrossWideAsm(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), DI
 	MOVQ         offsets+24(FP), R8
 	MOVQ         entries+32(FP), R9
+	VPBROADCASTB pairStep+56(FP), Z3
 	MOVQ         steps+40(FP), R10
 
 step:
 	MOVLQSX         (R8), R11
-	VPBROADCASTB    (R8), Z3
-	VBROADCASTI32X4 (R8), Z4
-	VPSHUFB         Z1, Z4, Z4
-	VPSUBB          Z3, Z4, Z3
+	VPBROADCASTB    (R8), Z4
+	VBROADCASTI32X4 (R8), Z5
+	VPSHUFB         Z1, Z5, Z5
+	VPSUBB          Z4, Z5, Z4
 	ADDQ            $0x10, R8
 	PREFETCHT0      (SI)
 	PREFETCHT0      64(SI)
 	SUBQ            $-128, SI
-	VMOVDQU64       (R9), Z4
+	VMOVDQU64       (R9), Z5
 	ADDQ            $0x40, R9
-	VPADDB          Z3, Z4, Z3
-	VMOVDQU64       Z0, Z4
+	VPADDB          Z4, Z5, Z4
 	VMOVDQU64       Z0, Z5
 	VMOVDQU64       Z0, Z6
 	VMOVDQU64       Z0, Z7
+	VMOVDQU64       Z0, Z8
 	MOVQ            pairs+48(FP), R12
+	VPADDB          Z3, Z4, Z9
 
-pair:
-	VMOVDQU64     (R9), Z8
-	ADDQ          $0x40, R9
-	VPERMB.Z      (CX)(R11*1), Z3, K1, Z9
-	VPDPWSSD      Z8, Z9, Z4
-	VPERMB.Z      (DX)(R11*1), Z3, K1, Z9
-	VPDPWSSD      Z8, Z9, Z5
-	VPERMB.Z      (BX)(R11*1), Z3, K1, Z9
-	VPDPWSSD      Z8, Z9, Z6
-	VPERMB.Z      (AX)(R11*1), Z3, K1, Z9
-	VPDPWSSD      Z8, Z9, Z7
-	MOVQ          pairStep+56(FP), R13
-	ADDQ          R13, R11
-	DECQ          R12
-	JNZ           pair
-	VPSRAD        $0x0e, Z4, Z4
+pairs:
+	VMOVDQU64 (CX)(R11*1), Z10
+	VMOVDQU64 (DX)(R11*1), Z11
+	VMOVDQU64 (BX)(R11*1), Z12
+	VMOVDQU64 (AX)(R11*1), Z13
+	VMOVDQU64 (R9), Z14
+	ADDQ      $0x40, R9
+	VPERMB.Z  Z10, Z4, K1, Z15
+	VPDPWSSD  Z14, Z15, Z5
+	VPERMB.Z  Z11, Z4, K1, Z15
+	VPDPWSSD  Z14, Z15, Z6
+	VPERMB.Z  Z12, Z4, K1, Z15
+	VPDPWSSD  Z14, Z15, Z7
+	VPERMB.Z  Z13, Z4, K1, Z15
+	VPDPWSSD  Z14, Z15, Z8
+	DECQ      R12
+	JZ        summed
+	VMOVDQU64 (R9), Z14
+	ADDQ      $0x40, R9
+	VPERMB.Z  Z10, Z9, K1, Z10
+	VPDPWSSD  Z14, Z10, Z5
+	VPERMB.Z  Z11, Z9, K1, Z10
+	VPDPWSSD  Z14, Z10, Z6
+	VPERMB.Z  Z12, Z9, K1, Z10
+	VPDPWSSD  Z14, Z10, Z7
+	VPERMB.Z  Z13, Z9, K1, Z10
+	VPDPWSSD  Z14, Z10, Z8
+	MOVQ      pairStep+56(FP), R13
+	LEAQ      (R11)(R13*2), R11
+	DECQ      R12
+	JNZ       pairs
+
+summed:
 	VPSRAD        $0x0e, Z5, Z5
 	VPSRAD        $0x0e, Z6, Z6
 	VPSRAD        $0x0e, Z7, Z7
-	VPACKSSDW     Z7, Z6, Z3
-	VPACKSSDW     Z5, Z4, Z4
-	VPACKUSWB     Z3, Z4, Z3
-	VPERMD        Z3, Z2, Z3
+	VPSRAD        $0x0e, Z8, Z8
+	VPACKSSDW     Z8, Z7, Z4
+	VPACKSSDW     Z6, Z5, Z5
+	VPACKUSWB     Z4, Z5, Z4
+	VPERMD        Z4, Z2, Z4
 	MOVQ          DI, R11
-	VEXTRACTI32X4 $0x00, Z3, (R11)
+	VEXTRACTI32X4 $0x00, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
-	VEXTRACTI32X4 $0x01, Z3, (R11)
+	VEXTRACTI32X4 $0x01, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
-	VEXTRACTI32X4 $0x02, Z3, (R11)
+	VEXTRACTI32X4 $0x02, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
-	VEXTRACTI32X4 $0x03, Z3, (R11)
+	VEXTRACTI32X4 $0x03, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
 	ADDQ          $0x10, DI
@@ -402,80 +422,106 @@ TEXT ·blendAcrossFinelyWideAsm(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), DI
 	MOVQ         offsets+24(FP), R8
 	MOVQ         entries+32(FP), R9
+	VPBROADCASTB pairStep+56(FP), Z3
 	MOVQ         steps+40(FP), R10
 
 step:
 	MOVLQSX         (R8), R11
-	VPBROADCASTB    (R8), Z3
-	VBROADCASTI32X4 (R8), Z4
-	VPSHUFB         Z1, Z4, Z4
-	VPSUBB          Z3, Z4, Z3
+	VPBROADCASTB    (R8), Z4
+	VBROADCASTI32X4 (R8), Z6
+	VPSHUFB         Z1, Z6, Z6
+	VPSUBB          Z4, Z6, Z4
 	ADDQ            $0x10, R8
 	PREFETCHT0      (SI)
 	PREFETCHT0      64(SI)
 	SUBQ            $-128, SI
-	VMOVDQU64       (R9), Z4
+	VMOVDQU64       (R9), Z6
 	ADDQ            $0x40, R9
-	VPADDB          Z3, Z4, Z3
-	VMOVDQU64       Z0, Z4
+	VPADDB          Z4, Z6, Z4
 	VMOVDQU64       Z0, Z6
 	VMOVDQU64       Z0, Z7
 	VMOVDQU64       Z0, Z8
+	VMOVDQU64       Z0, Z9
 	VPXORD          Z5, Z5, Z5
-	VMOVDQU64       Z5, Z9
 	VMOVDQU64       Z5, Z10
 	VMOVDQU64       Z5, Z11
 	VMOVDQU64       Z5, Z12
+	VMOVDQU64       Z5, Z13
 	MOVQ            pairs+48(FP), R12
+	VPADDB          Z3, Z4, Z14
 
-pair:
-	VMOVDQU64     (R9), Z13
-	ADDQ          $0x40, R9
-	VMOVDQU64     (R9), Z14
-	ADDQ          $0x40, R9
-	VPERMB.Z      (CX)(R11*1), Z3, K1, Z15
-	VPDPWSSD      Z13, Z15, Z4
-	VPDPWSSD      Z14, Z15, Z9
-	VPERMB.Z      (DX)(R11*1), Z3, K1, Z15
-	VPDPWSSD      Z13, Z15, Z6
-	VPDPWSSD      Z14, Z15, Z10
-	VPERMB.Z      (BX)(R11*1), Z3, K1, Z15
-	VPDPWSSD      Z13, Z15, Z7
-	VPDPWSSD      Z14, Z15, Z11
-	VPERMB.Z      (AX)(R11*1), Z3, K1, Z15
-	VPDPWSSD      Z13, Z15, Z8
-	VPDPWSSD      Z14, Z15, Z12
-	MOVQ          pairStep+56(FP), R13
-	ADDQ          R13, R11
-	DECQ          R12
-	JNZ           pair
-	VPSRAD        $0x08, Z9, Z3
-	VPADDD        Z3, Z4, Z4
-	VPSRAD        $0x08, Z10, Z3
-	VPADDD        Z3, Z6, Z6
-	VPSRAD        $0x08, Z11, Z3
-	VPADDD        Z3, Z7, Z7
-	VPSRAD        $0x08, Z12, Z3
-	VPADDD        Z3, Z8, Z8
-	VPSRAD        $0x0e, Z4, Z4
+pairs:
+	VMOVDQU64 (CX)(R11*1), Z15
+	VMOVDQU64 (DX)(R11*1), Z16
+	VMOVDQU64 (BX)(R11*1), Z17
+	VMOVDQU64 (AX)(R11*1), Z18
+	VMOVDQU64 (R9), Z19
+	ADDQ      $0x40, R9
+	VMOVDQU64 (R9), Z20
+	ADDQ      $0x40, R9
+	VPERMB.Z  Z15, Z4, K1, Z21
+	VPDPWSSD  Z19, Z21, Z6
+	VPDPWSSD  Z20, Z21, Z10
+	VPERMB.Z  Z16, Z4, K1, Z21
+	VPDPWSSD  Z19, Z21, Z7
+	VPDPWSSD  Z20, Z21, Z11
+	VPERMB.Z  Z17, Z4, K1, Z21
+	VPDPWSSD  Z19, Z21, Z8
+	VPDPWSSD  Z20, Z21, Z12
+	VPERMB.Z  Z18, Z4, K1, Z21
+	VPDPWSSD  Z19, Z21, Z9
+	VPDPWSSD  Z20, Z21, Z13
+	DECQ      R12
+	JZ        summed
+	VMOVDQU64 (R9), Z19
+	ADDQ      $0x40, R9
+	VMOVDQU64 (R9), Z20
+	ADDQ      $0x40, R9
+	VPERMB.Z  Z15, Z14, K1, Z15
+	VPDPWSSD  Z19, Z15, Z6
+	VPDPWSSD  Z20, Z15, Z10
+	VPERMB.Z  Z16, Z14, K1, Z15
+	VPDPWSSD  Z19, Z15, Z7
+	VPDPWSSD  Z20, Z15, Z11
+	VPERMB.Z  Z17, Z14, K1, Z15
+	VPDPWSSD  Z19, Z15, Z8
+	VPDPWSSD  Z20, Z15, Z12
+	VPERMB.Z  Z18, Z14, K1, Z15
+	VPDPWSSD  Z19, Z15, Z9
+	VPDPWSSD  Z20, Z15, Z13
+	MOVQ      pairStep+56(FP), R13
+	LEAQ      (R11)(R13*2), R11
+	DECQ      R12
+	JNZ       pairs
+
+summed:
+	VPSRAD        $0x08, Z10, Z4
+	VPADDD        Z4, Z6, Z6
+	VPSRAD        $0x08, Z11, Z4
+	VPADDD        Z4, Z7, Z7
+	VPSRAD        $0x08, Z12, Z4
+	VPADDD        Z4, Z8, Z8
+	VPSRAD        $0x08, Z13, Z4
+	VPADDD        Z4, Z9, Z9
 	VPSRAD        $0x0e, Z6, Z6
 	VPSRAD        $0x0e, Z7, Z7
 	VPSRAD        $0x0e, Z8, Z8
-	VPACKSSDW     Z8, Z7, Z3
-	VPACKSSDW     Z6, Z4, Z4
-	VPACKUSWB     Z3, Z4, Z3
-	VPERMD        Z3, Z2, Z3
+	VPSRAD        $0x0e, Z9, Z9
+	VPACKSSDW     Z9, Z8, Z4
+	VPACKSSDW     Z7, Z6, Z6
+	VPACKUSWB     Z4, Z6, Z4
+	VPERMD        Z4, Z2, Z4
 	MOVQ          DI, R11
-	VEXTRACTI32X4 $0x00, Z3, (R11)
+	VEXTRACTI32X4 $0x00, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
-	VEXTRACTI32X4 $0x01, Z3, (R11)
+	VEXTRACTI32X4 $0x01, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
-	VEXTRACTI32X4 $0x02, Z3, (R11)
+	VEXTRACTI32X4 $0x02, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
-	VEXTRACTI32X4 $0x03, Z3, (R11)
+	VEXTRACTI32X4 $0x03, Z4, (R11)
 	MOVQ          stride+8(FP), R12
 	ADDQ          R12, R11
 	ADDQ          $0x10, DI

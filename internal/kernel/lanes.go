@@ -18,7 +18,7 @@ type laneTable struct {
 	channels int // Zero until the table is built.
 	perLane  int // Samples that a lane makes: fewer than four where they lie far apart.
 	pairs    int
-	wide     bool // A group is four full lanes, which load within one register of AVX-512.
+	wide     bool // A group is four full lanes, whose first four taps lie within one register of AVX-512.
 	reach    int  // Bytes that are read from the start of a row, some past its end.
 
 	offsets []int32     // For each lane, where it loads.
@@ -65,7 +65,7 @@ func (t *laneTable) blend(dst []uint8, stride int, src *Image, rows []int32, w *
 
 func (t *laneTable) build(w *weights, channels int) {
 	t.channels, t.pairs, t.perLane = channels, w.stride/2, samplesPerLane(w.spans, channels)
-	t.wide = cpu.Wide && t.perLane == slotsInLane && t.place(w.spans, 4) <= wideVector-lane
+	t.wide = cpu.Wide && t.perLane == slotsInLane && int(t.place(w.spans, 4))+2*channels <= wideVector-lane
 	inGroup, loaded := 4, wideVector
 	if !t.wide {
 		inGroup, loaded = 2, lane

@@ -117,6 +117,7 @@ func blendAcrossWide(name string, fineBits uint8) {
 	half, spread, order, evenBytes := splat(1<<(weightBits-1)), loaded(lowBytes), apply(VPMOVZXBD, byRow), K()
 	VPTESTMB(splat(0x00FF00FF), splat(0x00FF00FF), evenBytes)
 	dst, offsets, entries := word("dst"), word("offsets"), word("entries")
+	pickStep := vector.Broadcast(VPBROADCASTB, "pairStep")
 	nextEntries := func() VecVirtual {
 		defer ADDQ(U8(64), entries)
 		return loaded(at(entries, 0))
@@ -135,20 +136,33 @@ func blendAcrossWide(name string, fineBits uint8) {
 		if fineBits > 0 {
 			fine = startSums(vector.Zero())
 		}
-		repeat("pair", word("pairs"), func() {
+		// A load is not aligned, and so is slow. Each serves two pairs of taps.
+		pairs, laterPicks := word("pairs"), apply(VPADDB, pickStep, picks)
+		var sources [4]VecVirtual
+		addPair := func(picks VecVirtual) {
 			weights, further := nextEntries(), VecVirtual(nil)
 			if fineBits > 0 {
 				further = nextEntries()
 			}
-			for i, row := range rows {
+			for i, source := range sources {
 				samples := ZMM()
-				VPERMB_Z(indexed(row, from, 0), picks, evenBytes, samples)
+				VPERMB_Z(source, picks, evenBytes, samples)
 				if totals.add(i, samples, weights); fineBits > 0 {
 					fine.add(i, samples, further)
 				}
 			}
-			ADDQ(word("pairStep"), from)
+		}
+		repeat("pairs", pairs, func() {
+			for i, row := range rows {
+				sources[i] = loaded(indexed(row, from, 0))
+			}
+			addPair(picks)
+			DECQ(pairs)
+			JZ(LabelRef("summed"))
+			addPair(laterPicks)
+			LEAQ(Mem{Base: from, Index: word("pairStep"), Scale: 2}, from)
 		})
+		Label("summed")
 		for i := 0; i < len(fine) && fineBits > 0; i++ {
 			VPADDD(apply(VPSRAD, U8(fineBits), fine[i]), totals[i], totals[i])
 		}
