@@ -18,7 +18,7 @@ import (
 // tallies count each outcome, in torchvision's draws and in as many of ours.
 type tallies map[string][2]float64
 
-func (all tallies) add(side int, outcome ...any) {
+func (all tallies) add(side int, outcome any) {
 	counts := all[fmt.Sprint(outcome)]
 	counts[side]++
 	all[fmt.Sprint(outcome)] = counts
@@ -66,7 +66,7 @@ func TestDrawsMatchTorchvision(t *testing.T) {
 	all, erase := tallies{}, EraseOptions{Scale: usualErasedScale, Ratio: usualErasedRatio}
 	for _, p := range want.Erased {
 		for side, r := range []image.Rectangle{rectAt(p[0], p[1], image.Pt(p[2], p[3])), erase.part(size, random)} {
-			all.add(side, r.Min.Div(25), r.Size().Div(20))
+			all.add(side, [2]image.Point{r.Min.Div(25), r.Size().Div(20)})
 		}
 	}
 	all.assertAlike(t, "erase")

@@ -17,6 +17,7 @@
 //
 // In the source, plan.go compiles a pipeline and job.go runs it. A layer holds the
 // pixels, its view is the work pending on them, and render.go does that work.
+// table.go folds changes of values, and chance.go and views.go run steps within steps.
 //
 // docs/transforms.md lists every step with its parameters.
 package transform

@@ -48,6 +48,6 @@ func Tensor(pixels decode.Tensor) *tensors.Tensor {
 }
 
 func fromBits[T float16.Float16 | bfloat16.BFloat16](pixels decode.Tensor) *tensors.Tensor {
-	values := unsafe.Slice((*T)(unsafe.SliceData(pixels.Uint16)), len(pixels.Uint16))
+	values := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(pixels.Uint16))), len(pixels.Uint16))
 	return tensors.FromFlatDataAndDimensions(values, pixels.Shape...)
 }
