@@ -10,6 +10,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfshard/tfshard/sample"
 )
@@ -25,17 +26,19 @@ type Member struct {
 	Name, Type string
 	Code       string // NumPy's for the type, with no byte order.
 	Shape      []int
-	Data       []byte
+	Data       []byte // It is valid until the next member.
 }
 
 // Members pads byte strings with zeros to one width. NumPy drops all zeros at
 // the end of a string, so if one really ends in a zero their lengths are added.
 func Members(arrays []sample.Array) iter.Seq[Member] {
 	return func(yield func(Member) bool) {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
 		for _, array := range arrays {
 			member := Member{array.Name, array.Type, dtypes[array.Type], array.Shape, array.Data}
 			if array.Type == "bytes" {
-				member.Code, member.Data = padStrings(array)
+				member.Code, member.Data = padStrings(array, buffer)
 			}
 			if !yield(member) {
 				return
@@ -48,13 +51,16 @@ func Members(arrays []sample.Array) iter.Seq[Member] {
 	}
 }
 
-func padStrings(array sample.Array) (code string, padded []byte) {
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func padStrings(array sample.Array, buffer *[]byte) (code string, padded []byte) {
 	width, size := 1, 0
 	for _, value := range array.Strings {
 		width, size = max(width, len(value)), size+len(value)
 	}
 	if padded = array.Data; size != len(array.Strings)*width || size != len(padded) {
-		padded = make([]byte, len(array.Strings)*width)
+		*buffer = append((*buffer)[:0], make([]byte, len(array.Strings)*width)...)
+		padded = *buffer
 		for i, value := range array.Strings {
 			copy(padded[i*width:], value)
 		}
