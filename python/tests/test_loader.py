@@ -24,6 +24,7 @@ BUCKETED = {**TEXT, "pad": 0, "bucket": 2}
         (None, AUGMENTED),
         (None, {"batch": 16, "transform": ["resize=200", "unit", "float16"]}),
         (DIGITS, {**TEXT, "label_kind": "class", "balance": True, "take": 20, "transform": "resize=8,unit,mixup=0.2"}),
+        (DIGITS, {**TEXT, "transform": "rgb,view=2,random-resized-crop=16,flip"}),
         (None, {"batch": 1, "shuffle": "global", "rank": 1, "world": 2, "masks": True, "drop_last": None}),
         (None, {"features": ["id:bytes", "boxes:float:*"], "drop_last": True, "batch": 7}),
         (DIGITS, {**BUCKETED, "dense": True, "replace": {"1": "7", "2": "3"}}),
