@@ -313,7 +313,8 @@ TEXT ·blendAcrossWideAsm(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), DI
 	MOVQ         offsets+24(FP), R8
 	MOVQ         entries+32(FP), R9
-	VPBROADCASTB pairStep+56(FP), Z3
+	MOVQ         pairStep+56(FP), R10
+	VPBROADCASTB R10, Z3
 	MOVQ         steps+40(FP), R10
 
 step:
@@ -422,7 +423,8 @@ TEXT ·blendAcrossFinelyWideAsm(SB), NOSPLIT, $0-64
 	MOVQ         dst+0(FP), DI
 	MOVQ         offsets+24(FP), R8
 	MOVQ         entries+32(FP), R9
-	VPBROADCASTB pairStep+56(FP), Z3
+	MOVQ         pairStep+56(FP), R10
+	VPBROADCASTB R10, Z3
 	MOVQ         steps+40(FP), R10
 
 step:

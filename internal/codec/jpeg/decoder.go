@@ -3,8 +3,9 @@
 // At full size the pixels equal those of libjpeg-turbo, and so of Pillow. Each
 // stage has a file:
 //
-//	segments ─► unstuff ─┬► index, or stored entries ─► rows ─┬► idct ─► upsample ─► color
-//	                     └► progressive ──────────────────────┘
+//	segments ─► unstuff ─┬► entries ─► rows ─────────┬► idct ─► upsample ─► color
+//	                     ├► index ─► rows or sparse ─┤
+//	                     └► progressive ─► store ────┘
 //
 // Huffman codes are the bottleneck, since each must be read before the next can
 // be found. Entry points remove that: each says where an MCU starts, and with
@@ -107,75 +108,6 @@ func (d *Decoder) Decode(job *Job) error {
 	}
 	if err == nil && job.Pix != nil {
 		d.renderer.render(job, &f.frame, &w, source)
-	}
-	return err
-}
-
-// smallFile is the size below which rows are too few and short to repay the tables of a [rowReader].
-const smallFile = 8 << 10
-
-// enterOnlyScan finds a way into the window, in a scan that holds the whole image.
-func (d *Decoder) enterOnlyScan(job *Job, w *window) (blockSource, error) {
-	f, s := &d.file, &d.stream
-	if err := f.beginScan(&d.codes); err != nil {
-		return nil, err
-	}
-	// The smallest scale needs little but the index, which is quicker than reading most of the rows above.
-	needed := w.mcus.Dx() * w.mcus.Dy()
-	enters := job.Shrink != 8 || 3*needed < 2*f.mcus.X*w.mcus.Max.Y
-	if enters && job.Pix != nil && d.entries.open(f, job.Entries) {
-		d.enterByTable(w)
-		return &d.rows, nil
-	}
-	// Damage below the window stops the recording, but must not fail the job.
-	if enters && job.Record != nil && d.entries.plan(f) && d.indexRows(f.mcus.Y, true) == nil {
-		*job.Record = d.entries.record(*job.Record, f, &d.index)
-	} else if err := d.indexRows(w.mcus.Max.Y, job.Pix != nil); err != nil {
-		return nil, err
-	}
-	if job.Pix == nil || job.Shrink > 1 || len(job.Data) < smallFile {
-		d.sparse.file, d.sparse.index, d.sparse.data = f, &d.index, s.data
-		return &d.sparse, nil
-	}
-	entries := d.rows.reset(f, &d.codes, s, w, w.mcus.Min.X)
-	for i := range entries {
-		d.index.point(&entries[i], f, w.mcus.Min.X, w.mcus.Min.Y+i)
-	}
-	return &d.rows, nil
-}
-
-func (d *Decoder) enterByTable(w *window) {
-	f, s, t := &d.file, &d.stream, &d.entries
-	s.reset(f.data[f.at:])
-	if below := w.mcus.Max.Y; below < f.mcus.Y {
-		s.reach(t.point(f, 0, below).at)
-	} else {
-		s.finish()
-	}
-	entries := d.rows.reset(f, &d.codes, s, w, w.mcus.Min.X/t.spacing*t.spacing)
-	for i := range entries {
-		entries[i] = t.point(f, w.mcus.Min.X, w.mcus.Min.Y+i)
-	}
-}
-
-// indexRows indexes the first rows of MCUs, and may also read their DC coefficients.
-func (d *Decoder) indexRows(rows int, withDC bool) error {
-	f, s := &d.file, &d.stream
-	s.reset(f.data[f.at:])
-	err := d.index.build(f, &d.codes, s, rows*f.mcus.X)
-	if err == nil && withDC {
-		d.index.readDC(f, &d.codes, s.data)
-	}
-	return err
-}
-
-// finishOnlyScan checks what follows the scan.
-func (d *Decoder) finishOnlyScan() error {
-	f := &d.file
-	f.at += d.stream.finish()
-	more, err := f.nextScan()
-	if more {
-		return malformed("a scan follows the complete image")
 	}
 	return err
 }

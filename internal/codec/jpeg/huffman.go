@@ -15,8 +15,8 @@ type codeSet [2][4]code
 // of the value that follows it. The high four count zero coefficients before that.
 type code struct {
 	spec    []byte // A copy of the table as the file gives it.
-	class   int
-	version int // Changes with spec, so that tables made from the code can be kept.
+	class   int    // classDC or classAC.
+	version int    // Changes with spec, so that tables made from the code can be kept.
 
 	// Padded to 16 bits, the words of i+1 bits or fewer are those below limits[i].
 	limits  [16]uint16

@@ -117,7 +117,7 @@ func blendAcrossWide(name string, fineBits uint8) {
 	half, spread, order, evenBytes := splat(1<<(weightBits-1)), loaded(lowBytes), apply(VPMOVZXBD, byRow), K()
 	VPTESTMB(splat(0x00FF00FF), splat(0x00FF00FF), evenBytes)
 	dst, offsets, entries := word("dst"), word("offsets"), word("entries")
-	pickStep := vector.Broadcast(VPBROADCASTB, "pairStep")
+	pickStep := apply(VPBROADCASTB, word("pairStep").(GPVirtual).As32())
 	nextEntries := func() VecVirtual {
 		defer ADDQ(U8(64), entries)
 		return loaded(at(entries, 0))
