@@ -34,6 +34,29 @@ func (h Half) Narrow(dst []uint16, src []float32) {
 	}
 }
 
+// widen fills dst with the first values of src.
+func (h Half) widen(dst []float32, src []uint16) {
+	src = src[:len(dst)]
+	switch vectors := cpu.Has(cpu.Augment) && len(src) >= floatsInVector; {
+	case vectors && h == Float16:
+		fromFloat16Asm(&dst[0], &src[0], len(src))
+	case vectors:
+		fromBFloat16Asm(&dst[0], &src[0], len(src))
+	case h == Float16:
+		for i, v := range src {
+			bits := uint32(v>>15)<<31 | uint32(v&0x7fff)<<droppedBits
+			if v&0x7c00 == 0x7c00 {
+				bits |= infinityBits
+			}
+			dst[i] = math.Float32frombits(bits) * (1 << exponentGap)
+		}
+	default:
+		for i, v := range src {
+			dst[i] = math.Float32frombits(uint32(v) << 16)
+		}
+	}
+}
+
 const (
 	infinityBits = 0xff << 23
 	droppedBits  = 23 - 10  // Those of a float32's fraction that a float16 lacks.

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -35,21 +34,4 @@ func Interpolate(element string, dst, other []byte, share float64) {
 
 func valuesIn[T any](data []byte) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(*new(T))))
-}
-
-// widen fills dst with the first values of src.
-func (h Half) widen(dst []float32, src []uint16) {
-	if h == BFloat16 {
-		for i, v := range src[:len(dst)] {
-			dst[i] = math.Float32frombits(uint32(v) << 16)
-		}
-		return
-	}
-	for i, v := range src[:len(dst)] {
-		bits := uint32(v>>15)<<31 | uint32(v&0x7fff)<<droppedBits
-		if v&0x7c00 == 0x7c00 {
-			bits |= infinityBits
-		}
-		dst[i] = math.Float32frombits(bits) * (1 << exponentGap)
-	}
 }

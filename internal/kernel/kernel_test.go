@@ -110,6 +110,16 @@ func (t trial) narrow() []uint8 {
 	return fmt.Append(nil, dst)
 }
 
+func (t trial) interpolate() []uint8 {
+	n := 4 * t.between(1, 400)
+	dst, other := t.bytes(n), t.bytes(n)
+	for i := range dst {
+		dst[i], other[i] = dst[i]&^0x40, other[i]&^0x40 // No type then has a NaN, whose bits may differ.
+	}
+	Interpolate([]string{"uint8", "float32", "float16", "bfloat16"}[t.IntN(4)], dst, other, t.Float64())
+	return dst
+}
+
 func (t trial) window() []uint8 {
 	n := t.between(1, 99)
 	src, dst := Image{Width: n, Height: 1, Channels: 1, Stride: n, Float32: testenv.Guarded[float32](t, n, t.atEnd)}, Image{Uint8: t.bytes(n)}
@@ -181,8 +191,9 @@ var trials = map[string]func(trial) []uint8{
 			copy(dst.Uint8, found[:])
 		})
 	},
-	"narrow":     trial.narrow,
-	"saturation": func(t trial) []uint8 { return t.tone(3, (*Toner).Saturation) },
+	"interpolate": trial.interpolate,
+	"narrow":      trial.narrow,
+	"saturation":  func(t trial) []uint8 { return t.tone(3, (*Toner).Saturation) },
 	"hue": func(t trial) []uint8 {
 		return t.paint(3, func(dst, src *Image) { Hue(dst, src, t.Float64()-0.5) })
 	},

@@ -103,6 +103,12 @@ func float16Asm(dst *uint16, src *float32, n int)
 func bfloat16Asm(dst *uint16, src *float32, n int)
 
 //go:noescape
+func fromFloat16Asm(dst *float32, src *uint16, n int)
+
+//go:noescape
+func fromBFloat16Asm(dst *float32, src *uint16, n int)
+
+//go:noescape
 func median3Asm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 
 //go:noescape

@@ -2162,6 +2162,55 @@ done:
 	VZEROUPPER
 	RET
 
+// func fromFloat16Asm(dst *float32, src *uint16, n int)
+// Requires: AVX, F16C
+TEXT ·fromFloat16Asm(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+	SUBQ $0x00000008, DX
+
+block:
+	VCVTPH2PS (CX)(BX*2), Y0
+	VMOVUPS   Y0, (AX)(BX*4)
+	CMPQ      BX, DX
+	JEQ       done
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, DX
+	JLE       block
+	MOVQ      DX, BX
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
+// func fromBFloat16Asm(dst *float32, src *uint16, n int)
+// Requires: AVX, AVX2
+TEXT ·fromBFloat16Asm(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+	SUBQ $0x00000008, DX
+
+block:
+	VPMOVZXWD (CX)(BX*2), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VMOVUPS   Y0, (AX)(BX*4)
+	CMPQ      BX, DX
+	JEQ       done
+	ADDQ      $0x00000008, BX
+	CMPQ      BX, DX
+	JLE       block
+	MOVQ      DX, BX
+	JMP       block
+
+done:
+	VZEROUPPER
+	RET
+
 // func median3Asm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 // Requires: AVX, AVX2
 TEXT ·median3Asm(SB), NOSPLIT, $0-48

@@ -35,3 +35,5 @@ func bfloat16Asm(_ *uint16, _ *float32, _ int)                                  
 func leastLongAsm(_, _ *uint8, _, _, _ int)                                                    {}
 func greatestLongAsm(_, _ *uint8, _, _, _ int)                                                 {}
 func mixWideAsm(_, _, _ *uint8, _ int, _ float32)                                              {}
+func fromFloat16Asm(_ *float32, _ *uint16, _ int)                                              {}
+func fromBFloat16Asm(_ *float32, _ *uint16, _ int)                                             {}

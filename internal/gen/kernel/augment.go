@@ -111,6 +111,15 @@ func narrow(name string, round func() func(floats VecVirtual, to Mem)) {
 	finish()
 }
 
+func widen(name string, load func(from Mem) VecVirtual) {
+	vector.Function(name, "func(dst *float32, src *uint16, n int)")
+	dst, src := word("dst"), word("src")
+	cover(word("n"), 8, func(i Register) {
+		VMOVUPS(load(Mem{Base: src, Index: i, Scale: 2}), Mem{Base: dst, Index: i, Scale: 4})
+	})
+	finish()
+}
+
 func toFloat16() func(VecVirtual, Mem) {
 	return func(v VecVirtual, to Mem) { VCVTPS2PH(U8(0), v, to) }
 }

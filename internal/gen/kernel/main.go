@@ -51,6 +51,8 @@ func main() {
 	extreme("greatestLongAsm", VPMAXUB, 4)
 	narrow("float16Asm", toFloat16)
 	narrow("bfloat16Asm", toBFloat16)
+	widen("fromFloat16Asm", func(from Mem) VecVirtual { return apply(VCVTPH2PS, from) })
+	widen("fromBFloat16Asm", func(from Mem) VecVirtual { return apply(VPSLLD, U8(16), apply(VPMOVZXWD, from)) })
 	median3()
 	median5()
 	recount()
