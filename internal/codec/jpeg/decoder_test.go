@@ -111,6 +111,27 @@ func TestCorpusEqualsPillow(t *testing.T) {
 	requireDigests(t, paths, testenv.Python(t, "torch", "testdata/pillow.py", paths...))
 }
 
+func TestCorpusCropsArePartsOfTheWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, path := range glob(t, testenv.Corpus(t, "photos", "*")) {
+		data := read(t, path)
+		entries := entriesOf(t, data)
+		var wholes [9]Job
+		for i := range 60 {
+			job := randomJob(t, random, data)
+			whole := &wholes[job.Shrink]
+			if whole.Pix == nil {
+				*whole = wholeJob(t, data, job.Shrink)
+				pixels(t, *whole)
+			}
+			job.Entries = entries[:i%2*len(entries)]
+			for y, row := range slices.Collect(slices.Chunk(pixels(t, job), job.Stride)) {
+				require.True(t, bytes.HasPrefix(whole.Pix[(job.Crop.Min.Y+y)*whole.Stride+3*job.Crop.Min.X:], row), path)
+			}
+		}
+	}
+}
+
 func TestCropIsPartOfWhole(t *testing.T) {
 	eachSample(t, func(t *testing.T, data []byte) {
 		random := rand.New(rand.NewPCG(3, 4))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"image"
+	stdjpeg "image/jpeg"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -65,6 +66,22 @@ func TestEntriesChangeNoPixel(t *testing.T) {
 			require.False(t, usesEntries(t, edited, entries))
 		}
 	})
+}
+
+// The other lanes run far ahead of a busy row, while interpolation has yet to read the row above it.
+func TestCropThatStartsAtABusyRow(t *testing.T) {
+	random, picture := rand.New(rand.NewPCG(1, 2)), image.NewRGBA(image.Rect(0, 0, 320, 320))
+	for i := range picture.Pix {
+		y := i / picture.Stride
+		if picture.Pix[i] = byte(y / 16 * (i%4 + 1) * 40); y/16 == 2 {
+			picture.Pix[i] = byte(random.Uint32())
+		}
+	}
+	var file bytes.Buffer
+	require.NoError(t, stdjpeg.Encode(&file, picture, &stdjpeg.Options{Quality: 100}))
+	data := padded(file.Bytes(), smallFile)
+	whole, job := pixels(t, wholeJob(t, data, 1)), cropJob(data, 1, image.Rect(0, 32, 320, 320))
+	require.True(t, bytes.Equal(whole[32*job.Stride:], pixels(t, job)))
 }
 
 func TestRecordingIgnoresDamageBelowTheCrop(t *testing.T) {

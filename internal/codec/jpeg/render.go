@@ -16,7 +16,8 @@ const (
 // A blockSource gives quantized coefficients.
 type blockSource interface {
 	// load gives blocks of a component, from a given one rightward, which are
-	// valid until the next call. Rows of MCUs are asked for from the top down.
+	// valid until the next call. Rows of MCUs are asked for from the top down,
+	// except that the window's first may come after its second.
 	load(out []*block, l *layout, component int, from image.Point)
 }
 

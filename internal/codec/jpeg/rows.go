@@ -9,7 +9,7 @@ const (
 	// laneCount is how many readers the Huffman kernels interleave.
 	laneCount = 4
 	// heldRows is how many rows of MCUs are kept. With more than lanes, a lane need not wait for a slower one.
-	heldRows = 6
+	heldRows = 7
 )
 
 // A rowReader decodes a window's rows of MCUs, each from an entry point and a few at a time. It
@@ -54,7 +54,8 @@ func (r *rowReader) load(out []*block, _ *layout, component int, from image.Poin
 	c := &r.file.components[component]
 	row := from.Y / c.sampling.Y
 	for row >= r.nextRow || !r.complete[row%heldRows] {
-		for r.live < laneCount && r.nextRow < min(row+heldRows, r.area.Max.Y) {
+		// The row above stays, since interpolation at the top of a crop may not have read it yet.
+		for r.live < laneCount && r.nextRow < min(row-1+heldRows, r.area.Max.Y) {
 			r.beginRow()
 		}
 		r.advance()
