@@ -30,9 +30,12 @@ func TestASwappedShardIsFoundWhenReadAtRandom(t *testing.T) {
 		require.NoError(t, err)
 		loader, err := decode.NewLoader(t.Context(), set, decode.Options{BatchSize: 1, Shuffle: decode.ShuffleGlobal})
 		require.NoError(t, err)
-		for _, err = range loader.Epochs(t.Context(), 2) {
+		for _, err := range loader.Epochs(t.Context(), 2) {
+			if err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}
 	require.NoError(t, readAll())
 	slices.Reverse(payloads)
