@@ -40,10 +40,12 @@ var mayImport = map[string]string{
 
 // onlyFrom keeps heavy imports out of programs that do not ask for them.
 var onlyFrom = map[string]string{
-	"github.com/aws/":      "store/cloud",
-	"cloud.google.com/":    "store/cloud",
-	"github.com/urfave/":   "cli",
-	module + "store/cloud": "store/cloud cli/tfshard",
+	"github.com/aws/":         "store/cloud",
+	"cloud.google.com/":       "store/cloud",
+	"github.com/parquet-go/":  "source/parquet inspect/extract",
+	module + "source/parquet": "cli",
+	"github.com/urfave/":      "cli",
+	module + "store/cloud":    "store/cloud cli/tfshard",
 }
 
 // exempt are modules of their own, and packages that only tests use.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/source"
+	_ "github.com/tfshard/tfshard/source/parquet" // The command reads Parquet.
 )
 
 // sourceFlags are the same for pack and read, and have the names of a recipe's settings.
@@ -76,6 +77,6 @@ func sourceAt(out *output, path string, options source.Options) source.Source {
 // namesSource reports whether a path is named like a source that is no folder.
 func namesSource(path string) bool {
 	name := strings.ToLower(address.Public(path))
-	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip", ".yml", ".yaml"}
+	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip", ".parquet", ".mdb", ".npz", ".npy", "ubyte", "ubyte.gz", ".bin", ".pkl", ".pickle", ".yml", ".yaml"}
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }

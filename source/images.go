@@ -11,8 +11,9 @@ import (
 // looseImages takes every image, wherever it lies. Options say where the labels are: in names, in files beside the images, or nowhere.
 type looseImages struct{}
 
-func (looseImages) Recognizes(_ context.Context, t *Tree) bool {
-	return t.labels.from != "" && (t.Options.Layout != dicomLayout || t.Options.LabelFrom == "")
+func (looseImages) Recognizes(ctx context.Context, t *Tree) bool {
+	return t.labels.from != "" && (t.Options.Layout != dicomLayout || t.Options.LabelFrom == "") && !holdsContainers(ctx, t) &&
+		!(len(t.Options.Columns) > 0 && metadataFiles{}.Recognizes(ctx, t))
 }
 
 func (looseImages) List(ctx context.Context, t *Tree) (Samples, error) {

@@ -34,17 +34,17 @@ var askedFor = []namedLayout{
 }
 
 // layouts are known by their files, and are tried in order. A tree that none recognises holds class folders.
-var layouts = []namedLayout{
+var layouts = slices.Concat(containers, []namedLayout{
+	{"metadata", metadataFiles{}},
 	{"coco", coco{}},
 	{"yolo", yolo{}},
 	{"voc", voc{}},
 	{"icdar", icdar{}},
-	{"mnist", mnist{}},
 	{"webdataset", webDataset{}},
 	{"masks", maskFolders{}},
 	{dicomLayout, dicomSeries{}},
 	{"targets", maskFolders{targets: true}},
-}
+})
 
 var layoutsMutex sync.Mutex
 

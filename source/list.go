@@ -17,10 +17,16 @@ func list(ctx context.Context, t *Tree) error {
 	if err != nil {
 		return err
 	}
+	if _, hasColumns := layout.Layout.(sheetLayout); !hasColumns {
+		if err := t.Options.checkColumns(t.origin.isYAML()); err != nil {
+			return err
+		}
+	}
 	found, err := layout.List(ctx, t)
 	if err != nil {
 		return err
 	}
+	splitByShards(t, found.Items)
 	if _, annotated := found.Reader.(*annotationReader); !annotated && t.Options.Annotations != "" {
 		return problem.Optionf("{Options.Annotations} is not for the layout %s", layout.name)
 	} else if found.Spec.Index(sample.Segmentation) < 0 && (t.Options.MaskClassList != "" || t.Options.IgnoreID != nil) {

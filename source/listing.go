@@ -45,6 +45,8 @@ type Listing struct {
 	ids    map[string]map[string]int64 // By field, and then by class name.
 	reader Reader
 	root   tree.Place // The folder at which the names of files start.
+
+	containers *tree.Containers
 }
 
 // NewListing makes the Listing of a Source of your own, whose Samples need a Reader.
@@ -53,7 +55,7 @@ func NewListing(found Samples) (*Listing, error) {
 	if found.Reader == nil {
 		return nil, problem.Optionf("a Source of your own needs a Reader")
 	}
-	l := &Listing{root: tree.Place{Tree: tree.FS{Files: embed.FS{}}}} // It has no files.
+	l := &Listing{root: tree.Place{Tree: tree.FS{Files: embed.FS{}}}, containers: new(tree.Containers)} // It has no files.
 	if err := l.fill(found); err != nil {
 		return nil, err
 	}
@@ -145,7 +147,7 @@ func (l *Listing) Close() (err error) {
 	if closer, ok := l.reader.(io.Closer); ok {
 		err = closer.Close()
 	}
-	return errors.Join(err, l.root.Tree.Close())
+	return errors.Join(err, l.containers.Close(), l.root.Tree.Close())
 }
 
 // Splits returns the names of the splits, sorted.
@@ -198,7 +200,11 @@ func (l *Listing) Readers(cores int) int {
 // Problem places a cause at an item's file, or at the slice that it names.
 func (l *Listing) Problem(item *Item, cause error) *problem.Error {
 	name, files := item.Key, item.Files()
-	if len(files) == 1 {
+	if r := recordOf(item); r != nil && r.InContainer {
+		if name = files[0]; problem.InFile("", cause).File == "" {
+			cause = fmt.Errorf("%s: %w", item.Key, cause)
+		}
+	} else if len(files) == 1 || r != nil {
 		name = files[0]
 	} else if in, ok := errors.AsType[*sample.SliceError](cause); ok && in.Slice < len(files) {
 		name, cause = files[in.Slice], fmt.Errorf("slice %d of %s: %w", in.Slice, item.Key, in.Err)

@@ -37,11 +37,23 @@ func maskField(t *Tree, names []string) sample.Field {
 
 // learn sets the format from the set's list of classes, if it has one, and from some of its masks. The usual colours serve where the list gives none.
 func (m *maskFormat) learn(ctx context.Context, t *Tree, items []Item, usual map[uint32]uint16) (sample.Field, error) {
+	var files [][]byte
+	seen := surveyMasks(ctx, len(items), func(i int) (name string, _ []byte, err error) {
+		if name = annotationOf(&items[i]).Mask; name == "" {
+			return "", nil, nil
+		} else if files, err = t.listing.ReadFiles(ctx, files, name); err != nil {
+			return name, nil, err
+		}
+		return name, files[0], nil
+	})
+	return m.learnFrom(ctx, t, seen, usual)
+}
+
+func (m *maskFormat) learnFrom(ctx context.Context, t *Tree, seen maskSurvey, usual map[uint32]uint16) (sample.Field, error) {
 	names, colors, err := readMaskClasses(ctx, t)
 	if err != nil {
 		return sample.Field{}, err
 	}
-	seen := surveyMasks(ctx, t, items)
 	if len(colors) == 0 {
 		colors = usual
 	}
@@ -78,24 +90,24 @@ type maskSurvey struct {
 	colorful                  string // The name of a mask that is not gray.
 }
 
-// surveyMasks looks at masks all over the set, until it has seen enough that are not blank.
-func surveyMasks(ctx context.Context, t *Tree, items []Item) (seen maskSurvey) {
+// surveyMasks looks at masks all over the set, until it has seen enough that are not blank. Read gives no file for an item without one.
+func surveyMasks(ctx context.Context, items int, read func(i int) (name string, file []byte, err error)) (seen maskSurvey) {
 	var memory maskMemory
-	var files [][]byte
-	step, telling := len(items)/probes+1, 0
+	step, telling := items/probes+1, 0
 	for n := 0; n < step*probes && telling < probes && ctx.Err() == nil; n++ {
 		i := n%probes*step + n/probes
-		if i >= len(items) || annotationOf(&items[i]).Mask == "" {
+		if i >= items {
 			continue
 		}
-		name := annotationOf(&items[i]).Mask
-		var err error
-		if files, err = t.listing.ReadFiles(ctx, files, name); err != nil || memory.decode(files[0], &memory.ids) != nil {
+		name, file, err := read(i)
+		if err == nil && len(file) == 0 {
+			continue
+		} else if err != nil || memory.decode(file, &memory.ids) != nil {
 			telling++ // It is reported when it is read.
 			continue
 		}
 		ids := &memory.ids
-		header, _ := codec.ReadHeader(files[0])
+		header, _ := codec.ReadHeader(file)
 		seen.wide, seen.rgb, seen.palette = seen.wide || len(ids.Uint16) > 0, seen.rgb || ids.Channels > 1, seen.palette || ids.Channels == 1 && !header.Gray
 		seen.lossy = seen.lossy || header.Format == codec.JPEG
 		for p := 0; p < len(ids.Uint8); p += ids.Channels {

@@ -176,8 +176,6 @@ func (o *Options) labelColumn() string { return cmp.Or(o.LabelColumn, "label") }
 // check refuses options that contradict each other, or that would do nothing.
 func (o *Options) check(isProtocol bool) error {
 	digest, err := hex.DecodeString(o.SHA256)
-	needsRows := len(o.Columns) > 0 || o.LabelColumn+o.GroupColumn != ""
-	needsTable := len(o.Boxes) > 0 || o.KeyColumn+o.VolumeColumn+o.SplitColumn != "" || len(o.Header) > 0 && len(o.SplitLists) == 0
 	switch {
 	case o.SHA256 != "" && (err != nil || len(digest) != 32):
 		return problem.Optionf("{Options.SHA256} takes 64 hex digits")
@@ -189,8 +187,8 @@ func (o *Options) check(isProtocol bool) error {
 		return problem.Optionf("give {Options.GroupColumn} or {Options.GroupPattern}, not both")
 	case o.SplitColumn != "" && len(o.SplitLists) > 0:
 		return problem.Optionf("give {Options.SplitColumn} or {Options.SplitLists}, not both")
-	case o.Table == "" && (needsTable || needsRows && !isProtocol):
-		return problem.Optionf("columns need a table: name it with {Options.Table}")
+	case o.Table == "" && (o.VolumeColumn != "" || len(o.Boxes) > 1 || len(o.Header) > 0 && len(o.SplitLists) == 0):
+		return errNeedsTable
 	case isProtocol && (len(o.SplitLists) > 0 || o.Table+o.Root+o.LabelFile+o.ClassList+o.BoxClassList+o.SHA256 != ""):
 		return problem.Optionf("a protocol names its own files, splits and labels")
 	case !isProtocol && o.Protocol+o.Subset != "":
@@ -199,8 +197,6 @@ func (o *Options) check(isProtocol bool) error {
 		return problem.Optionf("{Options.Boxes} takes four columns, or one that holds all the numbers")
 	case o.BoxFormat != "" && !slices.Contains(boxFormats, o.BoxFormat):
 		return problem.Optionf("{Options.BoxFormat} takes xywh, xyxy or cxcywh")
-	case len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels):
-		return problem.Optionf("{Options.BoxFormat}, {Options.BoxPixels} and {Options.BoxClassColumn} need {Options.Boxes}")
 	case given(o.KeyColumn, o.VolumeColumn) > 1:
 		return problem.Optionf("give {Options.KeyColumn} or {Options.VolumeColumn}, not both")
 	case o.SliceColumn != "" && o.VolumeColumn == "":
@@ -215,6 +211,19 @@ func (o *Options) check(isProtocol bool) error {
 		if err := splits.Check(split); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+var errNeedsTable = problem.Optionf("columns need a table: name it with {Options.Table}")
+
+// checkColumns refuses options for columns, unless a table or a protocol has them.
+func (o *Options) checkColumns(isProtocol bool) error {
+	needsRows := len(o.Columns) > 0 || o.LabelColumn+o.GroupColumn != ""
+	if o.Table == "" && (len(o.Boxes) > 0 || o.KeyColumn+o.SplitColumn != "" || needsRows && !isProtocol) {
+		return errNeedsTable
+	} else if len(o.Boxes) == 0 && (o.BoxFormat+o.BoxClassColumn != "" || o.BoxPixels) {
+		return problem.Optionf("{Options.BoxFormat}, {Options.BoxPixels} and {Options.BoxClassColumn} need {Options.Boxes}")
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package source
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -23,6 +25,7 @@ type Part struct {
 	// The files are in the archive, or those of the protocol, or else below the folder.
 	Archive                *tree.ArchivePart
 	Protocol, Folder, Root string
+	Mounted                tree.MountedPart // Set if they are in archives there.
 }
 
 // Part returns the given items, in their order. It refuses a source that only this process can read.
@@ -44,7 +47,12 @@ func (l *Listing) Part(items []*Item) (_ *Part, err error) {
 			names = append(names, l.root.Join(name).Name)
 		}
 	}
-	switch from := l.root.Tree.(type) {
+	files := l.root.Tree
+	if mounted, ok := files.(*tree.Mounted); ok {
+		files, p.Mounted = mounted.Tree, mounted.Part(names)
+		names = slices.AppendSeq(names, maps.Keys(p.Mounted))
+	}
+	switch from := files.(type) {
 	case tree.Folder:
 		p.Folder = from.Top
 	case protocolFiles:
@@ -53,7 +61,7 @@ func (l *Listing) Part(items []*Item) (_ *Part, err error) {
 		if download.IsURL(from.Path("")) {
 			return nil, problem.Optionf("each worker would have to download %s: put it where they can all read it", from.Path(""))
 		}
-		p.Archive, err = from.Part(names)
+		p.Archive, err = from.Part(slices.Compact(slices.Sorted(slices.Values(names))))
 	default:
 		err = problem.Optionf("an fs.FS or a Source of your own cannot be sent to another process")
 	}
@@ -76,7 +84,13 @@ func (p *Part) Open(ctx context.Context, files store.Store) (_ *Listing, err err
 			return nil, problem.InFile(from.Path(""), err)
 		}
 	}
+	if len(p.Mounted) > 0 {
+		if from, err = p.Mounted.Open(ctx, from); err != nil {
+			return nil, err
+		}
+	}
 	l := p.Listing
+	l.containers = new(tree.Containers)
 	l.root = tree.Place{Tree: from, Name: p.Root}
 	l.spec, l.reader, l.ids = p.Spec.Clone(), p.Reader, map[string]map[string]int64{}
 	for f := range l.spec.All() {

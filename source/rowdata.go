@@ -27,6 +27,9 @@ type rowData struct {
 }
 
 func dataOf(item *Item) *rowData {
+	if r := recordOf(item); r != nil {
+		return &r.Row
+	}
 	data, _ := item.Data().(*rowData)
 	return data
 }
@@ -98,6 +101,11 @@ func (r *cellReader) Read(ctx context.Context, from *Listing, item *Item, into *
 	if err := from.readFirstField(ctx, item, into); err != nil || data == nil {
 		return err
 	}
+	return r.fill(from, data, into)
+}
+
+// fill sets the values of an item's cells and boxes. The sample has its image.
+func (r *cellReader) fill(from *Listing, data *rowData, into *sample.Sample) error {
 	for n, field := range r.Fields {
 		setCell(from, field, from.spec.Get(into, field), data.Cells[n])
 	}
@@ -128,6 +136,11 @@ func setCell(from *Listing, field string, value sample.Value, cell string) {
 		value.IDs, value.Names = value.IDs[:0], nil
 		for name := range values(cell) {
 			value.IDs = append(value.IDs, from.ClassID(field, name))
+		}
+	case *sample.Texts:
+		value.Values = value.Values[:0]
+		for text := range values(cell) {
+			value.Values = append(value.Values, []byte(text))
 		}
 	case *sample.Ints:
 		value.Values = value.Values[:0]

@@ -35,6 +35,8 @@ var ErrNoImages = errors.New("no images here")
 // At is the data set at a path, which is one of these:
 //   - a folder;
 //   - a tar, tar.gz, tar.zst or zip archive, or the URL of one;
+//   - a Parquet, LMDB, .npz, .npy or idx file;
+//   - a pattern for several files, such as train-*.parquet or train-{000..099}.tar;
 //   - a .yml file, which holds pyannote protocols or a recipe.
 //
 // Its layout is the one that options ask for, or else the first that recognises its files, or else
@@ -75,15 +77,15 @@ func (s origin) List(ctx context.Context) (_ *Listing, err error) {
 			return nil, err
 		}
 	}
-	t := &Tree{Options: s.Options, origin: s, listing: &Listing{}, catalog: &catalog{Contents: &tree.Contents{}}, withheld: map[string]bool{}}
+	t := &Tree{Options: s.Options, origin: s, listing: &Listing{containers: new(tree.Containers)}, catalog: &catalog{Contents: &tree.Contents{}}, withheld: map[string]bool{}}
 	if err = s.openTree(ctx, t); err == nil {
 		err = list(ctx, t)
 	}
 	if err == nil {
 		return t.listing, nil
 	}
-	if files := t.listing.root.Tree; files != nil {
-		_ = files.Close() // It was only read.
+	if t.listing.root.Tree != nil {
+		_ = t.listing.Close() // It was only read.
 	}
 	return nil, inFile(s.name(), err)
 }
@@ -104,6 +106,13 @@ func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
 		root.Tree = protocolFiles{tree.Folder{Store: s.Store}, s.path}
 		return nil
 	}
+	if s.files == nil && !s.mustBeFolder && !download.IsURL(s.path) {
+		if chosen, err := s.chooseFiles(ctx, t); err != nil {
+			return err
+		} else if chosen {
+			return mountArchives(ctx, t)
+		}
+	}
 	if root.Tree, err = s.open(ctx, t.encoding); err != nil {
 		return err
 	}
@@ -114,7 +123,7 @@ func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
 		return problem.InFile(root.Path(), err)
 	}
 	t.listing.Ignored = t.catalog.Hidden
-	return nil
+	return mountArchives(ctx, t)
 }
 
 func (s origin) findRoot(files tree.Tree) (string, error) {

@@ -1,27 +1,36 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"path"
+	"io/fs"
 	"regexp"
+	"slices"
 
+	"golang.org/x/text/encoding"
+
+	"github.com/tfshard/tfshard/internal/portable"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/source/internal/columnar"
+	"github.com/tfshard/tfshard/source/internal/download"
+	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
-// webDataset makes a sample of the files that share a name: 0001.jpg with its class number in 0001.cls, or its text in 0001.txt.
-type webDataset struct{}
+// webDataset makes a sample of the files that share a name: 0001.jpg with its class number in 0001.cls, its text in 0001.txt,
+// columns in 0001.json, and further pictures such as 0001.seg.png.
+type webDataset struct{ withSheet }
 
-// classEnding marks the files that hold class numbers.
-const classEnding = ".cls"
+// The endings of the files that hold a class number, a text, and columns.
+const classEnding, textEnding, jsonEnding = ".cls", ".txt", ".json"
 
 // partFolder matches the folders that only divide a large set, such as part0 and 00017.
 var partFolder = regexp.MustCompile(`(?i)^((part|shard|chunk|batch|fold|subset|split)[-_ ]?\d+|0\d{4})$`)
 
 // labelEnding returns the ending of the label files that most images have, or "".
 func (webDataset) labelEnding(t *Tree) string {
-	for _, ending := range []string{classEnding, ".txt"} {
+	for _, ending := range []string{classEnding, textEnding} {
 		if !t.catalog.hasExtension(ending) {
 			continue
 		}
@@ -38,35 +47,125 @@ func (webDataset) labelEnding(t *Tree) string {
 	return ""
 }
 
-// Recognizes leaves a folder of plain bytes alone, since its text files may be samples.
+// Recognizes leaves a folder of plain bytes alone, since its text files may be samples. It also leaves class folders that have JSON files.
 func (w webDataset) Recognizes(_ context.Context, t *Tree) bool {
 	_, isArchive := t.listing.root.Tree.(*tree.Archive)
-	return (isArchive || len(t.Options.Bytes) == 0) && w.labelEnding(t) != ""
+	if len(t.Options.Bytes) > 0 {
+		return isArchive && w.labelEnding(t) != ""
+	} else if _, isMounted := t.listing.root.Tree.(*tree.Mounted); !isMounted && !t.catalog.hasExtension(jsonEnding) {
+		return w.labelEnding(t) != ""
+	}
+	images := probe(t, t.namesSample)
+	isShard := func(image string) bool { return shardName.MatchString(archiveOf(t, image)) }
+	lacksJSON := func(image string) bool { return labelFileOf(t, image, jsonEnding) == nil }
+	return w.labelEnding(t) != "" || slices.ContainsFunc(images, isShard) ||
+		len(images) > 0 && !slices.ContainsFunc(images, lacksJSON) && !mayBeClassFolders(t, filesWhere(t, t.namesSample))
 }
 
 func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
-	ending := w.labelEnding(t)
-	if ending == "" {
-		return Samples{}, errors.New("its images have no .cls or .txt files beside them")
-	}
-	t.labels.from, t.labels.ending = fromFile, ending
-	found, err := listImages(ctx, t)
+	reader, err := w.newReader(ctx, t)
 	if err != nil {
-		return found, err
+		return Samples{}, err
 	}
-	if ending != classEnding && t.Options.Layout == "" && mayBeClassFolders(t, found.Items) {
-		return found, problem.Errorf("its images have .txt files beside them, and lie in folders that may be classes: " +
+	if ending := w.labelEnding(t); ending != "" && t.Options.LabelColumn == "" && reader.Extracted == nil {
+		t.labels.from, t.labels.ending = fromFile, ending
+	}
+	items := filesWhere(t, t.namesSample)
+	if t.labels.from == fromFile { // The label files show which other files may be pictures.
+		if items, err = t.Images(ctx); err != nil {
+			return Samples{}, err
+		}
+	}
+	if t.labels.ending == textEnding && t.Options.Layout == "" && mayBeClassFolders(t, items) {
+		return Samples{}, problem.Errorf("its images have .txt files beside them, and lie in folders that may be classes: " +
 			"choose the labels with {Options.LabelFile=.txt} or {Options.LabelFrom=folder}")
 	}
-	found.Items = rejectFurtherPictures(t, found.Items)
-	return found, nil
+	items = joinPictures(t, items, reader)
+	splitByShards(t, items)
+	columns, err := readMembers(ctx, t, items)
+	switch {
+	case err != nil:
+		return Samples{}, err
+	case reader.Extracted != nil:
+		return columns.extractedSamples(t, items, reader)
+	case len(columns.columns)+len(columns.faults)+len(reader.Further) > 0:
+		return columns.samples(ctx, t, items, reader)
+	}
+	for i := range items { // Its items are plain files, as in saved states.
+		items[i].attached = nil
+	}
+	t.labels.from = cmp.Or(t.labels.from, fromNowhere)
+	return Samples{Spec: baseSpec(t), Items: items}, t.Options.checkColumns(false)
+}
+
+// newReader looks for what extract says of the samples, beside the tars or among their unpacked files.
+func (webDataset) newReader(ctx context.Context, t *Tree) (*recordReader, error) {
+	place := t.place(portable.FileName)
+	if _, isArchive := place.Tree.(*tree.Archive); isArchive && !download.IsURL(t.origin.path) && t.catalog.hasExtension(jsonEnding) {
+		place = tree.Place{Tree: tree.Folder{Store: t.Options.Store}, Name: tree.Beside(t.origin.path, portable.FileName)}
+	}
+	text, err := place.ReadText(ctx, encoding.Nop)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &recordReader{Store: pictureFiles{}}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	description, err := readDescription(t, text)
+	return &recordReader{Store: pictureFiles{}, Extracted: description}, inFile(place.Path(), err)
+}
+
+// readMembers makes columns of each item's .json file, and of its .cls and .txt files that are not its label.
+func readMembers(ctx context.Context, t *Tree, items []Item) (*sheet, error) {
+	const run = 4096 // So many files are in memory at once.
+	columns := newSheet()
+	for _, ending := range []string{jsonEnding, classEnding, textEnding} {
+		if ending == t.labels.ending || !t.catalog.hasExtension(ending) || len(t.Options.Bytes) > 0 {
+			continue
+		}
+		for start := 0; start < len(items); start += run {
+			files, texts := make([]*tree.File, min(run, len(items)-start)), make([]string, run)
+			errs, err := readEach(ctx, t, len(files), func(ctx context.Context, i int) (err error) {
+				if files[i] = labelFileOf(t, items[start+i].Key, ending); files[i] != nil {
+					texts[i], err = t.ReadText(ctx, files[i].Name)
+				}
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+			for i, file := range files {
+				if file != nil {
+					columns.addMember(t, start+i, file.Name, table.Trim(texts[i]), errs[i])
+				}
+			}
+		}
+	}
+	return columns, nil
+}
+
+func (s *sheet) addMember(t *Tree, row int, name, text string, err error) {
+	if t.labels.from == fromFile {
+		t.listing.Ignored-- // Tree.Images has counted it.
+	}
+	switch {
+	case err != nil:
+	case hasEnding(name, jsonEnding):
+		err = s.addObject(row, text)
+	case hasEnding(name, classEnding) && s.byName["cls"].cell(row) == "":
+		s.addTyped(row, "cls", text)
+	case hasEnding(name, textEnding) && s.byName["txt"].cell(row) == "":
+		s.add(s.column(columnar.Column{Name: "txt", Kind: columnar.Text}), row, text)
+	}
+	if err != nil {
+		s.faults[row] = problem.InFile(t.place(name).Path(), err)
+	}
 }
 
 // mayBeClassFolders reports whether the images lie in several folders that are more than parts of the set.
 func mayBeClassFolders(t *Tree, items []Item) bool {
 	top, folders := findSplitFolders(t, items), map[string]bool{}
 	for i := range items {
-		if class, found := top.classFolder(&items[i]); found {
+		if class, found := top.classFolder(&items[i]); found && !shardName.MatchString(archiveOf(t, items[i].Key)) {
 			folders[class] = true
 		}
 	}
@@ -76,40 +175,4 @@ func mayBeClassFolders(t *Tree, items []Item) bool {
 		}
 	}
 	return false
-}
-
-// rejectFurtherPictures refuses the pictures that would take another's label, such as s0.seg.png beside s0.jpg.
-// Of those that share a label file, one is kept if it alone has no further ending.
-func rejectFurtherPictures(t *Tree, items []Item) []Item {
-	isPlain := func(name string) bool { return len(stemOf(name))+len(path.Ext(name)) == len(name) }
-	kept := items[:0]
-	for start, end := 0, 0; start < len(items); start = end {
-		for end < len(items) && stemOf(items[end].Key) == stemOf(items[start].Key) {
-			end++
-		}
-		if end == start+1 {
-			kept = append(kept, items[start])
-			continue
-		}
-		sharers, plain := map[string]int{}, 0
-		labelOf := func(item Item) string {
-			if file := labelFileOf(t, item.Key, t.labels.ending); file != nil {
-				return file.Name
-			}
-			return item.Key
-		}
-		for _, item := range items[start:end] {
-			if sharers[labelOf(item)]++; isPlain(item.Key) {
-				plain++
-			}
-		}
-		for _, item := range items[start:end] {
-			if sharers[labelOf(item)] == 1 || isPlain(item.Key) && plain == 1 {
-				kept = append(kept, item)
-			} else {
-				t.Reject(item.Key, errors.New("it is a further picture of one WebDataset sample, and only one picture a sample is read"))
-			}
-		}
-	}
-	return kept
 }

@@ -1,0 +1,82 @@
+package tree
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/store"
+)
+
+// Wildcards are the characters that make a path a pattern.
+const Wildcards = "*?[{"
+
+var numberRange = regexp.MustCompile(`\{(\d{1,9})\.\.(\d{1,9})\}`)
+
+const maxNamed = 1_000_000
+
+// Choose returns the files that a pattern matches, and the folder in which it starts.
+// It may hold *, **, ?, [a-z], {a,b} and ranges such as {000..099}, each of whose numbers must match a file.
+func Choose(ctx context.Context, files store.Store, pattern string) (Folder, *Contents, error) {
+	folder := Folder{files, address.Dir(pattern[:strings.IndexAny(pattern, Wildcards)] + "x")}
+	start := strings.LastIndexAny(pattern[:strings.IndexAny(pattern, Wildcards)], `/\`) + 1
+	patterns, err := expandRanges(pattern[start:])
+	if err != nil {
+		return folder, nil, err
+	}
+	all, err := folder.Walk(ctx, "")
+	if err != nil {
+		return folder, nil, err
+	}
+	chosen := make([]bool, len(all.Files))
+	for _, one := range patterns {
+		literal, matched := one[:strings.IndexAny(one+"*", Wildcards)], false
+		for i, _ := all.Search(literal); i < len(all.Files) && strings.HasPrefix(all.Files[i].Name, literal); i++ {
+			if matches, _ := doublestar.Match(one, all.Files[i].Name); matches {
+				chosen[i], matched = true, true
+			}
+		}
+		if i := slices.IndexFunc(all.Faults, func(f Fault) bool { return doublestar.MatchUnvalidated(one, f.Name) }); i >= 0 {
+			return folder, nil, problem.InFile(folder.Path(all.Faults[i].Name), all.Faults[i].Err)
+		} else if !matched {
+			return folder, nil, problem.InFile(folder.Path(one), fs.ErrNotExist)
+		}
+	}
+	contents := &Contents{}
+	for i, file := range all.Files {
+		if chosen[i] {
+			contents.Files = append(contents.Files, file)
+		}
+	}
+	return folder, contents, nil
+}
+
+func expandRanges(pattern string) (patterns []string, _ error) {
+	at := numberRange.FindStringSubmatchIndex(pattern)
+	if at == nil {
+		return []string{pattern}, nil
+	}
+	digits := pattern[at[2]:at[3]]
+	first, _ := strconv.Atoi(digits)
+	last, _ := strconv.Atoi(pattern[at[4]:at[5]])
+	endings, err := expandRanges(pattern[at[1]:])
+	if err != nil {
+		return nil, err
+	} else if last < first || (last-first+1)*len(endings) > maxNamed {
+		return nil, problem.Optionf("the range %s must count up, and name at most a million files", pattern[at[0]:at[1]])
+	}
+	for n := first; n <= last; n++ {
+		for _, ending := range endings {
+			patterns = append(patterns, fmt.Sprintf("%s%0*d%s", pattern[:at[0]], len(digits), n, ending))
+		}
+	}
+	return patterns, nil
+}

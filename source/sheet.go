@@ -1,0 +1,228 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/source/internal/columnar"
+	"github.com/tfshard/tfshard/source/internal/table"
+)
+
+// sheet gathers what a data set says of its items in columns that no option need name. Row n is about item n.
+// A nested value is in a column with a name like objects.bbox, and nested lists are laid end to end.
+type sheet struct {
+	columns []*sheetColumn
+	byName  map[string]*sheetColumn
+	faults  map[int]error // By row.
+	unused  []string      // The columns that no field can hold.
+}
+
+// sheetLayout is a layout with a sheet, whose columns options may name. It embeds withSheet.
+type sheetLayout interface{ hasSheet() }
+
+type withSheet struct{}
+
+func (withSheet) hasSheet() {}
+
+type sheetColumn struct {
+	columnar.Column
+	classes []string // By id, if the data set names them.
+	cells   [][]byte // By row, with valueEnd after each value.
+}
+
+const maxSheetColumns = 1000
+
+func newSheet() *sheet { return &sheet{byName: map[string]*sheetColumn{}, faults: map[int]error{}} }
+
+// column returns the named column, widened to hold such values.
+func (s *sheet) column(like columnar.Column) *sheetColumn {
+	c := s.byName[like.Name]
+	if c == nil {
+		c = &sheetColumn{Column: like}
+		s.byName[c.Name], s.columns = c, append(s.columns, c)
+	}
+	c.Kind, c.IsList = max(c.Kind, like.Kind), c.IsList || like.IsList
+	return c
+}
+
+func (s *sheet) add(c *sheetColumn, row int, value string) {
+	if strings.Contains(value, valueEnd) {
+		s.faults[row] = fmt.Errorf("its %s holds a NUL character", c.Name)
+	}
+	if row >= len(c.cells) {
+		c.cells = append(c.cells, make([][]byte, row+1-len(c.cells))...)
+	}
+	c.cells[row] = append(append(c.cells[row], value...), valueEnd...)
+}
+
+// cell returns "" for a nil column.
+func (c *sheetColumn) cell(row int) string {
+	if c == nil || row >= len(c.cells) {
+		return ""
+	}
+	return string(c.cells[row])
+}
+
+// value returns the cell of a column that is no list.
+func (c *sheetColumn) value(row int) string { return strings.TrimSuffix(c.cell(row), valueEnd) }
+
+// addJSON adds a value under a name, which is "" for a whole row.
+func (s *sheet) addJSON(row int, name string, value gjson.Result, inList bool) {
+	like, text := columnar.Column{Name: name, Kind: columnar.Text, IsList: inList}, value.Str
+	switch {
+	case len(s.columns) >= maxSheetColumns && s.byName[name] == nil && value.Type != gjson.JSON:
+		s.faults[row] = fmt.Errorf("its %s is one of over %d different names", name, maxSheetColumns)
+		return
+	case value.IsObject():
+		for key, member := range value.ForEach {
+			s.addJSON(row, strings.TrimPrefix(name+".", ".")+key.Str, member, inList)
+		}
+		return
+	case value.IsArray():
+		for _, element := range value.ForEach {
+			s.addJSON(row, name, element, true)
+		}
+		return
+	case value.Type == gjson.Null:
+		return
+	case value.IsBool():
+		like.Kind, text = columnar.Int, strconv.FormatInt(value.Int(), 10)
+	case value.Type == gjson.Number:
+		like.Kind, text = kindOfNumber(value.Raw), value.Raw
+	}
+	s.add(s.column(like), row, text)
+}
+
+var errNoObject = errors.New("it is not one whole JSON object")
+
+// addObject adds a row that is a JSON object.
+func (s *sheet) addObject(row int, text string) error {
+	object := gjson.Parse(text)
+	if !object.IsObject() || !gjson.Valid(text) {
+		return errNoObject
+	}
+	s.addJSON(row, "", object, false)
+	return nil
+}
+
+// plainNumber leaves out what a number would not spell alike, such as 007.
+var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?$`)
+
+func kindOfNumber(text string) columnar.Kind {
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return columnar.Int
+	} else if strings.ContainsAny(text, ".eE") {
+		return columnar.Float
+	}
+	return columnar.Text // It is too long for an integer, and so is an id.
+}
+
+// addTyped adds a cell of a table, which may spell a number, or a list or an object as JSON or Python does.
+func (s *sheet) addTyped(row int, name, cell string) {
+	like, trimmed := columnar.Column{Name: name, Kind: columnar.Text}, table.Trim(cell)
+	if trimmed == "" {
+		return
+	}
+	if trimmed[0] == '[' || trimmed[0] == '{' {
+		for _, text := range []string{trimmed, strings.ReplaceAll(trimmed, "'", `"`)} {
+			if gjson.Valid(text) {
+				s.addJSON(row, name, gjson.Parse(text), false)
+				return
+			}
+		}
+	}
+	if plainNumber.MatchString(trimmed) {
+		like.Kind, cell = kindOfNumber(trimmed), trimmed
+	}
+	s.add(s.column(like), row, cell)
+}
+
+// take removes and returns the first column that has one of the names and fits, or nil.
+func (s *sheet) take(fits func(*sheetColumn) bool, names ...string) *sheetColumn {
+	for _, name := range names {
+		if i := slices.IndexFunc(s.columns, func(c *sheetColumn) bool { return table.SameName(c.Name, name) && fits(c) }); i >= 0 {
+			taken := s.columns[i]
+			s.columns = slices.Delete(s.columns, i, i+1)
+			return taken
+		}
+	}
+	return nil
+}
+
+func anyColumn(*sheetColumn) bool { return true }
+
+func isSingle(c *sheetColumn) bool { return !c.IsList }
+
+// need returns the column that an option names, or nil for no name. Several options may name one column.
+func (s *sheet) need(name, option string) (*sheetColumn, error) {
+	if name == "" {
+		return nil, nil
+	}
+	names := table.Table{}
+	for known := range s.byName {
+		names.Columns = append(names.Columns, known)
+	}
+	slices.Sort(names.Columns)
+	at, err := names.Column(name)
+	if err != nil {
+		return nil, problem.Errorf("%w (see "+option+")", err)
+	}
+	s.take(anyColumn, name)
+	return s.byName[names.Columns[at]], nil
+}
+
+// nameClasses gives columns the names of their classes, from Hugging Face's description of a feature.
+func (s *sheet) nameClasses(name string, feature gjson.Result) {
+	switch kind := feature.Get("_type").Str; {
+	case kind == "ClassLabel" && s.byName[name] != nil && s.byName[name].Kind <= columnar.Int:
+		s.byName[name].classes = distinctNames(feature.Get("names").Array())
+	case kind != "":
+		s.nameClasses(name, feature.Get("feature"))
+	case feature.IsArray():
+		s.nameClasses(name, feature.Get("0"))
+	case feature.IsObject():
+		for key, member := range feature.ForEach {
+			s.nameClasses(strings.TrimPrefix(name+".", ".")+key.Str, member)
+		}
+	}
+}
+
+// distinctNames adds its id to a name that is empty or taken, as ImageNet's second crane is.
+func distinctNames(typed []gjson.Result) (names []string) {
+	taken := map[string]bool{"": true}
+	for id, value := range typed {
+		name := label.Normalize(table.Trim(value.String()))
+		if taken[name] {
+			name = strings.TrimSpace(fmt.Sprintf("%s (%d)", name, id))
+		}
+		taken[name], names = true, append(names, name)
+	}
+	return names
+}
+
+// spellClasses turns the ids in columns of classes into names. The id -1 means that there is no class.
+func (s *sheet) spellClasses() {
+	for _, c := range s.columns {
+		for row := 0; row < len(c.cells) && c.classes != nil; row++ {
+			ids := c.cell(row)
+			c.cells[row] = c.cells[row][:0]
+			for id := range values(ids) {
+				if name := className(c.classes, id); name != "" {
+					s.add(c, row, name)
+				} else if id != noClass || c.IsList {
+					s.faults[row] = fmt.Errorf("its %s is %s, and the classes run from 0 to %d", c.Name, id, len(c.classes)-1)
+				}
+			}
+		}
+	}
+}
+
+const noClass = "-1"

@@ -1,0 +1,317 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
+	"github.com/tfshard/tfshard/source/internal/columnar"
+	"github.com/tfshard/tfshard/source/internal/table"
+)
+
+// The usual names of the label's column, in the order in which they are tried.
+var (
+	classColumns = []string{"label", "labels", "cls", "class", "fine_label", "category"}
+	textColumns  = []string{"text", "txt", "caption", "transcription", "sentence"}
+)
+
+// sheetPlan turns the columns of a sheet into the parts of samples.
+type sheetPlan struct {
+	*sheet
+	tree   *Tree
+	items  []Item // Each has a record.
+	reader *recordReader
+	spec   sample.Spec
+
+	label, key, split, group, boxes *sheetColumn
+	stored                          []*sheetColumn  // One for each of the reader's cells.
+	labelled                        map[string]bool // The splits in which any item has a label.
+}
+
+// samples describes items that each have a row and a record. The reader's first picture is their image.
+func (s *sheet) samples(ctx context.Context, t *Tree, items []Item, reader *recordReader) (Samples, error) {
+	p := sheetPlan{sheet: s, tree: t, items: items, reader: reader}
+	s.spellClasses()
+	if err := p.chooseColumns(); err != nil {
+		return Samples{}, err
+	}
+	p.spec = baseSpec(t)
+	if labels := classField(p.spec); labels != nil && p.label != nil {
+		labels.Classes = p.label.classes
+	}
+	if err := cmp.Or(reader.addPictureFields(ctx, t, items, &p.spec), p.addBoxes(), p.addFields()); err != nil {
+		return Samples{}, err
+	}
+	for _, c := range s.columns {
+		s.unused = append(s.unused, c.Name)
+	}
+	t.listing.UnusedColumns = s.unused
+	items, err := t.listing.keep(items, func(row int, item *Item) error { return cmp.Or(s.faults[row], p.fill(row, item)) })
+	return Samples{Spec: p.spec, Items: items, Reader: reader, ClassesOf: reader.Cells.classesOf}, err
+}
+
+// chooseColumns finds those of the key, the split, the group and the label.
+func (p *sheetPlan) chooseColumns() (err error) {
+	o, labels := &p.tree.Options, &p.tree.labels
+	single := func(name, option string) *sheetColumn {
+		c, missing := p.need(name, option)
+		if err = cmp.Or(err, missing); c != nil && c.IsList {
+			err = problem.Errorf("the column %s holds lists (see "+option+")", name)
+		}
+		return c
+	}
+	p.key, p.group = single(o.KeyColumn, "{Options.KeyColumn}"), single(o.GroupColumn, "{Options.GroupColumn}")
+	p.split, p.label = single(o.SplitColumn, "{Options.SplitColumn}"), single(o.LabelColumn, "{Options.LabelColumn}")
+	if p.split == nil && !slices.ContainsFunc(p.items, func(item Item) bool { return item.Split != "" }) {
+		p.split = p.take(p.namesSplits, "split", "set", "subset")
+	}
+	if labels.from != "" {
+		return err
+	} else if p.label == nil {
+		p.label = p.usualLabel()
+	}
+	if labels.from = fromRows; p.label == nil {
+		labels.from = fromNowhere
+	} else if p.holdsClasses(p.label) {
+		labels.wanted = cmp.Or(labels.wanted, schema.Class)
+	}
+	p.labelled = map[string]bool{}
+	for row := range p.items {
+		p.labelled[p.splitOf(row)] = p.labelled[p.splitOf(row)] || p.label.cell(row) != ""
+	}
+	return err
+}
+
+func (p *sheetPlan) splitOf(row int) string {
+	return cmp.Or(strings.ToLower(table.Trim(p.split.value(row))), p.items[row].Split)
+}
+
+func (p *sheetPlan) namesSplits(c *sheetColumn) bool {
+	seen := map[string]bool{}
+	for row := range p.items {
+		if name := table.Trim(c.value(row)); !seen[name] {
+			if _, seen[name] = splits.InName(name); !seen[name] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (p *sheetPlan) usualLabel() *sheetColumn {
+	names := slices.Clone(classColumns)
+	for _, c := range p.columns {
+		if c.classes != nil {
+			names = append(names, c.Name)
+		}
+	}
+	asked := func(c *sheetColumn) bool {
+		return slices.ContainsFunc(p.tree.Options.Columns, func(column Column) bool { return table.SameName(column.Name, c.Name) })
+	}
+	return p.take(func(c *sheetColumn) bool { return !c.IsList && !asked(c) && (c.Kind != columnar.Float || p.isWhole(c)) }, append(names, textColumns...)...)
+}
+
+// isWhole reports whether a column of floats holds only whole numbers.
+func (p *sheetPlan) isWhole(c *sheetColumn) bool {
+	for row := range p.items {
+		if number, _ := strconv.ParseFloat(c.value(row), 64); number != float64(int64(number)) {
+			return false
+		}
+	}
+	return true
+}
+
+// holdsClasses tells classes from texts: they are numbers, or words that repeat.
+func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
+	if isText := isAmong(c.Name, textColumns); isText || c.Kind != columnar.Text || p.tree.Options.ClassList != "" {
+		return !isText
+	}
+	distinct, count := map[string]bool{}, 0
+	for row := range p.items {
+		if value := c.value(row); value != "" {
+			distinct[value], count = true, count+1
+		}
+	}
+	return 2*len(distinct) <= count
+}
+
+// boxParts are the fields for the usual members of a set's objects.
+var boxParts = map[string]string{"id": sample.BoxIDs, "bbox_id": sample.BoxIDs, "area": sample.BoxAreas}
+
+// addBoxes adds a field for objects: a column of boxes, one of their classes, and others that have a value for each box.
+func (p *sheetPlan) addBoxes() error {
+	o := &p.tree.Options
+	boxes, err := p.need(cmp.Or(o.Boxes...), "{Options.Boxes}")
+	if p.boxes = boxes; boxes == nil {
+		p.boxes = p.take(func(c *sheetColumn) bool { return c.IsList && c.Kind < columnar.Text }, "objects.bbox", "objects.bboxes", "objects.boxes")
+	}
+	if p.boxes == nil {
+		return err
+	}
+	if p.reader.Cells.BoxPixels = o.BoxPixels || p.exceedsOne(p.boxes); !p.reader.Cells.BoxPixels && o.BoxFormat == "" {
+		return problem.Errorf("its boxes are fractions of the image, which tools order in different ways: say how with {Options.BoxFormat}")
+	}
+	field := sample.Field{Name: sample.Boxes, Kind: "objects"}
+	group := p.boxes.Name[:strings.LastIndexByte(p.boxes.Name, '.')+1]
+	classes, err := p.need(o.BoxClassColumn, "{Options.BoxClassColumn}")
+	if classes == nil {
+		classes = p.take(anyColumn, group+"category", group+"categories", group+"category_id", group+"label", group+"labels", group+"class", group+"classes")
+	}
+	if classes != nil {
+		field.Classes = classes.classes
+		p.store(classes, sample.Boxes)
+	}
+	for _, c := range slices.Clone(p.columns) {
+		if name, isPart := strings.CutPrefix(c.Name, group); isPart && group != "" {
+			if p.take(anyColumn, c.Name); !p.followsBoxes(c) { // It may hold coordinates, which would not move with the image.
+				p.unused = append(p.unused, c.Name)
+				continue
+			}
+			column := c.field(cmp.Or(boxParts[name], "box_"+name))
+			if column.Count = 1; column.Name == sample.BoxAreas {
+				column.Kind = floatsType
+			}
+			field.Columns = append(field.Columns, column)
+			p.store(c, column.Name)
+		}
+	}
+	p.spec = append(p.spec, field)
+	return err
+}
+
+func (p *sheetPlan) exceedsOne(c *sheetColumn) bool {
+	for row := range p.items {
+		for text := range values(c.cell(row)) {
+			if number, _ := strconv.ParseFloat(text, 64); number > 1.5 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *sheetPlan) followsBoxes(c *sheetColumn) bool {
+	for row := range p.items {
+		if 4*strings.Count(c.cell(row), valueEnd) != strings.Count(p.boxes.cell(row), valueEnd) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *sheetPlan) store(c *sheetColumn, field string) {
+	p.stored, p.reader.Cells.Fields = append(p.stored, c), append(p.reader.Cells.Fields, field)
+}
+
+// field returns one that can hold the column.
+func (c *sheetColumn) field(name string) sample.Field {
+	types := map[columnar.Kind][2]string{columnar.Int: {intType, "ints"}, columnar.Float: {floatType, floatsType}, columnar.Text: {textType, "texts"}}[c.Kind]
+	if c.classes != nil {
+		types = [2]string{classType, classesType}
+	}
+	if c.IsList {
+		types[0] = types[1]
+	}
+	field := Column{name, types[0]}.field()
+	field.Classes = c.classes
+	return field
+}
+
+// addFields adds a field for each of Options.Columns or, without any, for each column that is left.
+func (p *sheetPlan) addFields() error {
+	o := &p.tree.Options
+	features, _ := featuresOf(o.Columns) // Options.check has tried them.
+	for n, asked := range o.Columns {
+		c, err := p.need(asked.Name, "{Options.Columns}")
+		if err != nil {
+			return err
+		}
+		field := features[n].field()
+		if asked.elementType() == classType {
+			field.Classes = c.classes
+		}
+		p.spec = append(p.spec, field)
+		p.store(p.retype(c, asked), field.Name)
+	}
+	for ; len(o.Columns) == 0 && len(p.columns) > 0; p.columns = p.columns[1:] {
+		c := p.columns[0]
+		name := c.Name
+		if c.IsList && c.Kind == columnar.Text && isAmong(name, []string{"caption", "sentences"}) {
+			name = sample.Captions
+		} else if name == sample.Label && c.Kind != columnar.Text {
+			name = severalLabels
+		}
+		for p.isTaken(name) {
+			name = "source_" + name
+		}
+		p.spec = append(p.spec, c.field(name))
+		p.store(c, name)
+	}
+	return nil
+}
+
+func (p *sheetPlan) isTaken(name string) bool {
+	_, reserved := featuresOf([]Column{{name, textType}})
+	return reserved != nil || p.spec.Index(name) >= 0 || slices.Contains(p.reader.Cells.Fields, name)
+}
+
+// retype returns a column's cells as the type that an option asks for.
+func (p *sheetPlan) retype(c *sheetColumn, as Column) *sheetColumn {
+	typed := func(yield func(string) bool) {
+		for row := range p.items {
+			if !yield(strings.ReplaceAll(c.value(row), valueEnd, "|")) {
+				return
+			}
+		}
+	}
+	parser, retyped := newCellParser(as, p.tree.Options.Separator, false, typed), &sheetColumn{}
+	if c.IsList {
+		parser.separator = "|"
+	}
+	for cell := range typed {
+		parsed, err := parser.parse(cell)
+		if err != nil {
+			p.faults[len(retyped.cells)] = err
+		}
+		retyped.cells = append(retyped.cells, []byte(parsed))
+	}
+	return retyped
+}
+
+// fill gives an item all that its row says.
+func (p *sheetPlan) fill(row int, item *Item) (err error) {
+	clean := func(c *sheetColumn) string { return label.Normalize(table.Trim(c.value(row))) }
+	for _, c := range []*sheetColumn{p.key, p.split, p.group} {
+		if c != nil && clean(c) == "" {
+			return fmt.Errorf("its %s is empty", c.Name)
+		}
+	}
+	item.Key, item.Split, item.Group = cmp.Or(clean(p.key), item.Key), p.splitOf(row), clean(p.group)
+	data := dataOf(item)
+	for _, c := range p.stored {
+		data.Cells = append(data.Cells, label.Normalize(c.cell(row)))
+	}
+	if p.boxes != nil {
+		if data.Boxes, err = parseBoxes(p.boxes.cell(row), p.tree.Options.BoxFormat, p.reader.Cells.BoxPixels); err != nil {
+			return err
+		}
+	}
+	if p.label == nil {
+		return nil
+	}
+	typed, labels := p.label.value(row), classField(p.spec)
+	if labels != nil && (typed == noClass && p.label.classes == nil || typed == "" && (p.label.classes != nil || !p.labelled[item.Split])) {
+		labels.Optional = true
+		return nil
+	}
+	item.Label, err = p.tree.labels.clean(typed)
+	return err
+}
