@@ -23,8 +23,10 @@ func extractCommand(out *output) *cli.Command {
 Objects and captions go into COCO files in annotations/, and a mask beside its image.
 
 tfshard extract data photos
-tfshard pack photos/pack.yml data-again`,
+tfshard pack photos/pack.yml data-again
+tfshard extract data tables --format parquet`,
 		Flags: slices.Concat(shardFlags(&from), []cli.Flag{
+			parsed("format", "write `webdataset|parquet` in place of a file for each image", func(name string) error { options.Format = name; return nil }),
 			limitFlag(&options.Limit),
 			onErrorFlag(&options.SkipBad),
 			number("workers", "write `N` files at once (default: 16)", 1, &options.Workers),

@@ -23,7 +23,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("sha256", "check an archive against the digest `HEX`; a URL needs it"),
 			sets("DownloadFolder", setting("download-dir", "keep downloads in `DIR` (default: in the user's cache)")),
 			setting("protocol", "take `Database.Task.Protocol` from a database.yml"),
-			setting("subset", "take only the protocol's `train|development|test`"),
+			setting("subset", "take only the protocol's `train|development|test`, or its trials, as in test_trial"),
 			setting("bytes", "take files with the extensions `EXT,...`, or * for all, as plain bytes in place of images"),
 			setting("encoding", "read tables, lists and the names in archives in the encoding `NAME` (default: utf-8)"),
 		}),

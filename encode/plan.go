@@ -226,7 +226,9 @@ func (p *plan) summarise() {
 	report.ClassCounts = map[string]int{}
 	if schema.KindOfLabel(p.format.spec) == schema.Class {
 		for i := range p.listing.Items {
-			report.ClassCounts[p.listing.Items[i].Label]++
+			if class := p.listing.Items[i].Label; class != "" {
+				report.ClassCounts[class]++
+			}
 		}
 	}
 	for _, split := range p.splits {

@@ -92,7 +92,7 @@ func rowKey(container string, row, rows int) string {
 }
 
 // hubName matches the names that the Hugging Face hub gives files, which start with any split's name.
-var hubName = regexp.MustCompile(`(\w+)-\d{5}-of-\d{5}`)
+var hubName = regexp.MustCompile(`([\pL\pN_]+)-\d{5}-of-\d{5}`)
 
 // splitOfContainer returns the split in a container's path, or "".
 func splitOfContainer(name string) string {
@@ -169,7 +169,7 @@ func archiveOf(t *Tree, name string) string {
 // shardName matches the archives that only divide a set, such as train-000017.
 var shardName = regexp.MustCompile(`(?i)([-_.]|shard|part|train|val|test|(^|/)0)\d+$`)
 
-// splitByShards gives items the splits in the names of their numbered archives.
+// splitByShards gives items the splits in the names of their numbered archives, or else of the top folders in those.
 func splitByShards(t *Tree, items []Item) {
 	if _, ok := t.listing.root.Tree.(*tree.Mounted); !ok {
 		return
@@ -181,6 +181,12 @@ func splitByShards(t *Tree, items []Item) {
 	shards := slices.DeleteFunc(slices.Compact(slices.Clone(archives)), func(name string) bool { return !shardName.MatchString(name) })
 	named := splitsOfContainers(shards)
 	for i := range items {
-		items[i].Split = cmp.Or(items[i].Split, named[archives[i]])
+		if split, isShard := named[archives[i]]; isShard && items[i].Split == "" {
+			inner, _, _ := strings.Cut(items[i].Key[len(archives[i])+1:], "/")
+			if own, isSplit := splits.Usual(inner); isSplit && split == "" {
+				split = own
+			}
+			items[i].Split = split
+		}
 	}
 }

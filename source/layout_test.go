@@ -82,8 +82,6 @@ func TestLayoutsThatAreNotReadAreRefusedByName(t *testing.T) {
 		_, err := open(t, files, "set", settings)
 		assert.NoError(t, err, settings)
 	}
-	_, err = open(t, with(nil, "set/raw/train-images.idx3-ubyte", "?"), "set", "")
-	assert.ErrorContains(t, err, "MNIST")
 }
 
 func TestOtherFilesAmongClassFoldersAreNoLayout(t *testing.T) {

@@ -62,6 +62,10 @@ func (parquetFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	if reader.Extracted, err = readDescription(t, l.extract); err != nil {
 		return Samples{}, err
 	} else if reader.Extracted != nil {
+		reader.Further, l.store.Columns = reader.Extracted.Pictures()[1:], nil
+		for _, field := range reader.Extracted.Pictures() {
+			l.store.Columns = append(l.store.Columns, field+".bytes")
+		}
 		return l.extractedSamples(t, l.items, reader)
 	}
 	l.nameClasses("", l.features)
@@ -159,9 +163,8 @@ func (l *parquetListing) findPictures(file columnar.File) error {
 	}
 	if len(names) == 0 {
 		return fmt.Errorf("no column holds a picture's bytes in each row: it has %s", strings.Join(all, ", "))
-	} else if l.extract == "" {
-		imageFirst(names)
 	}
+	imageFirst(names)
 	for _, name := range names {
 		l.store.Columns = append(l.store.Columns, columns[name])
 	}
@@ -176,7 +179,7 @@ func (l *parquetListing) addGroup(file columnar.File, group int, pictures []int)
 		switch picture := slices.Index(l.store.Columns, owner+".bytes"); {
 		case slices.Contains(pictures, at):
 			l.bytes += file.Size(group, at)
-		case isPath && picture > 0:
+		case isPath && (picture > 0 || picture == 0 && column.Kind != columnar.Text):
 		case column.Kind == columnar.Other || column.Kind == columnar.Binary:
 			if !slices.Contains(l.unused, column.Name) {
 				l.unused = append(l.unused, column.Name)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -29,6 +30,9 @@ func (protocolLayout) List(ctx context.Context, t *Tree) (Samples, error) {
 	if !t.origin.isYAML() {
 		return Samples{}, problem.Optionf("the layout protocol needs a database.yml as the source")
 	}
+	if subset, isTrial := strings.CutSuffix(t.Options.Subset, trialEnding); isTrial {
+		return listTrials(ctx, t, subset)
+	}
 	items, files, err := listSubsets(ctx, t)
 	if err == nil {
 		err = checkFields(ctx, t, files)
@@ -50,13 +54,17 @@ func (protocolLayout) List(ctx context.Context, t *Tree) (Samples, error) {
 	return rowSamples(t, items), cmp.Or(ctx.Err(), err)
 }
 
-// listSubsets starts an item for each id of each subset, and returns their files too.
-func listSubsets(ctx context.Context, t *Tree) (items []Item, files []*protocol.File, err error) {
+func openProtocol(ctx context.Context, t *Tree) (*protocol.Protocol, error) {
 	registry, err := protocol.Load(ctx, t.origin.path, t.Options.Store, t.encoding)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	chosen, err := registry.Protocol(t.Options.Protocol)
+	return registry.Protocol(t.Options.Protocol)
+}
+
+// listSubsets starts an item for each id of each subset, and returns their files too.
+func listSubsets(ctx context.Context, t *Tree) (items []Item, files []*protocol.File, err error) {
+	chosen, err := openProtocol(ctx, t)
 	if err != nil {
 		return nil, nil, err
 	}

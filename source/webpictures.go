@@ -32,7 +32,7 @@ func joinPictures(t *Tree, pictures []Item, reader *recordReader) (items []Item)
 		reader.Further = slices.Clone(names[1:])
 	}
 	if reader.Extracted != nil {
-		reader.Further = reader.Extracted.FurtherPictures()
+		reader.Further = reader.Extracted.Pictures()[1:]
 		names = []string{""}
 		for _, field := range reader.Further {
 			names = append(names, portable.MemberName(field))

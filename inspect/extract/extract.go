@@ -34,6 +34,8 @@ const tableName, recipeName, idsName = "labels.csv", "pack.yml", "ids.json"
 
 // Options adjust Run. The zero value extracts every sample.
 type Options struct {
+	// Format is "webdataset" or "parquet", for tars or tables in place of a file for each image.
+	Format string
 	// Schema names the image and the label where no convention does.
 	Schema schema.Options
 	// Limit, if set, is the most samples to extract.
@@ -67,6 +69,8 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 	options.Store, options.Workers = store.OrDefault(options.Store), cmp.Or(max(options.Workers, 0), 16)
 	if in.Err != nil {
 		return nil, in.Err
+	} else if _, known := containers[options.Format]; !known && options.Format != "" {
+		return nil, problem.Optionf("{Options.Format} takes webdataset or parquet")
 	}
 	j := &job{
 		Options: options, in: in, folder: folder, sample: input.Sample{Options: options.Schema},
@@ -87,7 +91,6 @@ func Run(ctx context.Context, in *inspect.Input, folder string, options Options)
 		}
 		return nil, err
 	}
-	j.report.Records, j.report.LeftOut = len(j.table.rows), j.leftOut()
 	return &j.report, nil
 }
 
@@ -132,6 +135,9 @@ func (j *job) add(name string) string {
 }
 
 func (j *job) run(ctx context.Context) error {
+	if j.Format != "" {
+		return j.export(ctx, containers[j.Format])
+	}
 	// The recipe stays empty until the end. Looking it up in capitals shows whether the store ignores case.
 	j.report.Recipe = j.add(recipeName)
 	if err := fileio.WriteFile(ctx, j.Store, j.report.Recipe, nil); err != nil {
@@ -149,9 +155,15 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if len(j.table.rows) == 0 {
-		return cmp.Or[error](j.report.Skipped[:min(len(j.report.Skipped), 1)].Err(), problem.InFilef(j.in.Path, "there are no records"))
+		return j.errEmpty()
 	}
-	return j.describe(ctx)
+	err = j.describe(ctx)
+	j.report.Records, j.report.LeftOut = len(j.table.rows), j.leftOut()
+	return err
+}
+
+func (j *job) errEmpty() error {
+	return cmp.Or[error](j.report.Skipped[:min(len(j.report.Skipped), 1)].Err(), problem.InFilef(j.in.Path, "there are no records"))
 }
 
 // describe writes the annotations, the table and the lists of ids, and then the recipe.
@@ -188,11 +200,16 @@ func (j *job) describe(ctx context.Context) error {
 	return fileio.WriteFile(ctx, j.Store, j.report.Recipe, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...))
 }
 
-func (j *job) walk(ctx context.Context, submit func(*file) error) (err error) {
-	full := func() bool { return j.Limit > 0 && len(j.table.rows) == j.Limit }
+func (j *job) walk(ctx context.Context, submit func(*file) error) error {
+	return j.walkRecords(ctx, func() int { return len(j.table.rows) }, func(r input.Record) error { return j.extract(ctx, r, submit) })
+}
+
+// walkRecords visits records until Options.Limit samples are taken.
+func (j *job) walkRecords(ctx context.Context, taken func() int, visit func(input.Record) error) (err error) {
+	full := func() bool { return j.Limit > 0 && taken() == j.Limit }
 	for i := 0; i < len(j.in.Files) && err == nil && !full(); i++ {
 		err = j.in.Files[i].Walk(ctx, nil, func(r input.Record) error {
-			if err := j.extract(ctx, r, submit); err != nil || !full() {
+			if err := visit(r); err != nil || !full() {
 				return err
 			}
 			return input.ErrStop
@@ -201,13 +218,19 @@ func (j *job) walk(ctx context.Context, submit func(*file) error) (err error) {
 	return err
 }
 
+// skip returns a record's error, unless the record may be left out.
+func (j *job) skip(err error) error {
+	if !j.SkipBad || problem.KindOf(err) == problem.Usage {
+		return err
+	}
+	j.report.Skipped = append(j.report.Skipped, problem.Of(err)...)
+	return nil
+}
+
 func (j *job) extract(ctx context.Context, r input.Record, submit func(*file) error) error {
 	row, images, err := j.read(r)
-	if err != nil && j.SkipBad && problem.KindOf(err) != problem.Usage {
-		j.report.Skipped = append(j.report.Skipped, problem.Of(err)...)
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return j.skip(err)
 	}
 	for _, name := range j.name(row, images) {
 		if err := j.Store.MakeFolder(ctx, j.add(name)); err != nil {

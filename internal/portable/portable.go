@@ -40,9 +40,10 @@ func IsPicture(f *sample.Field) bool {
 	return f.Kind == "image" || f.Kind == "mask" || f.Kind == "target"
 }
 
-// FurtherPictures names the fields that are files, after the first image.
-func (d *Description) FurtherPictures() (names []string) {
+// Pictures names the fields that are files. The first image leads.
+func (d *Description) Pictures() []string {
 	image := slices.IndexFunc(d.Fields, func(f sample.Field) bool { return f.Kind == "image" })
+	names := []string{d.Fields[image].Name}
 	for i := range d.Fields {
 		if IsPicture(&d.Fields[i]) && i != image {
 			names = append(names, d.Fields[i].Name)

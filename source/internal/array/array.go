@@ -38,7 +38,7 @@ func Read(file *io.SectionReader) (a Array, err error) {
 	if strings.HasPrefix(string(head), npyMagic) {
 		a, err = parseNPY(head)
 	} else {
-		a, err = parseIDX(head)
+		a, err = parseIDX(head, file.Size())
 	}
 	if err != nil {
 		return a, err
@@ -64,7 +64,7 @@ var errHeader = errors.New("its header is cut short or damaged, or it is no .npy
 var idxTypes = map[byte]Array{8: {Kind: 'u', Width: 1}, 9: {Kind: 'i', Width: 1}, 11: {Kind: 'i', Width: 2}, 12: {Kind: 'i', Width: 4}, 13: {Kind: 'f', Width: 4}, 14: {Kind: 'f', Width: 8}}
 
 // parseIDX reads two zeros, a type, the number of sides, and each side in four bytes.
-func parseIDX(head []byte) (a Array, _ error) {
+func parseIDX(head []byte, fileSize int64) (a Array, _ error) {
 	if len(head) < 4 || head[0]|head[1] != 0 || idxTypes[head[2]].Width == 0 || len(head) < 4+4*int(head[3]) {
 		return a, errHeader
 	}
@@ -72,6 +72,9 @@ func parseIDX(head []byte) (a Array, _ error) {
 	a.BigEndian, a.Offset = true, 4+4*int64(head[3])
 	for side := range slices.Chunk(head[4:a.Offset], 4) {
 		a.Shape = append(a.Shape, int(binary.BigEndian.Uint32(side)))
+	}
+	if len(a.Shape) == 3 && a.Width == 1 && int64(a.Shape[0]) == fileSize-a.Offset { // Datumaro counts the bytes in place of the images.
+		a.Shape[0] /= max(a.Shape[1]*a.Shape[2], 1)
 	}
 	return a, nil
 }

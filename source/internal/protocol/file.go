@@ -34,6 +34,9 @@ var idColumns = map[string]int{".map": 0, ".uem": 0, ".ctm": 0, ".stm": 0, ".rtt
 // placeholder, or else what the protocol itself says. A file of many ids is read
 // when it is first needed, and then kept.
 func (f *File) Get(ctx context.Context, name string) (string, error) {
+	if field, part := f.cutPart(name); part != "" {
+		return f.turns(ctx, field, part)
+	}
 	shared, err := f.shared(ctx, name)
 	if err != nil {
 		return "", err
@@ -59,6 +62,7 @@ func (f *File) Get(ctx context.Context, name string) (string, error) {
 
 // Prepare fails where Get would for all ids alike: the field is not defined, or their one file is bad.
 func (f *File) Prepare(ctx context.Context, name string) error {
+	name, _ = f.cutPart(name)
 	if values := f.entry.fields[name].values; len(values) > 0 && strings.Contains(values[0], "{uri}") {
 		return nil
 	}

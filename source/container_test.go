@@ -1,0 +1,253 @@
+package source_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/parquet-go/parquet-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/testenv"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/source"
+	_ "github.com/tfshard/tfshard/source/parquet"
+)
+
+func npy(kind, shape, data string) string {
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }\n", kind, shape)
+	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + data
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	writer := gzip.NewWriter(&out)
+	_, _ = writer.Write([]byte(text))
+	_ = writer.Close() // A Buffer cannot fail.
+	return out.String()
+}
+
+// lmdbOf returns a database with one leaf. The keys, each followed by its value, must ascend.
+func lmdbOf(pairs ...string) string {
+	const pageSize, leaf = 512, 2
+	le, file := binary.LittleEndian, make([]byte, 3*pageSize)
+	for meta := range slices.Chunk(file[:2*pageSize], pageSize) {
+		le.PutUint64(meta[16:], 1<<32|0xBEEFC0DE)
+		le.PutUint32(meta[40:], pageSize)
+		meta[120], meta[128] = byte(len(pairs)/2), leaf
+	}
+	page, end := file[leaf*pageSize:], pageSize
+	page[0], page[10], page[12] = leaf, 2, byte(16+len(pairs))
+	for i := 0; i < len(pairs); i += 2 {
+		end -= 8 + len(pairs[i]+pairs[i+1])
+		le.PutUint16(page[16+i:], uint16(end))
+		page[end], page[end+6] = byte(len(pairs[i+1])), byte(len(pairs[i]))
+		copy(page[end+8:], pairs[i]+pairs[i+1])
+	}
+	return string(file)
+}
+
+// hubFile returns a Parquet file with a row group for each label.
+func hubFile(labels ...int64) string {
+	type picture struct {
+		Bytes []byte `parquet:"bytes"`
+	}
+	type objects struct {
+		Boxes    []float32 `parquet:"bbox,list"`
+		Category []int64   `parquet:"category,list"`
+	}
+	type row struct {
+		Image   picture  `parquet:"image"`
+		Label   int64    `parquet:"label"`
+		Objects objects  `parquet:"objects"`
+		Tags    []string `parquet:"tags,list"`
+	}
+	var out bytes.Buffer
+	names := `{"_type": "ClassLabel", "names": ["dog", "cat"]}`
+	features := `{"info": {"features": {"label": ` + names + `, "objects": [{"category": ` + names + `}]}}}`
+	writer := parquet.NewGenericWriter[row](&out, parquet.KeyValueMetadata("huggingface", features), parquet.MaxRowsPerRowGroup(1), parquet.Compression(&parquet.Snappy))
+	for i, label := range labels {
+		_, _ = writer.Write([]row{{picture{fixture.PNG(4, 4, i)}, label, objects{[]float32{1, 0, 2, 4}, []int64{1}}, []string{"a", "b"}[:i]}})
+	}
+	_ = writer.Close() // A Buffer cannot fail.
+	return out.String()
+}
+
+func containerFiles(t testing.TB) fixture.Files {
+	png := string(fixture.PNG(2, 2, 1))
+	shard := string(tarOf(t, with(pictures("1.jpg", "1.left.png"), "1.json", `{"caption": "a dog", "size": {"w": 2}}`)))
+	return with(pictures("meta/train/a.png", "meta/train/b.png", "meta/test/a.png"),
+		"hub/data/train-00000-of-00001.parquet", hubFile(1, 0), "hub/data/extra-00000-of-00001.parquet", hubFile(-1),
+		"lmdb/val/data.mdb", lmdbOf("image-000000001", png, "label-000000001", "exit", "num-samples", "1"),
+		"mnist/t10k-images-idx3-ubyte.gz", gzipped("\x00\x00\x08\x03\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x02ab"),
+		"mnist/t10k-labels-idx1-ubyte.gz", gzipped("\x00\x00\x08\x01\x00\x00\x00\x01\x07"),
+		"keras.npz", string(zipOf(t, with(nil, "x_val.npy", npy("|u1", "1, 3, 1, 5", "rrrrrgggggbbbbb"), "y_val.npy", npy(">i2", "1, 1", "\x00\x02")), zip.Deflate)),
+		"cifar/test.bin", "\x01\x00"+strings.Repeat("r", 1024)+strings.Repeat("g", 1024)+strings.Repeat("b", 1024), "cifar/fine_label_names.txt", "apple\n",
+		"tars/train-08.tar", shard, "tars/train-09.tar", shard, "tars/val-00.tar.gz", gzipped(shard),
+		"meta/train/metadata.csv", "file_name,label,code\na.png,cat,007\nb.png,cat,8\n",
+		"meta/test/metadata.jsonl", `{"file_name": "a.png", "label": "cat", "code": "9"}`)
+}
+
+func TestContainersNeedNoOptions(t *testing.T) {
+	const box = `box_classes=[1] boxes=[0.25 0 0.5 1] `
+	left := fmt.Sprintf(` label=["a dog"] left=[%q] size.w=[2]`, fixture.PNG(2, 2, 1))
+	files := containerFiles(t)
+	for at, want := range map[string]struct {
+		splits, pixels string
+		examples       []string
+	}{
+		"hub": {"extra train", "", []string{
+			box + `key=["data/extra-00000-of-00001/000000"] tags=[]`,
+			box + `key=["data/train-00000-of-00001/000000"] label=[1] tags=[]`,
+			box + `key=["data/train-00000-of-00001/000001"] label=[0] tags=["a"]`,
+		}},
+		"lmdb":                            {"val", "", []string{`key=["val/image-000000001"] label=["exit"]`}},
+		"mnist/t10k-images-idx3-ubyte.gz": {"test", "ab", []string{`key=["t10k-images/000000.png"] label=[7]`}},
+		"keras.npz":                       {"val", "rgbrgb", []string{`key=["keras/x_val/000000.png"] label=[2]`}},
+		"cifar":                           {"test", "rgbrgb", []string{`coarse_label=[1] key=["test/000000.png"] label=[0]`}},
+		"tars/train-{08..09}.tar":         {"train", "", []string{`key=["train-08/1.jpg"]` + left, `key=["train-09/1.jpg"]` + left}},
+		"tars/*.gz":                       {"val", "", []string{`key=["val-00/1.jpg"]` + left}},
+		"meta": {"test train", "", []string{
+			`code=["9"] key=["test/a.png"] label=[0]`, `code=["007"] key=["train/a.png"] label=[0]`, `code=["8"] key=["train/b.png"] label=[0]`,
+		}},
+	} {
+		t.Run(at, func(t *testing.T) {
+			listing, err := open(t, files, at, "")
+			require.NoError(t, err)
+			require.Empty(t, listing.Problems)
+			assert.Equal(t, strings.Fields(want.splits), listing.Splits())
+			assert.Equal(t, want.examples, examples(t, listing))
+			if want.pixels != "" {
+				assert.Equal(t, want.pixels, string(sample.First[*sample.Image](load(t, listing, 0)).Pixels[0].Uint8[:len(want.pixels)]))
+			}
+			assert.Equal(t, want.examples, examples(t, onAWorker(t, files.Write(t)+"/"+at)))
+		})
+	}
+}
+
+// onAWorker lists a source, and opens it as another process would.
+func onAWorker(t *testing.T, path string) *source.Listing {
+	listing, err := source.At(path, source.Options{}).List(t.Context())
+	require.NoError(t, err)
+	defer listing.Close()
+	var items []*source.Item
+	for i := range listing.Items {
+		items = append(items, &listing.Items[i])
+	}
+	part, err := listing.Part(items)
+	require.NoError(t, err)
+	var sent bytes.Buffer
+	var received source.Part
+	require.NoError(t, gob.NewEncoder(&sent).Encode(part))
+	require.NoError(t, gob.NewDecoder(&sent).Decode(&received))
+	opened, err := received.Open(t.Context(), nil)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, opened.Close()) })
+	return opened
+}
+
+func TestContainersAreReadInArchivesAndFollowOptions(t *testing.T) {
+	for name, archive := range archivesOf(t, with(nil, "set/a.parquet", hubFile(1, 0))) {
+		listing, err := open(t, fixture.Files{name: archive}, name, "label-from=none columns=tags:classes")
+		require.NoError(t, err, name)
+		assert.Equal(t, `box_classes=[1] boxes=[0.25 0 0.5 1] key=["a/000001"] tags=[0]`, examples(t, listing)[1])
+		assert.Equal(t, [][]byte{fixture.PNG(4, 4, 1)}, filesOf(t, listing, 1))
+	}
+}
+
+func TestABadContainerIsNamedWithTheCause(t *testing.T) {
+	files := containerFiles(t)
+	half := func(name string) string { return string(files[name][:len(files[name])*3/4]) }
+	for _, c := range [][]string{
+		{"a.parquet: it ends at byte", "set/a.parquet", hubFile(0)[:200]},
+		{"several configurations", "set/a/train-0.parquet", hubFile(0), "set/b/train-0.parquet", hubFile(0)},
+		{"data.mdb: it is cut short or damaged: it ends at byte 1152, and needs page 2", "set/data.mdb", half("lmdb/val/data.mdb")},
+		{"its num-samples is 2, and it has 1 images", "set/data.mdb", lmdbOf("image-1", "?", "num-samples", "2")},
+		{"page 2 is damaged", "set/data.mdb", lmdbOf("b", "", "a", "")},
+		{"x.npy: it is cut short: its shape [2000000000 9 9]", "set/x.npy", npy("|u1", "2000000000, 9, 9", "")},
+		{"y.npy: its shape is [2], and there are 1 images", "set/x.npy", npy("|u1", "1, 1, 1", "a"), "set/y.npy", npy("|u1", "2,", "ab")},
+		{"x.npy: it holds pickled Python objects", "set/x.npy", npy("|O", "1,", "?")},
+		{"download the binary version", "set/data_batch_1", "?"},
+		{"ubyte.gz: it is damaged or cut short", "set/images-idx3-ubyte.gz", half("mnist/t10k-images-idx3-ubyte.gz")},
+		{"test.bin: it is cut short in row 0", "set/test.bin", half("cifar/test.bin")},
+		{"a-1.tar: the archive is cut short", "set/a-1.tar", string(files["tars/train-08.tar"][:1500])},
+	} {
+		_, err := open(t, with(nil, c[1:]...), "set", "")
+		assert.ErrorContains(t, err, c[0])
+	}
+	_, err := open(t, files, "tars/train-{08..10}.tar", "")
+	assert.ErrorContains(t, err, "train-10.tar: file does not exist")
+}
+
+func TestTrialsAndTurns(t *testing.T) {
+	files := with(nil, "a.wav", "A", "b.wav", "B", "ids.lst", "a\n", "t.trial", "0 a b\n1 a a\n",
+		"t.rttm", "SPKR-INFO a 1 <NA> <NA> <NA> unknown zoe <NA>\nSPEAKER a 1 0.5 2 <NA> <NA> zoe <NA> <NA>\nSPEAKER a 1 3 1 <NA> <NA> al <NA> <NA>\n",
+		"database.yml", "Databases: {D: '{uri}.wav'}\nProtocols: {D: {T: {P: {test: {uri: ids.lst, trial: t.trial, turns: t.rttm}}}}}")
+	listing, err := open(t, files, "database.yml", "bytes=wav subset=test_trial")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`data=["A"] key=["a a"] label=[1] partner=["A"]`, `data=["A"] key=["a b"] label=[0] partner=["B"]`}, examples(t, listing))
+	listing, err = open(t, files, "database.yml", "bytes=wav label-from=none columns=turns.start:floats,turns.end:floats,turns.speaker:classes")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`data=["A"] key=["a"] turns.end=[2.5 4] turns.speaker=[1 0] turns.start=[0.5 3]`}, examples(t, listing))
+}
+
+func TestContainersOfTheirOwnLibraries(t *testing.T) {
+	const count = 400 // Enough for branches and large values in LMDB.
+	pictures := fixture.Files{}
+	for i := range count {
+		pictures[fmt.Sprint(i)] = fixture.JPEG(1+i%90, 60, i)
+	}
+	folder := t.TempDir()
+	testenv.Python(t, "data-judges", `
+import sys, lmdb, pyarrow as pa, pyarrow.parquet as pq, webdataset
+files = [open(f"{sys.argv[1]}/{i}", "rb").read() for i in range(400)]
+out = sys.argv[2]
+table = pa.table({"image": [{"bytes": file, "path": None} for file in files], "text": [f"w{i}" for i in range(400)]})
+for codec, version in [("snappy", "1.0"), ("zstd", "2.0"), ("gzip", "1.0"), ("none", "2.0")]:
+    pq.write_table(table, f"{out}/{codec}.parquet", compression=codec, data_page_version=version, row_group_size=150)
+with lmdb.open(f"{out}/lmdb").begin(write=True) as db, webdataset.TarWriter(f"{out}/a.tar") as tar:
+    db.put(b"num-samples", b"400")
+    for i, file in enumerate(files):
+        db.put(b"image-%09d" % (i + 1), file), db.put(b"label-%09d" % (i + 1), b"w%d" % i)
+        tar.write({"__key__": f"{i:03}", "jpg": file, "json": {"text": f"w{i}"}})
+`, pictures.Write(t), folder)
+	for name := range strings.FieldsSeq("snappy.parquet zstd.parquet gzip.parquet none.parquet lmdb a.tar") {
+		listing := onAWorker(t, folder+"/"+name)
+		require.Len(t, listing.Items, count, name)
+		for i, item := range listing.Items {
+			require.Equal(t, fmt.Sprint("w", i), item.Label, name)
+			require.Equal(t, [][]byte{pictures[fmt.Sprint(i)]}, filesOf(t, listing, i), name)
+		}
+	}
+}
+
+// FuzzContainer lists and loads any bytes under the name of each container.
+func FuzzContainer(f *testing.F) {
+	files := containerFiles(f)
+	names := []string{"hub/data/train-00000-of-00001.parquet", "lmdb/val/data.mdb", "x.npy", "images-idx3-ubyte"}
+	files["x.npy"], files["images-idx3-ubyte"] = []byte(npy("<f4", "1, 1, 1", "abcd")), []byte("\x00\x00\x08\x03\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01a")
+	for i, name := range names {
+		f.Add(uint8(i), files[name])
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, content []byte) {
+		listing, err := open(t, with(nil, "set/"+names[int(kind)%len(names)], string(content)), "set", "")
+		if err != nil {
+			assert.ErrorContains(t, err, "set")
+			return
+		}
+		var loaded sample.Sample
+		for i := range listing.Items {
+			if listing.Load(t.Context(), &listing.Items[i], &loaded) == nil {
+				assert.Equal(t, listing.Items[i].Key, string(loaded.Key))
+			}
+		}
+	})
+}
