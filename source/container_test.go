@@ -206,19 +206,7 @@ func TestContainersOfTheirOwnLibraries(t *testing.T) {
 		pictures[fmt.Sprint(i)] = fixture.JPEG(1+i%90, 60, i)
 	}
 	folder := t.TempDir()
-	testenv.Python(t, "data-judges", `
-import sys, lmdb, pyarrow as pa, pyarrow.parquet as pq, webdataset
-files = [open(f"{sys.argv[1]}/{i}", "rb").read() for i in range(400)]
-out = sys.argv[2]
-table = pa.table({"image": [{"bytes": file, "path": None} for file in files], "text": [f"w{i}" for i in range(400)]})
-for codec, version in [("snappy", "1.0"), ("zstd", "2.0"), ("gzip", "1.0"), ("none", "2.0")]:
-    pq.write_table(table, f"{out}/{codec}.parquet", compression=codec, data_page_version=version, row_group_size=150)
-with lmdb.open(f"{out}/lmdb").begin(write=True) as db, webdataset.TarWriter(f"{out}/a.tar") as tar:
-    db.put(b"num-samples", b"400")
-    for i, file in enumerate(files):
-        db.put(b"image-%09d" % (i + 1), file), db.put(b"label-%09d" % (i + 1), b"w%d" % i)
-        tar.write({"__key__": f"{i:03}", "jpg": file, "json": {"text": f"w{i}"}})
-`, pictures.Write(t), folder)
+	testenv.Python(t, "data-judges", "testdata/write_containers.py", pictures.Write(t), folder)
 	for name := range strings.FieldsSeq("snappy.parquet zstd.parquet gzip.parquet none.parquet lmdb a.tar") {
 		listing := onAWorker(t, folder+"/"+name)
 		require.Len(t, listing.Items, count, name)

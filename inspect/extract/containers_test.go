@@ -48,13 +48,7 @@ func TestPackingAContainerGivesTheSameShards(t *testing.T) {
 func TestTheirOwnLibrariesReadContainers(t *testing.T) {
 	_, tars := export(t, "webdataset")
 	_, tables := export(t, "parquet")
-	out := testenv.Python(t, "data-judges", `
-import json, sys, pyarrow.parquet as pq, webdataset
-rows = [(row, row["image"]["bytes"], row["label"]) for row in pq.read_table(sys.argv[2] + "/train-00000-of-00001.parquet").to_pylist()]
-rows += [(json.loads(s["json"]), s["png"], int(s["cls"])) for s in webdataset.WebDataset(sys.argv[1] + "/train-00000-of-00001.tar", shardshuffle=False)]
-for row, image, label in sorted(rows, key=lambda row: row[2]):
-    print(row["key"], label, row["tags"], row.get("weight"), row["boxes"], image.hex())
-`, tars, tables)
+	out := testenv.Python(t, "data-judges", "testdata/read_containers.py", tars, tables)
 	assert.Equal(t, strings.Repeat(fmt.Sprintf("train/c.png 0 [] 0.25 [] %x\n", fixture.PNG(4, 4, 2)), 2)+
 		strings.Repeat(fmt.Sprintf("train/a.b.png 2 ['x', 'y'] None [0.25, 0.25, 0.5, 0.5] %x\n", fixture.PNG(4, 4, 1)), 2), string(out))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,9 +27,9 @@ const maxNamed = 1_000_000
 // Choose returns the files that a pattern matches, and the folder in which it starts.
 // It may hold *, **, ?, [a-z], {a,b} and ranges such as {000..099}, each of whose numbers must match a file.
 func Choose(ctx context.Context, files store.Store, pattern string) (Folder, *Contents, error) {
-	folder := Folder{files, address.Dir(pattern[:strings.IndexAny(pattern, Wildcards)] + "x")}
-	start := strings.LastIndexAny(pattern[:strings.IndexAny(pattern, Wildcards)], `/\`) + 1
-	patterns, err := expandRanges(pattern[start:])
+	start := patternStart(ctx, files, pattern)
+	folder := Folder{files, address.Dir(pattern[:start] + "x")}
+	patterns, err := expandRanges(filepath.ToSlash(pattern[start:]))
 	if err != nil {
 		return folder, nil, err
 	}
@@ -57,6 +58,22 @@ func Choose(ctx context.Context, files store.Store, pattern string) (Folder, *Co
 		}
 	}
 	return folder, contents, nil
+}
+
+// patternStart returns the length of the folders that are meant as they are written, as one named "photos [2024]" is if it exists.
+func patternStart(ctx context.Context, files store.Store, pattern string) (start int) {
+	for end, char := range filepath.ToSlash(pattern) {
+		if char != '/' {
+			continue
+		}
+		if strings.ContainsAny(pattern[start:end], Wildcards) {
+			if _, err := files.Stat(ctx, pattern[:end]); err != nil {
+				break
+			}
+		}
+		start = end + 1
+	}
+	return start
 }
 
 func expandRanges(pattern string) (patterns []string, _ error) {
