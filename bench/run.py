@@ -15,7 +15,8 @@ from workloads import COPIES, IMAGES, MAIN
 
 WORKLOADS = MAIN | IMAGES
 GROUPS = {"main": list(MAIN), "images": list(IMAGES), "all": list(WORKLOADS)}
-ENVIRONMENT = {"tf": "tf", "pack": "tf", "torch": "torch", "opencv": "torch", "processes": "torch", "dali": "dali"}
+ENVIRONMENT = {"tf": "tf", "pack": "tf", "torch": "torch", "opencv": "torch", "processes": "torch", "dali": "dali",
+               "imagehash": "data-judges"}
 
 
 def our_rate(name: str, binary: Path, inputs: Inputs) -> float:

@@ -35,6 +35,7 @@ MAIN = {
     "verify-small": verify(10, "rows", ROWS),
     "verify-gzip": verify(2.5, "rows-gzip", ROWS),
     "verify-deep": Workload(2, "tf", "photos", PHOTOS, "verify photos-shards --deep"),
+    "audit": Workload(5, "imagehash", "photos", PHOTOS, "audit photos-shards"),
     "parse": read(5, "tf", "rows", ROWS,
                   f"--batch {ROW_BATCH} --shuffle none --features id:bytes,label:int64,x:float:16", epochs=4),
     "ocr": read(2, "tf torch dali", "captchas", CAPTCHAS,

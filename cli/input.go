@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -9,9 +10,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfshard/tfshard/inspect"
+	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/source"
 )
 
 // stdinPath stands for standard input on the command line, and stdinName in messages.
@@ -54,3 +58,23 @@ func openInput(ctx context.Context, command *cli.Command, path string, options s
 }
 
 func limitFlag(into *int) cli.Flag { return number("limit", "stop after `N` records", 1, into) }
+
+// shardsOrSource takes path for a source if it is named like one, or holds no shards.
+func shardsOrSource[T any](path string, files source.Options, ofShards, ofSource func() (T, error)) (T, error) {
+	if namesSource(path) || files.SHA256 != "" {
+		return ofSource()
+	}
+	result, shardErr := ofShards()
+	if !errors.Is(shardErr, setfile.ErrNoShards) {
+		return result, shardErr
+	}
+	result, err := ofSource()
+	if errors.Is(err, source.ErrNoImages) {
+		err = shardErr
+	}
+	return result, err
+}
+
+func sourceFlagsOnShards(path string) error {
+	return problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", address.Public(path))
+}

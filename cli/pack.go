@@ -31,6 +31,7 @@ func saveMemory() {
 
 func packCommand(out *output, on cluster.Cluster) *cli.Command {
 	var from source.Options
+	var exclude exclusion
 	options := encode.Options{Cluster: on}
 	return &cli.Command{
 		Name:      "pack",
@@ -60,6 +61,7 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			sets("Shares", parsed("split", "make splits by class with these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set)),
 			text("name", "put all samples in the split `NAME`, and add it to the data set in OUT", &options.Name),
 			toggle("append", "add the samples whose keys the data set in OUT lacks", &options.Append),
+			exclude.flag(),
 			text("key-prefix", "put `TEXT` before every key, to add a source whose names OUT has already", &options.KeyPrefix),
 			toggle("allow-new-labels", "give classes and characters that OUT lacks the next ids", &options.AllowNewLabels),
 			toggle("allow-new-ids", "let --overwrite give classes and characters other ids", &options.AllowNewIDs),
@@ -82,10 +84,15 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			case isDump(paths[0]):
 				return packDump(ctx, out, command, paths[0], paths[1], options)
 			}
+			if options.Exclude, err = exclude.read(ctx); err != nil {
+				return err
+			}
 			defer time.AfterFunc(500*time.Millisecond, saveMemory).Stop()
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)
-			out.report(report.Problems)
+			if out.report(report.Problems); err == nil {
+				exclude.describe(out)
+			}
 			describePacked(out, paths[1], report, options.DryRun)
 			if _, badSamples := errors.AsType[problem.List](err); badSamples {
 				return nothingPacked(len(report.Problems), options.SkipBad)
@@ -104,7 +111,7 @@ func nothingPacked(bad int, skipping bool) error {
 
 func describePacked(out *output, folder string, report *encode.Report, dryRun bool) {
 	maps.Copy(out.fields, map[string]any{
-		"records": report.Records, "already_packed": report.Repeated, "reused_shards": report.Reused,
+		"records": report.Records, "already_packed": report.Repeated, "reused_shards": report.Reused, "excluded": report.Excluded,
 		"layout": report.Layout, "ignored": report.Ignored, "unlisted": report.Unlisted, "unused_columns": present(report.UnusedColumns),
 		"warnings": append(problem.List{}, report.Warnings...), "copies": append(problem.List{}, report.Copies...),
 	})
@@ -129,6 +136,7 @@ func describePacked(out *output, folder string, report *encode.Report, dryRun bo
 	sayCount(report.Reused, "  shards reused from a stopped run: %s")
 	sayCount(report.Repeated, "  already packed: %s")
 	sayCount(len(report.Copies), "  left out: %s (pictures that another split has; see --allow-overlap)")
+	sayCount(report.Excluded, "  left out: %s (named by --exclude)")
 	sayCount(report.Unlisted, "  left out: %s (images with no row, or in no list)")
 	sayCount(report.Ignored, "  passed over: %s (hidden, or not images)")
 	if len(report.UnusedColumns) > 0 {

@@ -14,9 +14,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -234,25 +232,17 @@ func (r *reader) open(ctx context.Context, paths []string) (*decode.Loader, erro
 	case found.Set == nil:
 		return decode.NewSourceLoader(ctx, found.Listing, found.Split, r.options)
 	case !reflect.ValueOf(r.files).IsZero():
-		return nil, problem.Optionf("%s holds shards, which have their labels: the source flags are for image files", address.Public(paths[0]))
+		return nil, sourceFlagsOnShards(paths[0])
 	}
 	return decode.NewLoader(ctx, found.Set, r.options)
 }
 
-// find takes path for a source if it is named like one, or holds no shards.
 func (r *reader) find(ctx context.Context, path string) (decode.Ingredient, error) {
-	if namesSource(path) || r.files.SHA256 != "" {
-		return r.findSource(ctx, path)
+	ofShards := func() (decode.Ingredient, error) {
+		set, err := shard.Open(ctx, path, r.shards)
+		return decode.Ingredient{Set: set}, err
 	}
-	set, shardErr := shard.Open(ctx, path, r.shards)
-	if !errors.Is(shardErr, setfile.ErrNoShards) {
-		return decode.Ingredient{Set: set}, shardErr
-	}
-	found, err := r.findSource(ctx, path)
-	if errors.Is(err, source.ErrNoImages) {
-		err = shardErr
-	}
-	return found, err
+	return shardsOrSource(path, r.files, ofShards, func() (decode.Ingredient, error) { return r.findSource(ctx, path) })
 }
 
 func (r *reader) findSource(ctx context.Context, path string) (decode.Ingredient, error) {

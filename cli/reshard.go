@@ -13,6 +13,7 @@ import (
 
 func reshardCommand(out *output) *cli.Command {
 	var options reshard.Options
+	var exclude exclusion
 	return &cli.Command{
 		Name:      "reshard",
 		Usage:     "merge, split, shuffle or recompress shards",
@@ -30,6 +31,8 @@ tfshard reshard monday tuesday week --name train --shards 1`,
 				options.Compression = new(record.Compression)
 				return options.Compression.UnmarshalText([]byte(value))
 			}),
+			exclude.flag(),
+			keyFeatureFlag(&options.KeyFeature),
 			toggle("shuffle", "shuffle each split as a whole", &options.Shuffle),
 			seedFlag(&options.Seed),
 			byteSize("memory", "shuffle with `SIZE` of records in memory, and the rest on OUT's disk (default: 128MiB)", &options.Memory),
@@ -40,11 +43,14 @@ tfshard reshard monday tuesday week --name train --shards 1`,
 			paths, err := arguments(command)
 			if err != nil {
 				return err
+			} else if options.Exclude, err = exclude.read(ctx); err != nil {
+				return err
 			}
 			paths, folder := paths[:len(paths)-1], paths[len(paths)-1]
 			options.Progress = out.progress("resharding", false)
 			manifest, err := reshard.Run(ctx, paths, folder, options)
 			if err == nil {
+				exclude.describe(out)
 				describeWritten(out, folder, manifest)
 			}
 			return err

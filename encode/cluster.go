@@ -33,7 +33,7 @@ func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShar
 		Options: to.Options, Transform: to.Transform.String(), Folder: to.folder,
 		Comparison: s.comparison, Doomed: len(to.report.Problems) > 0 && !to.SkipBad,
 	}
-	sent.Options.Transform, sent.Options.Store, sent.Options.Cluster = nil, nil, nil
+	sent.Options.Transform, sent.Options.Store, sent.Options.Cluster, sent.Options.Exclude = nil, nil, nil, nil
 	if _, err := transform.Parse(sent.Transform); sent.Transform != "" && err != nil {
 		return nil, problem.Optionf("a cluster has only the built-in steps: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/likeness"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
@@ -24,6 +25,7 @@ type packer struct {
 	listing *source.Listing
 	sample  sample.Sample
 	quick   sample.Checker // It skips the pixels.
+	viewer  likeness.Viewer
 	scratch []byte
 }
 

@@ -41,6 +41,8 @@ func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item
 	d.tieGroups()
 	if err := d.tieCopies(ctx, repeats); err != nil {
 		return err
+	} else if err := d.tieNearCopies(ctx, repeats); err != nil {
+		return err
 	}
 	filled := map[int32]bool{}
 	for i, split := range d.table.Deal(rand.New(rand.NewPCG(to.Seed, 0))) {

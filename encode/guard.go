@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 )
 
 // guard keeps each picture and each group in one split, so that no model is scored on what it was trained on.
-// Splits are written one after another, in the order of byPrecedence, and a picture stays in the first that has it.
+// Splits are written one after another, in the order of splits.ByPrecedence, and a picture stays in the first that has it.
 type guard struct {
 	off       bool
 	pictures  []placement // pictures[:sorted] are in the order of their hashes.
@@ -24,12 +23,6 @@ type guard struct {
 type placement struct {
 	hash       uint64
 	split, key string
-}
-
-// byPrecedence puts test first and train last, so that a shared picture is dropped from the larger split.
-func byPrecedence(a, b string) int {
-	rank := map[string]int{"test": -1, splits.Default: 1}
-	return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
 }
 
 // addPicture records a picture for the splits that are written later. The hash 0 stands for none.

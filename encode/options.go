@@ -13,6 +13,7 @@ import (
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/transform"
@@ -44,8 +45,8 @@ type Options struct {
 	MaxRecordSize int64
 
 	// Shares divides the source's train split, which is all of it if it has no
-	// splits, at random but evenly by class. Identical images stay together, and so do groups.
-	// A Writer draws each sample's split as it comes, so its shares hold only roughly.
+	// splits, at random but evenly by class. Identical images stay together, and so do groups and near copies.
+	// A Writer draws each sample's split as it comes, so its shares hold only roughly, and it looks for no near copies.
 	Shares Shares
 	// Name puts all samples in one split, and adds it to the set in the folder, if there is one.
 	Name string
@@ -53,6 +54,8 @@ type Options struct {
 	Append bool
 	// KeyPrefix is put before every key, so that sources which use the same names can share a set.
 	KeyPrefix string
+	// Exclude makes Pack leave out the samples that it names, with or without KeyPrefix. A Writer ignores it.
+	Exclude *sample.KeyList
 
 	// AllowNewLabels gives the next ids to the classes and characters that the set lacks. Otherwise they are an error.
 	AllowNewLabels bool

@@ -39,6 +39,8 @@ type Report struct {
 
 	// The rest is set by Pack alone.
 
+	// Excluded counts the samples that Options.Exclude named.
+	Excluded int
 	// Reused counts the shards that a killed run had finished.
 	Reused int
 	// Layout, Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.

@@ -12,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -41,6 +42,9 @@ type plannedShard struct {
 // newPlan writes nothing. It reads samples only to compare them with the set that is added to, and under Options.Shares.
 func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, error) {
 	listing.MaxSize = to.MaxRecordSize
+	if err := to.exclude(listing); err != nil {
+		return nil, err
+	}
 	to.report.Ignored, to.report.Unlisted, to.report.UnusedColumns = listing.Ignored, listing.Unlisted, listing.UnusedColumns
 	to.report.Warnings = append(to.report.Warnings, listing.Warnings...)
 	to.report.Layout, to.report.Problems = listing.Layout, slices.Clone(listing.Problems)
@@ -75,13 +79,33 @@ func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, e
 	if err := cmp.Or(p.divide(ctx, given, repeats), p.checkGroups()); err != nil {
 		return nil, err
 	}
-	for _, split := range slices.SortedFunc(slices.Values(listing.Splits()), byPrecedence) {
+	for _, split := range slices.SortedFunc(slices.Values(listing.Splits()), splits.ByPrecedence) {
 		if err := p.cutSplit(split); err != nil {
 			return nil, err
 		}
 	}
 	p.summarise()
 	return p, nil
+}
+
+// exclude applies Options.Exclude. A bad sample that it names is no longer a problem.
+func (t *target) exclude(listing *source.Listing) error {
+	if t.Exclude.Len() == 0 {
+		return nil
+	}
+	named := func(key, split string) bool {
+		return t.Exclude.Has(key, split) || t.Exclude.Has(t.KeyPrefix+key, split)
+	}
+	before := len(listing.Items) + len(listing.Problems)
+	listing.Items = slices.DeleteFunc(listing.Items, func(item source.Item) bool { return named(item.Key, item.Split) })
+	listing.Problems = slices.DeleteFunc(listing.Problems, func(fault *problem.Error) bool { return named(fault.Key, "") })
+	t.report.Excluded = before - len(listing.Items) - len(listing.Problems)
+	if err := t.Exclude.CheckUsed(); err != nil {
+		return problem.InFile(listing.Path(), err)
+	} else if t.report.Excluded == before {
+		return problem.InFilef(listing.Path(), "{Options.Exclude} leaves no samples")
+	}
+	return nil
 }
 
 // nameSplits applies Options.Name, and returns the splits that the samples then have.

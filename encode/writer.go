@@ -224,7 +224,7 @@ func (w *Writer) publish() error {
 	if err := to.checkIDs(manifest); err != nil {
 		return err
 	}
-	names := slices.SortedFunc(maps.Keys(w.queues), byPrecedence)
+	names := slices.SortedFunc(maps.Keys(w.queues), splits.ByPrecedence)
 	for i, name := range names {
 		to.guard.startSplit(i == len(names)-1)
 		d := drain{queue: w.queues[name], encoder: final.newEncoder(), vocabulary: w.vocabulary}

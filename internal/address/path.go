@@ -3,6 +3,7 @@ package address
 import (
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -45,4 +46,9 @@ func Base(name string) string {
 // Within reports whether a path is a folder or lies below it, going by their spelling.
 func Within(name, folder string) bool {
 	return strings.HasPrefix(filepath.ToSlash(Join(name))+"/", strings.TrimSuffix(filepath.ToSlash(Join(folder)), "/")+"/")
+}
+
+// Record names a record that has no key, by its file and its number there.
+func Record(path string, number int64) string {
+	return Base(path) + ":" + strconv.FormatInt(number, 10)
 }

@@ -2,6 +2,7 @@
 package splits
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,4 +49,10 @@ func NotFound(path, name string, existing []string) error {
 // Ambiguous is the error for asking path for its only split, when it has several.
 func Ambiguous(path string, existing []string) error {
 	return problem.Optionf("%s holds several splits (%s): choose one with {Options.Split}", path, human.List(existing))
+}
+
+// ByPrecedence puts test first and train last, so that a shared picture is dropped from the larger split.
+func ByPrecedence(a, b string) int {
+	rank := map[string]int{"test": -1, Default: 1}
+	return cmp.Or(cmp.Compare(rank[a], rank[b]), cmp.Compare(a, b))
 }

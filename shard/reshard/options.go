@@ -8,6 +8,7 @@ import (
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
@@ -18,6 +19,10 @@ type Options struct {
 	From shard.Options
 	// Name, if set, joins all the input into one split of that name.
 	Name string
+	// Exclude leaves out the records that it names. One with no key is named by its file and number, as in a.tfrecord:7.
+	Exclude *sample.KeyList
+	// KeyFeature holds the keys. The default is found by convention.
+	KeyFeature string
 
 	// Shards is the number of shards in each split, or fewer where it has fewer records.
 	Shards int

@@ -71,6 +71,10 @@ func (j *job) publish(ctx context.Context, sets []*shard.Set, manifest *shard.Ma
 	}
 	if records == 0 {
 		return nil, problem.InFilef("", "there are no records to write")
+	} else if err := j.Exclude.CheckUsed(); err != nil {
+		return nil, problem.InFile("", err)
+	} else if j.Exclude.Len() > 0 {
+		manifest.Splits = slices.DeleteFunc(manifest.Splits, func(split shard.Split) bool { return len(split.Shards) == 0 })
 	}
 	if err := j.draft.Commit(ctx, manifest); err != nil {
 		return nil, err

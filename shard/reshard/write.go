@@ -21,12 +21,18 @@ import (
 // records passes payloads to add, in order, each with any entry points that were stored for it.
 type records func(add func(payload, entryPoints []byte) error) error
 
-func recordsOf(ctx context.Context, spans ...fetch.Span) records {
+func (j *job) recordsOf(ctx context.Context, spans ...fetch.Span) records {
 	return func(add func(_, _ []byte) error) (err error) {
 		var cursor entrypoints.Cursor
 		for i := 0; i < len(spans) && err == nil; i++ {
 			stored := entrypoints.Load(ctx, spans[i].Shard)
-			err = spans[i].Walk(ctx, func(r fetch.Record) error { return add(r.Payload, cursor.In(stored, r.Place.Record)) })
+			excluded := j.excluded(spans[i].Shard)
+			err = spans[i].Walk(ctx, func(r fetch.Record) error {
+				if skip, err := excluded(r); skip || err != nil {
+					return err
+				}
+				return add(r.Payload, cursor.In(stored, r.Place.Record))
+			})
 		}
 		return err
 	}
@@ -46,11 +52,13 @@ func (j *job) writeSplit(ctx context.Context, input *shard.Set) (_ []shard.Entry
 	} else if w.series.Compression, err = input.Shards[0].Compression(ctx); err != nil {
 		return nil, err
 	}
-	switch all := recordsOf(ctx, fetch.Whole(input.Shards...)...); {
+	switch all := j.recordsOf(ctx, fetch.Whole(input.Shards...)...); {
 	case j.Shuffle:
 		return w.shuffle(ctx, all)
 	case j.ShardSize > 0:
 		return w.series.Write(ctx, w.counted(all))
+	case j.Exclude.Len() > 0:
+		return w.countAndCut(ctx, all)
 	case j.Shards > 0:
 		entries, err := w.cutByCount(ctx)
 		return entries, w.explain(ctx, err)
@@ -67,7 +75,7 @@ func (w *splitWriter) copyEach(ctx context.Context) ([]shard.Entry, error) {
 		name := setfile.ShardName(w.input.Split, i, len(whole))
 		out, err := w.draft.Create(ctx, name, w.series.Compression)
 		if err == nil {
-			entries[i], err = out.Finish(w.counted(recordsOf(ctx, whole[i]))(out.Add))
+			entries[i], err = out.Finish(w.counted(w.recordsOf(ctx, whole[i]))(out.Add))
 		}
 		return err
 	})
@@ -153,7 +161,7 @@ func (w *splitWriter) between(ctx context.Context, starts []int64, from, to int6
 		spans[0].From, unwanted = unwanted, 0
 	}
 	return func(add func(_, _ []byte) error) error {
-		return recordsOf(ctx, spans...)(func(payload, points []byte) error {
+		return w.recordsOf(ctx, spans...)(func(payload, points []byte) error {
 			if unwanted--; unwanted >= 0 {
 				return nil
 			}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fetch"
@@ -110,9 +109,7 @@ type Record struct {
 }
 
 // Name is the key of a record that has none.
-func (r Record) Name() string {
-	return address.Base(r.File.Path) + ":" + strconv.FormatInt(r.Place.Record, 10)
-}
+func (r Record) Name() string { return address.Record(r.File.Path, r.Place.Record) }
 
 // Problem places a cause at the record, whose key may be empty.
 func (r Record) Problem(key string, cause error) *problem.Error {

@@ -1,0 +1,132 @@
+package likeness
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"math/bits"
+	"sync"
+
+	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/spill"
+)
+
+const (
+	window      = 64 // How many of the hashes before it each one is compared with, in each ordering.
+	maxDistance = 45 // Between the hashes of candidates.
+	maxMisses   = 3  // A picture's candidates are given up after so many that prove different.
+
+	maxSorters = 4
+	sortMemory = 32 << 20 // For each sorter.
+)
+
+// Finder groups prints. They are numbered from 0 as they are added, and kept in temporary files.
+type Finder struct {
+	hashes, thumbs *spill.Scratch
+	count          int64
+}
+
+// NewFinder creates the files.
+func NewFinder() (f *Finder, err error) {
+	f = new(Finder)
+	if f.hashes, err = spill.NewScratch(); err != nil {
+		return nil, err
+	} else if f.thumbs, err = spill.NewScratch(); err != nil {
+		f.hashes.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+// Close removes the files.
+func (f *Finder) Close() {
+	f.hashes.Close()
+	f.thumbs.Close()
+}
+
+// Add copies a print. The zero Print matches nothing.
+func (f *Finder) Add(p *Print) error {
+	f.count++
+	_, _ = f.hashes.Write(p.hash.appendTo(f.hashes.AvailableBuffer())) // An error sticks, and Groups reports it.
+	_, err := f.thumbs.Write(p.appendTo(f.thumbs.AvailableBuffer()))
+	return err
+}
+
+// Groups returns the numbers of the prints that are near copies, in rising order. A chain of copies is one group.
+// The result does not depend on the number of workers.
+func (f *Finder) Groups(ctx context.Context, workers int) ([][]int64, error) {
+	if err := cmp.Or(f.hashes.Flush(), f.thumbs.Flush()); err != nil {
+		return nil, err
+	}
+	candidates := &spill.Sorter{Limit: sortMemory}
+	defer candidates.Close()
+	if err := f.propose(ctx, workers, candidates); err != nil {
+		return nil, err
+	}
+	return f.confirm(ctx, workers, candidates)
+}
+
+// candidate is a print that may be a copy of another.
+type candidate struct {
+	of, other int64
+	distance  int
+	mirrored  bool
+}
+
+// orderings returns how many times the hashes are sorted. Each is another chance for
+// two near copies to meet, and the more hashes lie between them, the more they need.
+func (f *Finder) orderings() int { return min(max(2*bits.Len64(uint64(f.count/window)), 12), 32) }
+
+// propose adds each print's nearest neighbour in each ordering to the candidates, which bring those of one print together.
+func (f *Finder) propose(ctx context.Context, workers int, candidates *spill.Sorter) error {
+	var mutex sync.Mutex
+	sorters := make([]*spill.Sorter, min(workers, maxSorters))
+	for i := range sorters {
+		sorters[i] = &spill.Sorter{Limit: sortMemory}
+		defer sorters[i].Close()
+	}
+	return pool.Each(ctx, len(sorters), f.orderings(), func(ctx context.Context, worker, seed int) error {
+		var payload []byte
+		return f.neighbours(ctx, sorters[worker], seed, func(c candidate) error {
+			mutex.Lock()
+			defer mutex.Unlock()
+			payload = c.appendTo(payload[:0])
+			return candidates.Add(ctx, uint64(c.of)*(math.MaxUint64/uint64(f.count)), payload)
+		})
+	})
+}
+
+// neighbours sorts the hashes by one ordering, and reports for each the nearest in the window before it.
+// Looking back only makes the first of a crowd of equal hashes find what lies outside the crowd.
+func (f *Finder) neighbours(ctx context.Context, sorter *spill.Sorter, seed int, found func(candidate) error) error {
+	order, hashes := newOrdering(seed), f.hashes.Reader()
+	var entry [hashSize + 8]byte
+	for n := range uint64(f.count) {
+		if _, err := io.ReadFull(hashes, entry[:hashSize]); err != nil {
+			return err
+		}
+		if h := readHash(entry[:]); h != (hash{}) {
+			le.PutUint64(entry[hashSize:], n)
+			// Equal keys come in a random order, so that many alike meet other neighbours each time.
+			if err := sorter.Add(ctx, order.key(h)<<(64-keyBits)|mix.Pair(uint64(seed), n)>>keyBits, entry[:]); err != nil {
+				return err
+			}
+		}
+	}
+	var recent [window]hash
+	var numbers [window]int64
+	seen := 0
+	return sorter.Drain(ctx, func(_ uint64, entry []byte) error {
+		h, n := readHash(entry), int64(le.Uint64(entry[hashSize:]))
+		distance, at := h.nearest(recent[:min(seen, window)])
+		c := candidate{of: max(n, numbers[at]), other: min(n, numbers[at]), distance: distance, mirrored: h.mirrors(recent[at])}
+		recent[seen%window], numbers[seen%window] = h, n
+		// Equal hashes meet in every ordering, and a few times is enough.
+		if seen++; distance > maxDistance || distance == 0 && seed >= maxMisses {
+			return nil
+		}
+		return found(c)
+	})
+}

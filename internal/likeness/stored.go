@@ -1,0 +1,40 @@
+package likeness
+
+import "encoding/binary"
+
+// The sizes of a hash and a thumbnail in the temporary files.
+const (
+	hashSize  = 16
+	thumbSize = 9 + thumbArea
+)
+
+var le = binary.LittleEndian
+
+func bit(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func (h hash) appendTo(b []byte) []byte { return le.AppendUint64(le.AppendUint64(b, h[0]), h[1]) }
+
+func readHash(b []byte) hash { return hash{le.Uint64(b), le.Uint64(b[8:])} }
+
+func (t *thumbnail) appendTo(b []byte) []byte {
+	b = le.AppendUint32(le.AppendUint16(le.AppendUint16(b, t.width), t.height), t.text)
+	return append(append(b, bit(t.glyph)), t.pix[:]...)
+}
+
+func (t *thumbnail) read(b []byte) {
+	t.width, t.height, t.text, t.glyph = le.Uint16(b), le.Uint16(b[2:]), le.Uint32(b[4:]), b[8] == 1
+	copy(t.pix[:], b[9:])
+}
+
+func (c candidate) appendTo(b []byte) []byte {
+	return append(le.AppendUint64(le.AppendUint64(b, uint64(c.of)), uint64(c.other)), byte(c.distance), bit(c.mirrored))
+}
+
+func readCandidate(b []byte) candidate {
+	return candidate{of: int64(le.Uint64(b)), other: int64(le.Uint64(b[8:])), distance: int(b[16]), mirrored: b[17] == 1}
+}

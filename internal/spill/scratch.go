@@ -1,0 +1,33 @@
+package spill
+
+import (
+	"bufio"
+	"io"
+	"math"
+	"os"
+)
+
+// Scratch is a file in the system's temporary folder that is written in order, flushed, and then read.
+type Scratch struct {
+	*bufio.Writer
+	io.ReaderAt
+	file *os.File
+}
+
+// NewScratch creates the file.
+func NewScratch() (*Scratch, error) {
+	file, err := os.CreateTemp("", "tfshard-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name()) // Where an open file can be removed, a killed process then leaves nothing.
+	return &Scratch{bufio.NewWriterSize(file, 256<<10), file, file}, nil
+}
+
+// Reader reads the file from its start.
+func (s *Scratch) Reader() io.Reader {
+	return bufio.NewReaderSize(io.NewSectionReader(s.file, 0, math.MaxInt64), 64<<10)
+}
+
+// Close removes the file.
+func (s *Scratch) Close() { _, _ = s.file.Close(), os.Remove(s.file.Name()) }
