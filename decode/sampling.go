@@ -112,6 +112,7 @@ func newSelection(ctx context.Context, data dataset, known *fields, o *Options) 
 }
 
 // planDraws gives each set of a mix its share, and each class of a set an equal part of that.
+// Samples with no class, such as backgrounds, keep the part that they have in their set.
 func (s *selection) planDraws(data dataset, found *findings, seed uint64) error {
 	var groups []order.Group
 	sets := data.mixed
@@ -119,12 +120,18 @@ func (s *selection) planDraws(data dataset, found *findings, seed uint64) error 
 		sets = []mixedSet{{name: "the data", share: 1, endShard: len(s.starts) - 1}}
 	}
 	for _, set := range sets {
-		byClass := found.group(s.numbers[s.starts[set.firstShard]:s.starts[set.endShard]])
+		numbers := s.numbers[s.starts[set.firstShard]:s.starts[set.endShard]]
+		byClass, share := found.group(numbers), set.share
 		if len(byClass) == 0 {
 			return problem.Optionf("%s has no sample to draw: each is left out, or weighs 0", set.name)
 		}
+		if rest := byClass[noClass]; rest != nil && len(byClass) > 1 {
+			rest.Share = share * float64(len(rest.Members)) / float64(len(numbers))
+			groups, share = append(groups, *rest), share-rest.Share
+			delete(byClass, noClass)
+		}
 		for _, class := range slices.Sorted(maps.Keys(byClass)) {
-			byClass[class].Share = set.share / float64(len(byClass))
+			byClass[class].Share = share / float64(len(byClass))
 			groups = append(groups, *byClass[class])
 		}
 	}
@@ -132,27 +139,34 @@ func (s *selection) planDraws(data dataset, found *findings, seed uint64) error 
 	return nil
 }
 
-// group sorts records by class if classes were read, and leaves out those that weigh nothing.
+const noClass = math.MinInt32
+
+// group puts each record in the group of each of its classes, or else in that of noClass, unless it weighs nothing.
 func (f *findings) group(numbers []uint32) map[int32]*order.Group {
 	byClass := map[int32]*order.Group{}
 	for _, n := range numbers {
-		var class int32
-		if f.weights != nil && f.weights[n] == 0 {
+		classes := []int32{noClass}
+		switch {
+		case f.weights != nil && f.weights[n] == 0:
 			continue
-		} else if f.classes != nil {
-			class = f.classes[n]
+		case f.classes != nil:
+			classes = f.classes[n : n+1]
+		case f.several != nil && f.several[n] != nil:
+			classes = f.several[n]
 		}
-		group := byClass[class]
-		if group == nil {
-			group = new(order.Group)
-			byClass[class] = group
-		}
-		if group.Members = append(group.Members, n); f.weights != nil {
-			sum := float64(f.weights[n])
-			if len(group.Sums) > 0 {
-				sum += group.Sums[len(group.Sums)-1]
+		for _, class := range classes {
+			group := byClass[class]
+			if group == nil {
+				group = new(order.Group)
+				byClass[class] = group
 			}
-			group.Sums = append(group.Sums, sum)
+			if group.Members = append(group.Members, n); f.weights != nil {
+				sum := float64(f.weights[n])
+				if len(group.Sums) > 0 {
+					sum += group.Sums[len(group.Sums)-1]
+				}
+				group.Sums = append(group.Sums, sum)
+			}
 		}
 	}
 	return byClass

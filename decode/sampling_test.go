@@ -119,7 +119,7 @@ func TestSamplingRefusals(t *testing.T) {
 		assert.Equal(t, problem.Usage, problem.KindOf(err), want)
 	}
 	_, err := tryLoader(publish(t, record.None, numbered(square, 3)), shard.Options{}, decode.Options{Balance: true})
-	assert.ErrorContains(t, err, "needs a label that is one class")
+	assert.ErrorContains(t, err, "needs a class label")
 }
 
 func TestTakeIsOneSeededPartForAllEpochs(t *testing.T) {
@@ -149,6 +149,27 @@ func TestBalanceDrawsClassesEquallyAndMembersInTurn(t *testing.T) {
 	_, byNumber = tally(keys)
 	for n := range 90 {
 		assert.Equal(t, []int{10, 35, 70}[classOf(n)], byNumber[n], n)
+	}
+}
+
+func TestBalanceSharesAnEpochAmongTheClassesOfBoxesAndColumns(t *testing.T) {
+	// Of ten samples, two have no class, one has the rare class beside the common one, and seven have the common one twice.
+	classes := [][]int64{{}, {}, {0, 1}, {0, 0}, {0, 0}, {0, 0}, {0, 0}, {0, 0}, {0, 0}, {0, 0}}
+	for _, kind := range []string{"objects", "classes"} {
+		load := func(_ context.Context, n int, into *sample.Sample) error {
+			ids := sample.Classes{IDs: classes[n%10]}
+			var value sample.Value = &ids
+			if kind == "objects" {
+				value = &sample.Objects{Classes: ids, Boxes: slices.Repeat([]sample.Box{{Width: 1, Height: 1}}, len(ids.IDs))}
+			}
+			*into = *sample.New(fmt.Sprint(ids.IDs, "/", n), sample.NewImage(frame(0)), value)
+			return nil
+		}
+		spec := sample.Spec{{Name: "image", Kind: "image"}, {Name: "things", Kind: kind, Classes: []string{"common", "rare"}}}
+		loader, err := decode.NewSampleLoader(t.Context(), spec, 20, load, decode.Options{Balance: true, Transform: steps})
+		require.NoError(t, err)
+		byClasses, _ := tally(keysOf(collect(t, loader.Epochs(t.Context(), 2))))
+		assert.Equal(t, map[string]int{"[]": 8, "[0 1]": 16 + 2, "[0 0]": 14}, byClasses, kind)
 	}
 }
 

@@ -23,7 +23,8 @@ import (
 // findings is what sampling needs to know of each record, by its number.
 type findings struct {
 	left    []bool    // It is left out, because it fails the condition or is bad.
-	classes []int32   // Nil unless classes are balanced.
+	classes []int32   // Nil unless classes are balanced, and each record has one.
+	several [][]int32 // Takes the place of classes where a record may have any number.
 	weights []float32 // Nil unless there are weights.
 	bad     problem.List
 }
@@ -36,7 +37,7 @@ type scanner struct {
 	starts    []int64
 	spec      sample.Spec
 	condition *where.Condition // Nil if there is none.
-	names     []string         // The condition's fields, then the label for balance, then the weights.
+	names     []string         // The condition's fields, then the classes for balance, then the weights.
 	parsed    atomic.Bool      // Whether some record could be read.
 	seen      []atomic.Bool    // Whether some record has the field of each name.
 }
@@ -51,11 +52,9 @@ func scan(ctx context.Context, data dataset, starts []int64, known *fields, o *O
 		s.names = slices.Clone(s.condition.Fields)
 	}
 	if o.Balance {
-		if i := s.spec.Index(sample.Label); s.spec != nil && (i < 0 || !is[*sample.Class](&s.spec[i])) {
-			return nil, problem.Optionf("{Options.Balance} needs a label that is one class, and the samples have %s: "+
-				"make it one with {source.Options.LabelKind=class}, or use {Options.Weights}", human.List(fieldNames(s.spec)))
+		if err := s.findClasses(); err != nil {
+			return nil, err
 		}
-		s.names, s.classes = append(s.names, sample.Label), make([]int32, total)
 	}
 	if o.Weights != "" {
 		s.names, s.weights = append(s.names, o.Weights), make([]float32, total)
@@ -72,7 +71,26 @@ func scan(ctx context.Context, data dataset, starts []int64, known *fields, o *O
 	if data.remoteBytes > 0 {
 		workers = max(workers, interleaved)
 	}
-	return &s.findings, s.run(ctx, workers)
+	if err = s.run(ctx, workers); err == nil && s.several != nil && !slices.ContainsFunc(s.several, func(ids []int32) bool { return ids != nil }) {
+		err = problem.Optionf("{Options.Balance} needs classes, and none of the chosen samples has one")
+	}
+	return &s.findings, err
+}
+
+// findClasses chooses the field to balance: the label if it is a class, or else the first field that has a list of classes.
+func (s *scanner) findClasses() error {
+	if i := s.spec.Index(sample.Label); s.spec == nil || i >= 0 && is[*sample.Class](&s.spec[i]) {
+		s.names, s.classes = append(s.names, sample.Label), make([]int32, len(s.left))
+		return nil
+	}
+	for _, field := range s.spec {
+		if is[*sample.Classes](&field) || is[*sample.Objects](&field) {
+			s.names, s.several = append(s.names, field.Name), make([][]int32, len(s.left))
+			return nil
+		}
+	}
+	return problem.Optionf("{Options.Balance} needs a class label, a column of classes or boxes, and the samples have %s: "+
+		"make the label a class with {source.Options.LabelKind=class}, or use {Options.Weights}", human.List(fieldNames(s.spec)))
 }
 
 // offers reports whether samples of the spec have something of that name.
@@ -195,6 +213,11 @@ func (s *scanner) note(n int64, fields []where.Values) error {
 			return errors.New("it has no class, which balancing needs")
 		}
 		s.classes[n] = int32(fields[0].Ints[0])
+	} else if s.several != nil {
+		slices.Sort(fields[0].Ints)
+		for _, class := range slices.Compact(fields[0].Ints) {
+			s.several[n] = append(s.several[n], int32(class))
+		}
 	}
 	if s.weights == nil {
 		return nil
