@@ -213,6 +213,7 @@ var annotatedSets = []struct {
 		"test.txt", "/home/me/obj/b.png", "obj/a.png", "", "obj/b.png", "", "obj/a.txt", yoloBox),
 		[]string{"train obj/a.png 1=dog(5,4 10x2)", "valid obj/b.png", "set/train.txt: line 2: there is no picture data/obj/c.png in the source"}},
 	{"yolo: labels alone", "", scene("images/val2017/a.png", "", "masks/val2017/a.png", "", "labels/val2017/a.txt", yoloBox), []string{"val images/val2017/a.png 1=1(5,4 10x2)"}},
+	{"yolo: Roboflow's Darknet", "", scene("train/_darknet.labels", "cat\ndog", "train/a.png", "", "train/a.txt", yoloBox), []string{"train train/a.png 1=dog(5,4 10x2)"}},
 	{"yolo: faults", "", scene("classes.txt", "cat\ndog", "a.png", "", "b.png", "", "c.png", "", "a.txt", yoloBox+"2 0.5 0.5 1 1", "b.txt", "\n0 10 5 2 2", "c.txt", "0 0,5 0,5 1 1", "d.txt", yoloBox),
 		[]string{
 			"set/a.txt: line 2: there is no class 2 in classes.txt",
@@ -235,7 +236,7 @@ var annotatedSets = []struct {
 
 	{"masks: palette", "", scene("images/val/a.png", "", "images/test/b.png", "", "masks/val/a.png", halves(color.RGBA{0, 0, 0x33, 255}, color.RGBA{0, 0, 0x99, 255})), []string{"val images/val/a.png segmentation[1:100 3:100]"}},
 	{"masks: 16 bits", "", scene("a.png", "", "a_mask.png", halves(color.Gray16{7}, color.Gray16{999})), []string{"train a.png segmentation[7:100 999:100]"}},
-	{"masks: black and white", "", scene("train/a.png", "", "train_masks/a_mask.png", grays(0, 255)), []string{"train train/a.png segmentation[0:100 1:100]"}},
+	{"masks: black and white", "", scene("train/a.png", "", "test/b.png", "", "train_masks/a_mask.png", grays(0, 255)), []string{"train train/a.png segmentation[0:100 1:100]"}},
 	{"masks: white is ignored", "ignore-id=255", scene("a.png", "", "a.seg.png", grays(0, 255)), []string{"train a.png segmentation[0:100 255:100]"}},
 	{"masks: gray as RGB", "", scene("img/img_1.png", "", "gt/mask_1.png", halves(rgb(2, 2, 2), rgb(255, 255, 255))), []string{"train img/img_1.png segmentation[2:100 255:100]"}},
 	{"masks: colours", "", scene("train/a.png", "", "train_labels/a_L.png", halves(rgb(9, 0, 0), rgb(0, 9, 0)), "class_dict.csv", "name,r,g,b\nSky,0,9,0\nRoad 2, 1, 1, 1\nCar,9,0,0"),
@@ -244,6 +245,10 @@ var annotatedSets = []struct {
 	{"masks: Cityscapes", "annotations=labelIds", scene("leftImg8bit/val/ulm/u_1_leftImg8bit.png", "", "gtFine/val/ulm/u_1_gtFine_labelIds.png", grays(7, 8), "gtFine/val/ulm/u_1_gtFine_color.png", ""),
 		[]string{"val leftImg8bit/val/ulm/u_1_leftImg8bit.png segmentation[7:100 8:100]"}},
 	{"masks: super-resolution", "", scene("X_train_LR/X2/1x2.png", string(fixture.PNG(10, 5, 0)), "X_train_HR/1.png", grays(0, 255)), []string{"train X_train_LR/X2/1x2.png target[0:100 255:100]"}},
+	{"masks: one of two scales", "annotations=X4", scene("X_LR/X2/1x2.png", "", "X_LR/X4/1x4.png", string(fixture.PNG(10, 5, 0)), "X_HR/1.png", grays(0, 255)),
+		[]string{"train X_LR/X4/1x4.png target[0:100 255:100]"}},
+	{"masks: more than XML files", "", scene("images/a.png", "", "images/b.png", "", "annotations/trimaps/a.png", grays(1, 2), "annotations/trimaps/b.png", grays(1, 3),
+		"annotations/xmls/a.xml", vocOf(vocSize, vocCat)), []string{"train images/a.png segmentation[1:100 2:100]", "train images/b.png segmentation[1:100 3:100]"}},
 	{"masks: faults", "", scene("images/a.png", "", "images/b.png", string(fixture.PNG(5, 5, 0)), "masks/b.png", grays(1, 2), "masks/c.png", grays(1, 2)), []string{
 		"set/images/a.png: there is no mask or target of its name", "set/masks/c.png: there is no picture of its name",
 		`set/masks/b.png: it has 20x10 pixels, and its image has 5x5`,
@@ -335,6 +340,8 @@ func TestAnnotationsThatCannotBeListedSayWhy(t *testing.T) {
 		{"instances_val.json: the JSON is cut short", "", scene("a.png", "", "x.json", cocoOf(""), "instances_val.json", " ")},
 		{"no picture has a YOLO label file", "layout=yolo", scene("a.png", "")},
 		{"a.png has several masks", "", scene("a.png", "", "a_mask.png", grays(0, 1), "a_seg.png", grays(0, 1))},
+		{`the names with "labelids"`, "annotations=labelids", scene("a.png", "", "a_mask.png", grays(0, 1))},
+		{"several pictures have one target", "", scene("X_LR/X2/1x2.png", "", "X_LR/X4/1x4.png", "", "X_HR/1.png", "")},
 		{"is not for the layout folders", "annotations=x", scene("cat/a.png", "")},
 	} {
 		_, err := open(t, c.files, "set", c.settings)

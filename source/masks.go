@@ -27,6 +27,9 @@ func (m maskFolders) Recognizes(_ context.Context, t *Tree) bool {
 		return false
 	}
 	pairs := pairMasks(t)
+	if len(pairs.partners) == 0 && (t.Options.Annotations != "" || rivalInputs(t) != nil) {
+		return true
+	}
 	for picture, partners := range pairs.partners {
 		_, inSplit := splits.InName(path.Base(path.Dir(picture)))
 		if path.Dir(picture) == path.Dir(partners[0]) || 2*len(pairs.partners) > len(pairs.pictures) && (inSplit || roleOfFolder(picture) == inputRole) {
@@ -40,17 +43,16 @@ func (m maskFolders) List(ctx context.Context, t *Tree) (Samples, error) {
 	pairs := pairMasks(t)
 	pictures, paired := pairs.pictures, pairs.partners
 	if len(paired) == 0 {
+		if wanted := t.Options.Annotations; wanted != "" {
+			return Samples{}, problem.Optionf("no picture pairs with a mask or target when only the names with %q are taken: check {Options.Annotations}", wanted)
+		} else if rivals := rivalInputs(t); rivals != nil {
+			return Samples{}, problem.Optionf("several pictures have one target (%s): give a part of the names that you want to {Options.Annotations}", human.List(rivals))
+		}
 		return Samples{}, errUnannotated("mask or target, as images/1.jpg has masks/1.png and 1.jpg has 1_mask.png")
 	}
 	for _, name := range pairs.orphans {
 		t.Reject(name, errOrphan)
 	}
-	labelled := map[string]bool{}
-	for picture := range paired {
-		labelled[splitIn(path.Dir(picture))] = true
-	}
-	// A competition's test pictures have no masks.
-	pictures = slices.DeleteFunc(pictures, func(item Item) bool { return !labelled["test"] && splitIn(path.Dir(item.Key)) == "test" })
 	items, err := t.listing.keep(pictures, func(_ int, item *Item) error {
 		if names := paired[item.Key]; len(names) > 1 {
 			return problem.Optionf("%s has several masks (%s): give a part of the names that you want to {Options.Annotations}", item.Key, human.List(names))
@@ -108,14 +110,19 @@ type maskPairs struct {
 	roleOf   func(name string) role
 }
 
-// pairMasks pairs pictures with the masks or targets whose names hold Options.Annotations. A set marks those by their folders,
-// or by the last or the first word of their names. The way that pairs most counts, so images/face_mask.jpg can be a picture.
+// pairMasks pairs pictures with masks or targets. A set marks those by their folders, or by the last or the first word of their names.
+// The way that pairs most counts, so images/face_mask.jpg can be a picture. Options.Annotations chooses among the partners,
+// or else among the pictures.
 func pairMasks(t *Tree) (best maskPairs) {
+	unwanted := func(item Item) bool { return !strings.Contains(item.Key, slashed(t.Options.Annotations)) }
 	for _, roleOf := range []func(string) role{roleOfFolder, roleOfLastWord, roleOfFirstWord} {
 		pairs := maskPairs{roleOf: roleOf, pictures: filesWhere(t, func(name string) bool { return t.namesSample(name) && roleOf(name) <= inputRole })}
-		partners := filesWhere(t, func(name string) bool {
-			return t.namesSample(name) && roleOf(name) > inputRole && strings.Contains(name, slashed(t.Options.Annotations))
-		})
+		partners := filesWhere(t, func(name string) bool { return t.namesSample(name) && roleOf(name) > inputRole })
+		if slices.ContainsFunc(partners, func(item Item) bool { return !unwanted(item) }) {
+			partners = slices.DeleteFunc(partners, unwanted)
+		} else {
+			pairs.pictures = slices.DeleteFunc(pairs.pictures, unwanted)
+		}
 		if len(partners) <= len(best.partners) {
 			continue
 		}
@@ -123,7 +130,26 @@ func pairMasks(t *Tree) (best maskPairs) {
 			best = pairs
 		}
 	}
+	// A competition's test pictures have no masks.
+	inTest := func(item Item) bool { return splitIn(path.Dir(item.Key)) == "test" }
+	if !slices.ContainsFunc(best.pictures, func(item Item) bool { return best.partners[item.Key] != nil && inTest(item) }) {
+		best.pictures = slices.DeleteFunc(best.pictures, inTest)
+	}
 	return best
+}
+
+// rivalInputs returns the input pictures that are named as the first target is, if there are several, as DIV2K has one for each scale.
+func rivalInputs(t *Tree) (rivals []string) {
+	targets := filesWhere(t, func(name string) bool { return t.namesSample(name) && roleOfFolder(name) == targetRole })
+	for name := range t.Files() {
+		if targets != nil && roleOfFolder(name) == inputRole && pairedStem(name) == pairedStem(targets[0].Key) {
+			rivals = append(rivals, name)
+		}
+	}
+	if len(rivals) < 2 {
+		return nil
+	}
+	return rivals
 }
 
 // scaleMark ends the name of a reduced picture, as in DIV2K's 0001x4.png.

@@ -113,7 +113,9 @@ func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
 			return mountArchives(ctx, t)
 		}
 	}
-	if root.Tree, err = s.open(ctx, t.encoding); err != nil {
+	if root.Tree, err = s.open(ctx, t.encoding); err != nil && hasEnding(s.path, ".json") {
+		return problem.Errorf("%w: for a COCO file, give the folder of its pictures, and the file as {Options.Annotations}", err)
+	} else if err != nil {
 		return err
 	}
 	if root.Name, err = s.findRoot(root.Tree); err != nil {

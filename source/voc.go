@@ -29,8 +29,14 @@ var (
 )
 
 func (voc) Recognizes(ctx context.Context, t *Tree) bool {
-	return anyHolds(ctx, t, ".xml", vocAnnotation) ||
-		hasFolder(t, "JPEGImages") && hasFolder(t, "SegmentationClass", "SegmentationObject", "ImageSets")
+	if hasFolder(t, "JPEGImages") && hasFolder(t, "SegmentationClass", "SegmentationObject", "ImageSets") {
+		return true
+	}
+	// Oxford's pets all have masks, and only some have XML. The others are no backgrounds.
+	mostlyMasks := func() bool {
+		return !hasFolder(t, "SegmentationClass") && maskFolders{}.Recognizes(ctx, t) && len(pairMasks(t).partners) > len(filesEnding(t, ".xml"))
+	}
+	return anyHolds(ctx, t, ".xml", vocAnnotation) && !mostlyMasks()
 }
 
 func (voc) List(ctx context.Context, t *Tree) (Samples, error) {

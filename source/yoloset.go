@@ -65,10 +65,14 @@ func readYOLOSet(ctx context.Context, t *Tree) (s *yoloSet, err error) {
 			return nil, err
 		}
 		return s, s.readNames(ctx, t, place)
-	} else if found := filesWhere(t, func(name string) bool { return hasEnding(name, ".names") || path.Base(name) == "classes.txt" }); found != nil {
+	} else if found := filesWhere(t, listsClasses); found != nil {
 		return s, s.readNames(ctx, t, t.place(found[0].Key))
 	}
 	return s, nil
+}
+
+func listsClasses(name string) bool {
+	return hasEnding(name, ".names") || hasEnding(name, ".labels") || path.Base(name) == "classes.txt"
 }
 
 func findYOLOSettings(ctx context.Context, t *Tree) (_ tree.Place, name string, _ error) {
