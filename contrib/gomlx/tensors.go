@@ -1,6 +1,7 @@
 package gomlx
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes/bfloat16"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 )
 
 // Tensors copies a batch of N samples into what a model and its loss take.
@@ -16,6 +18,7 @@ import (
 //	inputs           images (of the pipeline's type), widths before padding (int32, N)
 //	labels, classes  ids (int64, N×1), as GoMLX's sparse losses and metrics want them
 //	labels, text     dense targets (int32, N×length), their lengths (int32, N)
+//	labels, masks    ids, with the ignore id among them (int32, N×height×width×1)
 func Tensors(batch *decode.Batch) (inputs, labels []*tensors.Tensor, err error) {
 	rows := batch.Len()
 	switch {
@@ -30,8 +33,26 @@ func Tensors(batch *decode.Batch) (inputs, labels []*tensors.Tensor, err error) 
 	case len(batch.Texts) > 0:
 		return nil, nil, problem.Optionf("GoMLX has no sparse tensors: set decode.Options.Dense, " +
 			"and DenseLength so that one graph serves every batch")
+	case batch.Array(sample.Segmentation) != nil:
+		labels = append(labels, maskIDs(batch.Array(sample.Segmentation)))
 	}
 	return []*tensors.Tensor{Tensor(batch.Images), tensors.FromFlatDataAndDimensions(batch.SeqLens, rows)}, labels, nil
+}
+
+func maskIDs(masks *sample.Array) *tensors.Tensor {
+	if masks.Type == "uint16" {
+		return widen(sample.Elements[uint16](masks), masks.Shape)
+	}
+	return widen(masks.Data, masks.Shape)
+}
+
+// widen gives ids the type and the last axis that GoMLX's sparse losses want.
+func widen[T uint8 | uint16](ids []T, shape []int) *tensors.Tensor {
+	wide := make([]int32, len(ids))
+	for i, id := range ids {
+		wide[i] = int32(id)
+	}
+	return tensors.FromFlatDataAndDimensions(wide, slices.Concat(shape, []int{1})...)
 }
 
 // Tensor copies a batch's images or masks.
