@@ -18,7 +18,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 	}
 	return slices.Concat(
 		grouped("Source", []cli.Flag{
-			setting("layout", "read the source as the layout `NAME`, such as folders, coco, yolo, voc, masks or targets (default: as recognised)"),
+			setting("layout", "read the source as the layout `NAME`, such as folders, coco, yolo, voc, masks, parquet or webdataset (default: as recognised)"),
 			setting("root", "start at the folder `DIR` within the source"),
 			setting("sha256", "check an archive against the digest `HEX`; a URL needs it"),
 			sets("DownloadFolder", setting("download-dir", "keep downloads in `DIR` (default: in the user's cache)")),

@@ -145,7 +145,8 @@ func addArrayLabels(ctx context.Context, t *Tree, to *sheet, name string, firstR
 		return err
 	} else if len(a.Shape) == 0 || len(a.Shape) > 2 || a.Shape[0] != rows {
 		return t.listing.inContainer(name, fmt.Errorf("its shape is %v, and there are %d images that each need a label or a row of numbers", a.Shape, rows))
-	} else if rows == 0 {
+	}
+	if rows == 0 {
 		return nil
 	}
 	like, count := columnar.Column{Name: "label", Kind: columnar.Int}, int(a.Stride)/a.Width

@@ -147,13 +147,14 @@ func readIDs(ctx context.Context, t *Tree, found *Samples) error {
 }
 
 // checkSharedClasses refuses a split that has none of train's classes, since its labels are most likely something else.
+// A container states its labels, which are therefore not in doubt.
 func checkSharedClasses(_ context.Context, t *Tree, found *Samples) error {
 	if t.Options.AllowDisjointClasses || classField(found.Spec) == nil {
 		return nil
 	}
 	bySplit := map[string]map[string]bool{}
 	for i := range found.Items {
-		if item := &found.Items[i]; item.Split != "" && item.Label != "" {
+		if item := &found.Items[i]; item.Split != "" && item.Label != "" && !isInContainer(item) {
 			if bySplit[item.Split] == nil {
 				bySplit[item.Split] = map[string]bool{}
 			}

@@ -65,6 +65,8 @@ func containersIn(t *Tree, what string, wanted func(name string) bool) (names []
 	return names, nil
 }
 
+func isInContainer(item *Item) bool { return recordOf(item) != nil && recordOf(item).InContainer }
+
 // openContainer gives random access to a file, until the Listing is closed.
 func (l *Listing) openContainer(ctx context.Context, name string, access tree.Access) (*io.SectionReader, error) {
 	content, err := l.containers.Open(ctx, l.root.Join(name), access)

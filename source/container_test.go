@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -185,6 +186,33 @@ func TestABadContainerIsNamedWithTheCause(t *testing.T) {
 	}
 	_, err := open(t, files, "tars/train-{08..10}.tar", "")
 	assert.ErrorContains(t, err, "train-10.tar: file does not exist")
+}
+
+func TestMetadataAsPeopleSaveIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"metadata.csv File_Name;label;weight\na.png; cat;0,5\nb.png;cat;1\n":                                `key=["a.png"] label=[0] weight=[0.5]`,
+		"metadata.csv file_name,objects\n.\\a.png,\"{'bbox': [[0, 0, 1, 2]], 'label': ['x']}\"\n":           `box_classes=[0] boxes=[0 0 0.5 1] key=["a.png"]`,
+		`metadata.jsonl {"file_name": "a.png", "text": "007", "objects": {"bbox": [["0", "0", "1", "2"]]}}`: `boxes=[0 0 0.5 1] key=["a.png"] label=["007"]`,
+	} {
+		name, content, _ := strings.Cut(text, " ")
+		listing, err := open(t, with(inSet("a.png b.png"), "set/"+name, content), "set", "")
+		require.NoError(t, err, text)
+		require.Empty(t, listing.Problems)
+		assert.Equal(t, want, examples(t, listing)[0])
+	}
+}
+
+func TestNoChangedByteOfParquetCostsMuchMemory(t *testing.T) {
+	file := hubFile(1)
+	for at := range len(file) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if listing, err := open(t, with(nil, "a.parquet", file[:at]+"\xff"+file[at+1:]), "a.parquet", ""); err == nil && len(listing.Items) > 0 {
+			_ = listing.Load(t.Context(), &listing.Items[0], &sample.Sample{}) // It may fail, or not notice.
+		}
+		runtime.ReadMemStats(&after)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(32<<20), "byte %d", at)
+	}
 }
 
 func TestTrialsAndTurns(t *testing.T) {

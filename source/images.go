@@ -13,7 +13,7 @@ type looseImages struct{}
 
 func (looseImages) Recognizes(ctx context.Context, t *Tree) bool {
 	return t.labels.from != "" && (t.Options.Layout != dicomLayout || t.Options.LabelFrom == "") && !holdsContainers(ctx, t) &&
-		!(len(t.Options.Columns) > 0 && metadataFiles{}.Recognizes(ctx, t))
+		(len(t.Options.Columns) == 0 || !metadataFiles{}.Recognizes(ctx, t))
 }
 
 func (looseImages) List(ctx context.Context, t *Tree) (Samples, error) {

@@ -200,11 +200,11 @@ func (l *Listing) Readers(cores int) int {
 // Problem places a cause at an item's file, or at the slice that it names.
 func (l *Listing) Problem(item *Item, cause error) *problem.Error {
 	name, files := item.Key, item.Files()
-	if r := recordOf(item); r != nil && r.InContainer {
+	if isInContainer(item) {
 		if name = files[0]; problem.InFile("", cause).File == "" {
 			cause = fmt.Errorf("%s: %w", item.Key, cause)
 		}
-	} else if len(files) == 1 || r != nil {
+	} else if len(files) == 1 || recordOf(item) != nil {
 		name = files[0]
 	} else if in, ok := errors.AsType[*sample.SliceError](cause); ok && in.Slice < len(files) {
 		name, cause = files[in.Slice], fmt.Errorf("slice %d of %s: %w", in.Slice, item.Key, in.Err)

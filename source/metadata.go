@@ -104,6 +104,7 @@ func (l *metadataListing) addFile(ctx context.Context, name string) error {
 			typed[number] = table.Trim(line)
 		}
 	}
+	commas := decimalCommas(file)
 	for row := range file.Rows {
 		item, err := l.findFiles(file, row, positions)
 		if first := lines[item.Key]; err == nil && first > 0 {
@@ -112,6 +113,9 @@ func (l *metadataListing) addFile(ctx context.Context, name string) error {
 		if err != nil {
 			t.listing.report(file.problem(row.Line, item.Key, err))
 			continue
+		}
+		for _, at := range commas {
+			row.Cells[at] = strings.Replace(row.Cells[at], ",", ".", 1)
 		}
 		l.addCells(file, row, typed[row.Line], positions)
 		if item.Split, lines[item.Key] = splitIn(path.Dir(name)), row.Line; item.Split == "" {
@@ -123,6 +127,19 @@ func (l *metadataListing) addFile(ctx context.Context, name string) error {
 		l.take(anyColumn, file.Columns[at])
 	}
 	return ctx.Err()
+}
+
+// decimalCommas returns the columns of a table with semicolons that hold only numbers, which may be written 0,5.
+func decimalCommas(file *tableFile) (positions []int) {
+	isText := func(cell string) bool {
+		return cell != "" && !plainNumber.MatchString(strings.Replace(table.Trim(cell), ",", ".", 1))
+	}
+	for at := range file.Columns {
+		if file.Semicolons && !slices.ContainsFunc(slices.Collect(file.cells(at)), isText) {
+			positions = append(positions, at)
+		}
+	}
+	return positions
 }
 
 // splitOfFolders returns the split of a folder below the top one that is named for nothing else, as in images/train, or "".

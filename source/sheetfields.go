@@ -136,11 +136,11 @@ func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
 	}
 	distinct, count := map[string]bool{}, 0
 	for row := range p.items {
-		if value := c.value(row); value != "" {
+		if value := label.Normalize(table.Trim(c.value(row))); value != "" {
 			distinct[value], count = true, count+1
 		}
 	}
-	return 2*len(distinct) <= count
+	return 4*len(distinct) <= 3*count
 }
 
 // boxParts are the fields for the usual members of a set's objects.
@@ -151,10 +151,13 @@ func (p *sheetPlan) addBoxes() error {
 	o := &p.tree.Options
 	boxes, err := p.need(cmp.Or(o.Boxes...), "{Options.Boxes}")
 	if p.boxes = boxes; boxes == nil {
-		p.boxes = p.take(func(c *sheetColumn) bool { return c.IsList && c.Kind < columnar.Text }, "objects.bbox", "objects.bboxes", "objects.boxes")
+		p.boxes = p.take(anyColumn, "objects.bbox", "objects.bboxes", "objects.boxes")
 	}
 	if p.boxes == nil {
 		return err
+	}
+	if p.boxes.Kind == columnar.Text {
+		p.boxes = p.retype(p.boxes, Column{p.boxes.Name, floatsType})
 	}
 	if p.reader.Cells.BoxPixels = o.BoxPixels || p.exceedsOne(p.boxes); !p.reader.Cells.BoxPixels && o.BoxFormat == "" {
 		return problem.Errorf("its boxes are fractions of the image, which tools order in different ways: say how with {Options.BoxFormat}")
@@ -272,7 +275,7 @@ func (p *sheetPlan) retype(c *sheetColumn, as Column) *sheetColumn {
 			}
 		}
 	}
-	parser, retyped := newCellParser(as, p.tree.Options.Separator, false, typed), &sheetColumn{}
+	parser, retyped := newCellParser(as, p.tree.Options.Separator, false, typed), &sheetColumn{Column: c.Column}
 	if c.IsList {
 		parser.separator = "|"
 	}

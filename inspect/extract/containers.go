@@ -159,7 +159,8 @@ func (e *export) addValue(f *sample.Field, value sample.Value) error {
 	case *sample.Image:
 		if f.Stack || len(value.Files) != 1 {
 			return problem.Optionf("{Options.Format} has no form for volumes: leave it out to get a folder of slices for each")
-		} else if value == sample.First[*sample.Image](&e.sample.Sample) {
+		}
+		if value == sample.First[*sample.Image](&e.sample.Sample) {
 			e.entry.pictures = slices.Insert(e.entry.pictures, 0, value.Files[0])
 		} else {
 			e.entry.pictures = append(e.entry.pictures, value.Files[0])

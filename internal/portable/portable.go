@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	// MetadataKey names the Description in a Parquet footer, and FileName beside a WebDataset's tars.
-	MetadataKey, FileName = "tfshard", "tfshard.json"
+	// MetadataKey names the Description in a Parquet footer.
+	MetadataKey = "tfshard"
+	// FileName names it beside a WebDataset's tars.
+	FileName = "tfshard.json"
 	// KeyColumn holds each sample's key.
 	KeyColumn = "key"
 )

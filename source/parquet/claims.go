@@ -73,9 +73,24 @@ func checkPages(file interface {
 		if min(values, bytes, count, end-next, next-body, int64(header.UncompressedPageSize)) < 0 || header.DictionaryPageHeader.V.NumValues/8 > header.UncompressedPageSize {
 			return fmt.Errorf("the page at byte %d is damaged: it claims more than its column holds", offset)
 		}
+		if chunk.Codec == format.Snappy && !isSoundSnappy(file, &header, body) {
+			return fmt.Errorf("the page at byte %d is damaged: it claims more than it can unpack to", offset)
+		}
 		offset = next
 	}
 	return nil
+}
+
+// isSoundSnappy looks at the length that starts a Snappy block. No block unpacks to 32 times its size.
+func isSoundSnappy(file io.ReaderAt, header *format.PageHeader, body int64) bool {
+	v2, start := &header.DataPageHeaderV2.V, make([]byte, binary.MaxVarintLen32)
+	levels := int64(v2.RepetitionLevelsByteLength) + int64(v2.DefinitionLevelsByteLength)
+	if isPlain := v2.IsCompressed.Valid && !v2.IsCompressed.V; isPlain || levels >= int64(header.CompressedPageSize) {
+		return true
+	}
+	_, _ = file.ReadAt(start, body+levels) // The library reports a failure, when it reads the page.
+	size, _ := binary.Uvarint(start)
+	return max(int64(size), int64(header.UncompressedPageSize)) <= 32*int64(header.CompressedPageSize)
 }
 
 // readPageHeader also returns where the page's body starts. Statistics can make a header long, so it reads more until it has all.

@@ -51,7 +51,8 @@ func Read(file *io.SectionReader) (a Array, err error) {
 		return a, fmt.Errorf("it is cut short: its shape %v needs %.0f bytes, and it has %d", a.Shape, size, has)
 	} else if size < float64(has) {
 		return a, fmt.Errorf("its shape %v needs %.0f bytes, and it has %d: it is damaged, or holds several arrays", a.Shape, size, has)
-	} else if size == 0 { // No row holds anything.
+	}
+	if size == 0 { // No row holds anything.
 		a.Shape = []int{0}
 	} else if len(a.Shape) > 0 {
 		a.Stride = int64(size) / int64(a.Shape[0])
