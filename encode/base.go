@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"reflect"
@@ -115,13 +116,21 @@ func (b *base) checkForm(folder string, next *shard.Manifest) error {
 	return nil
 }
 
-// read goes through every record, which also keeps a damaged set from growing.
-func (b *base) read(ctx context.Context, f *format, workers int) error {
-	parts := make([][]packed, len(b.shards))
-	err := pool.Each(ctx, workers, len(parts), func(ctx context.Context, _, i int) (err error) {
-		parts[i], err = b.readShard(ctx, b.shards[i], f)
+// read learns of every sample from the table of keys, or else from its shard. It stages a table that has them all.
+func (b *base) read(ctx context.Context, f *format, to *target) error {
+	if !b.exists() {
+		return nil
+	}
+	parts := readKeyTable(ctx, store.OrDefault(to.Store), to.folder, b.shards)
+	err := pool.Each(ctx, to.Workers, len(parts), func(ctx context.Context, _, i int) (err error) {
+		if parts[i] == nil {
+			parts[i], err = b.readShard(ctx, b.shards[i], f)
+		}
 		return err
 	})
+	if err == nil && !to.DryRun {
+		err = to.draft.StageKeyTable(ctx, func(out io.Writer) error { return writeKeyTable(out, b.shards, parts) })
+	}
 	b.samples = slices.Concat(parts...)
 	slices.SortStableFunc(b.samples, func(x, y packed) int { return cmp.Compare(x.key, y.key) })
 	b.groups = map[string]string{}

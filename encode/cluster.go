@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/wire"
@@ -103,7 +104,7 @@ func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stage
 	if err != nil {
 		return nil, err
 	}
-	s := &stager{crew: newCrew(listing, f), comparison: j.Comparison}
+	s := &stager{crew: newCrew(listing, f), comparison: j.Comparison, waiting: budget.New(roomSize)}
 	s.doomed.Store(j.Doomed)
 	if !j.Options.DryRun {
 		s.stage = new(publishing.StageOf(worker.Store, j.Folder))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/likeness"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/sample"
@@ -21,25 +22,40 @@ type crew struct {
 
 // packer is an encoder with room for one loaded sample.
 type packer struct {
+	workspace
+	listing       *source.Listing
+	files, pixels lease
+}
+
+// workspace is a packer's memory, which grows to fit its largest sample.
+type workspace struct {
 	*encoder
-	listing *source.Listing
 	sample  sample.Sample
 	quick   sample.Checker // It skips the pixels.
 	viewer  likeness.Viewer
 	scratch []byte
 }
 
+func (f *format) newWorkspace() workspace {
+	return workspace{encoder: f.newEncoder(), quick: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: true}}
+}
+
 func newCrew(listing *source.Listing, f *format) *crew {
 	c := &crew{listing: listing, format: f, idle: make(chan *packer, listing.Readers(f.Workers))}
+	share := roomSize / int64(cap(c.idle))
+	files, pixels := lease{budget: budget.New(roomSize), share: share}, lease{budget: budget.New(roomSize), share: share}
 	for range cap(c.idle) {
-		c.idle <- &packer{encoder: f.newEncoder(), listing: listing, quick: sample.Checker{MaxPixels: f.Decoding.MaxPixels, SkipPixels: true}}
+		c.idle <- &packer{workspace: f.newWorkspace(), listing: listing, files: files, pixels: pixels}
 	}
 	return c
 }
 
 func (c *crew) borrow() *packer { return <-c.idle }
 
-func (c *crew) giveBack(p *packer) { c.idle <- p }
+func (c *crew) giveBack(p *packer) {
+	p.release()
+	c.idle <- p
+}
 
 // each calls work for every number below n, with all packers at once.
 func (c *crew) each(ctx context.Context, n int, work func(ctx context.Context, p *packer, i int) error) error {
@@ -54,8 +70,16 @@ func (c *crew) each(ctx context.Context, n int, work func(ctx context.Context, p
 	})
 }
 
+// load reads an item in place of the last. It waits for room for its files, and then for its pixels.
 func (p *packer) load(ctx context.Context, item *source.Item) error {
-	err := p.listing.Load(ctx, item, &p.sample)
+	p.release()
+	err := p.files.take(ctx, item.Size)
+	if err == nil {
+		err = p.listing.Load(ctx, item, &p.sample)
+	}
+	if err == nil {
+		err = p.pixels.take(ctx, decodedSize(&p.sample))
+	}
 	p.sample.Key = append(append(p.sample.Key[:0], p.KeyPrefix...), item.Key...)
 	return err
 }

@@ -1,4 +1,4 @@
 package encode
 
 // These let a test pass the limits with a few samples.
-var QueueMemory, RecentKeySlots = &queueMemory, &recentKeySlots
+var QueueMemory, RecentKeySlots, RoomSize = &queueMemory, &recentKeySlots, &roomSize

@@ -25,10 +25,12 @@ func packOn(t *testing.T, disk store.Store, from string, options encode.Options)
 
 func TestPackSurvivesEachFault(t *testing.T) {
 	images := fixture.Files{"old/a/0.png": fixture.PNG(1, 1, 0), "new/a/1.png": fixture.PNG(1, 1, 1), "new/a/2.png": fixture.PNG(1, 1, 2)}
+	images["more/a/3.png"] = fixture.PNG(1, 1, 3)
 	for name, options := range map[string]encode.Options{
 		"first":     {Shards: 2},
 		"overwrite": {Overwrite: true, Schema: schema.TFDS},
 		"append":    {Append: true},
+		"again":     {Append: true, Shards: 2},
 		"name":      {Name: "test"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -36,6 +38,10 @@ func TestPackSurvivesEachFault(t *testing.T) {
 			disk := storetest.NewMemory(t, ".", images)
 			if name != "first" {
 				_, err := packOn(t, disk, "old", encode.Options{})
+				require.NoError(t, err)
+			}
+			if name == "again" || name == "overwrite" { // These start with a table of keys.
+				_, err := packOn(t, disk, "more", encode.Options{Append: true})
 				require.NoError(t, err)
 			}
 			storetest.Publisher{Disk: disk, Folder: "data", Run: func(files store.Store) error {

@@ -30,7 +30,9 @@ func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err er
 	listing.KeepIDs(t.base.spec())
 	spec = listing.Spec()
 	for _, old := range t.base.spec() {
-		if i := spec.Index(old.Name); i >= 0 && old.Kind == "mask" && startsWith(old.Classes, spec[i].Classes) {
+		if old.Kind != "mask" {
+			continue
+		} else if i := spec.Index(old.Name); i >= 0 && startsWith(old.Classes, spec[i].Classes) {
 			spec[i].Classes = old.Classes
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/pool"
@@ -28,6 +29,7 @@ type stager struct {
 	resumable bool              // Finished shards get receipts, for the rerun after a kill.
 	doomed    atomic.Bool       // A bad sample has ruled out publishing, so the rest are only checked.
 	chunks    pool.FreeList[chunk]
+	waiting   *budget.Budget // For the records of chunks.
 	done      progress.Counter
 }
 
@@ -58,6 +60,7 @@ type staged struct {
 // chunk is a run of a shard's samples that one packer encodes.
 type chunk struct {
 	items    []*source.Item
+	size     int64  // What it holds of the stager's budget.
 	records  []byte // End to end, each with its entry points attached.
 	ends     []int
 	pictures []picture
@@ -68,7 +71,7 @@ type chunk struct {
 
 func (p *plan) newStager() *stager {
 	to := p.target
-	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares}}
+	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares}, waiting: budget.New(roomSize)}
 	if !to.DryRun {
 		s.stage = &to.draft.Stage
 		s.resumable = len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1
@@ -111,13 +114,18 @@ func (s *stager) writeShard(ctx context.Context, name string, fill func(add func
 
 // fill encodes chunks of the items in parallel, and adds their records in order.
 func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, result *staged, add func(payload, entryPoints []byte) error) error {
+	var held atomic.Int64 // By the chunks under way, which a failure leaves unconsumed.
+	defer func() { s.waiting.Give(held.Load()) }()
 	return pool.Ordered[*chunk]{
 		Workers: min(cap(s.idle), 2*cap(s.idle)/atOnce),
-		Produce: func(_ context.Context, submit func(*chunk) error) (err error) {
+		Produce: func(ctx context.Context, submit func(*chunk) error) (err error) {
 			for len(items) > 0 && err == nil {
-				next, n := s.chunks.Get(), chunkLength(items)
-				next.items, items = items[:n], items[n:]
-				err = submit(next)
+				next := s.chunks.Get()
+				items = next.take(items)
+				if err = s.waiting.Take(ctx, next.size); err == nil {
+					held.Add(next.size)
+					err = submit(next)
+				}
 			}
 			return err
 		},
@@ -127,7 +135,8 @@ func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, res
 			s.giveBack(p)
 		},
 		Consume: func(c *chunk) error {
-			defer s.chunks.Put(c)
+			held.Add(-c.size)
+			defer s.recycle(c)
 			if last := len(c.problems) - 1; last >= 0 && errors.Is(c.problems[last], store.ErrUnavailable) {
 				return c.problems[last]
 			}
@@ -140,17 +149,25 @@ func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, res
 	}.Run(ctx)
 }
 
-// chunkLength takes enough samples to be worth handing over, and few enough to bound the memory.
-func chunkLength(items []*source.Item) int {
+// take gives the chunk enough of the items to be worth handing over, and few enough to bound the memory. It returns the rest.
+func (c *chunk) take(items []*source.Item) []*source.Item {
 	const maxItems, enoughBytes = 64, 512 << 10
-	var size int64
-	for n, item := range items {
-		if n == maxItems || size >= enoughBytes {
-			return n
-		}
-		size += item.Size
+	n := 0
+	for c.size = 0; n < min(len(items), maxItems) && c.size < enoughBytes; n++ {
+		c.size += max(items[n].Size, 0)
 	}
-	return len(items)
+	c.items, c.size = items[:n], min(c.size, roomSize)
+	return items[n:]
+}
+
+// recycle gives back a chunk and its room. A large buffer is not kept, since every chunk would grow to that size.
+func (s *stager) recycle(c *chunk) {
+	if size := int64(cap(c.records)); size > roomSize/int64(4*cap(s.idle)) {
+		c.records = nil
+		collectAfter(size)
+	}
+	s.waiting.Give(c.size)
+	s.chunks.Put(c)
 }
 
 func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {

@@ -77,7 +77,7 @@ func (t *target) readBase(ctx context.Context, f *format, next *shard.Manifest) 
 	if err := t.base.checkForm(t.folder, next); err != nil {
 		return err
 	}
-	err := t.base.read(ctx, f, t.Workers)
+	err := t.base.read(ctx, f, t)
 	for _, old := range t.base.samples {
 		t.guard.addPicture(picture{old.picture}, old.split, old.key)
 		t.guard.addGroup(old.group, old.split)

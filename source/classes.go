@@ -96,12 +96,14 @@ func (l *Listing) ClassID(field, name string) int64 {
 
 // KeepIDs renumbers classes so that those of an older spec keep their ids, and new ones follow them.
 func (l *Listing) KeepIDs(older sample.Spec) {
+	before := map[string][]string{}
 	for old := range older.All() {
-		for f := range l.spec.All() {
-			if ids := l.ids[f.Name]; f.Name == old.Name && ids != nil {
-				f.Classes = extendClasses(old.Classes, f.Classes, ids)
-				l.ids[f.Name] = idsOf(slices.Collect(maps.Keys(ids)), f.Classes)
-			}
+		before[old.Name] = old.Classes
+	}
+	for f := range l.spec.All() {
+		if old, known := before[f.Name]; known && l.ids[f.Name] != nil {
+			f.Classes = extendClasses(old, f.Classes, l.ids[f.Name])
+			l.ids[f.Name] = idsOf(slices.Collect(maps.Keys(l.ids[f.Name])), f.Classes)
 		}
 	}
 }

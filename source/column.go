@@ -3,7 +3,6 @@ package source
 import (
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -64,17 +63,17 @@ const severalLabels = "labels"
 
 // featuresOf checks columns, and names their features.
 func featuresOf(columns []Column) (features []Column, err error) {
-	taken := []string{"image", sample.Label, "key", sample.Boxes, "box_slices", "box_classes", bytesField, groupField}
+	taken := map[string]bool{"image": true, sample.Label: true, "key": true, sample.Boxes: true, "box_slices": true, "box_classes": true, bytesField: true, groupField: true}
 	for _, column := range columns {
 		if column.Name == sample.Label && column.isList() {
 			column.Name = severalLabels
 		}
 		if column.Name == "" || column.elementType() == "" {
 			return nil, problem.Optionf("write a column as NAME:TYPE, with the type text, int, float, class, ints, floats or classes")
-		} else if slices.Contains(taken, column.Name) {
+		} else if taken[column.Name] {
 			return nil, problem.Optionf("the feature %q is taken: name its column in another letter case, which then names the feature", column.Name)
 		}
-		features, taken = append(features, column), append(taken, column.Name)
+		features, taken[column.Name] = append(features, column), true
 	}
 	return features, nil
 }
@@ -97,6 +96,11 @@ type cellParser struct {
 	Column
 	separator    string
 	decimalComma bool
+}
+
+// needsCells reports whether newCellParser will look through the column's cells.
+func (c Column) needsCells(separator string, semicolons bool) bool {
+	return semicolons && c.elementType() == floatType || c.Type == classesType && separator == ""
 }
 
 // newCellParser looks through the column's cells if it needs to learn their separator or decimal mark.

@@ -72,8 +72,15 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	r.volumeAt = find(o.VolumeColumn, "{Options.VolumeColumn}")
 	r.keyAt = find(o.KeyColumn, "{Options.KeyColumn}")
 	r.sliceColumn = parsed(Column{o.SliceColumn, floatType}, "{Options.SliceColumn}")
-	for _, column := range o.Columns {
-		r.featureColumns = append(r.featureColumns, parsed(column, "{Options.Columns}"))
+	var positions, searched []int
+	for i, column := range o.Columns {
+		if positions = append(positions, find(column.Name, "{Options.Columns}")); column.needsCells(o.Separator, file.Semicolons) {
+			searched = append(searched, positions[i])
+		}
+	}
+	cells := file.gather(searched)
+	for i := 0; i < len(positions) && err == nil; i++ {
+		r.featureColumns = append(r.featureColumns, parsedColumn{newCellParser(o.Columns[i], o.Separator, file.Semicolons, cells(positions[i])), positions[i]})
 	}
 	if o.BoxClassColumn != "" {
 		column := Column{o.BoxClassColumn, classesType}
@@ -89,14 +96,13 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	for _, name := range boxColumns {
 		r.boxColumns = append(r.boxColumns, parsed(Column{name, floatsType}, "{Options.Boxes}"))
 	}
+	var unused []int
 	for at, name := range file.Columns {
 		if !used[at] && name != "" {
-			t.listing.UnusedColumns = append(t.listing.UnusedColumns, name)
-			if file.namesSplits(at) {
-				t.unusedSplitColumn = name
-			}
+			unused, t.listing.UnusedColumns = append(unused, at), append(t.listing.UnusedColumns, name)
 		}
 	}
+	t.unusedSplitColumn = cmp.Or(file.splitColumn(unused), t.unusedSplitColumn)
 	if err == nil && r.labelAt != absent {
 		err = file.dropNumbers(t, r.labelAt)
 	}

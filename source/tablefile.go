@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/tfshard/tfshard/internal/address"
@@ -135,18 +136,46 @@ func (f *tableFile) hasCells(column int) bool {
 	return false
 }
 
-// namesSplits reports whether a column holds the names of several splits, and nothing else.
-func (f *tableFile) namesSplits(column int) bool {
-	seen := map[string]string{}
-	for cell := range f.cells(column) {
-		if cell != "" && seen[cell] == "" {
-			split, plain := splits.InName(cell)
-			if seen[cell] = split; !plain || len(seen) > 100 { // So many are the samples' own names, such as train_17.
+// splitColumn returns the last of some columns that holds the names of several splits and nothing else, or "".
+func (f *tableFile) splitColumn(columns []int) string {
+	seen := make([]map[string]string, len(f.Columns)) // By column, the split of each cell.
+	for row := range f.Rows {
+		columns = slices.DeleteFunc(columns, func(at int) bool {
+			if row.Err != nil || row.Cells[at] == "" || seen[at][row.Cells[at]] != "" {
 				return false
+			} else if seen[at] == nil {
+				seen[at] = map[string]string{}
 			}
+			split, plain := splits.InName(row.Cells[at])
+			seen[at][row.Cells[at]] = split
+			return !plain || len(seen[at]) > 100 // So many are the samples' own names, such as train_17.
+		})
+		if len(columns) == 0 {
+			break
 		}
 	}
-	return len(slices.Compact(slices.Sorted(maps.Values(seen)))) > 1
+	for _, at := range slices.Backward(columns) {
+		if len(slices.Compact(slices.Sorted(maps.Values(seen[at])))) > 1 {
+			return f.Columns[at]
+		}
+	}
+	return ""
+}
+
+// gather returns the cells of some columns, which it reads in one pass when any is first asked for.
+func (f *tableFile) gather(columns []int) func(column int) iter.Seq[string] {
+	read := sync.OnceValue(func() [][]string {
+		cells := make([][]string, len(f.Columns))
+		for row := range f.Rows {
+			for i := 0; i < len(columns) && row.Err == nil; i++ {
+				cells[columns[i]] = append(cells[columns[i]], row.Cells[columns[i]])
+			}
+		}
+		return cells
+	})
+	return func(column int) iter.Seq[string] {
+		return func(yield func(string) bool) { slices.Values(read()[column])(yield) }
+	}
 }
 
 const number = `[-+]?[\d.]+([eE][-+]?\d+)?`

@@ -50,6 +50,7 @@ type Draft struct {
 	ownsStage bool     // No pending set of an earlier writer needs the stage.
 	unlock    func()
 	accepted  map[string]string
+	keyTable  bool // One is staged.
 }
 
 // Begin locks a folder against other writers and makes its stage. The caller
@@ -150,6 +151,12 @@ func (d *Draft) Claim(ctx context.Context, splits []shard.Split) error {
 	return nil
 }
 
+// StageKeyTable writes the table of keys that Commit publishes. Without one, Commit removes the old table.
+func (d *Draft) StageKeyTable(ctx context.Context, content fileio.Content) error {
+	d.keyTable = true
+	return fileio.Write(ctx, d.files, address.Join(d.folder, setfile.KeyTable), content)
+}
+
 // Commit publishes the manifest and the shards that it lists. Each must be on
 // the stage, or belong to Previous.
 func (d *Draft) Commit(ctx context.Context, manifest *shard.Manifest) error {
@@ -167,7 +174,7 @@ func (d *Draft) Commit(ctx context.Context, manifest *shard.Manifest) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // The rest is quick, and to stop would leave the set pending.
-	marker := pending{New: manifest, Old: d.Previous, Attempts: d.accepted}
+	marker := pending{New: manifest, Old: d.Previous, Attempts: d.accepted, KeyTable: d.keyTable}
 	if err := d.mark(ctx, marker); err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type pending struct {
 	Old *shard.Manifest `json:"old,omitempty"`
 	// Attempts maps the final name of each accepted shard to its name on the stage.
 	Attempts map[string]string `json:"attempts,omitempty"`
+	// KeyTable says that the new set has a table of keys.
+	KeyTable bool `json:"key_table,omitempty"`
 }
 
 func parsePending(text []byte) (*pending, error) {
@@ -108,6 +110,9 @@ func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
 // publish is steps 3 to 5. It can be repeated from any point.
 func (d *Draft) publish(ctx context.Context, marker pending) error {
 	kept, moved := map[string]bool{}, ownFiles(marker.New)
+	if marker.KeyTable {
+		moved = append(moved, setfile.KeyTable)
+	}
 	for _, name := range slices.Concat(marker.New.Names(), moved) {
 		kept[name] = true
 	}
@@ -119,6 +124,9 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 		return err
 	}
 	removed := slices.DeleteFunc(ownFiles(marker.Old), func(name string) bool { return kept[name] })
+	if marker.Old != nil && !marker.KeyTable {
+		removed = append(removed, setfile.KeyTable)
+	}
 	if err := d.eachFile(ctx, removed, func(name string) error { return d.files.Remove(ctx, d.path(name)) }); err != nil {
 		return err
 	}

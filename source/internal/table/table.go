@@ -35,6 +35,8 @@ type Table struct {
 	IsList bool
 	// Rows yields those that are not empty. It can be used more than once.
 	Rows iter.Seq[Row]
+
+	positions map[string][]int // Of the columns, by PlainName.
 }
 
 // Row has a cell for each column, or else an error. The slice is reused for the next row.
@@ -77,14 +79,20 @@ func Parse(name, text string, options Options) (*Table, error) {
 
 // Column returns the position of a column, whatever its letter case and spacing.
 func (t *Table) Column(name string) (int, error) {
-	matches := func(column string) bool { return SameName(column, name) }
-	i := slices.IndexFunc(t.Columns, matches)
-	if i < 0 {
-		return 0, fmt.Errorf("there is no column %q, only %s", name, strings.Join(t.Columns, ", "))
-	} else if slices.ContainsFunc(t.Columns[i+1:], matches) {
-		return 0, fmt.Errorf("two columns are named %q", name)
+	if t.positions == nil {
+		t.positions = make(map[string][]int, len(t.Columns))
+		for i, column := range t.Columns {
+			plain := PlainName(column)
+			t.positions[plain] = append(t.positions[plain], i)
+		}
 	}
-	return i, nil
+	switch found := t.positions[PlainName(name)]; len(found) {
+	case 0:
+		return 0, fmt.Errorf("there is no column %q, only %s", name, strings.Join(t.Columns, ", "))
+	case 1:
+		return found[0], nil
+	}
+	return 0, fmt.Errorf("two columns are named %q", name)
 }
 
 // guard is put before a cell that a spreadsheet would run as a formula. A column with such cells has it at the end of its name.
@@ -93,9 +101,10 @@ const guard = "'"
 var spacing = strings.NewReplacer("_", " ", "-", " ")
 
 // SameName reports whether two spellings name one column.
-func SameName(a, b string) bool {
-	plain := func(name string) string {
-		return strings.Join(strings.Fields(spacing.Replace(label.Normalize(strings.TrimSuffix(Trim(name), guard)))), "")
-	}
-	return strings.EqualFold(plain(a), plain(b))
+func SameName(a, b string) bool { return PlainName(a) == PlainName(b) }
+
+// PlainName is the same for all spellings of a column's name.
+func PlainName(name string) string {
+	name = spacing.Replace(label.Normalize(strings.TrimSuffix(Trim(name), guard)))
+	return strings.ToLower(strings.ToUpper(strings.Join(strings.Fields(name), "")))
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -26,6 +27,7 @@ type Archive struct {
 	name     string
 	file     store.File
 	zip      bool
+	spooled  bool              // The file is a decompressed copy, which lacks the members over maxSpooled.
 	encoding encoding.Encoding // Of names that are not UTF-8.
 	members  []member          // Sorted by name.
 	guesses  []int32           // By the hash of a name, the position of a member that may have it.
@@ -184,6 +186,15 @@ func (a *Archive) find(name string) (member, error) {
 	return member{}, fs.ErrNotExist
 }
 
+// readable is find, and refuses a member whose content was left out.
+func (a *Archive) readable(name string) (member, error) {
+	m, err := a.find(name)
+	if a.spooled && m.Size > maxSpooled {
+		err = fmt.Errorf("it has %s, and a member of a compressed tar may have %s: decompress the archive first", human.Count(m.Size, "byte"), human.Number(maxSpooled))
+	}
+	return m, err
+}
+
 func (a *Archive) search(name string) (int, bool) {
 	return slices.BinarySearchFunc(a.members, name, func(m member, name string) int { return cmp.Compare(m.Name, name) })
 }
@@ -276,7 +287,7 @@ func (a *Archive) Path(name string) string { return join(a.name, name) }
 
 // Open implements Tree.
 func (a *Archive) Open(_ context.Context, name string) (io.ReadCloser, error) {
-	m, err := a.find(name)
+	m, err := a.readable(name)
 	if err != nil {
 		return nil, err
 	}
@@ -292,12 +303,12 @@ func (a *Archive) open(m member) io.ReadCloser {
 
 // Append implements Tree.
 func (a *Archive) Append(_ context.Context, dst []byte, name string) ([]byte, error) {
-	m, err := a.find(name)
+	m, err := a.readable(name)
 	if err != nil {
 		return dst, err
 	}
-	if a.zip { // The stated size may be false, so memory grows only as content arrives.
-		return appendAll(dst, a.unzip(m))
+	if a.zip {
+		return a.appendUnzipped(dst, m)
 	}
 	start := len(dst)
 	dst = slices.Grow(dst, int(m.Size))[:start+int(m.Size)]

@@ -2,17 +2,12 @@ package tree
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/tfshard/tfshard/internal/human"
 )
@@ -79,64 +74,6 @@ func isSparse(header *tar.Header) bool {
 		}
 	}
 	return header.Typeflag == tar.TypeGNUSparse
-}
-
-// spool replaces the archive's file with a temporary one that is not compressed,
-// since samples are read in any order.
-func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) error {
-	stream, err := decompress(head, bufio.NewReaderSize(compressed, 1<<20))
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	plain := bufio.NewReader(stream)
-	if head, _ := plain.Peek(blockSize); !isTar(head) {
-		return errNoArchive
-	}
-	file, err := os.CreateTemp("", "tfshard-*.tar")
-	if err != nil {
-		return err
-	}
-	defer a.file.Close()
-	a.file = spoolFile{file, os.Remove(file.Name()) == nil}
-	for err == nil {
-		if _, err = io.CopyN(file, plain, 16<<20); err == nil {
-			err = ctx.Err()
-		}
-	}
-	if _, writing := errors.AsType[*os.PathError](err); writing {
-		return fmt.Errorf("decompressing it: %w (TMPDIR chooses the folder)", err)
-	} else if !errors.Is(err, io.EOF) {
-		return fmt.Errorf("the archive is damaged or cut short: %w", err)
-	}
-	return nil
-}
-
-func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
-	switch {
-	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		return gzip.NewReader(compressed)
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head[1:], []byte("\x2a\x4d\x18")): // A frame, or a skippable one.
-		decoder, err := zstd.NewReader(compressed)
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	}
-	return nil, errNoArchive
-}
-
-// spoolFile is a temporary file. Where the system allows it, it is removed while still open, so a killed process leaves nothing.
-type spoolFile struct {
-	*os.File
-	removed bool
-}
-
-func (f spoolFile) Close() error {
-	if err := f.File.Close(); f.removed {
-		return err
-	}
-	return os.Remove(f.Name())
 }
 
 // window is a buffered reader that can seek, so that listing passes over large

@@ -3,6 +3,8 @@ package tree
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,6 +85,20 @@ func (a *Archive) addZipMember(name string, file *zip.File) error {
 		a.addSymlink(name, string(target))
 	}
 	return err
+}
+
+// appendUnzipped appends a member's content. Its stated size may be false, so room for all of it is made only once its start has arrived.
+func (a *Archive) appendUnzipped(dst []byte, m member) ([]byte, error) {
+	const start = 4 << 20
+	content := a.unzip(m)
+	if m.Size > start && int64(cap(dst)-len(dst)) < m.Size+bytes.MinRead {
+		head := bytes.NewBuffer(dst)
+		if _, err := io.CopyN(head, content, start); err != nil {
+			return dst, cmp.Or(err, content.Close())
+		}
+		dst = append(make([]byte, 0, int64(2*len(dst))+min(m.Size, maxSpooled)+bytes.MinRead), head.Bytes()...)
+	}
+	return appendAll(dst, content)
 }
 
 // unzipper reads one member, and checks its size and checksum.

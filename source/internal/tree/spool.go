@@ -1,0 +1,122 @@
+package tree
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxSpooled is the largest member that is decompressed. No Example can hold more.
+var maxSpooled int64 = 2 << 30
+
+// spool replaces the archive's file with a temporary one that is not compressed,
+// since samples are read in any order.
+func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) error {
+	stream, err := decompress(head, bufio.NewReaderSize(compressed, 1<<20))
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	plain := bufio.NewReaderSize(stream, 64<<10)
+	if head, _ := plain.Peek(blockSize); !isTar(head) {
+		return errNoArchive
+	}
+	file, err := os.CreateTemp("", "tfshard-*.tar")
+	if err != nil {
+		return err
+	}
+	defer a.file.Close()
+	a.file, a.spooled = spoolFile{file, os.Remove(file.Name()) == nil}, true
+	err = (&spooler{ctx: ctx, from: plain, file: file, out: bufio.NewWriterSize(file, 256<<10)}).run()
+	if _, writing := errors.AsType[*os.PathError](err); writing {
+		return fmt.Errorf("decompressing it: %w (TMPDIR chooses the folder)", err)
+	} else if err != nil {
+		return fmt.Errorf("the archive is damaged or cut short: %w", err)
+	}
+	return nil
+}
+
+// spooler is a reader of a tar that copies what it reads to a file. For a member over maxSpooled it leaves a hole.
+type spooler struct {
+	ctx  context.Context
+	from *bufio.Reader
+	file *os.File
+	out  *bufio.Writer
+	hole int64 // The bytes that are still to be left out.
+	err  error // The first failure to read or write.
+}
+
+func (s *spooler) Read(p []byte) (int, error) {
+	n, err := s.from.Read(p)
+	skipped := min(s.hole, int64(n))
+	_, failed := s.out.Write(p[skipped:n])
+	s.hole, s.err = s.hole-skipped, cmp.Or(s.err, failed, s.ctx.Err())
+	if !errors.Is(err, io.EOF) {
+		s.err = cmp.Or(s.err, err)
+	}
+	return n, cmp.Or(s.err, err)
+}
+
+// run copies the stream, which may be several tars end to end. It stops at a damaged header, which the listing then reports.
+func (s *spooler) run() (err error) {
+	var zeros, block [blockSize]byte
+	for err == nil {
+		if next, _ := s.from.Peek(blockSize); len(next) < blockSize || bytes.Equal(next, zeros[:]) {
+			_, err = io.ReadFull(s, block[:])
+		} else {
+			err = s.copyTar()
+		}
+	}
+	return cmp.Or(s.err, s.out.Flush())
+}
+
+func (s *spooler) copyTar() error {
+	for members := tar.NewReader(s); ; {
+		switch header, err := members.Next(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case header == nil:
+			return err
+		case header.Size > maxSpooled && header.Typeflag == tar.TypeReg && !isSparse(header):
+			if s.hole, s.err = header.Size, s.out.Flush(); s.err == nil {
+				_, s.err = s.file.Seek(header.Size, io.SeekCurrent)
+			}
+		}
+	}
+}
+
+func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		return gzip.NewReader(compressed)
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head[1:], []byte("\x2a\x4d\x18")): // A frame, or a skippable one.
+		decoder, err := zstd.NewReader(compressed)
+		if err != nil {
+			return nil, err
+		}
+		return decoder.IOReadCloser(), nil
+	}
+	return nil, errNoArchive
+}
+
+// spoolFile is a temporary file. Where the system allows it, it is removed while still open, so a killed process leaves nothing.
+type spoolFile struct {
+	*os.File
+	removed bool
+}
+
+func (f spoolFile) Close() error {
+	if err := f.File.Close(); f.removed {
+		return err
+	}
+	return os.Remove(f.Name())
+}
