@@ -2,6 +2,7 @@ package decode
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/human"
@@ -48,6 +49,8 @@ func chooseFields(data dataset, options *Options) (*fields, error) {
 		}
 		if column := slices.IndexFunc(field.Columns, isFeature); column >= 0 {
 			return nil, problem.Optionf("a batch has %q already, with a row for each object that the steps leave: take it out of {Options.Features}", field.Columns[column].Name)
+		} else if isFeature(*field) && is[sample.Mover](field) && field.ArrayName() == url.PathEscape(field.Name) {
+			return nil, problem.Optionf("a batch has %q already, moved with its image: take it out of {Options.Features}", field.Name)
 		}
 		wanted := data.everyField || field.Name == sample.Captions && is[*sample.Texts](field) || field.Name == sample.ImageID && isAnnotated(spec)
 		if i == firstImage || field.Name == sample.Label || is[sample.Mover](field) || !is[sample.Flat](field) || wanted && !isFeature(*field) {

@@ -23,12 +23,20 @@ import (
 //
 // Load fills a sample that already has a value for each field, and may hold what an earlier call left there.
 // It is called from several goroutines. The loader changes boxes and other annotations in place, so they must be copies.
+// A class that has a name gets its id from the field's Classes.
 // An error makes the sample bad, except that a failure of the disk or the network ([problem.IO]) ends the run.
 func NewSampleLoader(ctx context.Context, spec sample.Spec, count int, load func(ctx context.Context, n int, into *sample.Sample) error, options Options) (*Loader, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
-	in := &sampleInput{spec: spec.Clone(), count: max(count, 0), load: load, blame: blameNumber}
+	in := &sampleInput{spec: spec.Clone(), count: max(count, 0), blame: blameNumber}
+	classes := newClassNumbers(in.spec)
+	in.load = func(ctx context.Context, n int, into *sample.Sample) error {
+		if err := load(ctx, n, into); err != nil {
+			return err
+		}
+		return classes.number(into)
+	}
 	in.hash = xxh3.HashString(fmt.Sprint(count, fieldNames(spec)))
 	return newLoader(ctx, dataset{input: in, spec: in.spec, everyField: true}, options)
 }

@@ -51,6 +51,30 @@ func TestOwnSamplesGiveTheBatchesThatShardsDo(t *testing.T) {
 	assert.Equal(t, unbroken[2:], collect(t, ownLoader(t, 11, options, sound).Epochs(t.Context(), 2)))
 }
 
+func TestOwnSamplesMayNameTheirClasses(t *testing.T) {
+	spec := sample.Spec{
+		{Name: "image", Kind: "image"},
+		{Name: sample.Label, Kind: "class", Classes: []string{"ant", "bee", "cat"}},
+		{Name: "things", Kind: "objects", Classes: []string{"cat", "bee"}},
+	}
+	load := func(_ context.Context, n int, into *sample.Sample) error {
+		name := []byte([]string{"cat", "bee", "ant"}[n])
+		things := &sample.Objects{Boxes: []sample.Box{{Width: 1, Height: 1}}, Classes: sample.Classes{Names: [][]byte{name}}}
+		*into = *sample.New("", file(fixture.PNG(6, 6, n)), &sample.Class{Name: name}, things)
+		return nil
+	}
+	loader, err := decode.NewSampleLoader(t.Context(), spec, 3, load, decode.Options{Shuffle: decode.ShuffleNone, SkipBad: true})
+	require.NoError(t, err)
+	batch, err := firstBatch(t, loader)
+	require.NoError(t, err)
+	assert.Equal(t, []int64{2, 1}, batch.Classes)
+	assert.Equal(t, []int64{0, 1}, sample.Elements[int64](batch.Array("things_classes")))
+	assert.EqualError(t, batch.Skipped, `sample 2: its class "ant" is not among the Classes of the field "things"`)
+
+	_, err = decode.NewSampleLoader(t.Context(), spec, 3, load, decode.Options{Features: []decode.Feature{{Name: "things", Kind: proto.Float}}})
+	assert.ErrorContains(t, err, `a batch has "things" already`, "two arrays would share a name")
+}
+
 func TestOnlyASamplesOwnFaultIsSkipped(t *testing.T) {
 	failAt2 := func(cause error) (*decode.Batch, error) {
 		return firstBatch(t, ownLoader(t, 4, decode.Options{SkipBad: true}, func(n int) error { return map[int]error{2: cause}[n] }))
