@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/urfave/cli/v3"
 
@@ -32,29 +33,51 @@ func (p Program) runForPython(ctx context.Context, name string, args []string) i
 	commands := p.commands(newOutput(nil, nil, true))
 	translateFor(commands)
 	if i := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.Name == name }); i >= 0 {
-		args = joinLists(commands[i].Flags, args)
+		args, err = fromKeywords(commands[i].Flags, args)
+	}
+	if err != nil {
+		return exitCode(newOutput(p.python, p.python.Notes(), true).finish(err))
 	}
 	return p.Run(ctx, append([]string{name, "--json"}, args...), strings.NewReader(""), p.python, p.python.Notes())
 }
 
-// joinLists joins the items of a Python list, which come as one flag each, with commas. A flag that is meant to be repeated stays so.
-func joinLists(flags []cli.Flag, args []string) (joined []string) {
-	for i, arg := range args {
-		if arg == "--" {
-			return append(joined, args[i:]...)
+// fromKeywords turns Python's keywords, which come as one flag for each item of a list, into flags as they are typed.
+func fromKeywords(flags []cli.Flag, args []string) (typed []string, err error) {
+	for len(args) > 0 && args[0] != "--" {
+		name, _, _ := strings.Cut(args[0], "=")
+		var items []string
+		for ; len(args) > 0 && strings.HasPrefix(args[0], name+"="); args = args[1:] {
+			items = append(items, args[0][len(name)+1:])
 		}
-		name, value, _ := strings.Cut(arg, "=")
-		repeats := slices.ContainsFunc(flags, func(flag cli.Flag) bool {
-			_, isList := flag.(*cli.StringSliceFlag)
-			return isList && "--"+flag.Names()[0] == name
-		})
-		if i > 0 && !repeats && strings.HasPrefix(args[i-1], name+"=") {
-			joined[len(joined)-1] += "," + value
-		} else {
-			joined = append(joined, arg)
+		i := slices.IndexFunc(flags, func(flag cli.Flag) bool { return "--"+flag.Names()[0] == name })
+		if len(items) == 0 {
+			return nil, problem.Optionf("%s has no value", name)
+		} else if i >= 0 {
+			if items, err = flagValues(flags[i], items); err != nil {
+				return nil, err
+			}
+		}
+		for _, item := range items {
+			typed = append(typed, name+"="+item)
 		}
 	}
-	return joined
+	return append(typed, args...), nil
+}
+
+// flagValues joins the items of a list with commas, unless the flag is meant to be repeated or takes characters.
+func flagValues(flag cli.Flag, items []string) ([]string, error) {
+	single, ok := flag.(*cli.StringFlag)
+	switch {
+	case !ok:
+		return items, nil
+	case len(items) == 1 && (items[0] == "True" || items[0] == "False"): // It would otherwise name a folder, say.
+		return nil, problem.Optionf("--%s takes a value or None, and not %s: %s", single.Name, items[0], strings.ReplaceAll(single.Usage, "`", ""))
+	case len(items) == 1 || single.Name != "charset":
+		return []string{strings.Join(items, ",")}, nil
+	case slices.ContainsFunc(items, func(item string) bool { return utf8.RuneCountInString(item) != 1 }):
+		return nil, problem.Optionf("each item of a charset must be one character: give others in a file, as file:PATH")
+	}
+	return []string{"chars:" + strings.Join(items, "")}, nil
 }
 
 // servePython takes the place of read's own loop.

@@ -2,6 +2,7 @@ import json
 import pickle
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
@@ -116,14 +117,24 @@ def test_epochs(data: Path) -> None:
     assert [contents(side) for side in zip(*pairs, strict=True)] == epochs[2:]
 
 
+def test_passes_on_several_threads_get_an_epoch_each(data: Path) -> None:
+    loader = tfshard.Loader(data, **AUGMENTED)
+    epochs = [contents(loader) for _ in range(4)]
+    loader.set_epoch(0)
+    with ThreadPoolExecutor(4) as threads:
+        assert sorted(threads.map(contents, [loader] * 4)) == sorted(epochs)
+
+
 def test_describes_the_data(data: Path) -> None:
     loader = tfshard.Loader(data)
     assert (loader.classes, loader.class_count, loader.blank) == (["a", "b", "c"], 3, -1)
+    assert loader.sample_count == SAMPLES
     assert loader.feature_classes["box_classes"] == ["ant", "bee"]
     with pytest.raises(tfshard.Error, match="not text"):
         loader.decode([1])
     loader = tfshard.Loader(DIGITS, **BUCKETED, dense=True, blank="first")
     assert (loader.charset, loader.class_count, loader.blank) == (list("0123456789"), 11, 0)
+    assert tfshard.Loader(DIGITS, **TEXT, charset=loader.charset[::-1]).charset == list("9876543210")
     for batch in loader:
         assert [loader.decode(row) for row in batch["targets"]] == [key.split("_")[0] for key in batch["keys"]]
 
@@ -143,11 +154,15 @@ def test_stats_count_what_was_handed_over(data: Path) -> None:
         ({"batch": 0}, "give a whole number from 1"),
         ({"bucket": 2}, "add --pad"),
         ({"epochs": 2}, "each pass is an epoch"),
+        ({"cache": False}, "--cache takes a value or None, and not False"),
+        ({"shuffle": True}, r"buffer\|global\|none"),
+        ({"charset": ["a", "<unk>"]}, "one character"),
+        ({"path": [Path("a"), Path("b")]}, "one folder, file, glob or URL"),
     ],
 )
 def test_options_are_checked_at_once(data: Path, options: dict[str, Any], message: str) -> None:
     with pytest.raises(tfshard.Error, match=message) as caught:
-        tfshard.Loader(data, **options)
+        tfshard.Loader(**{"path": data, **options})
     assert caught.value.kind == "usage"
 
 

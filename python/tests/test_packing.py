@@ -51,7 +51,7 @@ def test_every_kind_comes_back(tmp_path: Path) -> None:
     values = {
         "image": picture(0)[::-1],
         "label": "cé",
-        "segmentation": picture(0)[..., 0],
+        "segmentation": picture(0)[..., 0].astype(int),
         "boxes": {"boxes": np.array([[3, 5, 12, 15]]), "classes": [1], "area": [90]},
         "tags": ["y", "x"],
         "place": (1, 2.5),
@@ -94,6 +94,8 @@ def test_images_in_every_form(tmp_path: Path) -> None:
         ({"image": picture(0).T}, r"shape \[3 24 20\]"),
         ({"image": picture(0) / 255}, "uint8 or uint16"),
         ({"label": 1.5}, "whole numbers"),
+        ({"label": 2**63}, "does not fit"),
+        ({"label": 1e60}, "overflow"),
         ({"label": ["a", "b"]}, "needs one"),
         ({"label": []}, "class"),
         ({"label": ""}, "empty"),
@@ -111,6 +113,21 @@ def test_a_bad_sample_is_left_out(tmp_path: Path, change: dict[str, object], mes
             writer.add(good, key=5)  # type: ignore[arg-type]
         writer.add(good)
     assert (caught.value.key, writer.commit()["records"]) == ("bad", 1)
+
+
+def test_annotations_are_checked_in_their_own_units(tmp_path: Path) -> None:
+    fields = {"image": "image", "segmentation": {"kind": "mask", "wide": True}, "boxes": "objects"}
+    good: dict[str, Any] = {"image": picture(0), "segmentation": np.full((20, 24), 300), "boxes": [[0, 0, 24, 20]]}
+    with tfshard.Writer(tmp_path, fields) as writer:
+        with pytest.raises(tfshard.Error, match="the id -1, .* from 0 to 65535"):
+            writer.add(good | {"segmentation": np.full((20, 24), -1)})
+        with pytest.raises(tfshard.Error, match=r"\[0 0 30 20\] .* in pixels.* 24x20"):
+            writer.add(good | {"boxes": [[0, 0, 30, 20]]})
+        with pytest.raises(tfshard.Error, match="not an image") as caught:
+            writer.add(good | {"segmentation": b"no picture"}, key="the-key")
+        writer.add(good)
+    assert str(caught.value).count("the-key") == 1
+    np.testing.assert_array_equal(tfshard.Dataset(tmp_path)[0]["segmentation"], good["segmentation"])
 
 
 def test_skipping_lists_bad_samples(tmp_path: Path) -> None:

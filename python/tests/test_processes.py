@@ -135,3 +135,18 @@ def test_holding_many_batches_takes_few_files(data: Path) -> None:
     held = [batch["images"] for _ in range(8) for batch in loader]  # 192 MB, three times a container's /dev/shm.
     assert len(os.listdir("/dev/fd")) - before < 50
     assert len({np.asarray(images).ctypes.data for images in held}) == 400
+
+
+def test_arrays_that_outlive_their_child_keep_no_file_and_no_images(data: Path) -> None:
+    loader = tfshard.Loader(data, batch=2, transform="resize=400")
+    loader.close()
+    before = len(os.listdir("/dev/fd"))
+    batches = [next(iter(loader)) for _ in range(10)]
+    assert len(os.listdir("/dev/fd")) == before
+    assert all(batch["classes"].base is not batch["images"].base for batch in batches)
+
+    batches[0]["classes"][:] = 7
+    fork = forking.Process(target=lambda: np.testing.assert_array_equal(batches[0]["classes"], [7, 7]))
+    fork.start()
+    fork.join(60)
+    assert fork.exitcode == 0

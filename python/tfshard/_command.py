@@ -42,4 +42,7 @@ def _spell(value: object) -> str:
 
 def arguments(command: str, options: Mapping[str, object], paths: Iterable[StrPath]) -> list[str]:
     """Returns the arguments with which the command serves this package."""
-    return ["for-python-1", command, *flags(options), "--", *map(_spell, paths)]
+    try:
+        return ["for-python-1", command, *flags(options), "--", *map(os.fsdecode, paths)]
+    except TypeError as error:
+        raise Error(f"a path must be one folder, file, glob or URL: {error}") from None

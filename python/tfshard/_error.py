@@ -30,7 +30,8 @@ class Error(Exception):
 def describe(problem: Json) -> str:
     """Puts a problem's place before its message."""
     record = f"record {problem['record']}" if "record" in problem else None
-    key = f"key {problem['key']!r}" if problem.get("key") else None
+    key = problem.get("key")
+    key = f"key {key!r}" if key and not problem["message"].startswith(f'sample "{key}"') else None
     return ": ".join(filter(None, [problem.get("file"), record, key, problem["message"]]))
 
 

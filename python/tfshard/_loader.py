@@ -38,6 +38,11 @@ class Loader(Reader):
         return self._count("steps")
 
     @property
+    def sample_count(self) -> int:
+        """The number of samples in an epoch, over all ranks."""
+        return self._count("samples")
+
+    @property
     def epoch(self) -> int:
         """The epoch that the next pass gives, from 0."""
         return self._epoch
@@ -92,20 +97,23 @@ class Loader(Reader):
         """Returns a child whose next batch is the first of this pass."""
         self.set_epoch(epoch)
         resume = self._resume if self._resume and self._resume["epoch"] == epoch else None
-        session = self._session
-        if session and session.running and not session.busy and session.given:
-            for _ in self._steps(session):  # Only the end of the last epoch is left.
-                pass
+        self._epoch = epoch + 1  # The epoch and the child are claimed before any wait, in which another thread may run.
+        session = None if not self._session or self._session.busy else self._session
+        if session:
+            session.busy = True
+            if session.running and session.given:
+                for _ in self._steps(session):  # Only the end of the last epoch is left.
+                    pass
         if not (session and self._continues(session, epoch, resume)):
-            if session and not session.busy:
+            if session:
                 session.close()
-            session = self._session = Session(self._call(), self._folder, resume)
+            session = Session(self._call(), self._folder, resume)
         session.epoch, session.busy = epoch, True
-        self._epoch, self._resume = epoch + 1, None
+        self._session, self._resume = session, None
         return session
 
     def _continues(self, session: Session, epoch: int, resume: Json | None) -> bool:
-        if not session.running or session.busy or session.memory.stranded or session.call != self._call():
+        if not session.running or session.memory.stranded or session.call != self._call():
             return False
         if session.epoch is not None:
             return session.epoch == epoch and resume is None

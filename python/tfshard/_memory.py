@@ -10,19 +10,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MAP_FIXED = 0x10  # On Linux and macOS. Python's mmap lacks it.
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
 class _Segment(mmap.mmap):
-    """A mapping that lasts as long as any array in it."""
+    """A mapping that lasts as long as any array in it.
 
-    descriptor: int
+    It starts with no file, and the child's is mapped over it, since Python would keep a file of its own open.
+    """
+
+    def share(self, descriptor: int) -> None:
+        self._descriptor, self._close_file = descriptor, weakref.finalize(self, os.close, descriptor)
+        self._map(mmap.MAP_SHARED)
 
     def make_private(self) -> None:
-        """Maps the same pages in place as copy-on-write, so that a fork's writes stay its own."""
+        """Maps the same pages as copy-on-write, so that a fork's writes stay its own, and closes the file."""
+        if self._close_file.alive:
+            self._map(mmap.MAP_PRIVATE)
+            self._close_file()
+
+    def _map(self, sharing: int) -> None:
         address = ctypes.c_void_p(np.frombuffer(self, np.uint8).ctypes.data)
-        protection, sharing = mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_PRIVATE | _MAP_FIXED
-        size, offset = ctypes.c_size_t(len(self)), ctypes.c_int64(0)
-        ctypes.CDLL(None).mmap(address, size, protection, sharing, self.descriptor, offset)
+        protection, size, offset = mmap.PROT_READ | mmap.PROT_WRITE, ctypes.c_size_t(len(self)), ctypes.c_int64(0)
+        if _libc.mmap(address, size, protection, sharing | _MAP_FIXED, self._descriptor, offset) == -1:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
 class _Lease(weakref.ref):  # type: ignore[type-arg]
@@ -43,10 +54,8 @@ class Memory:
         _memories.add(self)
 
     def add_segment(self, descriptor: int) -> None:
-        segment = _Segment(descriptor, 0)
-        segment.descriptor = descriptor
-        weakref.finalize(segment, os.close, descriptor)
-        _segments.add(segment)
+        segment = _Segment(-1, os.fstat(descriptor).st_size)
+        segment.share(descriptor)
         self._segments.append(segment)
 
     def arrays(self, entries: list[list[Any]]) -> dict[str, Any]:
@@ -77,12 +86,12 @@ class Memory:
             self._leases.clear()
 
     def close(self) -> None:
-        """Lets go of all segments in which no array is left."""
-        self._segments.clear()
+        """Lets go of all files, and of the segments in which no array is left."""
+        while self._segments:
+            self._segments.pop().make_private()
 
 
 _memories: weakref.WeakSet[Memory] = weakref.WeakSet()
-_segments: weakref.WeakSet[_Segment] = weakref.WeakSet()
 
 
 def _before_fork() -> None:
@@ -91,8 +100,8 @@ def _before_fork() -> None:
 
 
 def _in_fork() -> None:
-    for segment in list(_segments):
-        segment.make_private()
+    for memory in list(_memories):
+        memory.close()
 
 
 os.register_at_fork(before=_before_fork, after_in_child=_in_fork)

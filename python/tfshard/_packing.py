@@ -48,7 +48,7 @@ class Writer:
         try:
             values = {name: _picture(value) if name in self._images else value for name, value in values.items()}
             parts = _value(values, attachments)["parts"]
-        except (OSError, TypeError, ValueError) as error:
+        except (OSError, TypeError, ValueError, FloatingPointError) as error:
             kind = "io" if isinstance(error, OSError) else "data"
             raise failure({"problems": [{"key": key, "message": str(error), "kind": kind}]}) from error
         self._child.ask({"do": "add", "key": key, "split": split, "values": parts}, attachments)
@@ -102,9 +102,12 @@ def _value(value: object, attachments: list[bytes]) -> Json:
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"a value must be numbers, strings or paths, and one is {type(value).__name__}")
+    if array.dtype == np.uint64 and (array >= 2**63).any():
+        raise ValueError(f"the number {array.max()} does not fit in int64")
     kept = {"bool": "uint8", "uint8": "uint8", "uint16": "uint16"}
     element = kept.get(array.dtype.name, "float32" if array.dtype.kind == "f" else "int64")
-    attachments.append(array.astype(element, copy=False).tobytes())
+    with np.errstate(over="raise"):
+        attachments.append(array.astype(element, copy=False).tobytes())
     return {"type": element, "shape": array.shape, "from": start, "to": start + 1}
 
 

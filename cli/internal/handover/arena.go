@@ -8,7 +8,10 @@ import (
 	"github.com/tfshard/tfshard/problem"
 )
 
-const hugePage = 2 << 20
+const (
+	hugePage   = 2 << 20
+	smallBlock = 16 << 10
+)
 
 // arena is a decode.Allocator of shared memory. It cuts blocks from segments, which stay mapped until the process ends.
 type arena struct {
@@ -16,7 +19,8 @@ type arena struct {
 
 	mutex    sync.Mutex
 	segments int // How many there are.
-	// series are by the whole huge pages in a block, so all small blocks share one.
+	// series are by the whole huge pages in a block. Blocks under smallBlock have one of their own, so that
+	// labels which Python keeps after this process has ended do not keep images too.
 	series  map[int]series
 	blocks  []*block
 	byStart map[*byte]*block
@@ -73,6 +77,9 @@ func (a *arena) take(size int) (b *block, isNew bool, err error) {
 		return b, false, nil
 	}
 	key := size / hugePage
+	if size < smallBlock {
+		key = -1
+	}
 	s := a.series[key]
 	if s.cut+size > len(s.last) {
 		// Segments grow with their total, since each costs Python open files. Pages that are never touched cost nothing.

@@ -29,7 +29,11 @@ func (c *converter) objects(f *sample.Field, into *sample.Objects, v value) erro
 	}
 	width, height := float32(size.X), float32(size.Y)
 	for b := range slices.Chunk(corners, 4) {
-		into.Boxes = append(into.Boxes, sample.Box{X: b[0] / width, Y: b[1] / height, Width: (b[2] - b[0]) / width, Height: (b[3] - b[1]) / height})
+		box := sample.Box{X: b[0] / width, Y: b[1] / height, Width: (b[2] - b[0]) / width, Height: (b[3] - b[1]) / height}
+		if box.Check() != nil { // Its message speaks of fractions.
+			return fmt.Errorf("the box %v must be x0, y0, x1 and y1 in pixels, with an area, inside the %dx%d image", b, size.X, size.Y)
+		}
+		into.Boxes = append(into.Boxes, box)
 	}
 	for p := range slices.Chunk(points, 3) {
 		into.Keypoints = append(into.Keypoints, sample.Keypoint{X: p[0] / width, Y: p[1] / height, Visibility: int(p[2])})
@@ -59,5 +63,5 @@ func (c *converter) instanceMasks(v value) ([][]byte, error) {
 	} else if len(v.Shape) == 3 { // The first axis is the objects, and there is none for channels.
 		v.Shape = append(v.Shape, 1)
 	}
-	return c.files(v)
+	return c.masks(v, false)
 }

@@ -2,8 +2,10 @@ package handover
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
@@ -31,7 +33,7 @@ func (c *converter) convert(f *sample.Field, into sample.Value, v value) (err er
 		c.image = cmp.Or(c.image, into)
 		into.Files, err = c.files(v)
 	case *sample.Mask:
-		into.File, err = only(c.files(v))
+		into.File, err = only(c.masks(v, f.Wide))
 	case *sample.Target:
 		into.File, err = only(c.files(v))
 	case *sample.Objects:
@@ -112,6 +114,28 @@ func widen[From uint8 | uint16 | int64 | float32, To int64 | float32](data []byt
 		numbers = append(numbers, To(x))
 	}
 	return numbers
+}
+
+// masks is files for pixels that are ids, which NumPy and PyTorch often hold as int64.
+func (c *converter) masks(v value, wide bool) ([][]byte, error) {
+	if v.Type != "int64" {
+		return c.files(v)
+	}
+	limit, narrow := int64(math.MaxUint8), []byte{}
+	if v.Type = "uint8"; wide {
+		limit, v.Type = math.MaxUint16, "uint16"
+	}
+	for _, id := range sample.Elements[int64](&sample.Array{Data: c.attachments[v.From]}) {
+		if id < 0 || id > limit {
+			return nil, fmt.Errorf("its mask has the id %d, and the field holds those from 0 to %d", id, limit)
+		} else if wide {
+			narrow = binary.NativeEndian.AppendUint16(narrow, uint16(id))
+		} else {
+			narrow = append(narrow, byte(id))
+		}
+	}
+	c.attachments[v.From] = narrow
+	return c.files(v)
 }
 
 // files returns encoded images as they are, and pixels as a PNG for each slice.
