@@ -71,7 +71,7 @@ func (p Program) Main(args []string) int {
 	if len(args) > 1 && args[0] == forPython {
 		return p.runForPython(ctx, args[1], args[2:])
 	}
-	return p.Run(ctx, args, os.Stdin, os.Stdout, os.Stderr)
+	return p.Run(ctx, args, os.Stdin, interruptible(ctx, os.Stdout), interruptible(ctx, os.Stderr))
 }
 
 // Run runs the program with the given arguments, and returns its exit code.

@@ -20,7 +20,7 @@ var errLoopLeft = errors.New("the loop was left")
 type delivery struct {
 	line    *line
 	workers []*worker
-	budget  *budget
+	room    *room
 	// underWay has the jobs that were admitted and are not yet delivered.
 	underWay chan *job
 
@@ -38,7 +38,7 @@ func (l *line) deliver(ctx context.Context, jobs stage) iter.Seq2[*Batch, error]
 	return func(yield func(*Batch, error) bool) {
 		o := l.options
 		ahead := max(min((o.Prefetch+1)*l.partsOf(o.BatchSize), maxParts), 2*o.Workers)
-		d := &delivery{line: l, budget: newBudget(o.Memory), underWay: make(chan *job, ahead+1), began: time.Now(), asked: time.Now()}
+		d := &delivery{line: l, room: newRoom(o.Memory), underWay: make(chan *job, ahead+1), began: time.Now(), asked: time.Now()}
 		for range o.Workers {
 			d.workers = append(d.workers, l.newWorker())
 		}
@@ -65,7 +65,12 @@ func (l *line) deliver(ctx context.Context, jobs stage) iter.Seq2[*Batch, error]
 
 // admit hands a job's parts to the workers, once the budget has room for it.
 func (d *delivery) admit(ctx context.Context, j *job, submit func(part) error) error {
-	if err := d.budget.reserve(ctx, j); err != nil {
+	if steps := d.line.steps; steps != nil {
+		if err := checkBatch(int64(len(j.items)) * int64(steps.imageBytes)); err != nil {
+			return err
+		}
+	}
+	if err := d.room.reserve(ctx, j); err != nil {
 		return err
 	}
 	j.unfinished.Store(int32(d.line.partsOf(len(j.items))))
@@ -86,7 +91,7 @@ func (d *delivery) work(ctx context.Context, worker int, p part) {
 		rows.err = w.fill(ctx, p, rows)
 		if j.unfinished.Add(-1) == 0 {
 			j.err = l.finish(j.batch)
-			d.budget.learn(j.batch)
+			d.room.learn(j.batch)
 		}
 	}
 	l.stats.reading.add(w.fetching)
@@ -98,7 +103,7 @@ func (d *delivery) work(ctx context.Context, worker int, p part) {
 // hand gives a finished job's batch to the loop.
 func (d *delivery) hand(ctx context.Context, j *job, yield func(*Batch, error) bool) error {
 	batch, err, stats := j.batch, j.err, &d.line.stats
-	defer d.budget.release(j.reserved)
+	defer d.room.Give(j.reserved)
 	j.batch = nil
 	d.line.jobs.Put(j)
 	if batch == nil { // The job marks the end of an epoch.

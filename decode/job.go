@@ -25,6 +25,7 @@ type job struct {
 	begin      sync.Once
 	unfinished atomic.Int32 // How many parts are not done. The worker that finishes the last one joins the batch.
 	reserved   int64        // Bytes of the budget, for the batch.
+	loose      atomic.Int64 // Bytes of images whose shape is not fixed, which wait to be copied into the batch.
 	err        error
 }
 

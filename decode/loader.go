@@ -109,12 +109,23 @@ func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
 	}
 	if streamed {
 		l.order.streams = &streamer{options: o, input: data.shards, selected: l.line.selected}
-	} else if data.remoteBytes > 0 {
+		if err := l.order.streams.checkRoom(ctx); err != nil {
+			return err
+		}
+	}
+	tooLarge := streamed && l.order.streams.tooLarge
+	if tooLarge && l.order.starts == nil {
+		if l.order.numbering, err = l.line.numbering(ctx); err != nil {
+			return err
+		}
+		stored = l.order.total()
+	}
+	if (!streamed || tooLarge) && data.remoteBytes > 0 && data.remoteBytes/max(stored, 1) <= mostHeld()/o.recordsHeld() {
 		l.requests = requestsAtOnce(data.remoteBytes, stored)
 	}
 	anyOrder := &plainCopies{input: data.input}
 	for _, p := range l.phases {
-		if p.partners != nil || o.weighs(data) {
+		if p.partners != nil || o.weighs(data) || tooLarge {
 			p.input = anyOrder
 		}
 		if p.partners != nil && data.remoteBytes > 0 {

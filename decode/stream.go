@@ -8,10 +8,8 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/order"
 	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -24,6 +22,7 @@ type streamer struct {
 	input    *shardInput
 	cache    *pixelCache // Nil if there is none.
 	selected *selection  // Nil where all records are read.
+	tooLarge bool        // The records would not fit in memory, so feeds give only their numbers.
 	slots    pool.FreeList[[]item]
 }
 
@@ -40,7 +39,7 @@ type streamFeed struct {
 // newFeed returns the feed of an epoch, less the first records, of which used are already delivered.
 // The caller must close it, after an error too.
 func (s *streamer) newFeed(ctx context.Context, starts []int64, epoch int, used int64) (feed, error) {
-	numbersOnly := s.prefersNumbers(ctx, starts != nil)
+	numbersOnly := s.tooLarge || s.prefersNumbers(ctx, starts != nil)
 	if numbersOnly {
 		starts, _ = s.input.starts(ctx) // It has succeeded before, and is remembered.
 	}
@@ -88,59 +87,6 @@ func (s *streamer) lanes(starts []int64, epoch int) (lanes []lane) {
 		lanes = append(lanes, lane{Span: span, selected: s.selected})
 	}
 	return lanes
-}
-
-// prefersNumbers reports whether a feed should give only record numbers, for the workers to fetch.
-// The order is the same either way. That pays for local, plain shards in two cases. With a warm cache most records are
-// never needed. Large records would take long to fill a large buffer, and need no second copy beside the page cache.
-func (s *streamer) prefersNumbers(ctx context.Context, counted bool) bool {
-	if s.input.remoteBytes > 0 || !s.cache.isWarm() && !s.hasLargeRecords(ctx, counted) {
-		return false
-	}
-	for _, shard := range s.input.set.Shards {
-		if compression, err := shard.Compression(ctx); err != nil || compression != record.None {
-			return false // Streaming meets an error again, at its place in the order.
-		}
-	}
-	_, err := s.input.starts(ctx)
-	return err == nil
-}
-
-// largeRecord is the size from which a record is worth a read of its own.
-const largeRecord = 64 << 10
-
-func (s *streamer) hasLargeRecords(ctx context.Context, counted bool) bool {
-	const largeBuffer, quickScan, sampled = 256 << 20, 100_000, 16
-	if s.options.Shuffle != ShuffleBuffer || s.input.bytes < largeBuffer/4 {
-		return false
-	}
-	var cursor shard.Cursor
-	defer cursor.Close()
-	for err := cursor.Start(ctx, s.input.set.Shards[0]); err == nil && cursor.Position().Record < sampled; {
-		err = cursor.Skip()
-	}
-	mean := cursor.Position().Offset / max(cursor.Position().Record, 1)
-	if mean < largeRecord || !counted && s.input.bytes/mean > quickScan {
-		return false
-	}
-	return min(s.input.bytes, mean*int64(s.options.bufferCapacity())) >= largeBuffer || inPageCache(ctx, s.input.set.Shards)
-}
-
-// inPageCache reports whether the system holds the shards in memory, judging by places that are spread over them.
-func inPageCache(ctx context.Context, shards []*shard.Shard) bool {
-	const places = 32
-	for i := range places {
-		s := shards[i*len(shards)/places]
-		file, err := s.Store().Open(ctx, s.Path)
-		if err != nil {
-			return false
-		}
-		cached := fileio.Cached(file, s.Size*int64(2*i+1)/(2*places))
-		if _ = file.Close(); !cached { // Nothing was written, so nothing can be lost.
-			return false
-		}
-	}
-	return true
 }
 
 // refill fetches the records that a resume left in the buffer as numbers, except those that are quick to fetch one by one.

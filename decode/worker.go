@@ -74,6 +74,9 @@ func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 		}
 		if w.current.fault == nil && w.line.steps != nil {
 			w.current.fault = w.transform(ctx, it, seed, into, &into.outputs[i])
+			if err := w.line.steps.checkGrowth(p.job, &into.outputs[i].image); err != nil {
+				return err
+			}
 		}
 		w.endSample(it, into)
 		w.release(it)

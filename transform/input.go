@@ -1,10 +1,12 @@
 package transform
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -25,6 +27,7 @@ type input struct {
 	fullScale bool
 	err       error // Why load failed.
 
+	claim   *budget.Claim // The worker's, which a mosaic's tiles share.
 	decoder codec.Decoder
 	decoded []Image // The memory of each slice.
 	rgba    []uint8
@@ -93,6 +96,9 @@ func (in *input) load(l *layer) error {
 	}
 	in.request.Shrink, in.request.Crop = l.grid.shrink, l.view.locate(l.grid).part
 	l.grid.offset = in.request.Crop.Min
+	if limit := cmp.Or(in.decoder.MaxPixels, codec.DefaultMaxPixels); checkPixels(in.size, limit) == nil { // The decoder refuses any other.
+		in.claim.Need(int64(len(in.present)) * in.header.Memory(in.request.Crop.Size()))
+	}
 	in.decoded = extend(in.decoded, len(in.present))
 	for i := range in.pixels {
 		l.images, l.borrowed = append(l.images, in.convert(&in.decoded[i], in.pixels[i].View(in.request.Crop))), true

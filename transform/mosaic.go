@@ -121,6 +121,7 @@ func (c *collage) start(t *task) error {
 		tile := &c.tiles[i]
 		if tile.Worker == nil {
 			tile.Worker = m.tile.NewWorker()
+			tile.task.input.claim = t.input.claim
 		}
 		given := job
 		if i > 0 {

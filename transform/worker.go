@@ -3,6 +3,7 @@ package transform
 import (
 	"math/rand/v2"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
@@ -11,20 +12,33 @@ import (
 const streamBytes = 128 << 10
 
 // A Worker runs a plan on one goroutine. It keeps its memory between calls, and soon stops allocating.
-type Worker struct{ task task }
+// All workers share an eighth of the process's memory for that, and take turns at another for images that need more.
+type Worker struct {
+	task  task
+	claim budget.Claim
+}
 
 // NewWorker returns a worker for the plan.
 func (p *Plan) NewWorker() *Worker {
 	w := new(Worker)
+	w.reset(p)
+	return w
+}
+
+// endJob drops the worker's memory if that was only lent for the job.
+func (w *Worker) endJob() { w.claim.End(func() { w.reset(w.task.plan) }) }
+
+func (w *Worker) reset(p *Plan) {
+	w.task = task{}
 	t := &w.task
 	t.prepare(p.options.MaxPixels)
 	t.plan, t.Rand, t.painter.input = p, rand.New(&t.random), &t.input
-	t.input = input{fullScale: p.options.FullScale, decoder: codec.Decoder{MaxPixels: p.options.MaxPixels}}
-	return w
+	t.input = input{fullScale: p.options.FullScale, claim: &w.claim, decoder: codec.Decoder{MaxPixels: p.options.MaxPixels}}
 }
 
 // Run sets a job's Out, Mask and Size. After an error they are arbitrary, as are the fields that it moves.
 func (w *Worker) Run(job *Job) error {
+	defer w.endJob()
 	t, p := &w.task, w.task.plan
 	if err := t.run(job, false); err != nil {
 		return err
@@ -42,6 +56,7 @@ func (w *Worker) Run(job *Job) error {
 // If the plan has only geometric steps after a leading gray or background, a 16-bit
 // file gives Uint16 samples, and a file of measured values, such as gray DICOM, gives Float32. So does [Raw].
 func (w *Worker) Image(job *Job) error {
+	defer w.endJob()
 	t := &w.task
 	if err := t.plan.Storable(); err != nil {
 		return err

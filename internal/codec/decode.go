@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"image"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec/bmp"
 	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/codec/jpeg"
@@ -71,6 +72,7 @@ func (j *Job) channels() int {
 type Decoder struct {
 	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
 
+	claim     budget.Claim // For checks. Whoever asks for pixels claims their memory.
 	jpeg      jpeg.Decoder
 	png       png.Decoder
 	webp      webp.Decoder
@@ -94,13 +96,9 @@ func (d *Decoder) Decode(job *Job) error {
 }
 
 // Check proves that a file is whole and decodes to its last row. It makes no
-// pixels for JPEG, PNG, BMP, TIFF and the colours of WebP.
+// pixels for JPEG, PNG, BMP, TIFF and the colours of WebP. It may wait for memory.
 func (d *Decoder) Check(data []byte) error {
-	h, err := d.admit(data)
-	if err == nil {
-		err = d.check(data, &h)
-	}
-	return explain(h.Format, err)
+	return d.CheckAndRecord(data, nil)
 }
 
 func (d *Decoder) check(data []byte, h *Header) error {

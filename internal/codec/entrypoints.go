@@ -1,6 +1,10 @@
 package codec
 
-import "github.com/tfshard/tfshard/internal/codec/jpeg"
+import (
+	"image"
+
+	"github.com/tfshard/tfshard/internal/codec/jpeg"
+)
 
 // CheckAndRecord is [Decoder.Check] that also replaces the content of points, unless that is nil, by the file's
 // entry points. Only a sequential JPEG file has any. See [Job.EntryPoints].
@@ -8,12 +12,14 @@ func (d *Decoder) CheckAndRecord(data []byte, points *[]byte) error {
 	if points != nil {
 		*points = (*points)[:0]
 	}
-	if Sniff(data) != JPEG {
-		return d.Check(data)
+	h, err := d.admit(data)
+	if err != nil {
+		return err
 	}
-	_, err := d.admit(data)
-	if err == nil {
-		err = d.jpeg.Decode(&jpeg.Job{Data: data, Record: points})
+	d.claim.Need(h.Memory(image.Point{}))
+	defer d.claim.End(func() { *d = Decoder{MaxPixels: d.MaxPixels, claim: d.claim} })
+	if h.Format == JPEG {
+		return explain(JPEG, d.jpeg.Decode(&jpeg.Job{Data: data, Record: points}))
 	}
-	return explain(JPEG, err)
+	return explain(h.Format, d.check(data, &h))
 }

@@ -26,6 +26,24 @@ type Header struct {
 
 	channels  int  // Of a TIFF file, which may have any number.
 	onlyBands bool // They are not those of a picture, so the file needs [Job.Bands].
+	inScans   bool // It is a progressive JPEG file, all of whose coefficients are held until the last scan.
+}
+
+// Memory estimates the bytes that it takes to decode one frame, and to hold two copies of a part of it.
+func (h *Header) Memory(part image.Point) int64 {
+	stored, decoded := max(h.channels, 4), max(h.channels, 3) // Bytes a pixel.
+	if h.Gray {
+		stored, decoded = 1, 1
+	}
+	if h.Deep {
+		stored, decoded = 2*stored, 4*decoded
+	}
+	if h.inScans {
+		stored = 2 * decoded
+	} else if h.Format == JPEG {
+		stored = 0
+	}
+	return int64(h.Width)*int64(h.Height)*int64(stored) + 2*int64(part.X)*int64(part.Y)*int64(decoded)
 }
 
 // ReadHeader reads the header of an image file. It does not allocate for JPEG and PNG.

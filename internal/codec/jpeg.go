@@ -10,7 +10,7 @@ import (
 
 func jpegHeader(data []byte) (Header, error) {
 	h, err := jpeg.ReadHeader(data)
-	return Header{Width: h.Width, Height: h.Height, Orientation: orientation(h.Exif, h.XMP), Gray: h.Gray, Shrinkable: true}, err
+	return Header{Width: h.Width, Height: h.Height, Orientation: orientation(h.Exif, h.XMP), Gray: h.Gray, Shrinkable: true, inScans: h.Progressive}, err
 }
 
 // decodeJPEG decodes straight into the job's image, unless the pixels have yet

@@ -1,0 +1,65 @@
+package budget
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// smallImage is the working memory that any worker may have without asking.
+const smallImage = 4 << 20
+
+// imageMemory is what all the workers of a process share for decoding and transforming images.
+type imageMemory struct {
+	kept    *Budget      // Stays with its workers from one image to the next. Nobody waits for it.
+	lent    *Budget      // Is waited for, and dropped after one image.
+	dropped atomic.Int64 // Since the last collection.
+}
+
+var images = sync.OnceValue(func() *imageMemory { return &imageMemory{kept: New(Limit() / 8), lent: New(Limit() / 8)} })
+
+// Claim is one worker's share of the process's memory for images. The zero value is ready.
+type Claim struct {
+	kept         *int64 // It is given back when the worker is collected.
+	needed, lent int64  // For the current sample.
+}
+
+// Need waits until the current sample may use some more bytes. Only the first wait of
+// a sample counts, so that no worker waits while others wait for it. End must follow.
+func (c *Claim) Need(bytes int64) {
+	if c.needed += bytes; c.needed > smallImage && c.lent == 0 && !c.keep() {
+		c.lent = c.needed
+		_ = images().lent.Take(context.Background(), c.lent) // Those who hold it only compute, so the wait ends.
+	}
+}
+
+// keep reports whether the worker may hold what it needs for good.
+func (c *Claim) keep() bool {
+	room := images().kept.room
+	if c.kept == nil {
+		c.kept = new(int64)
+		runtime.AddCleanup(c, func(kept *int64) { room.Release(atomic.LoadInt64(kept)) }, c.kept)
+	}
+	more := max(c.needed-*c.kept, 0)
+	if !room.TryAcquire(more) {
+		return false
+	}
+	atomic.AddInt64(c.kept, more)
+	return true
+}
+
+// End ends a sample. If the worker's memory was only lent, it calls drop, which must let go of it.
+func (c *Claim) End(drop func()) {
+	lent := c.lent
+	if c.needed, c.lent = 0, 0; lent == 0 {
+		return
+	}
+	drop()
+	all := images()
+	if all.dropped.Add(lent) > all.lent.size { // Left alone, the collector would let the heap double first.
+		all.dropped.Store(0)
+		runtime.GC()
+	}
+	all.lent.Give(lent)
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package budget
+
+func findLimit() int64 { return usualLimit }
