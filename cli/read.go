@@ -113,7 +113,7 @@ func (r *reader) runFlags() []cli.Flag {
 func (r *reader) orderFlags() []cli.Flag {
 	o := &r.options
 	return []cli.Flag{
-		number("batch", "put `N` samples in a batch (default: 64)", 1, &o.BatchSize),
+		sets("BatchSize", number("batch", "put `N` samples in a batch (default: 64)", 1, &o.BatchSize)),
 		toggle("drop-last", "leave out the samples that do not fill a batch", &o.DropLast),
 		parsed("shuffle", "shuffle by `buffer|global|none` (default: buffer)", o.Shuffle.Set),
 		number("min-after-dequeue", "keep at least `N` records in the shuffle buffer (default: 1000)", 0, &o.MinAfterDequeue),
