@@ -168,14 +168,18 @@ func (f *format) pictureOf(original, stored *sample.Sample) (p picture) {
 	return p
 }
 
-// isBlank reports whether a sample's image is one file of one colour. Splits may share that, since it tells a model nothing.
+// isBlank reports whether a sample's image is one slice of one colour. Splits may share that, since it tells a model nothing.
 func (f *format) isBlank(s *sample.Sample) bool {
 	image, decoder := sample.First[*sample.Image](s), codec.Decoder{MaxPixels: f.Decoding.MaxPixels}
-	var m sample.Pixels
-	if image == nil || len(image.Files) != 1 || decoder.Decode(&codec.Job{Data: image.Files[0], Out: &m}) != nil {
+	if image.Slices() != 1 {
 		return false
 	}
-	header, _ := codec.ReadHeader(image.Files[0]) // Eight bits of one frame could hide what a deep file or a volume shows.
+	var m sample.Pixels
+	files, err := image.Encoded()
+	if err != nil || decoder.Decode(&codec.Job{Data: files[0], Out: &m}) != nil {
+		return false
+	}
+	header, _ := codec.ReadHeader(files[0]) // Eight bits of one frame could hide what a deep file or a volume shows.
 	return !header.Deep && header.Frames <= 1 && slices.Equal(m.Uint8[m.Channels:], m.Uint8[:len(m.Uint8)-m.Channels])
 }
 
