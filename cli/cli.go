@@ -46,9 +46,10 @@ type Program struct {
 var tfshard = Program{
 	Name:  "tfshard",
 	Usage: "pack, verify and read TFRecord shards of labelled images",
-	Description: `tfshard pack photos data
-tfshard info data
-tfshard help COMMAND`,
+	Description: `tfshard pack photos data                       pack a folder that has a folder for each class
+tfshard verify data                            check every checksum
+tfshard read data --transform torchvision      run the loader as training would
+tfshard COMMAND --help                         show a command's flags and examples`,
 }
 
 func (p Program) commands(out *output) []*cli.Command {
@@ -57,7 +58,7 @@ func (p Program) commands(out *output) []*cli.Command {
 		return commands
 	}
 	return append(commands, auditCommand(out), readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
-		extractCommand(out), previewCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out))
+		extractCommand(out), previewCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out), stepsCommand(out))
 }
 
 // Main is Run with the process's streams and signals.
@@ -100,6 +101,7 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 	for _, command := range root.Commands {
 		command.OnUsageError, command.HideHelpCommand, command.DisableSliceFlagSeparator = usageError, true, true
 		command.Flags = append(command.Flags, toggle("json", "print one JSON object, on failure too", &out.json))
+		setHelp(command)
 	}
 	out.flags = translateFor(root.Commands)
 	err := root.Run(ctx, append([]string{root.Name}, args...))

@@ -59,7 +59,7 @@ func workersFlag(into *int) cli.Flag {
 }
 
 func seedFlag(into *uint64) cli.Flag {
-	return parsed("seed", "shuffle and augment by the number `N` (default: 0)", func(value string) (err error) {
+	return parsed("seed", "seed the shuffling and the random steps with `N` (default: 0)", func(value string) (err error) {
 		if *into, err = strconv.ParseUint(value, 10, 64); err != nil {
 			return errors.New("give a whole number from 0")
 		}
@@ -76,36 +76,27 @@ func onErrorFlag(skip *bool) cli.Flag {
 	}))
 }
 
+func limiting(flag cli.Flag) cli.Flag { return grouped(limitsTopic, []cli.Flag{flag})[0] }
+
 func maxPixelsFlag(into *int) cli.Flag {
-	return number("max-pixels", "refuse an image of more than `N` pixels (default: 2^28)", 1, into)
+	return limiting(number("max-pixels", "refuse an image of more than `N` pixels (default: 2^28)", 1, into))
 }
 
 func maxRecordFlag(into *int64) cli.Flag {
-	return byteSize("max-record-size", "refuse a record longer than `SIZE` (default: 1GiB)", into)
+	return limiting(byteSize("max-record-size", "refuse a record longer than `SIZE` (default: 1GiB)", into))
 }
 
 func shardFlags(into *shard.Options) []cli.Flag {
 	return []cli.Flag{text("split", "take only the split `NAME`", &into.Split), maxRecordFlag(&into.MaxRecordSize)}
 }
 
-func transformFlags(usage string, pipeline *transform.Pipeline, options *transform.Options) []cli.Flag {
-	return []cli.Flag{
-		parsed("transform", usage, func(value string) (err error) {
-			*pipeline, err = transform.Parse(value)
-			return err
-		}),
-		toggle("full-scale", "never decode a large JPEG at a reduced scale", &options.FullScale),
-		maxPixelsFlag(&options.MaxPixels),
-	}
+func transformFlag(usage string, into *transform.Pipeline) cli.Flag {
+	return parsed("transform", usage+"; tfshard steps lists them", func(value string) (err error) {
+		*into, err = transform.Parse(value)
+		return err
+	})
 }
 
-// grouped puts flags under a heading in the help.
-func grouped(heading string, flags []cli.Flag) []cli.Flag {
-	for _, flag := range flags {
-		if named, ok := flag.(optionFlag); ok {
-			flag = named.Flag
-		}
-		flag.(cli.CategorizableFlag).SetCategory(heading)
-	}
-	return flags
+func decodingFlags(into *transform.Options) []cli.Flag {
+	return []cli.Flag{toggle("full-scale", "never decode a large JPEG at a reduced scale", &into.FullScale), maxPixelsFlag(&into.MaxPixels)}
 }

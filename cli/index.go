@@ -15,8 +15,7 @@ func indexCommand(out *output) *cli.Command {
 		Name:      "index",
 		Usage:     "write index files for DALI and PyTorch, and adopt other writers' shards",
 		ArgsUsage: "PATH",
-		Description: `Verifies each shard and writes index/NAME.idx beside it. A whole folder also gets a manifest, so that verify
-finds any later change, and its JPEG images get entry points, which speed up random crops. The shards themselves are never changed.
+		Description: `Verifies each shard and writes index/NAME.idx beside it. A whole folder also gets a manifest, so that verify finds any later change, and its JPEG images get entry points, which speed up random crops. The shards themselves are never changed.
 
 tfshard index shards
 tfshard index '/read-only/train-*' --out indexes`,

@@ -37,43 +37,13 @@ func packCommand(out *output, on cluster.Cluster) *cli.Command {
 		Name:      "pack",
 		Usage:     "pack labelled images into shards",
 		ArgsUsage: "SRC OUT",
-		Description: `Checks every image and label, shuffles each split, and publishes the shards with an index and a manifest.
-SRC is a folder, a tar or zip archive, its URL, a pyannote database.yml or a recipe.
-It may also be what cat --full prints, as a .jsonl file or as - for standard input.
+		Description: `Checks every image and label, shuffles each split, and publishes the shards with an index and a manifest. SRC is a folder, a tar or zip archive or its URL, a Parquet, LMDB or NumPy file, a pyannote database.yml, or a recipe such as extract's pack.yml. Its layout (class folders, COCO, YOLO, VOC, DICOM and more) is recognised. SRC may also be what cat --full prints, as a .jsonl file or as - for standard input.
 
 tfshard pack photos data                              classes from folders
 tfshard pack captchas data --label-regex '^[^_]+'     text labels from file names
 tfshard pack scans.zip data --labels labels.csv --split train=0.9,test=0.1
 tfshard pack photos data --append --dry-run           what a later run would add`,
-		Flags: slices.Concat(sourceFlags(&from), []cli.Flag{
-			parsed("charset", charsetUsage, func(value string) (err error) {
-				options.Charset, err = label.ParseCharset(value, label.Options{})
-				return err
-			}),
-			number("shards", "write `N` shards a split", 1, &options.Shards),
-			byteSize("shard-size", "keep each shard within `SIZE` (default: 256MB)", &options.ShardSize),
-			parsed("compression", "compress with `none|gzip|zlib|snappy` (default: none)", func(value string) error {
-				return options.Compression.UnmarshalText([]byte(value))
-			}),
-			parsed("schema", "name the features as `tfshard|imagenet|tfds|object-detection` does; imagenet counts classes from 1 (default: tfshard)", options.Schema.Set),
-			seedFlag(&options.Seed),
-			onErrorFlag(&options.SkipBad),
-			sets("Shares", parsed("split", "make splits by class with these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set)),
-			text("name", "put all samples in the split `NAME`, and add it to the data set in OUT", &options.Name),
-			toggle("append", "add the samples whose keys the data set in OUT lacks", &options.Append),
-			exclude.flag(),
-			text("key-prefix", "put `TEXT` before every key, to add a source whose names OUT has already", &options.KeyPrefix),
-			toggle("allow-new-labels", "give classes and characters that OUT lacks the next ids", &options.AllowNewLabels),
-			toggle("allow-new-ids", "let --overwrite give classes and characters other ids", &options.AllowNewIDs),
-			toggle("allow-similar-classes", "take names such as Cat and cat for two classes", &options.AllowSimilarClasses),
-			toggle("allow-overlap", "let splits share pictures and groups", &options.AllowOverlap),
-			toggle("overwrite", "replace the data set in OUT or, with --name, that split", &options.Overwrite),
-			toggle("dry-run", "check and show everything, and write nothing", &options.DryRun),
-		}, transformFlags("store each image after these `STEPS`, such as rgb,resize-short=256", &options.Transform, &options.Decoding), []cli.Flag{
-			number("quality", "store transformed JPEGs at quality `N`, from 1 to 100 (default: 90)", 1, &options.Quality),
-			maxRecordFlag(&options.MaxRecordSize),
-			workersFlag(&options.Workers),
-		}),
+		Flags: packFlags(&options, &from, &exclude),
 		Action: func(ctx context.Context, command *cli.Command) error {
 			paths, err := arguments(command)
 			switch {
@@ -100,6 +70,46 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			return err
 		},
 	}
+}
+
+func packFlags(options *encode.Options, from *source.Options, exclude *exclusion) []cli.Flag {
+	return slices.Concat([]cli.Flag{
+		sets("Shares", parsed("split", "divide each class among splits in these `SHARES`, such as train=0.9,test=0.1", options.Shares.Set)),
+		transformFlag("store each image after these `STEPS`, such as rgb,resize-short=256", &options.Transform),
+		toggle("dry-run", "check and show everything, and write nothing", &options.DryRun),
+		toggle("overwrite", "replace the data set in OUT or, with --name, that split", &options.Overwrite),
+		onErrorFlag(&options.SkipBad),
+		seedFlag(&options.Seed),
+		workersFlag(&options.Workers),
+	},
+		sourceFlags(from),
+		grouped("How samples are stored", append([]cli.Flag{
+			number("shards", "write `N` shards for each split", 1, &options.Shards),
+			byteSize("shard-size", "keep each shard within `SIZE` (default: 256MB)", &options.ShardSize),
+			parsed("compression", "compress with `none|gzip|zlib|snappy` (default: none)", func(value string) error {
+				return options.Compression.UnmarshalText([]byte(value))
+			}),
+			parsed("schema", "name the features as `tfshard|imagenet|tfds|object-detection` does; imagenet counts classes from 1 (default: tfshard)", options.Schema.Set),
+			parsed("charset", charsetUsage, func(value string) (err error) {
+				options.Charset, err = label.ParseCharset(value, label.Options{})
+				return err
+			}),
+			number("quality", "store transformed JPEGs at quality `N`, from 1 to 100 (default: 90)", 1, &options.Quality),
+			maxRecordFlag(&options.MaxRecordSize),
+		}, decodingFlags(&options.Decoding)...)),
+		grouped("Adding to a data set", []cli.Flag{
+			toggle("append", "add the samples whose keys the data set in OUT lacks", &options.Append),
+			text("name", "put all samples in the split `NAME`, and add it to the data set in OUT", &options.Name),
+			text("key-prefix", "put `TEXT` before every key, to add a source whose names OUT has already", &options.KeyPrefix),
+			toggle("allow-new-labels", "give classes and characters that OUT lacks the next ids", &options.AllowNewLabels),
+			toggle("allow-new-ids", "let --overwrite give classes and characters other ids", &options.AllowNewIDs),
+		}),
+		grouped("Checks", []cli.Flag{
+			exclude.flag(),
+			toggle("allow-similar-classes", "accept names such as Cat and cat as two classes", &options.AllowSimilarClasses),
+			toggle("allow-overlap", "let splits share pictures and groups", &options.AllowOverlap),
+		}),
+	)
 }
 
 func nothingPacked(bad int, skipping bool) error {

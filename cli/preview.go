@@ -31,8 +31,9 @@ tfshard preview data draws.png --transform torchvision --draws 6`,
 			seedFlag(&options.Seed),
 			toggle("masks", "also draw the mask that each sample's boxes make", &options.Decoding.Masks),
 			toggle("overwrite", "replace OUT even if it is no preview", &options.Overwrite),
+			transformFlag("show each image after these `STEPS`", &options.Transform),
 			workersFlag(&options.Workers),
-		}, transformFlags("show each image after these `STEPS`", &options.Transform, &options.Decoding), schemaFlags(&options.Schema)),
+		}, decodingFlags(&options.Decoding), schemaFlags(&options.Schema)),
 		Action: onInput(&from, func(ctx context.Context, in *inspect.Input, path []string) error {
 			sheet, err := preview.Save(ctx, in, path[0], options)
 			if err != nil {

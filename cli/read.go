@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -19,7 +18,6 @@ import (
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store/localcopy"
-	"github.com/tfshard/tfshard/transform"
 )
 
 // saveEvery bounds the work that a kill -9 can lose.
@@ -48,23 +46,18 @@ func readCommand(out *output) *cli.Command {
 		Name:      "read",
 		Usage:     "run the loader, and report its speed or show its batches",
 		ArgsUsage: "[PATH]",
-		Description: `Builds every batch in full, as for training. PATH is shards (a folder, a file, a glob or name@N) or any source that pack takes.
+		Description: `Builds every batch in full, as for training. PATH is shards (a folder, a file, a glob or name@N), or any source that pack takes.
 
 tfshard read data --split train --transform rgb,random-resized-crop=224,flip,normalize=imagenet
 tfshard read data --transform gray,resize=150x50,transpose,unit --list --steps 1
-tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches
-
-The steps of --transform:
-` + stepUsages() + `
-
-Any step that keeps the shape takes :chance=0.2, and A|B is one of several steps.
-A recipe stands for a whole pipeline, which --print-transform shows:
-  ` + recipeNames(),
+tfshard read rows.tfrecord --features id:bytes,x:float:16 --npz batches`,
 		Flags: slices.Concat(
-			r.runFlags(),
-			grouped("Order", r.orderFlags()),
+			r.commonFlags(),
+			grouped("Output", r.outputFlags()),
+			grouped("Order and resuming", r.orderFlags()),
 			grouped("Sampling", r.samplingFlags()),
-			grouped("Images", r.imageFlags()),
+			grouped("Padding, masks and volumes", r.imageFlags()),
+			grouped("Speed and memory", append(r.cacheFlags(), decodingFlags(&r.options.Decoding)...)),
 			grouped("Text labels", r.encoder.flags(&r.options)),
 			schemaFlags(&r.options.Schema),
 			sourceFlags(&r.files),
@@ -73,53 +66,41 @@ A recipe stands for a whole pipeline, which --print-transform shows:
 	}
 }
 
-// stepUsages shows how each step is written, a line a step.
-func stepUsages() string {
-	var lines []string
-	for _, step := range transform.Definitions() {
-		lines = append(lines, "  "+step.Usage)
-	}
-	return strings.Join(lines, "\n")
-}
-
-func recipeNames() string {
-	var names []string
-	for _, recipe := range transform.Recipes() {
-		names = append(names, recipe.Name)
-	}
-	return strings.Join(names, ", ")
-}
-
-func (r *reader) runFlags() []cli.Flag {
+func (r *reader) commonFlags() []cli.Flag {
+	o := &r.options
 	return append(shardFlags(&r.shards),
+		transformFlag("put each image through these `STEPS`, such as gray,resize=150x50,unit", &o.Transform),
+		sets("BatchSize", number("batch", "put `N` samples in a batch (default: 64)", 1, &o.BatchSize)),
 		number("epochs", "read `N` epochs (default: 1)", 1, &r.epochs),
 		number("steps", "stop after `N` batches", 1, &r.steps),
-		parsed("features", "add the columns `NAME:TYPE[:COUNT],...`; TYPE is bytes, float, int64 or multi-hot; with no --transform, read nothing else", func(value string) (err error) {
+		seedFlag(&o.Seed),
+		onErrorFlag(&r.options.SkipBad),
+		workersFlag(&r.options.Workers),
+	)
+}
+
+func (r *reader) outputFlags() []cli.Flag {
+	return []cli.Flag{
+		toggle("list", "describe each batch in a line of JSON", &r.list),
+		text("npz", "write each batch to `DIR` as a NumPy file, replacing those of an earlier run", &r.npz.path),
+		toggle("print-transform", "print the steps of --transform in full, and read nothing", &r.printTransform),
+		parsed("features", "add the features `NAME:TYPE[:COUNT],...`; TYPE is bytes, float, int64 or multi-hot; without --transform, images and labels are not read", func(value string) (err error) {
 			r.options.Features, err = decode.ParseFeatures(value)
 			return err
 		}),
-		toggle("list", "print a JSON line a batch", &r.list),
-		text("npz", "write each batch to `DIR` for NumPy, in place of an earlier run's", &r.npz.path),
-		text("save-state", "keep the run's place in `FILE`, also when it is stopped", &r.states.to),
-		text("state", "resume from the place in `FILE`", &r.states.from),
-		text("local-copy", "keep what is read of shards at a URL in `DIR`, for later epochs and runs", &r.copy.Folder),
-		byteSize("local-copy-size", "keep the local copy within `SIZE` (default: 20GB)", &r.copy.MaxSize),
-		onErrorFlag(&r.options.SkipBad),
-		workersFlag(&r.options.Workers),
-		byteSize("memory", "keep the batches under way within `SIZE` (default: 800MB)", &r.options.Memory),
-	)
+	}
 }
 
 func (r *reader) orderFlags() []cli.Flag {
 	o := &r.options
 	return []cli.Flag{
-		sets("BatchSize", number("batch", "put `N` samples in a batch (default: 64)", 1, &o.BatchSize)),
-		toggle("drop-last", "leave out the samples that do not fill a batch", &o.DropLast),
-		parsed("shuffle", "shuffle by `buffer|global|none` (default: buffer)", o.Shuffle.Set),
+		parsed("shuffle", "choose the shuffle `buffer|global|none`: through a buffer, over the whole set, or stored order (default: buffer)", o.Shuffle.Set),
 		number("min-after-dequeue", "keep at least `N` records in the shuffle buffer (default: 1000)", 0, &o.MinAfterDequeue),
-		seedFlag(&o.Seed),
-		number("rank", "read the share of process number `N`, from 0", 0, &o.Rank),
+		toggle("drop-last", "leave out the samples that do not fill a batch", &o.DropLast),
+		number("rank", "read the share of process `N` of --world, counted from 0", 0, &o.Rank),
 		number("world", "share each epoch among `N` processes (default: 1)", 1, &o.World),
+		text("save-state", "save in `FILE` how far the run has come, also when it is stopped", &r.states.to),
+		text("state", "resume from the `FILE` that --save-state wrote", &r.states.from),
 	}
 }
 
@@ -129,16 +110,15 @@ func (r *reader) samplingFlags() []cli.Flag {
 		text("where", "keep the samples that meet `CONDITION`, such as 'label in (cat, dog) and width >= 200'", &o.Where),
 		parsed("take", "keep a seeded `PART` of the samples: a count such as 1000, or a share such as 0.1 or 10%", o.Take.Set),
 		toggle("balance", "draw every class equally often", &o.Balance),
-		text("weights", "draw each sample in proportion to its `FEATURE`", &o.Weights),
+		text("weights", "draw each sample in proportion to the number in its `FEATURE`", &o.Weights),
 		parsed("mix", "draw from several data sets, `PATH=SHARE,...`, in place of PATH", r.mix.set),
 	}
 }
 
 func (r *reader) imageFlags() []cli.Flag {
 	o := &r.options
-	return append(transformFlags("put each image through these `STEPS`, such as gray,resize=150x50,unit", &o.Transform, &o.Decoding),
-		toggle("print-transform", "print the steps of --transform in full, and read nothing", &r.printTransform),
-		parsed("pad", "fill narrower images to the batch's widest with `VALUE`", func(value string) error {
+	return []cli.Flag{
+		parsed("pad", "pad each image to the batch's widest with `VALUE`", func(value string) error {
 			pad, err := strconv.ParseFloat(value, 32)
 			o.Pad, o.PadValue = true, float32(pad)
 			return errors.Unwrap(err)
@@ -148,9 +128,18 @@ func (r *reader) imageFlags() []cli.Flag {
 		toggle("masks", "turn each sample's boxes into a mask", &o.Decoding.Masks),
 		toggle("instance-masks", "add a mask of each object's outline", &o.InstanceMasks),
 		number("depth", "read samples as volumes, padded to `N` slices", 1, &o.Decoding.Depth),
-		text("cache", "keep the pixels of the leading deterministic steps in `DIR`", &o.Cache.Folder),
+	}
+}
+
+func (r *reader) cacheFlags() []cli.Flag {
+	o := &r.options
+	return []cli.Flag{
+		text("cache", "keep in `DIR` each image as it is before the first random step, for later epochs and runs", &o.Cache.Folder),
 		byteSize("cache-size", "keep the cache within `SIZE` (default: 20GB)", &o.Cache.MaxSize),
-	)
+		text("local-copy", "keep what is read of shards at a URL in `DIR`, for later epochs and runs", &r.copy.Folder),
+		byteSize("local-copy-size", "keep the local copy within `SIZE` (default: 20GB)", &r.copy.MaxSize),
+		byteSize("memory", "keep the batches that are being made within `SIZE` (default: 800MB)", &r.options.Memory),
+	}
 }
 
 func (r *reader) run(ctx context.Context, command *cli.Command) error {

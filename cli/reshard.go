@@ -25,7 +25,7 @@ tfshard reshard big.tfrecord new --shard-size 256MB --compression gzip
 tfshard reshard monday tuesday week --name train --shards 1`,
 		Flags: append(shardFlags(&options.From),
 			text("name", "join all the input into the one split `NAME`", &options.Name),
-			number("shards", "write `N` shards a split (default: as many as it has)", 1, &options.Shards),
+			number("shards", "write `N` shards for each split (default: as many as it has)", 1, &options.Shards),
 			byteSize("shard-size", "keep each shard within `SIZE` before compression", &options.ShardSize),
 			parsed("compression", "compress with `none|gzip|zlib|snappy` (default: as the input is)", func(value string) error {
 				options.Compression = new(record.Compression)

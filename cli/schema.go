@@ -10,7 +10,7 @@ import (
 )
 
 func schemaFlags(into *schema.Options) []cli.Flag {
-	return grouped("Other writers' features", []cli.Flag{
+	return grouped("Shards from other writers", []cli.Flag{
 		sets("Image", text("image-feature", "take the image from the feature `NAME` (default: found by convention)", &into.Image)),
 		sets("Label", text("label-feature", "take the label from the feature `NAME`, or - for none", &into.Label)),
 		keyFeatureFlag(&into.Key),
