@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	window      = 64 // How many of the hashes before it each one is compared with, in each ordering.
-	maxDistance = 45 // Between the hashes of candidates.
-	maxMisses   = 3  // A picture's candidates are given up after so many that prove different.
+	window    = 64 // How many of the hashes before it each one is compared with, in each ordering.
+	maxMisses = 3  // A picture's candidates are given up after so many that prove different.
 
 	maxSorters = 4
 	sortMemory = 32 << 20 // For each sorter.
@@ -79,6 +78,9 @@ type candidate struct {
 // two near copies to meet, and the more hashes lie between them, the more they need.
 func (f *Finder) orderings() int { return min(max(2*bits.Len64(uint64(f.count/window)), 12), 32) }
 
+// maxDistance bounds that between the hashes of candidates. It falls as hashes get more, since chance then brings closer ones together.
+func (f *Finder) maxDistance() int { return min(45, 59-bits.Len64(uint64(f.count))) }
+
 // propose adds each print's nearest neighbour in each ordering to the candidates, which bring those of one print together.
 func (f *Finder) propose(ctx context.Context, workers int, candidates *spill.Sorter) error {
 	var mutex sync.Mutex
@@ -117,7 +119,7 @@ func (f *Finder) neighbours(ctx context.Context, sorter *spill.Sorter, seed int,
 	}
 	var recent [window]hash
 	var numbers [window]int64
-	seen := 0
+	seen, maxDistance := 0, f.maxDistance()
 	return sorter.Drain(ctx, func(_ uint64, entry []byte) error {
 		h, n := readHash(entry), int64(le.Uint64(entry[hashSize:]))
 		distance, at := h.nearest(recent[:min(seen, window)])
