@@ -56,7 +56,7 @@ tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos 
 				return nil, cmp.Or(err, sourceFlagsOnShards(paths[0]))
 			}
 			report, err := shardsOrSource(paths[0], files, ofShards, func() (*audit.Report, error) {
-				return audit.Source(ctx, sourceAt(out, paths[0], files), options)
+				return auditSource(ctx, out, paths[0], files, options)
 			})
 			if err != nil {
 				return err
@@ -65,6 +65,17 @@ tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos 
 			return errors.Join(saveAs(ctx, out, page, report.WriteHTML), saveAs(ctx, out, discards, report.WriteDiscards))
 		},
 	}
+}
+
+// auditSource accepts two things that pack refuses: images with no labels, and splits that share no class.
+func auditSource(ctx context.Context, out *output, path string, files source.Options, options audit.Options) (*audit.Report, error) {
+	files.AllowDisjointClasses = true
+	report, err := audit.Source(ctx, sourceAt(out, path, files), options)
+	if errors.Is(err, source.ErrNoClassFolders) && files.LabelFrom == "" {
+		files.LabelFrom = "none"
+		return audit.Source(ctx, sourceAt(out, path, files), options)
+	}
+	return report, err
 }
 
 // saveAs publishes a file, unless its path is empty.

@@ -37,7 +37,7 @@ func checkClassFolders(t *Tree, top splitFolders, items []Item) error {
 	}
 	names, below, pairs := levelsOf(folders, "")
 	if len(names) == 0 && len(items) > 0 {
-		return problem.Errorf("no image is in a class folder: " + labelAdvice)
+		return problem.Errorf("%w: "+labelAdvice, ErrNoClassFolders)
 	}
 	for wrapper, inner := "", names; len(inner) == 1; {
 		wrapper += inner[0] + "/"

@@ -32,6 +32,9 @@ type Source interface {
 // ErrNoImages means that a source holds no images at all.
 var ErrNoImages = errors.New("no images here")
 
+// ErrNoClassFolders means that labels were to come from folders, and that no image lies in one.
+var ErrNoClassFolders = errors.New("no image is in a class folder")
+
 // At is the data set at a path, which is one of these:
 //   - a folder;
 //   - a tar, tar.gz, tar.zst or zip archive, or the URL of one;

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	maxShift  = 0.07 // How far an edge may move, as a share of the side. A crop of 5% moves it by up to 5.6%.
-	block     = 4    // The side of the squares in which a local difference is looked for.
-	lineShape = 5    // A picture that is so many times as wide as high is taken for a line of text.
+	maxShift         = 0.07 // How far an edge may move, as a share of the side. A crop of 5% moves it by up to 5.6%.
+	block            = 4    // The side of the squares in which a local difference is looked for.
+	leastBrightening = 4    // In levels.
 )
 
 // limits bound what is left of the difference between two aligned thumbnails.
@@ -30,9 +30,11 @@ var (
 	coarseLimits = limits{detail: 0.4, local: math.Inf(1)}
 
 	plainLimits = limits{detail: 0.2, local: 1.35}
-	editLimits  = limits{detail: 0.2, local: 4} // Cropping and brightening leave local differences of their own.
-	textLimits  = limits{detail: 0.12, local: 1}
-	glyphLimits = limits{detail: 0.01, local: 0.3}
+	// Cropping and brightening leave local differences of their own.
+	cropLimits   = limits{detail: 0.2, local: 2.2}
+	brightLimits = limits{detail: 0.2, local: 4}
+	textLimits   = limits{detail: 0.12, local: 0.75}
+	glyphLimits  = limits{detail: 0.01, local: 0.3}
 )
 
 // stages are the longest sides of the grids on which thumbnails are aligned, one after another.
@@ -66,8 +68,8 @@ func (c *comparer) same(a, b *thumbnail, mirrored bool) bool {
 		return false
 	}
 	// Glyphs, and pictures that are labelled with different texts, must agree as they lie.
-	glyph := a.glyph || b.glyph
-	inPlace := glyph || a.text != b.text
+	shown := min(a.subject, b.subject)
+	inPlace := shown == glyph || a.text != b.text
 	if inPlace && mirrored {
 		return false
 	}
@@ -89,12 +91,14 @@ func (c *comparer) same(a, b *thumbnail, mirrored bool) bool {
 		}
 	}
 	switch {
-	case glyph:
+	case shown == glyph:
 		return c.within(glyphLimits)
-	case inPlace || full.X > lineShape*full.Y:
+	case inPlace || shown == line:
 		return c.within(textLimits)
+	case c.brightened > leastBrightening:
+		return c.within(brightLimits)
 	}
-	return c.within(plainLimits) || c.within(editLimits) && c.edited()
+	return c.within(plainLimits) || c.within(cropLimits) && c.moved()
 }
 
 // overwritten reports whether most edges of two thumbnails are equal, and yet some pixel is far from it.
@@ -110,13 +114,10 @@ func overwritten(a, b []uint8) bool {
 	return 4*agreeing > 3*edged && worst >= far*far
 }
 
-// edited reports whether one picture is a brightened or moved form of the other. It is not if a
-// good part of their edges agree as they lie, as those of a shared background do.
-func (c *comparer) edited() bool {
-	const leastLevels, leastEdges = 4, 4 * block * block
-	if c.brightened > leastLevels {
-		return true
-	}
+// moved reports whether the pictures had to be aligned. They did not if a third
+// of their edges agree as they lie, as those of a shared background do.
+func (c *comparer) moved() bool {
+	const leastEdges = 4 * block * block
 	c.shifts = [4]float64{}
 	c.overlay()
 	c.measure()

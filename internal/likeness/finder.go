@@ -48,7 +48,7 @@ func (f *Finder) Close() {
 // Add copies a print. The zero Print matches nothing.
 func (f *Finder) Add(p *Print) error {
 	f.count++
-	_, _ = f.hashes.Write(p.hash.appendTo(f.hashes.AvailableBuffer())) // An error sticks, and Groups reports it.
+	_, _ = f.hashes.Write(p.appendHashes(f.hashes.AvailableBuffer())) // An error sticks, and Groups reports it.
 	_, err := f.thumbs.Write(p.appendTo(f.thumbs.AvailableBuffer()))
 	return err
 }
@@ -70,7 +70,7 @@ func (f *Finder) Groups(ctx context.Context, workers int) ([][]int64, error) {
 // candidate is a print that may be a copy of another.
 type candidate struct {
 	of, other int64
-	distance  int
+	distance  int // Between their hashes, or -1 if their thumbnails are equal.
 	mirrored  bool
 }
 
@@ -79,49 +79,70 @@ type candidate struct {
 func (f *Finder) orderings() int { return min(max(2*bits.Len64(uint64(f.count/window)), 12), 32) }
 
 // maxDistance bounds that between the hashes of candidates. It falls as hashes get more, since chance then brings closer ones together.
-func (f *Finder) maxDistance() int { return min(45, 59-bits.Len64(uint64(f.count))) }
+func (f *Finder) maxDistance() int { return min(48, 59-bits.Len64(uint64(f.count))) }
 
 // propose adds each print's nearest neighbour in each ordering to the candidates, which bring those of one print together.
 func (f *Finder) propose(ctx context.Context, workers int, candidates *spill.Sorter) error {
 	var mutex sync.Mutex
-	sorters := make([]*spill.Sorter, min(workers, maxSorters))
-	for i := range sorters {
-		sorters[i] = &spill.Sorter{Limit: sortMemory}
-		defer sorters[i].Close()
-	}
-	return pool.Each(ctx, len(sorters), f.orderings(), func(ctx context.Context, worker, seed int) error {
+	return pool.Each(ctx, min(workers, maxSorters), f.orderings()+1, func(ctx context.Context, _, seed int) error {
 		var payload []byte
-		return f.neighbours(ctx, sorters[worker], seed, func(c candidate) error {
+		found := func(c candidate) error {
 			mutex.Lock()
 			defer mutex.Unlock()
 			payload = c.appendTo(payload[:0])
 			return candidates.Add(ctx, uint64(c.of)*(math.MaxUint64/uint64(f.count)), payload)
-		})
+		}
+		if seed == f.orderings() {
+			return f.twins(ctx, found)
+		}
+		return f.neighbours(ctx, seed, found)
 	})
 }
 
-// neighbours sorts the hashes by one ordering, and reports for each the nearest in the window before it.
-// Looking back only makes the first of a crowd of equal hashes find what lies outside the crowd.
-func (f *Finder) neighbours(ctx context.Context, sorter *spill.Sorter, seed int, found func(candidate) error) error {
-	order, hashes := newOrdering(seed), f.hashes.Reader()
+// sorted visits the prints that are not blank, in the order of their keys.
+func (f *Finder) sorted(ctx context.Context, keyOf func(h hash, digest, n uint64) uint64, visit func(key uint64, h hash, n int64) error) error {
+	sorter, hashes := spill.Sorter{Limit: sortMemory}, f.hashes.Reader()
+	defer sorter.Close()
 	var entry [hashSize + 8]byte
 	for n := range uint64(f.count) {
-		if _, err := io.ReadFull(hashes, entry[:hashSize]); err != nil {
+		if _, err := io.ReadFull(hashes, entry[:]); err != nil {
 			return err
 		}
-		if h := readHash(entry[:]); h != (hash{}) {
+		if h, digest := readHash(entry[:]), le.Uint64(entry[hashSize:]); h != (hash{}) {
 			le.PutUint64(entry[hashSize:], n)
-			// Equal keys come in a random order, so that many alike meet other neighbours each time.
-			if err := sorter.Add(ctx, order.key(h)<<(64-keyBits)|mix.Pair(uint64(seed), n)>>keyBits, entry[:]); err != nil {
+			if err := sorter.Add(ctx, keyOf(h, digest, n), entry[:]); err != nil {
 				return err
 			}
 		}
 	}
+	return sorter.Drain(ctx, func(key uint64, entry []byte) error {
+		return visit(key, readHash(entry), int64(le.Uint64(entry[hashSize:])))
+	})
+}
+
+// twins reports the prints whose thumbnail an earlier one has, so that no crowd of similar pictures hides an exact copy.
+func (f *Finder) twins(ctx context.Context, found func(candidate) error) error {
+	lastKey, first := uint64(0), int64(-1)
+	return f.sorted(ctx, func(_ hash, digest, _ uint64) uint64 { return digest }, func(key uint64, _ hash, n int64) error {
+		if first >= 0 && key == lastKey {
+			return found(candidate{of: n, other: first, distance: -1})
+		}
+		lastKey, first = key, n
+		return nil
+	})
+}
+
+// neighbours sorts the hashes by one ordering, and reports for each the nearest in the window before it.
+// Since it looks only back, the first of a crowd of equal hashes finds what lies outside the crowd.
+func (f *Finder) neighbours(ctx context.Context, seed int, found func(candidate) error) error {
+	order, seen, maxDistance := newOrdering(seed), 0, f.maxDistance()
 	var recent [window]hash
 	var numbers [window]int64
-	seen, maxDistance := 0, f.maxDistance()
-	return sorter.Drain(ctx, func(_ uint64, entry []byte) error {
-		h, n := readHash(entry), int64(le.Uint64(entry[hashSize:]))
+	// Equal keys come in a random order, so that many alike meet other neighbours each time.
+	keyOf := func(h hash, _, n uint64) uint64 {
+		return order.key(h)<<(64-keyBits) | mix.Pair(uint64(seed), n)>>keyBits
+	}
+	return f.sorted(ctx, keyOf, func(_ uint64, h hash, n int64) error {
 		distance, at := h.nearest(recent[:min(seen, window)])
 		c := candidate{of: max(n, numbers[at]), other: min(n, numbers[at]), distance: distance, mirrored: h.mirrors(recent[at])}
 		recent[seen%window], numbers[seen%window] = h, n

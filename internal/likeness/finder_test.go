@@ -40,6 +40,9 @@ func TestCrowdsJoinAndEqualHashesAloneDoNot(t *testing.T) {
 		require.NoError(t, finder.Add(other))
 		require.NoError(t, finder.Add(&Print{}))
 	}
+	twin := noise(2, 0, 0) // An exact copy of one in that last crowd.
+	twin.hash, want = hash{1, 2}, append(want, []int64{2 * crowd, 4 * crowd})
+	require.NoError(t, finder.Add(twin))
 	for _, workers := range []int{1, 5} {
 		groups, err := finder.Groups(t.Context(), workers)
 		require.NoError(t, err)
@@ -68,7 +71,7 @@ func BenchmarkGroups(b *testing.B) {
 	defer finder.Close()
 	finder.count, finder.thumbs.ReaderAt = int64(b.N), madeUp{}
 	for n := range finder.count {
-		_, _ = finder.hashes.Write(madeUp{}.print(n).hash.appendTo(nil))
+		_, _ = finder.hashes.Write(madeUp{}.print(n).appendHashes(nil))
 	}
 	b.ResetTimer()
 	groups, err := finder.Groups(b.Context(), 2)

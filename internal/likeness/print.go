@@ -25,7 +25,6 @@ const (
 	leastDecoded     = 1400   // A JPEG is decoded at the smallest scale that leaves so many pixels.
 	minSide, maxSide = 8, 256 // Of a thumbnail.
 	blankRange       = 6      // The most levels between the darkest and brightest pixel of a blank thumbnail.
-	glyphArea        = 64 * 64
 )
 
 // Print is what is kept of a picture to compare it by.
@@ -34,13 +33,35 @@ type Print struct {
 	thumbnail
 }
 
+// subject is what a picture seems to show. The later ones differ in finer points, so their copies must agree more closely.
+type subject uint8
+
+const (
+	scene subject = iota
+	line          // It has the shape of a captcha or a line of text.
+	glyph         // It is small and mostly background, as a digit is.
+)
+
+func isLine(h *codec.Header) bool {
+	return h.Width > 4*h.Height || h.Width >= 2*h.Height && h.Height <= 128
+}
+
+func (v *Viewer) subject() subject {
+	switch {
+	case isLine(&v.Header):
+		return line
+	case v.Header.Width*v.Header.Height <= 64*64 && v.Shades.mostlyOne():
+		return glyph
+	}
+	return scene
+}
+
 // thumbnail is a small gray picture that has about the shape of its original.
 type thumbnail struct {
 	width, height uint16
-	// glyph marks a small picture that is mostly background, such as a digit. Many different ones look alike.
-	glyph bool
-	text  uint32 // A hash of the sample's text label, or 0.
-	pix   [thumbArea]uint8
+	subject       subject
+	text          uint32 // A hash of the sample's text label, or 0.
+	pix           [thumbArea]uint8
 }
 
 func (t *thumbnail) image() pixel.Image {
@@ -120,7 +141,12 @@ func (v *Viewer) Resize(dst, decoded *pixel.Image, size image.Point) {
 func (v *Viewer) Print(spec sample.Spec, s *sample.Sample, p *Print) error {
 	if err := v.Open(sample.First[*sample.Image](s)); err != nil {
 		return err
-	} else if err := v.Decode(leastDecoded); err != nil {
+	}
+	area := leastDecoded
+	if isLine(&v.Header) { // Thin strokes look different at each reduced scale.
+		area *= 16
+	}
+	if err := v.Decode(area); err != nil {
 		return err
 	}
 	size := v.Fit(thumbArea)
@@ -131,7 +157,7 @@ func (v *Viewer) Print(spec sample.Spec, s *sample.Sample, p *Print) error {
 	copy(p.pix[:], v.square.Uint8)
 	thumb := p.image()
 	v.Shades.count(&thumb)
-	p.glyph = v.Header.Width*v.Header.Height <= glyphArea && v.Shades.mostlyOne()
+	p.subject = v.subject()
 	if text, ok := spec.Get(s, sample.Label).(*sample.Text); ok {
 		p.text = uint32(xxh3.Hash(text.Value)) | 1
 	}

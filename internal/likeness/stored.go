@@ -1,6 +1,10 @@
 package likeness
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+)
 
 // The sizes of a hash and a thumbnail in the temporary files.
 const (
@@ -17,17 +21,20 @@ func bit(set bool) byte {
 	return 0
 }
 
-func (h hash) appendTo(b []byte) []byte { return le.AppendUint64(le.AppendUint64(b, h[0]), h[1]) }
+// appendHashes appends the print's hash, and a digest of its thumbnail.
+func (p *Print) appendHashes(b []byte) []byte {
+	return le.AppendUint64(le.AppendUint64(le.AppendUint64(b, p.hash[0]), p.hash[1]), xxh3.Hash(p.image().Uint8))
+}
 
 func readHash(b []byte) hash { return hash{le.Uint64(b), le.Uint64(b[8:])} }
 
 func (t *thumbnail) appendTo(b []byte) []byte {
 	b = le.AppendUint32(le.AppendUint16(le.AppendUint16(b, t.width), t.height), t.text)
-	return append(append(b, bit(t.glyph)), t.pix[:]...)
+	return append(append(b, byte(t.subject)), t.pix[:]...)
 }
 
 func (t *thumbnail) read(b []byte) {
-	t.width, t.height, t.text, t.glyph = le.Uint16(b), le.Uint16(b[2:]), le.Uint32(b[4:]), b[8] == 1
+	t.width, t.height, t.text, t.subject = le.Uint16(b), le.Uint16(b[2:]), le.Uint32(b[4:]), subject(b[8])
 	copy(t.pix[:], b[9:])
 }
 
@@ -36,5 +43,5 @@ func (c candidate) appendTo(b []byte) []byte {
 }
 
 func readCandidate(b []byte) candidate {
-	return candidate{of: int64(le.Uint64(b)), other: int64(le.Uint64(b[8:])), distance: int(b[16]), mirrored: b[17] == 1}
+	return candidate{of: int64(le.Uint64(b)), other: int64(le.Uint64(b[8:])), distance: int(int8(b[16])), mirrored: b[17] == 1}
 }
