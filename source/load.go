@@ -25,6 +25,7 @@ const defaultMaxSize = 1 << 30
 type Reader interface {
 	// Read fills a sample, which has a value for each field, and its key, label and group already.
 	// The other values still hold the previous sample, whose memory Read may reuse.
+	// A class that Read names must be among its field's Classes, or those that Samples.ClassesOf yields.
 	Read(ctx context.Context, from *Listing, item *Item, into *sample.Sample) error
 }
 
@@ -38,7 +39,28 @@ func (l *Listing) Load(ctx context.Context, item *Item, into *sample.Sample) err
 	if l.reader == nil {
 		return l.readFirstField(ctx, item, into)
 	}
-	return l.reader.Read(ctx, l, item, into)
+	if err := l.reader.Read(ctx, l, item, into); err != nil {
+		return err
+	}
+	l.numberNames(into)
+	return nil
+}
+
+// numberNames gives the classes that a Reader has named their ids, or -1 for a name that the field lacks.
+func (l *Listing) numberNames(s *sample.Sample) {
+	for f, value := range l.spec.With(s) {
+		if objects, ok := value.(*sample.Objects); ok {
+			value = &objects.Classes
+		}
+		if one, ok := value.(*sample.Class); ok && len(one.Name) > 0 {
+			one.ID = l.ClassID(f.Name, string(one.Name))
+		} else if list, ok := value.(*sample.Classes); ok && len(list.Names) > 0 {
+			list.IDs = list.IDs[:0]
+			for _, name := range list.Names {
+				list.IDs = append(list.IDs, l.ClassID(f.Name, string(name)))
+			}
+		}
+	}
 }
 
 // LoadLabel sets only what the listing itself knows of a sample, such as its key, and opens no file.
