@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -54,7 +53,7 @@ type scratch struct {
 	collators []*sample.Collator
 	images    []*finished
 	dense     label.Dense
-	home      *pool.FreeList[Batch] // Where Release puts the batch. Nil once the batch is released.
+	home      *line // Where Release puts the batch. Nil once the batch is released.
 }
 
 // Tensor is a batch of pixels in row-major order, in one of its three slices.
@@ -97,8 +96,15 @@ func (b *Batch) State() State { return b.state.clone() }
 // only strings and problems taken from the batch stay valid.
 func (b *Batch) Release() {
 	if home := b.scratch.home; home != nil {
+		home.released.Store(true)
+	}
+	b.recycle()
+}
+
+func (b *Batch) recycle() {
+	if home := b.scratch.home; home != nil {
 		b.scratch.home = nil
 		b.scratch.memory.free()
-		home.Put(b)
+		home.batches.Put(b)
 	}
 }

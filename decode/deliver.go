@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/transform"
 )
 
 // maxParts keeps the queue of a huge batch small.
@@ -70,7 +71,7 @@ func (d *delivery) admit(ctx context.Context, j *job, submit func(part) error) e
 			return err
 		}
 	}
-	if err := d.room.reserve(ctx, j); err != nil {
+	if err := d.room.reserve(ctx, j, d.line.released.Load()); err != nil {
 		return err
 	}
 	j.unfinished.Store(int32(d.line.partsOf(len(j.items))))
@@ -89,6 +90,7 @@ func (d *delivery) work(ctx context.Context, worker int, p part) {
 		j.begin.Do(func() { j.batch = l.newBatch(j) })
 		rows := l.rowsFor(p)
 		rows.err = w.fill(ctx, p, rows)
+		w.job = transform.Job{Kept: w.job.Kept} // An idle worker must not keep a dropped batch alive.
 		if j.unfinished.Add(-1) == 0 {
 			j.err = l.finish(j.batch)
 			d.room.learn(j.batch)
@@ -110,7 +112,7 @@ func (d *delivery) hand(ctx context.Context, j *job, yield func(*Batch, error) b
 		d.line.cache.sync(ctx)
 		return nil
 	} else if err != nil {
-		batch.Release()
+		batch.recycle()
 		return err
 	}
 	stats.waitingForInput.add(time.Since(d.asked))
@@ -134,7 +136,7 @@ func (d *delivery) close(ctx context.Context) {
 	close(d.underWay)
 	for j := range d.underWay {
 		if j.batch != nil {
-			j.batch.Release()
+			j.batch.recycle()
 		}
 	}
 	for _, w := range d.workers {

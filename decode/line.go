@@ -2,6 +2,7 @@ package decode
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	"github.com/tfshard/tfshard/internal/entrypoints"
 	"github.com/tfshard/tfshard/internal/mix"
@@ -33,6 +34,7 @@ type common struct {
 	stats    counters
 	jobs     spareJobs
 	batches  pool.FreeList[Batch]
+	released atomic.Bool // The loop has released a batch, so it does not leave them to the garbage collector.
 }
 
 // newLine sets up the stages, and refuses options that do not suit the data. The options must have their defaults.
@@ -84,7 +86,7 @@ func (l *line) newBatch(j *job) *Batch {
 	b.Epoch, b.state = j.start.epoch, l.stateAt(j.next)
 	s := &b.scratch
 	b.SoftLabels, s.seed = nil, l.seedOf(j, &j.items[0])
-	s.home, s.memory.allocator, s.parts = &l.batches, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
+	s.home, s.memory.allocator, s.parts = l, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
 	if l.steps != nil {
 		s.pixels = s.memory.allocate(len(j.items) * l.steps.imageBytes)
 		l.steps.allocateViews(s, len(j.items))

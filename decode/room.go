@@ -25,8 +25,11 @@ func newRoom(size int64) *room {
 
 // reserve waits until there is room for a job. No job counts for more
 // than half of the budget, so one batch can always be made while another is in use.
-func (r *room) reserve(ctx context.Context, j *job) error {
+func (r *room) reserve(ctx context.Context, j *job, reused bool) error {
 	perSample := r.perSample.Load()
+	if !reused { // The garbage collector lets dropped batches pile up to the size of those in use.
+		perSample *= 2
+	}
 	bytes := int64(len(j.items)) * perSample
 	for i := range j.items {
 		bytes += int64(len(j.items[i].Payload))

@@ -176,18 +176,23 @@ func TestEveryArrayComesFromTheAllocatorAndGoesBack(t *testing.T) {
 
 func TestManyWorkersStayWithinTheBudget(t *testing.T) {
 	const batch, imageBytes = 4, 300 * 300 * 3 * 4
-	for memory, want := range map[int64]int64{1: 2, 2 * batch * imageBytes: 2, 5.5 * batch * imageBytes: 5} {
+	for _, c := range []struct {
+		memory, want int64
+		release      bool
+	}{{1, 2, true}, {2 * batch * imageBytes, 2, true}, {5.5 * batch * imageBytes, 5, true}, {6.5 * batch * imageBytes, 3, false}} {
 		synctest.Test(t, func(t *testing.T) {
 			var loaded atomic.Int64
-			options := decode.Options{BatchSize: batch, Workers: 64, Memory: memory, Transform: pipeline(t, "resize=300,unit")}
+			options := decode.Options{BatchSize: batch, Workers: 64, Memory: c.memory, Transform: pipeline(t, "resize=300,unit")}
 			loader := ownLoader(t, 200, options, func(int) error { loaded.Add(1); return nil })
-			for _, err := range loader.Epoch(t.Context(), 0) {
-				require.NoError(t, err)
-				if synctest.Wait(); loader.Stats().Batches == 4 {
+			for made, err := range loader.Epoch(t.Context(), 0) {
+				if require.NoError(t, err); c.release {
+					made.Release()
+				}
+				if synctest.Wait(); loader.Stats().Batches == 8 {
 					break
 				}
 			}
-			assert.Equal(t, want, loaded.Load()/batch-3, "the batches under way, with %d bytes", memory)
+			assert.Equal(t, c.want, loaded.Load()/batch-7, "the batches under way, with %d bytes", c.memory)
 		})
 	}
 }
