@@ -1,7 +1,10 @@
 package check_test
 
 import (
+	"context"
 	"encoding/json"
+	"io/fs"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -10,6 +13,8 @@ import (
 	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/testing/clustertest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/store"
 )
 
 // sameOnCluster verifies the files here and on a cluster, and returns the report that both give.
@@ -24,4 +29,33 @@ func sameOnCluster(t testing.TB, files fixture.Files, options check.Options) *ch
 	require.Equal(t, string(want), string(got))
 	require.Equal(t, frame.IsDamage(local.Problems), frame.IsDamage(remote.Problems))
 	return local
+}
+
+// signedStore serves a folder as https://host/, to requests that have the token.
+type signedStore struct{ store.Store }
+
+func (signedStore) local(url string) string {
+	path, signed := strings.CutSuffix(strings.TrimPrefix(url, "https://host/"), "?token=secret")
+	if !signed {
+		return "refused"
+	}
+	return path
+}
+
+func (s signedStore) Open(ctx context.Context, url string) (store.File, error) {
+	return s.Store.Open(ctx, s.local(url))
+}
+
+func (s signedStore) Stat(ctx context.Context, url string) (fs.FileInfo, error) {
+	return s.Store.Stat(ctx, s.local(url))
+}
+
+func TestWorkersGetASignedURLsTokenAndReportsDoNot(t *testing.T) {
+	content := plain(rows(0, 3)...)
+	content[len(content)-1] ^= 1
+	files := signedStore{diskOf(t, fixture.Files{"a.tfrecord": content})}
+	options := check.Options{Shards: shard.Options{Store: files}, Cluster: clustertest.Twice{Work: check.Work, Store: files}}
+	report, err := check.Verify(t.Context(), []string{"https://host/data/a.tfrecord?token=secret"}, options)
+	require.ErrorContains(t, err, "https://host/data/a.tfrecord: record 2")
+	require.EqualValues(t, 2, report.Records)
 }

@@ -30,6 +30,8 @@ type Shard struct {
 
 	options Options
 	stamp   store.Stamp
+	// signedPath is the path as another process sent it, with any token.
+	signedPath string
 
 	mutex sync.Mutex
 	index *index

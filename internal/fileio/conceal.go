@@ -20,6 +20,14 @@ func Conceal(files store.Store, path string) (_ store.Store, public string) {
 	return &concealed{files, secret, public}, public
 }
 
+// Reveal returns the path that a store from Conceal reads in place of a public one.
+func Reveal(files store.Store, public string) string {
+	for layer, ok := files.(*concealed); ok; layer, ok = layer.Store.(*concealed) {
+		public = layer.reveal(public)
+	}
+	return public
+}
+
 type concealed struct {
 	store.Store
 	secret address.URL

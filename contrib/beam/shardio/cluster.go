@@ -55,6 +55,11 @@ func (c Cluster) Run(ctx context.Context, job cluster.Job) error {
 	}
 	box := mailbox(address.Join(cmp.Or(c.WorkFolder, os.TempDir()), "tfshard-job-"+rand.Text()))
 	defer box.remove(context.WithoutCancel(ctx))
+	if c.WorkFolder == "" { // Tasks may hold a signed URL, which is not for this machine's other users.
+		if err := os.Mkdir(string(box), 0o700); err != nil {
+			return err
+		}
+	}
 	if err := box.post(ctx, job); err != nil {
 		return err
 	}
