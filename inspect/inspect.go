@@ -1,7 +1,8 @@
 // Package inspect looks into anyone's record files, with no schema given.
 //
 // [Describe] sums them up and [Index] indexes them. The packages below this one
-// turn them into JSON Lines (dump), image files (extract) and pictures (preview).
+// turn them into JSON Lines (dump), image files (extract) and pictures (preview),
+// and compare two sets (diff).
 package inspect
 
 import (

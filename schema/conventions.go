@@ -70,7 +70,7 @@ func (c Convention) names() names {
 			corners: cornerFeatures[:], boxClasses: imageNetBoxClasses,
 			others: []string{
 				widthFeature, heightFeature, "image/format", "image/colorspace", "image/channels",
-				"image/class/synset", "image/class/text", imageNetBoxClasses,
+				synsetFeature, "image/class/text", imageNetBoxClasses,
 			},
 		}
 	case ObjectDetection:
@@ -97,5 +97,7 @@ func (n names) boxes() string {
 }
 
 const widthFeature, heightFeature, imageNetBoxClasses = "image/width", "image/height", "image/object/bbox/label"
+
+const synsetFeature = "image/class/synset"
 
 var cornerFeatures = [4]string{"image/object/bbox/xmin", "image/object/bbox/ymin", "image/object/bbox/xmax", "image/object/bbox/ymax"}

@@ -21,7 +21,7 @@ func (m *Mapping) writeImageNet(example *proto.Builder, s *sample.Sample) {
 	if classes := m.Spec[label].Classes; class.ID >= 0 && class.ID < int64(len(classes)) {
 		name = []byte(classes[class.ID])
 	}
-	example.Bytes("image/class/synset", name)
+	example.Bytes(synsetFeature, name)
 	example.Bytes("image/class/text", name)
 	for _, feature := range cornerFeatures {
 		example.Floats(feature)
