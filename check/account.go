@@ -12,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -34,6 +35,10 @@ func (a *account) add(faults ...*problem.Error) {
 	listed := min(int64(len(faults)), a.room.Load())
 	a.room.Add(-listed)
 	a.faults, a.omitted = append(a.faults, faults[:listed]...), a.omitted+int64(len(faults))-listed
+}
+
+func (a *account) problemAt(place record.Position, cause error) *problem.Error {
+	return &problem.Error{File: a.Path, Record: place.Record, Offset: place.Offset, Err: cause}
 }
 
 // close finds the faults of the shard as a whole, once it has been read.

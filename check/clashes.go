@@ -2,45 +2,74 @@ package check
 
 import (
 	"cmp"
-	"slices"
+	"context"
+	"encoding/binary"
+
+	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/spill"
 )
 
-// clashTable finds the hashes that come with more than one tag, in 12 bytes an entry.
-// It only appends, in blocks that are never copied, and sorts one bucket at a time at the end.
-type clashTable struct {
-	buckets [256][][]tagged // By the hash's top byte.
+// sighting is what the first pass keeps of a sample: half of each hash.
+type sighting struct {
+	Hashes       [parts]uint64
+	Split, Label uint32
 }
 
-// tagged splits its hash, since a uint64 would pad it to 16 bytes.
-type tagged struct{ high, low, tag uint32 }
+// clashes are the half hashes whose samples the second pass looks for.
+type clashes [parts]map[uint64]bool
 
-func (t tagged) hash() uint64 { return uint64(t.high)<<32 | uint64(t.low) }
+func (c *clashes) any() bool { return len(c[byKey])+len(c[byImage])+len(c[byGroup]) > 0 }
 
-func (t *clashTable) add(hash uint64, tag uint32) {
-	const blockLength = 512
-	blocks := &t.buckets[hash>>56]
-	if len(*blocks) == 0 || len((*blocks)[len(*blocks)-1]) == blockLength {
-		*blocks = append(*blocks, make([]tagged, 0, blockLength))
-	}
-	last := &(*blocks)[len(*blocks)-1]
-	*last = append(*last, tagged{uint32(hash >> 32), uint32(hash), tag})
+func (c *clashes) cover(hashes fingerprint) bool {
+	return c[byKey][hashes[byKey].Lo] || c[byImage][hashes[byImage].Lo] || c[byGroup][hashes[byGroup].Lo]
 }
 
-// clashes returns up to limit of those hashes.
-func (t *clashTable) clashes(limit int) map[uint64]bool {
-	found := map[uint64]bool{}
-	var sorted []tagged
-	for _, blocks := range &t.buckets {
-		sorted = sorted[:0]
-		for _, block := range blocks {
-			sorted = append(sorted, block...)
-		}
-		slices.SortFunc(sorted, func(a, b tagged) int { return cmp.Compare(a.hash(), b.hash()) })
-		for i := 1; i < len(sorted) && len(found) < limit; i++ {
-			if sorted[i].hash() == sorted[i-1].hash() && sorted[i].tag != sorted[i-1].tag {
-				found[sorted[i].hash()] = true
+// tagged is a hash with a tag, which differs between samples that must not share that hash.
+type tagged struct {
+	hash    uint64
+	tag     uint32
+	clashed bool
+}
+
+// clashFinder finds the hashes that come with more than one tag, by a sort that spills to disk.
+type clashFinder struct {
+	sorter spill.Sorter
+	count  uint32
+	err    error
+	// recent keeps most repeats of a hash out of the sorter, which holds all that are equal in memory.
+	recent  [parts][1 << 12]tagged
+	payload [5]byte // The part and the tag.
+}
+
+func (f *clashFinder) add(ctx context.Context, sightings []sighting) {
+	for _, seen := range sightings {
+		f.count++
+		tags := [parts]uint32{byKey: f.count, byImage: uint32(mix.Pair(uint64(seen.Split), uint64(seen.Label))), byGroup: seen.Split}
+		for part, hash := range seen.Hashes {
+			last := &f.recent[part][hash%uint64(len(f.recent[part]))]
+			if hash == 0 || f.err != nil || last.hash == hash && (last.clashed || last.tag == tags[part]) {
+				continue
 			}
+			*last = tagged{hash, tags[part], last.hash == hash}
+			f.err = f.sorter.Add(ctx, hash, binary.LittleEndian.AppendUint32(append(f.payload[:0], byte(part)), last.tag))
 		}
 	}
-	return found
+}
+
+// clashes returns up to limit of each part.
+func (f *clashFinder) clashes(ctx context.Context, limit int) (*clashes, error) {
+	if f.err != nil {
+		return nil, f.err
+	}
+	found := &clashes{{}, {}, {}}
+	var last [parts]tagged
+	err := f.sorter.Drain(ctx, func(hash uint64, payload []byte) error {
+		part, tag := payload[0], binary.LittleEndian.Uint32(payload[1:])
+		if last[part].hash == hash && last[part].tag != tag && len(found[part]) < limit {
+			found[part][hash] = true
+		}
+		last[part] = tagged{hash: hash, tag: tag}
+		return nil
+	})
+	return found, cmp.Or(err, ctx.Err())
 }

@@ -34,12 +34,16 @@ type examiner struct {
 	sample  sample.Sample
 	image   sample.Image
 	checker sample.Checker
+
+	classes   []int64 // The sample's, to which noteClass appends.
+	noteClass func(id *int64, name []byte)
 }
 
 func (e *examiner) run(in *account, records []fetch.Record, into *findings) {
 	e.shard, e.found, e.checker.MaxPixels = in, into, e.options.MaxPixels
-	if e.options.Deep && e.wanted == nil {
-		into.Sightings = make([]sighting, 0, len(records))
+	if e.options.compares() && e.wanted == nil {
+		into.Sightings, into.Census.Classes = make([]sighting, 0, len(records)), map[int64]int64{}
+		e.noteClass = func(id *int64, _ []byte) { e.classes = append(e.classes, *id) }
 	}
 	for _, r := range records {
 		switch err := e.parse(r); {
@@ -59,10 +63,24 @@ func (e *examiner) examine() {
 	for _, needed := range e.required {
 		e.report(needed.check(&e.view))
 	}
-	if !e.options.Deep {
+	if !e.options.compares() {
 		return
 	}
-	e.report(readErr)
+	e.found.Features.add(&e.view, e.place)
+	if e.options.takesCensus() {
+		e.count()
+	}
+	hashes := e.fingerprint()
+	seen := sighting{Hashes: [parts]uint64{byImage: hashes[byImage].Lo, byGroup: hashes[byGroup].Lo}, Split: uint32(e.shard.split.Seed)}
+	if e.options.Deep { // Rules look only for leaks.
+		seen.Hashes[byKey], seen.Label = hashes[byKey].Lo, uint32(hashList(0, e.list(sample.Label)).Lo)
+		e.report(readErr)
+		e.checkSample()
+	}
+	e.found.Sightings = append(e.found.Sightings, seen)
+}
+
+func (e *examiner) checkSample() {
 	if e.spec != nil {
 		e.report(e.checker.Check(e.spec, &e.sample))
 	}
@@ -72,12 +90,6 @@ func (e *examiner) examine() {
 			e.report(e.checker.Check(images, &sample.Sample{Values: []sample.Value{&e.image}}))
 		}
 	}
-	e.found.Features.add(&e.view, e.place)
-	hashes := e.fingerprint()
-	e.found.Sightings = append(e.found.Sightings, sighting{
-		Hashes: [parts]uint64{hashes[byKey].Lo, hashes[byImage].Lo, hashes[byGroup].Lo},
-		Split:  uint32(e.shard.split.Seed), Label: uint32(hashList(0, e.list(sample.Label)).Lo),
-	})
 }
 
 // compare is the second pass. It reports a record that breaks its split's norm, and notes one that may be a repeat.

@@ -87,6 +87,11 @@ type featureCount struct {
 	Place record.Position
 	Kind  proto.Kind
 	shard *account
+
+	// Scattered counts the records in which TensorFlow would misread it.
+	Scattered      int64
+	FirstScattered record.Position
+	scatteredIn    *account
 }
 
 func (f *featureCounts) add(example *proto.View, place record.Position) {
@@ -103,6 +108,35 @@ func (f *featureCounts) add(example *proto.View, place record.Position) {
 		count.Records++
 		count.Kinds[kind]++
 	}
+	for name, value := range example.All() {
+		if value.Scattered() {
+			f.ByName[string(name)].addScattered(1, place, nil)
+		}
+	}
+	for name, steps := range example.Lists() {
+		if slices.ContainsFunc(steps, proto.Value.Scattered) {
+			f.ByName[string(name)].addScattered(1, place, nil)
+		}
+	}
+}
+
+func (c *featureCount) addScattered(records int64, first record.Position, in *account) {
+	if c.Scattered == 0 {
+		c.FirstScattered, c.scatteredIn = first, in
+	}
+	c.Scattered += records
+}
+
+// lacking counts the records that do not have a feature with the given type, or with any if that is Missing.
+func (f *featureCounts) lacking(name string, kind proto.Kind) int64 {
+	switch count := f.ByName[name]; {
+	case count == nil:
+		return f.Records
+	case kind == proto.Missing:
+		return f.Records - count.Records
+	default:
+		return f.Records - count.Kinds[kind] - count.Kinds[proto.Missing]
+	}
 }
 
 // merge adds the counts of later records. A new feature was first seen in the shard in, unless its count names one.
@@ -114,10 +148,10 @@ func (f *featureCounts) merge(later featureCounts, in *account) {
 	for name, more := range later.ByName {
 		count := f.ByName[name]
 		if count == nil {
-			f.ByName[name] = new(*more)
-			f.ByName[name].shard = cmp.Or(more.shard, in)
-			continue
+			count = &featureCount{Place: more.Place, Kind: more.Kind, shard: cmp.Or(more.shard, in)}
+			f.ByName[name] = count
 		}
+		count.addScattered(more.Scattered, more.FirstScattered, in)
 		count.Records += more.Records
 		for kind, n := range more.Kinds {
 			count.Kinds[kind] += n

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -31,26 +32,29 @@ type junitFailure struct {
 }
 
 // WriteJUnit writes the report as JUnit XML. Each shard is a test case, and so is
-// any other file that has a problem. A failure lists every problem of its file.
+// each rule, and any other file that has a problem. A failure lists every problem of its case.
 func (r *Report) WriteJUnit(w io.Writer) error {
 	files, byFile := slices.Clone(r.Shards), map[string]problem.List{}
 	for _, path := range files {
 		byFile[path] = nil
 	}
+	byRule := map[string]problem.List{}
 	for _, fault := range r.Problems {
+		if broken, ok := errors.AsType[*RuleError](fault); ok {
+			byRule[broken.Rule] = append(byRule[broken.Rule], fault)
+			continue
+		}
 		if _, known := byFile[fault.File]; !known {
 			files = append(files, fault.File)
 		}
 		byFile[fault.File] = append(byFile[fault.File], fault)
 	}
-	suite := junitSuite{Name: "tfshard verify", Tests: len(files), Output: strings.Join(r.Unchecked, "\n")}
+	suite := junitSuite{Name: "tfshard verify", Output: lines(r.AllWarnings())}
 	for _, path := range files {
-		test := junitCase{Class: "tfshard.verify", Name: human.Printable(cmp.Or(path, "all shards"))}
-		if faults := byFile[path]; len(faults) > 0 {
-			suite.Failures++
-			test.Failure = failureOf(faults)
-		}
-		suite.Cases = append(suite.Cases, test)
+		suite.add("tfshard.verify", cmp.Or(path, "all shards"), byFile[path])
+	}
+	for _, rule := range r.Rules {
+		suite.add("tfshard.rules", rule.Name, byRule[rule.Name])
 	}
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
@@ -63,10 +67,19 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 	}{Suite: suite})
 }
 
-func failureOf(faults problem.List) *junitFailure {
+func (s *junitSuite) add(class, name string, faults problem.List) {
+	test := junitCase{Class: class, Name: human.Printable(name)}
+	if len(faults) > 0 {
+		s.Failures++
+		test.Failure = &junitFailure{Message: human.Printable(faults.Error()), Text: lines(faults)}
+	}
+	s.Tests, s.Cases = s.Tests+1, append(s.Cases, test)
+}
+
+func lines(faults problem.List) string {
 	var text strings.Builder
 	for _, fault := range faults {
 		text.WriteString(human.Printable(fault.Error()) + "\n")
 	}
-	return &junitFailure{Message: human.Printable(faults.Error()), Text: text.String()}
+	return text.String()
 }

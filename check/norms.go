@@ -61,6 +61,11 @@ func (v *verifier) settleNorms() (broken bool) {
 			if !sparse {
 				v.settlePresence(s, name, count)
 			}
+			if count.Scattered > 0 {
+				cause := fmt.Errorf("feature %.100q is written in several runs, in %s of split %s: TensorFlow keeps only the first run, or fails",
+					name, human.Count(count.Scattered, "record"), s.Name)
+				v.report.Warnings = append(v.report.Warnings, count.scatteredIn.problemAt(count.FirstScattered, cause))
+			}
 			inSet := sets[s.SetSeed].ByName[name]
 			if usual := inSet.usualKind(); count.Kinds[usual]+count.Kinds[proto.Missing] < count.Records {
 				s.Norm.Kinds[name] = usualKind{usual, inSet.Kinds[usual]}
@@ -83,7 +88,7 @@ func (v *verifier) settlePresence(s *split, name string, count *featureCount) {
 	default:
 		a := count.shard
 		cause := problem.Errorf("feature %.100q is here, but missing from most records: it is in %s; "+optionalAdvice, name, share)
-		a.add(&problem.Error{File: a.Path, Record: count.Place.Record, Offset: count.Place.Offset, Err: cause})
+		a.add(a.problemAt(count.Place, cause))
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 const (
 	defaultMaxProblems = 100_000 // It keeps the report on wholly damaged data within memory.
 	defaultStretchSize = 32 << 20
+	defaultHashMemory  = 16 << 20
 )
 
 // Options adjust Verify. The zero value checks every checksum, on all cores.
@@ -27,6 +28,10 @@ type Options struct {
 	Expect map[string]int64
 	// Require names features that every record must have, and their types. proto.Missing stands for any type.
 	Require map[string]proto.Kind
+	// Rules is the path of a YAML file of rules that the data must keep. docs/verifying.md describes it, and DraftRules writes one.
+	Rules string
+	// Strict turns the Report's Warnings, and all that is Unchecked or Ignored, into problems.
+	Strict bool
 
 	// Deep also checks each record's features, image and label, and compares the records with each other.
 	Deep bool
@@ -49,16 +54,30 @@ type Options struct {
 	Progress func(done, total int64)
 
 	stretchSize int64 // How much of a plain shard a worker takes at a time.
+	hashMemory  int64 // How much of the records' hashes is held before they go to disk.
+	drafts      bool  // Rules are being drafted.
 }
 
-func (o *Options) readsContent() bool { return o.Deep || len(o.Require) > 0 }
+func (o *Options) takesCensus() bool { return o.Rules != "" || o.drafts }
+
+// compares reports whether records are compared with each other.
+func (o *Options) compares() bool { return o.Deep || o.takesCensus() }
+
+func (o *Options) readsContent() bool { return o.compares() || len(o.Require) > 0 }
 
 // complete fills in the defaults, and refuses what cannot work.
 func (o *Options) complete() error {
-	if !o.Deep && (len(o.Optional) > 0 || o.Schema != schema.Options{} || o.Charset != nil) {
+	if !o.Deep && (len(o.Optional) > 0 || o.Schema != schema.Options{} && !o.takesCensus() || o.Charset != nil) {
 		return problem.Optionf("only {Options.Deep} looks at images, labels and missing features: add it")
 	}
+	for split, count := range o.Expect {
+		if count < 0 {
+			return problem.Optionf("{Options.Expect} takes no negative count")
+		} else if split != "" && o.Shards.Split != "" && split != o.Shards.Split {
+			return problem.Optionf("{Options.Expect} counts the split %q, which {Options.Split} leaves out", split)
+		}
+	}
 	o.MaxProblems, o.Workers = cmp.Or(max(o.MaxProblems, 0), defaultMaxProblems), pool.Workers(o.Workers)
-	o.stretchSize = cmp.Or(o.stretchSize, defaultStretchSize)
+	o.stretchSize, o.hashMemory = cmp.Or(o.stretchSize, defaultStretchSize), cmp.Or(o.hashMemory, defaultHashMemory)
 	return nil
 }

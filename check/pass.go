@@ -20,6 +20,7 @@ type findings struct {
 	Reached  int64 // The offset up to which the shard is done.
 
 	Features  featureCounts
+	Census    census
 	Sightings []sighting // In the first pass.
 	Suspects  []*suspect // In the second pass.
 
@@ -121,6 +122,13 @@ func (p *pass) join(found *findings) {
 	}
 	for _, count := range found.Features.ByName {
 		renumber(&count.Place.Record)
+		renumber(&count.FirstScattered.Record)
+	}
+	for _, side := range found.Census.Sides {
+		if side.Least.Place != nil {
+			renumber(&side.Least.Place.Record)
+			renumber(&side.Most.Place.Record)
+		}
 	}
 	for _, seen := range found.Suspects {
 		renumber(&seen.Place.Record)

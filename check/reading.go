@@ -21,6 +21,8 @@ type reading struct {
 	mapping *schema.Mapping
 	// images are the features that hold images, where the mapping could not choose one of them.
 	images sample.Spec
+	// counted is the field whose classes a census counts. It has no name if there is none.
+	counted sample.Field
 }
 
 // newReading returns the reading that a split's first record calls for, as the loader would choose it.
@@ -44,6 +46,9 @@ func (o *Options) newReading(manifest *shard.Manifest, first []byte) (r reading,
 		}
 		return true
 	})
+	if i := countedField(r.mapping.Spec); i >= 0 {
+		r.counted = r.mapping.Spec[i]
+	}
 	for name, value := range example.All() {
 		file, _ := value.Bytes()
 		if mapping.NeedImage() == nil || len(described.Features) > 0 {

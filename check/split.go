@@ -22,6 +22,7 @@ type split struct {
 
 	reading  reading
 	features featureCounts
+	classes  map[int64]int64 // How many samples have each, if a census is taken.
 }
 
 // formSplits gives each shard its split.
@@ -31,7 +32,7 @@ func (v *verifier) formSplits(ctx context.Context) {
 		set := dataSetOf(a.Shard)
 		name := [2]string{set, a.Split}
 		if byName[name] == nil {
-			byName[name] = &split{Name: a.Split, Seed: uint64(len(v.splits)), SetSeed: xxh3.HashString(set)}
+			byName[name] = &split{Name: a.Split, Seed: uint64(len(v.splits)), SetSeed: xxh3.HashString(set), classes: map[int64]int64{}}
 			v.splits = append(v.splits, byName[name])
 		}
 		// After an empty or unreadable shard, the next is tried.

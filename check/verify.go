@@ -6,63 +6,70 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"sync/atomic"
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/frame"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/internal/progress"
 	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
 
-// Report is what Verify found.
-type Report struct {
-	// Shards are the paths of all that were looked for, sound or not.
-	Shards  []string
-	Records int64            // Those whose checksums hold.
-	Splits  map[string]int64 // Records, by split.
-	Bytes   int64
-	// Ignored are the files in a folder that are not named like shards.
-	Ignored []string
-	// Unchecked says what could not be proved. It is no failure.
-	Unchecked []string
-	Problems  problem.List
-}
-
 // Verify checks both checksums of every record at the paths, and all that their
 // manifests say. It goes on past damage, and returns a Report in any case. The
-// error is the Report's Problems, unless the call was wrong or cancelled.
-func Verify(ctx context.Context, paths []string, options Options) (*Report, error) {
-	report := &Report{Splits: map[string]int64{}, Ignored: []string{}, Unchecked: []string{}}
-	if err := options.complete(); err != nil {
-		return report, err
+// error is the Report's Problems, unless the call was wrong or could not be finished.
+func Verify(ctx context.Context, paths []string, options Options) (_ *Report, err error) {
+	v := newVerifier(options)
+	if options.Rules != "" {
+		if v.book, err = loadRules(ctx, options.Shards.Store, options.Rules); err != nil {
+			return v.report, err
+		}
 	}
-	catalog, err := find(ctx, paths, options.Shards, &report.Problems)
+	return v.report, v.run(ctx, paths)
+}
+
+func (v *verifier) run(ctx context.Context, paths []string) error {
+	if err := v.complete(); err != nil {
+		return err
+	}
+	report := v.report
+	catalog, err := find(ctx, paths, v.Shards, &report.Problems)
 	if err != nil {
-		return report, err
+		return err
+	} else if err := v.checkExpectedSplits(catalog); err != nil {
+		return err
 	}
-	report.Ignored = append(report.Ignored, catalog.Ignored...)
-	v := newVerifier(ctx, catalog, options, report)
+	v.openAccounts(ctx, catalog)
 	if err := v.check(ctx); err != nil {
-		return report, err
+		return err
 	}
 	for _, s := range v.shards {
 		report.Records += s.walk.Records
 		report.Splits[s.Split] += s.walk.Records
 		report.Problems = append(report.Problems, s.problems()...)
 	}
-	report.checkCounts(options)
-	return report, report.Problems.Err()
+	report.checkCounts(v.Options)
+	if v.takesCensus() && len(v.shards) > 0 {
+		v.gatherFacts()
+		v.facts.nearCopies = func() ([]string, error) { return v.nearCopies(ctx, paths) }
+		v.judge()
+	}
+	if v.Strict {
+		report.failOnWarnings()
+	}
+	return cmp.Or(ctx.Err(), report.Problems.Err())
 }
 
 // find lists the shards, and adds to problems what is wrong with the paths and
@@ -94,10 +101,23 @@ type verifier struct {
 	splits []*split
 	room   atomic.Int64 // How many more faults the report may list.
 	done   progress.Counter
+	book   *rulebook
+	facts  facts
 }
 
-func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, report *Report) *verifier {
-	v := &verifier{Options: options, report: report}
+func newVerifier(options Options) *verifier {
+	report := &Report{Splits: map[string]int64{}, Ignored: []string{}, Unchecked: []string{}, Warnings: problem.List{}}
+	return &verifier{Options: options, report: report, book: new(rulebook)}
+}
+
+// openAccounts prepares to read the shards, and notes what cannot be checked.
+func (v *verifier) openAccounts(ctx context.Context, catalog *shard.Catalog) {
+	options, report := v.Options, v.report
+	for _, path := range catalog.Ignored {
+		if path != address.Join(v.Rules) {
+			report.Ignored = append(report.Ignored, path)
+		}
+	}
 	v.room.Store(int64(options.MaxProblems))
 	uncounted, unsummed, unindexed := 0, 0, 0
 	for _, s := range catalog.Shards {
@@ -126,28 +146,40 @@ func newVerifier(ctx context.Context, catalog *shard.Catalog, options Options, r
 	for _, path := range strays {
 		report.Problems = append(report.Problems, problem.InFilef(path, "this index belongs to no shard of the manifest"))
 	}
-	return v
 }
 
 // check reads the shards, and a second time if the first reading shows that some records disagree.
 func (v *verifier) check(ctx context.Context) error {
-	var seen repeats
+	seen := &clashFinder{sorter: spill.Sorter{Limit: v.hashMemory}}
+	defer seen.sorter.Close()
+	findsClashes := v.Deep || v.book.forbidsLeaks
 	err := v.runPass(ctx, nil, func(shard int, found *findings) {
 		v.tally(ctx, v.shards[shard], found)
-		seen.add(found.Sightings)
+		if findsClashes {
+			seen.add(ctx, found.Sightings)
+		}
 	})
-	if err != nil || !v.Deep {
+	if err != nil || !findsClashes {
 		return err
 	}
-	irregular, wanted := v.settleNorms(), seen.clashes(v.MaxProblems+1)
-	if !irregular && !wanted.any() {
+	wanted, err := seen.clashes(ctx, v.MaxProblems+1)
+	if err != nil {
+		return fmt.Errorf("sorting the records' hashes: %w", err)
+	} else if irregular := v.Deep && v.settleNorms(); !irregular && !wanted.any() {
 		return nil
 	}
 	firsts := firstSuspects{}
 	return v.runPass(ctx, wanted, func(shard int, found *findings) {
 		a := v.shards[shard]
 		a.add(found.Problems...)
-		a.add(firsts.faults(wanted, found.Suspects)...)
+		for _, fault := range firsts.faults(wanted, found.Suspects) {
+			if leak, ok := errors.AsType[leakError](fault); ok && len(v.facts.copies[leak.part]) < v.MaxProblems {
+				v.facts.copies[leak.part] = append(v.facts.copies[leak.part], fault)
+			}
+			if v.Deep {
+				a.add(fault)
+			}
+		}
 		a.omitted += found.Omitted
 	})
 }
@@ -176,6 +208,10 @@ func (v *verifier) tally(ctx context.Context, a *account, found *findings) {
 	a.add(found.Problems...)
 	a.omitted += found.Omitted
 	a.split.features.merge(found.Features, a)
+	v.facts.sizes.mergeSizes(&found.Census)
+	for id, count := range found.Census.Classes {
+		a.split.classes[id] += count
+	}
 	if found.Walk != nil {
 		a.add(found.Walk.Faults...)
 		a.omitted += found.Walk.Omitted
@@ -196,31 +232,14 @@ func hasIndexFolder(ctx context.Context, files store.Store, s *shard.Shard) bool
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// Repairable reports whether there is damage of a kind that Repair is for. A file
-// that is something else, or was converted as text, is better fetched again.
-func (r *Report) Repairable() bool {
-	return slices.ContainsFunc(r.Problems, func(fault *problem.Error) bool {
-		return frame.IsDamage(fault) && fault.Offset != problem.Unknown && !errors.Is(fault, errAddedCR) && !errors.Is(fault, errRemovedCR)
-	})
-}
-
-func (r *Report) unchecked(shards int, before, after string) {
-	if shards > 0 {
-		r.Unchecked = append(r.Unchecked, before+human.Count(shards, "shard")+after)
-	}
-}
-
-func (r *Report) checkCounts(options Options) {
-	for _, split := range slices.Sorted(maps.Keys(options.Expect)) {
-		found, where := r.Splits[split], " in split "+split
-		if split == "" {
-			found, where = r.Records, ""
-		}
-		if expected := options.Expect[split]; found != expected {
-			r.Problems = append(r.Problems, problem.InFilef("", "expected %s%s, and found %s", human.Count(expected, "record"), where, human.Number(found)))
+// checkExpectedSplits takes an expected split for a slip if the data lacks it and its name
+// is no usual one. A missing train or test is a fault of the data, which checkCounts reports.
+func (v *verifier) checkExpectedSplits(catalog *shard.Catalog) error {
+	for _, split := range sortedKeys(v.Expect) {
+		name, usual := splits.Usual(split)
+		if split != "" && (!usual || name != split) && len(v.report.Problems) == 0 && !slices.Contains(catalog.Splits(), split) {
+			return problem.Optionf("{Options.Expect} counts a split %q, and there is only %s", split, human.List(catalog.Splits()))
 		}
 	}
-	if r.Records == 0 && len(r.Problems) == 0 && !options.AllowEmpty {
-		r.Problems = problem.Of(errors.New("no records were found"))
-	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/check/audit"
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fileio"
@@ -25,7 +26,7 @@ import (
 func auditCommand(out *output) *cli.Command {
 	var options audit.Options
 	var files source.Options
-	var page, discards string
+	var page, discards, rules string
 	return &cli.Command{
 		Name:      "audit",
 		Usage:     "find near copies, leaks, bad pictures and rare labels",
@@ -37,6 +38,7 @@ tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos 
 		Flags: slices.Concat([]cli.Flag{
 			text("html", "show the findings as pictures in the page `FILE`", &page),
 			text("write-exclude", "list in `FILE` the keys of blank images and of all near copies but one, for --exclude", &discards),
+			text("write-rules", "draft in the new `FILE` rules that these shards keep, for verify --rules", &rules),
 			maxPixelsFlag(&options.MaxPixels),
 			workersFlag(&options.Workers),
 		}, shardFlags(&options.From), schemaFlags(&options.Schema), sourceFlags(&files)),
@@ -47,6 +49,9 @@ tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos 
 			} else if name := strings.ToLower(page); page != "" && !strings.HasSuffix(name, ".html") && !strings.HasSuffix(name, ".htm") {
 				return problem.Optionf("a page's name ends in .html, and %s does not", address.Public(page))
 			}
+			if _, err := store.OrDefault(nil).Stat(ctx, rules); rules != "" && err == nil {
+				return problem.Optionf("%s exists, and may have been edited: remove it to draft new rules", address.Public(rules))
+			}
 			options.Pictures, options.Progress = page != "", out.progress("auditing", false)
 			ofShards := func() (*audit.Report, error) {
 				if reflect.ValueOf(files).IsZero() {
@@ -56,13 +61,17 @@ tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos 
 				return nil, cmp.Or(err, sourceFlagsOnShards(paths[0]))
 			}
 			report, err := shardsOrSource(paths[0], files, ofShards, func() (*audit.Report, error) {
+				if rules != "" {
+					return nil, problem.Optionf("--write-rules is for shards: pack %s first", address.Public(paths[0]))
+				}
 				return auditSource(ctx, out, paths[0], files, options)
 			})
 			if err != nil {
 				return err
 			}
 			describeAudit(out, report)
-			return errors.Join(saveAs(ctx, out, page, report.WriteHTML), saveAs(ctx, out, discards, report.WriteDiscards))
+			return errors.Join(saveAs(ctx, out, page, report.WriteHTML), saveAs(ctx, out, discards, report.WriteDiscards),
+				saveRules(ctx, out, rules, paths[0], options))
 		},
 	}
 }
@@ -76,6 +85,18 @@ func auditSource(ctx context.Context, out *output, path string, files source.Opt
 		return audit.Source(ctx, sourceAt(out, path, files), options)
 	}
 	return report, err
+}
+
+// saveRules drafts the rules for a set of shards, unless their path is empty.
+func saveRules(ctx context.Context, out *output, path, shards string, options audit.Options) error {
+	if path == "" {
+		return nil
+	}
+	rules, err := check.DraftRules(ctx, shards, check.Options{Shards: options.From, Schema: options.Schema, MaxPixels: options.MaxPixels, Workers: options.Workers})
+	if err != nil {
+		return err
+	}
+	return saveAs(ctx, out, path, fileio.Bytes(rules))
 }
 
 // saveAs publishes a file, unless its path is empty.

@@ -57,7 +57,7 @@ func (p Program) commands(out *output) []*cli.Command {
 	if p.Cluster != nil {
 		return commands
 	}
-	return append(commands, auditCommand(out), readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
+	return append(commands, auditCommand(out), diffCommand(out), readCommand(out), infoCommand(out), catCommand(out), getCommand(out),
 		extractCommand(out), previewCommand(out), indexCommand(out), reshardCommand(out), repairCommand(out), stepsCommand(out))
 }
 

@@ -60,7 +60,7 @@ func (o *output) line(to io.Writer, format string, args ...any) error {
 	if o.bar != nil {
 		_ = o.bar.Clear()
 	}
-	_, err := fmt.Fprintln(to, human.Printable(fmt.Sprintf(format, args...)))
+	_, err := fmt.Fprintln(to, defuse(human.Printable(fmt.Sprintf(format, args...))))
 	return err
 }
 
@@ -89,7 +89,7 @@ func (o *output) sendJSON(value any) error {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
 	if err == nil {
-		_, err = o.stdout.Write(jsonvalue.Harden(line.Bytes()))
+		_, err = o.stdout.Write(bytes.ReplaceAll(jsonvalue.Harden(line.Bytes()), []byte(oldCommand), []byte(`##\u005b`)))
 	}
 	return err
 }

@@ -36,12 +36,15 @@ func verifyCommand(out *output, on cluster.Cluster) *cli.Command {
 
 tfshard verify data
 tfshard verify --deep 'shards/train-*'
+tfshard verify data --rules rules.yaml --strict
 tfshard verify data --expect train=50000,test=10000 --require image:bytes,label --junit report.xml`,
 		Flags: slices.Concat(shardFlags(&options.Shards), []cli.Flag{
 			manifestFlag(&options.Shards.Manifest),
 			toggle("allow-empty", "accept shards with no records", &options.AllowEmpty),
-			eachOf("expect", "fail unless there are `N` records, or SPLIT=N,... in those splits", func(item string) error { return expectCount(options.Expect, item) }),
+			parsed("expect", "fail unless there are `N` records, or SPLIT=N,... in those splits", func(value string) error { return expectCounts(options.Expect, value) }),
 			eachOf("require", "fail unless every record has the features `NAME[:TYPE],...`", func(item string) error { return requireFeature(options.Require, item) }),
+			text("rules", "fail unless the data keeps the rules in the YAML `FILE`, which audit --write-rules drafts", &options.Rules),
+			toggle("strict", "fail on warnings too, and on what is ignored or cannot be checked", &options.Strict),
 			text("junit", "write a JUnit XML report to `FILE`", &junit),
 			number("max-problems", "list `N` faults in records, and only count the rest (default: 100000)", 1, &options.MaxProblems),
 			workersFlag(&options.Workers),
@@ -70,11 +73,12 @@ tfshard verify data --expect train=50000,test=10000 --require image:bytes,label 
 			if _, damaged := errors.AsType[problem.List](err); err != nil && !damaged {
 				return err
 			}
+			report.Problems = out.withFlags(report.Problems)
 			if err := writeJUnit(ctx, junit, report); err != nil {
 				out.reportSome(report.Problems)
 				return err
 			}
-			return describeVerified(out, report)
+			return describeVerified(out, report, options.Strict)
 		},
 	}
 }
@@ -97,17 +101,20 @@ func eachOf(name, usage string, add func(item string) error) cli.Flag {
 	})
 }
 
-func expectCount(counts map[string]int64, item string) error {
-	split, digits, named := strings.Cut(item, "=")
-	if !named {
-		split, digits = "", item
+// expectCounts takes a total only as the first item, so that train=50,000 is not read as two counts.
+func expectCounts(counts map[string]int64, value string) error {
+	for i, item := range strings.Split(value, ",") {
+		split, digits, named := strings.Cut(item, "=")
+		if !named {
+			split, digits = "", item
+		}
+		split = strings.TrimSpace(split)
+		count, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 63)
+		if _, repeated := counts[split]; repeated || err != nil || split == "" && (named || i > 0) {
+			return errors.New("give one count such as 50000, or one for each split, such as train=50000,test=10000")
+		}
+		counts[split] = int64(count)
 	}
-	split = strings.TrimSpace(split)
-	count, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 63)
-	if _, repeated := counts[split]; repeated || err != nil {
-		return errors.New("give one count such as 50000, or one for each split, such as train=50000,test=10000")
-	}
-	counts[split] = int64(count)
 	return nil
 }
 
@@ -123,30 +130,58 @@ func requireFeature(kinds map[string]proto.Kind, item string) error {
 	return nil
 }
 
-func describeVerified(out *output, report *check.Report) error {
+func describeVerified(out *output, report *check.Report, strict bool) error {
 	out.fields["records"], out.fields["shards"], out.fields["bytes"] = report.Records, len(report.Shards), report.Bytes
 	out.fields["splits"], out.fields["ignored"], out.fields["unchecked"] = report.Splits, report.Ignored, report.Unchecked
+	out.fields["warnings"] = report.Warnings
+	var warnings problem.List
+	if !strict { // Otherwise they are among the problems.
+		warnings = report.AllWarnings()
+		noteWarnings(out, report)
+	}
+	summary := fmt.Sprintf("%s in %s, %s", human.Count(report.Records, "record"), human.Count(len(report.Shards), "shard"), human.Size(report.Bytes))
+	kept := slices.DeleteFunc(slices.Clone(report.Rules), func(rule check.Rule) bool { return !rule.OK })
+	if len(report.Rules) > 0 {
+		out.fields["rules"] = report.Rules
+		summary += fmt.Sprintf("; %d of %s kept", len(kept), human.Count(len(report.Rules), "rule"))
+	}
+	if report.Repairable() {
+		summary += "; tfshard repair can save the sound records"
+	}
+	var failure error
+	if len(report.Problems) == 0 {
+		summary = "OK: " + summary
+		out.say("%s", summary)
+	} else {
+		out.reportSome(report.Problems)
+		summary = fmt.Sprintf("%s; read %s", human.Count(len(report.Problems), "problem"), summary)
+		failure = verdict(summary)
+	}
+	out.annotate("error", report.Problems)
+	out.annotate("warning", warnings)
+	out.summarize("tfshard verify", summary, []section{
+		newSection("problems", report.Problems, maxSummaryLines, (*problem.Error).Error),
+		newSection("warnings", warnings, maxSummaryLines, (*problem.Error).Error),
+		newSection("rules kept", kept, maxSummaryLines, func(rule check.Rule) string { return rule.Name }),
+	})
+	return failure
+}
+
+func noteWarnings(out *output, report *check.Report) {
 	if len(report.Ignored) > 0 && len(report.Shards) > 0 {
 		out.note("ignored, since not named like shards: %s", human.List(report.Ignored))
 	}
 	for _, unchecked := range report.Unchecked {
 		out.note("note: %s", unchecked)
 	}
-	summary := fmt.Sprintf("%s in %s, %s", human.Count(report.Records, "record"), human.Count(len(report.Shards), "shard"), human.Size(report.Bytes))
-	if len(report.Problems) == 0 {
-		out.say("OK: %s", summary)
-		return nil
+	for _, warning := range report.Warnings {
+		out.note("warning: %v", warning)
 	}
-	out.reportSome(report.Problems)
-	if report.Repairable() {
-		summary += "; tfshard repair can save the sound records"
-	}
-	return verdict(fmt.Sprintf("%s; read %s", human.Count(len(report.Problems), "problem"), summary))
 }
 
 // reportSome prints a bounded number of problems, shared evenly among the files. JSON gets them all.
 func (o *output) reportSome(problems problem.List) {
-	const maxLines, maxLength = 40, 600
+	const maxLines = 40
 	ranks, seen := make([]int, len(problems)), map[string]int{}
 	for i, fault := range problems {
 		ranks[i] = seen[fault.File]
@@ -155,7 +190,7 @@ func (o *output) reportSome(problems problem.List) {
 	each, shown := max(maxLines/max(len(seen), 1), 1), 0
 	for i, fault := range problems {
 		if len(problems) <= maxLines || ranks[i] < each && shown < maxLines {
-			o.note("%s", shorten(fault.Error(), maxLength))
+			o.note("%s", shorten(fault.Error(), maxLineLength))
 			shown++
 		}
 	}

@@ -119,15 +119,20 @@ func (v *View) mergeFeature(value *Value, feature []byte) *ParseError {
 		}
 		if kind != value.kind {
 			*value = Value{kind: kind}
+		} else {
+			value.scattered = true
 		}
 		return v.mergeList(value, list)
 	})
 }
 
 func (v *View) mergeList(value *Value, list []byte) *ParseError {
+	packed := false
 	return eachField(list, func(tag byte, run []byte) *ParseError {
 		// An unpacked number has the same bytes as a packed run of one.
 		if tag == tagRun || tag == tagLoneFloat && value.kind == Float || tag == tagLoneInt && value.kind == Int64 {
+			packed = packed || tag == tagRun && value.kind != Bytes
+			value.scattered = value.scattered || packed && len(value.runs) > 0
 			return v.addRun(value, run)
 		}
 		return nil

@@ -36,7 +36,7 @@ func (v *View) addUsual(message []byte) []byte {
 		}
 		v.runs = append(v.runs, run)
 		value := v.features.add(name)
-		value.runs, value.count, value.kind = v.runs[len(v.runs)-1:], int32(count), kind
+		value.runs, value.count, value.kind, value.scattered = v.runs[len(v.runs)-1:], int32(count), kind, false
 		message = message[end:]
 	}
 }

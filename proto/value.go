@@ -40,7 +40,13 @@ type Value struct {
 	runs  [][]byte // Each is one byte string, or any count of packed numbers.
 	count int32
 	kind  Kind
+
+	scattered bool
 }
+
+// Scattered reports whether the values are written in several lists, or in a packed run and further runs.
+// Protocol buffers join them, and TensorFlow's parser keeps only the first part or fails.
+func (v Value) Scattered() bool { return v.scattered }
 
 // Kind returns the type of the values. An empty list has a kind too.
 func (v Value) Kind() Kind { return v.kind }
