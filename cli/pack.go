@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -20,14 +17,6 @@ import (
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
-
-// saveMemory collects garbage sooner, since most of the heap is the listing, which lives to the end.
-// It is called only in long runs: a short one has a small listing, and would only lose time.
-func saveMemory() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
-	}
-}
 
 func packCommand(out *output, on cluster.Cluster) *cli.Command {
 	var from source.Options
@@ -57,7 +46,6 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			if options.Exclude, err = exclude.read(ctx); err != nil {
 				return err
 			}
-			defer time.AfterFunc(500*time.Millisecond, saveMemory).Stop()
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)
 			if out.report(report.Problems); err == nil {

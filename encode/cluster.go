@@ -46,14 +46,18 @@ func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShar
 	return results, to.Cluster.Run(ctx, cluster.Job{
 		Kind: "pack", Shared: shared, Tasks: len(shards),
 		Task: func(i int) ([]byte, error) {
-			part, err := s.listing.Part(shards[i].items)
+			items := make([]*source.Item, len(shards[i].places))
+			for n, place := range shards[i].places {
+				items[n] = new(s.itemAt(int(place)))
+			}
+			part, err := s.listing.Part(items)
 			if err != nil {
 				return nil, err
 			}
 			return wire.Marshal(task{shards[i].name, part})
 		},
 		Result: func(i int, result []byte) error {
-			s.done.Add(int64(len(shards[i].items)))
+			s.done.Add(int64(len(shards[i].places)))
 			if err := wire.Unmarshal(result, &results[i]); err != nil || to.DryRun {
 				return err
 			}
@@ -84,7 +88,7 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 		planned.name = publishing.AttemptName(t.Name)
 	}
 	for i := range listing.Items {
-		planned.items = append(planned.items, &listing.Items[i])
+		planned.places = append(planned.places, uint32(i))
 	}
 	result, err := s.stageShard(ctx, planned, 1)
 	if err != nil {
@@ -105,6 +109,7 @@ func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stage
 		return nil, err
 	}
 	s := &stager{crew: newCrew(listing, f), comparison: j.Comparison, waiting: budget.New(roomSize)}
+	s.itemAt = func(place int) source.Item { return listing.Items[place] }
 	s.doomed.Store(j.Doomed)
 	if !j.Options.DryRun {
 		s.stage = new(publishing.StageOf(worker.Store, j.Folder))

@@ -36,7 +36,13 @@ func (p *plan) divide(ctx context.Context, given []string, repeats []source.Item
 	if !slices.Contains(given, splits.Default) || slices.ContainsFunc(given, clashes) {
 		return problem.Optionf("the source has its own splits (%s), and {Options.Shares} can only divide its train split into new ones", human.List(given))
 	}
-	d := division{plan: p, base: &to.base, shares: shares, items: p.listing.Split(splits.Default), names: shares.names()}
+	d := division{plan: p, base: &to.base, shares: shares, names: shares.names()}
+	all := p.items.Slice()
+	for i := range all {
+		if all[i].Split == splits.Default {
+			d.items = append(d.items, &all[i])
+		}
+	}
 	d.layTable()
 	d.tieGroups()
 	if err := d.tieCopies(ctx, repeats); err != nil {

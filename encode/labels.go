@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -23,7 +24,7 @@ import (
 const background = "(background)"
 
 // numberLabels gives a listing's classes and characters their ids, and returns its spec. Those that the base has keep their ids.
-func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err error) {
+func (t *target) numberLabels(listing *source.Listing, items *spill.List[source.Item]) (spec sample.Spec, err error) {
 	if t.Schema == schema.ImageNet {
 		listing.KeepIDs(sample.Spec{{Name: sample.Label, Classes: []string{background}}})
 	}
@@ -37,7 +38,7 @@ func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err er
 		}
 	}
 	if text := textLabel(spec); text != nil {
-		if t.base.exists() && encodesAll(t.base.manifest.Charset, listing.Items) {
+		if t.base.exists() && encodesAll(t.base.manifest.Charset, items) {
 			text.Charset = nil // Nothing is new, though a label may hold the parts of a symbol that has several characters.
 		}
 		text.Charset, err = t.charsetFor(text.Charset)
@@ -45,11 +46,14 @@ func (t *target) numberLabels(listing *source.Listing) (spec sample.Spec, err er
 	return spec, err
 }
 
-func encodesAll(symbols []string, items []source.Item) bool {
+func encodesAll(symbols []string, items *spill.List[source.Item]) bool {
 	charset, err := label.NewCharsetOf(symbols, label.Options{})
 	var ids []int32
-	for i := 0; i < len(items) && err == nil; i++ {
-		ids, err = charset.Append(ids[:0], []byte(items[i].Label))
+	for _, item := range items.All() {
+		if err != nil {
+			break
+		}
+		ids, err = charset.Append(ids[:0], []byte(item.Label))
 	}
 	return err == nil
 }

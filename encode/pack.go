@@ -62,15 +62,16 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 		return &Report{}, err
 	}
 	defer to.close()
-	listing, err := from.List(ctx)
+	listing, items, err := source.ListOnDisk(ctx, from)
 	if err != nil {
 		return &Report{}, err
 	}
 	defer listing.Close()
-	p, err := newPlan(ctx, listing, to)
+	p, err := newPlan(ctx, listing, items, to)
 	if err == nil {
 		err = p.write(ctx)
 	}
+	err = cmp.Or(items.Err(), err)
 	slices.SortStableFunc(to.report.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
 	return to.report, err
 }
@@ -86,13 +87,14 @@ func (p *plan) write(ctx context.Context) error {
 	}
 	var foreign foreignImages
 	for i, split := range p.splits {
-		to.guard.startSplit(i == len(p.splits)-1)
+		s.Last = i == len(p.splits)-1
+		to.guard.startSplit(s.Last)
 		s.Elsewhere = to.guard.picturesOutside(split.name)
 		results, err := p.stageSplit(ctx, s, split.shards)
 		if err != nil {
 			return err
 		}
-		if err := p.collect(split, results); err != nil {
+		if err := cmp.Or(p.collect(split, results), p.items.Err()); err != nil {
 			return err
 		}
 		for _, result := range results {
@@ -128,10 +130,10 @@ func (p *plan) collect(split plannedSplit, results []staged) error {
 		if result.Reused {
 			to.report.Reused++
 		}
-		for n, hashes := range result.Pictures {
-			item := split.shards[i].items[n]
-			if err := to.guard.claimPicture(hashes, split.name, to.KeyPrefix+item.Key); err != nil {
-				copies = append(copies, p.listing.Problem(item, err))
+		for _, claim := range result.Claims {
+			item := p.items.At(int(split.shards[i].places[claim.Position]))
+			if err := to.guard.claimPicture(claim.Picture, split.name, to.KeyPrefix+item.Key); err != nil {
+				copies = append(copies, p.listing.Problem(&item, err))
 			}
 		}
 	}

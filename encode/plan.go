@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
+	"maps"
+	"math"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/order"
-	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
@@ -23,6 +21,7 @@ import (
 // plan says which sample of a listing goes into which shard.
 type plan struct {
 	*crew
+	items    *spill.List[source.Item]
 	target   *target
 	manifest *shard.Manifest // All but its splits.
 	splits   []plannedSplit  // In the order of writing.
@@ -35,20 +34,23 @@ type plannedSplit struct {
 }
 
 type plannedShard struct {
-	name  string
-	items []*source.Item
+	name   string
+	places []uint32 // Of its samples among the items.
 }
 
 // newPlan writes nothing. It reads samples only to compare them with the set that is added to, and under Options.Shares.
-func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, error) {
+func newPlan(ctx context.Context, listing *source.Listing, items *spill.List[source.Item], to *target) (*plan, error) {
+	if int64(items.Len()) > math.MaxUint32 {
+		return nil, problem.InFilef(listing.Path(), "it has over 4 billion samples: pack it in parts")
+	}
 	listing.MaxSize = to.MaxRecordSize
-	if err := to.exclude(listing); err != nil {
+	if err := to.exclude(listing, items); err != nil {
 		return nil, err
 	}
 	to.report.Ignored, to.report.Unlisted, to.report.UnusedColumns = listing.Ignored, listing.Unlisted, listing.UnusedColumns
 	to.report.Warnings = append(to.report.Warnings, listing.Warnings...)
 	to.report.Layout, to.report.Problems = listing.Layout, slices.Clone(listing.Problems)
-	spec, err := to.numberLabels(listing)
+	spec, err := to.numberLabels(listing, items)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +58,7 @@ func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, e
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{crew: newCrew(listing, f), target: to, manifest: f.describe()}
+	p := &plan{crew: newCrew(listing, f), items: items, target: to, manifest: f.describe()}
 	given, err := p.nameSplits()
 	if err != nil {
 		return nil, err
@@ -79,27 +81,30 @@ func newPlan(ctx context.Context, listing *source.Listing, to *target) (*plan, e
 	if err := cmp.Or(p.divide(ctx, given, repeats), p.checkGroups()); err != nil {
 		return nil, err
 	}
-	for _, split := range slices.SortedFunc(slices.Values(listing.Splits()), splits.ByPrecedence) {
-		if err := p.cutSplit(split); err != nil {
+	gathered := p.gatherSplits()
+	for _, split := range slices.SortedFunc(maps.Keys(gathered), splits.ByPrecedence) {
+		if err := p.cutSplit(split, gathered[split]); err != nil {
 			return nil, err
 		}
 	}
 	p.summarise()
-	return p, nil
+	return p, items.Err()
 }
 
 // exclude applies Options.Exclude. A bad sample that it names is no longer a problem.
-func (t *target) exclude(listing *source.Listing) error {
+func (t *target) exclude(listing *source.Listing, items *spill.List[source.Item]) error {
 	if t.Exclude.Len() == 0 {
 		return nil
 	}
 	named := func(key, split string) bool {
 		return t.Exclude.Has(key, split) || t.Exclude.Has(t.KeyPrefix+key, split)
 	}
-	before := len(listing.Items) + len(listing.Problems)
-	listing.Items = slices.DeleteFunc(listing.Items, func(item source.Item) bool { return named(item.Key, item.Split) })
+	before := items.Len() + len(listing.Problems)
+	_ = items.Rewrite(func(part []source.Item) ([]source.Item, error) {
+		return slices.DeleteFunc(part, func(item source.Item) bool { return named(item.Key, item.Split) }), nil
+	})
 	listing.Problems = slices.DeleteFunc(listing.Problems, func(fault *problem.Error) bool { return named(fault.Key, "") })
-	t.report.Excluded = before - len(listing.Items) - len(listing.Problems)
+	t.report.Excluded = before - items.Len() - len(listing.Problems)
 	if err := t.Exclude.CheckUsed(); err != nil {
 		return problem.InFile(listing.Path(), err)
 	} else if t.report.Excluded == before {
@@ -110,34 +115,50 @@ func (t *target) exclude(listing *source.Listing) error {
 
 // nameSplits applies Options.Name, and returns the splits that the samples then have.
 func (p *plan) nameSplits() ([]string, error) {
-	given, name := p.listing.Splits(), p.target.Name
-	if name == "" {
+	given, name := slices.Sorted(maps.Keys(p.countSplits())), p.target.Name
+	if name == "" || len(given) == 0 {
 		return given, nil
 	} else if len(given) > 1 {
 		return nil, problem.Optionf("{Options.Name} makes one split, and the source has several (%s): name one of their folders as the source", human.List(given))
 	}
-	for i := range p.listing.Items {
-		p.listing.Items[i].Split = name
+	return []string{name}, p.items.Rewrite(func(part []source.Item) ([]source.Item, error) {
+		for i := range part {
+			part[i].Split = name
+		}
+		return part, nil
+	})
+}
+
+func (p *plan) countSplits() map[string]int {
+	counts := map[string]int{}
+	for _, item := range p.items.All() {
+		counts[item.Split]++
 	}
-	return p.listing.Splits(), nil
+	return counts
 }
 
 // dropKnownKeys takes out of the listing the samples whose keys the base has. Those with the same
 // content are repeats, which it returns, each with the split that has it. The others are bad samples.
 func (p *plan) dropKnownKeys(ctx context.Context) (repeats []source.Item, err error) {
-	to := p.target
-	if !to.base.exists() {
+	if !p.target.base.exists() {
 		return nil, nil
 	}
+	err = p.items.Rewrite(func(part []source.Item) ([]source.Item, error) { return p.dropKnownAmong(ctx, part, &repeats) })
+	p.target.report.Repeated = len(repeats)
+	return repeats, err
+}
+
+func (p *plan) dropKnownAmong(ctx context.Context, items []source.Item, repeats *[]source.Item) ([]source.Item, error) {
+	to := p.target
 	find := func(item *source.Item) *packed { return to.findKey(to.KeyPrefix+item.Key, item.Split) }
 	var known []*source.Item
-	for i := range p.listing.Items {
-		if item := &p.listing.Items[i]; find(item) != nil {
-			known = append(known, item)
+	for i := range items {
+		if find(&items[i]) != nil {
+			known = append(known, &items[i])
 		}
 	}
 	faults := make([]error, len(known))
-	err = p.each(ctx, len(known), func(ctx context.Context, w *packer, i int) error {
+	err := p.each(ctx, len(known), func(ctx context.Context, w *packer, i int) error {
 		faults[i] = w.checkRepeat(ctx, known[i], find(known[i]))
 		if errors.Is(faults[i], store.ErrUnavailable) {
 			return p.listing.Problem(known[i], faults[i])
@@ -151,13 +172,12 @@ func (p *plan) dropKnownKeys(ctx context.Context) (repeats []source.Item, err er
 		if faults[i] != nil {
 			to.report.Problems = append(to.report.Problems, p.listing.Problem(item, faults[i]))
 		} else {
-			repeats = append(repeats, *item)
-			repeats[len(repeats)-1].Split = find(item).split
+			repeat := *item
+			repeat.Split = find(item).split
+			*repeats = append(*repeats, repeat)
 		}
 	}
-	to.report.Repeated = len(repeats)
-	p.listing.Items = slices.DeleteFunc(p.listing.Items, func(item source.Item) bool { return find(&item) != nil })
-	return repeats, nil
+	return slices.DeleteFunc(items, func(item source.Item) bool { return find(&item) != nil }), nil
 }
 
 // checkRepeat returns an error unless an item gives the record that is packed under its key.
@@ -173,62 +193,12 @@ func (p *packer) checkRepeat(ctx context.Context, item *source.Item, old *packed
 }
 
 func (p *plan) checkGroups() error {
-	for i := range p.listing.Items {
-		item := &p.listing.Items[i]
+	for _, item := range p.items.All() {
 		if err := p.target.guard.claimGroup(item.Group, item.Split); err != nil {
 			return p.listing.Problem(item, err)
 		}
 	}
 	return nil
-}
-
-// cutSplit shuffles a whole split, so that a folder sorted by class never trains class by class, and cuts it into shards.
-func (p *plan) cutSplit(name string) error {
-	to, items := p.target, p.listing.Split(name)
-	rand.New(rand.NewPCG(to.Seed, xxh3.HashString(name))).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-	var runs [][]*source.Item
-	if to.Shards > 0 {
-		runs = cutByCount(items, to.Shards)
-	} else {
-		runs = cutBySize(items, to.ShardSize)
-	}
-	if len(runs) > setfile.MaxShards {
-		return problem.Optionf("split %s would have %d shards, and the most is %d: choose a larger {Options.ShardSize}", name, len(runs), setfile.MaxShards)
-	}
-	split, series := plannedSplit{name: name}, to.base.nextSeries(name)
-	for i, run := range runs {
-		split.shards = append(split.shards, plannedShard{setfile.ShardName(series, i, len(runs)), run})
-	}
-	p.splits = append(p.splits, split)
-	return nil
-}
-
-func cutByCount(items []*source.Item, count int) (runs [][]*source.Item) {
-	parts := int64(min(count, len(items)))
-	for i := range parts {
-		start, end := order.Divide(int64(len(items)), parts, i)
-		runs = append(runs, items[start:end])
-	}
-	return runs
-}
-
-// cutBySize makes the fewest runs of about equal size within a limit. Only a run of one sample may exceed it.
-func cutBySize(items []*source.Item, limit int64) (runs [][]*source.Item) {
-	const framing = 80 // About what a record and an Example add.
-	sizeOf := func(item *source.Item) int64 { return item.Size + int64(len(item.Key)+len(item.Label)) + framing }
-	var left int64
-	for _, item := range items {
-		left += sizeOf(item)
-	}
-	for len(items) > 0 {
-		even := left / ((left-1)/limit + 1)
-		n, size := 1, sizeOf(items[0])
-		for ; n < len(items) && size < even && size+sizeOf(items[n]) <= limit; n++ {
-			size += sizeOf(items[n])
-		}
-		runs, items, left = append(runs, items[:n]), items[n:], left-size
-	}
-	return runs
 }
 
 // shardNames returns the planned splits, with entries that hold only names.
@@ -249,16 +219,16 @@ func (p *plan) summarise() {
 	report := p.target.report
 	report.ClassCounts = map[string]int{}
 	if schema.KindOfLabel(p.format.spec) == schema.Class {
-		for i := range p.listing.Items {
-			if class := p.listing.Items[i].Label; class != "" {
-				report.ClassCounts[class]++
+		for _, item := range p.items.All() {
+			if item.Label != "" {
+				report.ClassCounts[item.Label]++
 			}
 		}
 	}
 	for _, split := range p.splits {
 		for _, planned := range split.shards {
-			for _, item := range planned.items[:min(len(planned.items), shown-len(report.Samples))] {
-				report.Samples = append(report.Samples, *item)
+			for _, place := range planned.places[:min(len(planned.places), shown-len(report.Samples))] {
+				report.Samples = append(report.Samples, p.items.At(int(place)))
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func (s *stager) keep(ctx context.Context, result *staged) error {
 		return nil
 	}
 	note, _ := binary.Append(nil, binary.LittleEndian, append([]uint64{s.hashElsewhere()}, result.inputs...)) // Integers cannot fail.
-	note, _ = binary.Append(note, binary.LittleEndian, result.Pictures)
+	note, _ = binary.Append(note, binary.LittleEndian, result.pictures)
 	result.inputs = nil
 	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: note})
 }
@@ -46,32 +46,33 @@ func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok 
 		return staged{}, false
 	}
 	receipt, ok := s.stage.Kept(ctx, planned.name)
-	result, hashes := staged{Entry: receipt.Entry, Reused: true}, make([]uint64, 1+len(planned.items))
+	result, hashes := staged{Entry: receipt.Entry, Reused: true}, make([]uint64, 1+len(planned.places))
 	if s.Compares {
-		result.Pictures = make([]picture, len(planned.items))
+		result.pictures = make([]picture, len(planned.places))
 	}
-	if !ok || len(receipt.Note) != binary.Size(hashes)+binary.Size(result.Pictures) {
+	if !ok || len(receipt.Note) != binary.Size(hashes)+binary.Size(result.pictures) {
 		return staged{}, false
 	}
 	n, _ := binary.Decode(receipt.Note, binary.LittleEndian, hashes)
-	_, _ = binary.Decode(receipt.Note[n:], binary.LittleEndian, result.Pictures)
+	_, _ = binary.Decode(receipt.Note[n:], binary.LittleEndian, result.pictures)
 	if hashes[0] != s.hashElsewhere() {
 		return staged{}, false
 	}
 	p, inputs := s.borrow(), hashes[1:]
 	defer s.giveBack(p)
-	for n, item := range planned.items {
+	for n, place := range planned.places {
+		item := s.itemAt(int(place))
 		if inputs[n] == 0 { // It was bad. It must still be, and the report needs the cause.
-			one := chunk{items: []*source.Item{item}}
+			one := chunk{items: []source.Item{item}}
 			s.encodeChunk(ctx, p, &one)
 			result.Problems, ok = append(result.Problems, one.problems...), len(one.problems) > 0
 		} else {
-			ok = p.loadQuickly(ctx, item) == nil && p.hashInput() == inputs[n]
+			ok = p.loadQuickly(ctx, &item) == nil && p.hashInput() == inputs[n]
 		}
 		if !ok || ctx.Err() != nil {
 			return staged{}, false
 		}
 	}
-	s.done.Add(int64(len(planned.items)))
+	s.done.Add(int64(len(planned.places)))
 	return result, true
 }

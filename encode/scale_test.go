@@ -1,9 +1,14 @@
 package encode_test
 
 import (
+	"archive/tar"
+	"bytes"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +17,7 @@ import (
 
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/source"
@@ -76,4 +82,43 @@ func TestShardsDoNotDependOnTheRoom(t *testing.T) {
 	defer func() { *encode.RoomSize = usual }()
 	*encode.RoomSize = 1400
 	assert.Equal(t, want, pack())
+}
+
+func TestShardsDoNotDependOnWhereTheListingLies(t *testing.T) {
+	images, table, list := fixture.Files{}, "path,label\n", ""
+	for n := range 700 {
+		name := fmt.Sprintf("%s/%c/%d.png", []string{"train", "train", "test"}[n%3], 'a'+n%5, n)
+		images["in/"+name], table, list = fixture.PNG(2+n%9, 3+n/200, n), table+fmt.Sprintf("%s,%d\n", name, n%4), list+name+"\n"
+	}
+	images["in/train/a/bad.png"], images["in/train/a/copy.png"] = []byte("\x89PNG\r\n\x1a\n"), images["in/test/c/2.png"]
+	var archive bytes.Buffer
+	members := tar.NewWriter(&archive)
+	for _, name := range append(slices.Collect(maps.Keys(images)), "in/test/c/2.png") {
+		require.NoError(t, members.WriteHeader(&tar.Header{Name: name, Size: int64(len(images[name]))}))
+		_, _ = members.Write(images[name])
+	}
+	require.NoError(t, members.Close())
+	images["in.tar"], images["rows.csv"], images["list.txt"] = archive.Bytes(), []byte(table), []byte(list)
+
+	usual := spill.ListLimit
+	defer func() { spill.ListLimit = usual }()
+	for _, c := range []struct {
+		path string
+		from source.Options
+		to   encode.Options
+	}{
+		{"in", source.Options{}, encode.Options{Shards: 3}},
+		{"in.tar", source.Options{}, encode.Options{ShardSize: 20_000}},
+		{"in.tar", source.Options{Table: "rows.csv"}, encode.Options{Shares: encode.Shares{"train": 0.8, "val": 0.2}, AllowOverlap: true}},
+		{"in", source.Options{SplitLists: map[string]string{"train": "list.txt"}}, encode.Options{Name: "extra"}},
+	} {
+		pack := func(limit int) []any {
+			disk := storetest.NewMemory(t, ".", images)
+			spill.ListLimit, c.from.Store, c.to.Store, c.to.SkipBad = limit, disk, disk, true
+			report, err := encode.Pack(t.Context(), source.At(c.path, c.from), "data", c.to)
+			require.NoError(t, err)
+			return []any{disk.Files("data"), report.ClassCounts, report.Samples, fmt.Sprint(report.Problems, report.Copies, report.Unlisted)}
+		}
+		assert.True(t, reflect.DeepEqual(pack(usual), pack(100)), c.path)
+	}
 }

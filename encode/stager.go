@@ -25,6 +25,7 @@ import (
 type stager struct {
 	*crew
 	comparison
+	itemAt    func(place int) source.Item
 	stage     *publishing.Stage // Nil in a dry run.
 	resumable bool              // Finished shards get receipts, for the rerun after a kill.
 	doomed    atomic.Bool       // A bad sample has ruled out publishing, so the rest are only checked.
@@ -36,6 +37,8 @@ type stager struct {
 // comparison says how a stager finds the copies of pictures in other splits.
 type comparison struct {
 	Compares bool
+	// Last says that no split follows, so only the pictures that are left out need to be reported.
+	Last bool
 	// Elsewhere has the sorted hashes of the pictures to leave out.
 	Elsewhere []uint64
 }
@@ -49,17 +52,23 @@ func (c *comparison) isElsewhere(hash uint64) bool {
 type staged struct {
 	Entry    shard.Entry
 	Problems problem.List
-	// Pictures is set if splits are compared. It has one for each planned sample, and zero for a bad one.
-	Pictures []picture
+	Claims   []claim
 	Foreign  foreignImages
 	Reused   bool
 
-	inputs []uint64 // Set if the stager is resumable: each planned sample's hashInput, and 0 for a bad one.
+	pictures []picture // Set if splits are compared: one for each planned sample, and zero for a bad one.
+	inputs   []uint64  // Set if the stager is resumable: each planned sample's hashInput, and 0 for a bad one.
+}
+
+// claim is the picture of the sample at a position in its planned shard.
+type claim struct {
+	Position int
+	Picture  picture
 }
 
 // chunk is a run of a shard's samples that one packer encodes.
 type chunk struct {
-	items    []*source.Item
+	items    []source.Item
 	size     int64  // What it holds of the stager's budget.
 	records  []byte // End to end, each with its entry points attached.
 	ends     []int
@@ -71,23 +80,34 @@ type chunk struct {
 
 func (p *plan) newStager() *stager {
 	to := p.target
-	s := &stager{crew: p.crew, comparison: comparison{Compares: p.compares}, waiting: budget.New(roomSize)}
+	s := &stager{crew: p.crew, itemAt: p.items.At, comparison: comparison{Compares: p.compares}, waiting: budget.New(roomSize)}
 	if !to.DryRun {
 		s.stage = &to.draft.Stage
 		s.resumable = len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1
 	}
-	s.done.Report, s.done.Total = to.Progress, int64(len(p.listing.Items))
+	s.done.Report, s.done.Total = to.Progress, int64(p.items.Len())
 	s.doomed.Store(len(to.report.Problems) > 0 && !to.SkipBad)
 	return s
 }
 
 // stageShard is safe for concurrent use. It is told how many shards are staged at once.
 func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce int) (result staged, err error) {
-	if kept, ok := s.reuse(ctx, planned); ok {
-		return kept, nil
+	result, ok := s.reuse(ctx, planned)
+	if !ok {
+		result, err = s.stageAfresh(ctx, planned, atOnce)
 	}
+	for n, hashes := range result.pictures {
+		if !s.Last || slices.ContainsFunc(hashes[:], s.isElsewhere) {
+			result.Claims = append(result.Claims, claim{n, hashes})
+		}
+	}
+	result.pictures = nil
+	return result, err
+}
+
+func (s *stager) stageAfresh(ctx context.Context, planned plannedShard, atOnce int) (result staged, err error) {
 	result.Entry, err = s.writeShard(ctx, planned.name, func(add func(payload, entryPoints []byte) error) error {
-		return s.fill(ctx, planned.items, atOnce, &result, add)
+		return s.fill(ctx, planned.places, atOnce, &result, add)
 	})
 	if err == nil {
 		err = s.keep(ctx, &result)
@@ -113,15 +133,15 @@ func (s *stager) writeShard(ctx context.Context, name string, fill func(add func
 }
 
 // fill encodes chunks of the items in parallel, and adds their records in order.
-func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, result *staged, add func(payload, entryPoints []byte) error) error {
+func (s *stager) fill(ctx context.Context, places []uint32, atOnce int, result *staged, add func(payload, entryPoints []byte) error) error {
 	var held atomic.Int64 // By the chunks under way, which a failure leaves unconsumed.
 	defer func() { s.waiting.Give(held.Load()) }()
 	return pool.Ordered[*chunk]{
 		Workers: min(cap(s.idle), 2*cap(s.idle)/atOnce),
 		Produce: func(ctx context.Context, submit func(*chunk) error) (err error) {
-			for len(items) > 0 && err == nil {
+			for len(places) > 0 && err == nil {
 				next := s.chunks.Get()
-				items = next.take(items)
+				places = s.take(next, places)
 				if err = s.waiting.Take(ctx, next.size); err == nil {
 					held.Add(next.size)
 					err = submit(next)
@@ -141,7 +161,7 @@ func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, res
 				return c.problems[last]
 			}
 			result.Problems = append(result.Problems, c.problems...)
-			result.Pictures, result.inputs = append(result.Pictures, c.pictures...), append(result.inputs, c.inputs...)
+			result.pictures, result.inputs = append(result.pictures, c.pictures...), append(result.inputs, c.inputs...)
 			result.Foreign.merge(c.foreign)
 			s.done.Add(int64(len(c.items)))
 			return s.addChunk(c, add)
@@ -150,14 +170,14 @@ func (s *stager) fill(ctx context.Context, items []*source.Item, atOnce int, res
 }
 
 // take gives the chunk enough of the items to be worth handing over, and few enough to bound the memory. It returns the rest.
-func (c *chunk) take(items []*source.Item) []*source.Item {
+func (s *stager) take(c *chunk, places []uint32) []uint32 {
 	const maxItems, enoughBytes = 64, 512 << 10
-	n := 0
-	for c.size = 0; n < min(len(items), maxItems) && c.size < enoughBytes; n++ {
-		c.size += max(items[n].Size, 0)
+	c.items, c.size = c.items[:0], 0
+	for n := 0; n < min(len(places), maxItems) && c.size < enoughBytes; n++ {
+		c.items = append(c.items, s.itemAt(int(places[n])))
+		c.size = min(c.size+max(c.items[n].Size, 0), roomSize)
 	}
-	c.items, c.size = items[:n], min(c.size, roomSize)
-	return items[n:]
+	return places[len(c.items):]
 }
 
 // recycle gives back a chunk and its room. A large buffer is not kept, since every chunk would grow to that size.
@@ -173,7 +193,8 @@ func (s *stager) recycle(c *chunk) {
 func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
 	c.records, c.ends, c.pictures, c.inputs, c.problems = c.records[:0], c.ends[:0], c.pictures[:0], c.inputs[:0], nil
 	clear(c.foreign)
-	for _, item := range c.items {
+	for i := range c.items {
+		item := &c.items[i]
 		hashes, input, err := s.encodeItem(ctx, p, item, c)
 		if err != nil {
 			c.problems = append(c.problems, s.listing.Problem(item, err))

@@ -8,13 +8,14 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // catalog finds files by the names that people type for them.
 type catalog struct {
 	*tree.Contents
-	positions  map[string]int32 // By name, and by its NFC form unless that is another file's.
+	positions  map[string]int32 // By name if the files are in memory, and by its NFC form unless that is another file's.
 	faults     map[string]error
 	extensions map[string]bool // In lower case.
 }
@@ -24,21 +25,34 @@ func slashed(typed string) string { return strings.ReplaceAll(typed, `\`, "/") }
 // find returns the position of a file, however the accents in its name are composed.
 func (c *catalog) find(name string) (int, bool) {
 	if c.positions == nil {
-		c.positions = make(map[string]int32, len(c.Files))
-		for i, file := range c.Files {
-			if composed := norm.NFC.String(file.Name); composed != file.Name {
-				if _, taken := c.Search(composed); !taken {
-					c.positions[composed] = int32(i)
-				}
+		c.index()
+	}
+	i, found := c.position(name)
+	if !found && !norm.NFC.IsNormalString(name) {
+		return c.position(norm.NFC.String(name))
+	}
+	return i, found
+}
+
+func (c *catalog) index() {
+	c.positions = make(map[string]int32, min(c.Files.Len(), spill.ListLimit))
+	for i, file := range c.Files.All() {
+		if composed := norm.NFC.String(file.Name); composed != file.Name {
+			if _, taken := c.Search(composed); !taken {
+				c.positions[composed] = int32(i)
 			}
+		}
+		if !c.Files.OnDisk() {
 			c.positions[file.Name] = int32(i)
 		}
 	}
-	i, found := c.positions[name]
-	if !found {
-		i, found = c.positions[norm.NFC.String(name)]
+}
+
+func (c *catalog) position(name string) (int, bool) {
+	if i, found := c.positions[name]; found || !c.Files.OnDisk() {
+		return int(i), found
 	}
-	return int(i), found
+	return c.Search(name)
 }
 
 // faultOf returns why an entry cannot be read, or nil.
@@ -56,7 +70,7 @@ func (c *catalog) faultOf(name string) error {
 func (c *catalog) hasExtension(extension string) bool {
 	if c.extensions == nil {
 		c.extensions = map[string]bool{}
-		for _, file := range c.Files {
+		for _, file := range c.Files.All() {
 			c.extensions[strings.ToLower(path.Ext(file.Name))] = true
 		}
 	}
@@ -65,13 +79,13 @@ func (c *catalog) hasExtension(extension string) bool {
 
 func (c *catalog) hasFolder(name string) bool {
 	i, _ := c.Search(name + "/")
-	return i < len(c.Files) && strings.HasPrefix(c.Files[i].Name, name+"/")
+	return i < c.Files.Len() && strings.HasPrefix(c.Files.At(i).Name, name+"/")
 }
 
 // withExtension returns the wanted files whose names are the stem and one extension, for tables that give only ids.
 func (c *catalog) withExtension(stem string, wanted func(name string) bool) (found []int) {
-	for i, _ := c.Search(stem + "."); i < len(c.Files) && strings.HasPrefix(c.Files[i].Name, stem+"."); i++ {
-		if name := c.Files[i].Name; len(stem)+len(path.Ext(name)) == len(name) && wanted(name) {
+	for i, _ := c.Search(stem + "."); i < c.Files.Len() && strings.HasPrefix(c.Files.At(i).Name, stem+"."); i++ {
+		if name := c.Files.At(i).Name; len(stem)+len(path.Ext(name)) == len(name) && wanted(name) {
 			found = append(found, i)
 		}
 	}
@@ -109,7 +123,7 @@ func (r *resolver) resolve(typed string) (int, error) {
 	case 1:
 		return found[0], nil
 	}
-	return 0, fmt.Errorf("%s could be %s or %s", typed, r.Files[found[0]].Name, r.Files[found[1]].Name)
+	return 0, fmt.Errorf("%s could be %s or %s", typed, r.Files.At(found[0]).Name, r.Files.At(found[1]).Name)
 }
 
 func (r *resolver) lookUp(found []int, name string) []int {

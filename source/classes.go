@@ -29,11 +29,11 @@ func (s *Samples) appendClasses(names []string, item *Item, f *sample.Field) []s
 }
 
 // sortedClasses returns the classes that the items have in a field. If all are whole numbers, they sort as numbers.
-func (s *Samples) sortedClasses(items []Item, f *sample.Field) []string {
+func (s *Samples) sortedClasses(f *sample.Field) []string {
 	seen := map[string]bool{}
 	var own []string
-	for i := range items {
-		own = s.appendClasses(own[:0], &items[i], f)
+	for _, item := range s.items.All() {
+		own = s.appendClasses(own[:0], item, f)
 		for _, name := range own {
 			seen[name] = true
 		}
@@ -52,13 +52,13 @@ func (l *Listing) numberClasses(found *Samples) {
 		}
 		names := f.Classes
 		if names == nil {
-			names = found.sortedClasses(l.Items, f)
+			names = found.sortedClasses(f)
 			f.Classes = classes.OwnIDs(names)
 		}
 		ids := idsOf(names, f.Classes)
 		l.ids[f.Name] = ids
 		var own []string
-		l.Items, _ = l.keep(l.Items, func(_ int, item *Item) error {
+		_ = l.sift(l.items, func(item *Item) error {
 			own = found.appendClasses(own[:0], item, f)
 			for _, name := range own {
 				if _, known := ids[name]; name == "" {

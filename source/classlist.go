@@ -37,11 +37,11 @@ func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
 	case o.BoxClassList != "" && (boxes < 0 || o.Table != "" && o.BoxClassColumn == ""):
 		return problem.Optionf("{Options.BoxClassList} needs {Options.BoxClassColumn}")
 	case labels != nil && (t.labels.from == fromFolder || t.labels.from == fromName):
-		labels.Classes = found.sortedClasses(found.Items, labels)
+		labels.Classes = found.sortedClasses(labels)
 	case labels != nil && labels.Classes == nil && o.ClassList == "":
-		if err := respellFloats(found.Items, found.sortedClasses(found.Items, labels)); err != nil {
+		if err := respellFloats(t, found, found.sortedClasses(labels)); err != nil {
 			return err
-		} else if err := checkNumbersAreIDs(found.sortedClasses(found.Items, labels)); err != nil {
+		} else if err := checkNumbersAreIDs(found.sortedClasses(labels)); err != nil {
 			return err
 		}
 	}
@@ -58,7 +58,7 @@ func orderClasses(ctx context.Context, t *Tree, found *Samples) error {
 }
 
 // respellFloats turns labels such as 5.0 into 5, if all the classes are whole numbers.
-func respellFloats(items []Item, names []string) error {
+func respellFloats(t *Tree, found *Samples, names []string) error {
 	plain := map[string]string{}
 	for _, name := range names {
 		switch number, whole := classes.Number(name); {
@@ -70,10 +70,10 @@ func respellFloats(items []Item, names []string) error {
 			plain[name] = strconv.FormatInt(number, 10)
 		}
 	}
-	for i := range items {
-		items[i].Label = cmp.Or(plain[items[i].Label], items[i].Label)
-	}
-	return nil
+	return t.listing.sift(found.items, func(item *Item) error {
+		item.Label = cmp.Or(plain[item.Label], item.Label)
+		return nil
+	})
 }
 
 // checkNumbersAreIDs refuses classes that look like ids, if a few such as -1, "n/a" or 05 beside 5 would move the rest.
@@ -153,8 +153,8 @@ func checkSharedClasses(_ context.Context, t *Tree, found *Samples) error {
 		return nil
 	}
 	bySplit := map[string]map[string]bool{}
-	for i := range found.Items {
-		if item := &found.Items[i]; item.Split != "" && item.Label != "" && !isInContainer(item) {
+	for _, item := range found.items.All() {
+		if item.Split != "" && item.Label != "" && !isInContainer(item) {
 			if bySplit[item.Split] == nil {
 				bySplit[item.Split] = map[string]bool{}
 			}

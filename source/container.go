@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -59,7 +60,7 @@ func containersIn(t *Tree, what string, wanted func(name string) bool) (names []
 	for _, file := range filesWhere(t, wanted) {
 		names = append(names, file.Key)
 	}
-	if t.listing.Ignored += len(t.catalog.Files) - len(names); len(names) == 0 {
+	if t.listing.Ignored += t.catalog.Files.Len() - len(names); len(names) == 0 {
 		return nil, fmt.Errorf("it holds no %s", what)
 	}
 	return names, nil
@@ -126,13 +127,13 @@ func (s origin) chooseFiles(ctx context.Context, t *Tree) (chosen bool, err erro
 	case err != nil && strings.ContainsAny(s.name(), tree.Wildcards) && s.SHA256 == "":
 		t.listing.root.Tree, t.catalog.Contents, err = tree.Choose(ctx, s.Store, s.path)
 	case err == nil && !info.IsDir() && isContainer(info.Name()) && s.SHA256 == "":
-		t.listing.root.Tree, t.catalog.Files = folder, []tree.File{{Name: info.Name(), Size: info.Size()}}
+		t.listing.root.Tree, t.catalog.Contents = folder, tree.NewContents(tree.File{Name: info.Name(), Size: info.Size()})
 		for _, name := range labelFilesOf(info.Name()) {
 			if info, err := s.Store.Stat(ctx, folder.Path(name)); err == nil {
-				t.catalog.Files = append(t.catalog.Files, tree.File{Name: name, Size: info.Size()})
+				t.catalog.Files.Append(tree.File{Name: name, Size: info.Size()})
 			}
 		}
-		slices.SortFunc(t.catalog.Files, func(a, b tree.File) int { return cmp.Compare(a.Name, b.Name) })
+		t.catalog.Sort()
 	default:
 		return false, nil
 	}
@@ -172,23 +173,26 @@ func archiveOf(t *Tree, name string) string {
 var shardName = regexp.MustCompile(`(?i)([-_.]|shard|part|train|val|test|(^|/)0)\d+$`)
 
 // splitByShards gives items the splits in the names of their numbered archives, or else of the top folders in those.
-func splitByShards(t *Tree, items []Item) {
+func splitByShards(t *Tree, items *spill.List[Item]) {
 	if _, ok := t.listing.root.Tree.(*tree.Mounted); !ok {
 		return
 	}
 	var archives []string
-	for i := range items {
-		archives = append(archives, archiveOf(t, items[i].Key))
+	for i, item := range items.All() {
+		if archive := archiveOf(t, item.Key); i == 0 || archive != archives[len(archives)-1] {
+			archives = append(archives, archive)
+		}
 	}
-	shards := slices.DeleteFunc(slices.Compact(slices.Clone(archives)), func(name string) bool { return !shardName.MatchString(name) })
-	named := splitsOfContainers(shards)
-	for i := range items {
-		if split, isShard := named[archives[i]]; isShard && items[i].Split == "" {
-			inner, _, _ := strings.Cut(items[i].Key[len(archives[i])+1:], "/")
+	named := splitsOfContainers(slices.DeleteFunc(archives, func(name string) bool { return !shardName.MatchString(name) }))
+	_ = t.listing.sift(items, func(item *Item) error {
+		archive := archiveOf(t, item.Key)
+		if split, isShard := named[archive]; isShard && item.Split == "" {
+			inner, _, _ := strings.Cut(item.Key[len(archive)+1:], "/")
 			if own, isSplit := splits.Usual(inner); isSplit && split == "" {
 				split = own
 			}
-			items[i].Split = split
+			item.Split = split
 		}
-	}
+		return nil
+	})
 }

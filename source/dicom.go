@@ -64,7 +64,7 @@ func probeWithNeighbours(t *Tree) (names []string) {
 		first, _ := t.catalog.Search(topFolderOf(name))
 		end, _ := t.catalog.Search(topFolderOf(name) + "\xff")
 		for _, i := range []int{at, min(at+1, end-1), first, end - 1} {
-			names = append(names, t.catalog.Files[i].Name)
+			names = append(names, t.catalog.Files.At(i).Name)
 		}
 	}
 	return slices.Compact(names)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 )
@@ -28,15 +29,15 @@ func (classFolders) List(ctx context.Context, t *Tree) (Samples, error) {
 
 // checkClassFolders refuses folders that would make false classes. Unless the user has said
 // that folders are classes, it also questions those whose names suggest another purpose.
-func checkClassFolders(t *Tree, top splitFolders, items []Item) error {
+func checkClassFolders(t *Tree, top splitFolders, items *spill.List[Item]) error {
 	folders := map[string]bool{}
-	for i := range items {
-		if _, rest := top.cut(&items[i]); strings.Contains(rest, "/") {
+	for _, item := range items.All() {
+		if _, rest := top.cut(item); strings.Contains(rest, "/") {
 			folders[rest[:strings.LastIndex(rest, "/")+1]] = true
 		}
 	}
 	names, below, pairs := levelsOf(folders, "")
-	if len(names) == 0 && len(items) > 0 {
+	if len(names) == 0 && items.Len() > 0 {
 		return problem.Errorf("%w: "+labelAdvice, ErrNoClassFolders)
 	}
 	for wrapper, inner := "", names; len(inner) == 1; {

@@ -23,8 +23,8 @@ func (looseImages) List(ctx context.Context, t *Tree) (Samples, error) {
 
 // listImages makes a sample of each image. Its label comes later, from where t.labels says.
 func listImages(ctx context.Context, t *Tree) (Samples, error) {
-	items, err := t.Images(ctx)
-	return Samples{Spec: baseSpec(t), Items: items}, err
+	items, err := t.images(ctx)
+	return Samples{Spec: baseSpec(t), items: items}, err
 }
 
 // baseSpec returns the fields for a sample's files and its label.

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -19,6 +21,7 @@ type Samples struct {
 	// ClassesOf, if set, yields the names of an item's classes in a field other than the label.
 	ClassesOf func(item *Item, field string) iter.Seq[string]
 
+	items      *spill.List[Item] // The Items, once the listing has taken them over.
 	classLists map[string]string // By field, the file that its classes came from.
 }
 
@@ -59,11 +62,28 @@ func (item *Item) Files() []string {
 	return item.attached.Files
 }
 
-func sortItems(items []Item) {
-	slices.SortFunc(items, func(a, b Item) int {
-		if order := cmp.Compare(a.Key, b.Key); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.Split, b.Split)
-	})
+// itemForm stores an item that has nothing attached.
+var itemForm = spill.Form[Item]{Key: func(item *Item) *string { return &item.Key }, Rest: func(c *spill.Coder, item *Item) {
+	c.String(&item.Split)
+	c.String(&item.Label)
+	c.String(&item.Group)
+	c.Int(&item.Size)
+}}
+
+// takeItems moves the Items into a list, which may lie on disk unless they have data attached.
+func (s *Samples) takeItems() {
+	s.items = spill.NewList(itemForm, s.Items)
+	if !slices.ContainsFunc(s.Items, func(item Item) bool { return item.attached != nil }) {
+		s.items.Spill()
+	}
+	s.Items = nil
 }
+
+func compareItems(a, b Item) int {
+	if order := cmp.Compare(a.Key, b.Key); order != 0 {
+		return order
+	}
+	return cmp.Compare(cmp.Or(a.Split, splits.Default), cmp.Or(b.Split, splits.Default))
+}
+
+func sortItems(items []Item) { slices.SortFunc(items, compareItems) }

@@ -31,7 +31,7 @@ type slice struct {
 func newJoin(t *Tree, reader *rowReader) *join {
 	j := &join{rowReader: reader, tree: t, volumes: map[string]*volume{}}
 	if j.volumeAt == absent {
-		j.items, j.lines = make([]Item, len(j.table.Files)), make([]int32, len(j.table.Files))
+		j.items, j.lines = make([]Item, j.table.Files.Len()), make([]int32, j.table.Files.Len())
 	}
 	return j
 }
@@ -57,7 +57,7 @@ func (j *join) finish() []Item {
 func (j *join) start(row *row) Item {
 	item := row.Item
 	if j.keyAt != absent {
-		item.Attach(new(row.rowData), j.table.Files[row.file].Name)
+		item.Attach(new(row.rowData), j.table.Files.At(row.file).Name)
 	} else if len(j.featureColumns)+len(j.boxColumns) > 0 || j.volumeAt != absent {
 		item.Attach(new(row.rowData))
 	}
@@ -138,7 +138,7 @@ func (j *join) stack(item *Item) {
 	var files []string
 	depthOf, positions := map[int]int{}, []float64{}
 	for n, row := range rows {
-		file := j.table.Files[row.file]
+		file := j.table.Files.At(row.file)
 		switch depth, repeated := depthOf[row.file]; {
 		case repeated && positions[depth] != row.position:
 			j.reject(row.line, item.Key, fmt.Errorf("%s is slice %v here, and also slice %v", file.Name, row.position, positions[depth]))

@@ -27,8 +27,8 @@ func stemOf(name string) string {
 func labelFileOf(t *Tree, image, ending string) *tree.File {
 	for _, start := range []string{strings.TrimSuffix(image, path.Ext(image)), image, stemOf(image)} {
 		for _, ending := range []string{ending, strings.ToUpper(ending)} {
-			if i, found := t.catalog.Search(start + ending); found && start+ending != image {
-				return &t.catalog.Files[i]
+			if _, file, found := t.catalog.Files.Search(start + ending); found && start+ending != image {
+				return new(file)
 			}
 		}
 	}

@@ -26,7 +26,11 @@ func list(ctx context.Context, t *Tree) error {
 	if err != nil {
 		return err
 	}
-	splitByShards(t, found.Items)
+	if found.items == nil {
+		found.takeItems()
+	}
+	t.listing.items = found.items
+	splitByShards(t, found.items)
 	if _, annotated := found.Reader.(*annotationReader); !annotated && t.Options.Annotations != "" {
 		return problem.Optionf("{Options.Annotations} is not for the layout %s", layout.name)
 	} else if found.Spec.Index(sample.Segmentation) < 0 && (t.Options.MaskClassList != "" || t.Options.IgnoreID != nil) {
@@ -41,11 +45,11 @@ func list(ctx context.Context, t *Tree) error {
 		}
 	}
 	l := t.listing
-	if len(found.Items)+len(l.Problems) == 0 {
+	if found.items.Len()+len(l.Problems) == 0 {
 		return fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(l.Ignored+l.Unlisted, "other file"))
 	}
 	l.Layout = layout.name
-	if err := l.fill(found); err != nil || l.HasSplits || len(l.Items) == 0 || t.unusedSplitColumn == "" {
+	if err := l.fill(found); err != nil || l.HasSplits || l.items.Len() == 0 || t.unusedSplitColumn == "" {
 		return err
 	}
 	return problem.Errorf("the column %q names splits, which would be mixed: "+
@@ -67,18 +71,19 @@ func reportFaults(t *Tree) {
 
 // describe gives the items the splits and labels that their layout left to paths and label files.
 func describe(ctx context.Context, t *Tree, found *Samples) (err error) {
-	top := findSplitFolders(t, found.Items)
+	top := findSplitFolders(t, found.items)
 	switch t.labels.from {
 	case fromFolder:
-		err = checkClassFolders(t, top, found.Items)
+		err = checkClassFolders(t, top, found.items)
 	case fromFile:
-		found.Items, err = readItems(ctx, t, found.Items, func(ctx context.Context, item *Item) error { return readLabelFile(ctx, t, item) })
+		err = found.items.Rewrite(func(part []Item) ([]Item, error) {
+			return readItems(ctx, t, part, func(ctx context.Context, item *Item) error { return readLabelFile(ctx, t, item) })
+		})
 	}
 	if err != nil {
 		return err
 	}
-	found.Items, err = t.listing.keep(found.Items, func(_ int, item *Item) error { return cmp.Or(top.assign(item), t.labels.fromPath(top, item)) })
-	return err
+	return t.listing.sift(found.items, func(item *Item) error { return cmp.Or(top.assign(item), t.labels.fromPath(top, item)) })
 }
 
 func addGroups(_ context.Context, t *Tree, found *Samples) error {
@@ -86,11 +91,10 @@ func addGroups(_ context.Context, t *Tree, found *Samples) error {
 	if groups == nil {
 		return err
 	}
-	found.Items, err = t.listing.keep(found.Items, func(_ int, item *Item) (err error) {
+	return t.listing.sift(found.items, func(item *Item) (err error) {
 		if item.Group, err = groups.find(item.Key); err == nil && item.Group == "" {
 			return errors.New("the group pattern finds nothing in its key")
 		}
 		return err
 	})
-	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -41,6 +42,7 @@ type Listing struct {
 	// UnusedColumns are the table's columns that no option names.
 	UnusedColumns []string
 
+	items  *spill.List[Item] // The Items while they are listed, and after ListOnDisk.
 	spec   sample.Spec
 	ids    map[string]map[string]int64 // By field, and then by class name.
 	reader Reader
@@ -56,39 +58,42 @@ func NewListing(found Samples) (*Listing, error) {
 		return nil, problem.Optionf("a Source of your own needs a Reader")
 	}
 	l := &Listing{root: tree.Place{Tree: tree.FS{Files: embed.FS{}}}, containers: new(tree.Containers)} // It has no files.
+	found.items = spill.NewList(itemForm, found.Items)
 	if err := l.fill(found); err != nil {
 		return nil, err
 	}
+	l.Items, l.items = l.items.Slice(), nil
 	return l, nil
 }
 
 // fill takes the samples that pass the checks, and completes the spec with their classes and characters.
 func (l *Listing) fill(found Samples) error {
-	l.spec, l.reader, l.ids = found.Spec.Clone(), found.Reader, map[string]map[string]int64{}
-	if l.spec.Index(groupField) < 0 && slices.ContainsFunc(found.Items, func(item Item) bool { return item.Group != "" }) {
+	l.items, l.spec, l.reader, l.ids = found.items, found.Spec.Clone(), found.Reader, map[string]map[string]int64{}
+	hasGroups := false
+	for _, item := range l.items.All() {
+		hasGroups, l.HasSplits = hasGroups || item.Group != "", l.HasSplits || item.Split != ""
+	}
+	if hasGroups && l.spec.Index(groupField) < 0 {
 		l.spec = append(l.spec, sample.Field{Name: groupField, Kind: "text"})
 	}
 	if err := l.spec.Validate(); err != nil {
 		return err
 	}
-	l.admit(found.Items)
+	l.admit()
 	l.numberClasses(&found)
 	if i := l.spec.Index(sample.Label); i >= 0 && l.spec[i].Kind == "text" && l.spec[i].Charset == nil {
-		l.spec[i].Charset = charactersOf(l.Items)
+		l.spec[i].Charset = charactersOf(l.items)
 	}
 	slices.SortStableFunc(l.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
 	return nil
 }
 
 // admit takes the items whose keys, splits and labels are fit to store. Of those that share a key in a split, it takes the first.
-func (l *Listing) admit(items []Item) {
-	for i := range items {
-		l.HasSplits = l.HasSplits || items[i].Split != ""
-		items[i].Split = cmp.Or(items[i].Split, splits.Default)
-	}
-	sortItems(items)
+func (l *Listing) admit() {
+	l.items.Sort(compareItems)
 	var lastKey, lastSplit string
-	l.Items, _ = l.keep(items, func(_ int, item *Item) error {
+	_ = l.sift(l.items, func(item *Item) error {
+		item.Split = cmp.Or(item.Split, splits.Default)
 		repeated := item.Key == lastKey && item.Split == lastSplit
 		lastKey, lastSplit = item.Key, item.Split
 		switch {
@@ -124,12 +129,19 @@ func (l *Listing) keep(items []Item, check func(i int, item *Item) error) ([]Ite
 	return kept, nil
 }
 
+// sift is keep for a list, which it changes.
+func (l *Listing) sift(items *spill.List[Item], check func(item *Item) error) error {
+	return items.Rewrite(func(part []Item) ([]Item, error) {
+		return l.keep(part, func(_ int, item *Item) error { return check(item) })
+	})
+}
+
 func (l *Listing) report(fault *problem.Error) { l.Problems = append(l.Problems, fault) }
 
-func charactersOf(items []Item) (characters []string) {
+func charactersOf(items *spill.List[Item]) (characters []string) {
 	seen := map[rune]bool{}
-	for i := range items {
-		for _, char := range items[i].Label {
+	for _, item := range items.All() {
+		for _, char := range item.Label {
 			seen[char] = true
 		}
 	}
@@ -144,6 +156,9 @@ func (l *Listing) Spec() sample.Spec { return l.spec.Clone() }
 
 // Close closes the Reader and an archive, and removes its temporary copy. No sample can be loaded after it.
 func (l *Listing) Close() (err error) {
+	if l.items != nil {
+		l.items.Close()
+	}
 	if closer, ok := l.reader.(io.Closer); ok {
 		err = closer.Close()
 	}

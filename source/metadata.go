@@ -50,7 +50,7 @@ func (metadataFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	if len(names) == 0 {
 		return Samples{}, errors.New("it holds no metadata.csv or metadata.jsonl")
 	}
-	l := metadataListing{sheet: newSheet(), tree: t, mentioned: make([]bool, len(t.catalog.Files))}
+	l := metadataListing{sheet: newSheet(), tree: t, mentioned: make([]bool, t.catalog.Files.Len())}
 	for _, name := range names {
 		if err := l.addFile(ctx, name); err != nil {
 			return Samples{}, inFile(t.place(name).Path(), err)
@@ -197,7 +197,7 @@ func (l *metadataListing) findFiles(file *tableFile, row table.Row, positions []
 				return item, err
 			}
 		}
-		l.mentioned[i], names, item.Size = true, append(names, file.Files[i].Name), item.Size+file.Files[i].Size
+		l.mentioned[i], names, item.Size = true, append(names, file.Files.At(i).Name), item.Size+file.Files.At(i).Size
 	}
 	item.Key = names[0]
 	item.Attach(&record{}, names...)

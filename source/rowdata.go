@@ -5,9 +5,9 @@ import (
 	"encoding/gob"
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tfshard/tfshard/sample"
 )
@@ -87,10 +87,25 @@ func valuesPerBox(items []Item, column int) (count int) {
 type cellReader struct {
 	Fields    []string // The field of each cell.
 	BoxPixels bool
+
+	indexing sync.Once
+	cells    map[string]int // By field.
+}
+
+// cellOf returns the position of a field's cell.
+func (r *cellReader) cellOf(field string) (n int, found bool) {
+	r.indexing.Do(func() {
+		r.cells = make(map[string]int, len(r.Fields))
+		for n, field := range r.Fields {
+			r.cells[field] = n
+		}
+	})
+	n, found = r.cells[field]
+	return n, found
 }
 
 func (r *cellReader) classesOf(item *Item, field string) iter.Seq[string] {
-	if n := slices.Index(r.Fields, field); n >= 0 {
+	if n, found := r.cellOf(field); found {
 		return values(dataOf(item).Cells[n])
 	}
 	return values("")
@@ -106,8 +121,10 @@ func (r *cellReader) Read(ctx context.Context, from *Listing, item *Item, into *
 
 // fill sets the values of an item's cells and boxes. The sample has its image.
 func (r *cellReader) fill(from *Listing, data *rowData, into *sample.Sample) error {
-	for n, field := range r.Fields {
-		setCell(from, field, from.spec.Get(into, field), data.Cells[n])
+	for field, value := range from.spec.With(into) {
+		if n, found := r.cellOf(field.Name); found {
+			setCell(from, field.Name, value, data.Cells[n])
+		}
 	}
 	objects := sample.First[*sample.Objects](into)
 	if objects == nil {

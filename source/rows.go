@@ -149,8 +149,8 @@ func (r *rowReader) readPath(cell string, into *row) error {
 	if err != nil {
 		return err
 	}
-	into.file, into.Size = file, r.table.Files[file].Size
-	into.Key = cmp.Or(into.Key, r.table.Files[file].Name)
+	named := r.table.Files.At(file)
+	into.file, into.Size, into.Key = file, named.Size, cmp.Or(into.Key, named.Name)
 	return nil
 }
 

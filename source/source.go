@@ -6,6 +6,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
@@ -74,15 +76,50 @@ func (s origin) isYAML() bool {
 // name is the path as messages give it.
 func (s origin) name() string { return address.Public(s.path) }
 
-func (s origin) List(ctx context.Context) (_ *Listing, err error) {
+func (s origin) List(ctx context.Context) (*Listing, error) {
+	l, err := s.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if l.Items = l.items.Slice(); l.items.Err() != nil {
+		return nil, errors.Join(l.items.Err(), l.Close())
+	}
+	l.items = nil
+	return l, nil
+}
+
+// ListOnDisk is from.List for package encode. It returns the items apart from the Listing, in a list
+// that lies in a temporary file if it is long and nothing is attached to them. Closing the Listing closes the list.
+func ListOnDisk(ctx context.Context, from Source) (*Listing, *spill.List[Item], error) {
+	list := from.List
+	if own, ok := from.(origin); ok {
+		list = own.list
+	}
+	l, err := list(ctx)
+	if err != nil {
+		return nil, nil, err
+	} else if l.items == nil {
+		return l, spill.NewList(itemForm, l.Items), nil
+	}
+	return l, l.items, nil
+}
+
+func (s origin) list(ctx context.Context) (_ *Listing, err error) {
 	if s.Store = store.OrDefault(s.Store); s.isYAML() {
 		if s, err = s.followRecipe(ctx); err != nil {
 			return nil, err
 		}
 	}
-	t := &Tree{Options: s.Options, origin: s, listing: &Listing{containers: new(tree.Containers)}, catalog: &catalog{Contents: &tree.Contents{}}, withheld: map[string]bool{}}
+	t := &Tree{Options: s.Options, origin: s, listing: &Listing{containers: new(tree.Containers)}, catalog: &catalog{Contents: tree.NewContents()}, withheld: map[string]bool{}}
 	if err = s.openTree(ctx, t); err == nil {
 		err = list(ctx, t)
+	}
+	if t.catalog.Contents != nil {
+		t.catalog.Files.Close()
+		err = cmp.Or(t.catalog.Files.Err(), err) // What went missing may have caused other errors.
+	}
+	if t.listing.items != nil {
+		err = cmp.Or(t.listing.items.Err(), err)
 	}
 	if err == nil {
 		return t.listing, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 )
@@ -23,11 +24,11 @@ type topFolder struct {
 }
 
 // findSplitFolders decides which top folders are splits. It looks at all of them, since a folder named train may be a class.
-func findSplitFolders(t *Tree, items []Item) splitFolders {
+func findSplitFolders(t *Tree, items *spill.List[Item]) splitFolders {
 	found := splitFolders{splits: map[string]*topFolder{}, byKey: t.origin.isYAML()}
 	tops := map[string]*topFolder{}
-	for i := range items {
-		name, below, inFolder := strings.Cut(found.pathOf(&items[i]), "/")
+	for _, item := range items.All() {
+		name, below, inFolder := strings.Cut(found.pathOf(item), "/")
 		if !inFolder {
 			continue
 		}

@@ -73,19 +73,20 @@ func followLists(ctx context.Context, t *Tree, found *Samples) error {
 	if len(t.Options.SplitLists) == 0 {
 		return nil
 	}
-	sortItems(found.Items)
-	if err := openLists(ctx, t, found.Items); err != nil {
+	items := found.items.Slice()
+	sortItems(items)
+	if err := cmp.Or(found.items.Err(), openLists(ctx, t, items)); err != nil {
 		return err
 	}
 	var chosen []Item
-	listed := make([]bool, len(found.Items))
+	listed := make([]bool, len(items))
 	for _, list := range t.lists {
 		if t.labels.from == fromRows && list.labelAt != absent {
 			if err := list.dropNumbers(t, list.labelAt); err != nil {
 				return err
 			}
 		}
-		chosen = list.choose(t, found.Items, chosen, listed)
+		chosen = list.choose(t, items, chosen, listed)
 	}
 	for _, inList := range listed {
 		if !inList {
@@ -93,6 +94,8 @@ func followLists(ctx context.Context, t *Tree, found *Samples) error {
 		}
 	}
 	found.Items = chosen
+	found.takeItems()
+	t.listing.items = found.items
 	return ctx.Err()
 }
 
@@ -133,7 +136,7 @@ func (l splitList) read(t *Tree, items []Item, row table.Row) (_ int, item Item,
 		if err != nil {
 			return absent, Item{}, err
 		}
-		item.Key = t.catalog.Files[file].Name
+		item.Key = t.catalog.Files.At(file).Name
 	}
 	i, found := search(items, item.Key)
 	if !found && t.Options.Table != "" {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
 // tableLayout makes a sample of each file that has a row in Options.Table.
@@ -26,7 +25,7 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 	if err != nil {
 		return found, err
 	}
-	j, mentioned := newJoin(t, reader), make([]bool, len(file.Files))
+	j, mentioned := newJoin(t, reader), make([]bool, file.Files.Len())
 	for line := range file.Rows {
 		row, err := reader.read(line)
 		if row.file != absent {
@@ -42,9 +41,12 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 		}
 	}
 	if len(t.listing.Problems) > 1 && !slices.Contains(mentioned, true) {
-		if example := slices.IndexFunc(file.Files, func(f tree.File) bool { return t.namesSample(f.Name) }); example >= 0 {
+		for example := range t.Files() {
+			if !t.namesSample(example) {
+				continue
+			}
 			return found, problem.InFilef(file.path, "%w; no row names a file, and the source has ones like %s: see {Options.Root} and {Options.PathColumn}",
-				t.listing.Problems[0].Err, file.Files[example].Name)
+				t.listing.Problems[0].Err, example)
 		}
 	}
 	countUnmentioned(t, file, mentioned)
@@ -55,7 +57,7 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 }
 
 func countUnmentioned(t *Tree, table *tableFile, mentioned []bool) {
-	for i, file := range t.catalog.Files {
+	for i, file := range t.catalog.Files.All() {
 		switch {
 		case mentioned[i] || t.labels.isLabelFile(file.Name):
 		case t.namesSample(file.Name):

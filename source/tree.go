@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"iter"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
@@ -37,7 +39,7 @@ func (t *Tree) place(name string) tree.Place { return t.listing.root.Join(name) 
 // Files yields the name and size of each file, sorted by name.
 func (t *Tree) Files() iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
-		for _, file := range t.catalog.Files {
+		for _, file := range t.catalog.Files.All() {
 			if !yield(file.Name, file.Size) {
 				return
 			}
@@ -48,7 +50,8 @@ func (t *Tree) Files() iter.Seq2[string, int64] {
 // Find returns the item for a file, however the accents in its name are composed.
 func (t *Tree) Find(name string) (item Item, found bool) {
 	if i, found := t.catalog.find(name); found {
-		return Item{Key: t.catalog.Files[i].Name, Size: t.catalog.Files[i].Size}, true
+		file := t.catalog.Files.At(i)
+		return Item{Key: file.Name, Size: file.Size}, true
 	}
 	return item, false
 }
@@ -82,15 +85,22 @@ func (t *Tree) warn(file tree.Place, format string, args ...any) {
 // Images returns an item for each picture, which is known by its extension or its content, and counts the other files as passed over.
 // A picture in a format that is not read is among them, and is refused when it is checked.
 func (t *Tree) Images(ctx context.Context) ([]Item, error) {
-	items := make([]Item, 0, len(t.catalog.Files))
+	items, err := t.images(ctx)
+	return items.Slice(), cmp.Or(err, items.Err())
+}
+
+func (t *Tree) images(ctx context.Context) (*spill.List[Item], error) {
+	items := spill.NewList(itemForm, nil)
+	items.Grow(t.catalog.Files.Len())
 	for name, size := range t.Files() {
 		switch isSample, err := t.holdsSample(ctx, name); {
 		case ctx.Err() != nil:
-			return nil, ctx.Err()
+			items.Close()
+			return items, ctx.Err()
 		case err != nil:
 			t.Reject(name, err)
 		case isSample:
-			items = append(items, Item{Key: name, Size: size})
+			items.Append(Item{Key: name, Size: size})
 		case !t.labels.isLabelFile(name):
 			t.listing.Ignored++
 		}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/internal/portable"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/columnar"
 	"github.com/tfshard/tfshard/source/internal/download"
@@ -81,7 +82,7 @@ func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
 			"choose the labels with {Options.LabelFile=.txt} or {Options.LabelFrom=folder}")
 	}
 	items = joinPictures(t, items, reader)
-	splitByShards(t, items)
+	splitByShards(t, spill.NewList(itemForm, items))
 	columns, err := readMembers(ctx, t, items)
 	switch {
 	case err != nil:
@@ -163,7 +164,7 @@ func (s *sheet) addMember(t *Tree, row int, name, text string, err error) {
 
 // mayBeClassFolders reports whether the images lie in several folders that are more than parts of the set.
 func mayBeClassFolders(t *Tree, items []Item) bool {
-	top, folders := findSplitFolders(t, items), map[string]bool{}
+	top, folders := findSplitFolders(t, spill.NewList(itemForm, items)), map[string]bool{}
 	for i := range items {
 		if class, found := top.classFolder(&items[i]); found && !shardName.MatchString(archiveOf(t, items[i].Key)) {
 			folders[class] = true

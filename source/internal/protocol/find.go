@@ -107,10 +107,13 @@ func (r *Registry) indexOf(ctx context.Context, folder string) (index, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	built := index{}
-	for i := range contents.Files {
-		for text, more := norm.NFC.String(contents.Files[i].Name), true; more; _, text, more = strings.Cut(text, "/") {
-			built = append(built, tail{text, &contents.Files[i]})
+	built, files := index{}, contents.Files.Slice()
+	if err := contents.Files.Err(); err != nil {
+		return nil, err
+	}
+	for i := range files {
+		for text, more := norm.NFC.String(files[i].Name), true; more; _, text, more = strings.Cut(text, "/") {
+			built = append(built, tail{text, &files[i]})
 		}
 	}
 	slices.SortFunc(built, func(a, b tail) int { return cmp.Compare(a.text, b.text) })

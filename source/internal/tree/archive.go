@@ -18,6 +18,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -27,10 +28,10 @@ type Archive struct {
 	name     string
 	file     store.File
 	zip      bool
-	spooled  bool              // The file is a decompressed copy, which lacks the members over maxSpooled.
-	encoding encoding.Encoding // Of names that are not UTF-8.
-	members  []member          // Sorted by name.
-	guesses  []int32           // By the hash of a name, the position of a member that may have it.
+	spooled  bool                // The file is a decompressed copy, which lacks the members over maxSpooled.
+	encoding encoding.Encoding   // Of names that are not UTF-8.
+	members  *spill.List[member] // Sorted by name.
+	guesses  []int32             // By the hash of a name, the position of a member that may have it.
 	links    []link
 	faults   []Fault // Sorted by name.
 }
@@ -44,6 +45,16 @@ type member struct {
 	Deflated     bool
 }
 
+func newMembers(members []member) *spill.List[member] {
+	return spill.NewList(spill.Form[member]{Key: func(m *member) *string { return &m.Name }, Rest: func(c *spill.Coder, m *member) {
+		c.Int(&m.Offset)
+		c.Int(&m.Size)
+		c.Int(&m.PackedSize)
+		c.Uint32(&m.CRC)
+		c.Bool(&m.Deflated)
+	}}, members)
+}
+
 // link gives a member another name. Its target is named from the top.
 type link struct{ name, target string }
 
@@ -55,7 +66,7 @@ var (
 // ListArchive lists the members of an archive, which is known by its content. It takes over the file.
 // The name is for messages. Members' names that are not UTF-8 are read in the given encoding, which is [encoding.Nop] if none is known.
 func ListArchive(ctx context.Context, file store.File, name string, names encoding.Encoding) (*Archive, error) {
-	a := &Archive{name: name, file: file, encoding: names}
+	a := &Archive{name: name, file: file, encoding: names, members: newMembers(nil)}
 	if err := a.list(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -64,6 +75,9 @@ func ListArchive(ctx context.Context, file store.File, name string, names encodi
 	a.dropRepeats()
 	a.index()
 	slices.SortStableFunc(a.faults, func(x, y Fault) int { return cmp.Compare(x.Name, y.Name) })
+	if err := a.members.Err(); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
 	return a, nil
 }
 
@@ -110,27 +124,33 @@ func (a *Archive) addSymlink(name, target string) {
 }
 
 func (a *Archive) sort() {
-	slices.SortFunc(a.members, func(x, y member) int { return cmp.Compare(x.Name, y.Name) })
+	a.members.Sort(func(x, y member) int { return cmp.Compare(x.Name, y.Name) })
 }
 
 // dropRepeats keeps one member of each name. If their contents differ it keeps none, and records a fault.
 func (a *Archive) dropRepeats() {
-	kept := a.members[:0]
-	for rest := a.members; len(rest) > 0; {
-		first := rest[0]
-		var err error
-		for rest = rest[1:]; len(rest) > 0 && rest[0].Name == first.Name; rest = rest[1:] {
-			if err == nil {
-				err = a.compare(first, rest[0])
+	var first member
+	repeated := map[string]error{} // Nil where the contents agree.
+	for i, m := range a.members.All() {
+		if i == 0 || m.Name != first.Name {
+			first = *m
+		} else if repeated[m.Name] == nil {
+			if repeated[m.Name] = a.compare(first, *m); repeated[m.Name] != nil {
+				a.faults = append(a.faults, Fault{Name: m.Name, Err: repeated[m.Name]})
 			}
 		}
-		if err == nil {
-			kept = append(kept, first)
-		} else {
-			a.faults = append(a.faults, Fault{Name: first.Name, Err: err})
-		}
 	}
-	a.members = kept
+	if len(repeated) == 0 {
+		return
+	}
+	last := ""
+	_ = a.members.Rewrite(func(part []member) ([]member, error) {
+		return slices.DeleteFunc(part, func(m member) bool {
+			again := m.Name == last
+			last = m.Name
+			return again || repeated[m.Name] != nil
+		}), nil
+	})
 }
 
 // compare returns errRepeated if two members have different contents.
@@ -153,17 +173,20 @@ func (a *Archive) compare(x, y member) error {
 // index prepares the sorted members for many look-ups. It copies their names into one block, in order, so that each
 // pass over them reads memory in order. Its guesses let find skip most binary searches, in less memory than a map.
 func (a *Archive) index() {
-	size := 0
-	for _, m := range a.members {
+	if a.members.OnDisk() {
+		return
+	}
+	size, members := 0, a.members.Slice()
+	for _, m := range members {
 		size += len(m.Name)
 	}
 	var names strings.Builder
 	names.Grow(size)
-	a.guesses = make([]int32, 4*len(a.members)+1)
-	for i, m := range a.members {
+	a.guesses = make([]int32, 4*len(members)+1)
+	for i, m := range members {
 		start := names.Len()
 		names.WriteString(m.Name)
-		a.members[i].Name = names.String()[start:]
+		members[i].Name = names.String()[start:]
 		*a.guess(m.Name) = int32(i)
 	}
 }
@@ -174,11 +197,15 @@ func (a *Archive) guess(name string) *int32 {
 
 // find returns the member of that name, or the reason why there is none.
 func (a *Archive) find(name string) (member, error) {
-	if i := int(*a.guess(name)); i < len(a.members) && a.members[i].Name == name {
-		return a.members[i], nil
+	if len(a.guesses) > 1 {
+		if m := a.members.At(int(*a.guess(name))); m.Name == name {
+			return m, nil
+		}
 	}
-	if i, found := a.search(name); found {
-		return a.members[i], nil
+	if _, m, found := a.members.Search(name); found {
+		return m, nil
+	} else if err := a.members.Err(); err != nil {
+		return m, fmt.Errorf("%w: %w", store.ErrUnavailable, err) // The member is not at fault.
 	}
 	if i, found := slices.BinarySearchFunc(a.faults, name, func(f Fault, name string) int { return cmp.Compare(f.Name, name) }); found {
 		return member{}, a.faults[i].Err
@@ -195,10 +222,6 @@ func (a *Archive) readable(name string) (member, error) {
 	return m, err
 }
 
-func (a *Archive) search(name string) (int, bool) {
-	return slices.BinarySearchFunc(a.members, name, func(m member, name string) int { return cmp.Compare(m.Name, name) })
-}
-
 func (a *Archive) resolveLinks() {
 	const maxHops = 16
 	targets := map[string]string{}
@@ -211,22 +234,25 @@ func (a *Archive) resolveLinks() {
 		for hop := 0; hop < maxHops && targets[target] != ""; hop++ {
 			target = targets[target]
 		}
-		if i, found := a.search(target); found {
-			linked = append(linked, a.members[i])
-			linked[len(linked)-1].Name = link.name
+		if _, m, found := a.members.Search(target); found {
+			m.Name = link.name
+			linked = append(linked, m)
 		} else {
 			err := fmt.Errorf("it links to %s, which is no file in the archive", link.target)
 			a.faults = append(a.faults, Fault{link.name, err, path.Ext(link.name) == ""})
 		}
 	}
-	if a.members, a.links = append(a.members, linked...), nil; len(linked) > 0 {
+	for _, m := range linked {
+		a.members.Append(m)
+	}
+	if a.links = nil; len(linked) > 0 {
 		a.sort()
 	}
 }
 
 // Wrapper returns the one folder that holds all that is not hidden, or "".
 func (a *Archive) Wrapper() (wrapper string) {
-	for _, m := range a.members {
+	for _, m := range a.members.All() {
 		switch top, _, nested := strings.Cut(m.Name, "/"); {
 		case top == wrapper || fileio.IsHidden(top):
 		case wrapper != "" || !nested:
@@ -246,15 +272,16 @@ func (a *Archive) Wrapper() (wrapper string) {
 // Walk implements Tree.
 func (a *Archive) Walk(_ context.Context, folder string) (*Contents, error) {
 	prefix := strings.TrimPrefix(folder+"/", "/")
-	first, _ := a.search(prefix)
-	contents, lastHidden := &Contents{Files: make([]File, 0, len(a.members)-first)}, ""
-	for _, m := range a.members[first:] {
+	first, _, _ := a.members.Search(prefix)
+	contents, lastHidden := NewContents(), ""
+	contents.Files.Grow(a.members.Len() - first)
+	for _, m := range a.members.From(first) {
 		name, below := strings.CutPrefix(m.Name, prefix)
 		if !below {
 			break
 		}
 		if hidden := hiddenPart(name); hidden == "" {
-			contents.Files = append(contents.Files, File{name, m.Size})
+			contents.Files.Append(File{name, m.Size})
 		} else if hidden != lastHidden {
 			contents.Hidden, lastHidden = contents.Hidden+1, hidden
 		}
@@ -264,10 +291,10 @@ func (a *Archive) Walk(_ context.Context, folder string) (*Contents, error) {
 			contents.Faults = append(contents.Faults, Fault{name, fault.Err, fault.MayBeFolder})
 		}
 	}
-	if folder != "" && len(contents.Files)+contents.Hidden+len(contents.Faults) == 0 {
+	if folder != "" && contents.Files.Len()+contents.Hidden+len(contents.Faults) == 0 {
 		return nil, errors.New("the archive has no such folder")
 	}
-	return contents, nil
+	return contents, a.members.Err()
 }
 
 // hiddenPart returns name up to its first hidden file or folder, or "".
@@ -319,4 +346,7 @@ func (a *Archive) Append(_ context.Context, dst []byte, name string) ([]byte, er
 }
 
 // Close implements Tree.
-func (a *Archive) Close() error { return a.file.Close() }
+func (a *Archive) Close() error {
+	a.members.Close()
+	return a.file.Close()
+}

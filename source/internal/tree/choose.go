@@ -37,11 +37,15 @@ func Choose(ctx context.Context, files store.Store, pattern string) (Folder, *Co
 	if err != nil {
 		return folder, nil, err
 	}
-	chosen := make([]bool, len(all.Files))
+	defer all.Files.Close()
+	chosen := make([]bool, all.Files.Len())
 	for _, one := range patterns {
 		literal, matched := one[:strings.IndexAny(one+"*", Wildcards)], false
-		for i, _ := all.Search(literal); i < len(all.Files) && strings.HasPrefix(all.Files[i].Name, literal); i++ {
-			if matches, _ := doublestar.Match(one, all.Files[i].Name); matches {
+		first, _ := all.Search(literal)
+		for i, file := range all.Files.From(first) {
+			if !strings.HasPrefix(file.Name, literal) {
+				break
+			} else if matches, _ := doublestar.Match(one, file.Name); matches {
 				chosen[i], matched = true, true
 			}
 		}
@@ -51,13 +55,13 @@ func Choose(ctx context.Context, files store.Store, pattern string) (Folder, *Co
 			return folder, nil, problem.InFile(folder.Path(one), fs.ErrNotExist)
 		}
 	}
-	contents := &Contents{}
-	for i, file := range all.Files {
+	contents := NewContents()
+	for i, file := range all.Files.All() {
 		if chosen[i] {
-			contents.Files = append(contents.Files, file)
+			contents.Files.Append(*file)
 		}
 	}
-	return folder, contents, nil
+	return folder, contents, all.Files.Err()
 }
 
 // patternStart returns the length of the folders that are meant as they are written, as one named "photos [2024]" is if it exists.

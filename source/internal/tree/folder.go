@@ -69,7 +69,7 @@ func (f Folder) Walk(ctx context.Context, folder string) (*Contents, error) {
 
 // A walk collects the contents of a folder and of all below it.
 type walk struct {
-	Contents
+	*Contents
 	list  func(dir string) iter.Seq2[fs.FileInfo, error]
 	near  string     // The top's path. In a bucket, several folders are listed at once.
 	mutex sync.Mutex // Guards Contents.
@@ -79,12 +79,14 @@ func (w *walk) run(ctx context.Context, top fs.FileInfo, parents []fs.FileInfo) 
 	if !top.IsDir() {
 		return nil, errors.New("not a folder")
 	}
+	w.Contents = NewContents()
 	if err := cmp.Or(w.visit(ctx, "", append(parents, top)), ctx.Err()); err != nil {
+		w.Files.Close()
 		return nil, err
 	}
-	slices.SortFunc(w.Files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
+	w.Sort()
 	slices.SortFunc(w.Faults, func(a, b Fault) int { return cmp.Compare(a.Name, b.Name) })
-	return &w.Contents, nil
+	return w.Contents, w.Files.Err()
 }
 
 // parentsOf returns the folders around a local one.
@@ -113,7 +115,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		case entry.IsDir():
 			subfolders = append(subfolders, entry)
 		case entry.Mode().IsRegular():
-			w.Files = append(w.Files, File{name, entry.Size()})
+			w.Files.Append(File{name, entry.Size()})
 		case entry.Mode()&fs.ModeSymlink != 0:
 			w.Faults = append(w.Faults, Fault{name, errors.New("the link is broken"), path.Ext(name) == ""})
 		default:

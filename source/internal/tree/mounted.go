@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +35,14 @@ type mount struct {
 func Mount(ctx context.Context, folder Place, contents *Contents, names encoding.Encoding, workers int) (*Mounted, error) {
 	m := &Mounted{Tree: folder.Tree, archives: map[string]mount{}}
 	var files []string
-	contents.Files = slices.DeleteFunc(contents.Files, func(file File) bool {
-		isArchive := ArchiveEnding.MatchString(file.Name)
-		if isArchive {
-			files = append(files, file.Name)
-		}
-		return isArchive
+	_ = contents.Files.Rewrite(func(part []File) ([]File, error) {
+		return slices.DeleteFunc(part, func(file File) bool {
+			isArchive := ArchiveEnding.MatchString(file.Name)
+			if isArchive {
+				files = append(files, file.Name)
+			}
+			return isArchive
+		}), nil
 	})
 	archives := make([]*Archive, len(files))
 	err := pool.Each(ctx, workers, len(files), func(ctx context.Context, _, i int) error {
@@ -64,16 +65,22 @@ func Mount(ctx context.Context, folder Place, contents *Contents, names encoding
 			return m, fmt.Errorf("%s and %s differ only in their endings: keep one", other.name, archive.name)
 		}
 		m.archives[join(folder.Name, name)] = mount{archive, join(folder.Name, files[i])}
-		inner, _ := archive.Walk(ctx, "") // Only a missing folder fails.
-		for _, file := range inner.Files {
-			contents.Files = append(contents.Files, File{join(name, file.Name), file.Size})
+		inner, err := archive.Walk(ctx, "")
+		if err != nil {
+			return m, err
+		}
+		for _, file := range inner.Files.All() {
+			contents.Files.Append(File{join(name, file.Name), file.Size})
+		}
+		if inner.Files.Close(); inner.Files.Err() != nil {
+			return m, inner.Files.Err()
 		}
 		for _, fault := range inner.Faults {
 			contents.Faults = append(contents.Faults, Fault{join(name, fault.Name), fault.Err, fault.MayBeFolder})
 		}
 		contents.Hidden += inner.Hidden
 	}
-	slices.SortFunc(contents.Files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
+	contents.Sort()
 	return m, nil
 }
 
@@ -125,7 +132,12 @@ func (m *Mounted) Append(ctx context.Context, dst []byte, name string) ([]byte, 
 }
 
 // Close implements Tree.
-func (m *Mounted) Close() error { return errors.Join(m.opened.Close(), m.Tree.Close()) }
+func (m *Mounted) Close() error {
+	for _, archive := range m.archives {
+		archive.members.Close()
+	}
+	return errors.Join(m.opened.Close(), m.Tree.Close())
+}
 
 // MountedPart is some members of each archive, by that archive's name in the tree.
 type MountedPart map[string]ArchivePart
@@ -152,7 +164,7 @@ func (p MountedPart) Open(ctx context.Context, files Tree) (*Mounted, error) {
 		if err != nil {
 			return nil, errors.Join(problem.InFile(files.Path(name), err), m.Close())
 		}
-		archive := &Archive{name: files.Path(name), file: section{content}, zip: part.Zip, members: slices.Clone(part.Members)}
+		archive := &Archive{name: files.Path(name), file: section{content}, zip: part.Zip, members: newMembers(slices.Clone(part.Members))}
 		archive.sort()
 		archive.index()
 		m.archives[ArchiveEnding.ReplaceAllString(name, "")] = mount{archive, name}

@@ -27,11 +27,11 @@ func (a *Archive) Part(names []string) (*ArchivePart, error) {
 	}
 	part := &ArchivePart{Path: a.name, Stamp: store.StampOf(info), Zip: a.zip}
 	for _, name := range names {
-		if i, found := a.search(name); found {
-			part.Members = append(part.Members, a.members[i])
+		if _, m, found := a.members.Search(name); found {
+			part.Members = append(part.Members, m)
 		}
 	}
-	return part, nil
+	return part, a.members.Err()
 }
 
 // Open returns an archive of just the part's members.
@@ -44,7 +44,7 @@ func (p *ArchivePart) Open(ctx context.Context, files store.Store) (*Archive, er
 		_ = file.Close()
 		return nil, problem.InFile(p.Path, err)
 	}
-	a := &Archive{name: p.Path, file: file, zip: p.Zip, members: slices.Clone(p.Members)}
+	a := &Archive{name: p.Path, file: file, zip: p.Zip, members: newMembers(slices.Clone(p.Members))}
 	a.sort()
 	a.index()
 	return a, nil

@@ -33,7 +33,7 @@ func (a *Archive) listTar(ctx context.Context) error {
 			reader, end = tar.NewReader(stream), stream.offset
 			continue
 		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			return fmt.Errorf("the archive is cut short after %s", human.Count(len(a.members), "file"))
+			return fmt.Errorf("the archive is cut short after %s", human.Count(a.members.Len(), "file"))
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return fmt.Errorf("the archive is damaged at byte %s: %w", human.Number(end), err)
 		}
@@ -61,7 +61,7 @@ func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
 	case header.Typeflag != tar.TypeReg:
 		a.faults = append(a.faults, Fault{Name: name, Err: errNotRegular})
 	default: // The clone lets a long header be freed.
-		a.members = append(a.members, member{Name: strings.Clone(name), Offset: offset, Size: header.Size})
+		a.members.Append(member{Name: strings.Clone(name), Offset: offset, Size: header.Size})
 		return true
 	}
 	return false

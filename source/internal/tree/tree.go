@@ -7,10 +7,10 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/spill"
 )
 
 // Tree is a folder or an archive. It is safe for concurrent use.
@@ -28,7 +28,7 @@ type Tree interface {
 
 // Contents is what a walk found.
 type Contents struct {
-	Files  []File // Sorted by name.
+	Files  *spill.List[File] // Sorted by name. A long list has a temporary file until it is closed.
 	Faults []Fault
 	Hidden int // The files and folders that were passed over.
 }
@@ -47,9 +47,19 @@ type Fault struct {
 	MayBeFolder bool
 }
 
+// NewContents returns contents that have the given files.
+func NewContents(files ...File) *Contents {
+	form := spill.Form[File]{Key: func(f *File) *string { return &f.Name }, Rest: func(c *spill.Coder, f *File) { c.Int(&f.Size) }}
+	return &Contents{Files: spill.NewList(form, files)}
+}
+
+// Sort puts the Files in the order of their names.
+func (c *Contents) Sort() { c.Files.Sort(func(a, b File) int { return cmp.Compare(a.Name, b.Name) }) }
+
 // Search returns the position of a name among the Files, or where it would be.
 func (c *Contents) Search(name string) (int, bool) {
-	return slices.BinarySearchFunc(c.Files, name, func(file File, name string) int { return cmp.Compare(file.Name, name) })
+	i, _, found := c.Files.Search(name)
+	return i, found
 }
 
 // Beside resolves a path that is written in a file, unless it is absolute or a URL.

@@ -59,7 +59,9 @@ func walked(t *testing.T, tree Tree, folder string) *Contents {
 func TestRepeatedNames(t *testing.T) {
 	for _, kind := range []string{"tar", "zip"} {
 		a := archive(t, kind, "", entry{"a", "1", nil}, entry{"b", "3", nil}, entry{"./a", "2", nil}, entry{"b", "3", nil}, entry{"a", "1", nil})
-		assert.Equal(t, &Contents{Files: []File{{"b", 1}}, Faults: []Fault{{Name: "a", Err: errRepeated}}}, walked(t, a, ""))
+		contents := walked(t, a, "")
+		assert.Equal(t, []File{{"b", 1}}, contents.Files.Slice())
+		assert.Equal(t, []Fault{{Name: "a", Err: errRepeated}}, contents.Faults)
 		_, err := a.Append(t.Context(), nil, "a")
 		assert.ErrorIs(t, err, errRepeated)
 	}
@@ -82,7 +84,7 @@ func TestNamesInOtherEncodings(t *testing.T) {
 	} {
 		contents := walked(t, archive(t, c.kind, c.encoding, entry{name: c.raw}), "")
 		if c.want != "" {
-			assert.Equal(t, []File{{c.want, 0}}, contents.Files)
+			assert.Equal(t, []File{{c.want, 0}}, contents.Files.Slice())
 		} else if assert.Len(t, contents.Faults, 1, "%q", c.raw) {
 			assert.ErrorIs(t, contents.Faults[0].Err, errNameEncoding)
 		}
@@ -97,13 +99,15 @@ func TestAFolderOfBadMembersIsNotLostBesideAWrapper(t *testing.T) {
 func TestUnicodePathField(t *testing.T) {
 	field := append(binary.LittleEndian.AppendUint32([]byte("\x75\x70\x0a\x00\x01"), crc32.ChecksumIEEE([]byte("?/a"))), "猫/a"...)
 	a := archive(t, "zip", "", entry{"?/a", "", field}, entry{"renamed", "", field})
-	assert.Equal(t, []File{{"renamed", 0}, {"猫/a", 0}}, walked(t, a, "").Files)
+	assert.Equal(t, []File{{"renamed", 0}, {"猫/a", 0}}, walked(t, a, "").Files.Slice())
 }
 
 func TestFS(t *testing.T) {
 	tree := FS{Files: fstest.MapFS{"set/cat/a.png": {Data: []byte("abc")}, "set/.git/b": {}, "c": {}}}
-	assert.Equal(t, &Contents{Files: []File{{"cat/a.png", 3}}, Hidden: 1}, walked(t, tree, "set"))
-	assert.Len(t, walked(t, tree, "").Files, 2)
+	contents := walked(t, tree, "set")
+	assert.Equal(t, []File{{"cat/a.png", 3}}, contents.Files.Slice())
+	assert.Equal(t, 1, contents.Hidden)
+	assert.Len(t, walked(t, tree, "").Files.Slice(), 2)
 	content, err := tree.Append(t.Context(), []byte(">"), "set/cat/a.png")
 	require.NoError(t, err)
 	assert.Equal(t, ">abc", string(content))

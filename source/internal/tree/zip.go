@@ -28,7 +28,7 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("the archive is damaged or cut short: %w", err)
 	}
-	a.members = make([]member, 0, len(reader.File))
+	a.members.Grow(len(reader.File))
 	for i := 0; i < len(reader.File) && ctx.Err() == nil; i++ {
 		file := reader.File[i]
 		reader.File[i] = nil
@@ -43,7 +43,7 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 			}
 		}
 	}
-	if len(a.members) > manyMembers {
+	if a.members.Len() > manyMembers {
 		debug.FreeOSMemory() // The long lists that follow cannot reuse the scattered pages of the zip.Files.
 	}
 	return ctx.Err()
@@ -75,7 +75,7 @@ func (a *Archive) addZipMember(name string, file *zip.File) error {
 	}
 	m := member{name, offset, int64(file.UncompressedSize64), int64(file.CompressedSize64), file.CRC32, file.Method == zip.Deflate}
 	if file.Mode()&fs.ModeSymlink == 0 {
-		a.members = append(a.members, m)
+		a.members.Append(m)
 		return nil
 	}
 	content := a.unzip(m)

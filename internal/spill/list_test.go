@@ -1,0 +1,69 @@
+package spill
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type named struct {
+	name   string
+	number int64
+}
+
+var namedForm = Form[named]{Key: func(v *named) *string { return &v.name }, Rest: func(c *Coder, v *named) { c.Int(&v.number) }}
+
+func limitLists(t *testing.T, limit int) {
+	usual := ListLimit
+	t.Cleanup(func() { ListLimit = usual })
+	ListLimit = limit
+}
+
+func TestAListAgreesWithASlice(t *testing.T) {
+	limitLists(t, 300)
+	random := rand.New(rand.NewPCG(1, 2))
+	compare := func(a, b named) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.number, b.number)) }
+	isOdd := func(v named) bool { return v.number%2 != 0 }
+	for _, n := range []int{1, 299, 300, 320, 10_000} {
+		list, want := NewList(namedForm, nil), make([]named, n)
+		for i := range want {
+			want[i] = named{fmt.Sprint(random.IntN(n)), int64(random.Uint64())}
+			list.Append(want[i])
+		}
+		require.Equal(t, n >= 300, list.OnDisk())
+		require.NoError(t, list.Rewrite(func(part []named) ([]named, error) { return slices.DeleteFunc(part, isOdd), nil }))
+		list.Sort(compare)
+		want = slices.DeleteFunc(want, isOdd)
+		slices.SortFunc(want, compare)
+		for i := range n {
+			key := fmt.Sprint(i)
+			wantAt, wantFound := slices.BinarySearchFunc(want, key, func(v named, key string) int { return cmp.Compare(v.name, key) })
+			at, value, found := list.Search(key)
+			require.Equal(t, []any{wantAt, wantFound}, []any{at, found})
+			require.True(t, !found || value == want[at] && list.At(at) == value)
+		}
+		for i, value := range list.From(len(want) / 3) {
+			require.Equal(t, want[i], *value)
+		}
+		assert.Equal(t, want, list.Slice())
+		assert.NoError(t, list.Err())
+	}
+}
+
+func TestAListReportsAFailedFile(t *testing.T) {
+	limitLists(t, 64)
+	missing := filepath.Join(t.TempDir(), "missing")
+	t.Setenv("TMPDIR", missing)
+	t.Setenv("TMP", missing)
+	list := NewList(namedForm, make([]named, 100))
+	list.Spill()
+	list.Sort(func(a, b named) int { return -1 })
+	list.Slice()
+	assert.ErrorContains(t, list.Err(), "TMPDIR")
+}
