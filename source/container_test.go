@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -192,6 +193,7 @@ func TestMetadataAsPeopleSaveIt(t *testing.T) {
 	for text, want := range map[string]string{
 		"metadata.csv File_Name;label;weight\na.png; cat;0,5\nb.png;cat;1\n":                                `key=["a.png"] label=[0] weight=[0.5]`,
 		"metadata.csv file_name,objects\n.\\a.png,\"{'bbox': [[0, 0, 1, 2]], 'label': ['x']}\"\n":           `box_classes=[0] boxes=[0 0 0.5 1] key=["a.png"]`,
+		"metadata.csv file_name,text\na.png,[1]\nb.png,{}\n":                                                `key=["a.png"] label=["[1]"]`,
 		`metadata.jsonl {"file_name": "a.png", "text": "007", "objects": {"bbox": [["0", "0", "1", "2"]]}}`: `boxes=[0 0 0.5 1] key=["a.png"] label=["007"]`,
 	} {
 		name, content, _ := strings.Cut(text, " ")
@@ -199,6 +201,66 @@ func TestMetadataAsPeopleSaveIt(t *testing.T) {
 		require.NoError(t, err, text)
 		require.Empty(t, listing.Problems)
 		assert.Equal(t, want, examples(t, listing)[0])
+	}
+}
+
+func TestAColumnOfNumbersStaysOne(t *testing.T) {
+	for cell, want := range map[string]string{
+		"NaN": `key=["d.png"]`, " n/a": `key=["d.png"]`, ".5": `key=["d.png"] n=[0.5]`, "007": `key=["d.png"] n=["007"]`,
+		`"[1, NaN, -Infinity]"`: `key=["d.png"] n=[1 NaN -Inf]`, "oops": `its n is "oops", in a column of numbers`,
+	} {
+		listing, err := open(t, with(inSet("a.png b.png c.png d.png"), "set/metadata.csv", "file_name,n\na.png,1\nb.png,2\nc.png,3\nd.png,"+cell), "set", "")
+		require.NoError(t, err, cell)
+		assert.Contains(t, fmt.Sprint(examples(t, listing), listing.Problems), want)
+		assert.Equal(t, cell == "007", strings.Contains(examples(t, listing)[0], `n=["1"]`), cell)
+	}
+	listing, err := open(t, with(inSet("a.png"), "set/metadata.jsonl", `{"file_name": "a.png", "gap": NaN, "n": Infinity, "text": "NaN"}`), "set", "")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`key=["a.png"] label=["NaN"] n=[+Inf]`}, examples(t, listing))
+}
+
+func TestANullKeepsItsPlaceInAListOfNumbers(t *testing.T) {
+	var file bytes.Buffer
+	writer := parquet.NewWriter(&file, parquet.NewSchema("", parquet.Group{"image": parquet.Leaf(parquet.ByteArrayType), "n": parquet.List(parquet.Optional(parquet.Int(64)))}))
+	image, null := parquet.ValueOf(fixture.PNG(2, 2, 1)).Level(0, 0, 0), parquet.NullValue()
+	_, err := writer.WriteRows([]parquet.Row{{image, null.Level(0, 1, 1), parquet.ValueOf(int64(3)).Level(1, 2, 1)}, {image, null.Level(0, 0, 1)}})
+	require.NoError(t, errors.Join(err, writer.Close()))
+	listing, err := open(t, with(nil, "a.parquet", file.String()), "a.parquet", "")
+	require.NoError(t, err)
+	assert.Equal(t, []string{`key=["a/000000"] n=[NaN 3]`, `key=["a/000001"] n=[]`}, examples(t, listing))
+}
+
+func TestBoxesThatFitOnlyAsCornersAreQuestioned(t *testing.T) {
+	for objects, isCorners := range map[string]bool{
+		`[[5, 5, 9, 9]]`: true, `[[1, 1, 4, 4]], "area": [9]`: true, `[[1, 1, 4, 4]], "area": [16]`: false, `[[5, 5, 9, 9], [5, 5, 2, 2]]`: false,
+	} {
+		files := with(nil, "set/a.png", string(fixture.PNG(10, 10, 1)), "set/metadata.jsonl", `{"file_name": "a.png", "objects": {"bbox": `+objects+`}}`)
+		_, err := open(t, files, "set", "")
+		assert.Equal(t, isCorners, strings.Contains(fmt.Sprint(err), "fit two corners"), objects)
+		_, err = open(t, files, "set", "box-format=xywh")
+		assert.NoError(t, err)
+	}
+}
+
+func TestArraysOfAnyTypeAndOrder(t *testing.T) {
+	for file, want := range map[string]string{
+		npy(">i4", "1, 1, 2", "\x00\x00\x00a\x00\x00\x00\xff"):                      "a\xff",
+		npy("|b1", "1, 1, 2", "\x01\x00"):                                           "\xff\x00",
+		strings.Replace(npy("|u1", "2, 2, 3", "a.d.b.e.c.f."), "False", "True ", 1): "abcdef",
+	} {
+		listing, err := open(t, with(nil, "x.npy", file), "x.npy", "")
+		require.NoError(t, err)
+		assert.Equal(t, want, string(sample.First[*sample.Image](load(t, listing, 0)).Pixels[0].Uint8[:len(want)]))
+	}
+	floats := func(count int) string { return strings.Repeat("\x00\x00\xc2\x42", count) } // 97, as 'a' is.
+	for file, same := range map[string]string{
+		npy("|i1", "1, 1, 2", "a\xfe"):                     npy("<f4", "1, 1, 2", floats(1)+"\x00\x00\x00\xc0"),
+		npy("|u1", "1, 6, 6, 5", strings.Repeat("a", 180)): npy("<f4", "1, 6, 6, 5", floats(180)),
+	} {
+		listing, err := open(t, with(nil, "set/x_1.npy", file, "set/x_2.npy", same), "set", "")
+		require.NoError(t, err)
+		require.Len(t, filesOf(t, listing, 0), 1)
+		assert.Equal(t, filesOf(t, listing, 1), filesOf(t, listing, 0))
 	}
 }
 

@@ -187,7 +187,9 @@ func (l *parquetListing) addGroup(file columnar.File, group int, pictures []int)
 		default:
 			c := l.column(column)
 			rows, err = file.Read(group, at, func(row int, value []byte) error {
-				l.add(c, len(l.items)+row, string(value))
+				if l.add(c, len(l.items)+row, string(value)); c.Kind == columnar.Int && string(value) == columnar.Gap {
+					c.Kind = columnar.Float
+				}
 				return nil
 			})
 			if err != nil {

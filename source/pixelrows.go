@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
@@ -25,24 +26,23 @@ type imageArray struct {
 	Planar                         bool // Each channel is whole before the next starts.
 }
 
+// maxChannels is the most that a picture has. More are bands.
+const maxChannels = 4
+
 // newImageArray reads the shape as rows, and then H×W, H×W×C, C×H×W or D×H×W.
 func newImageArray(a array.Array) (*imageArray, error) {
-	const maxChannels = 4
 	m := &imageArray{Array: a, Depth: 1, Channels: 1}
 	switch sides := a.Shape[min(1, len(a.Shape)):]; {
 	case a.Kind == 'S' || a.Kind == 'U' || len(sides) < 2 || len(sides) > 3:
 		return nil, fmt.Errorf("its shape is %v, and images are numbers of the shape (count, height, width) or (count, height, width, channels): reshape it", a.Shape)
 	case len(sides) == 2:
 		m.Height, m.Width = sides[0], sides[1]
-	case sides[2] <= maxChannels:
+	case sides[2] <= maxChannels, sides[0] == sides[1] && sides[2] < sides[0]:
 		m.Height, m.Width, m.Channels = sides[0], sides[1], sides[2]
 	case sides[0] <= maxChannels:
 		m.Channels, m.Height, m.Width, m.Planar = sides[0], sides[1], sides[2], true
 	default:
 		m.Depth, m.Height, m.Width = sides[0], sides[1], sides[2]
-	}
-	if a.Kind == 'i' || a.Kind == 'u' && a.Width > 2 || a.Kind == 'b' {
-		return nil, fmt.Errorf("its images are of the type %c%d, which does not say what white is: convert them with astype, to uint8, uint16 or float32", a.Kind, a.Width)
 	}
 	return m, nil
 }
@@ -51,13 +51,41 @@ func (m *imageArray) size() int64 {
 	return int64(m.Depth * m.Height * m.Width * m.Channels * m.Array.Width)
 }
 
+// isFloat reports whether every row is stored as float32.
+func (m *imageArray) isFloat() bool { return m.Array.Kind == 'f' || m.Channels > maxChannels }
+
+func (m *imageArray) isUint16() bool {
+	return !m.isFloat() && m.Array.Kind == 'u' && m.Array.Width == 2
+}
+
+// asBytes narrows a row in place, if its values are 8-bit shades. Other whole numbers are stored as float32.
+func (m *imageArray) asBytes(raw []byte) (_ []byte, ok bool) {
+	a := &m.Array
+	if m.isFloat() || m.isUint16() {
+		return raw, false
+	} else if a.Kind == 'u' && a.Width == 1 {
+		return raw, true
+	}
+	for value := range slices.Chunk(raw, a.Width) {
+		if uint64(a.Int(value)) > math.MaxUint8 {
+			return raw, false
+		}
+	}
+	for i := range len(raw) / a.Width {
+		if raw[i] = byte(a.Int(raw[i*a.Width:])); a.Kind == 'b' {
+			raw[i] *= math.MaxUint8
+		}
+	}
+	return raw[:len(raw)/a.Width], true
+}
+
 // appendRows appends an item for each row.
 func (p pixelRows) appendRows(items []Item, name, stem, split string, m *imageArray) []Item {
 	p[name] = m
 	container, ending := []string{name}, ".png"
 	if m.Depth > 1 {
 		ending = ""
-	} else if m.Array.Kind == 'f' {
+	} else if m.isFloat() {
 		ending = ".tif"
 	}
 	for row := range m.Array.Shape[0] {
@@ -82,12 +110,13 @@ func (p pixelRows) read(ctx context.Context, from *Listing, item *Item, into *sa
 	if err != nil {
 		return err
 	}
-	if memory.raw, err = appendSpan(memory.raw[:0], file, m.Array.Offset+recordOf(item).Start*m.Array.Stride, m.size()); err != nil {
+	if memory.raw, err = m.Array.AppendRow(memory.raw[:0], file, recordOf(item).Start, int(m.size())/m.Array.Width); err != nil {
 		return err
 	}
 	into.Files, into.Pixels = into.Files[:0], into.Pixels[:0]
-	for raw := range slices.Chunk(memory.raw, len(memory.raw)/m.Depth) {
-		if m.Array.Width == 1 {
+	row, isBytes := m.asBytes(memory.raw)
+	for raw := range slices.Chunk(row, len(row)/m.Depth) {
+		if isBytes {
 			into.Pixels = slices.Grow(into.Pixels, 1)[:len(into.Pixels)+1]
 			m.setBytes(&into.Pixels[len(into.Pixels)-1], raw)
 			continue
@@ -119,7 +148,7 @@ func (m *imageArray) setDeep(to *sample.Pixels, raw []byte) {
 		if m.Planar {
 			i = i%m.Channels*m.Width*m.Height + i/m.Channels
 		}
-		if value := raw[i*m.Array.Width:]; m.Array.Kind == 'f' {
+		if value := raw[i*m.Array.Width:]; !m.isUint16() {
 			to.Float32 = append(to.Float32, m.Array.Float(value))
 		} else {
 			to.Uint16 = append(to.Uint16, uint16(m.Array.Int(value)))
@@ -132,7 +161,7 @@ func readValues(ctx context.Context, t *Tree, name string, a array.Array, count 
 	file, err := t.listing.openContainer(ctx, name, tree.SmallReads)
 	var raw []byte
 	for row := 0; row < a.Shape[0] && err == nil; row++ {
-		raw, err = appendSpan(raw[:0], file, a.Offset+int64(row)*a.Stride, int64(count*a.Width))
+		raw, err = a.AppendRow(raw[:0], file, int64(row), count)
 		for value := range slices.Chunk(raw, a.Width) {
 			add(row, a.Text(value))
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -36,6 +37,7 @@ type sheetColumn struct {
 	columnar.Column
 	classes []string // By id, if the data set names them.
 	cells   [][]byte // By row, with valueEnd after each value.
+	numbers int      // How many of its values were written as numbers.
 }
 
 const maxSheetColumns = 1000
@@ -63,6 +65,14 @@ func (s *sheet) add(c *sheetColumn, row int, value string) {
 	c.cells[row] = append(append(c.cells[row], value...), valueEnd...)
 }
 
+// addAs adds a value whose kind may differ from row to row.
+func (s *sheet) addAs(like columnar.Column, row int, value string) {
+	c := s.column(like)
+	if s.add(c, row, value); like.Kind != columnar.Text {
+		c.numbers++
+	}
+}
+
 // cell returns "" for a nil column.
 func (c *sheetColumn) cell(row int) string {
 	if c == nil || row >= len(c.cells) {
@@ -87,7 +97,13 @@ func (s *sheet) addJSON(row int, name string, value gjson.Result, inList bool) {
 		}
 		return
 	case value.IsArray():
+		holdsNumbers := sync.OnceValue(func() bool {
+			return slices.ContainsFunc(value.Array(), func(v gjson.Result) bool { return v.Type == gjson.Number })
+		})
 		for _, element := range value.ForEach {
+			if element.Type == gjson.Null && holdsNumbers() {
+				s.addAs(columnar.Column{Name: name, Kind: columnar.Float, IsList: true}, row, columnar.Gap)
+			}
 			s.addJSON(row, name, element, true)
 		}
 		return
@@ -98,15 +114,16 @@ func (s *sheet) addJSON(row int, name string, value gjson.Result, inList bool) {
 	case value.Type == gjson.Number:
 		like.Kind, text = kindOfNumber(value.Raw), value.Raw
 	}
-	s.add(s.column(like), row, text)
+	s.addAs(like, row, text)
 }
 
 var errNoObject = errors.New("it is not one whole JSON object")
 
 // addObject adds a row that is a JSON object.
 func (s *sheet) addObject(row int, text string) error {
+	text, ok := table.StandardJSON(text)
 	object := gjson.Parse(text)
-	if !object.IsObject() || !gjson.Valid(text) {
+	if !ok || !object.IsObject() {
 		return errNoObject
 	}
 	s.addJSON(row, "", object, false)
@@ -119,11 +136,14 @@ var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?$`)
 func kindOfNumber(text string) columnar.Kind {
 	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return columnar.Int
-	} else if strings.ContainsAny(text, ".eE") {
+	} else if strings.Trim(text, "+-0123456789") != "" {
 		return columnar.Float
 	}
 	return columnar.Text // It is too long for an integer, and so is an id.
 }
+
+// listOfTexts tells several captions from a text such as [1].
+var listOfTexts = regexp.MustCompile(`^\[\s*['"]`)
 
 // addTyped adds a cell of a table, which may spell a number, or a list or an object as JSON or Python does.
 func (s *sheet) addTyped(row int, name, cell string) {
@@ -131,9 +151,9 @@ func (s *sheet) addTyped(row int, name, cell string) {
 	if trimmed == "" {
 		return
 	}
-	if trimmed[0] == '[' || trimmed[0] == '{' {
+	if (trimmed[0] == '[' || trimmed[0] == '{') && (!isAmong(name, textColumns) || listOfTexts.MatchString(trimmed)) {
 		for _, text := range []string{trimmed, strings.ReplaceAll(trimmed, "'", `"`)} {
-			if gjson.Valid(text) {
+			if text, ok := table.StandardJSON(text); ok {
 				s.addJSON(row, name, gjson.Parse(text), false)
 				return
 			}
@@ -142,7 +162,7 @@ func (s *sheet) addTyped(row int, name, cell string) {
 	if plainNumber.MatchString(trimmed) {
 		like.Kind, cell = kindOfNumber(trimmed), trimmed
 	}
-	s.add(s.column(like), row, cell)
+	s.addAs(like, row, cell)
 }
 
 // take removes and returns the first column that has one of the names and fits, or nil.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/splits"
@@ -39,6 +38,9 @@ type sheetPlan struct {
 // samples describes items that each have a row and a record. The reader's first picture is their image.
 func (s *sheet) samples(ctx context.Context, t *Tree, items []Item, reader *recordReader) (Samples, error) {
 	p := sheetPlan{sheet: s, tree: t, items: items, reader: reader}
+	for _, c := range s.columns {
+		p.settleNumbers(c)
+	}
 	s.spellClasses()
 	if err := p.chooseColumns(); err != nil {
 		return Samples{}, err
@@ -47,7 +49,7 @@ func (s *sheet) samples(ctx context.Context, t *Tree, items []Item, reader *reco
 	if labels := classField(p.spec); labels != nil && p.label != nil {
 		labels.Classes = p.label.classes
 	}
-	if err := cmp.Or(reader.addPictureFields(ctx, t, items, &p.spec), p.addBoxes(), p.addFields()); err != nil {
+	if err := cmp.Or(reader.addPictureFields(ctx, t, items, &p.spec), p.addBoxes(ctx), p.addFields()); err != nil {
 		return Samples{}, err
 	}
 	for _, c := range s.columns {
@@ -113,41 +115,16 @@ func (p *sheetPlan) usualLabel() *sheetColumn {
 			names = append(names, c.Name)
 		}
 	}
-	asked := func(c *sheetColumn) bool {
-		return slices.ContainsFunc(p.tree.Options.Columns, func(column Column) bool { return table.SameName(column.Name, c.Name) })
-	}
-	return p.take(func(c *sheetColumn) bool { return !c.IsList && !asked(c) && (c.Kind != columnar.Float || p.isWhole(c)) }, append(names, textColumns...)...)
-}
-
-// isWhole reports whether a column of floats holds only whole numbers.
-func (p *sheetPlan) isWhole(c *sheetColumn) bool {
-	for row := range p.items {
-		if number, _ := strconv.ParseFloat(c.value(row), 64); number != float64(int64(number)) {
-			return false
-		}
-	}
-	return true
-}
-
-// holdsClasses tells classes from texts: they are numbers, or words that repeat.
-func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
-	if isText := isAmong(c.Name, textColumns); isText || c.Kind != columnar.Text || p.tree.Options.ClassList != "" {
-		return !isText
-	}
-	distinct, count := map[string]bool{}, 0
-	for row := range p.items {
-		if value := label.Normalize(table.Trim(c.value(row))); value != "" {
-			distinct[value], count = true, count+1
-		}
-	}
-	return 4*len(distinct) <= 3*count
+	return p.take(func(c *sheetColumn) bool {
+		return !c.IsList && !p.isAskedFor(c) && (c.Kind != columnar.Float || p.isWhole(c))
+	}, append(names, textColumns...)...)
 }
 
 // boxParts are the fields for the usual members of a set's objects.
 var boxParts = map[string]string{"id": sample.BoxIDs, "bbox_id": sample.BoxIDs, "area": sample.BoxAreas}
 
 // addBoxes adds a field for objects: a column of boxes, one of their classes, and others that have a value for each box.
-func (p *sheetPlan) addBoxes() error {
+func (p *sheetPlan) addBoxes(ctx context.Context) error {
 	o := &p.tree.Options
 	boxes, err := p.need(cmp.Or(o.Boxes...), "{Options.Boxes}")
 	if p.boxes = boxes; boxes == nil {
@@ -164,6 +141,9 @@ func (p *sheetPlan) addBoxes() error {
 	}
 	field := sample.Field{Name: sample.Boxes, Kind: "objects"}
 	group := p.boxes.Name[:strings.LastIndexByte(p.boxes.Name, '.')+1]
+	if o.BoxFormat == "" && p.holdsCorners(ctx, p.byName[group+"area"]) {
+		return problem.Errorf("the numbers in %s fit two corners, and not a corner and a size: pass {Options.BoxFormat=xyxy}, or else {Options.BoxFormat=xywh}", p.boxes.Name)
+	}
 	classes, err := p.need(o.BoxClassColumn, "{Options.BoxClassColumn}")
 	if classes == nil {
 		classes = p.take(anyColumn, group+"category", group+"categories", group+"category_id", group+"label", group+"labels", group+"class", group+"classes")
@@ -188,17 +168,6 @@ func (p *sheetPlan) addBoxes() error {
 	}
 	p.spec = append(p.spec, field)
 	return err
-}
-
-func (p *sheetPlan) exceedsOne(c *sheetColumn) bool {
-	for row := range p.items {
-		for text := range values(c.cell(row)) {
-			if number, _ := strconv.ParseFloat(text, 64); number > 1.5 {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (p *sheetPlan) followsBoxes(c *sheetColumn) bool {

@@ -22,6 +22,7 @@ func init() { columnar.Open = open }
 type file struct {
 	*parquet.File
 	columns []columnar.Column
+	gaps    []int // For each column, the definition level of a null in a list of numbers, or -1.
 }
 
 // catch turns a panic of the library, which damage can cause, into an error.
@@ -41,22 +42,27 @@ func open(content *io.SectionReader) (_ columnar.File, err error) {
 		return nil, err
 	}
 	for _, column := range f.Root().Columns() {
-		f.addLeaves(column, column.Name())
+		f.addLeaves(column, column.Name(), false)
 	}
 	return f, nil
 }
 
-func (f *file) addLeaves(column *parquet.Column, name string) {
+func (f *file) addLeaves(column *parquet.Column, name string, isElement bool) {
 	if column.Leaf() {
+		gap := -1
+		if kind := kindOf(column.Type()); isElement && column.Optional() && (kind == columnar.Int || kind == columnar.Float) {
+			gap = column.MaxDefinitionLevel() - 1
+		}
+		f.gaps = append(f.gaps, gap)
 		f.columns = append(f.columns, columnar.Column{Name: name, Kind: kindOf(column.Type()), IsList: column.MaxRepetitionLevel() > 0})
 		return
 	}
 	children := column.Columns()
 	for _, child := range children {
 		if wrapsList := len(children) == 1 && (column.Repeated() || child.Repeated()); wrapsList {
-			f.addLeaves(child, name)
+			f.addLeaves(child, name, true)
 		} else {
-			f.addLeaves(child, name+"."+child.Name())
+			f.addLeaves(child, name+"."+child.Name(), false)
 		}
 	}
 }
@@ -114,7 +120,7 @@ func (f *file) read(group, column int, visit func(row int, value []byte) error) 
 	chunk := f.RowGroups()[group].ColumnChunks()[column]
 	pages := chunk.Pages()
 	defer pages.Close()
-	r := pageReader{visit: visit, limit: int(f.RowGroups()[group].NumRows()), unsigned: isUnsigned(chunk.Type())}
+	r := pageReader{visit: visit, gap: f.gaps[column], limit: int(f.RowGroups()[group].NumRows()), unsigned: isUnsigned(chunk.Type())}
 	for err == nil {
 		var page parquet.Page
 		if page, err = pages.ReadPage(); err == nil {
@@ -140,11 +146,11 @@ func isUnsigned(t parquet.Type) bool {
 
 // pageReader counts the rows of a column's pages, and spells their values.
 type pageReader struct {
-	visit       func(row int, value []byte) error
-	rows, limit int
-	unsigned    bool
-	values      [256]parquet.Value
-	digits      [32]byte
+	visit            func(row int, value []byte) error
+	rows, limit, gap int
+	unsigned         bool
+	values           [256]parquet.Value
+	digits           [32]byte
 }
 
 func (r *pageReader) read(page parquet.Page) error {
@@ -156,7 +162,7 @@ func (r *pageReader) read(page parquet.Page) error {
 			}
 			if r.rows == 0 || r.rows > r.limit {
 				return errors.New("it is damaged: it has values outside its rows")
-			} else if value.IsNull() {
+			} else if value.IsNull() && value.DefinitionLevel() != r.gap {
 				continue
 			} else if err := r.visit(r.rows-1, r.spell(value)); err != nil {
 				return err
@@ -172,6 +178,8 @@ func (r *pageReader) read(page parquet.Page) error {
 
 func (r *pageReader) spell(value parquet.Value) []byte {
 	switch kind, digits := value.Kind(), r.digits[:0]; {
+	case value.IsNull():
+		return append(digits, columnar.Gap...)
 	case kind == parquet.Int32 && r.unsigned:
 		return strconv.AppendUint(digits, uint64(value.Uint32()), 10)
 	case kind == parquet.Int32:

@@ -19,7 +19,8 @@ type Array struct {
 	Kind      byte // As in NumPy: b, u, i or f, or S or U for text.
 	Width     int  // Of one value, in bytes.
 	BigEndian bool
-	// Row i starts at Offset + i·Stride.
+	Fortran   bool // The first index varies fastest, so a row is scattered over the file.
+	// Unless it is in Fortran order, row i starts at Offset + i·Stride.
 	Offset, Stride int64
 }
 
@@ -120,10 +121,35 @@ func parseNPY(head []byte) (a Array, _ error) {
 			longSides++
 		}
 	}
-	if longSides > 1 && npyFortran.MatchString(text) {
-		return a, errors.New("it is in Fortran order, which scatters each row: save numpy.ascontiguousarray of it")
-	}
+	a.Fortran = longSides > 1 && npyFortran.MatchString(text)
 	return a, nil
+}
+
+// AppendRow appends the first count values of a row, with the last index varying fastest.
+func (a *Array) AppendRow(dst []byte, file io.ReaderAt, row int64, count int) ([]byte, error) {
+	start, run := len(dst), count
+	if dst = slices.Grow(dst, count*a.Width)[:start+count*a.Width]; a.Fortran {
+		run = 1
+	}
+	for i := 0; i < count; i += run {
+		offset := a.offsetOf(row, i)
+		if n, err := file.ReadAt(dst[start+i*a.Width:][:run*a.Width], offset); n < run*a.Width {
+			return dst[:start], fmt.Errorf("reading at byte %d: %w", offset, err)
+		}
+	}
+	return dst, nil
+}
+
+// offsetOf returns where value i of a row lies.
+func (a *Array) offsetOf(row int64, i int) int64 {
+	if !a.Fortran {
+		return a.Offset + row*a.Stride + int64(i*a.Width)
+	}
+	var at int64
+	for _, side := range slices.Backward(a.Shape[1:]) {
+		at, i = at*int64(side)+int64(i%side), i/side
+	}
+	return a.Offset + (at*int64(a.Shape[0])+row)*int64(a.Width)
 }
 
 // bits returns some bytes as an unsigned number.
@@ -148,6 +174,8 @@ func (a *Array) Int(data []byte) int64 {
 // Float returns the first value in data, for an array of numbers.
 func (a *Array) Float(data []byte) float32 {
 	switch {
+	case a.Kind == 'u':
+		return float32(a.bits(data[:a.Width]))
 	case a.Kind != 'f':
 		return float32(a.Int(data))
 	case a.Width == 4:

@@ -15,10 +15,13 @@ type File interface {
 	Groups() int
 	// Size returns about how many bytes one column has in one group.
 	Size(group, column int) int64
-	// Read visits the values of one column in one group, but for nulls, and returns the number of rows.
-	// Numbers are spelled out. A value is valid only during its visit.
+	// Read visits the values of one column in one group, and returns the number of rows.
+	// A null is a Gap or is passed over. Numbers are spelled out. A value is valid only during its visit.
 	Read(group, column int, visit func(row int, value []byte) error) (rows int, err error)
 }
+
+// Gap stands for a null in a list of numbers, so that those after it keep their places.
+const Gap = "NaN"
 
 // Column is a leaf of the schema.
 type Column struct {

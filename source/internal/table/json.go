@@ -1,10 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -14,10 +17,9 @@ const maxColumns = 10_000
 // parseJSON reads an object a line. Its columns are the names in any of them.
 func parseJSON(text string) (*Table, error) {
 	t, positions, bad := &Table{}, map[string]int{}, map[int]error{}
-	var scratch []byte
 	for number, line := range Lines(text) {
-		line = Trim(line)
-		if scratch = append(scratch[:0], line...); line[0] != '{' || !json.Valid(scratch) {
+		line, ok := StandardJSON(Trim(line))
+		if !ok || line[0] != '{' {
 			if bad[number] = errNoObject; len(t.Columns) == 0 {
 				return nil, fmt.Errorf("line %d: %w", number, errNoObject)
 			}
@@ -37,6 +39,9 @@ func parseJSON(text string) (*Table, error) {
 		for number, line := range Lines(text) {
 			row := Row{number, cells, bad[number]}
 			if clear(cells); row.Err == nil {
+				if strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") {
+					line, _ = StandardJSON(Trim(line))
+				}
 				row.Err = readObject(Trim(line), positions, cells)
 			}
 			if !yield(row) {
@@ -45,6 +50,20 @@ func parseJSON(text string) (*Table, error) {
 		}
 	}
 	return t, nil
+}
+
+var (
+	stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|Infinity`)
+	nonFinite         = map[string]string{"NaN": "null", "Infinity": "1e999"}
+)
+
+// StandardJSON reports whether text is one JSON value, once Python's NaN is null and its Infinity a number.
+func StandardJSON(text string) (standard string, ok bool) {
+	if json.Valid([]byte(text)) {
+		return text, true
+	}
+	text = stringOrNonFinite.ReplaceAllStringFunc(text, func(token string) string { return cmp.Or(nonFinite[token], token) })
+	return text, json.Valid([]byte(text))
 }
 
 var errNoObject = errors.New("it is not one whole JSON object, as each line of JSON Lines is")

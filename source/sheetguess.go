@@ -1,0 +1,152 @@
+package source
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/source/internal/columnar"
+	"github.com/tfshard/tfshard/source/internal/table"
+)
+
+// This file tells what a sheet's columns hold from their values, where neither the data set nor an option says.
+
+// missingMarks are what pandas, R and spreadsheets write in place of a number.
+var missingMarks = []string{"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"}
+
+func (p *sheetPlan) isAskedFor(c *sheetColumn) bool {
+	return slices.ContainsFunc(p.tree.Options.Columns, func(column Column) bool { return table.SameName(column.Name, c.Name) })
+}
+
+// mayHoldWords reports whether a column's name or an option lets it mix words with numbers, or leaves it unused.
+func (p *sheetPlan) mayHoldWords(c *sheetColumn) bool {
+	o := &p.tree.Options
+	if isAmong(c.Name, classColumns) || table.SameName(c.Name, o.LabelColumn) {
+		return o.LabelKind != 0 || o.ClassList != "" || p.tree.labels.from != "" || p.isAskedFor(c)
+	}
+	return len(o.Columns) > 0 || isAmong(c.Name, append([]string{o.KeyColumn, o.GroupColumn, o.SplitColumn}, textColumns...))
+}
+
+// settleNumbers keeps a column of numbers from becoming text for a few cells. A missing mark is no value, and a stray word is a fault.
+func (p *sheetPlan) settleNumbers(c *sheetColumn) {
+	if c.Kind != columnar.Text || c.numbers == 0 || c.IsList || p.mayHoldWords(c) {
+		return
+	}
+	kind := columnar.Int
+	var missing, strays []int
+	for row := range c.cells {
+		value := table.Trim(c.value(row))
+		if _, err := strconv.ParseFloat(value, 64); isAmong(value, missingMarks) {
+			missing = append(missing, row)
+		} else if err != nil {
+			strays = append(strays, row)
+		} else if kind = max(kind, kindOfNumber(value)); kind == columnar.Text || strings.HasPrefix(value, "0") && !plainNumber.MatchString(value) {
+			return // It holds codes, such as 007.
+		}
+	}
+	if 3*len(strays) > c.numbers {
+		return
+	}
+	advice := "{Options.Columns}"
+	if isAmong(c.Name, append([]string{p.tree.Options.LabelColumn}, classColumns...)) {
+		advice = "{Options.LabelKind}"
+	}
+	for _, row := range strays {
+		p.faults[row] = problem.Errorf("its %s is %q, in a column of numbers: mend it, or give the column's type with "+advice, c.Name, c.value(row))
+	}
+	for _, row := range append(missing, strays...) {
+		c.cells[row] = nil
+	}
+	for row, cell := range c.cells {
+		if len(cell) > 0 {
+			c.cells[row] = []byte(table.Trim(c.value(row)) + valueEnd)
+		}
+	}
+	c.Kind = kind
+}
+
+// isWhole reports whether a column of floats holds only whole numbers.
+func (p *sheetPlan) isWhole(c *sheetColumn) bool {
+	for row := range p.items {
+		if number, _ := strconv.ParseFloat(c.value(row), 64); number != float64(int64(number)) {
+			return false
+		}
+	}
+	return true
+}
+
+// holdsClasses tells classes from texts: they are numbers, or words that repeat.
+func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
+	if isText := isAmong(c.Name, textColumns); isText || c.Kind != columnar.Text || p.tree.Options.ClassList != "" {
+		return !isText
+	}
+	distinct, count := map[string]bool{}, 0
+	for row := range p.items {
+		if value := label.Normalize(table.Trim(c.value(row))); value != "" {
+			distinct[value], count = true, count+1
+		}
+	}
+	const maxClasses = 30_000 // Over ImageNet-21k's, and under the words that MJSynth repeats.
+	return 4*len(distinct) <= 3*count && len(distinct) <= maxClasses
+}
+
+func (p *sheetPlan) exceedsOne(c *sheetColumn) bool {
+	for row := range p.items {
+		for text := range values(c.cell(row)) {
+			if number, _ := strconv.ParseFloat(text, 64); number > 1.5 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// holdsCorners reports whether every box could be two corners, and the areas or the pictures show that they are.
+func (p *sheetPlan) holdsCorners(ctx context.Context, areas *sheetColumn) bool {
+	numbers := func(c *sheetColumn, row int) (found []float64) {
+		for text := range values(c.cell(row)) {
+			number, _ := strconv.ParseFloat(text, 64)
+			found = append(found, number)
+		}
+		return found
+	}
+	var rows []int
+	excess := 0 // Of the areas that are those of corners, over the others.
+	for row := range p.items {
+		boxes, stated := numbers(p.boxes, row), numbers(areas, row)
+		for i := range len(boxes) / 4 {
+			b := boxes[4*i:]
+			if b[2] < b[0] || b[3] < b[1] {
+				return false
+			} else if i < len(stated) && math.Abs(stated[i]-(b[2]-b[0])*(b[3]-b[1])) < 1 && math.Abs(stated[i]-b[2]*b[3]) >= 1 {
+				excess++
+			} else if i < len(stated) {
+				excess--
+			}
+		}
+		if len(boxes) >= 4 {
+			rows = append(rows, row)
+		}
+	}
+	const probes = 64
+	var picture sample.Image
+	for i := 0; i < len(rows) && excess <= 0; i += 1 + len(rows)/probes {
+		fits := func(format string) bool {
+			data, err := parseBoxes(p.boxes.cell(rows[i]), format, true)
+			var boxes []sample.Box
+			for b := range slices.Chunk(data, 4) {
+				boxes = append(boxes, sample.Box{X: b[0], Y: b[1], Width: b[2], Height: b[3]})
+			}
+			return err == nil && scaleBoxes(boxes, &picture) == nil
+		}
+		if p.reader.Store.read(ctx, p.tree.listing, &p.items[rows[i]], &picture) == nil && fits("xyxy") && !fits("xywh") {
+			return true
+		}
+	}
+	return excess > 0
+}
