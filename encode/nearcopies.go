@@ -44,6 +44,7 @@ func (c *crew) nearCopies(ctx context.Context, items []*source.Item) ([][]int64,
 	prints := make([]likeness.Print, min(len(items), 8192))
 	for part := range slices.Chunk(items, len(prints)) {
 		err := c.each(ctx, len(part), func(ctx context.Context, p *packer, i int) error {
+			defer p.viewer.Close()
 			p.viewer.Decoder.MaxPixels = p.Decoding.MaxPixels
 			if p.loadQuickly(ctx, part[i]) != nil || p.viewer.Print(p.spec, &p.sample, &prints[i]) != nil {
 				prints[i] = likeness.Print{}

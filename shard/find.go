@@ -118,14 +118,14 @@ func (f *finder) addPath(ctx context.Context, path string) error {
 		return f.addFiles(ctx, map[string]fs.FileInfo{path: info})
 	}
 	members, statErr := f.statAll(ctx, expandAt(path))
-	switch u, _ := address.Parse(path); {
+	switch {
 	case statErr != nil:
 		return statErr
 	case len(members) > 0:
 		return f.addFiles(ctx, members)
 	case isGlob(path):
 		return f.addGlob(ctx, path)
-	case u.IsWeb() && errors.Is(err, fs.ErrNotExist): // Most web servers deny that a folder exists.
+	case address.IsURL(path) && errors.Is(err, fs.ErrNotExist): // A server that lists nothing denies that a folder exists.
 		if _, missing := f.files.Stat(ctx, address.Join(path, setfile.Manifest)); missing == nil {
 			return f.addFolder(ctx, path)
 		}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tfshard/tfshard/internal/outfile"
 )
 
 // Local is the Store of this machine's file system.
@@ -19,8 +21,7 @@ type Local struct{}
 
 // Open implements Store.
 func (Local) Open(_ context.Context, path string) (File, error) {
-	// Without O_NONBLOCK a named pipe would hang here, and Go would spend four more system calls a file.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := openForReading(path)
 	if err != nil {
 		return nil, err
 	}
@@ -67,18 +68,14 @@ func followLink(folder string, entry fs.FileInfo) fs.FileInfo {
 
 // Create implements Store.
 func (Local) Create(_ context.Context, path string) (io.WriteCloser, error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return &syncedFile{file: file}, nil
+	return outfile.Create(path, true)
 }
 
 // MakeFolder implements Store.
 func (Local) MakeFolder(_ context.Context, path string) error { return os.MkdirAll(path, 0o777) }
 
 // Rename implements Store.
-func (Local) Rename(_ context.Context, from, to string) error { return os.Rename(from, to) }
+func (Local) Rename(_ context.Context, from, to string) error { return rename(from, to) }
 
 // Remove implements Store.
 func (Local) Remove(_ context.Context, path string) error { return os.Remove(path) }
@@ -101,7 +98,7 @@ func (Local) SyncFolder(_ context.Context, folder string) error {
 }
 
 // Lock implements Store with a file, which unlock removes.
-func (Local) Lock(_ context.Context, path string) (func(), error) {
+func (Local) Lock(ctx context.Context, path string) (func(), error) {
 	// NFS locks only a file that is open for writing. A team-mate's file may be one that we can only read.
 	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
 	held, err := lock.TryLock()
@@ -109,7 +106,9 @@ func (Local) Lock(_ context.Context, path string) (func(), error) {
 		lock = flock.New(path, flock.SetPermissions(0o666))
 		held, err = lock.TryLock()
 	}
-	if err != nil {
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) {
+		return lease(ctx, path)
+	} else if err != nil {
 		return nil, err
 	}
 	// The last holder may have removed the file between our opening and locking it.
@@ -127,21 +126,3 @@ func (Local) Lock(_ context.Context, path string) (func(), error) {
 		}
 	}, nil
 }
-
-// syncedFile sends its bytes to the disk as it goes, so that the sync in Close has little left to wait for.
-type syncedFile struct {
-	file          *os.File
-	written, sent int64
-}
-
-func (f *syncedFile) Write(p []byte) (int, error) {
-	const writebackSize = 4 << 20
-	n, err := f.file.Write(p)
-	if f.written += int64(n); f.written-f.sent >= writebackSize {
-		startWriteback(f.file, f.sent, f.written-f.sent)
-		f.sent = f.written
-	}
-	return n, err
-}
-
-func (f *syncedFile) Close() error { return errors.Join(f.file.Sync(), f.file.Close()) }

@@ -1,7 +1,6 @@
 package transform
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -96,9 +95,7 @@ func (in *input) load(l *layer) error {
 	}
 	in.request.Shrink, in.request.Crop = l.grid.shrink, l.view.locate(l.grid).part
 	l.grid.offset = in.request.Crop.Min
-	if limit := cmp.Or(in.decoder.MaxPixels, codec.DefaultMaxPixels); checkPixels(in.size, limit) == nil { // The decoder refuses any other.
-		in.claim.Need(int64(len(in.present)) * in.header.Memory(in.request.Crop.Size()))
-	}
+	in.claim.Need(int64(len(in.present)) * in.header.Memory(in.request.Crop.Size()))
 	in.decoded = extend(in.decoded, len(in.present))
 	for i := range in.pixels {
 		l.images, l.borrowed = append(l.images, in.convert(&in.decoded[i], in.pixels[i].View(in.request.Crop))), true

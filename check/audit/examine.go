@@ -66,6 +66,7 @@ type examiner struct {
 // examine measures the examiner's sample, which is one of a set of so many bytes.
 func (e *examiner) examine(setBytes int64, into *sighting) (err error) {
 	v, n := &e.viewer, &into.note
+	defer v.Close()
 	if err := v.Print(e.spec, &e.sample, &into.print); err != nil {
 		return err
 	}

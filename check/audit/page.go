@@ -94,6 +94,7 @@ func (r *Report) takePictures(ctx context.Context, in *input, options Options) e
 
 func (e *examiner) takePicture(into *sighting) error {
 	v := &e.viewer
+	defer v.Close()
 	if err := v.Open(sample.First[*sample.Image](&e.sample)); err != nil {
 		return err
 	} else if err := v.Decode(pictureArea); err != nil {

@@ -6,11 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/tfshard/tfshard/internal/address"
@@ -63,6 +66,35 @@ func (f Folder) List(ctx context.Context) (files []File, _ error) {
 	}
 	slices.SortFunc(files, func(a, b File) int { return a.Used.Compare(b.Used) })
 	return files, nil
+}
+
+// heldSuffix ends the name of the lock that a partial file's writer holds. It names
+// the machine, since on some shared file systems a lock is seen only there.
+var heldSuffix = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf(".%08x.lock", crc32.ChecksumIEEE([]byte(host)))
+})
+
+// Hold marks a partial file as having a live writer. If that is killed, [Folder.Sweep] removes the file.
+func (f Folder) Hold(ctx context.Context, path string) (release func(), _ error) {
+	return fileio.WaitForLock(ctx, f.Store, path+heldSuffix())
+}
+
+// Sweep removes what killed writers on this machine were holding. What it cannot remove, MakeRoom does later.
+func (f Folder) Sweep(ctx context.Context) {
+	for info, err := range f.Store.List(ctx, f.Path) {
+		if err != nil {
+			return
+		}
+		if name, held := strings.CutSuffix(info.Name(), heldSuffix()); held && f.Names.MatchString(name) {
+			briefly, cancel := context.WithTimeout(ctx, 10*time.Millisecond) // A file system with no locks would need a long wait.
+			if unlock, err := f.Store.Lock(briefly, f.Join(info.Name())); err == nil {
+				_ = f.Store.Remove(ctx, f.Join(name))
+				unlock()
+			}
+			cancel()
+		}
+	}
 }
 
 // MakeRoom removes abandoned files, and then the least recently used expendable

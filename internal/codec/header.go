@@ -43,7 +43,8 @@ func (h *Header) Memory(part image.Point) int64 {
 	} else if h.Format == JPEG {
 		stored = 0
 	}
-	return int64(h.Width)*int64(h.Height)*int64(stored) + 2*int64(part.X)*int64(part.Y)*int64(decoded)
+	const most = 1 << 40 // A header may claim any size, and sums of these must not overflow.
+	return int64(min(float64(h.Width)*float64(h.Height)*float64(stored)+2*float64(part.X)*float64(part.Y)*float64(decoded), most))
 }
 
 // ReadHeader reads the header of an image file. It does not allocate for JPEG and PNG.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -19,7 +20,7 @@ type Opener interface {
 }
 
 // shared leaves three quarters of the process's limit to the rest of the program.
-var shared = newTable(max(fileLimit()/4, 1))
+var shared = newTable(max(budget.Files()/4, 1))
 
 type table struct {
 	mutex   sync.Mutex

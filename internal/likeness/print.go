@@ -14,6 +14,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -70,6 +71,7 @@ func (t *thumbnail) image() pixel.Image {
 }
 
 // Viewer decodes samples' pictures at a small size, on one goroutine. The zero value is ready.
+// Decoding claims memory that others may wait for, so Close must soon follow each sample.
 type Viewer struct {
 	Decoder codec.Decoder
 	// Header describes the open picture, and File is its file.
@@ -82,6 +84,7 @@ type Viewer struct {
 	// Shades counts the levels in the latest print's thumbnail.
 	Shades Shades
 
+	claim        budget.Claim
 	resizer      kernel.Resizer
 	gray, square pixel.Image
 }
@@ -111,6 +114,8 @@ func (v *Viewer) Decode(area int) error {
 	if shrink == v.Shrink {
 		return nil
 	}
+	size, _ := v.Header.Shrunk(shrink)
+	v.claim.Need(v.Header.Memory(size))
 	if err := v.Decoder.Decode(&codec.Job{Data: v.File, Shrink: shrink, Gray: v.Header.Gray, Out: &v.Color}); err != nil {
 		return err
 	}
@@ -119,6 +124,11 @@ func (v *Viewer) Decode(area int) error {
 		v.Gray = v.gray
 	}
 	return nil
+}
+
+// Close ends the use of a picture's pixels. The Viewer can be used again.
+func (v *Viewer) Close() {
+	v.claim.End(func() { *v = Viewer{Decoder: codec.Decoder{MaxPixels: v.Decoder.MaxPixels}, claim: v.claim} })
 }
 
 // Fit returns the size that has the picture's shape and at most area pixels, and is no larger than the decoded one.

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/outfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
 )
@@ -150,7 +151,7 @@ func (s *Sorter) Close() error {
 type unsynced struct{ store.Local }
 
 func (unsynced) Create(_ context.Context, path string) (io.WriteCloser, error) {
-	return os.Create(path)
+	return outfile.Create(path, false)
 }
 
 func (s *Sorter) endDeal() (err error) {

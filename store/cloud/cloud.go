@@ -29,6 +29,10 @@ type Options struct {
 	// GCSEndpoint is the URL of a server that speaks Cloud Storage's. The default is the emulator that
 	// STORAGE_EMULATOR_HOST names, or else Google's. Neither an emulator nor an http:// server is sent credentials.
 	GCSEndpoint string
+	// RequesterPays agrees to pay for the use of S3 buckets that ask for that. So does AWS_REQUEST_PAYER=requester.
+	RequesterPays bool
+	// BillingProject pays for the use of Cloud Storage buckets that ask for that. The default is GS_USER_PROJECT.
+	BillingProject string
 	// Attempts bounds the tries in a row that make no progress. The default is 8.
 	Attempts int
 	// Pause is the longest wait before the first retry, and doubles. The default is 200 ms.
@@ -53,9 +57,9 @@ func newStore(options Options) store.Store {
 	return object.New(object.Options{Options: limits, Lease: options.Lease}, func(ctx context.Context, scheme, name string) (object.Bucket, error) {
 		switch scheme {
 		case "s3":
-			return openS3(ctx, name, options.S3Endpoint, limits)
+			return openS3(ctx, name, options, limits)
 		case "gs":
-			return openGCS(ctx, name, options.GCSEndpoint, limits)
+			return openGCS(ctx, name, options, limits)
 		default:
 			return nil, fmt.Errorf("there is no store for %s://", scheme)
 		}

@@ -204,7 +204,7 @@ func TestARefusalIsNoMissingFile(t *testing.T) {
 			files := s.through(t, cloud.Options{Attempts: 3}, func(*http.Request) cloudtest.Fault { requests.Add(1); return fault })
 			ctx, path := t.Context(), address.Join(s.folder, "file")
 			_, openErr := files.Open(ctx, path)
-			assert.EqualValues(t, map[bool]int{true: 1, false: 3}[fault == cloudtest.Forbidden], requests.Load(), fault)
+			assert.EqualValues(t, map[bool]int{true: 2, false: 3}[fault == cloudtest.Forbidden], requests.Load(), fault) // A listing follows a 403.
 			_, statErr := files.Stat(ctx, path)
 			for _, err := range []error{openErr, statErr, files.Remove(ctx, path), files.Rename(ctx, path, path+"2"), fileio.WriteFile(ctx, files, path, nil)} {
 				require.ErrorContains(t, err, want)
@@ -285,7 +285,7 @@ func TestACopyMayBeSilentForLong(t *testing.T) {
 	onEach(t, func(t *testing.T, s server) {
 		var copies atomic.Int64
 		files := s.through(t, cloud.Options{Patience: time.Second}, func(r *http.Request) cloudtest.Fault {
-			if r.Header.Get("X-Amz-Copy-Source") != "" || r.Method == http.MethodPost {
+			if r.Header.Get("X-Amz-Copy-Source") != "" || strings.Contains(r.URL.Path, "/moveTo/") {
 				copies.Add(1)
 				time.Sleep(2 * time.Second)
 			}

@@ -30,7 +30,8 @@ type gcsBucket struct {
 	anonymous string // Why no credentials are sent, or "".
 }
 
-func openGCS(ctx context.Context, name, endpoint string, limits network.Options) (object.Bucket, error) {
+func openGCS(ctx context.Context, name string, given Options, limits network.Options) (object.Bucket, error) {
+	endpoint := given.GCSEndpoint
 	ctx = context.WithoutCancel(ctx) // Tokens are renewed under it for as long as the bucket is used.
 	b, web := new(gcsBucket), &http.Client{
 		Transport: newTransport(limits, func(o network.Options) send { return o.NewClient().Transport.RoundTrip }),
@@ -60,7 +61,7 @@ func openGCS(ctx context.Context, name, endpoint string, limits network.Options)
 		storage.WithErrorFunc(func(err error) bool {
 			return !isRefusedToken(err) && (storage.ShouldRetry(err) || network.MayPass(err))
 		}))
-	b.handle = client.Bucket(name)
+	b.handle = client.Bucket(name).UserProject(cmp.Or(given.BillingProject, os.Getenv("GS_USER_PROJECT")))
 	return b, nil
 }
 
@@ -73,6 +74,8 @@ func (b *gcsBucket) explain(err error) error {
 		return refused(http.StatusNotFound, "no such bucket", "")
 	case errors.Is(err, storage.ErrObjectNotExist):
 		return refused(http.StatusNotFound, "", "")
+	case answered && strings.Contains(strings.ToLower(answer.Message), "requester pays"):
+		return refused(answer.Code, "the requester pays for this bucket: set GS_USER_PROJECT to the project to bill", "")
 	case answered:
 		return refused(answer.Code, answer.Message, b.anonymous)
 	default:
@@ -144,6 +147,12 @@ func (b *gcsBucket) Write(ctx context.Context, key string, content io.Reader, on
 
 func (b *gcsBucket) Copy(ctx context.Context, to string, from object.Info) error {
 	_, err := b.handle.Object(to).CopierFrom(b.handle.Object(from.Key)).Run(ctx)
+	return b.explain(err)
+}
+
+// Move implements object.Mover. Soft delete does not keep the source of a move.
+func (b *gcsBucket) Move(ctx context.Context, to string, from object.Info) error {
+	_, err := b.handle.Object(from.Key).Move(ctx, storage.MoveObjectDestination{Object: to})
 	return b.explain(err)
 }
 

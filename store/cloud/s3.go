@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
+	"net"
 	"net/url"
+	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -21,6 +25,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/tfshard/tfshard/internal/network"
 	"github.com/tfshard/tfshard/store/internal/object"
@@ -34,7 +39,7 @@ type s3Bucket struct {
 	anonymous string // Why no credentials are sent, or "".
 }
 
-func openS3(ctx context.Context, name, endpoint string, limits network.Options) (object.Bucket, error) {
+func openS3(ctx context.Context, name string, given Options, limits network.Options) (object.Bucket, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, fmt.Errorf("the AWS settings cannot be used: %v", err) //nolint:errorlint // See unusable.
@@ -46,8 +51,11 @@ func openS3(ctx context.Context, name, endpoint string, limits network.Options) 
 		settings.Credentials, b.anonymous = aws.AnonymousCredentials{}, noAWSCredentials
 	}
 	client := s3.NewFromConfig(settings, func(o *s3.Options) {
-		if endpoint != "" {
-			o.BaseEndpoint = &endpoint
+		if given.S3Endpoint != "" {
+			o.BaseEndpoint = &given.S3Endpoint
+		}
+		if given.RequesterPays || os.Getenv("AWS_REQUEST_PAYER") == "requester" {
+			o.APIOptions = append(o.APIOptions, smithyhttp.SetHeaderValue("X-Amz-Request-Payer", "requester"))
 		}
 		o.Region, o.UsePathStyle = cmp.Or(o.Region, "us-east-1"), o.BaseEndpoint != nil
 		if base, ok := o.HTTPClient.(*awshttp.BuildableClient); ok { // It holds any AWS_CA_BUNDLE.
@@ -60,6 +68,8 @@ func openS3(ctx context.Context, name, endpoint string, limits network.Options) 
 	})
 	if client.Options().BaseEndpoint == nil {
 		client = inRegionOf(ctx, client, name)
+	} else {
+		client = inStyleOf(ctx, client, name)
 	}
 	b.client, b.uploader = client, transfermanager.New(client, func(o *transfermanager.Options) {
 		o.PartSizeBytes, o.MultipartUploadThreshold, o.Concurrency = partSize, partSize, 4
@@ -77,6 +87,22 @@ func inRegionOf(ctx context.Context, client *s3.Client, name string) *s3.Client 
 		return client
 	}
 	return s3.New(client.Options(), func(o *s3.Options) { o.Region = cmp.Or(answer.Response.Header.Get("X-Amz-Bucket-Region"), o.Region) })
+}
+
+// refusesPaths matches the codes by which Alibaba, Tencent and others ask for the bucket's name in the host.
+var refusesPaths = regexp.MustCompile(`SecondLevelDomain|PathStyle|VirtualHost`)
+
+// inStyleOf returns a client that names the bucket in the path, which needs no DNS entry, unless the server refuses that.
+func inStyleOf(ctx context.Context, client *s3.Client, name string) *s3.Client {
+	server, err := url.Parse(*client.Options().BaseEndpoint)
+	if err != nil || net.ParseIP(server.Hostname()) != nil {
+		return client
+	}
+	_, err = client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &name, MaxKeys: new(int32(1))}, func(o *s3.Options) { o.RetryMaxAttempts = 3 })
+	if words, ok := errors.AsType[smithy.APIError](err); !ok || !refusesPaths.MatchString(words.ErrorCode()) {
+		return client
+	}
+	return s3.New(client.Options(), func(o *s3.Options) { o.UsePathStyle = false })
 }
 
 // explain turns the server's answer into a refusal.
@@ -162,4 +188,17 @@ func (b *s3Bucket) Copy(ctx context.Context, to string, from object.Info) error 
 func (b *s3Bucket) Delete(ctx context.Context, key string) error {
 	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: &key})
 	return b.explain(err)
+}
+
+// Purge implements object.Purger. The plain removal comes first, so that no older version ever shows.
+func (b *s3Bucket) Purge(ctx context.Context, key string) error {
+	head, headErr := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key})
+	if err := b.Delete(ctx, key); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if headErr == nil && head.VersionId != nil && *head.VersionId != "null" {
+		// It needs s3:DeleteObjectVersion. Without that, the version stays.
+		_, _ = b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: &key, VersionId: head.VersionId})
+	}
+	return nil
 }

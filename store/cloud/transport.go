@@ -24,10 +24,10 @@ func newTransport(limits network.Options, connect func(network.Options) send) *t
 	return &transport{connect(limits), connect(patient)}
 }
 
-// keepsServerBusy reports whether a request copies an object, or joins the parts of an upload.
+// keepsServerBusy reports whether a request copies or moves an object, or joins the parts of an upload.
 func keepsServerBusy(r *http.Request) bool {
 	return r.Header.Get("X-Amz-Copy-Source") != "" ||
-		r.Method == http.MethodPost && (r.URL.Query().Has("uploadId") || strings.Contains(r.URL.Path, "/rewriteTo/"))
+		r.Method == http.MethodPost && (r.URL.Query().Has("uploadId") || strings.Contains(r.URL.Path, "/rewriteTo/") || strings.Contains(r.URL.Path, "/moveTo/"))
 }
 
 // Do reads an answer to its end, unless it is a range of an object. The SDKs

@@ -61,6 +61,7 @@ func Open(ctx context.Context, options Options) *Cache {
 	c.folder = cachedir.Folder{Store: c.Store, Path: c.Folder, MaxSize: c.MaxSize, Names: segmentName}
 	err := c.Store.MakeFolder(ctx, c.Folder)
 	if err == nil {
+		c.folder.Sweep(ctx)
 		err = c.makeRoom(ctx, func(cachedir.File) bool { return true })
 	}
 	if err != nil {

@@ -20,6 +20,7 @@ const writeSize = 2 << 20
 type partial struct {
 	path, finalPath string
 	file            io.WriteCloser
+	release         func()
 	buffer          *bufio.Writer
 	written, room   int64 // The bytes of values, and the bytes left of the reservation.
 	rows            []byte
@@ -62,7 +63,13 @@ func (c *Cache) begin(ctx context.Context, need int64) {
 		room: reserved - footerSize, table: map[Key]entry{},
 	}
 	var err error
-	if w.file, err = c.Store.Create(ctx, w.path); err == nil {
+	if w.release, err = c.folder.Hold(ctx, w.path); err != nil {
+		c.pause(ctx, err)
+		return
+	}
+	if w.file, err = c.Store.Create(ctx, w.path); err != nil {
+		w.release()
+	} else {
 		c.writing, w.buffer = w, bufio.NewWriterSize(w.file, writeSize)
 		err = c.makeRoom(ctx, c.leftByOthers)
 	}
@@ -77,6 +84,7 @@ func (c *Cache) seal(ctx context.Context) {
 		return
 	}
 	c.writing = nil
+	defer w.release()
 	_, _ = w.buffer.Write(appendFooter(w.rows)) // Flush reports the failure.
 	if err := fileio.Promote(ctx, c.Store, w.finalPath, w.path, fileio.Finish(w.file, w.buffer.Flush())); err != nil {
 		c.pause(ctx, err)
@@ -90,6 +98,7 @@ func (c *Cache) pause(ctx context.Context, cause error) {
 	if w := c.writing; w != nil {
 		_ = w.file.Close()
 		_ = c.Store.Remove(context.WithoutCancel(ctx), w.path)
+		w.release()
 	}
 	c.writing, c.paused = nil, true
 	if !c.warned && ctx.Err() == nil {

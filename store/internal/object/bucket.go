@@ -31,6 +31,17 @@ type Bucket interface {
 	Delete(ctx context.Context, key string) error
 }
 
+// Mover is a Bucket that may be able to rename an object, which leaves no second copy to be billed for.
+type Mover interface {
+	Move(ctx context.Context, to string, from Info) error
+}
+
+// Purger is a Bucket that may keep removed objects as old versions.
+type Purger interface {
+	// Purge is Delete that also drops the current version for good, where that is allowed.
+	Purge(ctx context.Context, key string) error
+}
+
 // Condition makes a write depend on what is there. The zero Condition always holds.
 type Condition struct {
 	Missing bool

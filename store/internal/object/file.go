@@ -46,7 +46,7 @@ func (s *Store) Open(ctx context.Context, path string) (store.File, error) {
 	n, info, err := p.fetch(ctx, s.options, head.bytes, 0, nil)
 	if err != nil {
 		head.recycle()
-		return nil, p.fail("open", err)
+		return nil, p.fail("open", s.clarify(ctx, p, err))
 	}
 	f := s.newFile(ctx, p, info)
 	f.head, head.bytes = head, head.bytes[:n]

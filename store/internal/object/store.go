@@ -108,7 +108,7 @@ func (s *Store) bucket(ctx context.Context, u address.URL) (bucket Bucket, err e
 	return bucket, err
 }
 
-// Stat implements store.Store. An object hides a folder of the same name.
+// Stat implements store.Store. An object hides a folder of the same name, unless it is empty: tools make those to mark folders.
 func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	p, err := s.locate(ctx, path)
 	if err != nil {
@@ -125,16 +125,18 @@ func (s *Store) Stat(ctx context.Context, path string) (fs.FileInfo, error) {
 	}
 	asking.Wait()
 	switch {
-	case err == nil:
+	case err == nil && (info.Bytes > 0 || !filled):
 		return info, nil
-	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // The permission may cover only the keys below.
+	case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission): // The permission may cover only the keys below.
 		return nil, p.fail("stat", err)
 	case filled || p.key == "" && listErr == nil:
 		return Info{Key: p.key + "/"}, nil
+	case deniesListing(listErr) && s.leaseOver(path) == nil:
+		return nil, p.fail("stat", hidden{listErr})
 	case listErr != nil && !errors.Is(listErr, errors.ErrUnsupported):
 		return nil, p.fail("stat", listErr)
 	default:
-		return nil, p.fail("stat", err)
+		return nil, p.fail("stat", s.clarify(ctx, p, err))
 	}
 }
 
@@ -148,7 +150,7 @@ func (p place) holds(ctx context.Context, counts func(Info) bool) (bool, error) 
 	return false, nil
 }
 
-// List implements store.Store. On the web it fails with errors.ErrUnsupported.
+// List implements store.Store. On the web, and in a bucket that may not be listed, it fails with errors.ErrUnsupported.
 func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, error] {
 	return func(yield func(fs.FileInfo, error) bool) {
 		p, err := s.locate(ctx, folder)
@@ -157,7 +159,12 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, 
 			return
 		}
 		exists := p.key == ""
+		var empty []Info // They wait, since a folder of the same name takes their place.
+		folders := map[string]bool{}
 		for info, err := range p.List(ctx, p.prefix(), pageSize) {
+			if deniesListing(err) {
+				err = unlisted{err}
+			}
 			if err != nil {
 				yield(nil, p.fail("list", err))
 				return
@@ -169,7 +176,17 @@ func (s *Store) List(ctx context.Context, folder string) iter.Seq2[fs.FileInfo, 
 			if name := strings.TrimSuffix(strings.TrimPrefix(info.Key, p.prefix()), "/"); name == "" || name == "." || name == ".." {
 				info = Info{Key: strconv.Quote(name), odd: true}
 			}
-			if !yield(info, nil) {
+			if info.IsDir() {
+				folders[info.Key] = true
+			}
+			if info.Bytes == 0 && !info.IsDir() {
+				empty = append(empty, info)
+			} else if !yield(info, nil) {
+				return
+			}
+		}
+		for _, info := range empty {
+			if !folders[info.Key+"/"] && !yield(info, nil) {
 				return
 			}
 		}

@@ -119,3 +119,20 @@ func TestAWriterIsRefusedThoughTheHolderEndsBeforeItsNextRenewal(t *testing.T) {
 		assert.ErrorIs(t, err, store.ErrLocked)
 	})
 }
+
+func TestAnEmptyObjectDoesNotHideAFolder(t *testing.T) {
+	c := &client{bucket: newBucket()}
+	for key, content := range map[string]string{"a/cat": "", "a/cat/1.png": "x", "a/empty": ""} {
+		c.put(key, []byte(content))
+	}
+	var listed []string
+	for info, err := range c.store().List(t.Context(), "s3://b/a") {
+		require.NoError(t, err)
+		found, err := c.store().Stat(t.Context(), "s3://b/a/"+info.Name())
+		require.NoError(t, err)
+		assert.Equal(t, info.Name() == "cat", info.IsDir())
+		assert.Equal(t, info.IsDir(), found.IsDir())
+		listed = append(listed, info.Name())
+	}
+	assert.Equal(t, []string{"cat", "empty"}, listed)
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"net/http"
 	"strings"
@@ -24,12 +23,6 @@ func (unlistable) Error() string {
 }
 
 func (unlistable) Is(target error) bool { return target == errors.ErrUnsupported }
-
-// hidden is a 403. It may also mean a missing file: a bucket behind a web address answers so for
-// those, and for every file but the one that a URL was signed for.
-type hidden struct{ *network.Refusal }
-
-func (hidden) Is(target error) bool { return target == fs.ErrNotExist || target == fs.ErrPermission }
 
 // web is the Bucket of all web servers. A key is a whole URL.
 type web struct {

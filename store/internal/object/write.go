@@ -66,7 +66,7 @@ func (u *upload) Abort() {
 	<-u.done
 }
 
-// Rename implements store.Store as a copy and a removal.
+// Rename implements store.Store as a move or, where the service has none, as a copy and a removal.
 func (s *Store) Rename(ctx context.Context, from, to string) error {
 	return s.change(ctx, "rename", from, func(ctx context.Context, source place) error {
 		target, err := s.locate(ctx, to)
@@ -79,6 +79,9 @@ func (s *Store) Rename(ctx context.Context, from, to string) error {
 		if err != nil || source.key == target.key {
 			return err
 		}
+		if mover, ok := source.Bucket.(Mover); ok && (mover.Move(ctx, target.key, info) == nil || arrived(ctx, source, target, info)) {
+			return nil
+		}
 		if err = source.Copy(ctx, target.key, info); errors.Is(err, errors.ErrUnsupported) {
 			err = s.relay(ctx, s.newFile(ctx, source, info), to)
 		}
@@ -87,8 +90,20 @@ func (s *Store) Rename(ctx context.Context, from, to string) error {
 		} else if err != nil {
 			return err
 		}
+		if purger, ok := source.Bucket.(Purger); ok {
+			return purger.Purge(ctx, source.key)
+		}
 		return source.deleteFound(ctx)
 	})
+}
+
+// arrived reports whether a move that seemed to fail has happened. A retry is refused if only the first answer was lost.
+func arrived(ctx context.Context, source, target place, moved Info) bool {
+	if _, err := source.Stat(ctx, source.key); !isMissing(err) {
+		return false
+	}
+	found, err := target.Stat(ctx, target.key)
+	return err == nil && found.Bytes == moved.Bytes
 }
 
 // relay copies by way of this machine.

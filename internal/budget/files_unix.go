@@ -1,11 +1,11 @@
 //go:build unix
 
-package handles
+package budget
 
 import "syscall"
 
-// fileLimit returns how many files the process may have open.
-func fileLimit() int {
+// Files returns how many files the process may have open.
+func Files() int {
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
 		return 256 // The lowest usual limit, on macOS.
