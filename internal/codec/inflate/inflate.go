@@ -15,7 +15,7 @@ const (
 	History = 32 << 10
 	// Slack is the room that Fill needs after the last byte wanted: the longest
 	// match, and the overshoot of a vector copy.
-	Slack = 258 + 64
+	Slack = 258 + 128
 	// MaxRatio bounds the bytes that one byte of input can become.
 	MaxRatio = 1032
 )

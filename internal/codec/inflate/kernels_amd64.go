@@ -9,6 +9,11 @@ package inflate
 //go:noescape
 func decodeAsm(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
 
+// decodeWideAsm does the work of decodeCommonSymbols. It may write Slack bytes past buffer.
+//
+//go:noescape
+func decodeWideAsm(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
+
 // sumAsm does the work of sumVectors for a positive multiple of 64 bytes.
 //
 //go:noescape

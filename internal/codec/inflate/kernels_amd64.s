@@ -280,6 +280,697 @@ DATA steps<>+0(SB)/8, $0x201c1e1e201e2020
 DATA steps<>+8(SB)/8, $0x201e1c1a18161e1b
 GLOBL steps<>(SB), RODATA|NOPTR, $16
 
+// func decodeWideAsm(data []byte, next int, bits uint64, count uint, buffer []byte, n int, literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) (newNext int, newBits uint64, newCount uint, newN int)
+// Requires: AVX, AVX512F, AVX512VBMI, BMI, BMI2, CMOV
+TEXT ·decodeWideAsm(SB), NOSPLIT, $32-144
+	MOVQ  data_base+0(FP), AX
+	MOVQ  data_len+8(FP), CX
+	LEAQ  -8(AX)(CX*1), CX
+	MOVQ  CX, (SP)
+	MOVQ  next+24(FP), CX
+	ADDQ  CX, AX
+	MOVQ  buffer_base+48(FP), BX
+	MOVQ  BX, 16(SP)
+	MOVQ  buffer_len+56(FP), CX
+	ADDQ  BX, CX
+	MOVQ  CX, 8(SP)
+	MOVQ  n+72(FP), CX
+	ADDQ  CX, BX
+	MOVQ  bits+32(FP), CX
+	MOVQ  count+40(FP), DX
+	MOVQ  distanceMask+104(FP), SI
+	MOVQ  SI, 24(SP)
+	MOVQ  literals+80(FP), DI
+	MOVQ  literalMask+88(FP), R8
+	MOVQ  distances+96(FP), R9
+	CMPQ  AX, (SP)
+	JG    done
+	SHLXQ DX, (AX), SI
+	ORQ   SI, CX
+	MOVL  $0x00000038, SI
+	ANDNL SI, DX, SI
+	SHRL  $0x03, SI
+	ADDQ  SI, AX
+	ORL   $0x38, DX
+	MOVQ  CX, SI
+	ANDQ  R8, SI
+	MOVL  (DI)(SI*4), SI
+
+symbol:
+	CMPQ  BX, 8(SP)
+	JAE   done
+	TESTB $0x80, SI
+	JZ    match
+	SHRXQ SI, CX, CX
+	SUBL  SI, DX
+	RORXL $0x08, SI, R10
+	SHRL  $0x10, SI
+	MOVW  SI, (BX)
+	ANDL  $0x03, R10
+	ADDQ  R10, BX
+	MOVQ  CX, SI
+	ANDQ  R8, SI
+	MOVL  (DI)(SI*4), SI
+	TESTB $0x80, SI
+	JZ    next
+	SHRXQ SI, CX, CX
+	SUBL  SI, DX
+	RORXL $0x08, SI, R10
+	SHRL  $0x10, SI
+	MOVW  SI, (BX)
+	ANDL  $0x03, R10
+	ADDQ  R10, BX
+	MOVQ  CX, SI
+	ANDQ  R8, SI
+	MOVL  (DI)(SI*4), SI
+	TESTB $0x80, SI
+	JZ    next
+	SHRXQ SI, CX, CX
+	SUBL  SI, DX
+	RORXL $0x08, SI, R10
+	SHRL  $0x10, SI
+	MOVW  SI, (BX)
+	ANDL  $0x03, R10
+	ADDQ  R10, BX
+	MOVQ  CX, SI
+	ANDQ  R8, SI
+	MOVL  (DI)(SI*4), SI
+
+next:
+	CMPQ  AX, (SP)
+	JG    done
+	SHLXQ DX, (AX), R10
+	ORQ   R10, CX
+	MOVL  $0x00000038, R10
+	ANDNL R10, DX, R10
+	SHRL  $0x03, R10
+	ADDQ  R10, AX
+	ORL   $0x38, DX
+	JMP   symbol
+
+match:
+	TESTB     $0x40, SI
+	JNZ       done
+	SHRXQ     SI, CX, R10
+	MOVQ      R10, R11
+	ANDQ      24(SP), R11
+	MOVL      (R9)(R11*4), R11
+	TESTB     $0x40, R11
+	JNZ       done
+	BZHIQ     R11, R10, R12
+	RORXL     $0x08, R11, R13
+	SHRXQ     R13, R12, R12
+	MOVL      R11, R13
+	SHRL      $0x10, R13
+	ADDQ      R13, R12
+	MOVQ      BX, R13
+	SUBQ      R12, R13
+	CMPQ      R13, 16(SP)
+	JL        done
+	SUBL      R11, DX
+	SHRXQ     R11, R10, R10
+	BZHIQ     SI, CX, R11
+	RORXL     $0x08, SI, CX
+	SHRXQ     CX, R11, R11
+	MOVL      SI, CX
+	SHRL      $0x10, CX
+	ADDQ      CX, R11
+	SUBL      SI, DX
+	MOVQ      R10, CX
+	MOVQ      CX, SI
+	ANDQ      R8, SI
+	MOVL      (DI)(SI*4), SI
+	MOVQ      BX, R10
+	ADDQ      R11, BX
+	MOVL      $0x00000040, R14
+	CMPQ      R12, R14
+	CMOVQCS   R12, R14
+	LEAQ      wideSteps<>+0(SB), R11
+	MOVBQZX   -1(R11)(R14*1), R11
+	LEAQ      widePatterns<>+0(SB), R12
+	SHLQ      $0x06, R14
+	VMOVDQU64 -64(R12)(R14*1), Z0
+	SHRQ      $0x0c, R14
+	SHLQ      $0x06, R14
+
+copy:
+	VPERMB    (R13), Z0, Z1
+	VMOVDQU64 Z1, (R10)
+	ADDQ      R14, R13
+	ADDQ      R11, R10
+	VPERMB    (R13), Z0, Z1
+	VMOVDQU64 Z1, (R10)
+	ADDQ      R14, R13
+	ADDQ      R11, R10
+	CMPQ      R10, BX
+	JB        copy
+	CMPQ      AX, (SP)
+	JG        done
+	SHLXQ     DX, (AX), R10
+	ORQ       R10, CX
+	MOVL      $0x00000038, R10
+	ANDNL     R10, DX, R10
+	SHRL      $0x03, R10
+	ADDQ      R10, AX
+	ORL       $0x38, DX
+	JMP       symbol
+
+done:
+	MOVQ data_base+0(FP), SI
+	SUBQ SI, AX
+	MOVQ AX, newNext+112(FP)
+	MOVQ CX, newBits+120(FP)
+	ANDQ $0x3f, DX
+	MOVQ DX, newCount+128(FP)
+	SUBQ 16(SP), BX
+	MOVQ BX, newN+136(FP)
+	VZEROUPPER
+	RET
+
+DATA widePatterns<>+0(SB)/8, $0x0000000000000000
+DATA widePatterns<>+8(SB)/8, $0x0000000000000000
+DATA widePatterns<>+16(SB)/8, $0x0000000000000000
+DATA widePatterns<>+24(SB)/8, $0x0000000000000000
+DATA widePatterns<>+32(SB)/8, $0x0000000000000000
+DATA widePatterns<>+40(SB)/8, $0x0000000000000000
+DATA widePatterns<>+48(SB)/8, $0x0000000000000000
+DATA widePatterns<>+56(SB)/8, $0x0000000000000000
+DATA widePatterns<>+64(SB)/8, $0x0100010001000100
+DATA widePatterns<>+72(SB)/8, $0x0100010001000100
+DATA widePatterns<>+80(SB)/8, $0x0100010001000100
+DATA widePatterns<>+88(SB)/8, $0x0100010001000100
+DATA widePatterns<>+96(SB)/8, $0x0100010001000100
+DATA widePatterns<>+104(SB)/8, $0x0100010001000100
+DATA widePatterns<>+112(SB)/8, $0x0100010001000100
+DATA widePatterns<>+120(SB)/8, $0x0100010001000100
+DATA widePatterns<>+128(SB)/8, $0x0100020100020100
+DATA widePatterns<>+136(SB)/8, $0x0002010002010002
+DATA widePatterns<>+144(SB)/8, $0x0201000201000201
+DATA widePatterns<>+152(SB)/8, $0x0100020100020100
+DATA widePatterns<>+160(SB)/8, $0x0002010002010002
+DATA widePatterns<>+168(SB)/8, $0x0201000201000201
+DATA widePatterns<>+176(SB)/8, $0x0100020100020100
+DATA widePatterns<>+184(SB)/8, $0x0002010002010002
+DATA widePatterns<>+192(SB)/8, $0x0302010003020100
+DATA widePatterns<>+200(SB)/8, $0x0302010003020100
+DATA widePatterns<>+208(SB)/8, $0x0302010003020100
+DATA widePatterns<>+216(SB)/8, $0x0302010003020100
+DATA widePatterns<>+224(SB)/8, $0x0302010003020100
+DATA widePatterns<>+232(SB)/8, $0x0302010003020100
+DATA widePatterns<>+240(SB)/8, $0x0302010003020100
+DATA widePatterns<>+248(SB)/8, $0x0302010003020100
+DATA widePatterns<>+256(SB)/8, $0x0201000403020100
+DATA widePatterns<>+264(SB)/8, $0x0004030201000403
+DATA widePatterns<>+272(SB)/8, $0x0302010004030201
+DATA widePatterns<>+280(SB)/8, $0x0100040302010004
+DATA widePatterns<>+288(SB)/8, $0x0403020100040302
+DATA widePatterns<>+296(SB)/8, $0x0201000403020100
+DATA widePatterns<>+304(SB)/8, $0x0004030201000403
+DATA widePatterns<>+312(SB)/8, $0x0302010004030201
+DATA widePatterns<>+320(SB)/8, $0x0100050403020100
+DATA widePatterns<>+328(SB)/8, $0x0302010005040302
+DATA widePatterns<>+336(SB)/8, $0x0504030201000504
+DATA widePatterns<>+344(SB)/8, $0x0100050403020100
+DATA widePatterns<>+352(SB)/8, $0x0302010005040302
+DATA widePatterns<>+360(SB)/8, $0x0504030201000504
+DATA widePatterns<>+368(SB)/8, $0x0100050403020100
+DATA widePatterns<>+376(SB)/8, $0x0302010005040302
+DATA widePatterns<>+384(SB)/8, $0x0006050403020100
+DATA widePatterns<>+392(SB)/8, $0x0100060504030201
+DATA widePatterns<>+400(SB)/8, $0x0201000605040302
+DATA widePatterns<>+408(SB)/8, $0x0302010006050403
+DATA widePatterns<>+416(SB)/8, $0x0403020100060504
+DATA widePatterns<>+424(SB)/8, $0x0504030201000605
+DATA widePatterns<>+432(SB)/8, $0x0605040302010006
+DATA widePatterns<>+440(SB)/8, $0x0006050403020100
+DATA widePatterns<>+448(SB)/8, $0x0706050403020100
+DATA widePatterns<>+456(SB)/8, $0x0706050403020100
+DATA widePatterns<>+464(SB)/8, $0x0706050403020100
+DATA widePatterns<>+472(SB)/8, $0x0706050403020100
+DATA widePatterns<>+480(SB)/8, $0x0706050403020100
+DATA widePatterns<>+488(SB)/8, $0x0706050403020100
+DATA widePatterns<>+496(SB)/8, $0x0706050403020100
+DATA widePatterns<>+504(SB)/8, $0x0706050403020100
+DATA widePatterns<>+512(SB)/8, $0x0706050403020100
+DATA widePatterns<>+520(SB)/8, $0x0605040302010008
+DATA widePatterns<>+528(SB)/8, $0x0504030201000807
+DATA widePatterns<>+536(SB)/8, $0x0403020100080706
+DATA widePatterns<>+544(SB)/8, $0x0302010008070605
+DATA widePatterns<>+552(SB)/8, $0x0201000807060504
+DATA widePatterns<>+560(SB)/8, $0x0100080706050403
+DATA widePatterns<>+568(SB)/8, $0x0008070605040302
+DATA widePatterns<>+576(SB)/8, $0x0706050403020100
+DATA widePatterns<>+584(SB)/8, $0x0504030201000908
+DATA widePatterns<>+592(SB)/8, $0x0302010009080706
+DATA widePatterns<>+600(SB)/8, $0x0100090807060504
+DATA widePatterns<>+608(SB)/8, $0x0908070605040302
+DATA widePatterns<>+616(SB)/8, $0x0706050403020100
+DATA widePatterns<>+624(SB)/8, $0x0504030201000908
+DATA widePatterns<>+632(SB)/8, $0x0302010009080706
+DATA widePatterns<>+640(SB)/8, $0x0706050403020100
+DATA widePatterns<>+648(SB)/8, $0x04030201000a0908
+DATA widePatterns<>+656(SB)/8, $0x01000a0908070605
+DATA widePatterns<>+664(SB)/8, $0x0908070605040302
+DATA widePatterns<>+672(SB)/8, $0x060504030201000a
+DATA widePatterns<>+680(SB)/8, $0x030201000a090807
+DATA widePatterns<>+688(SB)/8, $0x000a090807060504
+DATA widePatterns<>+696(SB)/8, $0x0807060504030201
+DATA widePatterns<>+704(SB)/8, $0x0706050403020100
+DATA widePatterns<>+712(SB)/8, $0x030201000b0a0908
+DATA widePatterns<>+720(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+728(SB)/8, $0x0706050403020100
+DATA widePatterns<>+736(SB)/8, $0x030201000b0a0908
+DATA widePatterns<>+744(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+752(SB)/8, $0x0706050403020100
+DATA widePatterns<>+760(SB)/8, $0x030201000b0a0908
+DATA widePatterns<>+768(SB)/8, $0x0706050403020100
+DATA widePatterns<>+776(SB)/8, $0x0201000c0b0a0908
+DATA widePatterns<>+784(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+792(SB)/8, $0x0504030201000c0b
+DATA widePatterns<>+800(SB)/8, $0x000c0b0a09080706
+DATA widePatterns<>+808(SB)/8, $0x0807060504030201
+DATA widePatterns<>+816(SB)/8, $0x030201000c0b0a09
+DATA widePatterns<>+824(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+832(SB)/8, $0x0706050403020100
+DATA widePatterns<>+840(SB)/8, $0x01000d0c0b0a0908
+DATA widePatterns<>+848(SB)/8, $0x0908070605040302
+DATA widePatterns<>+856(SB)/8, $0x030201000d0c0b0a
+DATA widePatterns<>+864(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+872(SB)/8, $0x0504030201000d0c
+DATA widePatterns<>+880(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+888(SB)/8, $0x0706050403020100
+DATA widePatterns<>+896(SB)/8, $0x0706050403020100
+DATA widePatterns<>+904(SB)/8, $0x000e0d0c0b0a0908
+DATA widePatterns<>+912(SB)/8, $0x0807060504030201
+DATA widePatterns<>+920(SB)/8, $0x01000e0d0c0b0a09
+DATA widePatterns<>+928(SB)/8, $0x0908070605040302
+DATA widePatterns<>+936(SB)/8, $0x0201000e0d0c0b0a
+DATA widePatterns<>+944(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+952(SB)/8, $0x030201000e0d0c0b
+DATA widePatterns<>+960(SB)/8, $0x0706050403020100
+DATA widePatterns<>+968(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+976(SB)/8, $0x0706050403020100
+DATA widePatterns<>+984(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+992(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1000(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1008(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1016(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1024(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1032(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1040(SB)/8, $0x0605040302010010
+DATA widePatterns<>+1048(SB)/8, $0x0e0d0c0b0a090807
+DATA widePatterns<>+1056(SB)/8, $0x050403020100100f
+DATA widePatterns<>+1064(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+1072(SB)/8, $0x0403020100100f0e
+DATA widePatterns<>+1080(SB)/8, $0x0c0b0a0908070605
+DATA widePatterns<>+1088(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1096(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1104(SB)/8, $0x0504030201001110
+DATA widePatterns<>+1112(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+1120(SB)/8, $0x0302010011100f0e
+DATA widePatterns<>+1128(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+1136(SB)/8, $0x010011100f0e0d0c
+DATA widePatterns<>+1144(SB)/8, $0x0908070605040302
+DATA widePatterns<>+1152(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1160(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1168(SB)/8, $0x0403020100121110
+DATA widePatterns<>+1176(SB)/8, $0x0c0b0a0908070605
+DATA widePatterns<>+1184(SB)/8, $0x01001211100f0e0d
+DATA widePatterns<>+1192(SB)/8, $0x0908070605040302
+DATA widePatterns<>+1200(SB)/8, $0x11100f0e0d0c0b0a
+DATA widePatterns<>+1208(SB)/8, $0x0605040302010012
+DATA widePatterns<>+1216(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1224(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1232(SB)/8, $0x0302010013121110
+DATA widePatterns<>+1240(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+1248(SB)/8, $0x131211100f0e0d0c
+DATA widePatterns<>+1256(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1264(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1272(SB)/8, $0x0302010013121110
+DATA widePatterns<>+1280(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1288(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1296(SB)/8, $0x0201001413121110
+DATA widePatterns<>+1304(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+1312(SB)/8, $0x1211100f0e0d0c0b
+DATA widePatterns<>+1320(SB)/8, $0x0504030201001413
+DATA widePatterns<>+1328(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+1336(SB)/8, $0x0014131211100f0e
+DATA widePatterns<>+1344(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1352(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1360(SB)/8, $0x0100151413121110
+DATA widePatterns<>+1368(SB)/8, $0x0908070605040302
+DATA widePatterns<>+1376(SB)/8, $0x11100f0e0d0c0b0a
+DATA widePatterns<>+1384(SB)/8, $0x0302010015141312
+DATA widePatterns<>+1392(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+1400(SB)/8, $0x131211100f0e0d0c
+DATA widePatterns<>+1408(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1416(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1424(SB)/8, $0x0016151413121110
+DATA widePatterns<>+1432(SB)/8, $0x0807060504030201
+DATA widePatterns<>+1440(SB)/8, $0x100f0e0d0c0b0a09
+DATA widePatterns<>+1448(SB)/8, $0x0100161514131211
+DATA widePatterns<>+1456(SB)/8, $0x0908070605040302
+DATA widePatterns<>+1464(SB)/8, $0x11100f0e0d0c0b0a
+DATA widePatterns<>+1472(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1480(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1488(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1496(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1504(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1512(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1520(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1528(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1536(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1544(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1552(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1560(SB)/8, $0x0605040302010018
+DATA widePatterns<>+1568(SB)/8, $0x0e0d0c0b0a090807
+DATA widePatterns<>+1576(SB)/8, $0x161514131211100f
+DATA widePatterns<>+1584(SB)/8, $0x0504030201001817
+DATA widePatterns<>+1592(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+1600(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1608(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1616(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1624(SB)/8, $0x0504030201001918
+DATA widePatterns<>+1632(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+1640(SB)/8, $0x1514131211100f0e
+DATA widePatterns<>+1648(SB)/8, $0x0302010019181716
+DATA widePatterns<>+1656(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+1664(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1672(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1680(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1688(SB)/8, $0x04030201001a1918
+DATA widePatterns<>+1696(SB)/8, $0x0c0b0a0908070605
+DATA widePatterns<>+1704(SB)/8, $0x14131211100f0e0d
+DATA widePatterns<>+1712(SB)/8, $0x01001a1918171615
+DATA widePatterns<>+1720(SB)/8, $0x0908070605040302
+DATA widePatterns<>+1728(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1736(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1744(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1752(SB)/8, $0x030201001b1a1918
+DATA widePatterns<>+1760(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+1768(SB)/8, $0x131211100f0e0d0c
+DATA widePatterns<>+1776(SB)/8, $0x1b1a191817161514
+DATA widePatterns<>+1784(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1792(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1800(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1808(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1816(SB)/8, $0x0201001c1b1a1918
+DATA widePatterns<>+1824(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+1832(SB)/8, $0x1211100f0e0d0c0b
+DATA widePatterns<>+1840(SB)/8, $0x1a19181716151413
+DATA widePatterns<>+1848(SB)/8, $0x0504030201001c1b
+DATA widePatterns<>+1856(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1864(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1872(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1880(SB)/8, $0x01001d1c1b1a1918
+DATA widePatterns<>+1888(SB)/8, $0x0908070605040302
+DATA widePatterns<>+1896(SB)/8, $0x11100f0e0d0c0b0a
+DATA widePatterns<>+1904(SB)/8, $0x1918171615141312
+DATA widePatterns<>+1912(SB)/8, $0x030201001d1c1b1a
+DATA widePatterns<>+1920(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1928(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+1936(SB)/8, $0x1716151413121110
+DATA widePatterns<>+1944(SB)/8, $0x001e1d1c1b1a1918
+DATA widePatterns<>+1952(SB)/8, $0x0807060504030201
+DATA widePatterns<>+1960(SB)/8, $0x100f0e0d0c0b0a09
+DATA widePatterns<>+1968(SB)/8, $0x1817161514131211
+DATA widePatterns<>+1976(SB)/8, $0x01001e1d1c1b1a19
+DATA widePatterns<>+1984(SB)/8, $0x0706050403020100
+DATA widePatterns<>+1992(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2000(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2008(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2016(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2024(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2032(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2040(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2048(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2056(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2064(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2072(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2080(SB)/8, $0x0605040302010020
+DATA widePatterns<>+2088(SB)/8, $0x0e0d0c0b0a090807
+DATA widePatterns<>+2096(SB)/8, $0x161514131211100f
+DATA widePatterns<>+2104(SB)/8, $0x1e1d1c1b1a191817
+DATA widePatterns<>+2112(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2128(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2136(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2144(SB)/8, $0x0504030201002120
+DATA widePatterns<>+2152(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+2160(SB)/8, $0x1514131211100f0e
+DATA widePatterns<>+2168(SB)/8, $0x1d1c1b1a19181716
+DATA widePatterns<>+2176(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2184(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2192(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2200(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2208(SB)/8, $0x0403020100222120
+DATA widePatterns<>+2216(SB)/8, $0x0c0b0a0908070605
+DATA widePatterns<>+2224(SB)/8, $0x14131211100f0e0d
+DATA widePatterns<>+2232(SB)/8, $0x1c1b1a1918171615
+DATA widePatterns<>+2240(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2248(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2256(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2264(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2272(SB)/8, $0x0302010023222120
+DATA widePatterns<>+2280(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+2288(SB)/8, $0x131211100f0e0d0c
+DATA widePatterns<>+2296(SB)/8, $0x1b1a191817161514
+DATA widePatterns<>+2304(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2312(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2320(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2328(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2336(SB)/8, $0x0201002423222120
+DATA widePatterns<>+2344(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+2352(SB)/8, $0x1211100f0e0d0c0b
+DATA widePatterns<>+2360(SB)/8, $0x1a19181716151413
+DATA widePatterns<>+2368(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2376(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2384(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2392(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2400(SB)/8, $0x0100252423222120
+DATA widePatterns<>+2408(SB)/8, $0x0908070605040302
+DATA widePatterns<>+2416(SB)/8, $0x11100f0e0d0c0b0a
+DATA widePatterns<>+2424(SB)/8, $0x1918171615141312
+DATA widePatterns<>+2432(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2440(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2448(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2456(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2464(SB)/8, $0x0026252423222120
+DATA widePatterns<>+2472(SB)/8, $0x0807060504030201
+DATA widePatterns<>+2480(SB)/8, $0x100f0e0d0c0b0a09
+DATA widePatterns<>+2488(SB)/8, $0x1817161514131211
+DATA widePatterns<>+2496(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2504(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2512(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2520(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2528(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2536(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2544(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2552(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2560(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2568(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2576(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2584(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2592(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2600(SB)/8, $0x0605040302010028
+DATA widePatterns<>+2608(SB)/8, $0x0e0d0c0b0a090807
+DATA widePatterns<>+2616(SB)/8, $0x161514131211100f
+DATA widePatterns<>+2624(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2632(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2640(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2648(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2656(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2664(SB)/8, $0x0504030201002928
+DATA widePatterns<>+2672(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+2680(SB)/8, $0x1514131211100f0e
+DATA widePatterns<>+2688(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2696(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2704(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2712(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2720(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2728(SB)/8, $0x04030201002a2928
+DATA widePatterns<>+2736(SB)/8, $0x0c0b0a0908070605
+DATA widePatterns<>+2744(SB)/8, $0x14131211100f0e0d
+DATA widePatterns<>+2752(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2760(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2768(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2776(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2784(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2792(SB)/8, $0x030201002b2a2928
+DATA widePatterns<>+2800(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+2808(SB)/8, $0x131211100f0e0d0c
+DATA widePatterns<>+2816(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2824(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2832(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2840(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2848(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2856(SB)/8, $0x0201002c2b2a2928
+DATA widePatterns<>+2864(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+2872(SB)/8, $0x1211100f0e0d0c0b
+DATA widePatterns<>+2880(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2888(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2896(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2904(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2912(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2920(SB)/8, $0x01002d2c2b2a2928
+DATA widePatterns<>+2928(SB)/8, $0x0908070605040302
+DATA widePatterns<>+2936(SB)/8, $0x11100f0e0d0c0b0a
+DATA widePatterns<>+2944(SB)/8, $0x0706050403020100
+DATA widePatterns<>+2952(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+2960(SB)/8, $0x1716151413121110
+DATA widePatterns<>+2968(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+2976(SB)/8, $0x2726252423222120
+DATA widePatterns<>+2984(SB)/8, $0x002e2d2c2b2a2928
+DATA widePatterns<>+2992(SB)/8, $0x0807060504030201
+DATA widePatterns<>+3000(SB)/8, $0x100f0e0d0c0b0a09
+DATA widePatterns<>+3008(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3016(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3024(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3032(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3040(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3048(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3056(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3064(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3072(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3080(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3088(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3096(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3104(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3112(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3120(SB)/8, $0x0605040302010030
+DATA widePatterns<>+3128(SB)/8, $0x0e0d0c0b0a090807
+DATA widePatterns<>+3136(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3144(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3152(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3160(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3168(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3176(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3184(SB)/8, $0x0504030201003130
+DATA widePatterns<>+3192(SB)/8, $0x0d0c0b0a09080706
+DATA widePatterns<>+3200(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3208(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3216(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3224(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3232(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3240(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3248(SB)/8, $0x0403020100323130
+DATA widePatterns<>+3256(SB)/8, $0x0c0b0a0908070605
+DATA widePatterns<>+3264(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3272(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3280(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3288(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3296(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3304(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3312(SB)/8, $0x0302010033323130
+DATA widePatterns<>+3320(SB)/8, $0x0b0a090807060504
+DATA widePatterns<>+3328(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3336(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3344(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3352(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3360(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3368(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3376(SB)/8, $0x0201003433323130
+DATA widePatterns<>+3384(SB)/8, $0x0a09080706050403
+DATA widePatterns<>+3392(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3400(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3408(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3416(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3424(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3432(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3440(SB)/8, $0x0100353433323130
+DATA widePatterns<>+3448(SB)/8, $0x0908070605040302
+DATA widePatterns<>+3456(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3464(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3472(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3480(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3488(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3496(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3504(SB)/8, $0x0036353433323130
+DATA widePatterns<>+3512(SB)/8, $0x0807060504030201
+DATA widePatterns<>+3520(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3528(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3536(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3544(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3552(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3560(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3568(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3576(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3584(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3592(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3600(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3608(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3616(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3624(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3632(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3640(SB)/8, $0x0605040302010038
+DATA widePatterns<>+3648(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3656(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3664(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3672(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3680(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3688(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3696(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3704(SB)/8, $0x0504030201003938
+DATA widePatterns<>+3712(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3720(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3728(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3736(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3744(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3752(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3760(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3768(SB)/8, $0x04030201003a3938
+DATA widePatterns<>+3776(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3784(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3792(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3800(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3808(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3816(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3824(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3832(SB)/8, $0x030201003b3a3938
+DATA widePatterns<>+3840(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3848(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3856(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3864(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3872(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3880(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3888(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3896(SB)/8, $0x0201003c3b3a3938
+DATA widePatterns<>+3904(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3912(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3920(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3928(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+3936(SB)/8, $0x2726252423222120
+DATA widePatterns<>+3944(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+3952(SB)/8, $0x3736353433323130
+DATA widePatterns<>+3960(SB)/8, $0x01003d3c3b3a3938
+DATA widePatterns<>+3968(SB)/8, $0x0706050403020100
+DATA widePatterns<>+3976(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+3984(SB)/8, $0x1716151413121110
+DATA widePatterns<>+3992(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+4000(SB)/8, $0x2726252423222120
+DATA widePatterns<>+4008(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+4016(SB)/8, $0x3736353433323130
+DATA widePatterns<>+4024(SB)/8, $0x003e3d3c3b3a3938
+DATA widePatterns<>+4032(SB)/8, $0x0706050403020100
+DATA widePatterns<>+4040(SB)/8, $0x0f0e0d0c0b0a0908
+DATA widePatterns<>+4048(SB)/8, $0x1716151413121110
+DATA widePatterns<>+4056(SB)/8, $0x1f1e1d1c1b1a1918
+DATA widePatterns<>+4064(SB)/8, $0x2726252423222120
+DATA widePatterns<>+4072(SB)/8, $0x2f2e2d2c2b2a2928
+DATA widePatterns<>+4080(SB)/8, $0x3736353433323130
+DATA widePatterns<>+4088(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL widePatterns<>(SB), RODATA|NOPTR, $4096
+
+DATA wideSteps<>+0(SB)/8, $0x403f3c3c403f4040
+DATA wideSteps<>+8(SB)/8, $0x403c38343c373c3f
+DATA wideSteps<>+16(SB)/8, $0x302e2c3f3c393633
+DATA wideSteps<>+24(SB)/8, $0x403e3c3a38363432
+DATA wideSteps<>+32(SB)/8, $0x2827262524232221
+DATA wideSteps<>+40(SB)/8, $0x302f2e2d2c2b2a29
+DATA wideSteps<>+48(SB)/8, $0x3837363534333231
+DATA wideSteps<>+56(SB)/8, $0x403f3e3d3c3b3a39
+GLOBL wideSteps<>(SB), RODATA|NOPTR, $64
+
 // func sumAsm(data []byte) (plain uint32, weighted uint32)
 // Requires: AVX, AVX2
 TEXT ·sumAsm(SB), NOSPLIT, $0-32

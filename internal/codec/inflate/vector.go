@@ -10,8 +10,11 @@ func (s *Stream) decodeCommonSymbols(buffer []byte, n, limit int) int {
 	if !cpu.Has(cpu.PNG) {
 		return n
 	}
-	in := &s.input
-	in.next, in.bits, in.count, n = decodeAsm(in.data, in.next, in.bits, in.count, buffer[:limit], n,
+	in, decode := &s.input, decodeAsm
+	if cpu.Wide {
+		decode = decodeWideAsm
+	}
+	in.next, in.bits, in.count, n = decode(in.data, in.next, in.bits, in.count, buffer[:limit], n,
 		(*uint32)(&s.literals.table[0]), s.literals.mask, (*uint32)(&s.distances.table[0]), s.distances.mask)
 	return n
 }

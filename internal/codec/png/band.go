@@ -8,7 +8,7 @@ import (
 )
 
 // A byte depends on the one to its left, so a row cannot be unfiltered by
-// vectors. A band of 32 rows can, if each is shifted one pixel further right
+// vectors. A band of 32 rows (64 with AVX-512) can, if each is shifted one pixel further right
 // than the one above:
 //
 //	a b c d e f . .      Now every byte of a column depends only on earlier
@@ -19,22 +19,23 @@ import (
 // are masked to zero, up if those to the left are, and none if all are.
 
 const (
+	vectorRows    = 32
 	stripColumns  = 128
 	maxPixelBytes = 8
-	maxBandStride = 1 << 20 // Room is made for 32 rows, even if the image has 3.
+	maxBandStride = 1 << 20 // Room is made for a whole band, even if the image has 3.
 	aboveMargin   = 16      // solveAsm loads the 16 bytes that end at a byte above.
 )
 
-type column = [bandRows]byte
+// A column takes one vector, or two with AVX-512.
+type vector = [vectorRows]byte
 
 // A strip holds as many columns as suit the first-level cache, after the last
-// pixel of the strip before. solveAsm knows this layout.
-type strip struct {
-	columns, uppers [maxPixelBytes + stripColumns]column
-}
+// pixel of the strip before, and then as many of the bytes above them. solveAsm knows this layout.
+type strip [2 * 2 * (maxPixelBytes + stripColumns)]vector
 
-// laneMasks say what each row's filter uses. solveAsm knows this layout.
-type laneMasks struct{ usesLeft, usesAbove, isAverage column }
+// laneMasks has three columns, which say whether each row's filter uses
+// the byte to the left, uses the one above, and is average. solveAsm knows this layout.
+type laneMasks [3 * 2 * vectorRows]byte
 
 type bandSolver struct {
 	strip   *strip // Allocated alone, which aligns it to cache lines.
@@ -42,7 +43,15 @@ type bandSolver struct {
 	shifted []byte // The rows of a band, and then the row above it.
 }
 
-// undo unfilters up to 32 rows, or reports that plain code is the better choice.
+// bandRows returns how many rows the vector kernels unfilter at once.
+func bandRows() int {
+	if cpu.Wide {
+		return 2 * vectorRows
+	}
+	return vectorRows
+}
+
+// undo unfilters a band, or reports that plain code is the better choice.
 func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
 	stride := len(above) + 1
 	if !cpu.Has(cpu.PNG) || stride > maxBandStride || filteredRows(band, stride) < 3 {
@@ -52,16 +61,17 @@ func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
 		s.strip = new(strip)
 	}
 	height := len(band) / stride
+	lanes := (height + vectorRows - 1) &^ (vectorRows - 1)
 	columns := (len(above) + (height-1)*pixelBytes + 15) &^ 15
 	pitch := columns | 64 // Far from a power of two, so that rows fall in different cache sets.
-	s.shifted = pixel.Resize(s.shifted, bandRows*pitch+aboveMargin+columns)
+	s.shifted = pixel.Resize(s.shifted, lanes*pitch+aboveMargin+columns)
 
-	copy(s.shifted[bandRows*pitch+aboveMargin:], above)
+	copy(s.shifted[lanes*pitch+aboveMargin:], above)
 	for y := range height {
 		clear(s.shifted[y*pitch:][:y*pixelBytes])
 		copy(s.shifted[y*(pitch+pixelBytes):], band[y*stride+1:(y+1)*stride])
 	}
-	s.solve(columns, pitch, pixelBytes, s.masks.set(band, stride))
+	s.solve(lanes, columns, pitch, pixelBytes, s.masks.set(band, stride, lanes))
 	for y := range height {
 		copy(band[y*stride+1:(y+1)*stride], s.shifted[y*(pitch+pixelBytes):])
 	}
@@ -70,33 +80,38 @@ func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
 
 func filteredRows(band []byte, stride int) (n int) {
 	for at := 0; at < len(band); at += stride {
-		n += int(min(band[at], 1))
+		n += (int(band[at]) + 255) >> 8
 	}
 	return n
 }
 
 // set describes the filters of a band, and reports whether any is average.
-func (m *laneMasks) set(band []byte, stride int) bool {
+func (m *laneMasks) set(band []byte, stride, lanes int) bool {
 	var anyAverage byte
 	for y := range len(band) / stride {
 		filter := byte(1) << (band[y*stride] & 7)
-		among := func(filters byte) byte { return -min(filter&filters, 1) }
-		m.usesLeft[y], m.usesAbove[y], m.isAverage[y] = among(1<<sub|1<<paeth), among(1<<up|1<<paeth), among(1<<average)
-		anyAverage |= m.isAverage[y]
+		among := func(filters byte) byte { return byte(-int(filter&filters) >> 8) }
+		m[y], m[lanes+y], m[2*lanes+y] = among(1<<sub|1<<paeth), among(1<<up|1<<paeth), among(1<<average)
+		anyAverage |= m[2*lanes+y]
 	}
 	return anyAverage != 0
 }
 
-func (s *bandSolver) solve(columns, pitch, pixelBytes int, anyAverage bool) {
-	c, above := s.strip, s.shifted[bandRows*pitch+aboveMargin:]
-	clear(c.columns[:maxPixelBytes])
-	clear(c.uppers[:maxPixelBytes])
+func (s *bandSolver) solve(lanes, columns, pitch, pixelBytes int, anyAverage bool) {
+	toColumns, solve, toRows, size := rowsToColumnsAsm, solveAsm, columnsToRowsAsm, lanes/vectorRows
+	if size == 2 {
+		toColumns, solve, toRows = rowsToColumnsWideAsm, solveWideAsm, columnsToRowsWideAsm
+	}
+	margin, width := size*maxPixelBytes, size*stripColumns
+	solved, uppers, above := s.strip[:margin+width], s.strip[margin+width:][:margin+width], s.shifted[lanes*pitch+aboveMargin:]
+	clear(solved[:margin])
+	clear(uppers[:margin])
 	for x := 0; x < columns; x += stripColumns {
-		part := c.columns[maxPixelBytes:][:min(stripColumns, columns-x)]
-		rowsToColumnsAsm(part, &s.shifted[x], pitch)
-		solveAsm(part, &above[x], &s.masks.usesLeft[0], anyAverage, pixelBytes)
-		columnsToRowsAsm(part, &s.shifted[x], pitch)
-		copy(c.columns[:], c.columns[stripColumns:])
-		copy(c.uppers[:], c.uppers[stripColumns:])
+		part := solved[margin:][:size*min(stripColumns, columns-x)]
+		toColumns(part, &s.shifted[x], pitch)
+		solve(part, &above[x], &s.masks[0], anyAverage, pixelBytes)
+		toRows(part, &s.shifted[x], pitch)
+		copy(solved, solved[width:])
+		copy(uppers, uppers[width:])
 	}
 }

@@ -19,13 +19,13 @@ func TestKernelsStayInsideTheirBuffers(t *testing.T) {
 	}
 	r := rand.New(rand.NewPCG(1, 2))
 	for i := range 100 {
-		h := randomHeader(r, bandRows)
+		h := randomHeader(r, bandRows())
 		h.interlaced = false
 		rows, stride := randomRows(r, h), 1+h.rowBytes(h.Width)
 		var u unfilterer
 		want := slices.Clone(rows)
 		u.undo(want, stride, h.pixelBytes())
-		u.bands.shifted = testenv.Guarded[byte](t, len(u.bands.shifted), i%2 == 0)
+		u.bands.shifted = testenv.Guarded[byte](t, cap(u.bands.shifted), i%2 == 0)
 		u.bands.strip = &testenv.Guarded[strip](t, 1, i%2 == 0)[0]
 		u.undo(rows, stride, h.pixelBytes())
 		require.Equal(t, want, rows)

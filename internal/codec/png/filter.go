@@ -11,9 +11,6 @@ const (
 	paeth   // One of those two and the byte above the left one.
 )
 
-// bandRows is how many rows the vector kernels unfilter at once.
-const bandRows = 32
-
 // An unfilterer undoes filters, and keeps its memory between images.
 type unfilterer struct {
 	zeros []byte // The row above the first.
@@ -24,7 +21,7 @@ type unfilterer struct {
 func (u *unfilterer) undo(rows []byte, stride, pixelBytes int) {
 	u.zeros = pixel.Resize(u.zeros, stride-1)
 	for above := u.zeros; len(rows) > 0; {
-		band := rows[:min(len(rows), bandRows*stride)]
+		band := rows[:min(len(rows), bandRows()*stride)]
 		if !u.bands.undo(band, above, pixelBytes) {
 			for rest := band; len(rest) > 0; above, rest = rest[1:stride], rest[stride:] {
 				undoRow(rest[0], rest[1:stride], above, pixelBytes)

@@ -19,6 +19,21 @@ func columnsToRowsAsm(columns [][32]byte, rows *byte, stride int)
 //go:noescape
 func solveAsm(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)
 
+// rowsToColumnsWideAsm transposes a positive multiple of 16 columns.
+//
+//go:noescape
+func rowsToColumnsWideAsm(columns [][32]byte, rows *byte, stride int)
+
+// columnsToRowsWideAsm transposes a positive multiple of 16 columns.
+//
+//go:noescape
+func columnsToRowsWideAsm(columns [][32]byte, rows *byte, stride int)
+
+// solveWideAsm unfilters the columns of a strip. The row above the band starts at above.
+//
+//go:noescape
+func solveWideAsm(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)
+
 // subtractAsm does the work of subtractPrediction for a positive multiple of 32 bytes.
 //
 //go:noescape

@@ -7,3 +7,5 @@ type bandSolver struct{}
 func (*bandSolver) undo(_, _ []byte, _ int) bool { return false }
 
 func subtractVectors(_, _, _, _, _ []byte) (n, cost int) { return 0, 0 }
+
+func bandRows() int { return 32 }

@@ -14,6 +14,7 @@ import (
 func main() {
 	ConstraintExpr("!noasm")
 	decode()
+	vector.Widely(decode)
 	sum()
 	Generate()
 }
@@ -32,10 +33,10 @@ type decoder struct {
 }
 
 func decode() {
-	vector.Function("decodeAsm", "func(data []byte, next int, bits uint64, count uint, buffer []byte, n int, "+
+	vector.Function(vector.Name("decode"), "func(data []byte, next int, bits uint64, count uint, buffer []byte, n int, "+
 		"literals *uint32, literalMask uint64, distances *uint32, distanceMask uint64) "+
 		"(newNext int, newBits uint64, newCount uint, newN int)",
-		"decodeAsm does the work of decodeCommonSymbols. It may write Slack bytes past buffer.")
+		vector.Name("decode")+" does the work of decodeCommonSymbols. It may write Slack bytes past buffer.")
 	d := loadDecoder()
 	d.refill()
 	d.lookUp()
@@ -177,7 +178,40 @@ func (d *decoder) match() {
 	to := GP64()
 	MOVQ(d.out, to)
 	ADDQ(length, d.out)
-	d.copyMatch(from, to, distance)
+	if vector.Wide() {
+		d.permuteMatch(from, to, distance)
+	} else {
+		d.copyMatch(from, to, distance)
+	}
+}
+
+// permuteMatch is copyMatch with no branch on the distance, which cannot be predicted. Each vector goes through
+// a permutation that repeats its first bytes if the match is near, and changes nothing if it is 64 or more away.
+func (d *decoder) permuteMatch(from, to, distance reg.GPVirtual) {
+	patterns := vector.Table[uint8]("widePatterns", 64*64, func(i int) int { return i % 64 % (i/64 + 1) })
+	steps := vector.Table[uint8]("wideSteps", 64, func(i int) int { return 64 - 64%(i+1) })
+	step, period, pattern := GP64(), GP64(), ZMM()
+	MOVL(U32(64), period.As32())
+	CMPQ(distance, period)
+	CMOVQCS(distance, period)
+	LEAQ(steps, step)
+	MOVBQZX(Mem{Base: step, Index: period, Scale: 1, Disp: -1}, step)
+	LEAQ(patterns, distance)
+	SHLQ(U8(6), period)
+	VMOVDQU64(Mem{Base: distance, Index: period, Scale: 1, Disp: -64}, pattern)
+	SHRQ(U8(12), period)
+	SHLQ(U8(6), period) // Now how far the source moves each time: 64 for a far match, and 0 for a near one.
+
+	Label("copy")
+	for range 2 {
+		VMOVDQU64(vector.Apply(VPERMB, Mem{Base: from}, pattern), Mem{Base: to})
+		ADDQ(period, from)
+		ADDQ(step, to)
+	}
+	CMPQ(to, d.out)
+	JB(LabelRef("copy"))
+	d.refill()
+	JMP(LabelRef("symbol"))
 }
 
 // copyMatch copies from from to to, until to reaches out.

@@ -18,56 +18,72 @@ var apply = vector.Apply
 
 func main() {
 	ConstraintExpr("!noasm")
-	transposition("rowsToColumnsAsm", true)
-	transposition("columnsToRowsAsm", false)
-	solve()
+	band := func() {
+		transposition(vector.Name("rowsToColumns"), true)
+		transposition(vector.Name("columnsToRows"), false)
+		solve()
+	}
+	band()
+	vector.Widely(band)
 	subtract()
 	Generate()
 }
 
-// transposition moves tiles of 16 bytes between 32 rows and 16 columns. Each
-// half of a register transposes 16 rows, which is the same work either way.
+// transposition moves tiles of 16 bytes between a band's rows and 16 columns. Each
+// lane of a register transposes 16 rows, which is the same work either way.
 func transposition(name string, toColumns bool) {
 	vector.Function(name, "func(columns [][32]byte, rows *byte, stride int)",
 		name+" transposes a positive multiple of 16 columns.")
 	columns, n, rows, stride := vector.Base("columns"), vector.Len("columns"), vector.Word("rows"), vector.Word("stride")
-	spill, low, high := AllocLocal(8*32), GP64(), GP64()
+	size, spill, lanes := vector.Size, AllocLocal(8*vector.Size), make([]Mem, vector.Size/16)
+	for i := range lanes {
+		lanes[i] = Mem{Base: GP64()}
+	}
 	nextRow := func() {
-		ADDQ(stride, low)
-		ADDQ(stride, high)
+		for _, lane := range lanes {
+			ADDQ(stride, lane.Base)
+		}
 	}
 	load := func(i int) reg.VecVirtual {
 		if !toColumns {
-			return vector.Loaded(Mem{Base: columns, Disp: 32 * i})
+			return vector.Loaded(Mem{Base: columns, Disp: size * i})
 		}
 		defer nextRow()
-		return vector.Halves(Mem{Base: low}, Mem{Base: high})
+		return vector.Lanes(lanes...)
 	}
 	store := func(i int, v reg.VecVirtual) {
 		if toColumns {
-			VMOVDQU(v, Mem{Base: columns, Disp: 32 * i})
+			vector.Move(v, Mem{Base: columns, Disp: size * i})
 			return
 		}
-		VMOVDQU(v.AsX(), Mem{Base: low})
-		VEXTRACTI128(U8(1), v, Mem{Base: high})
+		VMOVDQU(v.AsX(), lanes[0])
+		for i, lane := range lanes[1:] {
+			if vector.Wide() {
+				VEXTRACTI32X4(U8(i+1), v, lane)
+			} else {
+				VEXTRACTI128(U8(1), v, lane)
+			}
+		}
 		nextRow()
 	}
 
 	Label("tile")
-	MOVQ(rows, low)
-	IMUL3Q(U8(16), stride, high)
-	ADDQ(rows, high)
+	MOVQ(rows, lanes[0].Base)
+	for i, lane := range lanes[1:] {
+		IMUL3Q(U8(16*(i+1)), stride, lane.Base)
+		ADDQ(rows, lane.Base)
+	}
 	for i, v := range interleaveEight(load, 0) {
-		VMOVDQU(v, spill.Offset(32*i))
+		vector.Move(v, spill.Offset(size*i))
 	}
 	for i, v := range interleaveEight(load, 8) {
-		first := vector.Loaded(spill.Offset(32 * i))
+		first := vector.Loaded(spill.Offset(size * i))
 		store(2*i, apply(VPUNPCKLQDQ, v, first))
 		store(2*i+1, apply(VPUNPCKHQDQ, v, first))
 	}
 	ADDQ(U8(16), rows)
-	ADDQ(U32(16*32), columns)
-	SUBQ(U8(16), n)
+	ADDQ(U32(16*size), columns)
+	SUBQ(U8(16*size/32), n)
 	JA(LabelRef("tile"))
 	VZEROUPPER()
 	RET()
@@ -93,22 +109,30 @@ func interleaveEight(load func(int) reg.VecVirtual, first int) []reg.VecVirtual 
 // A solver holds what the loops for all pixel sizes share.
 type solver struct {
 	column, end, above, masks, anyAverage reg.Register
-	zero                                  reg.VecVirtual
-	ones                                  Mem
+	zero, ones                            reg.VecVirtual
+	// With AVX-512, these move each byte up by one, and leave the first alone.
+	previous    reg.VecVirtual
+	allButFirst reg.Register
 }
 
-// Offsets into the Go types laneMasks and strip.
+// Offsets into the Go types laneMasks and strip, in columns.
 const (
-	usesLeft, usesAbove, isAverage = 0, 32, 64
-	uppers                         = (8 + 128) * 32 // From a column to the bytes above it.
+	usesLeft, usesAbove, isAverage = 0, 1, 2
+	uppers                         = 8 + 128 // From a column to the bytes above it.
 )
 
 func solve() {
-	vector.Function("solveAsm", "func(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)",
-		"solveAsm unfilters the columns of a strip. The row above the band starts at above.")
+	vector.Function(vector.Name("solve"), "func(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)",
+		vector.Name("solve")+" unfilters the columns of a strip. The row above the band starts at above.")
 	s := solver{
 		column: vector.Base("columns"), end: vector.Len("columns"), above: vector.Word("above"), masks: vector.Word("masks"),
-		anyAverage: Load(Param("anyAverage"), GP8()), zero: vector.Zero(), ones: vector.Repeat[uint8]("ones", 1),
+		anyAverage: Load(Param("anyAverage"), GP8()), zero: vector.Zero(),
+	}
+	s.ones = vector.InEachLane(vector.Repeat[uint8](vector.Name("ones"), 1))
+	if vector.Wide() {
+		s.previous, s.allButFirst = vector.Loaded(vector.Table[uint8]("previous", 64, func(i int) int { return max(i-1, 0) })), K()
+		KXNORQ(s.allButFirst, s.allButFirst, s.allButFirst)
+		KSHIFTLQ(U8(1), s.allButFirst, s.allButFirst)
 	}
 	SHLQ(U8(5), s.end)
 	ADDQ(s.column, s.end)
@@ -125,45 +149,59 @@ func solve() {
 
 // loop keeps the last pixel's columns in registers, since each result waits for them.
 func (s solver) loop(pixelBytes int) {
+	size, and, xor := vector.Size, bitwise(VPAND, VPANDQ), bitwise(VPXOR, VPXORQ)
 	recent := make([]reg.VecVirtual, pixelBytes)
 	for i := range recent {
-		recent[i] = vector.Loaded(Mem{Base: s.column, Disp: 32 * (i - pixelBytes)})
+		recent[i] = vector.Loaded(Mem{Base: s.column, Disp: size * (i - pixelBytes)})
 	}
 	top, noAverage := fmt.Sprint("column", pixelBytes), fmt.Sprint("paeth", pixelBytes)
 	Label(top)
 	left, x := recent[0], vector.Loaded(Mem{Base: s.column})
 	// Each lane takes the byte of the lane before, and the first that of the row above.
-	up := YMM()
-	VBROADCASTI128(Mem{Base: s.above, Disp: -15}, up)
-	VINSERTI128(U8(1), left.AsX(), up, up)
-	VPALIGNR(U8(15), up, left, up)
+	up := vector.New()
+	if vector.Wide() {
+		VPBROADCASTB(Mem{Base: s.above}, up)
+		VPERMB(left, s.previous, s.allButFirst, up)
+	} else {
+		VBROADCASTI128(Mem{Base: s.above, Disp: -15}, up)
+		VINSERTI128(U8(1), left.AsX(), up, up)
+		VPALIGNR(U8(15), up, left, up)
+	}
 
 	TESTB(s.anyAverage, s.anyAverage)
 	JZ(LabelRef(noAverage))
-	roundedUp := apply(VPAND, s.ones, apply(VPXOR, left, up))
+	roundedUp := apply(and, s.ones, apply(xor, left, up))
 	average := apply(VPSUBB, roundedUp, apply(VPAVGB, left, up))
-	VPADDB(apply(VPAND, Mem{Base: s.masks, Disp: isAverage}, average), x, x)
+	VPADDB(apply(and, Mem{Base: s.masks, Disp: size * isAverage}, average), x, x)
 	Label(noAverage)
 
-	b := apply(VPAND, Mem{Base: s.masks, Disp: usesAbove}, up)
-	VMOVDQU(b, Mem{Base: s.column, Disp: uppers})
-	mask := vector.Loaded(Mem{Base: s.masks, Disp: usesLeft})
-	a, c := apply(VPAND, mask, left), apply(VPAND, Mem{Base: s.column, Disp: uppers - 32*pixelBytes}, mask)
+	b := apply(and, Mem{Base: s.masks, Disp: size * usesAbove}, up)
+	vector.Move(b, Mem{Base: s.column, Disp: size * uppers})
+	mask := vector.Loaded(Mem{Base: s.masks, Disp: size * usesLeft})
+	a, c := apply(and, mask, left), apply(and, Mem{Base: s.column, Disp: size * (uppers - pixelBytes)}, mask)
 	rise, fall := paeth(a, b, c, s.zero)
 	VPADDB(c, x, x)
 	VPADDB(rise, x, x)
 	for i := range pixelBytes - 1 {
-		VMOVDQA(recent[i+1], recent[i])
+		vector.Move(recent[i+1], recent[i])
 	}
 	VPSUBB(fall, x, recent[pixelBytes-1])
-	VMOVDQU(recent[pixelBytes-1], Mem{Base: s.column})
+	vector.Move(recent[pixelBytes-1], Mem{Base: s.column})
 
 	INCQ(s.above)
-	ADDQ(U8(32), s.column)
+	ADDQ(U8(size), s.column)
 	CMPQ(s.column, s.end)
 	JB(LabelRef(top))
 	VZEROUPPER()
 	RET()
+}
+
+// bitwise returns the form of an instruction that suits the current registers.
+func bitwise(narrow, wide any) any {
+	if vector.Wide() {
+		return wide
+	}
+	return narrow
 }
 
 // paeth returns the predictor as c + rise - fall, without leaving 8 bits. The
@@ -173,6 +211,13 @@ func paeth(a, b, c, zero reg.VecVirtual) (rise, fall reg.VecVirtual) {
 	rise = apply(VPSUBUSB, c, apply(VPMAXUB, a, b))
 	fall = apply(VPSUBUSB, apply(VPMINUB, a, b), c)
 	ifTwice := func(far, near reg.VecVirtual) reg.VecVirtual {
+		if vector.Wide() {
+			const atMost = 2
+			twice, kept := K(), ZMM()
+			VPCMPUB(U8(atMost), apply(VPSUBUSB, near, far), near, twice)
+			VMOVDQU8_Z(far, twice, kept)
+			return kept
+		}
 		shortfall := apply(VPSUBUSB, apply(VPSUBUSB, near, far), near)
 		return apply(VPAND, far, apply(VPCMPEQB, zero, shortfall))
 	}
