@@ -1,11 +1,11 @@
 package proto
 
 import (
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
-	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // Kind is the type of a feature's values.
@@ -77,7 +77,10 @@ func (v Value) AppendBytes(dst [][]byte) [][]byte {
 	if v.kind != Bytes {
 		return dst
 	}
-	return append(dst, v.runs...)
+	for _, run := range v.runs { // There is usually one, for which a bulk copy is slow.
+		dst = append(dst, run)
+	}
+	return dst
 }
 
 // AppendFloats appends the floating-point numbers to dst.
@@ -107,7 +110,7 @@ func (v Value) AppendInts(dst []int64) []int64 {
 	}
 	for _, run := range v.runs {
 		for len(run) > 0 {
-			number, size := protowire.ConsumeVarint(run)
+			number, size := binary.Uvarint(run)
 			dst, run = append(dst, int64(number)), run[size:]
 		}
 	}

@@ -15,6 +15,7 @@ type View struct {
 	lists    table[[]Value]
 	runs     [][]byte // Backs every Value.
 	steps    []Value  // Backs every feature list.
+	shape    shape
 }
 
 // Parse reads an Example, or a SequenceExample, whose context becomes the
@@ -24,6 +25,10 @@ type View struct {
 //
 // An error is a [*ParseError], and leaves the view empty.
 func (v *View) Parse(payload []byte) error {
+	if v.Fits(payload) {
+		v.moveTo(payload)
+		return nil
+	}
 	v.reset()
 	if len(payload) >= math.MaxInt32 {
 		return &ParseError{Reason: "it is larger than the 2 GiB that protocol buffers allow"}
@@ -35,12 +40,13 @@ func (v *View) Parse(payload []byte) error {
 	}
 	v.features.index()
 	v.lists.index()
+	v.learn(payload)
 	return nil
 }
 
 func (v *View) reset() {
 	v.features.entries, v.lists.entries = v.features.entries[:0], v.lists.entries[:0]
-	v.runs, v.steps = v.runs[:0], v.steps[:0]
+	v.runs, v.steps, v.shape.size = v.runs[:0], v.steps[:0], 0
 }
 
 // Get returns a feature. If there is none by that name, its kind is [Missing].

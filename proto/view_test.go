@@ -118,6 +118,12 @@ func TestEveryChangedByteOfAUsualPayload(t *testing.T) {
 		for b := range 256 {
 			damaged[at] = byte(b)
 			requireAgreement(t, &view, damaged)
+			require.NoError(t, view.Parse(nil))
+			for range 5 {
+				require.NoError(t, view.Parse(usualPayload))
+			}
+			require.True(t, view.Fits(usualPayload)) // So the second parse meets a known shape.
+			requireAgreement(t, &view, damaged)
 		}
 	}
 }

@@ -37,8 +37,25 @@ func AppendHeader(dst []byte, payloadSize int) []byte {
 
 // SoundHeader reports whether a header's length fits its CRC.
 func SoundHeader(header []byte) bool {
-	return MaskedCRC(header[:8]) == binary.LittleEndian.Uint32(header[8:])
+	size, stored := binary.LittleEndian.Uint64(header), binary.LittleEndian.Uint32(header[8:])
+	if size < 1<<16 {
+		return Mask(lengthCRCs[0][uint8(size)]^lengthCRCs[1][size>>8]^lengthCRCs[0][0]) == stored
+	}
+	return MaskedCRC(header[:8]) == stored
 }
+
+// lengthCRCs has the CRC of each length in which only the first, or only the second byte is set.
+// A CRC is linear, so these give that of any length of two bytes, at less cost than a call.
+var lengthCRCs = func() (crcs [2][256]uint32) {
+	var length [8]byte
+	for i := range crcs {
+		for value := range crcs[i] {
+			binary.LittleEndian.PutUint64(length[:], uint64(value)<<(8*i))
+			crcs[i][value] = crc32.Checksum(length[:], Castagnoli)
+		}
+	}
+	return crcs
+}()
 
 // FindHeader returns the offset of the first sound header in data. If there is none, it returns how many bytes can be dropped.
 func FindHeader(data []byte) (passed int, found bool) {
