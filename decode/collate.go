@@ -69,14 +69,15 @@ func joinKeys(b *Batch) *sample.Array {
 		size, count = size+len(b.scratch.parts[i].keys), count+len(b.scratch.parts[i].keyEnds)
 	}
 	keys := b.addArray("keys", "bytes", b.scratch.memory.allocate(size), count)
-	rest := keys.Data
+	rest, strings := keys.Data, keys.Strings
 	for i := range b.scratch.parts {
 		part, start := &b.scratch.parts[i], 0
 		for _, end := range part.keyEnds {
-			keys.Strings, start = append(keys.Strings, rest[start:end:end]), end
+			strings, start = append(strings, rest[start:end:end]), end
 		}
 		rest = rest[copy(rest, part.keys):]
 	}
+	keys.Strings = strings
 	return keys
 }
 

@@ -71,11 +71,18 @@ func (c *partColumn) endRow() error {
 		return fmt.Errorf("feature %q has %s, not %d: if that may vary, ask for %s:%s:*",
 			c.Name, human.Count(end-start, "value"), c.Count, c.Name, c.Kind)
 	}
-	for i := start; i < len(c.Bytes); i++ {
-		c.data = append(c.data, c.Bytes[i]...)
-	}
+	c.keepStrings(start)
 	c.Offsets = append(c.Offsets, end)
 	return nil
+}
+
+// keepStrings copies the byte strings from number start on.
+func (c *partColumn) keepStrings(start int) {
+	data := c.data
+	for i := start; i < len(c.Bytes); i++ {
+		data = append(data, c.Bytes[i]...)
+	}
+	c.data = data
 }
 
 // joinColumn makes one of a batch's columns, and its arrays, from that column of every part.
@@ -85,8 +92,10 @@ func joinColumn(b *Batch, column int) {
 	values, stringBytes := 0, 0
 	for i := range parts {
 		part := &parts[i].columns[column]
-		for _, end := range part.Offsets[1:] {
-			c.Offsets = append(c.Offsets, values+end)
+		first := len(c.Offsets)
+		c.Offsets = append(c.Offsets, part.Offsets[1:]...)
+		for row := first; row < len(c.Offsets) && values > 0; row++ {
+			c.Offsets[row] += values
 		}
 		values, stringBytes = values+part.values(), stringBytes+len(part.data)
 	}
@@ -108,9 +117,11 @@ func joinColumn(b *Batch, column int) {
 		part := &parts[i].columns[column]
 		c.Floats, c.Ints = append(c.Floats, part.Floats...), append(c.Ints, part.Ints...)
 		copy(data, part.data)
+		strings := array.Strings
 		for _, value := range part.Bytes {
-			array.Strings, data = append(array.Strings, data[:len(value):len(value)]), data[len(value):]
+			strings, data = append(strings, data[:len(value):len(value)]), data[len(value):]
 		}
+		array.Strings = strings
 	}
 	if c.Kind == proto.Bytes {
 		c.Bytes = array.Strings

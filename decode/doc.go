@@ -10,6 +10,7 @@
 //	sampling.go  At the start, the records to use are chosen and weighed, by the fields that scan.go reads.
 //	order.go     One goroutine picks each job's items. With stream.go it reads their records too.
 //	fetch.go     An input (shards.go, samples.go, mix.go) turns an item into a sample.
+//	ahead.go     From a remote store, samples are fetched far ahead, and near ones together.
 //	bucket.go    Jobs are regrouped by aspect ratio, if that is asked for.
 //	deliver.go   A job waits for room in the budget, and is cut into parts for the workers.
 //	worker.go    Each sample of a part is fetched, checked, transformed and added to the part's rows.

@@ -36,16 +36,3 @@ type reader interface {
 	// close closes all files. The reader can be used again.
 	close()
 }
-
-// requestsAtOnce returns how many samples to ask a remote store for at once.
-// The most is what 5,000 samples a second need when an answer takes 50 ms.
-func requestsAtOnce(bytes, samples int64) int {
-	const least, most, memory = 8, 256, 128 << 20
-	return int(min(max(memory/(bytes/max(samples, 1)+1), least), most))
-}
-
-// fetchedAhead returns a stage that loads every item, with many requests in flight. It is for remote
-// stores. Elsewhere each worker fetches a sample just before it decodes it, so that few are in memory.
-func fetchedAhead(jobs stage, in input, requests int) stage {
-	return visitItems(jobs, in, requests, 1, func(ctx context.Context, r reader, it *item) error { return r.fetch(ctx, it) })
-}

@@ -45,6 +45,7 @@ type item struct {
 	// labelOnly lets a source fill in just the key and the label, without opening a file.
 	labelOnly bool
 	draw      uint32 // It tells the repeats of a record in one epoch apart, and is 0 where there can be none.
+	reach     int32  // How many records further its reader will go next, so that one request can cover them all.
 	fetch.Record
 	sample   *sample.Sample // In place of a payload, where the input is not shards.
 	aspect   float64        // Width over height, for bucketing.
@@ -53,7 +54,7 @@ type item struct {
 
 // setNumber makes the item stand for a record that has not been fetched.
 func (it *item) setNumber(shard int, number int64) {
-	it.shard, it.loaded, it.draw, it.Damage = int32(shard), false, 0, nil
+	it.shard, it.loaded, it.draw, it.reach, it.Damage = int32(shard), false, 0, 0, nil
 	it.Place = record.Position{Record: number, Offset: problem.Unknown}
 }
 

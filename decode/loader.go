@@ -20,10 +20,9 @@ type Loader struct {
 	options Options
 	resume  place
 	order   orderer
-	// requests is how many samples are fetched ahead at once, or 0 where workers fetch their own.
-	requests int
-	phases   []phase
-	line     *line // That of the first phase.
+	ahead   *lookAhead // Nil where workers fetch their own samples.
+	phases  []phase
+	line    *line // That of the first phase.
 }
 
 // dataset is an input, and what is known of it before it is read.
@@ -121,7 +120,9 @@ func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
 		stored = l.order.total()
 	}
 	if (!streamed || tooLarge) && data.remoteBytes > 0 && data.remoteBytes/max(stored, 1) <= mostHeld()/o.recordsHeld() {
-		l.requests = requestsAtOnce(data.remoteBytes, stored)
+		l.ahead = o.lookAhead(data.remoteBytes, stored)
+	} else if streamed && !tooLarge && data.remoteBytes > 0 {
+		l.ahead = &lookAhead{memory: o.aheadMemory()}
 	}
 	anyOrder := &plainCopies{input: data.input}
 	for _, p := range l.phases {
@@ -129,7 +130,7 @@ func (l *Loader) planOrder(ctx context.Context, data dataset) (err error) {
 			p.input = anyOrder
 		}
 		if p.partners != nil && data.remoteBytes > 0 {
-			p.partners.requests = requestsAtOnce(int64(p.partners.count)*data.remoteBytes, stored)
+			p.partners.ahead = o.lookAhead(data.remoteBytes, stored)
 		}
 	}
 	if state := o.Resume; state != nil {
@@ -182,10 +183,7 @@ func (l *Loader) epochs(ctx context.Context, first, end int) iter.Seq2[*Batch, e
 
 // connect joins the stages, from order to deliver, for the batches from a place up to the start of the epoch end.
 func (l *Loader) connect(ctx context.Context, line *line, from place, end int) iter.Seq2[*Batch, error] {
-	jobs := l.order.epochs(from, end)
-	if l.requests > 0 {
-		jobs = fetchedAhead(jobs, line.input, l.requests)
-	}
+	jobs := l.ahead.fetched(l.order.epochs(from, end), line.input)
 	if l.options.Bucket > 1 {
 		jobs = bucketed(measured(jobs, line.input, l.options.Workers), &l.options, from, &l.line.jobs)
 	}

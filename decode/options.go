@@ -85,7 +85,7 @@ type Options struct {
 	Cache   CacheOptions
 	// Workers defaults to the number of cores.
 	Workers int
-	// Prefetch is the number of batches that are made ahead. The default is 2.
+	// Prefetch is the number of batches that are made ahead. The default is 2, or 8 with FeaturesOnly.
 	Prefetch int
 	// Memory bounds the bytes of the batches under way and of their records, except that two batches are always allowed.
 	// The default is 800 MB.
@@ -146,6 +146,9 @@ const maxPadStride = 4096
 func (o *Options) complete() error {
 	o.BatchSize = cmp.Or(o.BatchSize, 64)
 	o.MinAfterDequeue = min(max(cmp.Or(o.MinAfterDequeue, 1000), 0), math.MaxInt/2)
+	if o.FeaturesOnly { // Such a batch is made in about the time that a goroutine takes to wake.
+		o.Prefetch = cmp.Or(o.Prefetch, 8)
+	}
 	o.World, o.Bucket, o.Prefetch = cmp.Or(o.World, 1), cmp.Or(o.Bucket, 1), cmp.Or(o.Prefetch, 2)
 	o.Workers, o.Memory, o.Features = pool.Workers(o.Workers), cmp.Or(o.Memory, 800e6), slices.Clone(o.Features)
 	o.Cache.MaxSize, o.Cache.Store = cmp.Or(o.Cache.MaxSize, cachedir.DefaultMaxSize), store.OrDefault(o.Cache.Store)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/internal/order"
@@ -122,7 +123,7 @@ func (o *orderer) newFeed(ctx context.Context, at place, schedule order.Schedule
 // pull adds the samples at some positions to the job, or as many as the feed has.
 func (j *job) pull(samples feed, positions order.Step) error {
 	for position := positions.Start; position < positions.End; position++ {
-		longer := resize(j.items, len(j.items)+1)
+		longer := slices.Grow(j.items, 1)[:len(j.items)+1] // The item beyond the end keeps the buffer of its last use.
 		if ok, err := samples.next(position, &longer[len(j.items)]); !ok {
 			return err
 		}

@@ -11,9 +11,9 @@ import (
 // partnering chooses and fetches the further samples that a mosaic needs. They
 // depend on the seed, the epoch and the sample alone, and may lie anywhere in the selection.
 type partnering struct {
-	line     *line
-	count    int // For each sample.
-	requests int // How many are fetched ahead at once, or 0 where workers fetch their own.
+	line  *line
+	count int        // For each sample.
+	ahead *lookAhead // Nil where workers fetch their own.
 }
 
 // choose makes an item stand for a sample's partner. Each draw, counted from 0, gives another.
@@ -41,15 +41,7 @@ func (p *partnering) added(jobs stage) stage {
 			return emit(j)
 		})
 	}
-	if p.requests == 0 {
-		return chosen
-	}
-	return visitItems(chosen, p.line.input, p.requests, 1, func(ctx context.Context, r reader, it *item) (err error) {
-		for i := 0; i < len(it.partners) && err == nil; i++ {
-			err = p.fetch(ctx, r, &it.partners[i])
-		}
-		return err
-	})
+	return p.ahead.fetched(chosen, p.line.input)
 }
 
 func (p *partnering) fetch(ctx context.Context, r reader, it *item) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
@@ -44,16 +46,23 @@ func shardData(ctx context.Context, set *shard.Set, options *Options) (dataset, 
 	}
 	data := dataset{input: in, spec: description.Spec(), remoteBytes: in.remoteBytes, shards: in, description: *description}
 	data.uncounted = slices.ContainsFunc(set.Shards, func(s *shard.Shard) bool { return s.Entry == nil })
-	if !options.FeaturesOnly {
-		if err := in.findMapping(ctx, description, options); err != nil {
-			return data, err
+	// Each of these reads from the shards, so in a remote store they take the time of one.
+	const mapping, seeking, fingerprint, looks = 0, 1, 2, 3
+	err := pool.Each(ctx, looks, looks, func(ctx context.Context, _, look int) (err error) {
+		switch {
+		case look == mapping && !options.FeaturesOnly:
+			err = in.findMapping(ctx, description, options)
+		case look == seeking && options.Shuffle == ShuffleGlobal:
+			err = in.checkSeekable(ctx)
+		case look == fingerprint:
+			in.hash, err = set.Fingerprint(ctx)
 		}
+		return err
+	})
+	if err == nil && in.mapping != nil {
 		data.spec = in.mapping.Spec
 	}
-	if options.Shuffle == ShuffleGlobal {
-		return data, in.checkSeekable(ctx)
-	}
-	return data, nil
+	return data, err
 }
 
 // shardInput gives the records of a set of shards as samples.
@@ -64,6 +73,7 @@ type shardInput struct {
 	bytes, remoteBytes int64
 	mapping            *schema.Mapping // Nil where only features are read. A sample then has only its key.
 	keyFeature         string
+	hash               uint64
 	fetcher            fetch.Fetcher
 }
 
@@ -131,9 +141,7 @@ func (in *shardInput) checkSeekable(ctx context.Context) error {
 
 func (in *shardInput) starts(ctx context.Context) ([]int64, error) { return in.set.Starts(ctx) }
 
-func (in *shardInput) fingerprint(ctx context.Context) (uint64, error) {
-	return in.set.Fingerprint(ctx)
-}
+func (in *shardInput) fingerprint(context.Context) (uint64, error) { return in.hash, nil }
 
 func (in *shardInput) shardAt(i int) *shard.Shard { return in.set.Shards[i] }
 
@@ -153,24 +161,50 @@ func (in *shardInput) problem(it *item, cause error) *problem.Error {
 
 // shardReader is the reader of a shardInput.
 type shardReader struct {
-	input   *shardInput
-	cursor  shard.Cursor
-	example proto.View
-	sample  sample.Sample
+	input    *shardInput
+	cursor   shard.Cursor
+	reaching *shard.Shard // Set if the cursor is in a range of this shard that holds the next item.
+	example  proto.View
+	sample   sample.Sample
 }
 
 func (r *shardReader) fetch(ctx context.Context, it *item) error {
 	s := r.input.set.Shards[it.shard]
-	payload, err := r.cursor.At(ctx, s, it.Place.Record)
+	payload, checksum, err := r.read(ctx, s, it)
 	if err == nil {
 		it.Place.Offset = r.cursor.Position().Offset - int64(len(payload)) - frame.Overhead
-		err = r.input.audits[it.shard].add(s, it.Place.Record, r.cursor.Checksum())
+		err = r.input.audits[it.shard].add(s, it.Place.Record, checksum)
 	}
 	if err != nil && !frame.IsDamage(err) {
 		return err
 	}
 	it.Payload, it.Damage, it.loaded = r.input.fetcher.Copy(it.Payload, payload), err, true
 	return nil
+}
+
+// read returns an item's payload and checksum. It opens the range of the item's reach, unless that is open already.
+func (r *shardReader) read(ctx context.Context, s *shard.Shard, it *item) (payload []byte, checksum uint64, err error) {
+	n, open := it.Place.Record, r.reaching == s
+	if r.reaching = nil; !open && it.reach == 0 {
+		payload, err = r.cursor.At(ctx, s, n)
+		return payload, r.cursor.Checksum(), err
+	} else if !open {
+		err = r.cursor.Range(ctx, s, n, n+int64(it.reach)+1)
+	}
+	for err == nil && r.cursor.Position().Record < n {
+		err = r.cursor.Skip()
+	}
+	if checksum = r.cursor.Checksum(); err == nil {
+		payload, err = r.cursor.Next()
+	}
+	if err == nil && it.reach > 0 {
+		r.reaching = s
+	}
+	// The damage may be in a record that was only passed, so the item is asked for alone.
+	if it.reach = 0; frame.IsDamage(err) || errors.Is(err, io.EOF) {
+		return r.read(ctx, s, it)
+	}
+	return payload, r.cursor.Checksum() - checksum, err
 }
 
 func (r *shardReader) parse(it *item) (*sample.Sample, *proto.View, error) {
@@ -195,4 +229,7 @@ func (r *shardReader) release(it *item) {
 	}
 }
 
-func (r *shardReader) close() { r.cursor.Close() }
+func (r *shardReader) close() {
+	r.cursor.Close()
+	r.reaching = nil
+}

@@ -45,7 +45,7 @@ func TestFetchingAheadKeepsTheOrderUpToAFailure(t *testing.T) {
 	in := &sampleInput{blame: blameNumber, load: func(_ context.Context, n int, _ *sample.Sample) error {
 		return map[int]error{1: errors.New("bad sample"), 5: syscall.EIO}[n]
 	}}
-	jobs, err := drain(t, fetchedAhead(ordered(t, &Options{BatchSize: 2}, 20, place{}), in, 8))
+	jobs, err := drain(t, (&lookAhead{memory: 1 << 20, recordSize: 1}).fetched(ordered(t, &Options{BatchSize: 2}, 20, place{}), in))
 	assert.ErrorIs(t, err, syscall.EIO)
 	assert.Equal(t, []string{"[0 1] {0 2 0}", "[2 3] {0 4 0}"}, jobs)
 }

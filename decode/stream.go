@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/tfshard/tfshard/internal/fetch"
 	"github.com/tfshard/tfshard/internal/order"
@@ -23,6 +24,8 @@ type streamer struct {
 	cache    *pixelCache // Nil if there is none.
 	selected *selection  // Nil where all records are read.
 	tooLarge bool        // The records would not fit in memory, so feeds give only their numbers.
+	looked   sync.Once
+	expands  bool // Expanding the shards is most of the work. It is set by looked.
 	slots    pool.FreeList[[]item]
 }
 
@@ -31,7 +34,7 @@ type streamFeed struct {
 	input  *shardInput
 	lanes  []lane
 	opened int // How many lanes the interleave has opened.
-	early  int // How many more lanes read ahead of their turn. While it is 0, all lanes give only record numbers.
+	pace       // While it is zero, all lanes give only record numbers.
 	stream order.Stream[item]
 	finish func()
 }
@@ -62,10 +65,7 @@ func (s *streamer) newFeed(ctx context.Context, starts []int64, epoch int, used 
 	if numbersOnly {
 		return f, nil
 	}
-	f.early = 1
-	if s.input.remoteBytes > 0 { // Shards of one size all end together, so each needs its successor ready.
-		f.early = interleave.Width
-	}
+	f.pace = s.pace(ctx, min(interleave.Width, len(f.lanes)))
 	f.startLanes(ctx, 0)
 	if buffer == nil || len(buffer.Held()) == 0 {
 		return f, nil
@@ -120,9 +120,9 @@ func (s *streamer) refill(ctx context.Context, held []item, total int64) error {
 	}
 	readers := interleaved
 	if s.input.remoteBytes > 0 {
-		readers = requestsAtOnce(s.input.remoteBytes, total)
+		readers = s.options.lookAhead(s.input.remoteBytes, total).requests()
 	}
-	records := s.input.fetcher.Stream(ctx, readers, fetch.Of(sources...))
+	records := s.input.fetcher.Stream(ctx, readers, readers, fetch.Of(sources...))
 	defer records.Close()
 	for _, it := range wanted {
 		if err := records.Next(&it.Record); err != nil {
@@ -137,7 +137,8 @@ func (s *streamer) refill(ctx context.Context, held []item, total int64) error {
 func (f *streamFeed) startLanes(ctx context.Context, first int) {
 	for i := first; f.early > 0 && i < min(f.opened+f.early, len(f.lanes)); i++ {
 		if l := &f.lanes[i]; l.records == nil && l.From != l.To {
-			l.records = f.input.fetcher.Stream(ctx, 1, fetch.Of(l.rest(f.input.set.Shards[l.Shard])))
+			l.pieces = fetch.Cut(l.rest(f.input.set.Shards[l.Shard]), f.readers > 1)
+			l.records = f.input.fetcher.Stream(ctx, f.readers, f.runs, l.pieces.All(ctx))
 		}
 	}
 }
@@ -156,6 +157,7 @@ func (f *streamFeed) close() {
 type lane struct {
 	order.Span            // From moves on as numbers are taken.
 	selected   *selection // If it is set, the span counts only its records.
+	pieces     *fetch.Pieces
 	records    *fetch.Stream
 }
 
@@ -189,7 +191,7 @@ func (l *lane) Next(into *item) (bool, error) {
 	into.shard, into.loaded = int32(l.Shard), true
 	if err != nil && errors.Is(err, io.EOF) {
 		l.stop()
-		return false, nil
+		return false, l.pieces.Compare()
 	}
 	return err == nil, err
 }

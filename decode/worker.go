@@ -22,6 +22,7 @@ type worker struct {
 	job       transform.Job
 	current   decoded
 	kept      sample.Sample
+	alike     [][]byte      // Payloads of one shape.
 	fetching  time.Duration // Spent fetching in the current part.
 }
 
@@ -59,27 +60,30 @@ func (w *worker) close() {
 // fill adds the samples of a part to empty rows. It lists bad samples there, and returns any other failure.
 func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 	defer w.returnPixels()
-	items := p.items()
-	for i := range items {
-		it, seed := &items[i], w.line.seedOf(p.job, &items[i])
+	items, columnsAlone := p.items(), w.line.readsColumnsAlone()
+	for i := 0; i < len(items); i++ {
+		it := &items[i]
 		if !w.recall(ctx, it) {
 			if err := w.read(ctx, it, into); err != nil {
 				return err
 			}
 		}
 		if w.current.fault == nil && w.line.partners != nil {
-			if err := w.readPartners(ctx, it, seed); err != nil {
+			if err := w.readPartners(ctx, it, w.line.seedOf(p.job, it)); err != nil {
 				return err
 			}
 		}
 		if w.current.fault == nil && w.line.steps != nil {
-			w.current.fault = w.transform(ctx, it, seed, into, &into.outputs[i])
+			w.current.fault = w.transform(ctx, it, w.line.seedOf(p.job, it), into, &into.outputs[i])
 			if err := w.line.steps.checkGrowth(p.job, &into.outputs[i].image); err != nil {
 				return err
 			}
 		}
 		w.endSample(it, into)
 		w.release(it)
+		if columnsAlone && w.current.fault == nil {
+			i += w.addAlike(items[i+1:], into)
+		}
 	}
 	return nil
 }
@@ -117,12 +121,11 @@ func (w *worker) read(ctx context.Context, it *item, into *rows) error {
 	if fault == nil {
 		fault = into.addFeatures(l.features, l.fields.all, whole, example)
 	}
-	w.current = decoded{sample: whole, fault: fault}
-	if fault != nil || l.steps == nil {
+	if w.current.sample, w.current.fault = whole, fault; fault != nil || l.steps == nil {
 		return nil
 	}
 	l.fields.pick(&w.kept, whole)
-	w.current.sample = &w.kept
+	w.current = decoded{sample: &w.kept}
 	if l.cache != nil {
 		w.current.content = hashFiles(sample.First[*sample.Image](whole))
 	}

@@ -14,7 +14,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -73,6 +72,9 @@ func Open(ctx context.Context, path string, options Options) (*Set, error) {
 	return sets[0], nil
 }
 
+// remoteScans is how many shards of a remote store are counted at once, to hide the latency.
+const remoteScans = 16
+
 // Starts returns the number of each shard's first record within the set, and
 // then the total. Shards with no manifest are scanned, once.
 func (s *Set) Starts(ctx context.Context) ([]int64, error) {
@@ -82,7 +84,11 @@ func (s *Set) Starts(ctx context.Context) ([]int64, error) {
 		return s.starts, nil
 	}
 	starts := make([]int64, len(s.Shards)+1)
-	err := pool.Each(ctx, pool.Workers(0), len(s.Shards), func(ctx context.Context, _, i int) (err error) {
+	workers := pool.Workers(0)
+	if len(s.Shards) > 0 && address.IsURL(s.Shards[0].Path) {
+		workers = max(workers, remoteScans)
+	}
+	err := pool.Each(ctx, workers, len(s.Shards), func(ctx context.Context, _, i int) (err error) {
 		starts[i+1], err = s.Shards[i].Len(ctx)
 		return err
 	})
@@ -153,9 +159,12 @@ func (s *Shard) hashEnds(ctx context.Context, hash io.Writer) error {
 		return err
 	}
 	defer file.Close()
-	end := min(s.Size, 4096)
-	fmt.Fprintln(hash, s.Size)
-	_, headErr := io.Copy(hash, io.NewSectionReader(file, 0, end))
-	_, tailErr := io.Copy(hash, io.NewSectionReader(file, s.Size-end, end))
-	return errors.Join(headErr, tailErr)
+	size := min(s.Size, 4096)
+	ends := make([]byte, 2*size)
+	err = fileio.Each(ctx, s.Path, 2, func(i int) error {
+		_, err := io.ReadFull(io.NewSectionReader(file, int64(i)*(s.Size-size), size), ends[int64(i)*size:][:size])
+		return err
+	})
+	fmt.Fprintf(hash, "%d\n%s", s.Size, ends)
+	return err
 }

@@ -56,7 +56,7 @@ func TestRecordsComeInOrderAndAnErrorInItsPlace(t *testing.T) {
 			want = append(want, strconv.Itoa(n))
 		}
 
-		stream := new(fetch.Fetcher).Stream(t.Context(), workers, fetch.Of(sources...))
+		stream := new(fetch.Fetcher).Stream(t.Context(), workers, workers, fetch.Of(sources...))
 		var r fetch.Record
 		err := stream.Next(&r)
 		for ; err == nil; err = stream.Next(&r) {
@@ -85,7 +85,7 @@ func TestRecordsComeInOrderAndAnErrorInItsPlace(t *testing.T) {
 func TestReadAheadIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var read atomic.Int64
-		stream := new(fetch.Fetcher).Stream(t.Context(), 4, fetch.Of(counted(&read, slices.Repeat([]int{100_000}, 50)...)...))
+		stream := new(fetch.Fetcher).Stream(t.Context(), 4, 4, fetch.Of(counted(&read, slices.Repeat([]int{100_000}, 50)...)...))
 		require.NoError(t, stream.Next(new(fetch.Record)))
 		synctest.Wait()
 		assert.EqualValues(t, 5*1024, read.Load())

@@ -12,6 +12,9 @@ import (
 // A run ends at whichever of these it reaches first.
 const maxRunRecords, maxRunBytes = 1024, 256 << 10
 
+// RunMemory is about the most that a run of small records holds, in bytes.
+const RunMemory = 2 * maxRunBytes
+
 // Run is records that follow each other in one source.
 type Run struct {
 	From    Source
@@ -58,7 +61,7 @@ func (f *Fetcher) cut(ctx context.Context, number int, source Source, reserve fu
 		// The slot beyond the end still has the payload buffer of its last use.
 		run.Records = slices.Grow(run.Records, 1)[:len(run.Records)+1]
 		slot := &run.Records[len(run.Records)-1]
-		*slot = Record{r.Place, f.Copy(slot.Payload, r.Payload), r.Damage}
+		slot.Place, slot.Payload, slot.Damage = r.Place, f.Copy(slot.Payload, r.Payload), r.Damage
 		if size += len(r.Payload); size < maxRunBytes && len(run.Records) < maxRunRecords {
 			return nil
 		}

@@ -57,6 +57,8 @@ type Span struct {
 	// Want, if set, chooses the records to visit; only the others' headers are read.
 	// It is asked about every number in turn, up to the one at which the span ends or fails.
 	Want func(n int64) bool
+
+	tally *tally // Set where the span is one of a shard's Pieces.
 }
 
 // Whole returns a span of all the records of each shard.
@@ -83,7 +85,7 @@ func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 	if err := cursor.Range(ctx, s.Shard, s.From, s.To); err != nil {
 		return err
 	}
-	for {
+	for damaged := int64(0); ; {
 		var payload []byte
 		var err error
 		place := cursor.Position()
@@ -95,8 +97,10 @@ func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 		switch {
 		case err == nil:
 		case errors.Is(err, io.EOF):
+			s.tally.add(cursor.Position().Record-s.From-damaged, cursor.Checksum())
 			return nil
 		case s.Tolerant && cursor.Recover():
+			damaged++
 		case s.Tolerant && place.Record == s.To-1 && frame.IsDamage(err):
 			return visit(Record{Place: place, Damage: err})
 		default:

@@ -12,9 +12,9 @@ type Stream struct {
 	taken int // Of the run's records.
 }
 
-// Stream starts reading up to readers sources at once. It holds at most readers+1 runs.
-func (f *Fetcher) Stream(ctx context.Context, readers int, sources iter.Seq[Source]) *Stream {
-	s := &Stream{runs: merge[*Run]{fetcher: f, readers: readers, ahead: readers, reserved: 1}}
+// Stream starts reading up to readers sources at once. It holds at most ahead+1 runs, and ahead must be at least readers.
+func (f *Fetcher) Stream(ctx context.Context, readers, ahead int, sources iter.Seq[Source]) *Stream {
+	s := &Stream{runs: merge[*Run]{fetcher: f, readers: readers, ahead: ahead, reserved: 1}}
 	s.runs.process = func(run *Run, deliver func(*Run)) { deliver(run) }
 	s.runs.start(ctx, sources)
 	return s
@@ -31,7 +31,9 @@ func (s *Stream) Next(into *Record) error {
 		}
 		s.run, s.taken = run, 0
 	}
-	*into, s.run.Records[s.taken] = s.run.Records[s.taken], *into
+	next := &s.run.Records[s.taken]
+	into.Place, into.Damage = next.Place, next.Damage
+	into.Payload, next.Payload = next.Payload, into.Payload
 	s.taken++
 	return nil
 }

@@ -27,10 +27,13 @@ func (b *Buffers) exchange(old []byte, class int) []byte {
 		oldClass := bits.Len(uint(cap(old))) - 1
 		b.free[oldClass] = append(b.free[oldClass], old)
 	}
-	last := len(b.free[class]) - 1
-	if last < 0 {
-		return make([]byte, 0, 1<<class)
+	if size := 1 << class; len(b.free[class]) == 0 {
+		// Small buffers are cut from one allocation, and given out in the order of their addresses.
+		for slab := make([]byte, max(size, min(size<<8, 32<<10))); len(slab) > 0; slab = slab[:len(slab)-size] {
+			b.free[class] = append(b.free[class], slab[len(slab)-size:][:0:size])
+		}
 	}
+	last := len(b.free[class]) - 1
 	buffer := b.free[class][last]
 	b.free[class] = b.free[class][:last]
 	return buffer

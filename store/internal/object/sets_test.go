@@ -140,10 +140,14 @@ func TestBatchesAreThoseOfALocalSet(t *testing.T) {
 				c := &client{bucket: remote, latency: 5 * time.Millisecond}
 				got, _ := keysOf(t, c.store(), "s3://b/set", options)
 				assert.Equal(t, want[done:], got)
-				if options.Shuffle == decode.ShuffleGlobal || options.Shuffle == decode.ShuffleBuffer && done > 0 {
+				switch {
+				case options.Shuffle == decode.ShuffleGlobal: // Near records share a request.
+					assert.Greater(t, c.mostAtOnce, 2*options.Workers)
+					assert.Less(t, c.reads, samples/10)
+				case options.Shuffle == decode.ShuffleBuffer && done > 0:
 					assert.Greater(t, c.mostAtOnce, 4*options.Workers)
 					assert.Less(t, c.reads, 2*samples+15)
-				} else {
+				default:
 					assert.Less(t, c.reads, 15)
 				}
 			}
