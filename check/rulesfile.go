@@ -45,7 +45,7 @@ func parseRules(text string) (*rulebook, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, errNoRules
 	} else if err != nil {
-		return nil, err
+		return nil, textfile.ExplainYAML(err)
 	} else if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return nil, errors.New("it has a second YAML document: remove the --- between the rules")
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
@@ -71,7 +70,7 @@ func (s origin) readYAML(ctx context.Context) (entries map[string]yaml.Node, err
 		return nil, err
 	}
 	err = yaml.Unmarshal([]byte(text), &entries)
-	return entries, table.ExplainYAML(err)
+	return entries, textfile.ExplainYAML(err)
 }
 
 func (s origin) parseRecipe(entries map[string]yaml.Node) (recipe origin, err error) {
@@ -89,7 +88,7 @@ func (s origin) parseRecipe(entries map[string]yaml.Node) (recipe origin, err er
 			err = recipe.Set(name, value)
 		}
 		if err != nil {
-			return recipe, fmt.Errorf("line %d: %s: %w", node.Line, name, table.ExplainYAML(err))
+			return recipe, fmt.Errorf("line %d: %s: %w", node.Line, name, textfile.ExplainYAML(err))
 		}
 	}
 	if recipe.path == "" {

@@ -15,6 +15,7 @@ import (
 	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/table"
@@ -51,7 +52,7 @@ func readYOLOSet(ctx context.Context, t *Tree) (s *yoloSet, err error) {
 	} else if text, err := s.file.ReadText(ctx, t.encoding); err != nil {
 		return nil, err
 	} else if namesFile, err = s.parse(text); err != nil {
-		return nil, problem.InFile(s.file.Path(), table.ExplainYAML(err))
+		return nil, problem.InFile(s.file.Path(), textfile.ExplainYAML(err))
 	}
 	if s.boxes.Classes != nil {
 		return s, nil

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -69,7 +70,7 @@ func (p *Protocol) check() error {
 func (p *Protocol) Subset(ctx context.Context, name string) ([]*File, error) {
 	files, err := p.expand(ctx, name, map[part]bool{})
 	if err != nil {
-		return nil, problem.InFile(p.file, table.ExplainYAML(err))
+		return nil, problem.InFile(p.file, textfile.ExplainYAML(err))
 	}
 	return files, nil
 }

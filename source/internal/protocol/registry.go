@@ -23,8 +23,8 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/textfile"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 	"github.com/tfshard/tfshard/store"
 )
@@ -82,7 +82,7 @@ func (r *Registry) load(ctx context.Context, path string) error {
 	}
 	var content document
 	if err := yaml.Unmarshal([]byte(text), &content); err != nil {
-		return problem.InFile(path, table.ExplainYAML(err))
+		return problem.InFile(path, textfile.ExplainYAML(err))
 	}
 	for _, required := range content.Requirements {
 		if err := r.load(ctx, tree.Beside(path, required)); err != nil {
@@ -128,7 +128,7 @@ func (r *Registry) Protocol(name string) (*Protocol, error) {
 	}
 	chosen := r.protocols[name]
 	if err := chosen.check(); err != nil {
-		return nil, problem.InFile(chosen.file, table.ExplainYAML(err))
+		return nil, problem.InFile(chosen.file, textfile.ExplainYAML(err))
 	}
 	return chosen, nil
 }
