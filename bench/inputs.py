@@ -1,7 +1,6 @@
-"""Installs the peers, and builds each input the first time that it is needed."""
+"""Builds the command, and each input the first time that it is needed."""
 
-import argparse
-import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -9,16 +8,31 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from common import ANNOTATED
+from workloads import COPIES, Workload
+
 HERE = Path(__file__).resolve().parent
-PEERS = Path(os.environ.get("PEERS", Path.home() / ".cache" / "tfshard-peers"))
+PEERS = Path(os.environ.get("PEERS", Path.home() / ".cache" / "tfshard-peers")).absolute()
 
 
-def python(environment: str, script: str, *arguments: object) -> str:
-    command = [PEERS / environment / "bin" / "python", "-B", HERE / script, *arguments]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
+def output_of(*command: object, stdin: str = "", folder: Path = HERE.parent, **environment: str) -> str:
+    words = list(map(str, command))
+    done = subprocess.run(
+        words, input=stdin, cwd=folder, env=os.environ | environment, capture_output=True, text=True, check=False)
     if done.returncode:
-        sys.exit(f"{script} failed:\n{done.stderr}")
+        sys.exit(f"{' '.join(words)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def python(environment: str, script: str, *arguments: object, stdin: str = "", command: Path | None = None) -> str:
+    """Runs a script, which may import this checkout's Python package and have it start the given command."""
+    return output_of(PEERS / environment / "bin" / "python", "-B", HERE / script, *arguments, stdin=stdin,
+                     PYTHONPATH=str(HERE.parent / "python"), TFSHARD=str(command or ""))
+
+
+def build_command(binary: Path, tags: str = "", architecture: str = "") -> Path:
+    output_of("go", "build", "-tags", tags, "-o", binary, "./cli/tfshard", GOARCH=architecture)
+    return binary
 
 
 @dataclass
@@ -26,12 +40,28 @@ class Inputs:
     folder: Path
     photos: Path
     seed: int
+    binary: Path
+
+    def tfshard(self, command: str) -> int:
+        """Runs the command among the inputs, and returns how many records it handled."""
+        return json.loads(output_of(self.binary, *command.split(), "--json", folder=self.folder))["records"]
+
+    def prepare(self, workload: Workload) -> None:
+        name = workload.input
+        self.need(name)
+        self.scratch("cache")
+        if workload.form == "repeated":
+            self.repeat(name, COPIES)
+        elif workload.form == "packed":  # This is never kept, since the command under test writes it.
+            self.scratch(f"{name}-packed")
+            self.tfshard(f"pack {name} scratch/{name}-packed")
 
     def need(self, name: str) -> None:
-        """Makes the folder NAME of images, if it is no table of rows, and NAME-shards."""
+        """Makes the folder NAME of images, if it is no table of rows, and NAME-shards, if it has no annotations."""
         if not name.startswith("rows"):
             self.build("torch", "make_images.py", name, self.photos, self.folder / name)
-        self.build("tf", "make_shards.py", name, self.folder / name, self.folder / f"{name}-shards")
+        if name not in ANNOTATED:
+            self.build("tf", "make_shards.py", name, self.folder / name, self.folder / f"{name}-shards")
 
     def build(self, environment: str, script: str, name: str, source: Path, out: Path) -> None:
         if out.exists():
@@ -54,23 +84,3 @@ class Inputs:
         out.mkdir()
         for n, shard in enumerate(originals):
             os.link(shard, out / f"data-{n:05d}-of-{len(originals):05d}.tfrecord")
-
-
-def add_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    parser.add_argument("--photos", type=Path, required=True, help="a folder of JPEG photos")
-    parser.add_argument("--tfshard", type=Path, help="the command to time (default: built from this checkout)")
-    parser.add_argument("--data", type=Path, help="where inputs are built, once (default: beside the peers)")
-    parser.add_argument("--seed", type=int, default=0, help="seeds the inputs")
-    parser.add_argument("--passes", type=int, default=3, help="how many timed runs each figure is the median of")
-    return parser
-
-
-def prepare(options: argparse.Namespace) -> tuple[Path, Inputs]:
-    """Installs the peers, and gives the command to time and the inputs."""
-    subprocess.run([HERE / "setup.sh"], check=True, stdout=subprocess.DEVNULL)
-    origin = hashlib.sha256(os.fsencode(options.photos.resolve())).hexdigest()[:8]
-    inputs = Inputs((options.data or PEERS / f"data-{origin}-{options.seed}").resolve(), options.photos, options.seed)
-    binary = (options.tfshard or inputs.folder / "tfshard").resolve()
-    if not options.tfshard:
-        subprocess.run(["go", "build", "-o", binary, "./cli/tfshard"], cwd=HERE.parent, check=True)
-    return binary, inputs

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from common import ALPHABET, CAPTCHAS, KINDS, LINES, PHOTOS
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from common import ALPHABET, ANNOTATED, ANNOTATED_PHOTOS, CAPTCHAS, KINDS, LINES, PHOTOS
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 # A file's path below the folder, and its bytes.
 Files = Iterator[tuple[str, bytes]]
@@ -26,6 +26,26 @@ def copies(originals: list[bytes], count: int, extension: str, rng: random.Rando
         # Bytes after a JPEG's end marker make each copy distinct without changing its pixels.
         mark = b"%08d" % n if extension == "jpg" else b""
         yield f"class{rng.randrange(100):03d}/{n}.{extension}", originals[n % len(originals)] + mark
+
+
+def annotated(name: str, photos: list[Path], rng: random.Random) -> Files:
+    """Gives each photo up to 13 random objects of 20 classes: as YOLO's boxes, or as ellipses in a palette mask."""
+    if name == "detect":
+        yield "data.yaml", f"train: images/train\nnames: [{', '.join(f'class{n}' for n in range(20))}]\n".encode()
+    originals = [path.read_bytes() for path in photos[:ANNOTATED_PHOTOS]]
+    for n, (_, content) in enumerate(copies(originals, ANNOTATED_PHOTOS, "jpg", rng)):
+        yield f"images/train/{n}.jpg", content
+        sizes = [(rng.uniform(0.05, 0.6), rng.uniform(0.05, 0.6)) for _ in range(rng.randint(1, 13))]
+        objects = [(rng.randrange(20), rng.uniform(0, 1 - w), rng.uniform(0, 1 - h), w, h) for w, h in sizes]
+        if name == "detect":
+            rows = (f"{label} {x + w / 2:.6f} {y + h / 2:.6f} {w:.6f} {h:.6f}\n" for label, x, y, w, h in objects)
+            yield f"labels/train/{n}.txt", "".join(rows).encode()
+            continue
+        mask = Image.new("P", ImageOps.exif_transpose(Image.open(io.BytesIO(content))).size)
+        mask.putpalette(rng.randbytes(3 * 256))
+        for label, x, y, w, h in objects:
+            ImageDraw.Draw(mask).ellipse(list(np.multiply([x, y, x + w, y + h], mask.size * 2)), label + 1)
+        yield f"masks/train/{n}.png", encoded(mask, "PNG")
 
 
 def captchas(rng: random.Random) -> Files:
@@ -112,6 +132,8 @@ def files(name: str, source: Path, rng: random.Random) -> Files:
     if not photos:
         sys.exit(f"{source} holds no JPEG files: name a folder of photos with --photos")
     rng.shuffle(photos)
+    if name in ANNOTATED:
+        return annotated(name, photos, rng)
     if name == "photos":
         return copies([path.read_bytes() for path in photos[:PHOTOS]], PHOTOS, "jpg", rng)
     extension, convert = converters(rng)[name]

@@ -15,6 +15,7 @@ from torchvision.io import ImageReadMode, decode_image
 from torchvision.transforms import v2
 
 Sample = tuple[np.ndarray | torch.Tensor | list[int] | int, ...]
+MEANS, STDS = torch.tensor(MEAN)[:, None, None], torch.tensor(STD)[:, None, None]
 
 
 class Files(torch.utils.data.Dataset):
@@ -34,6 +35,14 @@ def drain(dataset: Files, collate: Callable[..., tuple[object, ...]] | None = No
     return lambda: sum(len(batch[0]) for batch in loader)
 
 
+def normalized(pixels: torch.Tensor) -> torch.Tensor:
+    return pixels.contiguous().float().sub_(MEANS).div_(STDS)
+
+
+def class_of(file: Path) -> int:
+    return int(file.parent.name.removeprefix("class"))
+
+
 def ocr(data: Path, clean: Callable[[np.ndarray], np.ndarray] = lambda pixels: pixels) -> Pass:
     def load(file: Path) -> Sample:
         return cv2.resize(clean(cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)), (150, 50)).T, label_ids(file.name)
@@ -47,18 +56,28 @@ def ocr(data: Path, clean: Callable[[np.ndarray], np.ndarray] = lambda pixels: p
 
 def photo_train(data: Path, name: str = "photos") -> Pass:
     augment = v2.Compose([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()])
-    mean, std = torch.tensor(MEAN)[:, None, None], torch.tensor(STD)[:, None, None]
 
     def load(file: Path) -> Sample:
-        pixels = augment(decode_image(str(file), ImageReadMode.RGB))
-        return pixels.contiguous().float().sub_(mean).div_(std), int(file.parent.name[5:])
+        return normalized(augment(decode_image(str(file), ImageReadMode.RGB))), class_of(file)
 
     return drain(Files(data / name, load))
 
 
+def recipe(data: Path) -> Pass:
+    """torchvision's reference training, which works on Pillow images unless told otherwise."""
+    augment = v2.Compose([
+        v2.RandomResizedCrop(176), v2.RandomHorizontalFlip(), v2.TrivialAugmentWide(), v2.PILToTensor()])
+    erase = v2.RandomErasing(0.1)
+    blend = v2.RandomChoice([v2.MixUp(alpha=0.2, num_classes=100), v2.CutMix(num_classes=100)])
+
+    def load(file: Path) -> Sample:
+        return erase(normalized(augment(Image.open(file).convert("RGB")))), class_of(file)
+
+    return drain(Files(data / "photos", load), lambda samples: blend(*torch.utils.data.default_collate(samples)))
+
+
 def multi_crop(data: Path) -> Pass:
     """DINO's two large and eight small views, on Pillow images as its script has them."""
-    mean, std = torch.tensor(MEAN)[:, None, None], torch.tensor(STD)[:, None, None]
 
     def view(side: int, scale: tuple[float, float], blur: float, solarize: float = 0) -> Callable[..., torch.Tensor]:
         colors = v2.Compose([
@@ -71,7 +90,7 @@ def multi_crop(data: Path) -> Pass:
                 image = image.filter(ImageFilter.GaussianBlur(random.uniform(0.1, 2)))
             if random.random() < solarize:
                 image = ImageOps.solarize(image)
-            return v2.functional.pil_to_tensor(image).contiguous().float().sub_(mean).div_(std)
+            return normalized(v2.functional.pil_to_tensor(image))
 
         return make
 
@@ -79,7 +98,7 @@ def multi_crop(data: Path) -> Pass:
 
     def load(file: Path) -> Sample:
         image = Image.open(file).convert("RGB")
-        return *(make(image) for make in views), int(file.parent.name[5:])
+        return *(make(image) for make in views), class_of(file)
 
     return drain(Files(data / "photos", load))
 
@@ -88,6 +107,6 @@ if __name__ == "__main__":
     cv2.setNumThreads(0)
     main({
         "ocr": ocr, "captcha-chain": partial(ocr, clean=clean_captcha), "photo-train": photo_train,
-        "multi-crop": multi_crop,
+        "recipe": recipe, "multi-crop": multi_crop,
         "train-12mp": partial(photo_train, name="12mp"), "train-thumbnails": partial(photo_train, name="thumbnails"),
     })

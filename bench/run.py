@@ -1,77 +1,74 @@
 #!/usr/bin/env python3
-"""Times the tfshard command beside each peer on the same inputs, and prints its ratio to the fastest."""
+"""Measures tfshard, and prints the manual's tables in Markdown. Exits with 1 if a figure misses its target."""
 
 import argparse
-import json
-import statistics
+import hashlib
 import subprocess
 import sys
-import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from chart import chart
-from inputs import Inputs, add_options, prepare, python
-from workloads import COPIES, IMAGES, MAIN
+import arm
+import ratios
+import survey
+from inputs import HERE, PEERS, Inputs, build_command
+from workloads import IMAGES, MAIN, WORKLOADS
 
-WORKLOADS = MAIN | IMAGES
-GROUPS = {"main": list(MAIN), "images": list(IMAGES), "all": list(WORKLOADS)}
-ENVIRONMENT = {"tf": "tf", "pack": "tf", "torch": "torch", "opencv": "torch", "processes": "torch", "dali": "dali",
-               "imagehash": "data-judges"}
+REPORTS = """reports:
+  main     the main workloads, each beside its peers
+  images   other kinds of image, beside the peers
+  survey   the time and memory of every command, on small and large sets
+  arm      arm64 instructions a sample, counted under qemu
+  steps    each transform step beside OpenCV
+  all      all of these
 
-
-def our_rate(name: str, binary: Path, inputs: Inputs) -> float:
-    workload = WORKLOADS[name]
-    inputs.scratch("packed")
-    command = [str(binary), *workload.command.split(), "--json"]
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=inputs.folder, capture_output=True, text=True, check=False)
-    seconds = time.perf_counter() - start
-    if done.returncode or json.loads(done.stdout)["records"] != workload.samples:
-        sys.exit(f"{name}: tfshard did not handle {workload.samples} records:\n{done.stdout}{done.stderr}")
-    return workload.samples / seconds
-
-
-def compare(name: str, binary: Path, inputs: Inputs, passes: int) -> float:
-    """Runs tfshard before and after the peers, so that a machine whose speed drifts favours neither."""
-    workload = WORKLOADS[name]
-    inputs.need(workload.input)
-    inputs.repeat(workload.input, COPIES)
-
-    def peer_rate(peer: str) -> float:
-        output = python(ENVIRONMENT[peer], f"peer_{peer}.py", name, inputs.folder, passes)
-        return statistics.median(json.loads(output.splitlines()[-1]))
-
-    our_rate(name, binary, inputs)  # This warms the page cache and any --cache, as each peer's first pass does.
-    rates = [our_rate(name, binary, inputs) for _ in range(passes)]
-    peers = {peer: peer_rate(peer) for peer in workload.peers.split()}
-    rates += [our_rate(name, binary, inputs) for _ in range(passes)]
-    rate = statistics.median(rates)
-    ratio = rate / max(peers.values())
-    target = f" (target {workload.target}x)" if workload.target else ""
-    figures = ", ".join(f"{peer} {rate:,.0f}/s" for peer, rate in peers.items())
-    print(f"{name:20} {ratio:.2f}x{target}: tfshard {rate:,.0f}/s, {figures}", flush=True)
-    return ratio
+workloads: """ + ", ".join(WORKLOADS)
 
 
 def arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=["main"], help=", ".join([*GROUPS, *WORKLOADS]))
-    parser.add_argument("--chart", type=Path, help="draw the main workloads' ratios in this SVG file")
-    options = add_options(parser).parse_args()
-    if unknown := set(options.workloads) - {*GROUPS, *WORKLOADS}:
-        parser.error(f"unknown workload: {', '.join(sorted(unknown))}")
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=REPORTS, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", default=["main"], help="reports or single workloads (default: main)")
+    parser.add_argument("--photos", type=Path, required=True, help="a folder of JPEG photos")
+    parser.add_argument("--tfshard", type=Path, help="the command to time (default: built from this checkout)")
+    parser.add_argument("--data", type=Path, help="where inputs are built, once (default: beside the peers)")
+    parser.add_argument("--seed", type=int, default=0, help="seeds the inputs")
+    parser.add_argument("--passes", type=int, default=3, help="how many timed runs each figure is the median of")
+    parser.add_argument("--chart", type=Path, help="main: draw the ratios in this SVG file")
+    parser.add_argument("--set", action="append", choices=survey.SETS, metavar="NAME", help="survey: only this set")
+    parser.add_argument("--row", action="append", choices=survey.COMMANDS, metavar="NAME", help="survey: only this row")
+    parser.add_argument("--profile", type=int, default=0, metavar="N", help="arm: list the N busiest functions")
+    options = parser.parse_args()
+    if unknown := set(options.names) - {"main", "images", "survey", "arm", "steps", "all", *WORKLOADS}:
+        parser.error(f"no such report or workload: {', '.join(sorted(unknown))}")
     return options
+
+
+def prepare(options: argparse.Namespace) -> Inputs:
+    subprocess.run([HERE / "setup.sh"], check=True, stdout=subprocess.DEVNULL)
+    origin = hashlib.sha256(bytes(options.photos.resolve())).hexdigest()[:8]
+    folder = (options.data or PEERS / f"data-{origin}-{options.seed}").resolve()
+    binary = options.tfshard.resolve() if options.tfshard else build_command(folder / "tfshard")
+    return Inputs(folder, options.photos.resolve(), options.seed, binary)
 
 
 def main() -> int:
     options = arguments()
-    binary, inputs = prepare(options)
-    inputs.scratch("cache")
-    names = [name for chosen in options.workloads for name in GROUPS.get(chosen, [chosen])]
-    ratios = {name: compare(name, binary, inputs, options.passes) for name in names}
-    if options.chart:
-        options.chart.write_text(chart({name: ratio for name, ratio in ratios.items() if name in MAIN}))
-    return any(ratio < WORKLOADS[name].target for name, ratio in ratios.items())
+    inputs = prepare(options)
+    compare = partial(ratios.report, inputs, options.passes)
+    # Each report returns whether it met its targets.
+    reports: dict[str, Callable[[], bool]] = {
+        "main": partial(compare, list(MAIN), options.chart),
+        "images": partial(compare, list(IMAGES)),
+        "survey": partial(survey.report, inputs, options.passes, options.set, options.row),
+        "arm": partial(arm.report, inputs, options.profile),
+        "steps": ratios.report_steps,
+    }
+    chosen = [report for name, report in reports.items() if {name, "all"} & set(options.names)]
+    if single := [name for name in options.names if name in WORKLOADS]:
+        chosen.append(partial(compare, single))
+    return not all([report() for report in chosen])
 
 
 if __name__ == "__main__":

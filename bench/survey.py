@@ -1,26 +1,33 @@
-#!/usr/bin/env python3
-"""Times each command on small and large sets, beside the time that it takes just to read the set's files."""
+"""Measures each command on small and large sets, beside a plain read of the set's files."""
 
-import argparse
-import json
+import os
+import shlex
 import statistics
 import subprocess
 import time
-from pathlib import Path
 
-from inputs import Inputs, add_options, prepare
+from inputs import Inputs
+from markdown_table import print_head, print_row
+from workloads import COLUMNS
 
-COLUMNS = "--features id:bytes,label:int64,x:float:16 --batch 1024"
-COMMANDS = {
+# In a command, {} is the set, and {how} says how to read it.
+FOR_ALL = {
     "verify": "verify {}", "verify --workers 1": "verify {} --workers 1", "verify --deep": "verify {} --deep",
     "read": "read {} {how}", "read --workers 1": "read {} {how} --workers 1",
-    "read --shuffle global": "read {} {how} --shuffle global",
+    "read --take": "read {} {how} --take 0.1", "read --where": "read {} {how} --where 'label < 10'",
     "resume 90% in": "read {} {how} --state scratch/state.json --steps 1",
     "info": "info {}", "cat": "cat {}", "get": "get {} 9", "index": "index {} --out scratch/out",
     "reshard": "reshard {} scratch/out", "reshard --shuffle": "reshard {} scratch/out --shuffle",
-    "repair": "repair {} scratch/out", "extract": "extract {} scratch/out", "preview": "preview {} scratch/out.png",
+    "repair": "repair {} scratch/out",
 }
-ONLY_FOR_PHOTOS = ("read --shuffle global", "extract", "preview")
+FOR_PHOTOS = {
+    "read --shuffle global": "read {} {how} --shuffle global", "read --balance": "read {} {how} --balance",
+    "read --mix": "read {how} --mix {0}=0.5,scratch/twin=0.5",
+    "audit": "audit {}", "diff": "diff {} scratch/twin", "preview": "preview {} scratch/out.png",
+    "extract": "extract {} scratch/out",
+    **{f"extract --format {form}": "extract {} scratch/out --format " + form for form in ("parquet", "webdataset")},
+}
+COMMANDS = FOR_ALL | FOR_PHOTOS
 
 # Each set, and the command that makes it.
 SETS = {
@@ -31,43 +38,45 @@ SETS = {
     **{name: "reshard scratch/rows-shards {} --shards 8 --compression " + name for name in ("gzip", "zlib", "snappy")},
 }
 
+# The tables, and how each writes its figures. A Cost has a figure for each, or none if the command failed.
+TABLES = {"Seconds": ".3f", "Processor seconds": ".3f", "Peak MB": ",.0f"}
+Cost = list[float]
 
-def seconds(command: list[str], inputs: Inputs, passes: int) -> str:
-    times: list[float] = []
-    while len(times) < passes and sum(times) < 5:
+
+def measure(command: list[str], inputs: Inputs, passes: int) -> Cost:
+    """Gives the medians of several runs, or of fewer once they have taken five seconds."""
+    runs: list[Cost] = []
+    while len(runs) < passes and sum(run[0] for run in runs) < 5:
         inputs.scratch("out")
         (inputs.folder / "scratch" / "out.png").unlink(missing_ok=True)
         start = time.perf_counter()
-        if subprocess.run(command, cwd=inputs.folder, stdout=subprocess.DEVNULL, check=False).returncode:
-            return "refused"
-        times.append(time.perf_counter() - start)
-    return f"{statistics.median(times):.3f}"
+        with subprocess.Popen(command, cwd=inputs.folder, stdout=subprocess.DEVNULL) as process:
+            _, failed, used = os.wait4(process.pid, 0)
+        if failed:
+            return []
+        runs.append([time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6])
+    return [statistics.median(figures) for figures in zip(*runs, strict=True)]
 
 
-def column(name: str, binary: Path, inputs: Inputs, options: argparse.Namespace) -> dict[str, str]:
+def column(name: str, rows: list[str], inputs: Inputs, passes: int) -> dict[str, Cost]:
     folder, photos = inputs.scratch("set"), name.endswith("photos")
 
     def command(template: str) -> list[str]:
-        words = template.format("scratch/set", how="--transform resize=224" if photos else COLUMNS).split()
-        return [str(binary), *words]
+        words = template.format("scratch/set", how="--transform resize=224" if photos else COLUMNS)
+        return [str(inputs.binary), *shlex.split(words)]
 
-    times = {"make it": seconds(command(SETS[name]), inputs, 1)}
-    records = json.loads(subprocess.check_output(command("info {} --json"), cwd=inputs.folder))["records"]
-    steps = max(1, records * 9 // 10 // (64 if photos else 1024))
-    seconds(command(f"read {{}} {{how}} --steps {steps} --save-state scratch/state.json"), inputs, 1)
-    times["read its bytes"] = seconds(["cat", *map(str, folder.glob("*.tfrecord*"))], inputs, options.passes)
-    for row in options.commands or COMMANDS:
-        skipped = not photos and row in ONLY_FOR_PHOTOS
-        times[row] = "" if skipped else seconds(command(COMMANDS[row]), inputs, options.passes)
-    return times
+    costs = {"make it": measure(command(SETS[name]), inputs, 1)}
+    if photos:  # The same samples in another order, so that diff must compare them one by one.
+        inputs.tfshard(f"reshard scratch/set {inputs.scratch('twin').relative_to(inputs.folder)} --shuffle")
+    steps = max(1, inputs.tfshard("info scratch/set") * 9 // 10 // (64 if photos else 1024))
+    if "resume 90% in" in rows:
+        measure(command(f"read {{}} {{how}} --steps {steps} --save-state scratch/state.json"), inputs, 1)
+    costs["read its bytes"] = measure(["cat", *map(str, folder.glob("*.tfrecord*"))], inputs, passes)
+    return costs | {row: measure(command(COMMANDS[row]), inputs, passes) for row in rows if photos or row in FOR_ALL}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--commands", nargs="+", choices=COMMANDS)
-    options = add_options(parser).parse_args()
-    binary, inputs = prepare(options)
+def report(inputs: Inputs, passes: int, sets: list[str] | None, rows: list[str] | None) -> bool:
+    """Returns whether every command ran."""
     inputs.need("photos")
     inputs.need("rows")
     inputs.repeat("rows", 10)
@@ -75,11 +84,10 @@ def main() -> None:
     for photo in sorted((inputs.folder / "photos").rglob("*.jpg"))[:10]:
         (ten / photo.name).hardlink_to(photo)
 
-    columns = [column(name, binary, inputs, options) for name in options.sets]
-    print("| Seconds |", " | ".join(options.sets), "|\n|---|" + "--:|" * len(columns))
-    for row in columns[0]:
-        print(f"| {row} |", " | ".join(times[row] for times in columns), "|")
-
-
-if __name__ == "__main__":
-    main()
+    columns = {name: column(name, rows or list(COMMANDS), inputs, passes) for name in sets or SETS}
+    for n, (title, form) in enumerate(TABLES.items()):
+        print_head(title, *columns)
+        for row in dict.fromkeys(row for costs in columns.values() for row in costs):
+            cells = (costs.get(row) for costs in columns.values())
+            print_row(row, *("" if cost is None else format(cost[n], form) if cost else "failed" for cost in cells))
+    return all(cost for costs in columns.values() for cost in costs.values())

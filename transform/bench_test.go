@@ -46,7 +46,7 @@ func timePipeline(b *testing.B, kind string, width, height int, spec string, bat
 	}
 }
 
-// BenchmarkStep times single steps on 8-bit images. testdata/time_opencv.py times OpenCV on the same.
+// BenchmarkStep times single steps on 8-bit images. bench/run.py steps times OpenCV on the same.
 func BenchmarkStep(b *testing.B) {
 	for _, image := range []struct {
 		kind                    string

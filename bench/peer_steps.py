@@ -25,7 +25,8 @@ def peer(spec: str, p: np.ndarray) -> Callable[..., np.ndarray] | None:
     gray, hsv, color = np.empty(p.shape[:2], np.uint8), np.empty_like(p), p.ndim == 3
     grid = np.dstack(np.meshgrid(*map(np.arange, size))).astype(np.float32)
     noise, shifts, corners = np.empty_like(grid), np.empty_like(grid), np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
-    tilt = cv2.getPerspectiveTransform(corners * np.float32(size), np.float32([[0.1, 0.2], [0.8, 0.1], [0.9, 0.8], [0.2, 0.9]] * np.array(size)))
+    tilted = np.float32([[0.1, 0.2], [0.8, 0.1], [0.9, 0.8], [0.2, 0.9]])
+    tilt = cv2.getPerspectiveTransform(corners * np.float32(size), tilted * np.float32(size))
     table, draws = np.arange(256, dtype=np.uint8), np.empty(p.shape, np.int16)
 
     def to_gray(dst: np.ndarray) -> np.ndarray:

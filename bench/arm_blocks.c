@@ -1,4 +1,4 @@
-// A qemu plugin for count_arm.py. At exit it logs the address of each translated
+// A qemu plugin for arm.py. At exit it logs the address of each translated
 // block and the instructions executed in it. qemu installs no header, so the few
 // functions of its plugin API that are needed are declared here.
 #include <inttypes.h>
