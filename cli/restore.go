@@ -30,7 +30,7 @@ func packDump(ctx context.Context, out *output, command *cli.Command, path, fold
 	if packing.Cluster != nil {
 		return problem.Optionf("JSON Lines are one stream, which a cluster cannot share: use tfshard pack")
 	}
-	usable := []string{"shards", "shard-size", "compression", "name", "overwrite", "max-record-size", "workers", "json"}
+	usable := []string{"shards", "shard-size", "compression", "name", "overwrite", "allow-overlap", "max-record-size", "workers", "json"}
 	for _, name := range command.LocalFlagNames() {
 		if !slices.Contains(usable, name) {
 			return problem.Optionf("JSON Lines are packed as they are, so --%s does not apply", name)
@@ -38,7 +38,7 @@ func packDump(ctx context.Context, out *output, command *cli.Command, path, fold
 	}
 	options := reshard.Options{
 		From: shard.Options{MaxRecordSize: packing.MaxRecordSize}, Name: packing.Name, Shards: packing.Shards, ShardSize: packing.ShardSize,
-		Compression: &packing.Compression, Overwrite: packing.Overwrite, Workers: packing.Workers,
+		Compression: &packing.Compression, Overwrite: packing.Overwrite, AllowOverlap: packing.AllowOverlap, Workers: packing.Workers,
 	}
 	if options.Shards == 0 && options.ShardSize == 0 {
 		options.ShardSize = setfile.DefaultShardSize

@@ -146,13 +146,13 @@ func (b *base) readShard(ctx context.Context, from *shard.Shard, f *format) (sam
 	var view proto.View
 	var s sample.Sample
 	mapping := f.mapping.Select(func(field *sample.Field) bool {
-		return field.Kind == "image" || slices.Contains([]string{sample.Label, groupField, dataField}, field.Name)
+		return field.Kind == "image" || slices.Contains([]string{sample.Label, sample.Group, dataField}, field.Name)
 	})
 	err := fetch.Whole(from)[0].Walk(ctx, func(r fetch.Record) error {
 		if err := cmp.Or(view.Parse(r.Payload), mapping.Read(&view, &s)); err != nil {
 			return problem.InFilef(from.Path, "record %d: %w", r.Place.Record, err)
 		}
-		next := packed{key: label.Normalize(string(s.Key)), split: from.Split, group: groupOf(mapping.Spec, &s), record: xxh3.Hash(r.Payload)}
+		next := packed{key: label.Normalize(string(s.Key)), split: from.Split, group: mapping.Spec.GroupOf(&s), record: xxh3.Hash(r.Payload)}
 		if class, ok := mapping.Spec.Get(&s, sample.Label).(*sample.Class); ok {
 			next.class = class.ID
 		}

@@ -19,11 +19,8 @@ import (
 	"github.com/tfshard/tfshard/transform"
 )
 
-// The fields in which a source stores a sample's group, and a file that is no image.
-const (
-	groupField = "group"
-	dataField  = "data"
-)
+// dataField is where a source stores a file that is no image.
+const dataField = "data"
 
 // format says how samples become records. All encoders share it, and it does not change.
 type format struct {
@@ -202,12 +199,4 @@ func hashImage(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {
 		hash, size = max(mix.Pair(hash, xxh3.Hash(file)), 1), size+int64(len(file))
 	}
 	return hash, size
-}
-
-// groupOf returns a sample's group, or "". A group's samples stay in one split.
-func groupOf(spec sample.Spec, s *sample.Sample) string {
-	if group, ok := spec.Get(s, groupField).(*sample.Text); ok {
-		return string(group.Value)
-	}
-	return ""
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 )
 
@@ -98,8 +98,7 @@ func (g *guard) addGroup(group, split string) {
 // claimGroup is addGroup, but refuses a group that another split has.
 func (g *guard) claimGroup(group, split string) error {
 	if known := g.groups[group]; !g.off && len(known) > 0 && !slices.Contains(known, split) {
-		return problem.Errorf("it is in %s, and its group %s is in %s: keep each group in one split or, if this is meant, pass {Options.AllowOverlap}",
-			split, group, human.List(known))
+		return splits.SharedGroup(group, split, known)
 	}
 	g.addGroup(group, split)
 	return nil

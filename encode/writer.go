@@ -149,7 +149,7 @@ func (w *Writer) number(in *intake) error {
 
 // accept queues an encoded sample, unless it conflicts with those before it. It sets w.err if writing fails.
 func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
-	to, group := w.target, groupOf(w.format.spec, &in.sample)
+	to, group := w.target, w.format.spec.GroupOf(&in.sample)
 	if old := to.findKey(string(in.sample.Key), split); old != nil {
 		err := old.checkSame(in.example(), w.format)
 		if err == nil {

@@ -22,6 +22,7 @@ const (
 	TargetImage  = "target"       // A target.
 	Captions     = "captions"     // Texts.
 	ImageID      = "image_id"     // The image's id in its source: one integer, or a text.
+	Group        = "group"        // A text that names what must stay in one split, such as a patient.
 )
 
 // Spec lists the fields that all samples of a data set have. Its first image is
@@ -179,4 +180,12 @@ func (f *Field) New() Value {
 		return nil
 	}
 	return kinds[f.Kind]()
+}
+
+// GroupOf returns a sample's Group, or "" if it has none.
+func (s Spec) GroupOf(sample *Sample) string {
+	if group, ok := s.Get(sample, Group).(*Text); ok {
+		return string(group.Value)
+	}
+	return ""
 }

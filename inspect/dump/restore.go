@@ -31,7 +31,7 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 	// Package json would silently replace bytes that are not UTF-8.
 	lines := json.NewDecoder(transform.NewReader(text, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 	lines.DisallowUnknownFields()
-	r := &restorer{Options: options, name: name, lines: lines, keys: map[xxh3.Uint128]bool{}}
+	r := &restorer{Options: options, name: name, lines: lines, keys: map[xxh3.Uint128]bool{}, groups: map[string]string{}}
 	r.set = newSet{stamps: map[stamp]bool{"": true}, names: map[int64]string{}, characters: map[rune]bool{}}
 	return reshard.Collect(ctx, folder, options, func(manifest *shard.Manifest, add func(string, []byte) error) (err error) {
 		checkers := make([]checker, pool.Workers(options.Workers))
@@ -40,7 +40,7 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 			Produce: r.produce,
 			Work:    func(_ context.Context, worker int, next *restored) { checkers[worker].check(next) },
 			Consume: func(next *restored) error {
-				if err := cmp.Or(next.err, r.claimKey(next)); err != nil {
+				if err := cmp.Or(next.err, r.claimKey(next), r.claimGroup(next)); err != nil {
 					return &problem.Error{File: name, Record: next.number, Offset: problem.Unknown, Key: next.key, Err: err}
 				}
 				return add(next.split, next.payload)
@@ -57,20 +57,21 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 
 type restorer struct {
 	reshard.Options
-	name  string
-	lines *json.Decoder
-	set   newSet
-	keys  map[xxh3.Uint128]bool
+	name   string
+	lines  *json.Decoder
+	set    newSet
+	keys   map[xxh3.Uint128]bool
+	groups map[string]string // The split of each group.
 }
 
 // restored is a record on its way from a line to a shard.
 type restored struct {
-	number     int64
-	split, key string
-	payload    []byte
-	mapping    *schema.Mapping // Nil where the records are no samples.
-	keyed      bool            // Its set is one whose keys are distinct.
-	err        error
+	number            int64
+	split, key, group string
+	payload           []byte
+	mapping           *schema.Mapping // Nil where the records are no samples.
+	keyed             bool            // Its set is one whose keys are distinct.
+	err               error
 }
 
 // produce submits each line's record, and stops after one that has an error.
@@ -113,6 +114,19 @@ func (r *restorer) claimKey(next *restored) error {
 	return nil
 }
 
+// claimGroup refuses a group that another split has.
+func (r *restorer) claimGroup(next *restored) error {
+	if next.group == "" || !next.keyed || r.AllowOverlap {
+		return nil
+	}
+	split := splits.Fit(next.split)
+	if known := r.groups[next.group]; known != "" && known != split {
+		return splits.SharedGroup(next.group, split, []string{known})
+	}
+	r.groups[next.group] = split
+	return nil
+}
+
 // checker is one worker's memory.
 type checker struct {
 	sample.Checker
@@ -129,6 +143,6 @@ func (c *checker) check(next *restored) {
 		next.err = next.mapping.Read(&c.view, &c.sample)
 	}
 	if next.key = string(c.sample.Key); next.err == nil {
-		next.err = c.Check(next.mapping.Spec, &c.sample)
+		next.group, next.err = next.mapping.Spec.GroupOf(&c.sample), c.Check(next.mapping.Spec, &c.sample)
 	}
 }

@@ -51,6 +51,12 @@ func Ambiguous(path string, existing []string) error {
 	return problem.Optionf("%s holds several splits (%s): choose one with {Options.Split}", path, human.List(existing))
 }
 
+// SharedGroup is the error for a sample in split, when other splits have its group.
+func SharedGroup(group, split string, others []string) error {
+	return problem.Errorf("it is in %s, and its group %s is in %s: keep each group in one split or, if this is meant, pass {Options.AllowOverlap}",
+		split, group, human.List(others))
+}
+
 // ByPrecedence puts test first and train last, so that a shared picture is dropped from the larger split.
 func ByPrecedence(a, b string) int {
 	rank := map[string]int{"test": -1, Default: 1}

@@ -38,6 +38,8 @@ type Options struct {
 	// The default is 128 MiB.
 	Memory int64
 
+	// AllowOverlap lets dump.Restore put a group in several splits. Run does not look at groups.
+	AllowOverlap bool
 	// Overwrite allows replacing the set that is in the folder, which may be the input.
 	Overwrite bool
 	// Store holds the output. The default is the local disk.
