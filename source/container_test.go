@@ -219,6 +219,17 @@ func TestAColumnOfNumbersStaysOne(t *testing.T) {
 	assert.Equal(t, []string{`key=["a.png"] label=["NaN"] n=[+Inf]`}, examples(t, listing))
 }
 
+func TestGuessedLabelsFollowTheSetThatTheyJoin(t *testing.T) {
+	for labels, kind := range map[string]string{"a.png,cat\nb.png,dog": "class", "a.png,1\nb.png,1": "text"} {
+		folder := with(pictures("a.png", "b.png"), "metadata.csv", "file_name,label\n"+labels).Write(t)
+		listing, err := source.Continuing(source.At(folder, source.Options{}), sample.Spec{{Name: sample.Label, Kind: kind}}).List(t.Context())
+		require.NoError(t, err)
+		spec := listing.Spec()
+		assert.Equal(t, kind, spec[spec.Index(sample.Label)].Kind)
+		require.NoError(t, listing.Close())
+	}
+}
+
 func TestANullKeepsItsPlaceInAListOfNumbers(t *testing.T) {
 	var file bytes.Buffer
 	writer := parquet.NewWriter(&file, parquet.NewSchema("", parquet.Group{"image": parquet.Leaf(parquet.ByteArrayType), "n": parquet.List(parquet.Optional(parquet.Int(64)))}))

@@ -100,6 +100,8 @@ type Options struct {
 	Progress func(done, total int64)
 	// Store holds the files. The default is the local disk.
 	Store store.Store
+
+	priorLabels schema.LabelKind // See Continuing.
 }
 
 // settings gives each option by the name that flags and recipes have for it.

@@ -10,6 +10,7 @@ import (
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/columnar"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
@@ -27,7 +28,7 @@ func (p *sheetPlan) isAskedFor(c *sheetColumn) bool {
 func (p *sheetPlan) mayHoldWords(c *sheetColumn) bool {
 	o := &p.tree.Options
 	if isAmong(c.Name, classColumns) || table.SameName(c.Name, o.LabelColumn) {
-		return o.LabelKind != 0 || o.ClassList != "" || p.tree.labels.from != "" || p.isAskedFor(c)
+		return o.LabelKind != schema.NoLabel || o.priorLabels == schema.Text || o.ClassList != "" || p.tree.labels.from != "" || p.isAskedFor(c)
 	}
 	return len(o.Columns) > 0 || isAmong(c.Name, append([]string{o.KeyColumn, o.GroupColumn, o.SplitColumn}, textColumns...))
 }
@@ -80,10 +81,24 @@ func (p *sheetPlan) isWhole(c *sheetColumn) bool {
 	return true
 }
 
+// Continuing is for package encode. Where from would guess whether its labels are classes or texts, they follow the set that they are added to.
+func Continuing(from Source, set sample.Spec) Source {
+	if own, ok := from.(origin); ok {
+		own.priorLabels = schema.KindOfLabel(set)
+		return own
+	}
+	return from
+}
+
 // holdsClasses tells classes from texts: they are numbers, or words that repeat.
 func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
-	if isText := isAmong(c.Name, textColumns); isText || c.Kind != columnar.Text || p.tree.Options.ClassList != "" {
-		return !isText
+	switch o := &p.tree.Options; {
+	case isAmong(c.Name, textColumns):
+		return false
+	case o.priorLabels != schema.NoLabel && c.classes == nil:
+		return o.priorLabels == schema.Class
+	case c.Kind != columnar.Text || o.ClassList != "":
+		return true
 	}
 	distinct, count := map[string]bool{}, 0
 	for row := range p.items {
