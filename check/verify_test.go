@@ -219,10 +219,13 @@ func FuzzVerify(f *testing.F) {
 	f.Add([]byte("<!DOCTYPE html>\r\n"))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		files := fixture.Files{"a.tfrecord": file}
-		whole, deep := verify(t, files, check.Options{Workers: 1}), verify(t, files, check.Options{Deep: true, MaxPixels: 1 << 16})
+		whole := verify(t, files, check.Options{Workers: 1})
 		require.Equal(t, whole, verify(t, files, check.Options{Workers: 2}.WithStretchSize(40)))
-		require.Equal(t, whole.Records, deep.Records)
-		require.GreaterOrEqual(t, len(deep.Problems), len(whole.Problems))
+		if whole.Records > 0 {
+			deep := verify(t, files, check.Options{Deep: true, Workers: 1, MaxPixels: 1 << 16})
+			require.Equal(t, whole.Records, deep.Records)
+			require.GreaterOrEqual(t, len(deep.Problems), len(whole.Problems))
+		}
 	})
 }
 

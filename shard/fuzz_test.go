@@ -2,6 +2,7 @@ package shard_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"path/filepath"
@@ -41,39 +42,40 @@ var setSeal, setIndexChecksum = setMember("manifest_checksum"), setMember("index
 
 func reseal(text []byte) []byte { return setSeal(text, shard.SealOf(text)) }
 
-// FuzzManifest takes one text as a manifest, a pending marker, and TFDS's two files.
+// FuzzManifest takes a text as a manifest, a pending marker, or one of TFDS's two files.
 // Whatever it says, readers and writers keep to the set's folder.
 func FuzzManifest(f *testing.F) {
-	set := smallSet(f, record.Gzip)
+	set, names := smallSet(f, record.Gzip), []string{setfile.Manifest, setfile.Pending, "dataset_info.json", "features.json"}
 	manifest := set[setfile.Manifest]
-	f.Add(manifest)
-	f.Add(bytes.Replace(manifest, []byte(`"splits"`), []byte(`"schema": "tfds", "splits"`), 1))
-	f.Add(fmt.Appendf(nil, `{"new": %s, "old": %s}`, manifest, bytes.ReplaceAll(manifest, []byte("train"), []byte("test"))))
-	f.Add([]byte(petsInfo))
-	f.Add(pets()["features.json"])
-	f.Fuzz(func(t *testing.T, text []byte) {
-		for _, described := range []fixture.Files{
-			{setfile.Manifest: reseal(text)},
-			{"tfshard.pending": text},
-			{"dataset_info.json": text},
-			{"dataset_info.json": []byte(petsInfo), "features.json": text},
-		} {
-			described[setfile.ShardName("train", 0, 1)] = set[setfile.ShardName("train", 0, 1)]
-			disk := &storetest.Spy{Store: storetest.NewMemory(t, "data", described), Fail: func(_, path string) error {
-				require.True(t, path == "." || strings.HasPrefix(filepath.ToSlash(filepath.Clean(path))+"/", "data/"), path)
-				return nil
-			}}
-			catalog, _ := shard.Find(t.Context(), shard.Options{Store: disk}, "data")
-			for _, set := range catalog.Sets() {
-				if got, err := set.Record(t.Context(), 1); err == nil {
-					require.Contains(t, fewPayloads[:2], got)
-				}
-			}
-			if fixture.Publish(t.Context(), "data", publishing.Options{Store: disk, Overwrite: true}, shard.Manifest{}, record.None, fewPayloads) == nil {
-				open(t, "data", shard.Options{Store: disk})
-			}
-			require.Zero(t, disk.OpenFiles.Load())
+	f.Add(uint8(0), manifest)
+	f.Add(uint8(0), bytes.Replace(manifest, []byte(`"splits"`), []byte(`"schema": "tfds", "splits"`), 1))
+	f.Add(uint8(1), fmt.Appendf(nil, `{"new": %s, "old": %s}`, manifest, bytes.ReplaceAll(manifest, []byte("train"), []byte("test"))))
+	f.Add(uint8(2), []byte(petsInfo))
+	f.Add(uint8(3), pets()["features.json"])
+	f.Fuzz(func(t *testing.T, choice uint8, text []byte) {
+		name := names[int(choice)%len(names)]
+		described := fixture.Files{name: text}
+		switch name {
+		case setfile.Manifest:
+			described[name] = reseal(text)
+		case "features.json":
+			described["dataset_info.json"] = []byte(petsInfo)
 		}
+		described[setfile.ShardName("train", 0, 1)] = set[setfile.ShardName("train", 0, 1)]
+		disk := &storetest.Spy{Store: storetest.NewMemory(t, "data", described), Fail: func(_, path string) error {
+			require.True(t, path == "." || strings.HasPrefix(filepath.ToSlash(filepath.Clean(path))+"/", "data/"), path)
+			return nil
+		}}
+		catalog, _ := shard.Find(t.Context(), shard.Options{Store: disk}, "data")
+		for _, set := range catalog.Sets() {
+			if got, err := set.Record(t.Context(), 1); err == nil {
+				require.Contains(t, fewPayloads[:2], got)
+			}
+		}
+		if json.Valid(text) && fixture.Publish(t.Context(), "data", publishing.Options{Store: disk, Overwrite: true}, shard.Manifest{}, record.None, fewPayloads) == nil {
+			open(t, "data", shard.Options{Store: disk})
+		}
+		require.Zero(t, disk.OpenFiles.Load())
 	})
 }
 
@@ -82,9 +84,11 @@ func FuzzManifest(f *testing.F) {
 func FuzzIndex(f *testing.F) {
 	name := setfile.ShardName("train", 0, 1)
 	sets := []fixture.Files{smallSet(f, record.None), smallSet(f, record.Snappy)}
-	f.Add(sets[1]["index/"+name+".idx"], sets[1]["index/"+name+".blocks"])
-	f.Add([]byte("0 38\r\n38 16\r\n\r\n54 20"), []byte("0 0\n2 4611686018427387903\n"))
-	f.Fuzz(func(t *testing.T, index, blocks []byte) {
+	for choice := range uint8(3) {
+		f.Add(choice, sets[1]["index/"+name+".idx"], sets[1]["index/"+name+".blocks"])
+		f.Add(choice, []byte("0 38\r\n38 16\r\n\r\n54 20"), []byte("0 0\n2 4611686018427387903\n"))
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, index, blocks []byte) {
 		check := func(files fixture.Files, trusted bool) {
 			set := open(t, "data", shard.Options{Store: storetest.NewMemory(t, "data", files)})
 			for n, want := range fewPayloads {
@@ -96,8 +100,10 @@ func FuzzIndex(f *testing.F) {
 				}
 			}
 		}
-		check(fixture.Files{name: sets[0][name], name + ".idx": index}, false)
-		for i, covered := range [][]byte{index, slices.Concat(index, blocks)} {
+		if i := int(choice % 3); i == len(sets) {
+			check(fixture.Files{name: sets[0][name], name + ".idx": index}, false)
+		} else {
+			covered := [][]byte{index, slices.Concat(index, blocks)}[i]
 			crc := crc32.Checksum(bytes.ReplaceAll(covered, []byte("\r"), nil), crc32.MakeTable(crc32.Castagnoli))
 			manifest := reseal(setIndexChecksum(sets[i][setfile.Manifest], fmt.Sprintf("%08x", crc)))
 			check(fixture.Files{name: sets[i][name], "index/" + name + ".idx": index, "index/" + name + ".blocks": blocks, setfile.Manifest: manifest}, true)

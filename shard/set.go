@@ -111,6 +111,9 @@ func (s *Set) Len(ctx context.Context) (int64, error) {
 	return starts[len(s.Shards)], nil
 }
 
+// spareCursors are kept for their large buffers.
+var spareCursors = sync.Pool{New: func() any { return new(Cursor) }}
+
 // Record returns the payload of record n, counting from 0 through the shards
 // in order. To read many, use a Cursor.
 func (s *Set) Record(ctx context.Context, n int64) ([]byte, error) {
@@ -122,7 +125,8 @@ func (s *Set) Record(ctx context.Context, n int64) ([]byte, error) {
 	if !ok {
 		return nil, problem.Optionf("there is no record %d: split %s has %s", n, s.Split, human.Count(starts[len(s.Shards)], "record"))
 	}
-	var cursor Cursor
+	cursor := spareCursors.Get().(*Cursor)
+	defer spareCursors.Put(cursor)
 	defer cursor.Close()
 	payload, err := cursor.At(ctx, s.Shards[i], n-starts[i])
 	return bytes.Clone(payload), err

@@ -73,7 +73,7 @@ type Decoder struct {
 	MaxPixels int // Larger images are refused. Zero means DefaultMaxPixels.
 
 	claim     budget.Claim // For checks. Whoever asks for pixels claims their memory.
-	jpeg      jpeg.Decoder
+	jpeg      *jpeg.Decoder
 	png       png.Decoder
 	webp      webp.Decoder
 	tiff      tiff.Decoder
@@ -104,7 +104,7 @@ func (d *Decoder) Check(data []byte) error {
 func (d *Decoder) check(data []byte, h *Header) error {
 	switch h.Format {
 	case JPEG:
-		return d.jpeg.Decode(&jpeg.Job{Data: data})
+		return d.forJPEG().Decode(&jpeg.Job{Data: data})
 	case PNG:
 		return d.png.Check(data)
 	case WebP:

@@ -19,7 +19,7 @@ func (d *Decoder) CheckAndRecord(data []byte, points *[]byte) error {
 	d.claim.Need(h.Memory(image.Point{}))
 	defer d.claim.End(func() { *d = Decoder{MaxPixels: d.MaxPixels, claim: d.claim} })
 	if h.Format == JPEG {
-		return explain(JPEG, d.jpeg.Decode(&jpeg.Job{Data: data, Record: points}))
+		return explain(JPEG, d.forJPEG().Decode(&jpeg.Job{Data: data, Record: points}))
 	}
 	return explain(h.Format, d.check(data, &h))
 }

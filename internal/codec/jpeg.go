@@ -13,6 +13,14 @@ func jpegHeader(data []byte) (Header, error) {
 	return Header{Width: h.Width, Height: h.Height, Orientation: orientation(h.Exif, h.XMP), Gray: h.Gray, Shrinkable: true, inScans: h.Progressive}, err
 }
 
+// forJPEG makes the JPEG decoder when it is first needed, since its tables are large.
+func (d *Decoder) forJPEG() *jpeg.Decoder {
+	if d.jpeg == nil {
+		d.jpeg = new(jpeg.Decoder)
+	}
+	return d.jpeg
+}
+
 // decodeJPEG decodes straight into the job's image, unless the pixels have yet
 // to be converted or made upright.
 func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
@@ -29,7 +37,7 @@ func (d *Decoder) decodeJPEG(job *Job, h *Header, crop image.Rectangle) error {
 		out = &d.stored
 	}
 	out.Reset(crop.Dx(), crop.Dy(), channels)
-	err := d.jpeg.Decode(&jpeg.Job{
+	err := d.forJPEG().Decode(&jpeg.Job{
 		Data: job.Data, Shrink: job.Shrink, Crop: crop, Gray: channels == 1, Pix: out.Uint8, Stride: out.Stride,
 		Entries: job.EntryPoints, Record: job.Record,
 	})

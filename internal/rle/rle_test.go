@@ -73,3 +73,17 @@ func TestPolygonsEqualPycocotools(t *testing.T) {
 		require.Equal(t, []string{want[i], want[i]}, []string{string(shape.AppendText(nil)), string(again.AppendText(nil))}, "%v", o)
 	}
 }
+
+func FuzzText(f *testing.F) {
+	f.Add([]byte("123"), uint8(2), uint8(1))
+	f.Fuzz(func(t *testing.T, text []byte, width, height uint8) {
+		first := rle.Shape{Size: image.Pt(int(width)+1, int(height)+1)}
+		if first.AddText(text) != nil {
+			return
+		}
+		second := rle.Shape{Size: first.Size}
+		require.NoError(t, second.AddText(first.AppendText(nil)))
+		require.Equal(t, first.Area(), second.Area())
+		require.True(t, first.Bounds().In(image.Rectangle{Max: first.Size}))
+	})
+}

@@ -190,11 +190,11 @@ func (h *heldRecords) copyOf(payload []byte) []byte {
 	if len(payload) > slabSize/4 {
 		return slices.Clone(payload)
 	}
-	if h.filling < len(h.slabs) && len(h.slabs[h.filling])+len(payload) > slabSize {
+	for h.filling < len(h.slabs) && len(h.slabs[h.filling])+len(payload) > cap(h.slabs[h.filling]) {
 		h.filling++
 	}
 	if h.filling == len(h.slabs) {
-		h.slabs = append(h.slabs, make([]byte, 0, slabSize))
+		h.slabs = append(h.slabs, make([]byte, 0, min(4*h.weight+int64(len(payload)), slabSize))) // A few records need little.
 	}
 	slab := &h.slabs[h.filling]
 	*slab = append(*slab, payload...)

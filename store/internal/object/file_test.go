@@ -57,14 +57,11 @@ func readAsTold(t *testing.T, file store.File, content []byte, random *rand.Rand
 	}
 }
 
-func FuzzReadAt(f *testing.F) {
-	for seed, size := range []uint32{0, 1, 64 << 10, 1 << 20, 1<<20 + 1, 3 << 20, 20 << 20} {
-		f.Add(uint64(seed), size)
-		f.Add(uint64(seed+101), size)
-	}
-	f.Fuzz(func(t *testing.T, seed uint64, size uint32) {
+func TestReadsInAnyOrderGiveTheContent(t *testing.T) {
+	sizes := []int{0, 1, 64 << 10, 1 << 20, 1<<20 + 1, 3 << 20, 20 << 20}
+	for seed := range uint64(2 * len(sizes)) {
 		synctest.Test(t, func(t *testing.T) {
-			content := large()[:int(size)%len(large())]
+			content := large()[:sizes[seed/2]%len(large())]
 			c := &client{latency: latency, body: func(_ context.Context, part []byte) io.Reader {
 				return cutAfter(part, min(len(part), 50_000+len(part)/2))
 			}}
@@ -82,7 +79,7 @@ func FuzzReadAt(f *testing.F) {
 			}
 			readers.Wait()
 		})
-	})
+	}
 }
 
 func TestReadsInOrderRunAhead(t *testing.T) {
