@@ -72,7 +72,13 @@ def test_a_missing_command_is_an_error(data: Path, monkeypatch: pytest.MonkeyPat
 def test_ctrl_c_ends_a_wait(data: Path) -> None:
     loader = tfshard.Loader(data)
     commands()[0].suspend()
-    threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT)).start()
+    main = threading.get_ident()
+
+    def interrupt() -> None:
+        soon(lambda: sys._current_frames()[main].f_code.co_name == "recv_fds")
+        signal.pthread_kill(main, signal.SIGINT)
+
+    threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         next(iter(loader))
     assert not commands()

@@ -128,7 +128,8 @@ func (c *converter) masks(v value, wide bool) ([][]byte, error) {
 	for _, id := range sample.Elements[int64](&sample.Array{Data: c.attachments[v.From]}) {
 		if id < 0 || id > limit {
 			return nil, fmt.Errorf("its mask has the id %d, and the field holds those from 0 to %d", id, limit)
-		} else if wide {
+		}
+		if wide {
 			narrow = binary.NativeEndian.AppendUint16(narrow, uint16(id))
 		} else {
 			narrow = append(narrow, byte(id))
