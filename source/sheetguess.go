@@ -138,7 +138,8 @@ func (p *sheetPlan) holdsCorners(ctx context.Context, areas *sheetColumn) bool {
 			b := boxes[4*i:]
 			if b[2] < b[0] || b[3] < b[1] {
 				return false
-			} else if i < len(stated) && math.Abs(stated[i]-(b[2]-b[0])*(b[3]-b[1])) < 1 && math.Abs(stated[i]-b[2]*b[3]) >= 1 {
+			}
+			if i < len(stated) && math.Abs(stated[i]-(b[2]-b[0])*(b[3]-b[1])) < 1 && math.Abs(stated[i]-b[2]*b[3]) >= 1 {
 				excess++
 			} else if i < len(stated) {
 				excess--
