@@ -16,6 +16,9 @@ import (
 )
 
 // coco is images and JSON files that describe them all: annotations/instances_val2017.json, or train/_annotations.coco.json.
+//
+// Category, image and annotation ids are kept, and a repeated category name gets its id added.
+// A panoptic file gives objects and a mask of category ids. Files are streamed, to save memory.
 type coco struct{}
 
 // cocoList matches the first entry of a list of images, annotations or categories. Any of them may fill the start of the file.

@@ -21,6 +21,9 @@ import (
 )
 
 // voc is Pascal VOC: an XML file for each image, masks in folders beside JPEGImages, and lists of each split's names in ImageSets.
+//
+// A picture with no XML is a background sample, and one with no mask gets a mask that ignores every pixel.
+// In a set without XML, the objects are those of SegmentationObject.
 type voc struct{}
 
 var (

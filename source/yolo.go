@@ -17,6 +17,9 @@ import (
 
 // yolo has a text file for each image, with an object on each line: its class id, and then fractions of the image.
 // Ultralytics describes the set in a YAML file, and Darknet in obj.data and obj.names.
+//
+// Classes are named by the YAML, or else by Options.BoxClassList, a .names or .labels file, or classes.txt.
+// A val that repeats train is packed once, as train.
 type yolo struct{}
 
 var (

@@ -9,7 +9,7 @@
 //	{"file":"a.tfrecord","record":0,"split":"train","features":{"image":{"bytes":[{"base64":"iVBO..."}]},"label":{"int64":[7]}},"manifest":"..."}
 //
 // A SequenceExample also has "feature_lists", with a list of steps for each. Any
-// other payload is given whole, as "payload". docs/inspecting.md has the details.
+// other payload is given whole, as "payload". docs/inspecting.md shows their use.
 package dump
 
 import (

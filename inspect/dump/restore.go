@@ -27,6 +27,9 @@ import (
 
 // Restore publishes lines of the full form as a set in folder, with the same features, splits,
 // order and ids. It checks samples as packing does. Messages call the text by name.
+//
+// Another writer's records are checked only if the first holds an image file. Lines with no manifest give
+// the class names that they have, and their labels' characters in sorted order.
 func Restore(ctx context.Context, name string, text io.Reader, folder string, options reshard.Options) (*shard.Manifest, error) {
 	// Package json would silently replace bytes that are not UTF-8.
 	lines := json.NewDecoder(transform.NewReader(text, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
