@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/problem"
@@ -48,6 +49,9 @@ type breach func(at setting, format string, args ...any)
 func (v *verifier) judge() {
 	for _, r := range v.book.rules {
 		if r.split != "" && v.Shards.Split != "" && r.split != v.Shards.Split {
+			continue
+		} else if v.Shards.Split != "" && strings.HasPrefix(r.path, "no_leaks.") {
+			v.report.Unchecked = append(v.report.Unchecked, fmt.Sprintf("only the split %s was read, so rule %s went unchecked", v.Shards.Split, r.path))
 			continue
 		}
 		before := len(v.report.Problems)

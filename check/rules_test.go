@@ -68,6 +68,10 @@ func TestLeaksBreakTheirRuleAndOtherRepeatsDoNot(t *testing.T) {
 	}
 	assert.Equal(t, "rules.yaml: line 1: rule no_leaks.images is broken: record 2 of train.tfrecord (b): its image is in two splits: "+
 		"here in train, and in test as record 0 of test.tfrecord (c)\n", faults(t, files, check.Options{Rules: "data/rules.yaml"}))
+
+	alone := verify(t, files, check.Options{Rules: "data/rules.yaml", Shards: shard.Options{Split: "train"}})
+	assert.Empty(t, alone.Rules, "one split cannot show that there is no leak")
+	assert.Contains(t, alone.Unchecked, "only the split train was read, so rule no_leaks.images went unchecked")
 }
 
 func TestANearCopyInAnotherSplitBreaksItsRule(t *testing.T) {

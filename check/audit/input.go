@@ -8,8 +8,8 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
@@ -120,11 +120,12 @@ func mappingOf(ctx context.Context, s *shard.Shard, names schema.Options) (mappi
 	var first proto.View
 	described := &cmp.Or(s.Manifest, new(shard.Manifest)).Description
 	err := fetch.Whole(s)[0].Walk(ctx, func(r fetch.Record) (err error) {
-		if err = first.Parse(r.Payload); err == nil {
-			if mapping, err = names.Open(described, &first); err != nil && names.Label == "" {
-				names.Label = schema.None // Another writer's label may be anything, such as a number to regress on.
-				mapping, err = names.Open(described, &first)
-			}
+		if err = first.Parse(r.Payload); err != nil {
+			return &problem.Error{File: s.Path, Record: r.Place.Record, Offset: r.Place.Offset, Err: err}
+		}
+		if mapping, err = names.Open(described, &first); err != nil && names.Label == "" {
+			names.Label = schema.None // Another writer's label may be anything, such as a number to regress on.
+			mapping, err = names.Open(described, &first)
 		}
 		if err == nil {
 			err = mapping.NeedImage()
@@ -182,8 +183,10 @@ func openListing(listing *source.Listing, options Options) (*input, error) {
 	set, split := listedSet{listing, listing.Items}, options.From.Split
 	if !slices.ContainsFunc(listing.Spec(), func(f sample.Field) bool { return f.Kind == "image" }) {
 		return nil, problem.Optionf("an audit needs images, and the samples of %s have none", listing.Path())
-	} else if splits := listing.Splits(); split != "" && !slices.Contains(splits, split) {
-		return nil, problem.Optionf("%s has no split %s, only %s", listing.Path(), split, human.List(splits))
+	} else if options.Schema != (schema.Options{}) {
+		return nil, problem.Optionf("the names of features and a class offset are for shards, and %s is a source", listing.Path())
+	} else if names := listing.Splits(); split != "" && !slices.Contains(names, split) {
+		return nil, splits.NotFound(listing.Path(), split, names)
 	} else if split != "" {
 		set.items = slices.DeleteFunc(set.items, func(item source.Item) bool { return item.Split != split })
 	}
