@@ -142,7 +142,7 @@ func (dicomSeries) List(ctx context.Context, t *Tree) (Samples, error) {
 			}
 		}
 	}
-	sortItems(found.Items)
+	slices.SortFunc(found.Items, compareItems)
 	return found, nil
 }
 

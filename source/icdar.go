@@ -33,7 +33,7 @@ func (icdar) List(ctx context.Context, t *Tree) (_ Samples, err error) {
 		if lists++; err != nil {
 			return Samples{}, err
 		}
-		words, err := table.Parse(list.Key, text, table.Options{Key: "path", Value: "label", Header: []string{"path", "label"}, IsPath: t.namesSample})
+		words, err := table.Parse(list.Key, table.TextOf(text), table.Options{Key: "path", Value: "label", Header: []string{"path", "label"}, IsPath: t.namesSample})
 		if err != nil {
 			return Samples{}, inFile(t.place(list.Key).Path(), err)
 		}

@@ -72,11 +72,16 @@ var itemForm = spill.Form[Item]{Key: func(item *Item) *string { return &item.Key
 
 // takeItems moves the Items into a list, which may lie on disk unless they have data attached.
 func (s *Samples) takeItems() {
-	s.items = spill.NewList(itemForm, s.Items)
-	if !slices.ContainsFunc(s.Items, func(item Item) bool { return item.attached != nil }) {
-		s.items.Spill()
+	attached := slices.ContainsFunc(s.Items, func(item Item) bool { return item.attached != nil })
+	s.items, s.Items = newItems(s.Items, attached), nil
+	s.items.Spill()
+}
+
+func newItems(items []Item, attached bool) *spill.List[Item] {
+	if attached {
+		return spill.NewList(spill.Form[Item]{Key: itemForm.Key}, items)
 	}
-	s.Items = nil
+	return spill.NewList(itemForm, items)
 }
 
 func compareItems(a, b Item) int {
@@ -85,5 +90,3 @@ func compareItems(a, b Item) int {
 	}
 	return cmp.Compare(cmp.Or(a.Split, splits.Default), cmp.Or(b.Split, splits.Default))
 }
-
-func sortItems(items []Item) { slices.SortFunc(items, compareItems) }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tfshard/tfshard/internal/spill"
 )
 
 // join gathers a table's rows into samples. Several rows make one where they
@@ -12,8 +14,9 @@ import (
 type join struct {
 	*rowReader
 	tree    *Tree
-	items   []Item  // At their files' positions, unless they are volumes.
-	lines   []int32 // For each item, the line of its first row, or 0 if it has none yet.
+	items   *spill.List[Item]
+	lines   []int32 // For each item, the line of its first row.
+	itemOf  []int32 // For each file, the position of its item plus 1, or else 0. Volumes do not use it.
 	volumes map[string]*volume
 }
 
@@ -30,10 +33,16 @@ type slice struct {
 
 func newJoin(t *Tree, reader *rowReader) *join {
 	j := &join{rowReader: reader, tree: t, volumes: map[string]*volume{}}
-	if j.volumeAt == absent {
-		j.items, j.lines = make([]Item, j.table.Files.Len()), make([]int32, j.table.Files.Len())
+	j.items = newItems(nil, j.keyAt != absent || j.hasData())
+	if files := j.table.Files.Len(); j.volumeAt == absent {
+		j.items.Grow(files)
+		j.lines, j.itemOf = make([]int32, 0, files), make([]int32, files)
 	}
 	return j
+}
+
+func (j *join) hasData() bool {
+	return len(j.featureColumns)+len(j.boxColumns) > 0 || j.volumeAt != absent
 }
 
 func (j *join) reject(line int, key string, cause error) {
@@ -44,38 +53,49 @@ func (j *join) reject(line int, key string, cause error) {
 }
 
 // finish returns the samples in the order of their keys. One with a bad row is left out, since it is not known in full.
-func (j *join) finish() []Item {
-	for i := 0; i < len(j.items) && j.volumeAt != absent; i++ {
-		j.stack(&j.items[i])
-	}
-	items := slices.DeleteFunc(j.items, func(item Item) bool { return item.Key == "" || j.tree.withheld[item.Key] })
-	sortItems(items)
-	return items
+func (j *join) finish() *spill.List[Item] {
+	j.lines, j.itemOf = nil, nil
+	_ = j.items.Rewrite(func(part []Item) ([]Item, error) {
+		for i := 0; i < len(part) && j.volumeAt != absent; i++ {
+			j.stack(&part[i])
+		}
+		return slices.DeleteFunc(part, func(item Item) bool { return j.tree.withheld[item.Key] }), nil
+	})
+	j.items.Sort(func(a, b Item) int {
+		if order := compareItems(a, b); order != 0 {
+			return order
+		}
+		return slices.Compare(a.Files(), b.Files())
+	})
+	return j.items
 }
 
-// start returns the sample that a row begins.
-func (j *join) start(row *row) Item {
+// start adds the sample that a row begins.
+func (j *join) start(row *row) {
 	item := row.Item
 	if j.keyAt != absent {
 		item.Attach(new(row.rowData), j.table.Files.At(row.file).Name)
-	} else if len(j.featureColumns)+len(j.boxColumns) > 0 || j.volumeAt != absent {
+	} else if j.hasData() {
 		item.Attach(new(row.rowData))
 	}
-	return item
+	j.items.Append(item)
+	j.lines = append(j.lines, int32(row.line))
 }
 
 func (j *join) add(row *row) error {
 	if j.volumeAt != absent {
 		return j.addSlice(row)
 	}
-	if j.lines[row.file] == 0 {
-		j.items[row.file], j.lines[row.file] = j.start(row), int32(row.line)
+	i := int(j.itemOf[row.file]) - 1
+	if i < 0 {
+		j.start(row)
+		j.itemOf[row.file] = int32(j.items.Len())
 		return nil
 	}
-	if err := j.compare(row.file, row); err != nil || len(j.boxColumns) == 0 {
+	if err := j.compare(i, row); err != nil || len(j.boxColumns) == 0 {
 		return err
 	}
-	j.addBoxes(dataOf(&j.items[row.file]), &row.rowData)
+	j.addBoxes(dataOf(new(j.items.At(i))), &row.rowData)
 	return nil
 }
 
@@ -96,7 +116,7 @@ func (j *join) addBoxes(to, row *rowData) {
 
 // compare checks a further row against a sample's first.
 func (j *join) compare(i int, row *row) error {
-	item := &j.items[i]
+	item := new(j.items.At(i))
 	differ := func(column, here, there string) error {
 		if here == there {
 			return nil
@@ -116,8 +136,9 @@ func (j *join) compare(i int, row *row) error {
 func (j *join) addSlice(row *row) error {
 	v := j.volumes[row.Key]
 	if v == nil {
-		v = &volume{item: len(j.items)}
-		j.volumes[row.Key], j.items, j.lines = v, append(j.items, j.start(row)), append(j.lines, int32(row.line))
+		v = &volume{item: j.items.Len()}
+		j.volumes[row.Key] = v
+		j.start(row)
 	} else if err := j.compare(v.item, row); err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (l *metadataListing) addFile(ctx context.Context, name string) error {
 	root := absolute(t.listing.root.Path())
 	file.resolver = resolver{t.catalog, t.namesSample, root, absolute(path.Join(root, path.Dir(name)))}
 	key := cmp.Or(t.Options.PathColumn, namedFileColumn.FindString(text[:min(len(text), probeSize)]), fileNameColumn)
-	if file.Table, err = table.Parse(file.path, text, table.Options{Key: key, IsPath: file.isPath}); err != nil {
+	if file.Table, err = table.Parse(file.path, table.TextOf(text), table.Options{Key: key, IsPath: file.isPath}); err != nil {
 		return err
 	}
 	positions, err := l.findPictures(file)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -38,7 +39,7 @@ func dataOf(item *Item) *rowData {
 func (d *rowData) String() string { return fmt.Sprintf("%v %v %q", d.Boxes, d.BoxSlices, d.Cells) }
 
 // rowSamples describes items that have rowData.
-func rowSamples(t *Tree, items []Item) Samples {
+func rowSamples(t *Tree, items *spill.List[Item]) Samples {
 	o := &t.Options
 	reader := &cellReader{BoxPixels: o.BoxPixels}
 	boxes := sample.Field{Name: sample.Boxes, Kind: "objects", Stack: o.VolumeColumn != ""}
@@ -47,7 +48,7 @@ func rowSamples(t *Tree, items []Item) Samples {
 	for n, column := range features {
 		field := column.field()
 		if reader.Fields = append(reader.Fields, field.Name); column.isList() && len(o.Boxes) > 0 {
-			field.Count = valuesPerBox(items, n)
+			field.Count = valuesPerBox(items.Slice(), n)
 		}
 		if column.isList() && field.Count > 0 {
 			boxes.Columns = append(boxes.Columns, field)
@@ -65,7 +66,7 @@ func rowSamples(t *Tree, items []Item) Samples {
 	if o.GroupColumn+o.GroupPattern != "" {
 		spec = append(spec, sample.Field{Name: groupField, Kind: "text"})
 	}
-	return Samples{Spec: append(spec, fields...), Items: items, Reader: reader, ClassesOf: reader.classesOf}
+	return Samples{Spec: append(spec, fields...), items: items, Reader: reader, ClassesOf: reader.classesOf}
 }
 
 // valuesPerBox returns how many values a column of lists has for every box, or 0 if its lists do not follow the boxes.

@@ -114,13 +114,7 @@ func (s origin) list(ctx context.Context) (_ *Listing, err error) {
 	if err = s.openTree(ctx, t); err == nil {
 		err = list(ctx, t)
 	}
-	if t.catalog.Contents != nil {
-		t.catalog.Files.Close()
-		err = cmp.Or(t.catalog.Files.Err(), err) // What went missing may have caused other errors.
-	}
-	if t.listing.items != nil {
-		err = cmp.Or(t.listing.items.Err(), err)
-	}
+	err = cmp.Or(t.closeFiles(), err) // What went missing may have caused other errors.
 	if err == nil {
 		return t.listing, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
@@ -17,7 +18,7 @@ type labelledLists struct{}
 
 func (labelledLists) Recognizes(ctx context.Context, t *Tree) bool {
 	// A list that cannot be opened counts too, so that List says why.
-	return openLists(ctx, t, nil) != nil || slices.ContainsFunc(t.lists, func(list splitList) bool { return list.labelAt != absent })
+	return openLists(ctx, t, newItems(nil, false)) != nil || slices.ContainsFunc(t.lists, func(list splitList) bool { return list.labelAt != absent })
 }
 
 func (labelledLists) List(ctx context.Context, t *Tree) (Samples, error) {
@@ -36,7 +37,7 @@ type splitList struct {
 }
 
 // openLists sets t.lists, once. A list may name an item by its key, since a volume has no path.
-func openLists(ctx context.Context, t *Tree, items []Item) (err error) {
+func openLists(ctx context.Context, t *Tree, items *spill.List[Item]) (err error) {
 	if t.lists != nil {
 		return nil
 	}
@@ -47,7 +48,7 @@ func openLists(ctx context.Context, t *Tree, items []Item) (err error) {
 	}
 	for _, split := range slices.Sorted(maps.Keys(o.SplitLists)) {
 		list := splitList{split: split, labelAt: absent}
-		isKey := func(typed string) bool { _, found := search(items, typed); return found }
+		isKey := func(typed string) bool { _, _, found := items.Search(typed); return found }
 		if list.tableFile, err = openTable(ctx, t, o.SplitLists[split], header, isKey); err != nil {
 			return err
 		}
@@ -63,46 +64,39 @@ func openLists(ctx context.Context, t *Tree, items []Item) (err error) {
 	return nil
 }
 
-// search finds a key among sorted items.
-func search(items []Item, key string) (int, bool) {
-	return slices.BinarySearchFunc(items, key, func(item Item, key string) int { return cmp.Compare(item.Key, key) })
-}
-
 // followLists keeps the items that the split lists name. One that is in two lists is in both splits.
 func followLists(ctx context.Context, t *Tree, found *Samples) error {
 	if len(t.Options.SplitLists) == 0 {
 		return nil
 	}
-	items := found.items.Slice()
-	sortItems(items)
-	if err := cmp.Or(found.items.Err(), openLists(ctx, t, items)); err != nil {
+	items := found.items
+	items.Sort(compareItems)
+	if err := openLists(ctx, t, items); err != nil {
 		return err
 	}
-	var chosen []Item
-	listed := make([]bool, len(items))
+	defer items.Close()
+	chosen, listed := items.Like(), make([]bool, items.Len())
+	found.items, t.listing.items = chosen, chosen
 	for _, list := range t.lists {
 		if t.labels.from == fromRows && list.labelAt != absent {
 			if err := list.dropNumbers(t, list.labelAt); err != nil {
 				return err
 			}
 		}
-		chosen = list.choose(t, items, chosen, listed)
+		list.choose(t, items, chosen, listed)
 	}
 	for _, inList := range listed {
 		if !inList {
 			t.listing.Unlisted++
 		}
 	}
-	found.Items = chosen
-	found.takeItems()
-	t.listing.items = found.items
-	return ctx.Err()
+	return cmp.Or(items.Err(), ctx.Err())
 }
 
 // choose appends the list's items to chosen, and marks them as listed.
-func (l splitList) choose(t *Tree, items, chosen []Item, listed []bool) []Item {
+func (l splitList) choose(t *Tree, items, chosen *spill.List[Item], listed []bool) {
 	type mention struct{ chosen, line int32 }
-	first, start, disputed := make([]mention, len(items)), len(chosen), map[string]bool{}
+	first, disputed := make([]mention, items.Len()), map[string]bool{}
 	for row := range l.Rows {
 		i, item, err := l.read(t, items, row)
 		if i != absent {
@@ -113,18 +107,23 @@ func (l splitList) choose(t *Tree, items, chosen []Item, listed []bool) []Item {
 		case err != nil:
 			t.listing.report(l.problem(row.Line, item.Key, err))
 		case first[i].line == 0:
-			first[i], chosen = mention{int32(len(chosen)), int32(row.Line)}, append(chosen, item)
-		case chosen[first[i].chosen].Label != item.Label:
-			err := fmt.Errorf("%s: its label is %q here, and %q on line %d", item.Key, item.Label, chosen[first[i].chosen].Label, first[i].line)
+			first[i] = mention{int32(chosen.Len()), int32(row.Line)}
+			chosen.Append(item)
+		case chosen.At(int(first[i].chosen)).Label != item.Label:
+			err := fmt.Errorf("%s: its label is %q here, and %q on line %d", item.Key, item.Label, chosen.At(int(first[i].chosen)).Label, first[i].line)
 			t.listing.report(l.problem(row.Line, item.Key, err))
 			disputed[item.Key] = true
 		}
 	}
-	return chosen[:start+len(slices.DeleteFunc(chosen[start:], func(item Item) bool { return disputed[item.Key] }))]
+	if len(disputed) > 0 {
+		_ = chosen.Rewrite(func(part []Item) ([]Item, error) {
+			return slices.DeleteFunc(part, func(item Item) bool { return item.Split == l.split && disputed[item.Key] }), nil
+		})
+	}
 }
 
 // read returns the position of the item that a row names, or absent, and a copy of the item with the list's split and label.
-func (l splitList) read(t *Tree, items []Item, row table.Row) (_ int, item Item, err error) {
+func (l splitList) read(t *Tree, items *spill.List[Item], row table.Row) (_ int, item Item, err error) {
 	if row.Err != nil {
 		return absent, item, row.Err
 	}
@@ -138,13 +137,13 @@ func (l splitList) read(t *Tree, items []Item, row table.Row) (_ int, item Item,
 		}
 		item.Key = t.catalog.Files.At(file).Name
 	}
-	i, found := search(items, item.Key)
+	i, known, found := items.Search(item.Key)
 	if !found && t.Options.Table != "" {
 		return absent, item, fmt.Errorf("%s has no row in %s", item.Key, t.Options.Table)
 	} else if !found {
 		return absent, item, fmt.Errorf("%s is no image", item.Key)
 	}
-	item = items[i]
+	item = known
 	if item.Split = l.split; t.labels.from == fromRows && t.Options.Table == "" {
 		typed := ""
 		if l.labelAt != absent {

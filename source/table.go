@@ -26,6 +26,7 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 		return found, err
 	}
 	j, mentioned := newJoin(t, reader), make([]bool, file.Files.Len())
+	t.listing.items = j.items // So that it is closed and checked, whatever happens.
 	for line := range file.Rows {
 		row, err := reader.read(line)
 		if row.file != absent {
@@ -50,7 +51,7 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 		}
 	}
 	countUnmentioned(t, file, mentioned)
-	if found = rowSamples(t, j.finish()); len(found.Items)+len(t.listing.Problems) == 0 {
+	if found = rowSamples(t, j.finish()); found.items.Len()+len(t.listing.Problems) == 0 {
 		return found, problem.InFile(file.path, errors.New("it has no rows under its header"))
 	}
 	return found, nil

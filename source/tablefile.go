@@ -17,12 +17,15 @@ import (
 	"syscall"
 
 	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/spill"
 	"github.com/tfshard/tfshard/internal/splits"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/table"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
+
+const maxTableSize = 16 << 30
 
 // foldMark stands for Options.Fold in a file's name.
 const foldMark = "{fold}"
@@ -92,14 +95,15 @@ func openTable(ctx context.Context, t *Tree, written string, header []string, is
 	} else if err != nil {
 		return nil, err
 	}
-	text, err := place.ReadText(ctx, t.encoding)
-	if err != nil {
+	text := new(spill.Buffer)
+	t.tables = append(t.tables, text)
+	if err := place.CopyText(ctx, text, t.encoding, maxTableSize); err != nil {
 		return nil, err
 	}
 	f := &tableFile{path: place.Path()}
 	f.resolver = resolver{t.catalog, t.namesSample, absolute(t.listing.root.Path()), absolute(address.Dir(f.path))}
 	isPath := func(typed string) bool { return isKey(typed) || f.isPath(typed) }
-	f.Table, err = table.Parse(f.path, text, table.Options{Key: t.Options.pathColumn(), Value: t.Options.labelColumn(), Header: header, IsPath: isPath})
+	f.Table, err = table.Parse(f.path, table.Text{SectionReader: text.Content()}, table.Options{Key: t.Options.pathColumn(), Value: t.Options.labelColumn(), Header: header, IsPath: isPath})
 	return f, inFile(f.path, err)
 }
 

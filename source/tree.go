@@ -28,9 +28,26 @@ type Tree struct {
 	encoding encoding.Encoding
 	labels   labeller
 	lists    []splitList     // Those of Options.SplitLists, once they are opened.
+	tables   []*spill.Buffer // The text of each table and list that has been opened.
 	withheld map[string]bool // The keys of bad rows, which need no second problem.
 
 	unusedSplitColumn string // A column that names splits, and that no option takes.
+}
+
+// closeFiles removes the temporary files that only the listing needed, and returns any failure of a list or a table.
+func (t *Tree) closeFiles() (err error) {
+	for _, text := range t.tables {
+		text.Close()
+		err = cmp.Or(err, text.Err())
+	}
+	if t.catalog.Contents != nil {
+		t.catalog.Files.Close()
+		err = cmp.Or(err, t.catalog.Files.Err())
+	}
+	if t.listing.items != nil {
+		err = cmp.Or(err, t.listing.items.Err())
+	}
+	return err
 }
 
 // place returns where a file is. The empty name gives the root.

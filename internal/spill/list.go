@@ -3,7 +3,6 @@ package spill
 import (
 	"cmp"
 	"container/heap"
-	"fmt"
 	"iter"
 	"slices"
 	"sort"
@@ -17,7 +16,7 @@ var ListLimit = 1 << 18
 type Form[T any] struct {
 	// Key returns the field by which values are sorted and found.
 	Key func(*T) *string
-	// Rest passes each other field to the Coder.
+	// Rest passes each other field to the Coder. Without it, the list stays in memory.
 	Rest func(*Coder, *T)
 }
 
@@ -34,6 +33,9 @@ type List[T any] struct {
 
 // NewList returns a list that takes over some values. They stay in memory until Append or Spill is called.
 func NewList[T any](form Form[T], values []T) *List[T] { return &List[T]{form: form, held: values} }
+
+// Like returns an empty list of the same form.
+func (l *List[T]) Like() *List[T] { return NewList(l.form, nil) }
 
 // Len returns the number of values.
 func (l *List[T]) Len() int { return l.stored.len() + len(l.held) }
@@ -53,7 +55,7 @@ func (l *List[T]) Append(value T) {
 
 // Spill moves a long list to disk.
 func (l *List[T]) Spill() {
-	if !l.OnDisk() && len(l.held) < ListLimit {
+	if !l.OnDisk() && len(l.held) < ListLimit || l.form.Rest == nil {
 		return
 	} else if !l.OnDisk() {
 		l.stored = &pages[T]{form: l.form}
@@ -202,10 +204,7 @@ func (l *List[T]) fail(err error) {
 func (l *List[T]) Err() error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.err == nil {
-		return nil
-	}
-	return fmt.Errorf("keeping a long list on disk: %w (TMPDIR chooses the folder)", l.err)
+	return explain(l.err)
 }
 
 // Close empties the list, and removes its file.

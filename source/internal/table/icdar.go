@@ -11,8 +11,8 @@ func cutICDAR(line string) (path, quoted string, ok bool) {
 }
 
 // isICDAR reports whether text is a list of words as the ICDAR competitions publish them.
-func isICDAR(text string) bool {
-	for _, line := range Lines(text) {
+func isICDAR(text Text) bool {
+	for _, line := range text.lines() {
 		if _, _, ok := cutICDAR(line); !ok {
 			return false
 		}
@@ -23,10 +23,10 @@ func isICDAR(text string) bool {
 // unescape undoes ICDAR's backslashes, and the doubled quotes of CSV.
 var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `""`, `"`)
 
-func parseICDAR(text string, header []string) *Table {
+func parseICDAR(text Text, header []string) *Table {
 	return &Table{Columns: header, Rows: func(yield func(Row) bool) {
 		cells := make([]string, 2)
-		for number, line := range Lines(text) {
+		for number, line := range text.lines() {
 			path, quoted, _ := cutICDAR(line)
 			if cells[0], cells[1] = path, unescape.Replace(quoted); !yield(Row{Line: number, Cells: cells}) {
 				return

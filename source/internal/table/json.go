@@ -15,9 +15,9 @@ import (
 const maxColumns = 10_000
 
 // parseJSON reads an object a line. Its columns are the names in any of them.
-func parseJSON(text string) (*Table, error) {
+func parseJSON(text Text) (*Table, error) {
 	t, positions, bad := &Table{}, map[string]int{}, map[int]error{}
-	for number, line := range Lines(text) {
+	for number, line := range text.lines() {
 		line, ok := StandardJSON(Trim(line))
 		if !ok || line[0] != '{' {
 			if bad[number] = errNoObject; len(t.Columns) == 0 {
@@ -36,7 +36,7 @@ func parseJSON(text string) (*Table, error) {
 	}
 	t.Rows = func(yield func(Row) bool) {
 		cells := make([]string, len(t.Columns))
-		for number, line := range Lines(text) {
+		for number, line := range text.lines() {
 			row := Row{number, cells, bad[number]}
 			if clear(cells); row.Err == nil {
 				if strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") {

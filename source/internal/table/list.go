@@ -7,11 +7,11 @@ import (
 )
 
 // parseList reads lines of cells with a tab or spaces between them. The last cell takes the rest of its line.
-func parseList(text string, header []string, options Options) *Table {
+func parseList(text Text, header []string, options Options) *Table {
 	key := slices.IndexFunc(header, func(name string) bool { return SameName(name, options.Key) })
 	return &Table{Columns: header, IsList: true, Rows: func(yield func(Row) bool) {
 		cells, first := make([]string, len(header)), true
-		for number, line := range Lines(text) {
+		for number, line := range text.lines() {
 			rest := Trim(line)
 			// A line with a tab for each of several gaps may have empty cells, and spaces in any cell.
 			tabbed := len(header) > 2 && strings.Count(line, "\t") == len(header)-1

@@ -18,8 +18,8 @@ const (
 
 // sheet is a table with a delimiter between its cells.
 type sheet struct {
-	text      string // From the header's line on.
-	skipped   int    // The lines before that.
+	text      Text // From the header's line on.
+	skipped   int  // The lines before that.
 	delimiter rune
 	header    []string
 	padded    bool // Spaces around cells are layout, as the header or all rows show.
@@ -28,9 +28,9 @@ type sheet struct {
 
 // findHeader looks for the line that names the key column. If a title names it too, the line with more cells wins.
 // The search ends at the first line that names a file, since that is a row even if its label is "path".
-func findHeader(text string, options Options) (best *sheet) {
+func findHeader(text Text, options Options) (best *sheet) {
 	offset, skipped := 0, 0
-	for line := range strings.Lines(text) {
+	for line := range text.rawLines {
 		if namesFile(line, options.IsPath) {
 			break
 		}
@@ -39,7 +39,7 @@ func findHeader(text string, options Options) (best *sheet) {
 			if slices.ContainsFunc(cells, func(cell string) bool { return SameName(cell, options.Key) }) && (best == nil || filled(cells) > filled(best.header)) {
 				bare := strings.TrimRight(line, "\r\n")
 				padded := strings.Contains(bare, string(delimiter)+" ") || strings.Contains(bare, " "+string(delimiter)) || strings.Trim(bare, " ") != bare
-				best = &sheet{text: text[offset:], skipped: skipped, delimiter: delimiter, header: cells, padded: padded}
+				best = &sheet{text: text.from(int64(offset)), skipped: skipped, delimiter: delimiter, header: cells, padded: padded}
 			}
 		}
 		if offset, skipped = offset+len(line), skipped+1; skipped > maxTitleRows || best != nil && filled(best.header) > 1 {
@@ -60,9 +60,9 @@ func namesFile(line string, isPath func(string) bool) bool {
 }
 
 // guessSheet takes the delimiter that gives the first line the most cells, and returns those too.
-func guessSheet(text string) (s *sheet, first []string) {
+func guessSheet(text Text) (s *sheet, first []string) {
 	s = &sheet{text: text, delimiter: ','}
-	for _, line := range Lines(text) {
+	for _, line := range text.lines() {
 		for _, delimiter := range delimiters {
 			if cells := splitLine(line, delimiter); len(cells) > len(first) {
 				s.delimiter, first = delimiter, cells
@@ -80,7 +80,7 @@ func guessSheet(text string) (s *sheet, first []string) {
 // allRows reports whether there are several rows below the header, and all of them pass a test.
 func (s *sheet) allRows(test func(line string) bool) bool {
 	rows := 0
-	for _, line := range Lines(s.text) {
+	for _, line := range s.text.lines() {
 		if test(line) {
 			rows++
 		} else if rows > 0 || !s.isHeader(splitLine(line, s.delimiter)) {
@@ -118,7 +118,12 @@ func (s *sheet) quotes() bool {
 	if s.delimiter != '\t' {
 		return true
 	}
-	return (s.text[0] == '"' || strings.Contains(s.text, "\n\"") || neededQuotes.MatchString(s.text)) && !hasError(s.quoted)
+	for line := range s.text.rawLines {
+		if line[0] == '"' || strings.Contains(line, "\t\"") && neededQuotes.MatchString(line) {
+			return !hasError(s.quoted)
+		}
+	}
+	return false
 }
 
 func (s *sheet) table(options Options) *Table {
@@ -174,7 +179,7 @@ func (s *sheet) fit(cells []string) ([]string, error) {
 }
 
 func (s *sheet) quoted(yield func(Row) bool) {
-	reader, keepsEnds := s.reader(s.text, s.padded), s.endsAreText()
+	reader, keepsEnds := s.reader(s.text.from(0), s.padded), s.endsAreText()
 	for {
 		start := reader.InputOffset()
 		cells, err := reader.Read()
@@ -182,10 +187,10 @@ func (s *sheet) quoted(yield func(Row) bool) {
 			return
 		}
 		var row Row
-		raw := strings.Trim(s.text[start:reader.InputOffset()], "\r\n")
+		raw := func() string { return strings.Trim(s.text.slice(start, reader.InputOffset()), "\r\n") }
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 			row.Line = fault.StartLine
-			if cells, err = s.reader(raw, true).Read(); err != nil { // A space before an opening quote is no fault.
+			if cells, err = s.reader(strings.NewReader(raw()), true).Read(); err != nil { // A space before an opening quote is no fault.
 				row.Err = fmt.Errorf("%w: put quotes around the cell, and double those within it", fault.Err)
 			}
 		} else {
@@ -203,8 +208,8 @@ func (s *sheet) quoted(yield func(Row) bool) {
 	}
 }
 
-func (s *sheet) reader(text string, padded bool) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
+func (s *sheet) reader(text io.Reader, padded bool) *csv.Reader {
+	reader := csv.NewReader(text)
 	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = s.delimiter, -1, true
 	reader.TrimLeadingSpace = padded && s.delimiter != '\t'
 	return reader
@@ -221,12 +226,13 @@ func (s *sheet) endsAreText() bool {
 }
 
 // restoreEnd gives the delimiters that end a row back to its last cell, unless that is quoted.
-func (s *sheet) restoreEnd(cells []string, raw string) {
+func (s *sheet) restoreEnd(cells []string, rawRow func() string) {
 	last := len(s.header) - 1
 	if len(cells) <= last+1 || filled(cells[last+1:]) > 0 || filled(cells) == 0 || s.isHeader(cells[:last+1]) ||
 		cells[last] == "" && !SameName(s.header[last], s.options.Value) {
 		return
 	}
+	raw := rawRow()
 	end := len(raw)
 	for range cells[last+1:] {
 		end = strings.LastIndexByte(raw[:end], byte(s.delimiter))
@@ -249,7 +255,7 @@ func (s *sheet) swallowsRow(cell string) bool {
 
 func (s *sheet) unquoted(yield func(Row) bool) {
 	var cells []string
-	for number, line := range Lines(s.text) {
+	for number, line := range s.text.lines() {
 		if cells = slices.AppendSeq(cells[:0], strings.SplitSeq(line, "\t")); !yield(Row{Line: number, Cells: cells}) {
 			return
 		}

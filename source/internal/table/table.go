@@ -47,9 +47,9 @@ type Row struct {
 }
 
 // Parse finds the form and the header of a table, given its file's name.
-func Parse(name, text string, options Options) (*Table, error) {
+func Parse(name string, text Text, options Options) (*Table, error) {
 	extension := strings.ToLower(path.Ext(name))
-	if start := Trim(text); start == "" {
+	if start := text.start(); start == "" {
 		return nil, errors.New("it is empty")
 	} else if strings.HasPrefix(start, `{"`) || slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) {
 		return parseJSON(text)

@@ -33,7 +33,7 @@ func TestLabelsAreWhatWasWritten(t *testing.T) {
 	} {
 		isPath := func(name string) bool { return len(name) == 5 && strings.HasSuffix(name, ".png") }
 		header := strings.FieldsFunc(c.header, func(r rune) bool { return r == ',' })
-		table, err := Parse(c.file, c.text, Options{Key: "path", Value: "label", Header: header, IsPath: isPath})
+		table, err := Parse(c.file, TextOf(c.text), Options{Key: "path", Value: "label", Header: header, IsPath: isPath})
 		require.NoError(t, err, c.text)
 		column, err := table.Column("label")
 		require.NoError(t, err)

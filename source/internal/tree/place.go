@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding"
 
@@ -30,17 +31,26 @@ func (p Place) Open(ctx context.Context) (io.ReadCloser, error) { return p.Tree.
 
 // ReadText reads the file as text. If it is in another encoding, the error says how to name that.
 func (p Place) ReadText(ctx context.Context, from encoding.Encoding) (string, error) {
+	var text strings.Builder
+	if err := p.CopyText(ctx, &text, from, maxTextSize); err != nil {
+		return "", err
+	}
+	return text.String(), nil
+}
+
+// CopyText is ReadText for a file that need not fit in memory.
+func (p Place) CopyText(ctx context.Context, out io.Writer, from encoding.Encoding, limit int64) error {
 	file, err := p.Open(ctx)
 	if err != nil {
-		return "", problem.InFile(p.Path(), err)
+		return problem.InFile(p.Path(), err)
 	}
 	defer file.Close()
-	text, err := textfile.Read(file, from, maxTextSize)
+	err = textfile.Copy(out, file, from, limit)
 	if _, misread := errors.AsType[*textfile.EncodingError](err); misread {
 		err = problem.Errorf("%w: save the file as UTF-8, or name its encoding, as in {Options.Encoding=windows-1252} or {Options.Encoding=utf-16le}", err)
 	}
 	if err != nil {
-		return "", problem.InFile(p.Path(), err)
+		return problem.InFile(p.Path(), err)
 	}
-	return text, nil
+	return nil
 }
