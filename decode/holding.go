@@ -45,7 +45,12 @@ func (s *streamer) checkRoom(ctx context.Context) error {
 }
 
 // recordSize estimates the mean size of a record, from the manifest and from the start of the first shard.
-func (in *shardInput) recordSize(ctx context.Context) (size int64) {
+func (in *shardInput) recordSize(ctx context.Context) int64 {
+	in.sampled.Do(func() { in.meanSize = in.sampleSizes(ctx) })
+	return in.meanSize
+}
+
+func (in *shardInput) sampleSizes(ctx context.Context) (size int64) {
 	const sampled = 16
 	first := in.set.Shards[0]
 	if first.Entry != nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/codec"
@@ -47,7 +48,7 @@ func shardData(ctx context.Context, set *shard.Set, options *Options) (dataset, 
 	data := dataset{input: in, spec: description.Spec(), remoteBytes: in.remoteBytes, shards: in, description: *description}
 	data.uncounted = slices.ContainsFunc(set.Shards, func(s *shard.Shard) bool { return s.Entry == nil })
 	// Each of these reads from the shards, so in a remote store they take the time of one.
-	const mapping, seeking, fingerprint, looks = 0, 1, 2, 3
+	const mapping, seeking, fingerprint, sizing, looks = 0, 1, 2, 3, 4
 	err := pool.Each(ctx, looks, looks, func(ctx context.Context, _, look int) (err error) {
 		switch {
 		case look == mapping && !options.FeaturesOnly:
@@ -56,6 +57,8 @@ func shardData(ctx context.Context, set *shard.Set, options *Options) (dataset, 
 			err = in.checkSeekable(ctx)
 		case look == fingerprint:
 			in.hash, err = set.Fingerprint(ctx)
+		case look == sizing && in.remoteBytes > 0 && options.Shuffle != ShuffleGlobal:
+			in.recordSize(ctx)
 		}
 		return err
 	})
@@ -73,6 +76,8 @@ type shardInput struct {
 	bytes, remoteBytes int64
 	mapping            *schema.Mapping // Nil where only features are read. A sample then has only its key.
 	keyFeature         string
+	sampled            sync.Once
+	meanSize           int64 // Set by sampled.
 	hash               uint64
 	fetcher            fetch.Fetcher
 }

@@ -23,6 +23,7 @@ type worker struct {
 	current   decoded
 	kept      sample.Sample
 	alike     [][]byte      // Payloads of one shape.
+	touched   byte          // It keeps the reads of touch from being optimized away.
 	fetching  time.Duration // Spent fetching in the current part.
 }
 
@@ -61,6 +62,9 @@ func (w *worker) close() {
 func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 	defer w.returnPixels()
 	items, columnsAlone := p.items(), w.line.readsColumnsAlone()
+	if w.line.steps == nil {
+		w.touch(items)
+	}
 	for i := 0; i < len(items); i++ {
 		it := &items[i]
 		if !w.recall(ctx, it) {
@@ -86,6 +90,18 @@ func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 		}
 	}
 	return nil
+}
+
+// touch brings small payloads into the cache. Here the processor waits for many at once, and in parsing it would wait for each.
+func (w *worker) touch(items []item) {
+	const line, most = 64, 512
+	var sum byte
+	for i := range items {
+		for at, payload := 0, items[i].Payload; at < min(len(payload), most); at += line {
+			sum += payload[at]
+		}
+	}
+	w.touched = sum
 }
 
 // release lets go of the memory that an item and its partners were loaded into.

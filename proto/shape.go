@@ -67,7 +67,7 @@ func (v *View) moveTo(payload []byte) {
 
 // learn notes the shape of the payload that was just parsed, if it is small and each feature is one run.
 func (v *View) learn(payload []byte) {
-	const wordSize, largest, patience = 8, 4 << 10, 4
+	const wordSize, largest, patience = 8, 4 << 10, 2
 	s := &v.shape
 	if s.streak++; len(payload) != s.lastSize {
 		s.lastSize, s.streak = len(payload), 0

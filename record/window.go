@@ -33,9 +33,13 @@ func (w *window) len() int { return w.end - w.start }
 
 // need makes n bytes unread, or returns the error that came first.
 func (w *window) need(n int) error {
-	if w.len() >= n {
+	if w.end-w.start >= n {
 		return nil
 	}
+	return w.refill(n)
+}
+
+func (w *window) refill(n int) error {
 	// Read no further than the header after a large record, so that the next fill has few bytes to move.
 	if n >= largeRead {
 		return w.fill(n, n+frame.HeaderSize)

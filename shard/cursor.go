@@ -49,7 +49,7 @@ func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error 
 
 func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, to int64) (err error) {
 	c.shard = shard
-	var start record.Position
+	options := record.ReaderOptions{MaxSize: shard.options.MaxRecordSize}
 	offset, end := int64(0), shard.Size
 	if shard.Entry != nil && to == shard.Entry.Records {
 		to = End // So that a whole shard needs no index.
@@ -66,7 +66,8 @@ func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, 
 			return problem.InFilef(shard.Path, "records %d up to %d were asked for, and it has %d", from, to, index.records)
 		}
 		if index.seekable() {
-			start, offset, end = index.extent(from, to, shard.Size)
+			options.Start, offset, end = index.extent(from, to, shard.Size)
+			options.Plain = index.plain // So a record takes one read.
 		}
 		if to == index.records {
 			to, end = End, shard.Size
@@ -75,7 +76,7 @@ func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, 
 	fileio.Expect(ctx, file, offset, end)
 	c.stop, c.whole = to, from == 0
 	c.part = *io.NewSectionReader(file, offset, end-offset)
-	c.reader.Reset(&c.part, record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Start: start})
+	c.reader.Reset(&c.part, options)
 	for err == nil && c.reader.Position().Record < from {
 		err = c.Skip()
 	}

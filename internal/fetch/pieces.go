@@ -12,18 +12,24 @@ import (
 // pieceBytes is about how much of a file a piece is. Two pieces may share a block, which both must expand.
 const pieceBytes = 512 << 10
 
-// Pieces is a span that several goroutines can expand side by side, if tfshard compressed its shard in blocks.
+// Pieces is a span that several goroutines can read side by side.
 type Pieces struct {
 	span  Span
 	count int64 // Of the records in a piece, or 0 if the span stays whole.
 	tally tally
 }
 
-// Cut returns the pieces of a span. There is only one if several is not set, or if more would not be quicker.
+// HasPieces reports whether a shard is large, and its manifest promises that it can be entered anywhere.
+func HasPieces(s *shard.Shard) bool {
+	e := s.Entry
+	return e != nil && !s.Manifest.TFDS && s.Size > 4*pieceBytes && (e.Compression == record.None || e.Compression != record.Zlib && !e.Adopted)
+}
+
+// Cut returns the pieces of a span. There is only one unless several is set.
 func Cut(span Span, several bool) *Pieces {
-	p, entry := &Pieces{span: span}, span.Shard.Entry
-	if several && span.Want == nil && entry != nil && entry.Compression != record.None && span.Shard.Size > 4*pieceBytes {
-		p.count = entry.Records/(span.Shard.Size/pieceBytes) + 1
+	p := &Pieces{span: span}
+	if several && span.Want == nil && HasPieces(span.Shard) {
+		p.count = span.Shard.Entry.Records/(span.Shard.Size/pieceBytes) + 1
 	}
 	return p
 }

@@ -2,8 +2,6 @@ package cloud_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,35 +11,28 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fileio"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
-	"github.com/tfshard/tfshard/store"
-	_ "github.com/tfshard/tfshard/store/cloud"
 )
 
-// BenchmarkRead times whole runs of the command TFSHARD_COMMAND on the photo shards in the folder
-// TFSHARD_SHARDS: from the disk, and from two servers with 50 ms added to each request. The plain
-// web server leaves the sending to the kernel, so it shows the client's share of the cost.
+// BenchmarkRead times whole runs of the command TFSHARD_COMMAND on the photo shards in the folder TFSHARD_SHARDS: from
+// the disk, and by both protocols from a light server with 50 ms of latency. TFSHARD_FLAGS adds flags.
 func BenchmarkRead(b *testing.B) {
 	command, folder := os.Getenv("TFSHARD_COMMAND"), os.Getenv("TFSHARD_SHARDS")
 	if command == "" || folder == "" {
 		b.Skip("TFSHARD_COMMAND and TFSHARD_SHARDS are not set")
 	}
-	const delay = 50 * time.Millisecond
-	bucket := cloudtest.S3.Folder(b)
 	names, err := filepath.Glob(filepath.Join(folder, "*.tfrecord"))
 	require.NoError(b, err)
-	for _, name := range names {
-		content, err := os.ReadFile(name)
-		require.NoError(b, err)
-		require.NoError(b, fileio.WriteFile(b.Context(), store.OrDefault(nil), address.Join(bucket, address.Base(name)), content))
+	require.NotEmpty(b, names)
+	server := cloudtest.ServeFolder(b, filepath.Dir(folder), 50*time.Millisecond)
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL_S3": server, "AWS_REGION": "us-east-1", "AWS_ACCESS_KEY_ID": "any", "AWS_SECRET_ACCESS_KEY": "any", "AWS_EC2_METADATA_DISABLED": "true",
+	} {
+		b.Setenv(name, value)
 	}
-	b.Setenv("AWS_ENDPOINT_URL_S3", cloudtest.Delay(b, cloudtest.S3.Endpoint(b), delay))
-	server := httptest.NewServer(http.FileServer(http.Dir(folder)))
-	defer server.Close()
-	stem, _, _ := strings.Cut(address.Base(names[0]), "-")
-	web := fmt.Sprintf("%s/%s@%d.tfrecord", cloudtest.Delay(b, server.URL, delay), stem, len(names))
+	stem, _, _ := strings.Cut(filepath.Base(names[0]), "-")
+	bucket := "s3://bucket/" + filepath.Base(folder)
+	web := fmt.Sprintf("%s/bucket/%s/%s@%d.tfrecord", server, filepath.Base(folder), stem, len(names))
 
 	const usual = "--epochs 2 --transform rgb,random-resized-crop=224,flip,normalize=imagenet"
 	for _, from := range [][2]string{{"disk", folder}, {"s3", bucket}, {"web", web}} {

@@ -4,14 +4,12 @@ import (
 	"io"
 	"log"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -72,35 +70,4 @@ func Proxy(t testing.TB, endpoint string, choose func(*http.Request) Fault) stri
 		transport.CloseIdleConnections()
 	})
 	return server.URL
-}
-
-// Delay returns the URL of a proxy that holds back each read from a client, and so each request with
-// no body. It knows nothing of HTTP and lets the kernel pass the answers on, so it costs little itself.
-func Delay(t testing.TB, endpoint string, delay time.Duration) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client, strings.TrimPrefix(endpoint, "http://"), delay)
-		}
-	}()
-	return "http://" + listener.Addr().String()
-}
-
-func relay(client net.Conn, host string, delay time.Duration) {
-	defer client.Close()
-	server, err := net.Dial("tcp", host)
-	if err != nil {
-		return
-	}
-	go func() {
-		defer server.Close()
-		request := make([]byte, 64<<10)
-		for n, err := client.Read(request); err == nil; n, err = client.Read(request) {
-			time.Sleep(delay)
-			_, _ = server.Write(request[:n]) // The copy below meets a broken connection too.
-		}
-	}()
-	_, _ = io.Copy(client, server)
 }

@@ -55,6 +55,11 @@ func (r *run) continuesAt(offset int64) bool {
 // read fills p, which lies within the file.
 func (r *run) read(p []byte, offset int64) (n int, _ error) {
 	end := offset + int64(len(p))
+	if len(r.blocks) == 0 && end >= r.limit && len(p) <= maxBlock { // Nothing follows, so it needs no block.
+		r.position, r.limit = end, end
+		n, _, err := r.file.fetch(r.ctx, r.file.store.options, p, offset, &r.file.info)
+		return n, err
+	}
 	if r.window == 0 && offset-r.began >= maxGap/4 {
 		r.window = firstWindow
 	}
