@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +22,9 @@ var errLoopLeft = errors.New("the loop was left")
 type delivery struct {
 	line    *line
 	workers []*worker
-	room    *room
+	// idle gives out the worker that was used last, whose memory is still in the cache.
+	idle pool.FreeList[worker]
+	room *room
 	// underWay has the jobs that were admitted and are not yet delivered.
 	underWay chan *job
 
@@ -37,15 +40,19 @@ func (l *line) deliver(ctx context.Context, jobs stage) iter.Seq2[*Batch, error]
 		jobs = l.partners.added(jobs)
 	}
 	return func(yield func(*Batch, error) bool) {
-		o := l.options
-		ahead := max(min((o.Prefetch+1)*l.partsOf(o.BatchSize), maxParts), 2*o.Workers)
+		o, workers := l.options, l.options.Workers
+		if o.FeaturesOnly && o.Shuffle != ShuffleGlobal && len(o.Derived) == 0 { // No worker ever waits, so more than the cores only cost memory.
+			workers = min(workers, runtime.GOMAXPROCS(0))
+		}
+		ahead := max(min((o.Prefetch+1)*l.partsOf(o.BatchSize), maxParts), 2*workers)
 		d := &delivery{line: l, room: newRoom(o.Memory), underWay: make(chan *job, ahead+1), began: time.Now(), asked: time.Now()}
-		for range o.Workers {
+		for i := range workers {
 			d.workers = append(d.workers, l.newWorker())
+			d.idle.Put(d.workers[i])
 		}
 		defer d.close(ctx)
 		err := pool.Ordered[part]{
-			Workers: o.Workers,
+			Workers: workers,
 			Ahead:   ahead,
 			Produce: func(ctx context.Context, submit func(part) error) error {
 				return jobs(ctx, func(j *job) error { return d.admit(ctx, j, submit) })
@@ -83,8 +90,9 @@ func (d *delivery) admit(ctx context.Context, j *job, submit func(part) error) e
 }
 
 // work does one part of a job. The first part to start takes a batch, and the last to end finishes it.
-func (d *delivery) work(ctx context.Context, worker int, p part) {
-	l, j, w, start := d.line, p.job, d.workers[worker], time.Now()
+func (d *delivery) work(ctx context.Context, _ int, p part) {
+	l, j, w, start := d.line, p.job, d.idle.Get(), time.Now()
+	defer d.idle.Put(w)
 	w.fetching = 0
 	if len(j.items) > 0 {
 		j.begin.Do(func() { j.batch = l.newBatch(j) })
