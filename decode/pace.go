@@ -46,6 +46,10 @@ func (s *streamer) pace(ctx context.Context, width int) pace {
 
 // expandsSlowly reports whether the shards are compressed and of small records, judging by the first. Large ones take longer to decode.
 func (in *shardInput) expandsSlowly(ctx context.Context) bool {
-	compression, err := in.set.Shards[0].Compression(ctx)
+	first := in.set.Shards[0]
+	if first.Entry != nil && !first.Manifest.TFDS {
+		return first.Entry.Compression != record.None && first.Size/max(first.Entry.Records, 1) < largeRecord
+	}
+	compression, err := first.Compression(ctx)
 	return err == nil && compression != record.None && in.recordSize(ctx) < largeRecord
 }

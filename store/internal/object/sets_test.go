@@ -1,9 +1,11 @@
 package object_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -152,6 +155,38 @@ func TestBatchesAreThoseOfALocalSet(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The clock is simulated, so only waiting counts. The loop takes records of a photo's size at 7,000 a second.
+func TestLatencyIsHiddenOnceReadingHasBegun(t *testing.T) {
+	const rate, batchSize = 7000, 64
+	var example proto.Builder
+	example.Bytes("image", make([]byte, 110_000))
+	remote, records := newBucket(), slices.Repeat([][]byte{example.Append(nil)}, 256)
+	synctest.Test(t, func(t *testing.T) {
+		require.NoError(t, fixture.Publish(t.Context(), "s3://b/set", publishing.Options{Store: (&client{bucket: remote}).store()},
+			shard.Manifest{}, record.None, slices.Repeat([][][]byte{records}, 8)...))
+	})
+	for _, shuffle := range []decode.Shuffle{decode.ShuffleBuffer, decode.ShuffleGlobal} {
+		synctest.Test(t, func(t *testing.T) {
+			opened := time.Now()
+			set, err := shard.Open(t.Context(), "s3://b/set", shard.Options{Store: (&client{bucket: remote, latency: 50 * time.Millisecond}).store()})
+			require.NoError(t, err)
+			loader, err := decode.NewLoader(t.Context(), set, decode.Options{FeaturesOnly: true, Shuffle: shuffle, BatchSize: batchSize, MinAfterDequeue: 1000, Prefetch: 2})
+			require.NoError(t, err)
+			var first time.Time
+			var busy time.Duration
+			for batch, err := range loader.Epochs(t.Context(), 4) {
+				require.NoError(t, err)
+				first, busy = cmp.Or(first, time.Now()), busy+batchSize*time.Second/rate
+				time.Sleep(batchSize * time.Second / rate)
+				batch.Release()
+			}
+			share := busy.Seconds() / time.Since(first).Seconds()
+			t.Logf("%v: the first batch took %v, and the loop then kept %.2f of its rate", shuffle, first.Sub(opened), share)
+			assert.Greater(t, share, 0.9)
+		})
 	}
 }
 
