@@ -14,6 +14,10 @@ import (
 )
 
 // protocolLayout reads pyannote's database.yml. Each subset is a split, each id a key, and each field a column.
+//
+// Templates under Databases start at the file's folder, may hold {uri}, {database}, * and **, and must match
+// one file. Requirements and the combining database X work as in pyannote. A field is a .map, .rttm, .uem, .ctm
+// or .stm file, a path with {uri}, a list with a value for each id, or one value for all.
 type protocolLayout struct{}
 
 // protocolFiles is the Tree of a protocol. Its files' names are whole paths, and its own path is that of the database.yml.

@@ -4,6 +4,13 @@
 // content, EXIF orientation is applied, transparency is laid on a background,
 // 16-bit values are scaled, and an animation gives its first frame. Each format
 // has a package below this one; any other is left to Go's image package.
+//
+// Where a file is unclear, these rules hold:
+//   - A damaged EXIF block is ignored, and so are bytes after the image's end.
+//   - A BMP whose alpha is zero everywhere is opaque.
+//   - An index past the end of a PNG's palette is black.
+//   - In a GIF with no colour table, each index is a shade of gray.
+//   - An APNG gives its default image.
 package codec
 
 import (

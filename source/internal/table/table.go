@@ -1,5 +1,9 @@
 // Package table reads label tables as people save them: CSV and its kin, JSON
 // Lines, and lists with a path and a label on each line. Every cell stays text.
+//
+// A byte-order mark, CRLF, ; or | between cells, a title above the header and empty rows change nothing.
+// In a TSV, quotation marks belong to the cell, unless the file shows that its writer quotes cells.
+// In a list, # starts a comment line, and numbers that follow every label after tabs are left out.
 package table
 
 import (
