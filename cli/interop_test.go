@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -86,6 +87,8 @@ func TestTensorFlowAndTFDSReadOursAndWeReadTheirs(t *testing.T) {
 	}
 }
 
+var manifestMember = regexp.MustCompile(`,"manifest":"[^"]*"}$`)
+
 func TestEveryCommandOnEveryPublicFile(t *testing.T) {
 	text, err := os.ReadFile(testenv.Corpus(t, "tfrecord", "expected.json"))
 	require.NoError(t, err)
@@ -122,8 +125,9 @@ func TestEveryCommandOnEveryPublicFile(t *testing.T) {
 			require.Len(t, again, want.Records+1)
 			for i, line := range strings.Split(full, "\n") {
 				_, content, _ := strings.Cut(line, `"split":"`)
-				_, content, _ = strings.Cut(content, `"`) // A split's name may have been made fit for a file's.
-				require.True(t, strings.HasSuffix(again[i], content), "record %d", i)
+				_, content, _ = strings.Cut(content, `"`)                // A split's name may have been made fit for a file's.
+				record := manifestMember.ReplaceAllString(again[i], "}") // Packing may have found a charset.
+				require.True(t, strings.HasSuffix(record, content), "record %d", i)
 			}
 			imageCommands(t, file, at, counts)
 		})

@@ -19,7 +19,9 @@ func (o Options) detect(d *Description, first *proto.View) *Mapping {
 		names.corners, names.boxClasses = []string{"bbox"}, ""
 	}
 	boxes := sample.Field{Name: sample.Boxes, Kind: "objects", Optional: true}
-	d.addNames(&boxes, "box_classes")
+	if d.addNames(&boxes, "box_classes"); boxes.Classes == nil {
+		d.addNames(&boxes, names.boxClasses)
+	}
 	if c == ImageNet && boxes.Classes == nil {
 		boxes.Classes = d.Classes
 	}

@@ -22,12 +22,12 @@ import (
 // The content is compressed JSON in base64, so that grep does not find every class on every line.
 type stamp string
 
-// stampOf describes all of a manifest but its shards. It is empty for a set with no manifest.
+// stampOf describes all of a manifest but its shards. It is empty where there is nothing to describe.
 func stampOf(manifest *shard.Manifest) stamp {
-	if len(manifest.Splits) == 0 {
+	text, _ := json.Marshal(manifest.Description) // Nothing in it can fail, and neither can a Buffer.
+	if string(text) == "{}" {
 		return ""
 	}
-	text, _ := json.Marshal(manifest.Description) // Nothing in it can fail, and neither can a Buffer.
 	var packed bytes.Buffer
 	compressor, _ := flate.NewWriter(&packed, flate.DefaultCompression)
 	_, _ = compressor.Write(text)
