@@ -36,6 +36,7 @@ func sourceFlags(into *source.Options) []cli.Flag {
 			setting("protocol", "take `Database.Task.Protocol` from a database.yml"),
 			setting("subset", "take only the protocol's `train|development|test`, or its trials, as in test_trial"),
 			setting("bytes", "take files with the extensions `EXT,...`, or * for all, as plain bytes in place of images"),
+			setting("stored-transform", "note that the images have been through `STEPS` already, as extract's recipe does"),
 			setting("encoding", "read tables, lists and the names in archives in the encoding `NAME` (default: utf-8)"),
 		}),
 		grouped("Annotations in the source", []cli.Flag{

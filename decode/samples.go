@@ -81,6 +81,7 @@ func sourceData(listing *source.Listing, split string, options *Options) (datase
 	in.loadLabel = func(n int, into *sample.Sample) bool { return listing.LoadLabel(items[n], into) }
 	in.blame = func(n int, cause error) *problem.Error { return listing.Problem(items[n], cause) }
 	data := dataset{input: in, spec: in.spec}
+	data.description.Transform = listing.StoredTransform
 	if isRemote := listing.Readers(1) > 1; isRemote {
 		for i := range items {
 			data.remoteBytes += items[i].Size

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -71,6 +72,16 @@ func (f *format) describe() *shard.Manifest {
 	manifest := &shard.Manifest{Description: f.mapping.Describe()}
 	manifest.Transform = f.Transform.String()
 	return manifest
+}
+
+// describeAfter is describe for images that have been through the stored steps already.
+func (f *format) describeAfter(stored string) (*shard.Manifest, error) {
+	manifest := f.describe()
+	manifest.Transform = strings.Trim(stored+","+manifest.Transform, ",")
+	if f.pipeline == nil {
+		return manifest, nil
+	}
+	return manifest, f.pipeline.CheckAfter(stored)
 }
 
 // encoder turns samples into records on one goroutine.

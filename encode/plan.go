@@ -58,7 +58,10 @@ func newPlan(ctx context.Context, listing *source.Listing, items *spill.List[sou
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{crew: newCrew(listing, f), items: items, target: to, manifest: f.describe()}
+	p := &plan{crew: newCrew(listing, f), items: items, target: to}
+	if p.manifest, err = f.describeAfter(listing.StoredTransform); err != nil {
+		return nil, err
+	}
 	given, err := p.nameSplits()
 	if err != nil {
 		return nil, err

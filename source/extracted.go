@@ -16,11 +16,15 @@ import (
 // no such text, or if options choose among the columns, which are then read like any others.
 func readDescription(t *Tree, text string) (*portable.Description, error) {
 	o := &t.Options
-	if text == "" || t.labels.from != "" || len(o.Columns)+len(o.Boxes) > 0 || o.LabelColumn+o.KeyColumn+o.SplitColumn+o.GroupColumn != "" {
+	if text == "" {
 		return nil, nil
 	}
 	var d portable.Description
 	err := json.Unmarshal([]byte(text), &d)
+	t.listing.StoredTransform = d.Transform
+	if t.labels.from != "" || len(o.Columns)+len(o.Boxes) > 0 || o.LabelColumn+o.KeyColumn+o.SplitColumn+o.GroupColumn != "" {
+		return nil, nil
+	}
 	if err == nil && (d.Fields.Validate() != nil || !slices.ContainsFunc(d.Fields, func(f sample.Field) bool { return f.Kind == "image" })) {
 		err = errors.New("its fields are not those of a set of images")
 	}

@@ -48,7 +48,7 @@ func list(ctx context.Context, t *Tree) error {
 	if found.items.Len()+len(l.Problems) == 0 {
 		return fmt.Errorf("%w (%s passed over)", ErrNoImages, human.Count(l.Ignored+l.Unlisted, "other file"))
 	}
-	l.Layout = layout.name
+	l.Layout, l.StoredTransform = layout.name, cmp.Or(t.Options.StoredTransform, l.StoredTransform)
 	if err := l.fill(found); err != nil || l.HasSplits || l.items.Len() == 0 || t.unusedSplitColumn == "" {
 		return err
 	}

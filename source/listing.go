@@ -41,6 +41,8 @@ type Listing struct {
 	Ignored, Unlisted int
 	// UnusedColumns are the table's columns that no option names.
 	UnusedColumns []string
+	// StoredTransform is the steps that the images have been through already, if that is known.
+	StoredTransform string
 
 	items  *spill.List[Item] // The Items while they are listed, and after ListOnDisk.
 	spec   sample.Spec

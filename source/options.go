@@ -54,6 +54,8 @@ type Options struct {
 	ClassList string
 	// IDs is a JSON file, such as a manifest, whose charset and feature_classes number text labels and columns of classes.
 	IDs string
+	// StoredTransform is the steps that the images have been through already, as extract's recipe states them.
+	StoredTransform string
 	// AllowEmptyLabels accepts empty text labels.
 	AllowEmptyLabels bool
 	// AllowDisjointClasses accepts a split that shares no class with train, as for faces or zero-shot learning.
@@ -108,7 +110,7 @@ type Options struct {
 func (o *Options) settings() map[string]any {
 	return map[string]any{
 		"layout": &o.Layout, "allow-disjoint-classes": &o.AllowDisjointClasses,
-		"annotations": &o.Annotations, "mask-classes": &o.MaskClassList, "ignore-id": &o.IgnoreID,
+		"stored-transform": &o.StoredTransform, "annotations": &o.Annotations, "mask-classes": &o.MaskClassList, "ignore-id": &o.IgnoreID,
 		"root": &o.Root, "bytes": &o.Bytes, "sha256": &o.SHA256, "download-dir": &o.DownloadFolder, "protocol": &o.Protocol, "subset": &o.Subset,
 		"label-regex": &o.LabelPattern, "label-file": &o.LabelFile, "label-from": &o.LabelFrom, "label-kind": &o.LabelKind,
 		"classes": &o.ClassList, "allow-empty-labels": &o.AllowEmptyLabels, "labels": &o.Table, "header": &o.Header, "encoding": &o.Encoding,

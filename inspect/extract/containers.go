@@ -82,6 +82,7 @@ func (j *job) export(ctx context.Context, format container) error {
 		return j.errEmpty()
 	}
 	d := &e.description
+	d.Transform = j.storedTransform()
 	d.Features = slices.DeleteFunc(d.Features, func(f portable.Feature) bool { return e.unfit[f.Name] })
 	d.Fields = slices.DeleteFunc(d.Fields, func(f sample.Field) bool { return e.unfit[f.Name] })
 	j.report.LeftOut, j.report.Recipe = j.leftOut(), j.folder

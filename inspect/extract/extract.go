@@ -196,8 +196,22 @@ func (j *job) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if steps := j.storedTransform(); steps != "" {
+		settings["stored-transform"] = steps
+	}
 	recipe, _ := yaml.Marshal(settings) // Strings, numbers and lists of them cannot fail.
 	return fileio.WriteFile(ctx, j.Store, j.report.Recipe, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...))
+}
+
+// storedTransform returns all steps that any of the images went through when they were packed.
+func (j *job) storedTransform() string {
+	var pipelines []string
+	for _, file := range j.in.Files {
+		if steps := file.Manifest().Transform; steps != "" && !slices.Contains(pipelines, steps) {
+			pipelines = append(pipelines, steps)
+		}
+	}
+	return strings.Join(pipelines, ",")
 }
 
 func (j *job) walk(ctx context.Context, submit func(*file) error) error {

@@ -27,6 +27,8 @@ type Description struct {
 	Classes  map[string][]string `json:"classes,omitempty"` // By field.
 	Charset  []string            `json:"charset,omitempty"`
 	Features []Feature           `json:"features"`
+	// Transform is the steps that the pictures went through when they were packed.
+	Transform string `json:"transform,omitempty"`
 }
 
 // Feature is a column.

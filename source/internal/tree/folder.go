@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/address"
 	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/setfile"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -110,6 +111,7 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		}
 		w.mutex.Lock()
 		switch name := join(dir, entry.Name()); {
+		case entry.Name() == setfile.Lock || entry.Name() == setfile.Stage: // Packing into the source makes these itself.
 		case fileio.IsHidden(entry.Name()) || entry.IsDir() && loops(entry, above):
 			w.Hidden++
 		case entry.IsDir():
