@@ -39,6 +39,7 @@ SETS = {
 }
 
 # The tables, and how each writes its figures. A Cost has a figure for each, or none if the command failed.
+# Linux starts a child's peak at this script's own size, which the row "read its bytes" shows.
 TABLES = {"Seconds": ".3f", "Processor seconds": ".3f", "Peak MB": ",.0f"}
 Cost = list[float]
 
