@@ -24,6 +24,8 @@ const (
 	maxPixelBytes = 8
 	maxBandStride = 1 << 20 // Room is made for a whole band, even if the image has 3.
 	aboveMargin   = 16      // solveAsm loads the 16 bytes that end at a byte above.
+	// uppersOffset is the bytes from a column of one vector to the bytes above it. The NEON solveAsm uses it.
+	uppersOffset = (maxPixelBytes + stripColumns) * vectorRows //nolint:unused // Only assembly does.
 )
 
 // A column takes one vector, or two with AVX-512.

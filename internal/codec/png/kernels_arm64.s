@@ -253,7 +253,7 @@ TEXT ·solveAsm(SB), NOSPLIT, $0-56
 	VLD1.P 32(R2), [V30.B16, V31.B16]
 	VLD1.P 32(R2), [V28.B16, V29.B16]
 	VLD1.P 32(R2), [V26.B16, V27.B16]
-	ADD    $strip_uppers, R0, R2
+	ADD    $const_uppersOffset, R0, R2
 	SUB    R4<<5, R0, R5
 	SUB    R4<<5, R2, R6
 	MOVD   columns_len+8(FP), R4

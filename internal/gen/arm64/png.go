@@ -35,7 +35,7 @@ func solve() {
 	Kernel("solveAsm", "(columns [][32]byte, above *byte, masks *byte, anyAverage bool, pixelBytes int)", func() {
 		column, above, masks, anyAverage, pixel := Base("columns"), Arg("above"), Arg("masks"), Arg("anyAverage"), Left(Arg("pixelBytes"), 5)
 		usesLeft, usesAbove, isAverage := B16.Read(2, masks), B16.Read(2, masks), B16.Read(2, masks)
-		upper := X.Of("ADD", "$strip_uppers", column)
+		upper := X.Of("ADD", "$const_uppersOffset", column)
 		leftColumn, leftUpper := X.Of("SUB", pixel, column), X.Of("SUB", pixel, upper)
 		Repeat(Len("columns"), 1, func() {
 			x, left, corner, first := B16.List(2), B16.Read(2, leftColumn), B16.Read(2, leftUpper), B16.List(1)
