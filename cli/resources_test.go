@@ -41,7 +41,7 @@ func TestLargeInputsWaitForMemory(t *testing.T) {
 	for _, flags := range []string{"", "--shuffle none --batch 400", "--pad 0 --bucket 16"} {
 		in.succeeds("read large.tfrecord --transform resize=4 "+flags, "Read 400 samples")
 	}
-	for _, line := range []string{"read gifs --transform resize=4", "pack gifs set", "verify --deep set", "preview set sheet.png", "audit set"} {
+	for _, line := range []string{"read gifs --transform resize=4", "pack gifs set", "verify --deep set", "preview set sheet.png --transform flip", "audit set"} {
 		in.succeeds(line+" --workers 16", "")
 	}
 	output, exit, _ := in.run("read gifs")

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -9,11 +10,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/disintegration/imaging"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/mix"
 	"github.com/tfshard/tfshard/sample"
@@ -146,6 +149,9 @@ func makeTile(records []input.Record, steps transform.Pipeline, seed uint64, opt
 	return t
 }
 
+// fullSize is the memory for the tiles that are made from images at their full size.
+var fullSize = sync.OnceValue(func() *budget.Budget { return budget.New(budget.Limit() / 8) })
+
 // paint transforms the sample as the loader does, and lets each value draw itself.
 func (t *tile) paint(s *input.Sample, records []input.Record, steps transform.Pipeline, seed uint64, options *Options) error {
 	picture := sample.First[*sample.Image](&s.Sample)
@@ -155,6 +161,12 @@ func (t *tile) paint(s *input.Sample, records []input.Record, steps transform.Pi
 	}
 	steps, reduced := reduce(steps, size, options.Size)
 	decoding, depth := options.Decoding, picture.Depth()
+	if !reduced {
+		const perPixel = 8 // The result of the steps, and its copy with alpha.
+		bytes := int64(min(perPixel*float64(depth)*float64(size.X)*float64(size.Y), math.MaxInt32))
+		_ = fullSize().Take(context.Background(), bytes) // Those who hold it only compute, so the wait ends.
+		defer fullSize().Give(bytes)
+	}
 	if decoding.Boxes, decoding.Depth = true, 0; depth > 1 {
 		decoding.Depth = depth
 	}
