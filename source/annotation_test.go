@@ -111,7 +111,11 @@ func spell(t *testing.T, f *sample.Field, value sample.Value, size image.Point) 
 	switch v := value.(type) {
 	case *sample.Objects:
 		for i, b := range v.Boxes {
-			word := fmt.Sprintf("%d=%s(%.4g,%.4g %.4gx%.4g)", v.Classes.IDs[i], f.Classes[v.Classes.IDs[i]], b.X*width, b.Y*height, b.Width*width, b.Height*height)
+			name := ""
+			if len(f.Classes) > 0 { // A set may have only numbers.
+				name = f.Classes[v.Classes.IDs[i]]
+			}
+			word := fmt.Sprintf("%d=%s(%.4g,%.4g %.4gx%.4g)", v.Classes.IDs[i], name, b.X*width, b.Y*height, b.Width*width, b.Height*height)
 			if len(v.Ignored) > 0 && v.Ignored[i] {
 				word += "!"
 			}
