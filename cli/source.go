@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -77,6 +78,9 @@ func sourceAt(out *output, path string, options source.Options) source.Source {
 
 // namesSource reports whether a path is named like a source that is no folder.
 func namesSource(path string) bool {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return false
+	}
 	name := strings.ToLower(address.Public(path))
 	endings := []string{".tar", ".tar.gz", ".tgz", ".tar.zst", ".tzst", ".zip", ".parquet", ".mdb", ".npz", ".npy", "ubyte", "ubyte.gz", ".bin", ".pkl", ".pickle", ".yml", ".yaml"}
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
