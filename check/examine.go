@@ -17,9 +17,6 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// groupField names what belongs together, such as one patient's images.
-const groupField = "group"
-
 // examiner checks the content of records, on one goroutine at a time.
 type examiner struct {
 	options  *Options
@@ -99,7 +96,7 @@ func (e *examiner) compare() {
 	}
 	if hashes := e.fingerprint(); e.wanted.cover(hashes) {
 		e.found.Suspects = append(e.found.Suspects, &suspect{
-			Hashes: hashes, Place: e.problem(errSuspect), Split: e.shard.split.Name, Label: e.labelText(), Group: listText(e.list(groupField)),
+			Hashes: hashes, Place: e.problem(errSuspect), Split: e.shard.split.Name, Label: e.labelText(), Group: listText(e.list(sample.Group)),
 		})
 	}
 }
@@ -180,7 +177,7 @@ func (e *examiner) fingerprint() (hashes fingerprint) {
 			hashes[byImage] = extend(hashes[byImage], pixels.Uint8)
 		}
 	}
-	if group := e.list(groupField); len(group.Ints) > 0 || len(group.Bytes) > 0 && len(group.Bytes[0]) > 0 {
+	if group := e.list(sample.Group); len(group.Ints) > 0 || len(group.Bytes) > 0 && len(group.Bytes[0]) > 0 {
 		hashes[byGroup] = hashList(own.SetSeed, group)
 	}
 	return hashes

@@ -77,7 +77,7 @@ func (v Value) AppendBytes(dst [][]byte) [][]byte {
 	if v.kind != Bytes {
 		return dst
 	}
-	for _, run := range v.runs { // There is usually one, for which a bulk copy is slow.
+	for _, run := range v.runs { //nolint:staticcheck // There is usually one, for which a bulk copy is slow.
 		dst = append(dst, run)
 	}
 	return dst

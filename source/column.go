@@ -63,7 +63,7 @@ const severalLabels = "labels"
 
 // featuresOf checks columns, and names their features.
 func featuresOf(columns []Column) (features []Column, err error) {
-	taken := map[string]bool{"image": true, sample.Label: true, "key": true, sample.Boxes: true, "box_slices": true, "box_classes": true, bytesField: true, groupField: true}
+	taken := map[string]bool{"image": true, sample.Label: true, "key": true, sample.Boxes: true, "box_slices": true, "box_classes": true, bytesField: true, sample.Group: true}
 	for _, column := range columns {
 		if column.Name == sample.Label && column.isList() {
 			column.Name = severalLabels

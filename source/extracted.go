@@ -45,7 +45,7 @@ func (s *sheet) extractedSamples(t *Tree, items []Item, reader *recordReader) (S
 	}
 	t.labels.from, t.Options.AllowDisjointClasses = fromRows, true
 	items, err := t.listing.keep(items, func(row int, item *Item) error {
-		item.Key, item.Group = s.byName[portable.KeyColumn].value(row), s.byName[groupField].value(row)
+		item.Key, item.Group = s.byName[portable.KeyColumn].value(row), s.byName[sample.Group].value(row)
 		if item.Label = s.byName[sample.Label].value(row); item.Label != "" && d.Classes[sample.Label] != nil {
 			item.Label = className(d.Classes[sample.Label], item.Label)
 		}

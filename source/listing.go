@@ -75,8 +75,8 @@ func (l *Listing) fill(found Samples) error {
 	for _, item := range l.items.All() {
 		hasGroups, l.HasSplits = hasGroups || item.Group != "", l.HasSplits || item.Split != ""
 	}
-	if hasGroups && l.spec.Index(groupField) < 0 {
-		l.spec = append(l.spec, sample.Field{Name: groupField, Kind: "text"})
+	if hasGroups && l.spec.Index(sample.Group) < 0 {
+		l.spec = append(l.spec, sample.Field{Name: sample.Group, Kind: "text"})
 	}
 	if err := l.spec.Validate(); err != nil {
 		return err

@@ -12,11 +12,8 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// The fields that a source adds to the usual ones.
-const (
-	bytesField = "data"  // A file that is no image.
-	groupField = "group" // An Item's Group, stored so that samples which come later can join it.
-)
+// bytesField holds a file that is no image.
+const bytesField = "data"
 
 const defaultMaxSize = 1 << 30
 
@@ -71,7 +68,7 @@ func (l *Listing) LoadLabel(item *Item, into *sample.Sample) bool {
 	for i := range l.spec {
 		if name := l.spec[i].Name; name == sample.Label {
 			l.setName(name, into.Values[i], item.Label)
-		} else if name == groupField && item.Group != "" {
+		} else if name == sample.Group && item.Group != "" {
 			l.setName(name, into.Values[i], item.Group)
 		}
 	}

@@ -64,7 +64,7 @@ func rowSamples(t *Tree, items *spill.List[Item]) Samples {
 		spec = append(spec, boxes)
 	}
 	if o.GroupColumn+o.GroupPattern != "" {
-		spec = append(spec, sample.Field{Name: groupField, Kind: "text"})
+		spec = append(spec, sample.Field{Name: sample.Group, Kind: "text"})
 	}
 	return Samples{Spec: append(spec, fields...), items: items, Reader: reader, ClassesOf: reader.classesOf}
 }

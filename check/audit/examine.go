@@ -13,9 +13,6 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// groupField names what belongs together, such as one patient's images. It is no label.
-const groupField = "group"
-
 // note is what is measured of one sample, to be judged once it is known what is usual.
 type note struct {
 	Key, Split, Label string
@@ -83,7 +80,7 @@ func (e *examiner) readLabels(into *sighting) {
 	into.classes = into.classes[:0]
 	for i, value := range e.sample.Values {
 		f, first := &e.spec[i], len(into.classes)
-		if classified, ok := value.(sample.Classified); ok && f.Name != groupField {
+		if classified, ok := value.(sample.Classified); ok && f.Name != sample.Group {
 			classified.EachClass(func(id *int64, name []byte) {
 				if *id >= 0 || len(name) > 0 {
 					into.classes = append(into.classes, class{f.Name, className(f, *id, name)})

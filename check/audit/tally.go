@@ -64,7 +64,7 @@ func (t *tally) declare(spec sample.Spec) {
 	for _, f := range spec {
 		_, counted := f.New().(sample.Classified)
 		for _, name := range f.Classes {
-			if counted && name != "" && f.Name != groupField {
+			if counted && name != "" && f.Name != sample.Group {
 				t.of(class{f.Name, name})
 			}
 		}

@@ -101,7 +101,11 @@ func (l *List[T]) All() iter.Seq2[int, *T] { return l.From(0) }
 // From is All from a position on.
 func (l *List[T]) From(start int) iter.Seq2[int, *T] {
 	return func(yield func(int, *T) bool) {
-		for c := (cursor[T]{list: l, next: start, end: l.Len()}); c.advance() && yield(c.next-1, c.value); {
+		c := cursor[T]{list: l, next: start, end: l.Len()}
+		for c.advance() {
+			if !yield(c.next-1, c.value) {
+				return
+			}
 		}
 	}
 }

@@ -63,7 +63,7 @@ func TestAListReportsAFailedFile(t *testing.T) {
 	t.Setenv("TMP", missing)
 	list := NewList(namedForm, make([]named, 100))
 	list.Spill()
-	list.Sort(func(a, b named) int { return -1 })
+	list.Sort(func(_, _ named) int { return -1 })
 	list.Slice()
 	assert.ErrorContains(t, list.Err(), "TMPDIR")
 }
