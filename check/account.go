@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tfshard/tfshard/internal/frame"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/records/frame"
+	"github.com/tfshard/tfshard/internal/records/setfile"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"

@@ -5,8 +5,8 @@ import (
 	"context"
 	"encoding/binary"
 
-	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/records/spill"
 )
 
 // sighting is what the first pass keeps of a sample: half of each hash.

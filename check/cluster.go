@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/wire"
+	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/work/wire"
 	"github.com/tfshard/tfshard/shard"
 )
 

@@ -15,7 +15,7 @@ import (
 	protobuf "google.golang.org/protobuf/proto"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/internal/testing/testenv"

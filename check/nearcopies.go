@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tfshard/tfshard/check/audit"
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/text/human"
 )
 
 // nearCopies describes each group of near copies that spans splits. It fails if an image cannot be compared.

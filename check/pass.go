@@ -6,8 +6,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/records/fetch"
+	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"

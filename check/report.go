@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/frame"
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/records/frame"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 )
 

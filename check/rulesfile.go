@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/textfile"
+	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )

@@ -7,9 +7,9 @@ import (
 	"math"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/fileio"
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/records/fetch"
+	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"

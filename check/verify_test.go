@@ -19,7 +19,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tfshard/tfshard/check"
-	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/internal/testing/testenv"

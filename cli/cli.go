@@ -20,7 +20,7 @@ import (
 
 	"github.com/tfshard/tfshard/cli/internal/handover"
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/wording"
+	"github.com/tfshard/tfshard/internal/text/wording"
 	"github.com/tfshard/tfshard/problem"
 )
 

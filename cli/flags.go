@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v3"
 
-	"github.com/tfshard/tfshard/internal/wording"
+	"github.com/tfshard/tfshard/internal/text/wording"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )

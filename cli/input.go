@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfshard/tfshard/inspect"
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/setfile"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"

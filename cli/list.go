@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/internal/jsonvalue"
+	"github.com/tfshard/tfshard/internal/text/jsonvalue"
 	"github.com/tfshard/tfshard/sample"
 )
 

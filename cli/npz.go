@@ -10,8 +10,8 @@ import (
 
 	"github.com/tfshard/tfshard/cli/internal/npz"
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/store"
 )

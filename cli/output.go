@@ -15,9 +15,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tfshard/tfshard/cli/internal/handover"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/jsonvalue"
-	"github.com/tfshard/tfshard/internal/wording"
+	"github.com/tfshard/tfshard/internal/text/human"
+	"github.com/tfshard/tfshard/internal/text/jsonvalue"
+	"github.com/tfshard/tfshard/internal/text/wording"
 	"github.com/tfshard/tfshard/problem"
 )
 

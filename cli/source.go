@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/source"
 	_ "github.com/tfshard/tfshard/source/parquet" // The command reads Parquet.
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/wording"
+	"github.com/tfshard/tfshard/internal/text/wording"
 )
 
 // eachLibraryString visits the string literals of all packages but commands, tools and tests.

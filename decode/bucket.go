@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/internal/order"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/order"
 	"github.com/tfshard/tfshard/sample"
 )
 

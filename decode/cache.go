@@ -7,7 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/decode/internal/cache"
-	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )

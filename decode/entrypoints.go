@@ -3,7 +3,7 @@ package decode
 import (
 	"context"
 
-	"github.com/tfshard/tfshard/internal/entrypoints"
+	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/transform"
 )
 

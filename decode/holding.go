@@ -3,8 +3,8 @@ package decode
 import (
 	"context"
 
-	"github.com/tfshard/tfshard/internal/budget"
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/work/budget"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )

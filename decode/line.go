@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"sync/atomic"
 
-	"github.com/tfshard/tfshard/internal/entrypoints"
-	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/records/entrypoints"
+	"github.com/tfshard/tfshard/internal/work/pool"
 )
 
 // line is the stages from fetch to deliver, set up for one input. It turns jobs into batches.

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/decode"
-	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/cachedir"
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/files/cachedir"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"

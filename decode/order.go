@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/internal/order"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/order"
 )
 
 var errNoRecords = errors.New("the split has no records")

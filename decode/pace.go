@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/record"
 )
 

@@ -3,7 +3,7 @@ package decode
 import (
 	"context"
 
-	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/shard"
 )
 

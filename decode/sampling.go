@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/mix"
-	"github.com/tfshard/tfshard/internal/order"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 )
 

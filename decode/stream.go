@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/order"
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/records/fetch"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/shard"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/budget"
-	"github.com/tfshard/tfshard/internal/likeness"
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/dataset/likeness"
+	"github.com/tfshard/tfshard/internal/work/budget"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )

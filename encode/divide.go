@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/encode/internal/deal"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 )

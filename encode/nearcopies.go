@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/likeness"
+	"github.com/tfshard/tfshard/internal/dataset/likeness"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )

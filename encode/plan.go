@@ -8,9 +8,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/spill"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/spill"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"

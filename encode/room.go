@@ -4,8 +4,8 @@ import (
 	"context"
 	"runtime"
 
-	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/work/budget"
 	"github.com/tfshard/tfshard/sample"
 )
 

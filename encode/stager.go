@@ -8,12 +8,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/budget"
-	"github.com/tfshard/tfshard/internal/entrypoints"
-	"github.com/tfshard/tfshard/internal/frame"
-	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/progress"
-	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/records/entrypoints"
+	"github.com/tfshard/tfshard/internal/records/frame"
+	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/work/budget"
+	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/work/progress"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"

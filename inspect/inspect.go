@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/inspect/internal/summary"
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/internal/summary"
-	"github.com/tfshard/tfshard/internal/frame"
-	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/records/frame"
+	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 	"github.com/tfshard/tfshard/record"

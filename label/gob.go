@@ -1,6 +1,6 @@
 package label
 
-import "github.com/tfshard/tfshard/internal/wire"
+import "github.com/tfshard/tfshard/internal/work/wire"
 
 type sentCharset struct {
 	Symbols []string

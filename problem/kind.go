@@ -6,7 +6,7 @@ import (
 	"net"
 	"syscall"
 
-	"github.com/tfshard/tfshard/internal/wording"
+	"github.com/tfshard/tfshard/internal/text/wording"
 )
 
 // Kind tells a failed read or write from bad data and from a wrong call.

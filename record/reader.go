@@ -6,7 +6,7 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/problem"
 )
 

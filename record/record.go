@@ -16,8 +16,8 @@
 package record
 
 import (
-	"github.com/tfshard/tfshard/internal/frame"
-	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/records/frame"
 )
 
 // Position is the place of a record in a stream.

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/problem"
 )
 

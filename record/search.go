@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/records/frame"
 )
 
 // Search moves to the next sound header that starts before the offset limit, and

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/records/frame"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/tfshard/tfshard/internal/frame"
+	"github.com/tfshard/tfshard/internal/records/frame"
 )
 
 // blockSize is the least that a block holds. A reader that wants one record

@@ -3,7 +3,7 @@ package sample
 import (
 	"fmt"
 
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/text/human"
 )
 
 // Drawer is a value that a preview shows.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/tfshard/tfshard/internal/textfile"
+	"github.com/tfshard/tfshard/internal/files/textfile"
 )
 
 const maxKeyListSize = 1 << 30

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/rle"
+	"github.com/tfshard/tfshard/internal/dataset/rle"
 )
 
 // Outline says which pixels belong to one object, in one of four forms. The zero Outline has no pixels.

@@ -20,12 +20,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fileio"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/order"
-	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/text/human"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )

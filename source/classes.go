@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/classes"
+	"github.com/tfshard/tfshard/internal/dataset/classes"
 	"github.com/tfshard/tfshard/sample"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tfshard/tfshard/internal/portable"
+	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/spill"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/spill"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 )
 

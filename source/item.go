@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/spill"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/sample"
 )
 

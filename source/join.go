@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/records/spill"
 )
 
 // join gathers a table's rows into samples. Several rows make one where they

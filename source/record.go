@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/portable"
+	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/sample"
 )
 

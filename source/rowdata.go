@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/sample"
 )
 

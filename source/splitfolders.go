@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/spill"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/portable"
-	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/dataset/portable"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/columnar"
 	"github.com/tfshard/tfshard/source/internal/download"

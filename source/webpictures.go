@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/portable"
+	"github.com/tfshard/tfshard/internal/dataset/portable"
 )
 
 // webSample is the pictures of one WebDataset sample, by what follows its name: seg for 0001.seg.png, and "" for 0001.jpg.

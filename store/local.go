@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/tfshard/tfshard/internal/outfile"
+	"github.com/tfshard/tfshard/internal/files/outfile"
 )
 
 // Local is the Store of this machine's file system.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/store"
 )

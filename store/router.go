@@ -8,7 +8,7 @@ import (
 	"iter"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/address"
+	"github.com/tfshard/tfshard/internal/files/address"
 )
 
 var registered sync.Map // From a scheme to its Store.

@@ -3,9 +3,9 @@ package transform
 import (
 	"math/rand/v2"
 
-	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
+	"github.com/tfshard/tfshard/internal/work/budget"
 )
 
 // streamBytes is the size from which a float32 image is written past the cache. For an 8-bit one it is four times as much.

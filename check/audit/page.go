@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/sample"
 )
 

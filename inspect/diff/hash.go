@@ -8,9 +8,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fetch"
-	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	protobuf "google.golang.org/protobuf/proto"
 
-	"github.com/tfshard/tfshard/internal/jsonvalue"
+	"github.com/tfshard/tfshard/internal/text/jsonvalue"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tfshard/tfshard/internal/classes"
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/dataset/classes"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"

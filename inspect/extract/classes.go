@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/classes"
+	"github.com/tfshard/tfshard/internal/dataset/classes"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/sample"
 )

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tfshard/tfshard/internal/rle"
+	"github.com/tfshard/tfshard/internal/dataset/rle"
 	"github.com/tfshard/tfshard/sample"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/extract"
 	"github.com/tfshard/tfshard/inspect/internal/input"
-	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/sample"

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 )
 
 // The limits of file systems, in bytes. A path's leaves room for the folder above it.

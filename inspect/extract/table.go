@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"

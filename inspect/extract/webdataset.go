@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/portable"
+	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/sample"
 )
 

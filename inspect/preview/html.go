@@ -11,7 +11,7 @@ import (
 	"image/png"
 
 	"github.com/tfshard/tfshard/inspect"
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/text/human"
 )
 
 //go:embed page.html

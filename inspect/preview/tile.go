@@ -16,9 +16,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
-	"github.com/tfshard/tfshard/internal/budget"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/mix"
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/text/human"
+	"github.com/tfshard/tfshard/internal/work/budget"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )

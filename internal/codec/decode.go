@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"image"
 
-	"github.com/tfshard/tfshard/internal/budget"
 	"github.com/tfshard/tfshard/internal/codec/bmp"
 	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/codec/jpeg"
@@ -26,6 +25,7 @@ import (
 	"github.com/tfshard/tfshard/internal/codec/tiff"
 	"github.com/tfshard/tfshard/internal/codec/webp"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
+	"github.com/tfshard/tfshard/internal/work/budget"
 )
 
 // DefaultMaxPixels is the limit of a [Decoder] that sets none.

@@ -4,9 +4,9 @@ import (
 	"image"
 	"math"
 
-	"github.com/tfshard/tfshard/internal/human"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
+	"github.com/tfshard/tfshard/internal/text/human"
 )
 
 // convertValues sets dst to what a job asks of rows of float32 values, which have the given channels.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fetch"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"

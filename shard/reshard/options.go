@@ -3,9 +3,9 @@ package reshard
 import (
 	"cmp"
 
-	"github.com/tfshard/tfshard/internal/pool"
-	"github.com/tfshard/tfshard/internal/publishing"
-	"github.com/tfshard/tfshard/internal/splits"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/sample"

@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 	"github.com/tfshard/tfshard/store"
 	"github.com/tfshard/tfshard/store/internal/object"
 )

@@ -20,7 +20,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 )
 
 // With no credentials at all, requests are anonymous, which is enough for a public bucket.

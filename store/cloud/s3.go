@@ -27,7 +27,7 @@ import (
 	"github.com/aws/smithy-go/logging"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 	"github.com/tfshard/tfshard/store/internal/object"
 )
 

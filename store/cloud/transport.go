@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 )
 
 // copyPatience is how many times the usual silence a server gets to copy or assemble an object: an

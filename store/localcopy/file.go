@@ -9,8 +9,8 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/cachedir"
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/cachedir"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/cachedir"
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/cachedir"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 )
 
 // The ledger holds the size of all blocks, so that the processes that share the folder seldom have to list it.

@@ -14,9 +14,9 @@ import (
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism" // The default runner.
 
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/fileio"
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 )
 

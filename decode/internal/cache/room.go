@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/cachedir"
+	"github.com/tfshard/tfshard/internal/files/cachedir"
 )
 
 // A segment's name is its job's tag and a random number. A partial one also has the size reserved for it.

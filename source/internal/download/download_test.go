@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/network"
 	"github.com/tfshard/tfshard/source/internal/download"
 )
 

@@ -10,7 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 	"github.com/tfshard/tfshard/problem"
 )
 

@@ -16,9 +16,9 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/fileio"
-	"github.com/tfshard/tfshard/internal/human"
-	"github.com/tfshard/tfshard/internal/spill"
+	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/records/spill"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/store"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/handles"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/handles"
 	"github.com/tfshard/tfshard/store"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/pool"
+	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/textfile"
+	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/problem"
 )
 

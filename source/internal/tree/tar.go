@@ -9,7 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/human"
+	"github.com/tfshard/tfshard/internal/text/human"
 )
 
 const blockSize = 512

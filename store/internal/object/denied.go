@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 )
 
 // hidden is a 403 that may also mean a missing file. A bucket answers so for those to anyone

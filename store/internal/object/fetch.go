@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/network"
 	"github.com/tfshard/tfshard/store"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tfshard/tfshard/internal/address"
-	"github.com/tfshard/tfshard/internal/network"
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/network"
 	"github.com/tfshard/tfshard/store"
 )
 

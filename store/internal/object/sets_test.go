@@ -17,7 +17,7 @@ import (
 
 	"github.com/tfshard/tfshard/decode"
 	"github.com/tfshard/tfshard/encode"
-	"github.com/tfshard/tfshard/internal/publishing"
+	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/record"

@@ -7,7 +7,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/tfshard/tfshard/internal/fileio"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/store"
 )
 

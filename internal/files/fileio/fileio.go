@@ -1,0 +1,93 @@
+// Package fileio reads, writes and removes whole files in any store.
+package fileio
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/store"
+)
+
+// AppendFile appends a whole file to dst.
+func AppendFile(ctx context.Context, files store.Store, dst []byte, path string) ([]byte, error) {
+	file, err := files.Open(ctx, path)
+	if err != nil {
+		return dst, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return dst, err
+	}
+	size := int(info.Size())
+	dst = slices.Grow(dst, size)
+	if n, err := file.ReadAt(dst[len(dst):len(dst)+size], 0); n < size {
+		if errors.Is(err, io.EOF) {
+			err = &fs.PathError{Op: "read", Path: path, Err: errors.New("the file shrank while it was read")}
+		}
+		return dst, err
+	}
+	return dst[:len(dst)+size], nil
+}
+
+// RemoveAll removes a folder and all that is in it. A missing folder is no error.
+func RemoveAll(ctx context.Context, files store.Store, path string) error {
+	// Trying Remove first deletes a link itself, never what it points to.
+	if err := files.Remove(ctx, path); err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var names []string
+	for entry, err := range files.List(ctx, path) {
+		if err != nil {
+			return err
+		}
+		names = append(names, entry.Name())
+	}
+	err := Each(ctx, path, len(names), func(i int) error { return RemoveAll(ctx, files, address.Join(path, names[i])) })
+	if err == nil {
+		err = files.Remove(ctx, path)
+	}
+	if errors.Is(err, fs.ErrNotExist) { // In a bucket, a folder goes with its last file.
+		return nil
+	}
+	return err
+}
+
+// WaitForLock takes a store's lock as soon as it is free.
+func WaitForLock(ctx context.Context, files store.Store, path string) (unlock func(), _ error) {
+	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 100*time.Millisecond) {
+		if unlock, err := files.Lock(ctx, path); !errors.Is(err, store.ErrLocked) {
+			return unlock, err
+		}
+		time.Sleep(pause)
+	}
+	return nil, ctx.Err()
+}
+
+// Each calls do for every number below n, and returns the error of the lowest that
+// fails. If near is a URL, many calls run at once, to hide the latency.
+func Each(ctx context.Context, near string, n int, do func(i int) error) (err error) {
+	const inFlight = 32
+	if address.IsURL(near) && n > 1 {
+		return pool.Each(ctx, inFlight, n, func(_ context.Context, _, i int) error { return do(i) })
+	}
+	for i := 0; i < n && err == nil; i++ {
+		err = do(i)
+	}
+	return err
+}
+
+// Expect tells a file that its next reads go from offset towards end, and no further, for as long as ctx lasts.
+func Expect(ctx context.Context, file store.File, offset, end int64) {
+	if ahead, ok := file.(interface {
+		Expect(ctx context.Context, offset, end int64)
+	}); ok {
+		ahead.Expect(ctx, offset, end)
+	}
+}

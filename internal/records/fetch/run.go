@@ -1,0 +1,78 @@
+package fetch
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/tfshard/tfshard/internal/work/pool"
+)
+
+// A run ends at whichever of these it reaches first.
+const maxRunRecords, maxRunBytes = 1024, 256 << 10
+
+// RunMemory is about the most that a run of small records holds, in bytes.
+const RunMemory = 2 * maxRunBytes
+
+// Run is records that follow each other in one source.
+type Run struct {
+	From    Source
+	Source  int // The number of From, counted from 0.
+	Records []Record
+	// Last marks the source's last run, which may be empty. The source's Walk has returned.
+	Last bool
+}
+
+// Fetcher keeps memory from one Stream to the next. The zero value is ready, and safe for concurrent use.
+type Fetcher struct {
+	payloads pool.Buffers
+	runs     pool.FreeList[Run]
+	reading  atomic.Int64
+}
+
+// Reading returns the time spent on reading, summed over all goroutines.
+func (f *Fetcher) Reading() time.Duration { return time.Duration(f.reading.Load()) }
+
+// Copy returns a copy of payload that may be swapped into a Stream. It reuses or takes back old.
+func (f *Fetcher) Copy(old, payload []byte) []byte { return f.payloads.Copy(old, payload) }
+
+// cut copies a source's records into runs, and passes each to send, with the source's
+// error beside the last. Before it starts a run it calls reserve, which may wait.
+func (f *Fetcher) cut(ctx context.Context, number int, source Source, reserve func() error, send func(*Run, error)) {
+	var run *Run
+	size, since := 0, time.Now()
+	pause := func() { f.reading.Add(int64(time.Since(since))) }
+	start := func() error {
+		if err := reserve(); err != nil {
+			return err
+		}
+		run, size, since = f.runs.Get(), 0, time.Now()
+		*run = Run{From: source, Source: number, Records: run.Records[:0]}
+		return nil
+	}
+	if start() != nil {
+		return
+	}
+	err := source.Walk(ctx, func(r Record) error {
+		if run == nil {
+			return ctx.Err()
+		}
+		// The slot beyond the end still has the payload buffer of its last use.
+		run.Records = slices.Grow(run.Records, 1)[:len(run.Records)+1]
+		slot := &run.Records[len(run.Records)-1]
+		slot.Place, slot.Payload, slot.Damage = r.Place, f.Copy(slot.Payload, r.Payload), r.Damage
+		if size += len(r.Payload); size < maxRunBytes && len(run.Records) < maxRunRecords {
+			return nil
+		}
+		pause()
+		send(run, nil)
+		run = nil
+		return start()
+	})
+	if run != nil {
+		pause()
+		run.Last = true
+		send(run, err)
+	}
+}
