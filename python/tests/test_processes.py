@@ -70,6 +70,7 @@ def test_a_missing_command_is_an_error(data: Path, monkeypatch: pytest.MonkeyPat
 
 
 def test_ctrl_c_ends_a_wait(data: Path) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
     loader = tfshard.Loader(data)
     commands()[0].suspend()
     main = threading.get_ident()
