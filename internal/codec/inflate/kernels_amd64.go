@@ -18,3 +18,6 @@ func decodeWideAsm(data []byte, next int, bits uint64, count uint, buffer []byte
 //
 //go:noescape
 func sumAsm(data []byte) (plain uint32, weighted uint32)
+
+//go:noescape
+func sumWideAsm(data []byte) (plain uint32, weighted uint32)

@@ -1027,3 +1027,63 @@ DATA ones<>+8(SB)/8, $0x0001000100010001
 DATA ones<>+16(SB)/8, $0x0001000100010001
 DATA ones<>+24(SB)/8, $0x0001000100010001
 GLOBL ones<>(SB), RODATA|NOPTR, $32
+
+// func sumWideAsm(data []byte) (plain uint32, weighted uint32)
+// Requires: AVX, AVX2, AVX512BW, AVX512F
+TEXT ·sumWideAsm(SB), NOSPLIT, $0-32
+	MOVQ      data_base+0(FP), AX
+	MOVQ      data_len+8(FP), CX
+	VMOVDQU64 wideWeights<>+0(SB), Z0
+	VPXORD    Z1, Z1, Z1
+	VMOVDQU64 wideOnes<>+0(SB), Z2
+	VPXORD    Z3, Z3, Z3
+	VPXORD    Z4, Z4, Z4
+	VPXORD    Z5, Z5, Z5
+
+step:
+	VMOVDQU64     (AX), Z6
+	VPADDD        Z3, Z4, Z4
+	VPSADBW       Z1, Z6, Z7
+	VPADDD        Z7, Z3, Z3
+	VPMADDUBSW    Z0, Z6, Z6
+	VPMADDWD      Z2, Z6, Z6
+	VPADDD        Z6, Z5, Z5
+	ADDQ          $0x40, AX
+	SUBQ          $0x40, CX
+	JA            step
+	VPSLLD        $0x06, Z4, Z0
+	VPADDD        Z0, Z5, Z5
+	VEXTRACTI64X4 $0x01, Z3, Y0
+	VPADDD        Y3, Y0, Y0
+	VEXTRACTI64X4 $0x01, Z5, Y1
+	VPADDD        Y5, Y1, Y1
+	VPHADDD       Y1, Y0, Y0
+	VPHADDD       Y0, Y0, Y0
+	VEXTRACTI128  $0x01, Y0, X1
+	VPADDD        X0, X1, X1
+	VPEXTRD       $0x00, X1, AX
+	MOVL          AX, plain+24(FP)
+	VPEXTRD       $0x01, X1, AX
+	MOVL          AX, weighted+28(FP)
+	VZEROUPPER
+	RET
+
+DATA wideWeights<>+0(SB)/8, $0x393a3b3c3d3e3f40
+DATA wideWeights<>+8(SB)/8, $0x3132333435363738
+DATA wideWeights<>+16(SB)/8, $0x292a2b2c2d2e2f30
+DATA wideWeights<>+24(SB)/8, $0x2122232425262728
+DATA wideWeights<>+32(SB)/8, $0x191a1b1c1d1e1f20
+DATA wideWeights<>+40(SB)/8, $0x1112131415161718
+DATA wideWeights<>+48(SB)/8, $0x090a0b0c0d0e0f10
+DATA wideWeights<>+56(SB)/8, $0x0102030405060708
+GLOBL wideWeights<>(SB), RODATA|NOPTR, $64
+
+DATA wideOnes<>+0(SB)/8, $0x0001000100010001
+DATA wideOnes<>+8(SB)/8, $0x0001000100010001
+DATA wideOnes<>+16(SB)/8, $0x0001000100010001
+DATA wideOnes<>+24(SB)/8, $0x0001000100010001
+DATA wideOnes<>+32(SB)/8, $0x0001000100010001
+DATA wideOnes<>+40(SB)/8, $0x0001000100010001
+DATA wideOnes<>+48(SB)/8, $0x0001000100010001
+DATA wideOnes<>+56(SB)/8, $0x0001000100010001
+GLOBL wideOnes<>(SB), RODATA|NOPTR, $64

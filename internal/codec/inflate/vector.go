@@ -25,6 +25,10 @@ func sumVectors(data []byte) (n int, plain, weighted uint32) {
 	if n = len(data) &^ 63; !cpu.Has(cpu.PNG) || n == 0 {
 		return 0, 0, 0
 	}
-	plain, weighted = sumAsm(data[:n])
+	if cpu.Wide {
+		plain, weighted = sumWideAsm(data[:n])
+	} else {
+		plain, weighted = sumAsm(data[:n])
+	}
 	return n, plain, weighted
 }

@@ -2,5 +2,5 @@
 
 package inflate
 
-// decodeWideAsm is for AVX-512, so it is never chosen here.
-var decodeWideAsm = decodeAsm
+// These are for AVX-512, so they are never chosen here.
+var decodeWideAsm, sumWideAsm = decodeAsm, sumAsm

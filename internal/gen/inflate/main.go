@@ -16,6 +16,7 @@ func main() {
 	decode()
 	vector.Widely(decode)
 	sum()
+	vector.Widely(sumWide)
 	Generate()
 }
 
@@ -283,7 +284,39 @@ func sum() {
 	JA(LabelRef("step"))
 
 	VPADDD(vector.Apply(VPSLLD, U8(6), earlier), weighted, weighted)
-	total, upper, result := vector.Apply(VPHADDD, weighted, plain), XMM(), GP32()
+	returnSums(plain, weighted)
+}
+
+func sumWide() {
+	vector.Function("sumWideAsm", "func(data []byte) (plain, weighted uint32)")
+	data, n := vector.Base("data"), vector.Len("data")
+	weights, zero := vector.Loaded(vector.Table[uint8]("wideWeights", 64, func(i int) int { return 64 - i })), vector.Zero()
+	ones := vector.Loaded(vector.Table[int16]("wideOnes", 32, func(int) int { return 1 }))
+	plain, earlier, weighted := vector.Zero(), vector.Zero(), vector.Zero()
+
+	Label("step")
+	v := vector.Loaded(Mem{Base: data})
+	VPADDD(plain, earlier, earlier)
+	VPADDD(vector.Apply(VPSADBW, zero, v), plain, plain)
+	VPADDD(vector.Apply(VPMADDWD, ones, vector.Apply(VPMADDUBSW, weights, v)), weighted, weighted)
+	ADDQ(U8(64), data)
+	SUBQ(U8(64), n)
+	JA(LabelRef("step"))
+
+	VPADDD(vector.Apply(VPSLLD, U8(6), earlier), weighted, weighted)
+	fold := func(v reg.VecVirtual) reg.VecVirtual {
+		half := YMM()
+		VEXTRACTI64X4(U8(1), v, half)
+		VPADDD(v.AsY(), half, half)
+		return half
+	}
+	returnSums(fold(plain), fold(weighted))
+}
+
+// returnSums adds up the eight numbers in each register, and returns the totals.
+func returnSums(plain, weighted reg.VecVirtual) {
+	total, upper, result := YMM(), XMM(), GP32()
+	VPHADDD(weighted, plain, total)
 	VPHADDD(total, total, total)
 	VEXTRACTI128(U8(1), total, upper)
 	VPADDD(total.AsX(), upper, upper)

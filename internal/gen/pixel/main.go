@@ -22,6 +22,7 @@ const none = -1
 func main() {
 	ConstraintExpr("!noasm")
 	rgbToGray()
+	vector.Widely(rgbToGrayWide)
 	grayToRGB()
 	grayAlphaToRGBA()
 	flatten()
@@ -96,6 +97,34 @@ func rgbToGray() {
 			return apply(VPSRLD, U8(16), sum)
 		}
 		storeWords(apply(VPACKUSDW, gray(8, late), gray(0, early)), dst)
+	})
+}
+
+func rgbToGrayWide() {
+	vector.Function("rgbToGrayWideAsm", "func(dst, src *uint8, n int)")
+	constant := func(name string, element func(i int) int) reg.VecVirtual {
+		return vector.Loaded(vector.Table[int16]("wide"+name, 32, element))
+	}
+	weights := [2]reg.VecVirtual{
+		constant("RedGreenWeights", func(i int) int { return [2]int{19595, 38470 / 2}[i%2] }),
+		constant("GreenBlueWeights", func(i int) int { return [2]int{38470 / 2, 7471}[i%2] }),
+	}
+	// The high byte of each word comes from byte 63 of the source, which the masked load clears.
+	pairs := [2]reg.VecVirtual{
+		constant("RedGreen", func(i int) int { return 63<<8 + i/2*3 + i%2 }),
+		constant("GreenBlue", func(i int) int { return 63<<8 + i/2*3 + i%2 + 1 }),
+	}
+	half := vector.Loaded(vector.Table[int32]("wideHalf", block, func(int) int { return 1 << 15 }))
+	thirdBytes := vector.Loaded(vector.Table[uint8]("thirdBytes", 64, func(i int) int { return i%block*4 + 2 }))
+	bits, pixels := GP32(), K()
+	MOVL(U32(1<<(3*block/4)-1), bits)
+	KMOVW(bits, pixels)
+	eachBlock(1, 3, func(dst, src Mem) {
+		rgb, sum := apply(VMOVDQU32_Z, src, pixels), apply(VMOVDQA64, half)
+		for i := range 2 {
+			vector.AddProducts(sum, weights[i], apply(VPERMB, rgb, pairs[i]))
+		}
+		VMOVDQU(apply(VPERMB, sum, thirdBytes).AsX(), dst)
 	})
 }
 

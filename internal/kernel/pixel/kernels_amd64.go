@@ -8,6 +8,9 @@ package pixel
 func rgbToGrayAsm(dst *uint8, src *uint8, n int)
 
 //go:noescape
+func rgbToGrayWideAsm(dst *uint8, src *uint8, n int)
+
+//go:noescape
 func grayToRGBAsm(dst *uint8, src *uint8, n int)
 
 //go:noescape

@@ -96,6 +96,103 @@ DATA lateGreenBlue<>+16(SB)/8, $0xff09ff08ff06ff05
 DATA lateGreenBlue<>+24(SB)/8, $0xff0fff0eff0cff0b
 GLOBL lateGreenBlue<>(SB), RODATA|NOPTR, $32
 
+// func rgbToGrayWideAsm(dst *uint8, src *uint8, n int)
+// Requires: AVX, AVX512F, AVX512VBMI, AVX512VNNI
+TEXT ·rgbToGrayWideAsm(SB), NOSPLIT, $0-24
+	VMOVDQU64 wideRedGreenWeights<>+0(SB), Z0
+	VMOVDQU64 wideGreenBlueWeights<>+0(SB), Z1
+	VMOVDQU64 wideRedGreen<>+0(SB), Z2
+	VMOVDQU64 wideGreenBlue<>+0(SB), Z3
+	VMOVDQU64 wideHalf<>+0(SB), Z4
+	VMOVDQU64 thirdBytes<>+0(SB), Z5
+	MOVL      $0x00000fff, AX
+	KMOVW     AX, K1
+	MOVQ      dst+0(FP), AX
+	MOVQ      src+8(FP), CX
+	MOVQ      n+16(FP), DX
+	SUBQ      $0x10, DX
+	XORL      BX, BX
+
+block:
+	LEAQ        (CX)(BX*2), SI
+	VMOVDQU32.Z (SI)(BX*1), K1, Z6
+	VMOVDQA64   Z4, Z7
+	VPERMB      Z6, Z2, Z8
+	VPDPWSSD    Z0, Z8, Z7
+	VPERMB      Z6, Z3, Z6
+	VPDPWSSD    Z1, Z6, Z7
+	VPERMB      Z7, Z5, Z6
+	VMOVDQU     X6, (AX)(BX*1)
+	ADDQ        $0x10, BX
+	CMPQ        BX, DX
+	JLE         block
+	SUBQ        $0x10, BX
+	CMPQ        BX, DX
+	MOVQ        DX, BX
+	JL          block
+	VZEROUPPER
+	RET
+
+DATA wideRedGreenWeights<>+0(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+8(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+16(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+24(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+32(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+40(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+48(SB)/8, $0x4b234c8b4b234c8b
+DATA wideRedGreenWeights<>+56(SB)/8, $0x4b234c8b4b234c8b
+GLOBL wideRedGreenWeights<>(SB), RODATA|NOPTR, $64
+
+DATA wideGreenBlueWeights<>+0(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+8(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+16(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+24(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+32(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+40(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+48(SB)/8, $0x1d2f4b231d2f4b23
+DATA wideGreenBlueWeights<>+56(SB)/8, $0x1d2f4b231d2f4b23
+GLOBL wideGreenBlueWeights<>(SB), RODATA|NOPTR, $64
+
+DATA wideRedGreen<>+0(SB)/8, $0x3f043f033f013f00
+DATA wideRedGreen<>+8(SB)/8, $0x3f0a3f093f073f06
+DATA wideRedGreen<>+16(SB)/8, $0x3f103f0f3f0d3f0c
+DATA wideRedGreen<>+24(SB)/8, $0x3f163f153f133f12
+DATA wideRedGreen<>+32(SB)/8, $0x3f1c3f1b3f193f18
+DATA wideRedGreen<>+40(SB)/8, $0x3f223f213f1f3f1e
+DATA wideRedGreen<>+48(SB)/8, $0x3f283f273f253f24
+DATA wideRedGreen<>+56(SB)/8, $0x3f2e3f2d3f2b3f2a
+GLOBL wideRedGreen<>(SB), RODATA|NOPTR, $64
+
+DATA wideGreenBlue<>+0(SB)/8, $0x3f053f043f023f01
+DATA wideGreenBlue<>+8(SB)/8, $0x3f0b3f0a3f083f07
+DATA wideGreenBlue<>+16(SB)/8, $0x3f113f103f0e3f0d
+DATA wideGreenBlue<>+24(SB)/8, $0x3f173f163f143f13
+DATA wideGreenBlue<>+32(SB)/8, $0x3f1d3f1c3f1a3f19
+DATA wideGreenBlue<>+40(SB)/8, $0x3f233f223f203f1f
+DATA wideGreenBlue<>+48(SB)/8, $0x3f293f283f263f25
+DATA wideGreenBlue<>+56(SB)/8, $0x3f2f3f2e3f2c3f2b
+GLOBL wideGreenBlue<>(SB), RODATA|NOPTR, $64
+
+DATA wideHalf<>+0(SB)/8, $0x0000800000008000
+DATA wideHalf<>+8(SB)/8, $0x0000800000008000
+DATA wideHalf<>+16(SB)/8, $0x0000800000008000
+DATA wideHalf<>+24(SB)/8, $0x0000800000008000
+DATA wideHalf<>+32(SB)/8, $0x0000800000008000
+DATA wideHalf<>+40(SB)/8, $0x0000800000008000
+DATA wideHalf<>+48(SB)/8, $0x0000800000008000
+DATA wideHalf<>+56(SB)/8, $0x0000800000008000
+GLOBL wideHalf<>(SB), RODATA|NOPTR, $64
+
+DATA thirdBytes<>+0(SB)/8, $0x1e1a16120e0a0602
+DATA thirdBytes<>+8(SB)/8, $0x3e3a36322e2a2622
+DATA thirdBytes<>+16(SB)/8, $0x1e1a16120e0a0602
+DATA thirdBytes<>+24(SB)/8, $0x3e3a36322e2a2622
+DATA thirdBytes<>+32(SB)/8, $0x1e1a16120e0a0602
+DATA thirdBytes<>+40(SB)/8, $0x3e3a36322e2a2622
+DATA thirdBytes<>+48(SB)/8, $0x1e1a16120e0a0602
+DATA thirdBytes<>+56(SB)/8, $0x3e3a36322e2a2622
+GLOBL thirdBytes<>(SB), RODATA|NOPTR, $64
+
 // func grayToRGBAsm(dst *uint8, src *uint8, n int)
 // Requires: AVX, AVX2
 TEXT ·grayToRGBAsm(SB), NOSPLIT, $0-24

@@ -15,7 +15,9 @@ func fillsVector(pixels int) bool { return cpu.Has(cpu.Pixel) && pixels >= 16 }
 
 func rgbToGrayVector(gray, rgb []uint8) bool {
 	n := len(gray)
-	if fillsVector(n) {
+	if fillsVector(n) && cpu.Wide {
+		rgbToGrayWideAsm(&gray[0], &rgb[:3*n][0], n)
+	} else if fillsVector(n) {
 		rgbToGrayAsm(&gray[0], &rgb[:3*n][0], n)
 	}
 	return fillsVector(n)
