@@ -62,9 +62,7 @@ func (w *worker) close() {
 func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 	defer w.returnPixels()
 	items, columnsAlone := p.items(), w.line.readsColumnsAlone()
-	if w.line.steps == nil {
-		w.touch(items)
-	}
+	w.touch(items)
 	for i := 0; i < len(items); i++ {
 		it := &items[i]
 		if !w.recall(ctx, it) {
@@ -92,7 +90,7 @@ func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 	return nil
 }
 
-// touch brings small payloads into the cache. Here the processor waits for many at once, and in parsing it would wait for each.
+// touch brings the start of each payload into the cache. Here the processor waits for many at once, and in parsing it would wait for each.
 func (w *worker) touch(items []item) {
 	const line, most = 64, 512
 	var sum byte
