@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/work/pool"
-	"github.com/tfshard/tfshard/internal/work/wire"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/shard"
 )
 

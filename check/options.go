@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"

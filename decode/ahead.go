@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/work/budget"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/store"
 )
 

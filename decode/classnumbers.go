@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/sample"
 )

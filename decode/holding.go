@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tfshard/tfshard/internal/files/fileio"
-	"github.com/tfshard/tfshard/internal/work/budget"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
-	"github.com/tfshard/tfshard/internal/work/pool"
 )
 
 // line is the stages from fetch to deliver, set up for one input. It turns jobs into batches.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/tfshard/tfshard/internal/work/hugepage"
+	"github.com/tfshard/tfshard/internal/jobs/hugepage"
 	"github.com/tfshard/tfshard/sample"
 )
 

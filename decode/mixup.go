@@ -6,9 +6,9 @@ import (
 	"image"
 	"math/rand/v2"
 
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"

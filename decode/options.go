@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/files/cachedir"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"

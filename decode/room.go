@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/internal/work/budget"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/transform"
 )

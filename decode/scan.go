@@ -12,9 +12,9 @@ import (
 
 	"github.com/tfshard/tfshard/decode/internal/where"
 	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/internal/records/frame"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"

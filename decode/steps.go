@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/fetch"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/shard"
 )
 

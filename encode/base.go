@@ -15,10 +15,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/records/setfile"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"

@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/internal/records/publishing"
-	"github.com/tfshard/tfshard/internal/work/budget"
-	"github.com/tfshard/tfshard/internal/work/pool"
-	"github.com/tfshard/tfshard/internal/work/wire"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"

@@ -6,8 +6,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
-	"github.com/tfshard/tfshard/internal/work/budget"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 )

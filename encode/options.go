@@ -6,10 +6,10 @@ import (
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/records/setfile"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"

@@ -16,7 +16,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"

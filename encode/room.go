@@ -5,7 +5,7 @@ import (
 	"runtime"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/work/budget"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/sample"
 )
 

@@ -8,12 +8,12 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/jobs/budget"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/internal/records/publishing"
-	"github.com/tfshard/tfshard/internal/work/budget"
-	"github.com/tfshard/tfshard/internal/work/pool"
-	"github.com/tfshard/tfshard/internal/work/progress"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 )

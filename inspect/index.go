@@ -9,9 +9,9 @@ import (
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/publishing"
-	"github.com/tfshard/tfshard/internal/work/pool"
-	"github.com/tfshard/tfshard/internal/work/progress"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"

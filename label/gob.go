@@ -1,6 +1,6 @@
 package label
 
-import "github.com/tfshard/tfshard/internal/work/wire"
+import "github.com/tfshard/tfshard/internal/jobs/wire"
 
 type sentCharset struct {
 	Symbols []string

@@ -5,8 +5,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/internal/text/wording"
-	"github.com/tfshard/tfshard/internal/work/wire"
 )
 
 // sent is an Error on its way to another process.

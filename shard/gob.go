@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tfshard/tfshard/internal/files/fileio"
-	"github.com/tfshard/tfshard/internal/work/wire"
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )

@@ -24,8 +24,8 @@ import (
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )

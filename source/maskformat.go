@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/array"
 	"github.com/tfshard/tfshard/source/internal/tree"

@@ -6,9 +6,9 @@ import (
 	"image"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
-	"github.com/tfshard/tfshard/internal/work/budget"
 )
 
 // An input is a job's image as it was given: files of one slice or several, or else pixels.

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
-	"github.com/tfshard/tfshard/internal/work/budget"
 )
 
 // streamBytes is the size from which a float32 image is written past the cache. For an 8-bit one it is four times as much.

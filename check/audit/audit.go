@@ -14,9 +14,9 @@ import (
 	"errors"
 
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/spill"
-	"github.com/tfshard/tfshard/internal/work/pool"
-	"github.com/tfshard/tfshard/internal/work/progress"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"

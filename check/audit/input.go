@@ -8,8 +8,8 @@ import (
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/fetch"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"

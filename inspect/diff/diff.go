@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/fetch"
-	"github.com/tfshard/tfshard/internal/work/pool"
-	"github.com/tfshard/tfshard/internal/work/progress"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 )

@@ -22,8 +22,8 @@ import (
 
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/internal/input"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/fetch"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 )
 

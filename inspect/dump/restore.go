@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/frame"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"

@@ -17,8 +17,8 @@ import (
 
 	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/internal/work/budget"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
 )

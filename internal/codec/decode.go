@@ -24,8 +24,8 @@ import (
 	"github.com/tfshard/tfshard/internal/codec/png"
 	"github.com/tfshard/tfshard/internal/codec/tiff"
 	"github.com/tfshard/tfshard/internal/codec/webp"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
-	"github.com/tfshard/tfshard/internal/work/budget"
 )
 
 // DefaultMaxPixels is the limit of a [Decoder] that sets none.

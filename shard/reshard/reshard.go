@@ -11,8 +11,8 @@ import (
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/publishing"
-	"github.com/tfshard/tfshard/internal/work/progress"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 )

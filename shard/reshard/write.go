@@ -7,12 +7,12 @@ import (
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/internal/records/spill"
-	"github.com/tfshard/tfshard/internal/work/pool"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"

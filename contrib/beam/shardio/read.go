@@ -12,7 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/rtrackers/offsetrange"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/tfshard/tfshard/internal/work/wire"
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/shard"
 )
 

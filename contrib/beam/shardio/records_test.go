@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/check"
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
-	"github.com/tfshard/tfshard/internal/work/wire"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )

@@ -15,10 +15,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/records/setfile"
-	"github.com/tfshard/tfshard/internal/work/wire"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/spill"
-	"github.com/tfshard/tfshard/internal/work/pool"
 )
 
 // confirm compares the thumbnails of candidates. It joins groups only between batches, so timing changes nothing.

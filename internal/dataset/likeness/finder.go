@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/spill"
-	"github.com/tfshard/tfshard/internal/work/pool"
 )
 
 const (

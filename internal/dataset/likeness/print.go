@@ -15,9 +15,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
-	"github.com/tfshard/tfshard/internal/work/budget"
 	"github.com/tfshard/tfshard/sample"
 )
 

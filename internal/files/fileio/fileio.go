@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tfshard/tfshard/internal/files/address"
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/tfshard/tfshard/internal/work/budget"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 )
 
 // Each descriptor takes a place in one of these. Files that find none among the kept are opened anew for each write.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 )
 
 // Parallel reads sources and works on their runs on all cores, and uses the results in order.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/work/pool"
+	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/problem"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"sync"
 
-	"github.com/tfshard/tfshard/internal/work/hugepage"
+	"github.com/tfshard/tfshard/internal/jobs/hugepage"
 )
 
 const (
