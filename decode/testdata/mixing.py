@@ -12,7 +12,10 @@ from torchvision.transforms import v2
 def step_of(spelling: str) -> v2.Transform:
     name, alphas = spelling.split("=")
     kinds = {"mixup": v2.MixUp, "cutmix": v2.CutMix}
-    steps = [kinds[way](alpha=float(alpha), num_classes=5) for way, alpha in zip(name.split("-"), alphas.split(":"), strict=True)]
+    steps = [
+        kinds[way](alpha=float(alpha), num_classes=5)
+        for way, alpha in zip(name.split("-"), alphas.split(":"), strict=True)
+    ]
     return steps[0] if len(steps) == 1 else v2.RandomChoice(steps)
 
 
@@ -25,7 +28,13 @@ for spelling, result in given["Results"].items():
     ys, xs = (images != plain).any(0).any(0).nonzero().T
     box = (int(xs.min()), int(ys.min()), int(xs.max()) + 1, int(ys.max()) + 1)
     area = (box[2] - box[0]) * (box[3] - box[1])
-    draws = {"lam": float(labels[0, 0]), "box": box, "lam_adjusted": 1 - area / (47 * 61), "labels": classes, "batch_size": 5}
+    draws = {
+        "lam": float(labels[0, 0]),
+        "box": box,
+        "lam_adjusted": 1 - area / (47 * 61),
+        "labels": classes,
+        "batch_size": 5,
+    }
     torch.testing.assert_close(images, step_of(spelling).transform(plain, draws), atol=1e-6, rtol=0)
     torch.testing.assert_close(labels, step_of(spelling).transform(classes, draws), atol=1e-6, rtol=0)
 

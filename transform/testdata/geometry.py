@@ -24,7 +24,11 @@ def moved(value: torch.Tensor, step: str, numbers: list[float]) -> torch.Tensor:
     warp = {"interpolation": InterpolationMode.BILINEAR, "fill": fill}
 
     def resize(width: int, height: int) -> torch.Tensor:  # As a mask, it would be half a pixel off its image.
-        return tv_tensors.Mask(F.resize_image(value[None], [height, width], blend)[0]) if is_mask else F.resize(value, [height, width])
+        return (
+            tv_tensors.Mask(F.resize_image(value[None], [height, width], blend)[0])
+            if is_mask
+            else F.resize(value, [height, width])
+        )
 
     corners = [[0, 0], [WIDTH - 1, 0], [WIDTH - 1, HEIGHT - 1], [0, HEIGHT - 1]]
     steps: dict[str, Callable[[], torch.Tensor]] = {
@@ -46,10 +50,15 @@ def move(path: str) -> list[dict[str, list[float]]]:
     values = {
         "Pixels": tv_tensors.Image(torch.tensor(given["Pixels"], dtype=torch.uint8).view(1, *size)),
         "Mask": tv_tensors.Mask(torch.tensor(given["Mask"], dtype=torch.uint8).view(size)),
-        "Boxes": tv_tensors.BoundingBoxes(torch.tensor(given["Boxes"]).float().view(-1, 4), format="XYXY", canvas_size=size),
+        "Boxes": tv_tensors.BoundingBoxes(
+            torch.tensor(given["Boxes"]).float().view(-1, 4), format="XYXY", canvas_size=size
+        ),
         "Points": tv_tensors.KeyPoints(torch.tensor(given["Points"]).float().view(-1, 2), canvas_size=size),
     }
-    return [{name: moved(v, s["Step"], s["Numbers"] or []).flatten().tolist() for name, v in values.items()} for s in given["Steps"]]
+    return [
+        {name: moved(v, s["Step"], s["Numbers"] or []).flatten().tolist() for name, v in values.items()}
+        for s in given["Steps"]
+    ]
 
 
 def draw(count: str) -> dict[str, list[list[float]]]:
@@ -58,7 +67,11 @@ def draw(count: str) -> dict[str, list[list[float]]]:
 
     def iou_crop() -> list[float]:
         p = v2.RandomIoUCrop().make_params([picture, boxes])
-        return [p["left"], p["top"], p["width"], p["height"], int(p["is_within_crop_area"].sum())] if p else [0, 0, WIDTH, HEIGHT, 2]
+        return (
+            [p["left"], p["top"], p["width"], p["height"], int(p["is_within_crop_area"].sum())]
+            if p
+            else [0, 0, WIDTH, HEIGHT, 2]
+        )
 
     def perspective() -> list[float]:
         a = v2.RandomPerspective().make_params([picture])["coefficients"]

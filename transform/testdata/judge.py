@@ -68,7 +68,9 @@ def affine(pixels: np.ndarray, degrees: str, scale: str, shear: str, fill: str =
 
 def policy_move(name: str, pixels: np.ndarray, amount: str, mode: str = "bilinear", fill: str = "0") -> np.ndarray:
     apply = TrivialAugmentWide()._apply_image_or_video_transform
-    return pixels_of(apply(planes_of(pixels), name, float(amount), tv.InterpolationMode(mode), {"others": fill_of(fill)}))
+    return pixels_of(
+        apply(planes_of(pixels), name, float(amount), tv.InterpolationMode(mode), {"others": fill_of(fill)})
+    )
 
 
 def jitter_colors(pixels: np.ndarray, **ranges: str) -> np.ndarray:

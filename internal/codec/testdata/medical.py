@@ -17,7 +17,8 @@ from pydicom.encaps import encapsulate
 from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_windowing
 
 # These come with pydicom.
-SHIPPED = """examples_palette examples_ybr_color image_dfl liver_expb_1frame rtdose_expb rtdose_rle SC_jpeg_no_color_transform
+SHIPPED = """examples_palette examples_ybr_color image_dfl liver_expb_1frame rtdose_expb rtdose_rle
+SC_jpeg_no_color_transform
 SC_rgb_dcmtk_+eb+cr SC_rgb_dcmtk_+eb+cy+np SC_rgb_rle_32bit_2frame SC_rgb_small_odd_big_endian SC_rgb_small_odd_jpeg
 SC_ybr_full_422_uncompressed"""
 
@@ -50,7 +51,15 @@ def variants(corpus: Path) -> dict[str, Dataset]:
     files = {
         "table": ct(ModalityLUTSequence=[table], PixelData=rng.integers(-50, 350, 128 * 128, "i2").tobytes()),
         "frames": ct(NumberOfFrames=4, Rows=32),
-        "bits": ct(BitsAllocated=1, BitsStored=1, PixelRepresentation=0, Rows=5, Columns=3, NumberOfFrames=8, PixelData=rng.bytes(15)),
+        "bits": ct(
+            BitsAllocated=1,
+            BitsStored=1,
+            PixelRepresentation=0,
+            Rows=5,
+            Columns=3,
+            NumberOfFrames=8,
+            PixelData=rng.bytes(15),
+        ),
         "deflated": ct(),
         "windowed": ct(),
         "inverted": ct(PhotometricInterpretation="MONOCHROME1"),
@@ -83,7 +92,10 @@ def write_disguised(folder: Path, corpus: Path) -> None:
 
     for predictor, source in enumerate(("windowed", "frames", "signed12", "unsigned8", "planar", "rgb16", "frames"), 1):
         dataset = pydicom.dcmread(folder / f"{source}.dcm")
-        bits, frames = dataset.BitsStored, dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns, dataset.SamplesPerPixel)
+        bits, frames = (
+            dataset.BitsStored,
+            dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns, dataset.SamplesPerPixel),
+        )
         frames = (frames.astype(int) % 2**bits).astype(f"u{frames.itemsize}")
         coded = [imagecodecs.jpeg8_encode(f, lossless=True, predictor=predictor, bitspersample=bits) for f in frames]
         dataset.PixelData = encapsulate(coded, fragments_per_frame=3, has_bot=False)
