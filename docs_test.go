@@ -21,7 +21,13 @@ var (
 	// A block of the kind "shell" is not run: it needs a network, a cluster or the user's own data.
 	commands = regexp.MustCompile("(?ms)^(?:```sh\n(.*?)^```$|<!-- setup\n(.*?)^-->$)")
 	goCode   = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
-	link     = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	link     = regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
+	fence    = regexp.MustCompile("(?m)^ *```(.*)$")
+	heading  = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	// mention finds a page of the manual that code names.
+	mention = regexp.MustCompile(`docs/[a-z-]+\.md`)
+	// A heading's anchor leaves these out.
+	punctuation = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 // files returns the content of the files below root that have an extension, by path.
@@ -87,11 +93,47 @@ func TestGoCodeInDocsComesFromExamples(t *testing.T) {
 	}
 }
 
-func TestLinksInDocsLeadSomewhere(t *testing.T) {
+// The other tests find a block by its language, so they would pass over one with a broken fence.
+func TestFencesInDocsNameAKnownLanguage(t *testing.T) {
 	for page, text := range files(t, ".", ".md") {
-		for _, target := range link.FindAllStringSubmatch(text, -1) {
-			_, err := os.Stat(path.Join(path.Dir(page), target[1]))
-			assert.NoError(t, err, page)
+		for block := range slices.Chunk(fence.FindAllStringSubmatch(text, -1), 2) {
+			assert.Contains(t, []string{"go", "json", "python", "sh", "shell", "text", "yaml"}, block[0][1], page)
+			assert.True(t, len(block) == 2 && block[1][1] == "", "%s does not close a block that starts with %s", page, block[0][0])
+		}
+	}
+}
+
+func TestLinksInDocsLeadSomewhere(t *testing.T) {
+	pages := files(t, ".", ".md")
+	for page, text := range pages {
+		for _, parts := range link.FindAllStringSubmatch(text, -1) {
+			target, anchor := page, parts[2]
+			if parts[1] != "" {
+				target = path.Join(path.Dir(page), parts[1])
+			}
+			_, err := os.Stat(target)
+			if assert.NoError(t, err, page) && anchor != "" {
+				assert.Contains(t, anchors(pages[target]), anchor, "%s links to %s", page, target)
+			}
+		}
+	}
+}
+
+// anchors returns the names that GitHub gives to a page's headings.
+func anchors(page string) (names []string) {
+	for _, title := range heading.FindAllStringSubmatch(page, -1) {
+		name := punctuation.ReplaceAllString(strings.ToLower(title[1]), "")
+		names = append(names, "#"+strings.ReplaceAll(name, " ", "-"))
+	}
+	return names
+}
+
+func TestPagesThatCodeNamesExist(t *testing.T) {
+	for _, extension := range []string{".go", ".py", ".toml"} {
+		for name, code := range files(t, ".", extension) {
+			for _, page := range mention.FindAllString(code, -1) {
+				assert.FileExists(t, page, name)
+			}
 		}
 	}
 }
