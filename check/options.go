@@ -28,7 +28,7 @@ type Options struct {
 	Expect map[string]int64
 	// Require names features that every record must have, and their types. proto.Missing stands for any type.
 	Require map[string]proto.Kind
-	// Rules is the path of a YAML file of rules that the data must keep. docs/verifying.md describes it, and DraftRules writes one.
+	// Rules is the path of a YAML file of rules that the data must keep. docs/gate-in-ci.md describes it, and DraftRules writes one.
 	Rules string
 	// Strict turns the Report's Warnings, and all that is Unchecked or Ignored, into problems.
 	Strict bool

@@ -29,7 +29,7 @@ func call(t *testing.T, code int, stdin string, args ...string) string {
 }
 
 const (
-	interopPage = "../docs/interop.md"
+	interopPage = "../docs/migrate.md"
 	// redsAndLabels is what every loader must make of packPets's two sets.
 	redsAndLabels = `[[[10,0],[20,0],[30,1]], [[10,"7"],[20,"Tom Kitten"],[30,"犬"]]]`
 )

@@ -33,7 +33,7 @@ type Options struct {
 	Resume *State
 
 	// Where keeps the samples that meet a condition on their fields, such as "label in (cat, dog) and width >= 200".
-	// Take keeps a part of those. docs/recipes.md describes both, and the two options that follow.
+	// Take keeps a part of those. docs/loading.md describes both, and the two options that follow.
 	Where string
 	Take  Take
 	// Balance draws every class equally often, and Weights draws each sample in proportion to the number in that

@@ -34,7 +34,7 @@ var namedCharsets = map[string]string{
 
 // ParseCharset builds the charset that a user typed:
 //
-//	digits           a built-in name, as docs/labels.md lists them
+//	digits           a built-in name, as docs/read-text.md lists them
 //	file:chars.txt   a file with a character a line, all side by side, or an id and a tab before each
 //	0123456789abc    the characters themselves
 //	chars:emnist     the same, even if they spell a name or a path

@@ -2,7 +2,7 @@
 //
 // It knows the feature names of tfshard, captcha_trainer, TFDS, the ImageNet
 // scripts, FSNS and the Object Detection API, and [Options] name any others.
-// docs/interop.md lists them.
+// docs/migrate.md lists them.
 package schema
 
 import (

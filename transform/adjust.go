@@ -24,7 +24,7 @@ var brightness = &operation{name: "brightness", limits: factorLimits, paint: fun
 
 var adjustContrastStep = Definition{
 	Usage: "adjust-contrast=1.2", InGo: "AdjustContrast",
-	Help: "The same for each value's distance from the image's mean gray.",
+	Help: "Multiplies each value's distance from the image's mean gray.",
 	New:  func(a *Arguments) Step { return AdjustContrast(a.amounts()) },
 }
 
@@ -44,7 +44,7 @@ var adjustContrast = &operation{name: "adjust-contrast", limits: factorLimits, p
 
 var saturationStep = Definition{
 	Usage: "saturation=1.2", InGo: "Saturation",
-	Help: "The same for each value's distance from the gray of its pixel.",
+	Help: "Multiplies each value's distance from the gray of its pixel.",
 	New:  func(a *Arguments) Step { return Saturation(a.amounts()) },
 }
 
@@ -57,7 +57,7 @@ var saturation = &operation{name: "saturation", limits: factorLimits, paint: fun
 
 var sharpnessStep = Definition{
 	Usage: "sharpness=2", InGo: "Sharpness",
-	Help: "The same for each value's distance from a smoothed image, so 0 blurs and 2 sharpens.",
+	Help: "Multiplies each value's distance from a smoothed image, so 0 blurs and 2 sharpens.",
 	New:  func(a *Arguments) Step { return Sharpness(a.amounts()) },
 }
 
@@ -91,8 +91,7 @@ func (s *Sample) repaintColors(change func(dst, src *Image)) error {
 
 var colorJitterStep = Definition{
 	Usage: "color-jitter=brightness=0.4:contrast=0.4:saturation=0.4:hue=0.1", InGo: "ColorJitter",
-	Help: "torchvision's `ColorJitter`: those of the four that are given, in a random order. Each takes a range. One number `N` " +
-		"means factors from 1−N to 1+N, or for `hue` a turn from −N to N, at most 0.5.",
+	Help: "torchvision's `ColorJitter`. Each parameter is optional, and takes a range. One number `N` means 1−N to 1+N, or for `hue` −N to N.",
 	New: func(a *Arguments) Step {
 		factors := func(name string) Range { return a.Range(a.Named(name, "0"), aroundOne) }
 		return ColorJitter(ColorOptions{factors("brightness"), factors("contrast"), factors("saturation"), a.Range(a.Named("hue", "0"), aroundZero)})

@@ -8,9 +8,8 @@ import (
 
 var rawStep = Definition{
 	Usage: "raw=13", InGo: "Raw",
-	Help: "Keeps the file's own values as float32, in so many channels: 1 unless given. It must lead the pipeline. " +
-		"See [Depth and bands](images.md#depth-and-bands).",
-	New: func(a *Arguments) Step { return Raw(a.Int(a.NextOr("1"))) },
+	Help: "Keeps the file's own values as float32, in this many channels (default 1). It must lead the pipeline.",
+	New:  func(a *Arguments) Step { return Raw(a.Int(a.NextOr("1"))) },
 }
 
 // Raw keeps the values that each file stores, as float32, and is told how many channels the files have.

@@ -70,8 +70,7 @@ func projectOnto(far image.Point, to [4]image.Point) (p kernel.Projection, ok bo
 
 var elasticStep = Definition{
 	Usage: "elastic=50:sigma=5", InGo: "Elastic",
-	Help: "torchvision's `ElasticTransform`, which shifts each pixel by smooth noise. The first number is its strength, alpha, and " +
-		"`sigma` its smoothness. `elastic` alone has these values.",
+	Help: "torchvision's `ElasticTransform`, which shifts each pixel by smooth noise of this strength. These are the defaults.",
 	New: func(a *Arguments) Step {
 		return Elastic(a.Number(a.NextOr("50")), a.Number(a.Named("sigma", spellNumber(usualSigma))), a.warpOptions())
 	},

@@ -11,9 +11,8 @@ import (
 
 var minBoxStep = Definition{
 	Usage: "min-box=2:visible=0.1", InGo: "MinBox",
-	Help: "Removes each object whose box is now under so many pixels wide or high, or of whose box the steps so far have left " +
-		"less than the share `visible` in view.",
-	New: func(a *Arguments) Step { return MinBox(a.Number(a.NextOr("1")), a.Number(a.Named("visible", "0"))) },
+	Help: "Removes objects whose box is narrower or lower than this many pixels, or has less than the share `visible` left in view.",
+	New:  func(a *Arguments) Step { return MinBox(a.Number(a.NextOr("1")), a.Number(a.Named("visible", "0"))) },
 }
 
 // MinBox removes each object whose box has a side of under so many pixels, and each of whose

@@ -81,8 +81,8 @@ func CropOrPad(width, height int, fill float64) Step {
 
 var randomResizedCropStep = Definition{
 	Usage: "random-resized-crop=224:scale=0.08-1:ratio=0.75-1.33", InGo: "RandomResizedCrop",
-	Help: "torchvision's `RandomResizedCrop`. `scale` is the part's share of the area, 0.08-1 unless given. `ratio` is its width " +
-		"over its height, 3/4 to 4/3 unless given.",
+	Help: "torchvision's `RandomResizedCrop`. `scale` is the part's share of the area (default 0.08-1), and `ratio` its width over its height" +
+		" (default 3/4 to 4/3).",
 	New: func(a *Arguments) Step {
 		width, height := a.Size()
 		return RandomResizedCrop(width, height, CropOptions{a.positiveRange("scale", usualScale), a.positiveRange("ratio", usualRatio), a.filter()})

@@ -17,7 +17,7 @@ func Float16() Step { return narrowing(kernel.Float16) }
 
 var bfloat16Step = Definition{
 	Usage: "bfloat16", InGo: "BFloat16",
-	Help: "The same for bfloat16. NumPy has no such type, so it gets the bits as uint16.",
+	Help: "Writes the tensor as bfloat16. NumPy has no such type, so it gets the bits as uint16.",
 	New:  func(*Arguments) Step { return BFloat16() },
 }
 

@@ -51,8 +51,7 @@ func scaled(size image.Point, scale float64, round func(float64) float64) image.
 
 var scaleJitterStep = Definition{
 	Usage: "scale-jitter=1024:scale=0.1-2", InGo: "ScaleJitter",
-	Help: "torchvision's `ScaleJitter`. It keeps the proportions, and gives the size that just fits this one, times a draw from " +
-		"`scale`, which is 0.1-2 unless given.",
+	Help: "torchvision's `ScaleJitter`. Resizes the image to fit this size times a draw from `scale` (default 0.1-2).",
 	New: func(a *Arguments) Step {
 		width, height := a.Size()
 		return ScaleJitter(width, height, a.positiveRange("scale", usualJitter), a.filter())

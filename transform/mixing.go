@@ -16,7 +16,7 @@ const batchTopic = "Batches"
 
 var mixupStep = Definition{
 	Usage: "mixup=0.2", InGo: "Mixing",
-	Help: "torchvision's `MixUp` with that alpha. It comes last, and adds `soft_labels`: see [Mixing](recipes.md#mixing).",
+	Help: "torchvision's `MixUp` with that alpha. It comes last, and adds `soft_labels`.",
 	New:  func(a *Arguments) Step { return a.mixing(Mixing{Mixup: a.alpha()}) },
 }
 

@@ -14,7 +14,7 @@ import (
 
 var mosaicStep = Definition{
 	Usage: "mosaic=640", InGo: "Mosaic",
-	Help: "Ultralytics' mosaic of the sample and three others: see [Detection](detection.md#mosaic). The fill is 114 unless given.",
+	Help: "Ultralytics' mosaic of the sample and three others. The fill is 114 unless given.",
 	New: func(a *Arguments) Step {
 		width, height := a.Size()
 		return Mosaic(width, height, a.fill(spellNumber(LetterboxGray)))

@@ -119,7 +119,7 @@ var trivialPolicy = policy{amount: wideReach.amount, draw: func(random *rand.Ran
 
 var randAugmentStep = Definition{
 	Usage: "rand-augment=2:9", InGo: "RandAugment",
-	Help: "torchvision's `RandAugment`: so many of those operations, at a magnitude from 0 to 30. `rand-augment` alone has these values.",
+	Help: "torchvision's `RandAugment`: this many operations, at this magnitude out of 30. These are the defaults.",
 	New: func(a *Arguments) Step {
 		options := a.policyOptions()
 		return RandAugment(a.Int(a.NextOr("2")), a.Int(a.NextOr("9")), options)

@@ -31,26 +31,27 @@ func TestReference(t *testing.T) {
 		if !parse(t, usages[0])[0].Deterministic() {
 			help = "*Random.* " + help
 		}
-		tables[d.Topic] += fmt.Sprintf("| `%s` | %s | `%s` |\n", strings.Join(usages, "`, `"), help, strings.ReplaceAll(d.InGo, ", ", "`, `"))
+		tables[d.Topic] += fmt.Sprintf("`%s` | %s | `%s`\n", strings.Join(usages, "`, `"), help, strings.ReplaceAll(d.InGo, ", ", "`, `"))
 	}
-	checkTables(t, "../docs/transforms.md", "| Step | What it does | In Go |\n|---|---|---|\n", tables)
+	checkTables(t, "Step | What it does | In Go\n---|---|---\n", tables)
 
 	var recipes string
 	for _, r := range transform.Recipes() {
 		steps := strings.NewReplacer(",", ", ", "|", `\|`).Replace(parse(t, r.Name).String())
-		recipes += fmt.Sprintf("| `%s` | %s | `%s` |\n", r.Name, r.Help, steps)
+		recipes += fmt.Sprintf("`%s` | %s | `%s`\n", r.Name, r.Help, steps)
 	}
-	checkTables(t, "../docs/recipes.md", "| Recipe | What it is | Steps |\n|---|---|---|\n", map[string]string{"Named recipes": recipes})
+	checkTables(t, "Recipe | What it is | Steps\n---|---|---\n", map[string]string{"Recipes": recipes})
 }
 
-// checkTables compares the table under each heading of a page with its rows, or updates it.
-func checkTables(t *testing.T, path, head string, tables map[string]string) {
+// checkTables compares the table under each heading of the page with its rows, or updates it.
+func checkTables(t *testing.T, head string, tables map[string]string) {
+	const path = "../docs/transforms.md"
 	file, err := os.ReadFile(path)
 	require.NoError(t, err)
 	page := strings.ReplaceAll(string(file), "\r\n", "\n")
 	want := page
 	for topic, rows := range tables {
-		section := regexp.MustCompile("## " + topic + `\n\n(\|.*\n)+`)
+		section := regexp.MustCompile("## " + topic + `\n\n(.*\|.*\n)+`)
 		require.Regexp(t, section, page)
 		want = section.ReplaceAllLiteralString(want, "## "+topic+"\n\n"+head+rows)
 	}

@@ -24,7 +24,7 @@ func ShearY(slopes Range, options WarpOptions) Step { return shearY.moving(slope
 
 var translateXStep = Definition{
 	Usage: "translate-x=10 or translate-x=-32-32", InGo: "TranslateX",
-	Help: "Shifts to the right by so many pixels, rounded towards zero.",
+	Help: "Shifts to the right by this many pixels, rounded towards zero.",
 	New:  func(a *Arguments) Step { return TranslateX(a.amounts(), a.fill("black")) },
 }
 
@@ -35,7 +35,7 @@ func TranslateX(pixels Range, fill float64) Step {
 
 var translateYStep = Definition{
 	Usage: "translate-y=10", InGo: "TranslateY",
-	Help: "The same, downwards.",
+	Help: "Shifts down by this many pixels.",
 	New:  func(a *Arguments) Step { return TranslateY(a.amounts(), a.fill("black")) },
 }
 

@@ -36,8 +36,8 @@ var invert = &operation{name: "invert", paint: func(s *Sample, _ float64) error 
 
 var contrastStep = Definition{
 	Usage: "contrast=0-0.25", InGo: "Contrast",
-	Help: "Draws a threshold on the scale of 0 to 1, and zeroes the values at or below it. `contrast` alone has this range. " +
-		"It may follow `unit`. For torchvision's contrast, see `adjust-contrast`.",
+	Help: "Zeroes the values at or below a threshold drawn from this range (the default), where 1 is white. It may follow `unit`. For " +
+		"torchvision's contrast, see `adjust-contrast`.",
 	New: func(a *Arguments) Step { return Contrast(a.Range(a.NextOr(usualContrast.String()), nil)) },
 }
 
@@ -82,7 +82,7 @@ func (s *Sample) zeroFaint(threshold float64) error {
 
 var posterizeStep = Definition{
 	Usage: "posterize=4", InGo: "Posterize",
-	Help: "Keeps so many of each value's top bits, from 0 to 8.",
+	Help: "Keeps this many of each value's top bits, from 0 to 8.",
 	New:  func(a *Arguments) Step { return Posterize(a.Int(a.Next())) },
 }
 

@@ -13,7 +13,7 @@ const maxViews = 64
 
 var viewStep = Definition{
 	Usage: "view or view=8", InGo: "View",
-	Help: "Starts the steps of one view of the image, or of so many. See [Several views](recipes.md#several-views).",
+	Help: "Starts the steps that make one view of the image, or this many.",
 	New:  func(a *Arguments) Step { return View(a.Int(a.NextOr("1"))) },
 }
 

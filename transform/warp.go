@@ -71,8 +71,8 @@ func RandomRotate(degrees Range, chance float64, options WarpOptions) Step {
 
 var randomAffineStep = Definition{
 	Usage: "random-affine=degrees=5:translate=0.1/0.05:scale=0.9-1.1:shear=10", InGo: "RandomAffine",
-	Help: "torchvision's `RandomAffine`, with those of the four that are given. `degrees` (clockwise) and `shear` (along the " +
-		"rows) take a range, or N for −N to N. `translate` is the greatest shift as a share of the width and of the height.",
+	Help: "torchvision's `RandomAffine`. Each parameter is optional. `degrees` (clockwise) and `shear` take a range, or N for −N to N. " +
+		"`translate` is the greatest shift as a share of the width and of the height.",
 	New: func(a *Arguments) Step {
 		shifts := a.oneOrAll(a.Named("translate", "0"), 2)
 		return RandomAffine(AffineOptions{

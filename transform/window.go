@@ -10,8 +10,8 @@ import (
 
 var windowStep = Definition{
 	Usage: "window=-600:1500 or window=40/80/600:80/200/2800", InGo: "Window, Windows",
-	Help: "Maps the values within `CENTRE:WIDTH` to 0-255 by DICOM's linear function. With several centres and widths, " +
-		"each window becomes a channel. See [Windows](medical.md#windows).",
+	Help: "Maps the values within `CENTRE:WIDTH` to 0-255 by DICOM's linear function. With several centres and widths, each window becomes a " +
+		"channel.",
 	New: func(a *Arguments) Step { return Windows(a.numbers(), a.numbers()) },
 }
 

@@ -51,7 +51,7 @@ const (
 	blurredBelow = 0.78 // The sharpness below which a picture may be blurred.
 )
 
-// rules returns the test for each flaw. docs/auditing.md states them.
+// rules returns the test for each flaw.
 func (s *norms) rules() []rule {
 	dark := min(darkLevel, s.highlight.quantile(0.75)/2)
 	blurred := min(blurredBelow, s.sharpness.quantile(0.75)*0.75)

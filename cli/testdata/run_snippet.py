@@ -1,4 +1,4 @@
-"""Runs a block of docs/interop.md in a folder, and prints the red value and the label of each image it gives."""
+"""Runs a block of docs/migrate.md in a folder, and prints the red value and the label of each image it gives."""
 
 import json
 import os

@@ -48,6 +48,12 @@ def test_classifier_resumes_exactly(shapes: Path, tmp_path: Path) -> None:
     torch.testing.assert_close(torch.load(broken)["model"], torch.load(whole)["model"], rtol=0, atol=0)
 
 
+def test_photos(tmp_path: Path) -> None:
+    tfshard.pack(DIGITS, tmp_path, label_regex="^.", label_kind="class")
+    found = losses(python(EXAMPLES / "photos.py", tmp_path, 1))
+    assert len(found) == 1 and math.isfinite(found[0])
+
+
 def test_captchas_are_learned() -> None:
     lines = python(EXAMPLES / "captchas.py", DIGITS).splitlines()
     assert len(lines) == 24 and sum(line.split()[0] == line.split()[-1] for line in lines) >= 18
@@ -74,7 +80,8 @@ def test_lightning_and_accelerate_split_once(data: Path, tmp_path: Path) -> None
 
 def test_python_in_the_manual_comes_from_examples() -> None:
     examples = [" ".join(file.read_text().split()) for file in EXAMPLES.glob("*.py")]
-    pages = (REPOSITORY / "README.md").read_text() + (REPOSITORY / "docs/python.md").read_text()
+    manual = [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]
+    pages = "".join(page.read_text() for page in manual if page.name != "migrate.md")  # The command's tests run that.
     blocks = re.findall(r"(?ms)^```python\n(.*?)^```$", pages)
     assert blocks
     for block in blocks:
