@@ -1,5 +1,7 @@
 version: 2
 project_name: tfshard
+before:
+  hooks: [.ci/notices]
 builds:
   - main: ./cli/tfshard
     env: [CGO_ENABLED=0]
@@ -16,7 +18,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, CHANGELOG.md, docs/*, recipes/*]
+    files: [LICENSE, NOTICES.txt, README.md, CHANGELOG.md, docs/*, recipes/*]
 release:
   extra_files:
     - glob: wheels/*.whl # The workflow builds them first.

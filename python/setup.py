@@ -42,7 +42,7 @@ class BuildCommand(Command):
     def run(self) -> None:
         linking = f"-ldflags=-s -w -X github.com/tfshard/tfshard/cli.version={VERSION}"
         output = str(Path(self.build_dir, "tfshard").resolve())
-        go("build", "-tags=disable_grpc_modules", linking, "-o", output, "./cli/tfshard")
+        go("build", "-tags=disable_grpc_modules,nodynamic", linking, "-o", output, "./cli/tfshard")
 
 
 class PlatformWheel(bdist_wheel):

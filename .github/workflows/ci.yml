@@ -44,6 +44,7 @@ jobs:
           go-version-file: go.mod
       - name: Build the wheels
         run: |
+          .ci/notices
           for GOOS in linux darwin; do
             for GOARCH in amd64 arm64; do
               GOOS=$GOOS GOARCH=$GOARCH pipx run build --wheel --outdir wheels python
