@@ -34,6 +34,8 @@ type Options struct {
 	Strict bool
 
 	// Deep also checks each record's features, image and label, and compares the records with each other.
+	// Without a manifest, the fields are inferred from the first records, class ids have no upper limit, and characters
+	// are checked only against Charset. In a table with no images and many empty cells, only Require makes a missing feature a problem.
 	Deep bool
 	// Optional names features that some records may lack.
 	Optional []string

@@ -32,6 +32,7 @@ func auditCommand(out *output) *cli.Command {
 		Usage:     "find near copies, leaks, bad pictures and rare labels",
 		ArgsUsage: "PATH",
 		Description: `PATH is anyone's shards, or a source as pack takes it. Findings do not change the exit code.
+--json prints records, the counts by class in splits, each channel's mean and deviation from 0 to 1, and the step normalize. It also lists each finding: groups of keys in near_copies, leaks and conflicts; keys in blank, dark and the other flaws; and a field, name and count for each rare or absent class or character.
 
 tfshard audit data --html audit.html
 tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos data --exclude drop.txt`,

@@ -16,6 +16,7 @@ func repairCommand(out *output) *cli.Command {
 		Usage:     "save the sound records of damaged shards as a new set",
 		ArgsUsage: "PATH OUT",
 		Description: `Keeps every record whose checksums hold, and lists each range of bytes that is lost. PATH is never changed.
+--json prints the number of records kept, and the list lost. Each range has a file, a start and an end (the first byte after it), which count uncompressed bytes unless compressed is true.
 
 tfshard repair data data-repaired`,
 		Flags: append(shardFlags(&options.Shards), manifestFlag(&options.Shards.Manifest), workersFlag(&options.Workers)),

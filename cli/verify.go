@@ -33,6 +33,8 @@ func verifyCommand(out *output, on cluster.Cluster) *cli.Command {
 		Usage:     "prove that shards are intact",
 		ArgsUsage: "PATH...",
 		Description: `Checks both checksums of every record, and all that the manifest says. PATH is a folder, a file, a glob or name@N.
+--json prints ok, records, shards, bytes and splits, and the lists problems, warnings, unchecked, ignored and rules.
+In GitHub Actions it also annotates problems and writes a summary; unset GITHUB_ACTIONS or GITHUB_STEP_SUMMARY to stop either.
 
 tfshard verify data
 tfshard verify --deep 'shards/train-*'

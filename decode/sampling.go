@@ -17,6 +17,7 @@ import (
 )
 
 // Take is a part of the samples, which the seed chooses once for all epochs. The zero value is all of them.
+// Under one seed, a smaller part lies within a larger one.
 type Take struct {
 	Count int64   // At most so many.
 	Share float64 // Or this share, from 0 to 1.

@@ -21,6 +21,11 @@ var errClosed = problem.Optionf("the writer is closed")
 
 // Writer makes a set of samples that are added one at a time. They wait in the output's
 // folder, and readers see nothing of them before Commit. It is safe for concurrent use.
+//
+// Call Add from several goroutines to use more cores. If the samples have keys, the order of the calls
+// does not change the shards. Keys must be unique within a split, and a repeat may show only at Commit.
+// Each split holds up to 32 MB of samples in memory. Beyond that, memory grows only with the names of
+// classes and groups, the keys of a set that is appended to, and about 50 bytes for each sample outside train.
 type Writer struct {
 	ctx     context.Context
 	format  *format

@@ -40,6 +40,10 @@ var namedCharsets = map[string]string{
 //	chars:emnist     the same, even if they spell a name or a path
 //
 // Bare characters that are also the path of a file are refused as ambiguous.
+//
+// A file is UTF-8, or UTF-16 with a byte order mark, of at most 64 MiB. With a character
+// a line, every line takes an id, even an empty one, and a repeated character uses its
+// last id. Write the space as <space>. Any other name in brackets, such as <nul>, reserves an id.
 func ParseCharset(typed string, options Options) (*Charset, error) {
 	if chars, ok := namedCharsets[typed]; ok {
 		return typedCharset(chars, options)

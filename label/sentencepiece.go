@@ -18,6 +18,7 @@ type sentencePieces struct {
 
 // LoadSentencePiece reads a .model file of type unigram, bpe or char. To use the
 // model's own special tokens, spell them in options: "<unk>", "<s>" and "</s>".
+// Models with unused pieces are refused, and Text applies no denormalization rules.
 func LoadSentencePiece(path string, options Options) (Encoder, error) {
 	content, err := readFile(path)
 	if err != nil {

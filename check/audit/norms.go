@@ -10,14 +10,15 @@ import (
 type Flaw string
 
 // The flaws. All but Blank are measured against the rest of the set, so a set of digits has no tiny images.
+// An outlier lies two interquartile ranges beyond the quartiles on a log scale. Of a volume, only the middle slice is examined.
 const (
-	Blank       Flaw = "blank"
-	Dark        Flaw = "dark"
-	Blurred     Flaw = "blurred"
-	Tiny        Flaw = "tiny"
-	OddShape    Flaw = "odd_shape"
-	LabelLength Flaw = "odd_label_length"
-	BoxSize     Flaw = "odd_box_size"
+	Blank       Flaw = "blank"            // Its thumbnail spans at most 6 of 255 levels.
+	Dark        Flaw = "dark"             // Its highlights are below level 60, and below half the set's upper quartile.
+	Blurred     Flaw = "blurred"          // Even its strongest edges are soft, as after a blur of 0.5% of the width.
+	Tiny        Flaw = "tiny"             // Both sides are under a fifth of the median, or under both 32 pixels and half the median.
+	OddShape    Flaw = "odd_shape"        // An outlier, at least 2.5 times off the median.
+	LabelLength Flaw = "odd_label_length" // An outlier, at least twice off the median.
+	BoxSize     Flaw = "odd_box_size"     // An outlier, at least 4 times off the median.
 )
 
 // norms is what is usual in a set.
