@@ -25,6 +25,7 @@ import (
 // It is called from several goroutines. The loader changes boxes and other annotations in place, so they must be copies.
 // A class that has a name gets its id from the field's Classes.
 // An error makes the sample bad, except that a failure of the disk or the network ([problem.IO]) ends the run.
+// A saved State recognises such data only by its count and fields.
 func NewSampleLoader(ctx context.Context, spec sample.Spec, count int, load func(ctx context.Context, n int, into *sample.Sample) error, options Options) (*Loader, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err

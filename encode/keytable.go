@@ -16,6 +16,7 @@ import (
 
 // The table of keys holds what an append has learnt from reading shards, so that the next need not read them again.
 // It is a file of records, two for each shard: its stamp, and then a row for each of its samples.
+// Its numbers are little-endian. An append reads each shard that the table lacks, and any other writer removes the table.
 
 // rowHead is the size of a row's numbers: the class, the size, the two hashes, and the lengths of the key and the group, which follow.
 const rowHead = 4*8 + 2*4

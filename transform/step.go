@@ -28,6 +28,7 @@ import (
 )
 
 // A Step changes a sample. Implement it to add a step of your own.
+// It must keep the number of slices, and move pixels only with [Sample.Move], so that annotations follow.
 //
 // A step that changes the number of channels or the type of the samples must also
 // have this method, which tells [Compile] what it makes of images of a given form:
