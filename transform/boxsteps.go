@@ -62,7 +62,7 @@ func is[V any](field *sample.Field) bool {
 
 var iouCropStep = Definition{
 	Usage: "iou-crop or iou-crop=scale=0.3-1:ratio=0.5-2", InGo: "IoUCrop",
-	Help: "torchvision's `RandomIoUCrop`, from SSD. Each side of the part is a draw from `scale` times the image's, and `ratio` " +
+	Help: "torchvision's `RandomIoUCrop`, from SSD. Each side of the crop is a draw from `scale` times the image's, and `ratio` " +
 		"bounds its width over its height. An object whose centre is outside the part is removed.",
 	New: func(a *Arguments) Step {
 		return IoUCrop(a.positiveRange("scale", usualSides), a.positiveRange("ratio", usualProportions))

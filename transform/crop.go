@@ -36,7 +36,7 @@ func centerOffset(length, crop int) int {
 
 var randomCropStep = Definition{
 	Usage: "random-crop=224", InGo: "RandomCrop",
-	Help: "Cuts out a part. A smaller image is an error.",
+	Help: "Crops at a random place. A smaller image is an error.",
 	New:  func(a *Arguments) Step { return RandomCrop(a.Size()) },
 }
 

@@ -14,7 +14,7 @@ import (
 var eraseStep = Definition{
 	Usage: "erase=0.1 or erase=0.25:scale=0.02-0.33:ratio=0.3-3.3:noise", InGo: "Erase",
 	Help: "torchvision's `RandomErasing`, with that chance. `scale` is the part's share of the area, and `ratio` its height over " +
-		"its width; these are the usual ranges. The part becomes 0, or `fill`, or with `noise` standard normal draws. It may follow `normalize`.",
+		"its width; these are the defaults. The part becomes 0, or `fill`, or with `noise` standard normal draws. It may follow `normalize`.",
 	New: func(a *Arguments) Step {
 		options := EraseOptions{a.positiveRange("scale", usualErasedScale), a.positiveRange("ratio", usualErasedRatio), a.fill("black"), a.Flag("noise")}
 		return Erase(a.Number(a.NextOr("0.5")), options)

@@ -37,7 +37,7 @@ var recipes = []Recipe{
 		"timm", "The defaults of timm's training script.", 224,
 		"random-resized-crop=SIZE:bicubic,flip,color-jitter=brightness=0.4:contrast=0.4:saturation=0.4" + photoTensor,
 	},
-	{"deit", "DeiT's, which Swin and ConvNeXt use too.", 224, deitSteps},
+	{"deit", "DeiT's recipe, which Swin and ConvNeXt use too.", 224, deitSteps},
 	{
 		"simclr", "SimCLR's two views.", 224,
 		"view=2,random-resized-crop=SIZE,flip,color-jitter=brightness=0.8:contrast=0.8:saturation=0.8:hue=0.2:chance=0.8," +
@@ -48,19 +48,19 @@ var recipes = []Recipe{
 		dinoLarge + ",random-blur=1" + photoTensor + "," + dinoLarge + ",random-blur=0.1,solarize=128:chance=0.2" + photoTensor +
 			",view=8,random-resized-crop=SIZE*3/7:bicubic:scale=0.05-0.4" + dinoColors + ",random-blur=0.5" + photoTensor,
 	},
-	{"eval", "Evaluation of any of those.", 224, "resize-short=SIZE*8/7,center-crop=SIZE" + photoTensor},
+	{"eval", "Evaluation of a classifier.", 224, "resize-short=SIZE*8/7,center-crop=SIZE" + photoTensor},
 	{
 		"detection", "Training of a YOLO detector, after Ultralytics' defaults.", 640,
 		"mosaic=SIZE,random-affine=translate=0.1:scale=0.5-1.5:fill=114,min-box=2:visible=0.1," +
 			"color-jitter=brightness=0.4:saturation=0.7:hue=0.015,flip,unit,chw",
 	},
-	{"detection-eval", "Its evaluation.", 640, "letterbox=SIZE,unit,chw"},
+	{"detection-eval", "Evaluation of a YOLO detector.", 640, "letterbox=SIZE,unit,chw"},
 	{
 		"ocr", "Training on words in dark ink, at a height of 32.", 32,
 		"gray,erode=2:chance=0.2|dilate=2:chance=0.2,random-affine=degrees=2:scale=0.9-1:shear=10:fill=white:chance=0.5," +
 			"resize=SIZE*4xSIZE,random-blur=0.2:sigma=0.1-1,noise=0-0.05:chance=0.2" + lineTensor,
 	},
-	{"ocr-eval", "Its evaluation.", 32, "gray,resize=SIZE*4xSIZE" + lineTensor},
+	{"ocr-eval", "Evaluation on words.", 32, "gray,resize=SIZE*4xSIZE" + lineTensor},
 }
 
 // Recipes returns the recipes. To see one in full, parse its name and print the pipeline.

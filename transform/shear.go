@@ -6,7 +6,7 @@ import (
 
 var shearXStep = Definition{
 	Usage: "shear-x=0.3 or shear-x=-0.3-0.3:nearest", InGo: "ShearX",
-	Help: "Moves each row to the left by this slope times its distance from the top, as the policies do.",
+	Help: "Moves each row to the left by this slope times its distance from the top.",
 	New:  func(a *Arguments) Step { return ShearX(a.amounts(), a.warpOptions()) },
 }
 

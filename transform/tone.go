@@ -10,7 +10,7 @@ import (
 
 var thresholdStep = Definition{
 	Usage: "threshold=127", InGo: "Threshold",
-	Help: "Makes values above the level 255, and the others 0. The level is from 0 to 254.",
+	Help: "Sets values above this level to 255, and the others to 0.",
 	New:  func(a *Arguments) Step { return Threshold(a.Int(a.Next())) },
 }
 
@@ -25,7 +25,7 @@ func Threshold(level int) Step {
 
 var invertStep = Definition{
 	Usage: "invert", InGo: "Invert",
-	Help: "Takes each value from 255.",
+	Help: "Subtracts each value from 255.",
 	New:  func(*Arguments) Step { return Invert() },
 }
 
