@@ -38,7 +38,7 @@ tfshard audit data --html audit.html
 tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos data --exclude drop.txt`,
 		Flags: slices.Concat([]cli.Flag{
 			text("html", "show the findings as pictures in the page `FILE`", &page),
-			text("write-exclude", "list in `FILE` the keys of blank images and of all near copies but one, for --exclude", &discards),
+			text("write-exclude", "list in the new `FILE` the keys of blank images and of all near copies but one, for --exclude", &discards),
 			text("write-rules", "draft in the new `FILE` rules that these shards keep, for verify --rules", &rules),
 			maxPixelsFlag(&options.MaxPixels),
 			workersFlag(&options.Workers),
@@ -50,8 +50,10 @@ tfshard audit photos --write-exclude drop.txt         then: tfshard pack photos 
 			} else if name := strings.ToLower(page); page != "" && !strings.HasSuffix(name, ".html") && !strings.HasSuffix(name, ".htm") {
 				return problem.Optionf("a page's name ends in .html, and %s does not", address.Public(page))
 			}
-			if _, err := store.OrDefault(nil).Stat(ctx, rules); rules != "" && err == nil {
-				return problem.Optionf("%s exists, and may have been edited: remove it to draft new rules", address.Public(rules))
+			for _, draft := range []string{discards, rules} {
+				if old, err := store.OrDefault(nil).Stat(ctx, draft); draft != "" && err == nil && old.Size() > 0 {
+					return problem.Optionf("%s exists, and may have been edited: remove it, or choose another name", address.Public(draft))
+				}
 			}
 			options.Pictures, options.Progress = page != "", out.progress("auditing", false)
 			ofShards := func() (*audit.Report, error) {
