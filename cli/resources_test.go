@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"image"
 	"image/gif"
+	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,6 +48,24 @@ func TestLargeInputsWaitForMemory(t *testing.T) {
 	output, exit, _ := in.run("read gifs")
 	assert.Equal(t, 2, exit)
 	assert.Contains(t, output, "lower --batch")
+}
+
+func TestLargeMasksAndExtractedFilesWaitForMemory(t *testing.T) {
+	testenv.Heavy(t)
+	var blank bytes.Buffer
+	require.NoError(t, png.Encode(&blank, image.NewGray(image.Rect(0, 0, 6000, 6000))))
+	files := fixture.Files{}
+	for n := range 16 {
+		files[fmt.Sprintf("scenes/images/%d.png", n)] = append(bytes.Clone(blank.Bytes()), byte(n))
+		files[fmt.Sprintf("scenes/masks/%d.png", n)] = blank.Bytes()
+	}
+	large := fixture.Features{"image": append(fixture.JPEG(8, 8, 0), make([]byte, 20<<20)...), "label": 0}.Example()
+	files["large.tfrecord"] = fixture.Records(record.Snappy, slices.Repeat([][]byte{large}, 32)...)
+	in := capped{t, files.Write(t), 512 << 20}
+	for _, line := range []string{"pack scenes set --shards 16", "verify --deep set", "read set --transform resize=4"} {
+		in.succeeds(line+" --workers 16", "")
+	}
+	in.succeeds("extract large.tfrecord files", "")
 }
 
 func smallPictures(t *testing.T, count int) string {

@@ -58,7 +58,8 @@ func (v *Mask) Check(f *Field, c *Checker) error {
 	if err := v.align(c, "mask", 1); err != nil || c.SkipPixels {
 		return err
 	}
-	ids, err := v.scratch().decode(v, f, image.Rectangle{})
+	defer v.reserve().release()
+	ids, err := v.memory.decode(v, f, image.Rectangle{})
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ func (v *Mask) Check(f *Field, c *Checker) error {
 // align turns the file upright if it must, and checks that its size is that of the image times at most maxScale.
 func (v *Mask) align(c *Checker, what string, maxScale int) error {
 	v.scratch().decoder.MaxPixels = c.MaxPixels
-	header, err := codec.ReadHeader(v.File)
+	header, err := v.memory.decoder.Admit(v.File)
 	if err != nil {
 		return err
 	}
@@ -110,7 +111,8 @@ func (v *Mask) Encoded(f *Field) ([]byte, error) {
 	if len(v.moves)+len(v.merged) == 0 && v.Colors == nil {
 		return v.File, nil
 	}
-	pixels, err := v.Pixels(f)
+	defer v.reserve().release()
+	pixels, err := v.render(f, f.added())
 	if err == nil {
 		err = f.checkPixels(pixels)
 	}
@@ -158,6 +160,7 @@ func (v *Mask) mask() *Mask { return v }
 
 // Draw tints the pixels by their ids.
 func (v *Mask) Draw(f *Field, on Canvas) error {
+	defer v.reserve().release()
 	ids, err := v.render(f, 0)
 	if err == nil {
 		on.Tint(ids, 1) // A class then has the colour of its boxes.

@@ -6,16 +6,42 @@ import (
 	"image"
 
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // maskMemory is what a mask or a target is decoded and moved in.
 type maskMemory struct {
-	decoder                   codec.Decoder
-	encoder                   codec.Encoder
-	resampler                 resampler
-	decoded, converted, moved Pixels
-	file                      []byte
+	claim              budget.Claim
+	decoder            codec.Decoder
+	encoder            codec.Encoder
+	resampler          resampler
+	decoded, converted Pixels
+	moved              *Pixels // A pointer, so that a caller can hold it after release.
+	file               []byte
+}
+
+// reserve waits for the memory to decode and move the mask. The caller must release it.
+func (v *Mask) reserve() *maskMemory {
+	need := v.need()
+	for i := range v.merged {
+		need = max(need, v.merged[i].need())
+	}
+	v.scratch().claim.Need(need)
+	return v.memory
+}
+
+func (v *Mask) need() int64 {
+	header, _ := codec.ReadHeader(v.File) // Decoding reports any fault.
+	stored := image.Pt(header.Width, header.Height)
+	return max(header.Memory(stored), header.Memory(sizeAfter(v.moves, stored)))
+}
+
+// release drops the pixels if their memory was only lent.
+func (m *maskMemory) release() {
+	m.claim.End(func() {
+		*m = maskMemory{claim: m.claim, decoder: codec.Decoder{MaxPixels: m.decoder.MaxPixels}, file: m.file}
+	})
 }
 
 // idAt returns the number that a pixel of a decoded mask holds. For RGB that is COCO's panoptic id.
@@ -105,11 +131,15 @@ func collateMask[T pixel.Sample](v *Mask, f *Field, c *Collator) error {
 	if len(rows) == 0 {
 		return err
 	}
+	defer v.reserve().release()
 	return drawMask(v, f, rows, size, T(f.added()))
 }
 
 // Pixels returns the mask after its moves. They are valid until the next call.
-func (v *Mask) Pixels(f *Field) (*Pixels, error) { return v.render(f, f.added()) }
+func (v *Mask) Pixels(f *Field) (*Pixels, error) {
+	defer v.reserve().release()
+	return v.render(f, f.added())
+}
 
 func (v *Mask) render(f *Field, added int) (*Pixels, error) {
 	switch {
@@ -126,14 +156,17 @@ func renderMask[T pixel.Sample](v *Mask, f *Field, added T) (*Pixels, error) {
 	if err != nil {
 		return nil, err
 	}
-	moved := &v.scratch().moved
+	if v.memory.moved == nil {
+		v.memory.moved = new(Pixels)
+	}
+	moved := v.memory.moved
 	pixel.Reset[T](moved, size.X, size.Y, f.channels())
 	return moved, drawMask(v, f, pixel.Samples[T](moved), size, added)
 }
 
 // drawMask decodes what is still in view of a mask and of those merged with it, and takes that through the moves.
 func drawMask[T pixel.Sample](v *Mask, f *Field, result []T, size image.Point, added T) error {
-	memory := v.scratch()
+	memory := v.memory
 	for i := -1; i < len(v.merged); i++ {
 		piece := v
 		if i >= 0 {

@@ -134,6 +134,7 @@ func (v *Objects) checkOnImage(c *Checker) error {
 	if v.tracer.decoded = nil; v.BeforeEXIF {
 		size = turn.From
 	}
+	defer v.tracer.release(&c.decoder)
 	for i := range v.Outlines {
 		if err := v.tracer.check(&v.Outlines[i], size, &c.decoder); err != nil {
 			return fmt.Errorf("the outline of box %d: %w", i, err)

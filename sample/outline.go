@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/dataset/rle"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 )
 
 // Outline says which pixels belong to one object, in one of four forms. The zero Outline has no pixels.
@@ -38,7 +39,8 @@ type tracer struct {
 	part, whole Pixels
 	moves       []Map
 	file        Pixels
-	decoded     []byte // What file was decoded from.
+	decoded     []byte       // What file was decoded from.
+	claim       budget.Claim // For file, while a sample is checked.
 }
 
 // check gives an outline on a picture of the given size its RLE, and empties its other forms.
@@ -78,8 +80,19 @@ func (t *tracer) decode(file []byte, decoder *codec.Decoder) error {
 	if len(file) == len(t.decoded) && unsafe.SliceData(file) == unsafe.SliceData(t.decoded) {
 		return nil
 	}
+	header, err := decoder.Admit(file)
+	if err != nil {
+		return err
+	}
+	t.release(decoder)
+	t.claim.Need(header.Memory(image.Pt(header.Width, header.Height)))
 	t.decoded = file
 	return decoder.Decode(&codec.Job{Data: file, IDs: true, Out: &t.file})
+}
+
+// release drops the decoded file, and the decoder's memory, if they were only lent.
+func (t *tracer) release(decoder *codec.Decoder) {
+	t.claim.End(func() { t.file = Pixels{}; decoder.Drop() })
 }
 
 func (t *tracer) addPixels(want int) {

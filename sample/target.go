@@ -71,7 +71,8 @@ func (v *Target) Check(f *Field, c *Checker) error {
 	} else if c.SkipPixels {
 		return nil
 	}
-	_, err := v.scratch().decode(&v.Mask, f, image.Rectangle{})
+	defer v.reserve().release()
+	_, err := v.memory.decode(&v.Mask, f, image.Rectangle{})
 	return err
 }
 
@@ -92,7 +93,8 @@ func (f *Field) checkDepth(target *Pixels) error {
 
 // Draw shows the target in a corner.
 func (v *Target) Draw(f *Field, on Canvas) error {
-	pixels, err := v.Pixels(f)
+	defer v.reserve().release()
+	pixels, err := v.render(f, f.added())
 	if err == nil {
 		on.Inset(pixels)
 	}

@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"path"
@@ -22,7 +21,7 @@ type annotations struct {
 // partner is a file that lies beside an image.
 type partner struct {
 	ending  string // It replaces the extension of the image's name.
-	content []byte
+	content []byte // It is valid until the next record is read.
 }
 
 const maskEnding = "_mask.png"
@@ -54,7 +53,7 @@ func (a *annotations) add(r *row, spec sample.Spec, s *sample.Sample, transforme
 			if f.Name == sample.TargetImage {
 				file, err = value.Encoded(f)
 				a.target, a.beyondTable, held[f.Name] = f, true, true
-				r.partners = append(r.partners, partner{"_target" + codec.Sniff(file).Extension(), bytes.Clone(file)})
+				r.partners = append(r.partners, partner{"_target" + codec.Sniff(file).Extension(), file})
 			}
 		}
 		if err != nil {
@@ -69,8 +68,7 @@ func (a *annotations) add(r *row, spec sample.Spec, s *sample.Sample, transforme
 
 func maskAsPNG(f *sample.Field, mask *sample.Mask) ([]byte, error) {
 	if codec.Sniff(mask.File) == codec.PNG {
-		file, err := mask.Encoded(f)
-		return bytes.Clone(file), err
+		return mask.Encoded(f)
 	}
 	ids, err := mask.Pixels(f)
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/problem"
@@ -31,6 +32,9 @@ import (
 
 // The files that are written beside the images.
 const tableName, recipeName, idsName = "labels.csv", "pack.yml", "ids.json"
+
+// maxWaiting bounds the bytes of the files that wait to be written. More would not keep a disk any busier.
+const maxWaiting = 256 << 20
 
 // Options adjust Run. The zero value extracts every sample.
 type Options struct {
@@ -146,13 +150,7 @@ func (j *job) run(ctx context.Context) error {
 	_, err := j.Store.Stat(ctx, address.Join(j.folder, "PACK.YML"))
 	j.names = newNames(err == nil, tableName, recipeName, idsName, "classes.txt", "box-classes.txt")
 
-	err = pool.Ordered[*file]{
-		Workers: j.Workers,
-		Produce: j.walk,
-		Work:    func(ctx context.Context, _ int, f *file) { f.err = fileio.WriteFile(ctx, j.Store, f.path, f.content) },
-		Consume: func(f *file) error { return f.err },
-	}.Run(ctx)
-	if err != nil {
+	if err = j.writeFiles(ctx); err != nil {
 		return err
 	} else if len(j.table.rows) == 0 {
 		return j.errEmpty()
@@ -160,6 +158,28 @@ func (j *job) run(ctx context.Context) error {
 	err = j.describe(ctx)
 	j.report.Records, j.report.LeftOut = len(j.table.rows), j.leftOut()
 	return err
+}
+
+// writeFiles writes the files of all samples, several at once.
+func (j *job) writeFiles(ctx context.Context) error {
+	room := budget.New(min(budget.Limit()/8, maxWaiting))
+	return pool.Ordered[*file]{
+		Workers: j.Workers,
+		Produce: func(ctx context.Context, submit func(*file) error) error {
+			write := func(name string, content []byte) error {
+				if err := room.Take(ctx, int64(len(content))); err != nil {
+					return err
+				}
+				return submit(&file{path: j.add(name), content: bytes.Clone(content)})
+			}
+			return j.walkRecords(ctx, func() int { return len(j.table.rows) }, func(r input.Record) error { return j.extract(ctx, r, write) })
+		},
+		Work: func(ctx context.Context, _ int, f *file) {
+			defer room.Give(int64(len(f.content)))
+			f.content, f.err = nil, fileio.WriteFile(ctx, j.Store, f.path, f.content)
+		},
+		Consume: func(f *file) error { return f.err },
+	}.Run(ctx)
 }
 
 func (j *job) errEmpty() error {
@@ -214,10 +234,6 @@ func (j *job) storedTransform() string {
 	return strings.Join(pipelines, ",")
 }
 
-func (j *job) walk(ctx context.Context, submit func(*file) error) error {
-	return j.walkRecords(ctx, func() int { return len(j.table.rows) }, func(r input.Record) error { return j.extract(ctx, r, submit) })
-}
-
 // walkRecords visits records until Options.Limit samples are taken.
 func (j *job) walkRecords(ctx context.Context, taken func() int, visit func(input.Record) error) (err error) {
 	full := func() bool { return j.Limit > 0 && taken() == j.Limit }
@@ -241,7 +257,7 @@ func (j *job) skip(err error) error {
 	return nil
 }
 
-func (j *job) extract(ctx context.Context, r input.Record, submit func(*file) error) error {
+func (j *job) extract(ctx context.Context, r input.Record, write func(name string, content []byte) error) error {
 	row, images, err := j.read(r)
 	if err != nil {
 		return j.skip(err)
@@ -252,13 +268,13 @@ func (j *job) extract(ctx context.Context, r input.Record, submit func(*file) er
 		}
 	}
 	for i, name := range row.paths {
-		if err := submit(&file{path: j.add(name), content: bytes.Clone(images[i])}); err != nil {
+		if err := write(name, images[i]); err != nil {
 			return err
 		}
 	}
 	for _, p := range row.partners {
 		name, _ := j.names.claim(strings.TrimSuffix(row.name, path.Ext(row.name)) + p.ending)
-		if err := submit(&file{path: j.add(name), content: p.content}); err != nil {
+		if err := write(name, p.content); err != nil {
 			return err
 		} else if row.coco != nil && p.ending == maskEnding {
 			row.coco.MaskFile = name

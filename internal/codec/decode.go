@@ -93,6 +93,9 @@ type Decoder struct {
 	stored    pixel.Image // Converted, but not yet upright.
 }
 
+// Drop lets go of the decoder's memory.
+func (d *Decoder) Drop() { *d = Decoder{MaxPixels: d.MaxPixels, claim: d.claim} }
+
 // Decode does a job. After an error, its Out is arbitrary.
 func (d *Decoder) Decode(job *Job) error {
 	h, crop, err := d.plan(job)
@@ -128,8 +131,8 @@ func (d *Decoder) check(data []byte, h *Header) error {
 	return err
 }
 
-// admit reads a header, and refuses an image of more than MaxPixels.
-func (d *Decoder) admit(data []byte) (Header, error) {
+// Admit reads a header, and refuses an image of more than MaxPixels.
+func (d *Decoder) Admit(data []byte) (Header, error) {
 	h, err := ReadHeader(data)
 	switch limit := cmp.Or(d.MaxPixels, DefaultMaxPixels); {
 	case err != nil:
@@ -144,7 +147,7 @@ func (d *Decoder) admit(data []byte) (Header, error) {
 // plan returns a job's header, and its crop in the stored orientation.
 func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
 	if job.Frame == 0 {
-		if d.header, err = d.admit(job.Data); err != nil {
+		if d.header, err = d.Admit(job.Data); err != nil {
 			return h, crop, err
 		}
 	}

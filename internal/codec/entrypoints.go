@@ -12,12 +12,12 @@ func (d *Decoder) CheckAndRecord(data []byte, points *[]byte) error {
 	if points != nil {
 		*points = (*points)[:0]
 	}
-	h, err := d.admit(data)
+	h, err := d.Admit(data)
 	if err != nil {
 		return err
 	}
 	d.claim.Need(h.Memory(image.Point{}))
-	defer d.claim.End(func() { *d = Decoder{MaxPixels: d.MaxPixels, claim: d.claim} })
+	defer d.claim.End(d.Drop)
 	if h.Format == JPEG {
 		return explain(JPEG, d.forJPEG().Decode(&jpeg.Job{Data: data, Record: points}))
 	}
