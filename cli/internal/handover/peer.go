@@ -45,7 +45,7 @@ type request struct {
 	Split  string
 	Values map[string]value
 
-	Sizes       []int // Of the attachments.
+	Sizes       []uint64 // Of the attachments.
 	attachments [][]byte
 }
 
@@ -77,10 +77,21 @@ func readRequest(in *bufio.Reader) (r request, err error) {
 	line, err := in.ReadBytes('\n')
 	wrong := json.Unmarshal(line, &r) // A member of the wrong type leaves the others readable.
 	for i := 0; i < len(r.Sizes) && err == nil; i++ {
-		r.attachments = append(r.attachments, make([]byte, r.Sizes[i]))
-		_, err = io.ReadFull(in, r.attachments[i])
+		var attachment []byte
+		attachment, err = readAttachment(in, r.Sizes[i])
+		r.attachments = append(r.attachments, attachment)
 	}
 	return r, cmp.Or(err, wrong)
+}
+
+// readAttachment makes room for a large attachment only as its bytes arrive.
+func readAttachment(in io.Reader, size uint64) (data []byte, err error) {
+	for uint64(len(data)) < size && err == nil {
+		start := len(data)
+		data = append(data, make([]byte, min(size-uint64(start), uint64(max(start, 1<<20))))...)
+		_, err = io.ReadFull(in, data[start:])
+	}
+	return data, err
 }
 
 func (p *Peer) receive(ctx context.Context) (request, error) {

@@ -20,6 +20,23 @@ type value struct {
 	Parts    map[string]value
 }
 
+var elementSizes = map[string]float64{"uint8": 1, "uint16": 2, "int64": 8, "float32": 4}
+
+// fits reports whether the attachments hold what the value describes.
+func (v value) fits(attachments [][]byte) bool {
+	for _, part := range v.Parts {
+		if !part.fits(attachments) {
+			return false
+		}
+	}
+	size, isArray := elementSizes[v.Type]
+	for _, length := range v.Shape {
+		size *= float64(length)
+	}
+	return 0 <= v.From && v.From <= v.To && v.To <= len(attachments) && !slices.ContainsFunc(v.Shape, func(length int) bool { return length < 0 }) &&
+		(!isArray || v.From < v.To && size == float64(len(attachments[v.From])))
+}
+
 // converter turns the values of a request into those of a sample.
 type converter struct {
 	attachments [][]byte
@@ -135,7 +152,7 @@ func (c *converter) masks(v value, wide bool) ([][]byte, error) {
 			narrow = append(narrow, byte(id))
 		}
 	}
-	c.attachments[v.From] = narrow
+	v.From, c.attachments = len(c.attachments), append(c.attachments, narrow)
 	return c.files(v)
 }
 

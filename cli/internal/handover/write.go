@@ -89,6 +89,8 @@ func (c *converter) fill(spec sample.Spec, into []sample.Value, values map[strin
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if spec.Index(name) < 0 {
 			return fmt.Errorf("it has a value for %q, which is not a field", name)
+		} else if !values[name].fits(c.attachments) {
+			return fmt.Errorf("the value for %q does not fit the bytes that came with it", name)
 		}
 	}
 	for _, objects := range []bool{false, true} {
