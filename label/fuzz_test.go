@@ -1,13 +1,13 @@
 package label_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/label"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Any file is refused, or gives an encoder whose ids are in range.
@@ -17,12 +17,11 @@ func FuzzFiles(f *testing.F) {
 	}
 	f.Add(smallModel(unigram), "ab bb")
 	f.Add(smallModel(bpe), "ab bb")
-	path, tokens := filepath.Join(f.TempDir(), "file"), filepath.Join(f.TempDir(), "tokens")
-	require.NoError(f, os.WriteFile(tokens, []byte("▁\na\nb\n"), 0o600))
+	const path, tokens = "memory://labels/file", "memory://labels/tokens"
 	options := label.Options{Unknown: "<unk>"}
 
 	f.Fuzz(func(t *testing.T, content []byte, text string) {
-		require.NoError(t, os.WriteFile(path, content, 0o600))
+		store.Register("memory", storetest.NewMemory(t, "memory://labels", map[string][]byte{"file": content, "tokens": []byte("▁\na\nb\n")}))
 		check := func(encoder label.Encoder, err error) {
 			if err != nil {
 				return

@@ -40,3 +40,16 @@ func TestKeyListAsPeopleSaveIt(t *testing.T) {
 	_, err = sample.ReadKeyList(strings.NewReader("a\n\"b\",\"c\""))
 	assert.ErrorContains(t, err, "line 2")
 }
+
+// FuzzKeyList reads any text as a list, and also writes it as one key, which must be found again.
+func FuzzKeyList(f *testing.F) {
+	f.Add("# note\r\n./a\\b.png\ttrain\n\"caf\\u00e9\"\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if list, err := sample.ReadKeyList(strings.NewReader(text)); err == nil {
+			require.Len(t, list.Unused(), list.Len())
+		}
+		list, err := sample.ReadKeyList(bytes.NewReader(sample.AppendKeyLine(nil, text, "test")))
+		require.NoError(t, err)
+		require.True(t, text == "" || list.Has(text, "test") && !list.Has(text, "train"))
+	})
+}

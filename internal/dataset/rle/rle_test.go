@@ -1,6 +1,7 @@
 package rle_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"image"
 	"math"
@@ -77,13 +78,31 @@ func TestPolygonsEqualPycocotools(t *testing.T) {
 func FuzzText(f *testing.F) {
 	f.Add([]byte("123"), uint8(2), uint8(1))
 	f.Fuzz(func(t *testing.T, text []byte, width, height uint8) {
-		first := rle.Shape{Size: image.Pt(int(width)+1, int(height)+1)}
-		if first.AddText(text) != nil {
-			return
+		if shape := (rle.Shape{Size: image.Pt(int(width)+1, int(height)+1)}); shape.AddText(text) == nil {
+			requireSound(t, &shape)
 		}
-		second := rle.Shape{Size: first.Size}
-		require.NoError(t, second.AddText(first.AppendText(nil)))
-		require.Equal(t, first.Area(), second.Area())
-		require.True(t, first.Bounds().In(image.Rectangle{Max: first.Size}))
 	})
+}
+
+// FuzzPolygons takes pairs of bytes as coordinates, in eighths of a pixel. The shape must lie in its picture, and survive as text.
+func FuzzPolygons(f *testing.F) {
+	f.Add([]byte("\x08\x00\x08\x00\x20\x00\xf0\xff\x18\x00\x30\x00"), []byte("\x00\x00\x00\x00\xff\x7f\x00\x00\x00\x00\x10\x00"), uint8(5), uint8(4))
+	f.Fuzz(func(t *testing.T, one, other []byte, width, height uint8) {
+		polygons := make([][]float64, 2)
+		for i, numbers := range [][]byte{one, other} {
+			for ; len(numbers) >= 2; numbers = numbers[2:] {
+				polygons[i] = append(polygons[i], float64(int16(binary.LittleEndian.Uint16(numbers)))/8)
+			}
+		}
+		if shape := (rle.Shape{Size: image.Pt(int(width%32)+1, int(height)+1)}); shape.AddPolygons(polygons) == nil {
+			requireSound(t, &shape)
+		}
+	})
+}
+
+func requireSound(t *testing.T, shape *rle.Shape) {
+	again := rle.Shape{Size: shape.Size}
+	require.NoError(t, again.AddText(shape.AppendText(nil)))
+	require.Equal(t, shape.Area(), again.Area())
+	require.True(t, shape.Bounds().In(image.Rectangle{Max: shape.Size}))
 }

@@ -22,7 +22,7 @@ const (
 // peek returns the peekSize bytes at offset, with zeros for those past the end.
 func (f *pagedFile) peek(offset int64) []byte {
 	if offset < f.start || offset+peekSize > f.start+int64(len(f.page)) {
-		f.start, f.page = offset, append(f.page[:0], make([]byte, pageSize)...)
+		f.start, f.page = offset, append(f.page[:0], make([]byte, min(pageSize, max(f.size-offset, 0)+peekSize))...)
 		if offset < f.size {
 			_, _ = f.ReadAt(f.page[:min(pageSize, f.size-offset)], offset)
 		}
