@@ -62,7 +62,7 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 		return &Report{}, err
 	}
 	defer to.close()
-	listing, items, err := source.ListOnDisk(ctx, source.Continuing(from, to.base.spec()))
+	listing, items, err := listOnDisk(ctx, from, to.base.spec())
 	if err != nil {
 		return &Report{}, err
 	}

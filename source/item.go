@@ -36,19 +36,6 @@ type Item struct {
 	attached *attachment // Few data sets need one, so it is kept out of line.
 }
 
-// ItemList is a sequence of items that lies in a temporary file if it is long. It may be read concurrently.
-// If the file fails, items go missing, so check Err before trusting a result.
-type ItemList interface {
-	Len() int
-	// At returns a copy of the item at a position.
-	At(i int) Item
-	// All yields each item with its position. A pointer is for reading, and is valid until the next.
-	All() iter.Seq2[int, *Item]
-	// Rewrite passes the items to change, in one or more parts, and puts what it returns in their place.
-	Rewrite(change func(part []Item) ([]Item, error)) error
-	Err() error
-}
-
 type attachment struct {
 	Data  any
 	Files []string

@@ -103,7 +103,7 @@ type Options struct {
 	// Store holds the files. The default is the local disk.
 	Store store.Store
 
-	priorLabels schema.LabelKind // See Continuing.
+	priorLabels schema.LabelKind // See origin.ListOnDisk.
 }
 
 // settings gives each option by the name that flags and recipes have for it.

@@ -81,15 +81,6 @@ func (p *sheetPlan) isWhole(c *sheetColumn) bool {
 	return true
 }
 
-// Continuing is for package encode. Where from would guess whether its labels are classes or texts, they follow the set that they are added to.
-func Continuing(from Source, set sample.Spec) Source {
-	if own, ok := from.(origin); ok {
-		own.priorLabels = schema.KindOfLabel(set)
-		return own
-	}
-	return from
-}
-
 // holdsClasses tells classes from texts: they are numbers, or words that repeat.
 func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
 	switch o := &p.tree.Options; {

@@ -20,6 +20,8 @@ import (
 	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/download"
 	"github.com/tfshard/tfshard/source/internal/tree"
 	"github.com/tfshard/tfshard/store"
@@ -88,18 +90,14 @@ func (s origin) List(ctx context.Context) (*Listing, error) {
 	return l, nil
 }
 
-// ListOnDisk is from.List for package encode. It returns the items apart from the Listing, in a list
-// that lies in a temporary file if it is long and nothing is attached to them. Closing the Listing closes the list.
-func ListOnDisk(ctx context.Context, from Source) (*Listing, *spill.List[Item], error) {
-	list := from.List
-	if own, ok := from.(origin); ok {
-		list = own.list
-	}
-	l, err := list(ctx)
+// ListOnDisk is List as package encode asks for it. It returns the items apart from the Listing, in a list that lies in
+// a temporary file if it is long. Closing the Listing closes the list. Where the source would guess whether its labels
+// are classes or texts, they follow the set that they are added to.
+func (s origin) ListOnDisk(ctx context.Context, set sample.Spec) (*Listing, *spill.List[Item], error) {
+	s.priorLabels = schema.KindOfLabel(set)
+	l, err := s.list(ctx)
 	if err != nil {
 		return nil, nil, err
-	} else if l.items == nil {
-		return l, spill.NewList(itemForm, l.Items), nil
 	}
 	return l, l.items, nil
 }
