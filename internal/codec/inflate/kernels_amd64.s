@@ -24,9 +24,9 @@ TEXT ·decodeAsm(SB), NOSPLIT, $32-144
 	MOVQ  count+40(FP), DX
 	MOVQ  distanceMask+104(FP), SI
 	MOVQ  SI, 24(SP)
-	MOVQ  literals+80(FP), DI
-	MOVQ  literalMask+88(FP), R8
-	MOVQ  distances+96(FP), R9
+	MOVQ  literals+80(FP), R9
+	MOVQ  literalMask+88(FP), R10
+	MOVQ  distances+96(FP), R11
 	CMPQ  AX, (SP)
 	JG    done
 	SHLXQ DX, (AX), SI
@@ -37,8 +37,16 @@ TEXT ·decodeAsm(SB), NOSPLIT, $32-144
 	ADDQ  SI, AX
 	ORL   $0x38, DX
 	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDQ  R10, SI
+	MOVL  (R9)(SI*4), SI
+
+ahead:
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 
 symbol:
 	CMPQ  BX, 8(SP)
@@ -47,107 +55,116 @@ symbol:
 	JZ    match
 	SHRXQ SI, CX, CX
 	SUBL  SI, DX
-	RORXL $0x08, SI, R10
+	RORXL $0x08, SI, R8
 	SHRL  $0x10, SI
 	MOVW  SI, (BX)
-	ANDL  $0x03, R10
-	ADDQ  R10, BX
-	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDL  $0x03, R8
+	ADDQ  R8, BX
+	MOVL  DI, SI
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 	TESTB $0x80, SI
 	JZ    next
 	SHRXQ SI, CX, CX
 	SUBL  SI, DX
-	RORXL $0x08, SI, R10
+	RORXL $0x08, SI, R8
 	SHRL  $0x10, SI
 	MOVW  SI, (BX)
-	ANDL  $0x03, R10
-	ADDQ  R10, BX
-	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDL  $0x03, R8
+	ADDQ  R8, BX
+	MOVL  DI, SI
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 	TESTB $0x80, SI
 	JZ    next
 	SHRXQ SI, CX, CX
 	SUBL  SI, DX
-	RORXL $0x08, SI, R10
+	RORXL $0x08, SI, R8
 	SHRL  $0x10, SI
 	MOVW  SI, (BX)
-	ANDL  $0x03, R10
-	ADDQ  R10, BX
-	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDL  $0x03, R8
+	ADDQ  R8, BX
+	MOVL  DI, SI
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 
 next:
 	CMPQ  AX, (SP)
 	JG    done
-	SHLXQ DX, (AX), R10
-	ORQ   R10, CX
-	MOVL  $0x00000038, R10
-	ANDNL R10, DX, R10
-	SHRL  $0x03, R10
-	ADDQ  R10, AX
+	SHLXQ DX, (AX), R12
+	ORQ   R12, CX
+	MOVL  $0x00000038, R12
+	ANDNL R12, DX, R12
+	SHRL  $0x03, R12
+	ADDQ  R12, AX
 	ORL   $0x38, DX
 	JMP   symbol
 
 match:
 	TESTB $0x40, SI
 	JNZ   done
-	SHRXQ SI, CX, R10
-	MOVQ  R10, R11
-	ANDQ  24(SP), R11
-	MOVL  (R9)(R11*4), R11
-	TESTB $0x40, R11
+	SHRXQ SI, CX, DI
+	TESTB $0x40, R8
 	JNZ   done
-	BZHIQ R11, R10, R12
-	RORXL $0x08, R11, R13
+	BZHIQ R8, DI, R12
+	RORXL $0x08, R8, R13
 	SHRXQ R13, R12, R12
-	MOVL  R11, R13
+	MOVL  R8, R13
 	SHRL  $0x10, R13
 	ADDQ  R13, R12
 	MOVQ  BX, R13
 	SUBQ  R12, R13
 	CMPQ  R13, 16(SP)
 	JL    done
-	SUBL  R11, DX
-	SHRXQ R11, R10, R10
-	BZHIQ SI, CX, R11
+	SUBL  R8, DX
+	SHRXQ R8, DI, DI
+	BZHIQ SI, CX, R8
 	RORXL $0x08, SI, CX
-	SHRXQ CX, R11, R11
+	SHRXQ CX, R8, R8
 	MOVL  SI, CX
 	SHRL  $0x10, CX
-	ADDQ  CX, R11
+	ADDQ  CX, R8
 	SUBL  SI, DX
-	MOVQ  R10, CX
+	MOVQ  DI, CX
 	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
-	MOVQ  BX, R10
-	ADDQ  R11, BX
+	ANDQ  R10, SI
+	MOVL  (R9)(SI*4), SI
+	MOVQ  BX, DI
+	ADDQ  R8, BX
 	CMPQ  R12, $0x20
 	JB    near
 
 far:
 	VMOVDQU (R13), Y0
-	VMOVDQU Y0, (R10)
+	VMOVDQU Y0, (DI)
 	VMOVDQU 32(R13), Y0
-	VMOVDQU Y0, 32(R10)
+	VMOVDQU Y0, 32(DI)
 	ADDQ    $0x40, R13
-	ADDQ    $0x40, R10
-	CMPQ    R10, BX
+	ADDQ    $0x40, DI
+	CMPQ    DI, BX
 	JB      far
 	CMPQ    AX, (SP)
 	JG      done
-	SHLXQ   DX, (AX), R10
-	ORQ     R10, CX
-	MOVL    $0x00000038, R10
-	ANDNL   R10, DX, R10
-	SHRL    $0x03, R10
-	ADDQ    R10, AX
+	SHLXQ   DX, (AX), DI
+	ORQ     DI, CX
+	MOVL    $0x00000038, DI
+	ANDNL   DI, DX, DI
+	SHRL    $0x03, DI
+	ADDQ    DI, AX
 	ORL     $0x38, DX
-	JMP     symbol
+	JMP     ahead
 
 near:
 	CMPQ R12, $0x10
@@ -155,48 +172,48 @@ near:
 
 halves:
 	VMOVDQU (R13), X0
-	VMOVDQU X0, (R10)
+	VMOVDQU X0, (DI)
 	VMOVDQU 16(R13), X0
-	VMOVDQU X0, 16(R10)
+	VMOVDQU X0, 16(DI)
 	ADDQ    $0x20, R13
-	ADDQ    $0x20, R10
-	CMPQ    R10, BX
+	ADDQ    $0x20, DI
+	CMPQ    DI, BX
 	JB      halves
 	CMPQ    AX, (SP)
 	JG      done
-	SHLXQ   DX, (AX), R10
-	ORQ     R10, CX
-	MOVL    $0x00000038, R10
-	ANDNL   R10, DX, R10
-	SHRL    $0x03, R10
-	ADDQ    R10, AX
+	SHLXQ   DX, (AX), DI
+	ORQ     DI, CX
+	MOVL    $0x00000038, DI
+	ANDNL   DI, DX, DI
+	SHRL    $0x03, DI
+	ADDQ    DI, AX
 	ORL     $0x38, DX
-	JMP     symbol
+	JMP     ahead
 
 pattern:
 	VBROADCASTI128 (R13), Y0
-	LEAQ           steps<>+0(SB), R11
-	MOVBQZX        -1(R11)(R12*1), R11
+	LEAQ           steps<>+0(SB), R8
+	MOVBQZX        -1(R8)(R12*1), R8
 	LEAQ           patterns<>+0(SB), R13
 	SHLQ           $0x05, R12
 	VPSHUFB        -32(R13)(R12*1), Y0, Y0
 
 fill:
-	VMOVDQU Y0, (R10)
-	VMOVDQU Y0, (R10)(R11*1)
-	LEAQ    (R10)(R11*2), R10
-	CMPQ    R10, BX
+	VMOVDQU Y0, (DI)
+	VMOVDQU Y0, (DI)(R8*1)
+	LEAQ    (DI)(R8*2), DI
+	CMPQ    DI, BX
 	JB      fill
 	CMPQ    AX, (SP)
 	JG      done
-	SHLXQ   DX, (AX), R10
-	ORQ     R10, CX
-	MOVL    $0x00000038, R10
-	ANDNL   R10, DX, R10
-	SHRL    $0x03, R10
-	ADDQ    R10, AX
+	SHLXQ   DX, (AX), DI
+	ORQ     DI, CX
+	MOVL    $0x00000038, DI
+	ANDNL   DI, DX, DI
+	SHRL    $0x03, DI
+	ADDQ    DI, AX
 	ORL     $0x38, DX
-	JMP     symbol
+	JMP     ahead
 
 done:
 	MOVQ data_base+0(FP), SI
@@ -300,9 +317,9 @@ TEXT ·decodeWideAsm(SB), NOSPLIT, $32-144
 	MOVQ  count+40(FP), DX
 	MOVQ  distanceMask+104(FP), SI
 	MOVQ  SI, 24(SP)
-	MOVQ  literals+80(FP), DI
-	MOVQ  literalMask+88(FP), R8
-	MOVQ  distances+96(FP), R9
+	MOVQ  literals+80(FP), R9
+	MOVQ  literalMask+88(FP), R10
+	MOVQ  distances+96(FP), R11
 	CMPQ  AX, (SP)
 	JG    done
 	SHLXQ DX, (AX), SI
@@ -313,8 +330,16 @@ TEXT ·decodeWideAsm(SB), NOSPLIT, $32-144
 	ADDQ  SI, AX
 	ORL   $0x38, DX
 	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDQ  R10, SI
+	MOVL  (R9)(SI*4), SI
+
+ahead:
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 
 symbol:
 	CMPQ  BX, 8(SP)
@@ -323,90 +348,99 @@ symbol:
 	JZ    match
 	SHRXQ SI, CX, CX
 	SUBL  SI, DX
-	RORXL $0x08, SI, R10
+	RORXL $0x08, SI, R8
 	SHRL  $0x10, SI
 	MOVW  SI, (BX)
-	ANDL  $0x03, R10
-	ADDQ  R10, BX
-	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDL  $0x03, R8
+	ADDQ  R8, BX
+	MOVL  DI, SI
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 	TESTB $0x80, SI
 	JZ    next
 	SHRXQ SI, CX, CX
 	SUBL  SI, DX
-	RORXL $0x08, SI, R10
+	RORXL $0x08, SI, R8
 	SHRL  $0x10, SI
 	MOVW  SI, (BX)
-	ANDL  $0x03, R10
-	ADDQ  R10, BX
-	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDL  $0x03, R8
+	ADDQ  R8, BX
+	MOVL  DI, SI
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 	TESTB $0x80, SI
 	JZ    next
 	SHRXQ SI, CX, CX
 	SUBL  SI, DX
-	RORXL $0x08, SI, R10
+	RORXL $0x08, SI, R8
 	SHRL  $0x10, SI
 	MOVW  SI, (BX)
-	ANDL  $0x03, R10
-	ADDQ  R10, BX
-	MOVQ  CX, SI
-	ANDQ  R8, SI
-	MOVL  (DI)(SI*4), SI
+	ANDL  $0x03, R8
+	ADDQ  R8, BX
+	MOVL  DI, SI
+	SHRXQ SI, CX, DI
+	MOVQ  24(SP), R8
+	ANDQ  DI, R8
+	ANDQ  R10, DI
+	MOVL  (R9)(DI*4), DI
+	MOVL  (R11)(R8*4), R8
 
 next:
 	CMPQ  AX, (SP)
 	JG    done
-	SHLXQ DX, (AX), R10
-	ORQ   R10, CX
-	MOVL  $0x00000038, R10
-	ANDNL R10, DX, R10
-	SHRL  $0x03, R10
-	ADDQ  R10, AX
+	SHLXQ DX, (AX), R12
+	ORQ   R12, CX
+	MOVL  $0x00000038, R12
+	ANDNL R12, DX, R12
+	SHRL  $0x03, R12
+	ADDQ  R12, AX
 	ORL   $0x38, DX
 	JMP   symbol
 
 match:
 	TESTB     $0x40, SI
 	JNZ       done
-	SHRXQ     SI, CX, R10
-	MOVQ      R10, R11
-	ANDQ      24(SP), R11
-	MOVL      (R9)(R11*4), R11
-	TESTB     $0x40, R11
+	SHRXQ     SI, CX, DI
+	TESTB     $0x40, R8
 	JNZ       done
-	BZHIQ     R11, R10, R12
-	RORXL     $0x08, R11, R13
+	BZHIQ     R8, DI, R12
+	RORXL     $0x08, R8, R13
 	SHRXQ     R13, R12, R12
-	MOVL      R11, R13
+	MOVL      R8, R13
 	SHRL      $0x10, R13
 	ADDQ      R13, R12
 	MOVQ      BX, R13
 	SUBQ      R12, R13
 	CMPQ      R13, 16(SP)
 	JL        done
-	SUBL      R11, DX
-	SHRXQ     R11, R10, R10
-	BZHIQ     SI, CX, R11
+	SUBL      R8, DX
+	SHRXQ     R8, DI, DI
+	BZHIQ     SI, CX, R8
 	RORXL     $0x08, SI, CX
-	SHRXQ     CX, R11, R11
+	SHRXQ     CX, R8, R8
 	MOVL      SI, CX
 	SHRL      $0x10, CX
-	ADDQ      CX, R11
+	ADDQ      CX, R8
 	SUBL      SI, DX
-	MOVQ      R10, CX
+	MOVQ      DI, CX
 	MOVQ      CX, SI
-	ANDQ      R8, SI
-	MOVL      (DI)(SI*4), SI
-	MOVQ      BX, R10
-	ADDQ      R11, BX
+	ANDQ      R10, SI
+	MOVL      (R9)(SI*4), SI
+	MOVQ      BX, DI
+	ADDQ      R8, BX
 	MOVL      $0x00000040, R14
 	CMPQ      R12, R14
 	CMOVQCS   R12, R14
-	LEAQ      wideSteps<>+0(SB), R11
-	MOVBQZX   -1(R11)(R14*1), R11
+	LEAQ      wideSteps<>+0(SB), R8
+	MOVBQZX   -1(R8)(R14*1), R8
 	LEAQ      widePatterns<>+0(SB), R12
 	SHLQ      $0x06, R14
 	VMOVDQU64 -64(R12)(R14*1), Z0
@@ -415,25 +449,25 @@ match:
 
 copy:
 	VPERMB    (R13), Z0, Z1
-	VMOVDQU64 Z1, (R10)
+	VMOVDQU64 Z1, (DI)
 	ADDQ      R14, R13
-	ADDQ      R11, R10
+	ADDQ      R8, DI
 	VPERMB    (R13), Z0, Z1
-	VMOVDQU64 Z1, (R10)
+	VMOVDQU64 Z1, (DI)
 	ADDQ      R14, R13
-	ADDQ      R11, R10
-	CMPQ      R10, BX
+	ADDQ      R8, DI
+	CMPQ      DI, BX
 	JB        copy
 	CMPQ      AX, (SP)
 	JG        done
-	SHLXQ     DX, (AX), R10
-	ORQ       R10, CX
-	MOVL      $0x00000038, R10
-	ANDNL     R10, DX, R10
-	SHRL      $0x03, R10
-	ADDQ      R10, AX
+	SHLXQ     DX, (AX), DI
+	ORQ       DI, CX
+	MOVL      $0x00000038, DI
+	ANDNL     DI, DX, DI
+	SHRL      $0x03, DI
+	ADDQ      DI, AX
 	ORL       $0x38, DX
-	JMP       symbol
+	JMP       ahead
 
 done:
 	MOVQ data_base+0(FP), SI

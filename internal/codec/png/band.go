@@ -53,11 +53,11 @@ func bandRows() int {
 	return vectorRows
 }
 
-// undo unfilters a band, or reports that plain code is the better choice.
-func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
+// undo returns a band's rows unfiltered, in memory of its own, or reports that plain code is the better choice.
+func (s *bandSolver) undo(band, above []byte, pixelBytes int) (_ plainRows, ok bool) {
 	stride := len(above) + 1
 	if !cpu.Has(cpu.PNG) || stride > maxBandStride || filteredRows(band, stride) < 3 {
-		return false
+		return plainRows{}, false
 	}
 	if s.strip == nil {
 		s.strip = new(strip)
@@ -74,10 +74,7 @@ func (s *bandSolver) undo(band, above []byte, pixelBytes int) bool {
 		copy(s.shifted[y*(pitch+pixelBytes):], band[y*stride+1:(y+1)*stride])
 	}
 	s.solve(lanes, columns, pitch, pixelBytes, s.masks.set(band, stride, lanes))
-	for y := range height {
-		copy(band[y*stride+1:(y+1)*stride], s.shifted[y*(pitch+pixelBytes):])
-	}
-	return true
+	return plainRows{s.shifted, pitch + pixelBytes, len(above)}, true
 }
 
 func filteredRows(band []byte, stride int) (n int) {

@@ -23,12 +23,13 @@ func TestKernelsStayInsideTheirBuffers(t *testing.T) {
 		h.interlaced = false
 		rows, stride := randomRows(r, h), 1+h.rowBytes(h.Width)
 		var u unfilterer
-		want := slices.Clone(rows)
-		u.undo(want, stride, h.pixelBytes())
+		want := u.undo(slices.Clone(rows), stride, h.pixelBytes())
 		u.bands.shifted = testenv.Guarded[byte](t, cap(u.bands.shifted), i%2 == 0)
 		u.bands.strip = &testenv.Guarded[strip](t, 1, i%2 == 0)[0]
-		u.undo(rows, stride, h.pixelBytes())
-		require.Equal(t, want, rows)
+		got := u.undo(rows, stride, h.pixelBytes())
+		for y := range h.Height {
+			require.Equal(t, want.row(y), got.row(y))
+		}
 	}
 }
 

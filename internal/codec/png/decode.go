@@ -1,7 +1,7 @@
 // Package png decodes, checks and encodes PNG files. It reads every form that
 // the standard allows, and verifies every checksum.
 //
-// A file is inflated, unfiltered in place, and handed over with its
+// A file is inflated, unfiltered, and handed over with its
 // samples as they are stored.
 package png
 
@@ -63,8 +63,7 @@ func (d *Decoder) DecodeTop(data []byte, needed int) (pixel.Raster, error) {
 			return pixel.Raster{}, err
 		}
 		if height > 0 {
-			d.filters.undo(rows[:height*stride], stride, f.pixelBytes())
-			img = d.unpack(&f.Header, rows, width, height)
+			img = d.unpack(&f.Header, d.filters.undo(rows[:height*stride], stride, f.pixelBytes()), width, height)
 			if f.interlaced {
 				img = d.place(&f.Header, p, &img)
 			}

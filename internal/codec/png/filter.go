@@ -17,18 +17,34 @@ type unfilterer struct {
 	bands bandSolver
 }
 
-// undo unfilters rows in place. Each starts with a valid filter's number.
-func (u *unfilterer) undo(rows []byte, stride, pixelBytes int) {
+// plainRows are unfiltered rows of length bytes, which start stride bytes apart.
+type plainRows struct {
+	data           []byte
+	stride, length int
+}
+
+func (p plainRows) row(y int) []byte { return p.data[y*p.stride:][:p.length] }
+
+// undo unfilters rows, which it may overwrite. Each starts with a valid filter's number.
+func (u *unfilterer) undo(rows []byte, stride, pixelBytes int) plainRows {
 	u.zeros = pixel.Resize(u.zeros, stride-1)
-	for above := u.zeros; len(rows) > 0; {
-		band := rows[:min(len(rows), bandRows()*stride)]
-		if !u.bands.undo(band, above, pixelBytes) {
-			for rest := band; len(rest) > 0; above, rest = rest[1:stride], rest[stride:] {
-				undoRow(rest[0], rest[1:stride], above, pixelBytes)
-			}
+	above, height, inPlace := u.zeros, len(rows)/stride, plainRows{rows[1:], stride, stride - 1}
+	for top := 0; top < height; top += bandRows() {
+		bottom := min(top+bandRows(), height)
+		solved, ok := u.bands.undo(rows[top*stride:bottom*stride], above, pixelBytes)
+		if ok && bottom-top == height { // The only band need not be copied back.
+			return solved
 		}
-		above, rows = band[len(band)-stride+1:], rows[len(band):]
+		for y := top; y < bottom; y++ {
+			if ok {
+				copy(inPlace.row(y), solved.row(y-top))
+			} else {
+				undoRow(rows[y*stride], inPlace.row(y), above, pixelBytes)
+			}
+			above = inPlace.row(y)
+		}
 	}
+	return inPlace
 }
 
 func undoRow(filter byte, row, above []byte, n int) {

@@ -237,7 +237,9 @@ func TestTheTopRowsAloneAreThoseOfTheWhole(t *testing.T) {
 		require.NoError(t, err)
 		for y := range rows {
 			line := image.Rect(0, y, want.Width, y+1)
-			require.Equal(t, want.View(line), got.View(line))
+			wanted, found := want.View(line), got.View(line)
+			found.Stride = wanted.Stride
+			require.Equal(t, wanted, found)
 		}
 	}
 }

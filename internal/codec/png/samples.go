@@ -7,21 +7,19 @@ import (
 )
 
 // unpack returns unfiltered rows as an image with one element a sample.
-func (d *Decoder) unpack(h *Header, rows []byte, width, height int) pixel.Image {
-	stride := 1 + h.rowBytes(width)
-	row := func(y int) []byte { return rows[y*stride+1 : (y+1)*stride] }
+func (d *Decoder) unpack(h *Header, rows plainRows, width, height int) pixel.Image {
 	switch h.Depth {
 	case 8:
-		return pixel.Image{Width: width, Height: height, Channels: h.channels(), Stride: stride, Uint8: rows[1 : height*stride]}
+		return pixel.Image{Width: width, Height: height, Channels: h.channels(), Stride: rows.stride, Uint8: rows.data[:(height-1)*rows.stride+rows.length]}
 	case 16:
 		pixel.Reset[uint16](&d.unpacked, width, height, h.channels())
 		for y := range height {
-			pixel.FromBigEndian(pixel.Row[uint16](&d.unpacked, y), row(y))
+			pixel.FromBigEndian(pixel.Row[uint16](&d.unpacked, y), rows.row(y))
 		}
 	default:
 		d.unpacked.Reset(width, height, 1)
 		for y := range height {
-			pixel.Unpack(d.unpacked.Row(y), row(y), h.Depth)
+			pixel.Unpack(d.unpacked.Row(y), rows.row(y), h.Depth)
 		}
 	}
 	return d.unpacked

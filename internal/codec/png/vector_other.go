@@ -4,7 +4,7 @@ package png
 
 type bandSolver struct{}
 
-func (*bandSolver) undo(_, _ []byte, _ int) bool { return false }
+func (*bandSolver) undo(_, _ []byte, _ int) (plainRows, bool) { return plainRows{}, false }
 
 func subtractVectors(_, _, _, _, _ []byte) (n, cost int) { return 0, 0 }
 

@@ -28,6 +28,7 @@ const isRare, isLiteral = 1 << 6, 1 << 7
 // and only the low 6 bits of count mean anything.
 type decoder struct {
 	in, bits, count, out, entry      reg.GPVirtual
+	nextLiteral, nextDistance        reg.GPVirtual // What each table says of the code after entry's.
 	literals, literalMask, distances reg.Register
 	inLimit, outLimit, outStart      Mem
 	distanceMask                     Mem
@@ -43,6 +44,8 @@ func decode() {
 	d.lookUp()
 
 	// At the top, at least 56 bits are counted and entry is that of the next code.
+	Label("ahead")
+	d.lookAhead()
 	Label("symbol")
 	CMPQ(d.out, d.outLimit)
 	JAE(LabelRef("done"))
@@ -69,7 +72,7 @@ func decode() {
 
 func loadDecoder() *decoder {
 	d := &decoder{
-		in: GP64(), bits: GP64(), count: GP64(), out: GP64(), entry: GP64(),
+		in: GP64(), bits: GP64(), count: GP64(), out: GP64(), entry: GP64(), nextLiteral: GP64(), nextDistance: GP64(),
 		inLimit: AllocLocal(8), outLimit: AllocLocal(8), outStart: AllocLocal(8), distanceMask: AllocLocal(8),
 	}
 	Load(Param("data").Base(), d.in)
@@ -122,6 +125,17 @@ func (d *decoder) lookUp() {
 	MOVL(Mem{Base: d.literals, Index: d.entry, Scale: 4}, d.entry.As32())
 }
 
+// lookAhead looks up the code after entry's in both tables. It comes before the
+// branch on entry, so the loads go on while a wrong guess at that branch is undone.
+func (d *decoder) lookAhead() {
+	SHRXQ(d.entry, d.bits, d.nextLiteral)
+	MOVQ(d.distanceMask, d.nextDistance)
+	ANDQ(d.nextLiteral, d.nextDistance)
+	ANDQ(d.literalMask, d.nextLiteral)
+	MOVL(Mem{Base: d.literals, Index: d.nextLiteral, Scale: 4}, d.nextLiteral.As32())
+	MOVL(Mem{Base: d.distances, Index: d.nextDistance, Scale: 4}, d.nextDistance.As32())
+}
+
 // detail returns bits 8 to 15 of an entry, with garbage above them.
 func detail(entry reg.GPVirtual) reg.GPVirtual {
 	v := GP64()
@@ -129,7 +143,7 @@ func detail(entry reg.GPVirtual) reg.GPVirtual {
 	return v
 }
 
-// literal writes the one or two literals of entry, and looks up the next.
+// literal writes the one or two literals of entry, and moves on to the next code.
 func (d *decoder) literal() {
 	SHRXQ(d.entry, d.bits, d.bits)
 	SUBL(d.entry.As32(), d.count.As32())
@@ -138,7 +152,8 @@ func (d *decoder) literal() {
 	MOVW(d.entry.As16(), Mem{Base: d.out})
 	ANDL(U8(3), n.As32())
 	ADDQ(n, d.out)
-	d.lookUp()
+	MOVL(d.nextLiteral.As32(), d.entry.As32())
+	d.lookAhead()
 }
 
 // number returns the length or distance of the entry for the code at the bottom of bits.
@@ -157,11 +172,8 @@ func number(entry, bits reg.GPVirtual) reg.GPVirtual {
 func (d *decoder) match() {
 	TESTB(U8(isRare), d.entry.As8())
 	JNZ(LabelRef("done"))
-	rest, second := GP64(), GP64()
+	rest, second := GP64(), d.nextDistance
 	SHRXQ(d.entry, d.bits, rest)
-	MOVQ(rest, second)
-	ANDQ(d.distanceMask, second)
-	MOVL(Mem{Base: d.distances, Index: second, Scale: 4}, second.As32())
 	TESTB(U8(isRare), second.As8())
 	JNZ(LabelRef("done"))
 	distance, from := number(second, rest), GP64()
@@ -212,7 +224,7 @@ func (d *decoder) permuteMatch(from, to, distance reg.GPVirtual) {
 	CMPQ(to, d.out)
 	JB(LabelRef("copy"))
 	d.refill()
-	JMP(LabelRef("symbol"))
+	JMP(LabelRef("ahead"))
 }
 
 // copyMatch copies from from to to, until to reaches out.
@@ -221,7 +233,7 @@ func (d *decoder) copyMatch(from, to, distance reg.GPVirtual) {
 		CMPQ(to, d.out)
 		JB(LabelRef(label))
 		d.refill()
-		JMP(LabelRef("symbol"))
+		JMP(LabelRef("ahead"))
 	}
 	copyBy := func(label string, v reg.VecVirtual) {
 		Label(label)
