@@ -214,6 +214,7 @@ func (r *renderer) emit(out canvas, source kernel.Rows, f *finish) {
 				kernel.Stream(out.bytes[start:], r.row)
 			case p.scale == nil:
 				p.shuffle.Row(out.bytes[start:][:length], row)
+			case len(out.floats) > 0 && p.scale.Shuffled(out.floats[start:], row, &p.shuffle, out.stream):
 			case p.shuffle.Copies():
 				r.scaleRow(&out, start, p.scale, row)
 			default:

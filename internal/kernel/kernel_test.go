@@ -77,21 +77,33 @@ func (t trial) resize() (result []uint8) {
 	return result
 }
 
-func (t trial) shuffle() []uint8 {
-	channels, width := t.channels(), t.between(1, 70)
+func (t trial) anyShuffle() Shuffle {
+	channels := t.channels()
 	picks := []int{t.IntN(channels)}
 	if t.IntN(2) == 0 {
 		picks = []int{0, 1 % channels, 2 % channels}
 	}
-	shuffle, dst := NewShuffle(channels, picks, t.IntN(2) == 0), t.bytes(width*len(picks))
-	shuffle.Row(dst, t.bytes(width*channels))
+	return NewShuffle(channels, picks, t.IntN(2) == 0)
+}
+
+func (t trial) shuffle() []uint8 {
+	shuffle, width := t.anyShuffle(), t.between(1, 70)
+	dst := t.bytes(width * shuffle.out)
+	shuffle.Row(dst, t.bytes(width*shuffle.in))
 	return dst
 }
 
 func (t trial) scale() (result []uint8) {
-	src := t.bytes(t.between(1, 100))
-	dst := testenv.Guarded[float32](t, len(src), t.atEnd)
-	NewScale([3]float64{0.1, 0.5, t.Float64()}, [3]float64{0.2, 1, 0.3}).Bytes(dst, src, t.IntN(2) == 0)
+	shuffle, width := t.anyShuffle(), t.between(1, 20)<<(4*t.IntN(2))
+	src, row, dst := t.bytes(width*shuffle.in), t.bytes(width*shuffle.out), testenv.Guarded[float32](t, width*shuffle.out, t.atEnd)
+	scale, stream := NewScale([3]float64{0.1, 0.5, t.Float64()}, [3]float64{0.2, 1, 0.3}), t.IntN(2) == 0
+	if shuffle.out == 1 {
+		scale = NewScale([3]float64{0.4, 0.4, 0.4}, [3]float64{0.3, 0.3, 0.3})
+	}
+	if !scale.Shuffled(dst, src, &shuffle, stream) {
+		shuffle.Row(row, src)
+		scale.Bytes(dst, row, stream)
+	}
 	Fence()
 	for _, v := range dst {
 		bits := math.Float32bits(v)

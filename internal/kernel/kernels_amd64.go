@@ -40,6 +40,12 @@ func scaleAsm(dst *float32, src *uint8, n int, offsets *[24]float32, factors *[2
 //go:noescape
 func scaleStreamAsm(dst *float32, src *uint8, n int, offsets *[24]float32, factors *[24]float32)
 
+//go:noescape
+func scaleShuffledWideAsm(dst *float32, src *uint8, blocks int, step int, present uint64, channels int, order *uint8, offsets *float32, factors *float32)
+
+//go:noescape
+func scaleShuffledStreamWideAsm(dst *float32, src *uint8, blocks int, step int, present uint64, channels int, order *uint8, offsets *float32, factors *float32)
+
 func fenceAsm()
 
 //go:noescape

@@ -954,6 +954,140 @@ done:
 	VZEROUPPER
 	RET
 
+// func scaleShuffledWideAsm(dst *float32, src *uint8, blocks int, step int, present uint64, channels int, order *uint8, offsets *float32, factors *float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·scaleShuffledWideAsm(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         blocks+16(FP), DX
+	MOVQ         step+24(FP), BX
+	MOVQ         channels+40(FP), SI
+	MOVL         $0x40400000, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         present+32(FP), DI
+	KMOVQ        DI, K1
+	MOVQ         $0x1111111111111111, DI
+	KMOVQ        DI, K2
+	MOVQ         order+48(FP), DI
+	VPMOVZXBD    (DI), Z1
+	MOVQ         offsets+56(FP), DI
+	VMOVDQU64    (DI), Z2
+	MOVQ         factors+64(FP), DI
+	VMOVDQU64    (DI), Z3
+	MOVQ         order+48(FP), DI
+	VPMOVZXBD    16(DI), Z4
+	MOVQ         offsets+56(FP), DI
+	VMOVDQU64    64(DI), Z5
+	MOVQ         factors+64(FP), DI
+	VMOVDQU64    64(DI), Z6
+	MOVQ         order+48(FP), DI
+	VPMOVZXBD    32(DI), Z7
+	MOVQ         offsets+56(FP), DI
+	VMOVDQU64    128(DI), Z8
+	MOVQ         factors+64(FP), DI
+	VMOVDQU64    128(DI), Z9
+
+block:
+	VMOVDQU8.Z (CX), K1, Z10
+	VPERMB.Z   Z10, Z1, K2, Z11
+	VCVTDQ2PS  Z11, Z11
+	VMULPS     Z0, Z11, Z11
+	VSUBPS     Z2, Z11, Z11
+	VMULPS     Z3, Z11, Z11
+	VMOVUPS    Z11, (AX)
+	ADDQ       $0x40, AX
+	CMPQ       SI, $0x01
+	JE         next
+	VPERMB.Z   Z10, Z4, K2, Z11
+	VCVTDQ2PS  Z11, Z11
+	VMULPS     Z0, Z11, Z11
+	VSUBPS     Z5, Z11, Z11
+	VMULPS     Z6, Z11, Z11
+	VMOVUPS    Z11, (AX)
+	ADDQ       $0x40, AX
+	VPERMB.Z   Z10, Z7, K2, Z10
+	VCVTDQ2PS  Z10, Z10
+	VMULPS     Z0, Z10, Z10
+	VSUBPS     Z8, Z10, Z10
+	VMULPS     Z9, Z10, Z10
+	VMOVUPS    Z10, (AX)
+	ADDQ       $0x40, AX
+
+next:
+	ADDQ BX, CX
+	DECQ DX
+	JNZ  block
+	VZEROUPPER
+	RET
+
+// func scaleShuffledStreamWideAsm(dst *float32, src *uint8, blocks int, step int, present uint64, channels int, order *uint8, offsets *float32, factors *float32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VBMI
+TEXT ·scaleShuffledStreamWideAsm(SB), NOSPLIT, $0-72
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         blocks+16(FP), DX
+	MOVQ         step+24(FP), BX
+	MOVQ         channels+40(FP), SI
+	MOVL         $0x40400000, DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Z0
+	MOVQ         present+32(FP), DI
+	KMOVQ        DI, K1
+	MOVQ         $0x1111111111111111, DI
+	KMOVQ        DI, K2
+	MOVQ         order+48(FP), DI
+	VPMOVZXBD    (DI), Z1
+	MOVQ         offsets+56(FP), DI
+	VMOVDQU64    (DI), Z2
+	MOVQ         factors+64(FP), DI
+	VMOVDQU64    (DI), Z3
+	MOVQ         order+48(FP), DI
+	VPMOVZXBD    16(DI), Z4
+	MOVQ         offsets+56(FP), DI
+	VMOVDQU64    64(DI), Z5
+	MOVQ         factors+64(FP), DI
+	VMOVDQU64    64(DI), Z6
+	MOVQ         order+48(FP), DI
+	VPMOVZXBD    32(DI), Z7
+	MOVQ         offsets+56(FP), DI
+	VMOVDQU64    128(DI), Z8
+	MOVQ         factors+64(FP), DI
+	VMOVDQU64    128(DI), Z9
+
+block:
+	VMOVDQU8.Z (CX), K1, Z10
+	VPERMB.Z   Z10, Z1, K2, Z11
+	VCVTDQ2PS  Z11, Z11
+	VMULPS     Z0, Z11, Z11
+	VSUBPS     Z2, Z11, Z11
+	VMULPS     Z3, Z11, Z11
+	VMOVNTPS   Z11, (AX)
+	ADDQ       $0x40, AX
+	CMPQ       SI, $0x01
+	JE         next
+	VPERMB.Z   Z10, Z4, K2, Z11
+	VCVTDQ2PS  Z11, Z11
+	VMULPS     Z0, Z11, Z11
+	VSUBPS     Z5, Z11, Z11
+	VMULPS     Z6, Z11, Z11
+	VMOVNTPS   Z11, (AX)
+	ADDQ       $0x40, AX
+	VPERMB.Z   Z10, Z7, K2, Z10
+	VCVTDQ2PS  Z10, Z10
+	VMULPS     Z0, Z10, Z10
+	VSUBPS     Z8, Z10, Z10
+	VMULPS     Z9, Z10, Z10
+	VMOVNTPS   Z10, (AX)
+	ADDQ       $0x40, AX
+
+next:
+	ADDQ BX, CX
+	DECQ DX
+	JNZ  block
+	VZEROUPPER
+	RET
+
 // func fenceAsm()
 // Requires: MMX+
 TEXT ·fenceAsm(SB), NOSPLIT, $0

@@ -37,3 +37,7 @@ func greatestLongAsm(_, _ *uint8, _, _, _ int)                                  
 func mixWideAsm(_, _, _ *uint8, _ int, _ float32)                                              {}
 func fromFloat16Asm(_ *float32, _ *uint16, _ int)                                              {}
 func fromBFloat16Asm(_ *float32, _ *uint16, _ int)                                             {}
+
+func scaleShuffledWideAsm(_ *float32, _ *uint8, _, _ int, _ uint64, _ int, _ *uint8, _, _ *float32) {}
+func scaleShuffledStreamWideAsm(_ *float32, _ *uint8, _, _ int, _ uint64, _ int, _ *uint8, _, _ *float32) {
+}

@@ -16,12 +16,12 @@ const gain = 3
 
 // A Scale turns samples into float32 values with a given mean and deviation.
 type Scale struct {
-	// Both repeat every three samples, over the length of three registers.
-	offsets, factors [3 * floatsInVector]float32
+	// Both repeat every three samples, over the length of three wide registers.
+	offsets, factors [3 * wideVector / 4]float32
 }
 
 // NewScale returns the scale that takes each sample from 0-255 to 0-1,
-// subtracts its channel's mean, and divides by its channel's deviation.
+// subtracts its channel's mean, and divides by its channel's deviation. For rows of one channel, the three must be equal.
 func NewScale(mean, deviation [3]float64) *Scale {
 	var s Scale
 	for i := range s.offsets {
@@ -36,15 +36,31 @@ func (s *Scale) Bytes(dst []float32, src []uint8, stream bool) {
 	done := 0
 	if dst = dst[:len(src)]; cpu.Has(cpu.Scale) && len(src) >= floatsInVector {
 		done = len(src) / floatsInVector * floatsInVector
+		offsets, factors := (*[24]float32)(s.offsets[:]), (*[24]float32)(s.factors[:])
 		if stream && cpu.Has(cpu.Streaming) && uintptr(unsafe.Pointer(&dst[0]))%vector == 0 {
-			scaleStreamAsm(&dst[0], &src[0], done, &s.offsets, &s.factors)
+			scaleStreamAsm(&dst[0], &src[0], done, offsets, factors)
 		} else {
-			scaleAsm(&dst[0], &src[0], done, &s.offsets, &s.factors)
+			scaleAsm(&dst[0], &src[0], done, offsets, factors)
 		}
 	}
 	for i := done; i < len(src); i++ {
 		dst[i] = s.apply(float32(src[i]), i%3)
 	}
+}
+
+// Shuffled does [Shuffle.Row] and then [Scale.Bytes] in one pass, and reports whether it could: that takes AVX-512, and whole blocks of 16 pixels.
+func (s *Scale) Shuffled(dst []float32, src []uint8, shuffle *Shuffle, stream bool) bool {
+	width, first, direction := shuffle.blocksOf(src)
+	if !cpu.Has(cpu.Scale) || !cpu.Wide || width%lane != 0 {
+		return false
+	}
+	dst, block := dst[:width*shuffle.out], lane*shuffle.in
+	if stream && uintptr(unsafe.Pointer(&dst[0]))%wideVector == 0 {
+		scaleShuffledStreamWideAsm(&dst[0], &src[first], width/lane, direction*block, 1<<block-1, shuffle.out, &shuffle.order[0], &s.offsets[0], &s.factors[0])
+	} else {
+		scaleShuffledWideAsm(&dst[0], &src[first], width/lane, direction*block, 1<<block-1, shuffle.out, &shuffle.order[0], &s.offsets[0], &s.factors[0])
+	}
+	return true
 }
 
 // Units scales, in place, a run of whole pixels that are already from 0 to 1.

@@ -13,6 +13,8 @@ type Shuffle struct {
 	// The vector form moves blocks of 16 pixels, which fill a lane for each channel. For each lane
 	// of the result and each of the source, this says which bytes to take: 0x80 for none.
 	masks [3][3][lane]uint8
+	// order has, for each sample of such a block in the result, its place in the source's block.
+	order [3 * lane]uint8
 }
 
 // NewShuffle returns the shuffle whose result has the picked channels, one or
@@ -20,9 +22,6 @@ type Shuffle struct {
 func NewShuffle(channels int, picks []int, mirror bool) Shuffle {
 	s := Shuffle{in: channels, out: len(picks), mirror: mirror}
 	copy(s.picks[:], picks)
-	if s.Copies() {
-		return s
-	}
 	for x := range lane {
 		source := x
 		if mirror {
@@ -30,6 +29,7 @@ func NewShuffle(channels int, picks []int, mirror bool) Shuffle {
 		}
 		for c, pick := range picks {
 			to, from := x*s.out+c, source*s.in+pick
+			s.order[to] = uint8(from)
 			masks := &s.masks[to/lane]
 			masks[0][to%lane], masks[1][to%lane], masks[2][to%lane] = 0x80, 0x80, 0x80
 			masks[from/lane][to%lane] = uint8(from % lane)
@@ -41,16 +41,20 @@ func NewShuffle(channels int, picks []int, mirror bool) Shuffle {
 // Copies reports whether the shuffle leaves a row as it is.
 func (s *Shuffle) Copies() bool { return s.in == s.out && !s.mirror && s.picks[0] == 0 }
 
-// Row fills dst from a row of as many pixels.
-func (s *Shuffle) Row(dst, src []uint8) {
-	width := min(len(dst), len(src))
-	if s.in == 3 && s.out == 3 {
+// blocksOf returns the pixels in a row, where the block that comes first in the result starts, and which way the others lie.
+func (s *Shuffle) blocksOf(src []uint8) (width, first, direction int) {
+	if width = len(src); s.in == 3 {
 		width /= 3
 	}
-	first, direction := 0, 1
 	if s.mirror {
-		first, direction = len(src)-lane*s.in, -1
+		return width, len(src) - lane*s.in, -1
 	}
+	return width, 0, 1
+}
+
+// Row fills dst from a row of as many pixels.
+func (s *Shuffle) Row(dst, src []uint8) {
+	width, first, direction := s.blocksOf(src)
 	switch masks := &s.masks[0][0][0]; {
 	case s.Copies():
 		copy(dst, src)

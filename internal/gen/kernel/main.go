@@ -30,6 +30,10 @@ func main() {
 	shuffle(3, 3)
 	scale("scaleAsm", VMOVDQU)
 	scale("scaleStreamAsm", VMOVNTPS)
+	vector.Widely(func() {
+		scaleShuffled("scaleShuffledWideAsm", VMOVUPS)
+		scaleShuffled("scaleShuffledStreamWideAsm", func(operands ...Op) { VMOVNTPS(operands[0], operands[1]) })
+	})
 	fence()
 	transposeGray()
 	transposeRGB()

@@ -53,11 +53,7 @@ func scale(name string, store func(from, to Op)) {
 	}
 	Label("pixels")
 	for i := range offsets {
-		v := apply(VCVTDQ2PS, apply(VPMOVZXBD, at(src, 8*i)))
-		VMULPS(gain, v, v)
-		VSUBPS(offsets[i], v, v)
-		VMULPS(factors[i], v, v)
-		store(v, at(dst, 32*i))
+		store(scaled(apply(VPMOVZXBD, at(src, 8*i)), gain, offsets[i], factors[i]), at(dst, 32*i))
 		SUBQ(U8(8), n)
 		JZ(LabelRef("done"))
 	}
@@ -65,6 +61,48 @@ func scale(name string, store func(from, to Op)) {
 	ADDQ(U8(96), dst)
 	JMP(LabelRef("pixels"))
 	Label("done")
+	finish()
+}
+
+// scaled returns the scaled values of 32-bit samples.
+func scaled(samples, gain, offset, factor VecVirtual) VecVirtual {
+	v := apply(VCVTDQ2PS, samples)
+	VMULPS(gain, v, v)
+	VSUBPS(offset, v, v)
+	VMULPS(factor, v, v)
+	return v
+}
+
+// scaleShuffled converts blocks of 16 pixels, which lie step bytes apart and fill the bytes that present selects. Each
+// gives one or three registers of values, from the bytes that order names.
+func scaleShuffled(name string, store func(...Op)) {
+	vector.Function(name, "func(dst *float32, src *uint8, blocks, step int, present uint64, channels int, order *uint8, offsets, factors *float32)")
+	dst, src, blocks, step, channels := word("dst"), word("src"), word("blocks"), word("step"), word("channels")
+	present, lowBytes, scratch, gain := K(), K(), GP64(), splat(math.Float32bits(3))
+	KMOVQ(word("present"), present)
+	MOVQ(U64(0x1111111111111111), scratch)
+	KMOVQ(scratch, lowBytes)
+	var order, offsets, factors [3]VecVirtual
+	for i := range order {
+		order[i], offsets[i], factors[i] = apply(VPMOVZXBD, at(word("order"), 16*i)), loaded(at(word("offsets"), 64*i)), loaded(at(word("factors"), 64*i))
+	}
+	Label("block")
+	pixels := vector.New()
+	VMOVDQU8_Z(at(src, 0), present, pixels)
+	for i := range order {
+		samples := vector.New()
+		VPERMB_Z(pixels, order[i], lowBytes, samples)
+		store(scaled(samples, gain, offsets[i], factors[i]), at(dst, 0))
+		ADDQ(U8(64), dst)
+		if i == 0 {
+			CMPQ(channels, U8(1))
+			JE(LabelRef("next"))
+		}
+	}
+	Label("next")
+	ADDQ(step, src)
+	DECQ(blocks)
+	JNZ(LabelRef("block"))
 	finish()
 }
 
