@@ -1,0 +1,4 @@
+package source
+
+// Origin is the Source that At returns.
+type Origin = origin
