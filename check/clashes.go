@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"maps"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/internal/records/spill"
@@ -34,11 +36,17 @@ type tagged struct {
 // clashFinder finds the hashes that come with more than one tag, by a sort that spills to disk.
 type clashFinder struct {
 	sorter spill.Sorter
+	found  clashes
+	limit  int // Of each part, only so many of the lowest hashes are kept.
 	count  uint32
 	err    error
 	// recent keeps most repeats of a hash out of the sorter, which holds all that are equal in memory.
 	recent  [parts][1 << 12]tagged
 	payload [5]byte // The part and the tag.
+}
+
+func newClashFinder(memory int64, limit int) *clashFinder {
+	return &clashFinder{sorter: spill.Sorter{Limit: memory}, found: clashes{{}, {}, {}}, limit: limit}
 }
 
 func (f *clashFinder) add(ctx context.Context, sightings []sighting) {
@@ -56,20 +64,33 @@ func (f *clashFinder) add(ctx context.Context, sightings []sighting) {
 	}
 }
 
-// clashes returns up to limit of each part.
-func (f *clashFinder) clashes(ctx context.Context, limit int) (*clashes, error) {
+// include takes what another finder has found in the next higher range of hashes.
+func (f *clashFinder) include(other *clashes) {
+	for part, hashes := range other {
+		for _, hash := range slices.Sorted(maps.Keys(hashes)) {
+			f.note(part, hash)
+		}
+	}
+}
+
+func (f *clashFinder) note(part int, hash uint64) {
+	if len(f.found[part]) < f.limit {
+		f.found[part][hash] = true
+	}
+}
+
+func (f *clashFinder) clashes(ctx context.Context) (*clashes, error) {
 	if f.err != nil {
 		return nil, f.err
 	}
-	found := &clashes{{}, {}, {}}
 	var last [parts]tagged
 	err := f.sorter.Drain(ctx, func(hash uint64, payload []byte) error {
 		part, tag := payload[0], binary.LittleEndian.Uint32(payload[1:])
-		if last[part].hash == hash && last[part].tag != tag && len(found[part]) < limit {
-			found[part][hash] = true
+		if last[part].hash == hash && last[part].tag != tag {
+			f.note(int(part), hash)
 		}
 		last[part] = tagged{hash: hash, tag: tag}
 		return nil
 	})
-	return found, cmp.Or(err, ctx.Err())
+	return &f.found, cmp.Or(err, ctx.Err())
 }

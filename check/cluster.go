@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/tfshard/tfshard/cluster"
@@ -18,6 +22,9 @@ type job struct {
 	Manifests []shard.Manifest // Without their lists of shards.
 	Splits    []*split
 	Wanted    *clashes // Set in the second pass.
+	// Groups is the number of ranges into which the engine may sort the hashes of the Tasks.
+	Groups, Tasks int
+	MaxClashes    int
 }
 
 // task is one shard.
@@ -29,7 +36,11 @@ type task struct {
 
 // readOnCluster is a pass whose shards are read and examined elsewhere.
 func (v *verifier) readOnCluster(ctx context.Context, wanted *clashes, consume func(shard int, found *findings)) error {
-	j := job{Options: v.Options, Splits: v.splits, Wanted: wanted}
+	j := job{Options: v.Options, Splits: v.splits, Wanted: wanted, Tasks: len(v.shards)}
+	if wanted == nil && v.seen != nil {
+		j.MaxClashes = v.seen.limit
+		j.Groups = int(math.Ceil(math.Sqrt(float64(j.Tasks)))) // Each task sends each group a value, so more would make many small ones.
+	}
 	j.Options.Shards.Store, j.Options.Cluster = nil, nil
 	// A fault in every record must not fill the results of every shard.
 	const fullShards = 100
@@ -48,7 +59,7 @@ func (v *verifier) readOnCluster(ctx context.Context, wanted *clashes, consume f
 		return err
 	}
 	return v.Cluster.Run(ctx, cluster.Job{
-		Kind: "verify", Shared: shared, Tasks: len(v.shards),
+		Kind: "verify", Shared: shared, Tasks: j.Tasks, Groups: j.Groups,
 		Task: func(i int) ([]byte, error) {
 			a := v.shards[i]
 			return wire.Marshal(task{a.Shard, manifests[a.Manifest], slices.Index(v.splits, a.split), a.checksIndex})
@@ -64,6 +75,12 @@ func (v *verifier) readOnCluster(ctx context.Context, wanted *clashes, consume f
 				consume(i, found)
 			}
 			return nil
+		},
+		Reduced: func(_ int, result []byte) error {
+			var found clashes
+			err := wire.Unmarshal(result, &found)
+			v.seen.include(&found)
+			return err
 		},
 	})
 }
@@ -91,8 +108,62 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 		found.Problems, found.Omitted = found.Problems[:listed], int64(len(found.Problems)-listed)
 		all, room = append(all, found), room-listed
 	})
+	if err == nil && worker.Emit != nil && j.Groups > 0 {
+		err = emitSightings(all, j.Groups, worker.Emit)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return wire.Marshal(all)
+}
+
+// emitSightings takes the sightings out of the findings, and sends each of their hashes to the group for its range.
+func emitSightings(all []*findings, groups int, emit func(group int, value []byte)) error {
+	ranges := make([][]sighting, groups)
+	for _, found := range all {
+		for _, seen := range found.Sightings {
+			for part, hash := range seen.Hashes {
+				if group, _ := bits.Mul64(hash, uint64(groups)); hash != 0 {
+					one := sighting{Split: seen.Split, Label: seen.Label}
+					one.Hashes[part] = hash
+					ranges[group] = append(ranges[group], one)
+				}
+			}
+		}
+		found.Sightings = nil
+	}
+	for group, sightings := range ranges {
+		value, err := wire.Marshal(sightings)
+		if err != nil {
+			return err
+		}
+		emit(group, value)
+	}
+	return nil
+}
+
+// Reduce is the cluster.Reduce that searches one range of hashes for repeats, for Verify.
+func Reduce(ctx context.Context, shared []byte, values iter.Seq[[]byte]) ([]byte, error) {
+	var j job
+	if err := wire.Unmarshal(shared, &j); err != nil {
+		return nil, err
+	}
+	seen, count := newClashFinder(defaultHashMemory, j.MaxClashes), 0
+	defer seen.sorter.Close()
+	for value := range values {
+		var sightings []sighting
+		if err := wire.Unmarshal(value, &sightings); err != nil {
+			return nil, err
+		}
+		seen.add(ctx, sightings)
+		count++
+	}
+	if count != j.Tasks {
+		return nil, fmt.Errorf("a group has the hashes of %d shards, and there are %d", count, j.Tasks)
+	}
+	found, err := seen.clashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(found)
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/internal/records/setfile"
-	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
@@ -103,6 +102,7 @@ type verifier struct {
 	done   progress.Counter
 	book   *rulebook
 	facts  facts
+	seen   *clashFinder // Nil unless repeats are looked for.
 }
 
 func newVerifier(options Options) *verifier {
@@ -150,19 +150,20 @@ func (v *verifier) openAccounts(ctx context.Context, catalog *shard.Catalog) {
 
 // check reads the shards, and a second time if the first reading shows that some records disagree.
 func (v *verifier) check(ctx context.Context) error {
-	seen := &clashFinder{sorter: spill.Sorter{Limit: v.hashMemory}}
-	defer seen.sorter.Close()
-	findsClashes := v.Deep || v.book.forbidsLeaks
+	if v.Deep || v.book.forbidsLeaks {
+		v.seen = newClashFinder(v.hashMemory, v.MaxProblems+1)
+		defer v.seen.sorter.Close()
+	}
 	err := v.runPass(ctx, nil, func(shard int, found *findings) {
 		v.tally(ctx, v.shards[shard], found)
-		if findsClashes {
-			seen.add(ctx, found.Sightings)
+		if v.seen != nil {
+			v.seen.add(ctx, found.Sightings)
 		}
 	})
-	if err != nil || !findsClashes {
+	if err != nil || v.seen == nil {
 		return err
 	}
-	wanted, err := seen.clashes(ctx, v.MaxProblems+1)
+	wanted, err := v.seen.clashes(ctx)
 	if err != nil {
 		return fmt.Errorf("sorting the records' hashes: %w", err)
 	} else if irregular := v.Deep && v.settleNorms(); !irregular && !wanted.any() {

@@ -33,8 +33,12 @@ type Cluster struct {
 
 // InProcess reports whether the workers will be part of this process.
 func (c Cluster) InProcess() bool {
-	embedded := cmp.Or(c.Runner, "prism") == "prism" && *jobopts.Endpoint == "" && *jobopts.EnvironmentType == ""
-	return embedded || jobopts.IsLoopback()
+	return c.embedded() && *jobopts.EnvironmentType == "" || jobopts.IsLoopback()
+}
+
+// embedded reports whether the runner itself will be part of this process.
+func (c Cluster) embedded() bool {
+	return cmp.Or(c.Runner, "prism") == "prism" && *jobopts.Endpoint == ""
 }
 
 // Check refuses settings that cannot work. Run does so too, but only after the planning.
@@ -53,6 +57,9 @@ func (c Cluster) Run(ctx context.Context, job cluster.Job) error {
 	if err := c.Check(); err != nil || job.Tasks == 0 {
 		return err
 	}
+	if c.embedded() { // Prism would group the values in this process's memory, where the coordinator uses its disk.
+		job.Groups = 0
+	}
 	box := mailbox(address.Join(cmp.Or(c.WorkFolder, os.TempDir()), "tfshard-job-"+rand.Text()))
 	defer box.remove(context.WithoutCancel(ctx))
 	if c.WorkFolder == "" { // Tasks may hold a signed URL, which is not for this machine's other users.
@@ -68,7 +75,10 @@ func (c Cluster) Run(ctx context.Context, job cluster.Job) error {
 	if _, err := beam.Run(ctx, cmp.Or(c.Runner, "prism"), pipeline); err != nil {
 		return cmp.Or(ctx.Err(), box.failure(ctx), err)
 	}
-	return box.collect(ctx, job)
+	if err := box.collect(ctx, job.Tasks, resultName, job.Result); err != nil {
+		return err
+	}
+	return box.collect(ctx, job.Groups, reducedName, job.Reduced)
 }
 
 // mailbox is the folder of one job.
@@ -76,8 +86,9 @@ type mailbox string
 
 const sharedName, failureName = "shared", "failure"
 
-func taskName(i int) string   { return fmt.Sprint(i, ".task") }
-func resultName(i int) string { return fmt.Sprint(i, ".result") }
+func taskName(i int) string        { return fmt.Sprint(i, ".task") }
+func resultName(i int) string      { return fmt.Sprint(i, ".result") }
+func reducedName(group int) string { return fmt.Sprint(group, ".reduced") }
 
 func (m mailbox) path(name string) string { return address.Join(string(m), name) }
 
@@ -109,7 +120,8 @@ func (m mailbox) post(ctx context.Context, job cluster.Job) error {
 // inFlight is how many tasks or results are on their way at once.
 const inFlight = 16
 
-func (m mailbox) collect(ctx context.Context, job cluster.Job) error {
+// collect passes take the contents of so many files, in order.
+func (m mailbox) collect(ctx context.Context, count int, name func(i int) string, take func(i int, result []byte) error) error {
 	type fetch struct {
 		task   int
 		result []byte
@@ -118,26 +130,34 @@ func (m mailbox) collect(ctx context.Context, job cluster.Job) error {
 	return pool.Ordered[*fetch]{
 		Workers: inFlight,
 		Produce: func(_ context.Context, submit func(*fetch) error) (err error) {
-			for i := 0; i < job.Tasks && err == nil; i++ {
+			for i := 0; i < count && err == nil; i++ {
 				err = submit(&fetch{task: i})
 			}
 			return err
 		},
 		Work: func(ctx context.Context, _ int, f *fetch) {
 			f.err = retry(ctx, func() (err error) { // A late copy of the task may be replacing its result.
-				f.result, err = m.read(ctx, resultName(f.task))
+				f.result, err = m.read(ctx, name(f.task))
 				return err
 			})
 		},
 		Consume: func(f *fetch) error {
 			if errors.Is(f.err, fs.ErrNotExist) { // Beam takes a cancelled job for a success.
-				return fmt.Errorf("the job ended before task %d of %d was done: was it cancelled?", f.task, job.Tasks)
+				return fmt.Errorf("the job ended before task %d of %d was done: was it cancelled?", f.task, count)
 			} else if f.err != nil {
 				return f.err
 			}
-			return job.Result(f.task, f.result)
+			return take(f.task, f.result)
 		},
 	}.Run(ctx)
+}
+
+// giveUp returns a failure, and leaves it for the coordinator unless there is an earlier one, which may be its cause.
+func (m mailbox) giveUp(ctx context.Context, failure error) error {
+	if ctx.Err() == nil && m.failure(ctx) == nil {
+		_ = m.write(ctx, failureName, []byte(failure.Error())) // The runner reports it too.
+	}
+	return failure
 }
 
 // failure returns why a task gave up, without the pages that a runner puts around it.

@@ -3,6 +3,7 @@ package shardio
 import (
 	"context"
 	"errors"
+	"iter"
 	"net/http"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -98,8 +100,7 @@ func TestTwoCopiesOfAJobAtOnceAreHarmless(t *testing.T) {
 		var copies sync.WaitGroup
 		for n := range 8 {
 			copies.Go(func() {
-				_, err := new(*fn).ProcessElement(ctx, n/2)
-				assert.NoError(t, err)
+				assert.NoError(t, new(*fn).ProcessElement(ctx, n/2, nil))
 			})
 		}
 		copies.Wait()
@@ -108,6 +109,25 @@ func TestTwoCopiesOfAJobAtOnceAreHarmless(t *testing.T) {
 	images, to := photos(40), t.TempDir()
 	require.NoError(t, pack(t.Context(), images.Write(t), to, Cluster{Runner: "twice", WorkFolder: t.TempDir()}))
 	assert.Equal(t, packedLocally(t, images), contentOf(t, to))
+}
+
+func TestARunnerElsewhereSearchesForRepeats(t *testing.T) {
+	beam.RegisterRunner("elsewhere", prism.Execute)
+	var groups atomic.Int64
+	reduces["verify"] = func(ctx context.Context, shared []byte, values iter.Seq[[]byte]) ([]byte, error) {
+		groups.Add(1)
+		return check.Reduce(ctx, shared, values)
+	}
+	defer func() { reduces["verify"] = check.Reduce }()
+	images, to := photos(20), t.TempDir()
+	images["class1/copy.png"] = images["class0/000.png"]
+	require.NoError(t, pack(t.Context(), images.Write(t), to, nil))
+
+	_, want := check.Verify(t.Context(), []string{to}, check.Options{Deep: true})
+	require.ErrorContains(t, want, "its image is under two labels")
+	_, err := check.Verify(t.Context(), []string{to}, check.Options{Deep: true, Cluster: Cluster{Runner: "elsewhere", WorkFolder: t.TempDir()}})
+	require.EqualError(t, err, want.Error())
+	assert.EqualValues(t, 2, groups.Load())
 }
 
 func TestACancelledJobPublishesNothing(t *testing.T) {
