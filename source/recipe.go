@@ -57,7 +57,7 @@ func (s origin) followRecipe(ctx context.Context) (origin, error) {
 			field.Set(reflect.ValueOf(defaults[name]).Elem())
 		}
 	}
-	return origin{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, tables}}, nil
+	return origin{path: recipe.path, Options: s.Options, recipe: recipeTables{s.path, tables}, scouts: s.scouts}, nil
 }
 
 func (s origin) readYAML(ctx context.Context) (entries map[string]yaml.Node, err error) {

@@ -68,6 +68,7 @@ type origin struct {
 	files        fs.FS // In place of the path, if set.
 	mustBeFolder bool
 	recipe       recipeTables
+	scouts       tree.Scouts
 }
 
 func (s origin) isYAML() bool {
@@ -153,7 +154,7 @@ func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
 	if root.Name, err = s.findRoot(root.Tree); err != nil {
 		return err
 	}
-	if t.catalog.Contents, err = root.Tree.Walk(ctx, root.Name); err != nil {
+	if t.catalog.Contents, err = s.walk(ctx, *root); err != nil {
 		return problem.InFile(root.Path(), err)
 	}
 	t.listing.Ignored = t.catalog.Hidden

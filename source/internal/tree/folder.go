@@ -59,21 +59,34 @@ func (Folder) Close() error { return nil }
 
 // Walk implements Tree.
 func (f Folder) Walk(ctx context.Context, folder string) (*Contents, error) {
+	return f.WalkWith(ctx, folder, nil)
+}
+
+// WalkWith is Walk, but lists only the folder itself, and leaves those within it to the scouts, if there are any.
+func (f Folder) WalkWith(ctx context.Context, folder string, scouts Scouts) (*Contents, error) {
 	f.Top = f.Path(folder)
 	top, err := f.Store.Stat(ctx, f.Top)
 	if err != nil {
 		return nil, err
 	}
-	w := walk{near: f.Top, list: func(dir string) iter.Seq2[fs.FileInfo, error] { return f.Store.List(ctx, f.Path(dir)) }}
+	w := f.newWalk(ctx)
+	w.scouts, w.shallow = scouts, scouts != nil
 	return w.run(ctx, top, parentsOf(f.Top))
+}
+
+func (f Folder) newWalk(ctx context.Context) *walk {
+	return &walk{top: f.Top, list: func(dir string) iter.Seq2[fs.FileInfo, error] { return f.Store.List(ctx, f.Path(dir)) }}
 }
 
 // A walk collects the contents of a folder and of all below it.
 type walk struct {
 	*Contents
-	list  func(dir string) iter.Seq2[fs.FileInfo, error]
-	near  string     // The top's path. In a bucket, several folders are listed at once.
-	mutex sync.Mutex // Guards Contents.
+	list    func(dir string) iter.Seq2[fs.FileInfo, error]
+	top     string // Its path. In a bucket, several folders are listed at once.
+	scouts  Scouts
+	shallow bool // Subfolders are not entered, but added to pending.
+	pending []string
+	mutex   sync.Mutex // Guards Contents and pending.
 }
 
 func (w *walk) run(ctx context.Context, top fs.FileInfo, parents []fs.FileInfo) (*Contents, error) {
@@ -81,7 +94,11 @@ func (w *walk) run(ctx context.Context, top fs.FileInfo, parents []fs.FileInfo) 
 		return nil, errors.New("not a folder")
 	}
 	w.Contents = NewContents()
-	if err := cmp.Or(w.visit(ctx, "", append(parents, top)), ctx.Err()); err != nil {
+	err := w.visit(ctx, "", append(parents, top))
+	for err == nil && len(w.pending) > 0 {
+		err = w.sendScouts(ctx)
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		w.Files.Close()
 		return nil, err
 	}
@@ -114,6 +131,8 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		case entry.Name() == setfile.Lock || entry.Name() == setfile.Stage: // Packing into the source makes these itself.
 		case fileio.IsHidden(entry.Name()) || entry.IsDir() && loops(entry, above):
 			w.Hidden++
+		case entry.IsDir() && w.shallow:
+			w.pending = append(w.pending, name)
 		case entry.IsDir():
 			subfolders = append(subfolders, entry)
 		case entry.Mode().IsRegular():
@@ -125,17 +144,21 @@ func (w *walk) visit(ctx context.Context, dir string, above []fs.FileInfo) error
 		}
 		w.mutex.Unlock()
 	}
-	return fileio.Each(ctx, w.near, len(subfolders), func(i int) error {
-		name := join(dir, subfolders[i].Name())
-		err := w.visit(ctx, name, append(slices.Clip(above), subfolders[i]))
-		if err == nil || errors.Is(err, store.ErrUnavailable) {
-			return err
-		}
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		w.Faults = append(w.Faults, Fault{name, err, true})
-		return nil
+	return fileio.Each(ctx, w.top, len(subfolders), func(i int) error {
+		return w.enter(ctx, join(dir, subfolders[i].Name()), append(slices.Clip(above), subfolders[i]))
 	})
+}
+
+// enter is visit for a folder below the top. One that cannot be read is a Fault.
+func (w *walk) enter(ctx context.Context, dir string, above []fs.FileInfo) error {
+	err := w.visit(ctx, dir, above)
+	if err == nil || errors.Is(err, store.ErrUnavailable) {
+		return err
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.Faults = append(w.Faults, Fault{dir, err, true})
+	return nil
 }
 
 var errNotRegular = errors.New("not a regular file")
