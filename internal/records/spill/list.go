@@ -14,13 +14,13 @@ var ListLimit = 1 << 18
 
 // Form says how a List stores its values.
 type Form[T any] struct {
-	// Key returns the field by which values are sorted and found.
+	// Key returns the field by which values are sorted and found. It may be nil if none is searched for.
 	Key func(*T) *string
 	// Rest passes each other field to the Coder. Without it, the list stays in memory.
 	Rest func(*Coder, *T)
 }
 
-// List is a sequence that moves from memory to a temporary file once it is long. It may be read
+// List is a sequence that moves to a Buffer once it is long, and so to a temporary file. It may be read
 // concurrently. If the file fails, values go missing, so the caller must check Err before it trusts a result.
 type List[T any] struct {
 	form   Form[T]
@@ -148,7 +148,31 @@ func (l *List[T]) rewrite(length int, change func(part []T) ([]T, error)) (err e
 	return nil
 }
 
-// Sort sorts the values by an order that must agree with their keys'. On disk it sorts runs, and merges them.
+// DeleteFunc removes the values that are unwanted.
+func (l *List[T]) DeleteFunc(unwanted func(T) bool) {
+	_ = l.Rewrite(func(part []T) ([]T, error) { return slices.DeleteFunc(part, unwanted), nil })
+}
+
+// Runs yields the runs of neighbours that are the same as their first. A slice is valid until the next.
+func (l *List[T]) Runs(same func(a, b *T) bool) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		var run []T
+		for _, value := range l.All() {
+			if len(run) > 0 && !same(&run[0], value) {
+				if !yield(run) {
+					return
+				}
+				run = run[:0]
+			}
+			run = append(run, *value)
+		}
+		if len(run) > 0 {
+			yield(run)
+		}
+	}
+}
+
+// Sort sorts the values. For Search, the order must agree with their keys'. On disk it sorts runs, and merges them.
 func (l *List[T]) Sort(compare func(a, b T) int) {
 	if l.OnDisk() && l.isSorted(compare) {
 		return
@@ -213,8 +237,8 @@ func (l *List[T]) Err() error {
 
 // Close empties the list, and removes its file.
 func (l *List[T]) Close() {
-	if l.OnDisk() && l.stored.file != nil {
-		l.stored.file.Close()
+	if l.OnDisk() {
+		l.stored.coded.Close()
 	}
 	l.stored, l.held = nil, nil
 }

@@ -61,9 +61,32 @@ func TestAListReportsAFailedFile(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
 	t.Setenv("TMPDIR", missing)
 	t.Setenv("TMP", missing)
-	list := NewList(namedForm, make([]named, 100))
+	list := NewList(namedForm, make([]named, 10_000))
 	list.Spill()
 	list.Sort(func(_, _ named) int { return -1 })
 	list.Slice()
 	assert.ErrorContains(t, list.Err(), "TMPDIR")
+}
+
+func TestCellsAgreeWithSlices(t *testing.T) {
+	limitLists(t, 64)
+	const rows = 3*blockLength + 7
+	var shared Buffer
+	defer shared.Close()
+	random, columns, want := rand.New(rand.NewPCG(3, 4)), [2]*Cells{NewCells(&shared), NewCells(&shared)}, [2][rows]string{}
+	for step := range 2000 {
+		n, row, text := random.IntN(2), random.IntN(rows), fmt.Sprint(step)
+		if step%5 == 0 {
+			columns[n].Set(row, text)
+			want[n][row] = text
+		} else {
+			columns[n].Add(row, text)
+			want[n][row] += text
+		}
+	}
+	for row := range rows {
+		require.Equal(t, [2]string{want[0][row], want[1][row]}, [2]string{columns[0].Get(row), columns[1].Get(row)})
+	}
+	assert.NotNil(t, shared.file)
+	assert.NoError(t, shared.Err())
 }

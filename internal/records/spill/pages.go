@@ -14,56 +14,21 @@ const (
 	readAhead  = 8               // The pages that a cursor reads at once.
 )
 
-// Coder writes the fields of a value, or reads them back in the same order.
-type Coder struct {
-	reading bool
-	out     []byte
-	in      string
-}
-
-// Int codes a number.
-func (c *Coder) Int(number *int64) {
-	if !c.reading {
-		c.out = binary.AppendUvarint(c.out, uint64(*number))
-		return
-	}
-	value, n := binary.Uvarint([]byte(c.in[:min(len(c.in), binary.MaxVarintLen64)]))
-	*number, c.in = int64(value), c.in[n:]
-}
-
-// Uint32 codes a checksum.
-func (c *Coder) Uint32(number *uint32) {
-	wide := int64(*number)
-	c.Int(&wide)
-	*number = uint32(wide)
-}
-
-// Bool codes a flag.
-func (c *Coder) Bool(flag *bool) {
-	var number int64
-	if *flag {
-		number = 1
-	}
-	c.Int(&number)
-	*flag = number == 1
-}
-
-// String codes a text.
-func (c *Coder) String(text *string) {
-	length := int64(len(*text))
-	if c.Int(&length); c.reading {
-		*text, c.in = c.in[:length], c.in[length:]
-	} else {
-		c.out = append(c.out, *text...)
-	}
-}
-
-// pages is a file of whole pages of values. Each value is its length, its key and its other fields.
+// pages holds whole pages of coded values. Each value is its length, its key and its other fields.
 type pages[T any] struct {
-	form   Form[T]
-	file   *Scratch
-	ends   []int64  // Of each page.
-	firsts []string // The key that begins each page.
+	form    Form[T]
+	coded   Buffer
+	ends    []int64   // Of each page.
+	firsts  []string  // The key that begins each page.
+	windows sync.Pool // For reads at random. Each keeps its page, so reads of neighbours are cheap.
+}
+
+// key returns a value's key, or else spare if the form has none.
+func (p *pages[T]) key(value *T, spare *string) *string {
+	if p.form.Key == nil {
+		return spare
+	}
+	return p.form.Key(value)
 }
 
 func (p *pages[T]) len() int {
@@ -80,47 +45,53 @@ func (p *pages[T]) start(page int) int64 {
 	return p.ends[page-1]
 }
 
-func (p *pages[T]) write(values []T) (err error) {
-	if p.file == nil {
-		if p.file, err = NewScratch(); err != nil {
-			return err
-		}
-	}
+func (p *pages[T]) write(values []T) error {
 	var coder Coder
 	var content []byte
+	var noKey string
 	for page := range slices.Chunk(values, pageLength) {
 		content = content[:0]
 		for i := range page {
 			coder.out = coder.out[:0]
-			coder.String(p.form.Key(&page[i]))
+			coder.String(p.key(&page[i], &noKey))
 			p.form.Rest(&coder, &page[i])
 			content = append(binary.AppendUvarint(content, uint64(len(coder.out))), coder.out...)
 		}
-		if _, err := p.file.Write(content); err != nil {
-			return err
+		if _, err := p.coded.Write(content); err != nil {
+			return p.coded.err
 		}
-		p.ends, p.firsts = append(p.ends, p.start(len(p.ends))+int64(len(content))), append(p.firsts, strings.Clone(*p.form.Key(&page[0])))
+		p.ends, p.firsts = append(p.ends, p.coded.size), append(p.firsts, strings.Clone(*p.key(&page[0], &noKey)))
 	}
-	return p.file.Flush()
+	p.coded.flush()
+	return p.coded.err
 }
 
 // window holds some pages that have been read.
-type window struct {
-	buffer, rest []byte
-	coder        Coder
+type window[T any] struct {
+	room, pages, rest []byte
+	first             int // The number of the first page, if there is one.
+	coder             Coder
+	value             T // The last that was parsed.
+	noKey             string
 }
 
-var windows = sync.Pool{New: func() any { return new(window) }}
+func (p *pages[T]) borrow() *window[T] {
+	if w, ok := p.windows.Get().(*window[T]); ok {
+		return w
+	}
+	return new(window[T])
+}
 
 // read fills a window with some pages, and moves it to the value at a position in the first.
-func (p *pages[T]) read(w *window, position, count int) error {
-	page := position / pageLength
-	size := int(p.start(min(page+count, len(p.ends))) - p.start(page))
-	w.buffer = slices.Grow(w.buffer[:0], size)[:size]
-	if _, err := p.file.ReadAt(w.buffer, p.start(page)); err != nil {
-		return err
+func (p *pages[T]) read(w *window[T], position, count int) (err error) {
+	if page := position / pageLength; w.pages == nil || w.first != page {
+		w.first = page
+		if w.pages, err = p.coded.view(&w.room, p.start(page), p.start(min(page+count, len(p.ends)))); err != nil {
+			w.pages = nil
+			return err
+		}
 	}
-	w.rest = w.buffer
+	w.rest = w.pages
 	for range position % pageLength {
 		_, w.rest = cutSized(w.rest)
 	}
@@ -129,31 +100,35 @@ func (p *pages[T]) read(w *window, position, count int) error {
 
 // cutSized parts a run of bytes that follows its length from what comes after it.
 func cutSized(data []byte) (run, rest []byte) {
-	length, n := binary.Uvarint(data)
+	length, n := uint64(data[0]), 1
+	if length >= 0x80 {
+		length, n = binary.Uvarint(data)
+	}
 	return data[n:][:length], data[n:][length:]
 }
 
 // parse takes a window's next value. Its texts have memory of their own, so a caller that keeps one keeps no page.
-func (p *pages[T]) parse(w *window, into *T) {
+func (p *pages[T]) parse(w *window[T]) {
 	var coded []byte
 	coded, w.rest = cutSized(w.rest)
 	w.coder = Coder{reading: true, in: string(coded)}
-	w.coder.String(p.form.Key(into))
-	p.form.Rest(&w.coder, into)
+	w.coder.String(p.key(&w.value, &w.noKey))
+	p.form.Rest(&w.coder, &w.value)
 }
 
 func (p *pages[T]) at(position int) (value T, err error) {
-	w := windows.Get().(*window)
-	defer windows.Put(w)
-	if err = p.read(w, position, 1); err == nil {
-		p.parse(w, &value)
+	w := p.borrow()
+	defer p.windows.Put(w)
+	if err = p.read(w, position, 1); err != nil {
+		return value, err
 	}
-	return value, err
+	p.parse(w)
+	return w.value, nil
 }
 
 func (p *pages[T]) search(key string) (at int, value T, found bool, _ error) {
-	w := windows.Get().(*window)
-	defer windows.Put(w)
+	w := p.borrow()
+	defer p.windows.Put(w)
 	for at = max(sort.SearchStrings(p.firsts, key)-1, 0) * pageLength; at < p.len(); at++ {
 		if at%pageLength == 0 {
 			if err := p.read(w, at, 1); err != nil {
@@ -163,7 +138,8 @@ func (p *pages[T]) search(key string) (at int, value T, found bool, _ error) {
 		coded, rest := cutSized(w.rest)
 		if own, _ := cutSized(coded); string(own) >= key {
 			if found = string(own) == key; found {
-				p.parse(w, &value)
+				p.parse(w)
+				value = w.value
 			}
 			break
 		}
@@ -177,8 +153,7 @@ type cursor[T any] struct {
 	list      *List[T]
 	next, end int
 	value     *T
-	parsed    T
-	window    window
+	window    window[T]
 }
 
 // advance sets value to the next, and reports whether there was one.
@@ -195,8 +170,8 @@ func (c *cursor[T]) advance() bool {
 				return false
 			}
 		}
-		c.value = &c.parsed
-		stored.parse(&c.window, c.value)
+		c.value = &c.window.value
+		stored.parse(&c.window)
 	}
 	c.next++
 	return true
