@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/tfshard/tfshard/internal/jobs/hugepage"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -65,19 +66,11 @@ func (b *Batch) addArray(name, element string, data []byte, shape ...int) *sampl
 
 // addNumbers appends an array to the batch, and returns its elements for the caller to fill.
 func addNumbers[T sample.Number](b *Batch, name string, shape ...int) []T {
-	data := b.scratch.memory.allocate(product(shape) * int(unsafe.Sizeof(*new(T))))
+	data := b.scratch.memory.allocate(pixel.Count(shape) * int(unsafe.Sizeof(*new(T))))
 	return sample.Elements[T](b.addArray(name, reflect.TypeFor[T]().Name(), data, shape...))
 }
 
 // resize changes a slice's length, and keeps what lay beyond the old one.
 func resize[T any](slice []T, n int) []T {
 	return slices.Grow(slice[:cap(slice)], max(n-cap(slice), 0))[:n]
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
 }

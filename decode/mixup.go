@@ -58,7 +58,7 @@ func (m *mixer) apply(b *Batch) error {
 		rows, columns := min(first.HeightAxis, first.WidthAxis), max(first.HeightAxis, first.WidthAxis)
 		size := image.Pt(first.Shape[columns], first.Shape[rows])
 		drawn = m.Draw(size, rand.New(rand.NewPCG(b.scratch.seed, mixingSeed)))
-		if err := m.mixImages(b.Array("images"), size, product(first.Shape[:rows+1]), drawn); err != nil {
+		if err := m.mixImages(b.Array("images"), size, pixel.Count(first.Shape[:rows+1]), drawn); err != nil {
 			return err
 		}
 	}

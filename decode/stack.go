@@ -1,9 +1,12 @@
 package decode
 
 import (
+	"encoding/binary"
 	"fmt"
 	"image"
+	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -98,41 +101,44 @@ func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finish
 			t.Shape[1+axis] = max(t.Shape[1+axis], roundUp(tensorOf(f).Shape[axis], stride))
 		}
 	}
-	bytes := product(t.Shape) * elementSize[t.Type]
+	bytes := pixel.Count(t.Shape) * elementSize[t.Type]
 	if data == nil {
 		data = b.scratch.memory.allocate(bytes)
 	}
 	var whole transform.Tensor
 	lay(&whole, t.Type, b.addArray(name, t.Type, data[:bytes], t.Shape...).Data)
 	t.Float, t.Uint8, t.Float32, t.Uint16 = t.Type == "float32", whole.Uint8, whole.Float32, whole.Uint16
-	size := product(t.Shape[1:])
+	var element [4]byte
+	fill, size := bytesOfValue(&element, t.Type, pad), pixel.Count(t.Shape[1:])*elementSize[t.Type]
 	for i, f := range all {
-		switch t.Type {
-		case "uint8":
-			copyPadded(t.Uint8[i*size:(i+1)*size], tensorOf(f).Uint8, t.Shape[1:], tensorOf(f).Shape, uint8(pad))
-		case "float32":
-			copyPadded(t.Float32[i*size:(i+1)*size], tensorOf(f).Float32, t.Shape[1:], tensorOf(f).Shape, pad)
-		default:
-			var half [1]uint16
-			kernel.Half(t.Type).Narrow(half[:], []float32{pad})
-			copyPadded(t.Uint16[i*size:(i+1)*size], tensorOf(f).Uint16, t.Shape[1:], tensorOf(f).Shape, half[0])
+		if dst, src := data[i*size:][:size], bytesOf(tensorOf(f)); &dst[0] != &src[0] {
+			pixel.Pad(dst, src, t.Shape[2:], tensorOf(f).Shape, fill)
 		}
 	}
 }
 
-// copyPadded copies a tensor to the start of each axis of one that may be larger, and fills the rest.
-func copyPadded[T any](dst, src []T, dstShape, srcShape []int, pad T) {
-	if &dst[0] == &src[0] {
-		return
+// bytesOf returns the memory of a tensor's values.
+func bytesOf(t *transform.Tensor) []byte {
+	switch {
+	case len(t.Float32) > 0:
+		return unsafe.Slice((*byte)(unsafe.Pointer(&t.Float32[0])), 4*len(t.Float32))
+	case len(t.Uint16) > 0:
+		return unsafe.Slice((*byte)(unsafe.Pointer(&t.Uint16[0])), 2*len(t.Uint16))
 	}
-	dstSize, srcSize := len(dst)/dstShape[0], len(src)/srcShape[0]
-	if dstSize == srcSize {
-		copy(dst, src)
+	return t.Uint8
+}
+
+// bytesOfValue returns a number as one value of a tensor of the given type.
+func bytesOfValue(memory *[4]byte, element string, value float32) []byte {
+	switch element {
+	case "uint8":
+		return append(memory[:0], uint8(value))
+	case "float32":
+		return binary.NativeEndian.AppendUint32(memory[:0], math.Float32bits(value))
 	}
-	for i := 0; i < srcShape[0] && dstSize > srcSize; i++ {
-		copyPadded(dst[i*dstSize:][:dstSize], src[i*srcSize:][:srcSize], dstShape[1:], srcShape[1:], pad)
-	}
-	pixel.Fill(dst[srcShape[0]*dstSize:], pad)
+	var half [1]uint16
+	kernel.Half(element).Narrow(half[:], []float32{value})
+	return binary.NativeEndian.AppendUint16(memory[:0], half[0])
 }
 
 // roundUp returns the least multiple of a stride that holds a length. A stride of 0 changes nothing.

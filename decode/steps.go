@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/transform"
@@ -35,7 +36,7 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 	}
 	s := &steps{plan: plan, views: viewsOf(plan)}
 	if shape, fixed := plan.Shape(); fixed && options.PadStride == 0 {
-		s.imageBytes = product(shape) * elementSize[plan.Type()]
+		s.imageBytes = pixel.Count(shape) * elementSize[plan.Type()]
 	}
 	return s, cmp.Or(plan.CheckAfter(packedWith), plan.CheckFields(spec))
 }

@@ -3,6 +3,7 @@ package decode
 import (
 	"strconv"
 
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/transform"
 )
 
@@ -15,7 +16,7 @@ type view struct {
 
 func viewsOf(plan *transform.Plan) (views []view) {
 	for i, shape := range plan.Views() {
-		views = append(views, view{"images_" + strconv.Itoa(i+1), shape, product(shape) * elementSize[plan.Type()]})
+		views = append(views, view{"images_" + strconv.Itoa(i+1), shape, pixel.Count(shape) * elementSize[plan.Type()]})
 	}
 	return views
 }

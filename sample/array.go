@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Array is one part of a batch, flat and in row-major order.
@@ -68,7 +70,7 @@ func (a *Array) measure(parts []*Collator, column int) (size int) {
 			}
 		}
 	}
-	return max(size, product(a.Shape)*len(first.fill))
+	return max(size, pixel.Count(a.Shape)*len(first.fill))
 }
 
 // fill copies one column of each part into Data, and pads the rows that are smaller than the largest.
@@ -85,27 +87,12 @@ func (a *Array) fill(parts []*Collator, column int) {
 			rest = rest[len(col.data):]
 			continue
 		}
-		src, rowSize := col.data, product(a.Shape[1:])*len(col.fill)
+		src, rowSize := col.data, pixel.Count(a.Shape[1:])*len(col.fill)
 		for shape := range slices.Chunk(col.shapes, len(a.Shape)) {
-			size := product(shape) * len(col.fill)
-			pad(rest[:shape[0]*rowSize], src[:size], a.Shape[1:], shape, col.fill)
+			size := pixel.Count(shape) * len(col.fill)
+			pixel.Pad(rest[:shape[0]*rowSize], src[:size], a.Shape[1:], shape, col.fill)
 			rest, src = rest[shape[0]*rowSize:], src[size:]
 		}
-	}
-}
-
-// pad copies a block of the given shape to one whose rows have the shape row, and fills what is left.
-func pad(dst, src []byte, row, shape []int, fill []byte) {
-	if len(src) > 0 && !slices.Equal(row, shape[1:]) {
-		dstSize, srcSize := product(row)*len(fill), len(src)/shape[0]
-		for i := range shape[0] {
-			pad(dst[i*dstSize:][:dstSize], src[i*srcSize:][:srcSize], row[1:], shape[1:], fill)
-		}
-		dst, src = dst[shape[0]*dstSize:], nil
-	}
-	dst = dst[copy(dst, src):]
-	for n := copy(dst, fill); n < len(dst); {
-		n += copy(dst[n:], dst[:n])
 	}
 }
 

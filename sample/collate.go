@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"unsafe"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // Number is the type of an array's elements.
@@ -77,7 +79,7 @@ func (c *Collator) truncate(samples int) {
 		col.shapes = col.shapes[:min(samples*(1+len(col.row)), len(col.shapes))]
 		elements := 0
 		for shape := range slices.Chunk(col.shapes, 1+len(col.row)) {
-			elements += product(shape)
+			elements += pixel.Count(shape)
 		}
 		size := elements * len(col.fill)
 		if col.element == bytesElement {
@@ -98,7 +100,7 @@ func Rows[T Number](c *Collator, heading Heading, shape ...int) []T {
 		name, fill := describe[T](heading.Fill)
 		col = c.declare(heading, name, fill, shape)
 	}
-	start, size := len(col.data), product(shape)*len(col.fill)
+	start, size := len(col.data), pixel.Count(shape)*len(col.fill)
 	col.shapes, col.data = append(col.shapes, shape...), slices.Grow(col.data, size)[:start+size]
 	return cast[T](col.data[start:])
 }
@@ -155,12 +157,4 @@ func (f *Field) ArrayName() string {
 		return "feature;" + name
 	}
 	return name
-}
-
-func product(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
 }

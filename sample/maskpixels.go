@@ -181,7 +181,7 @@ func drawMask[T pixel.Sample](v *Mask, f *Field, result []T, size image.Point, a
 		}
 		memory.resampler.plan(piece.moves, stored)
 		if r := &memory.resampler; piece == v && (!r.aligned || r.covered().Size() != size) {
-			fill(result, added)
+			pixel.Fill(result, added)
 		}
 		if part := memory.resampler.needs(); !part.Empty() {
 			src, err := memory.decode(piece, f, part)

@@ -170,10 +170,3 @@ func narrow(from, to int, start, step float64, length int) (int, int) {
 	clamp := func(n float64) int { return int(min(max(math.Ceil(n), float64(from)), float64(to))) }
 	return clamp(min(enters, leaves)), clamp(max(enters, leaves))
 }
-
-// fill sets all values to one.
-func fill[T any](values []T, value T) {
-	for n := copy(values, []T{value}); n < len(values); {
-		n += copy(values[n:], values[:n])
-	}
-}

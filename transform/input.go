@@ -7,8 +7,6 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/jobs/budget"
-	"github.com/tfshard/tfshard/internal/kernel"
-	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // An input is a job's image as it was given: files of one slice or several, or else pixels.
@@ -29,8 +27,6 @@ type input struct {
 	claim   *budget.Claim // The worker's, which a mosaic's tiles share.
 	decoder codec.Decoder
 	decoded []Image // The memory of each slice.
-	rgba    []uint8
-	rgb     []uint8
 }
 
 // open reads no more than the headers, and starts the sample's image layer.
@@ -119,33 +115,8 @@ func (in *input) load(l *layer) error {
 // convert gives raw pixels the channels that the decoder would. It returns src
 // itself if that has them, and otherwise uses the memory of dst.
 func (in *input) convert(dst *Image, src Image) Image {
-	channels := 3
-	if in.request.Gray {
-		channels = 1
-	}
-	if src.Channels == channels || in.request.Bands > 0 {
+	if in.request.Bands > 0 {
 		return src
 	}
-	kernel.EachRun(dst, &src, channels, func(out, run []uint8) {
-		count := len(run) / src.Channels
-		in.rgba, in.rgb = pixel.Resize(in.rgba, 4*count), pixel.Resize(in.rgb, 3*count)
-		rgb := in.rgb
-		switch src.Channels {
-		case 1:
-			pixel.GrayToRGB(rgb, run)
-		case 2:
-			pixel.GrayAlphaToRGBA(in.rgba, run)
-			pixel.Flatten(rgb, in.rgba, in.request.Background)
-		case 3:
-			rgb = run
-		case 4:
-			pixel.Flatten(rgb, run, in.request.Background)
-		}
-		if in.request.Gray {
-			pixel.RGBToGray(out, rgb)
-		} else {
-			copy(out, rgb)
-		}
-	})
-	return *dst
+	return in.decoder.Convert(dst, src, &in.request)
 }

@@ -33,6 +33,15 @@ func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job, h *He
 	return nil
 }
 
+// Convert returns 8-bit pixels with the channels that job asks for: src itself if it has them, and otherwise dst.
+func (d *Decoder) Convert(dst *pixel.Image, src pixel.Image, job *Job) pixel.Image {
+	if src.Channels == job.channels() {
+		return src
+	}
+	d.converter.convertShades(dst, &pixel.Raster{Image: src}, job)
+	return *dst
+}
+
 // convertShades is convert from samples of 8 or 16 bits to others.
 func (c *converter) convertShades(dst *pixel.Image, src *pixel.Raster, job *Job) {
 	wide := len(src.Uint16) > 0
