@@ -85,6 +85,16 @@ def test_images_in_every_form(tmp_path: Path) -> None:
     np.testing.assert_array_equal(batch["images"], [pixels] * 5)
 
 
+def test_a_palette_keeps_its_transparency(tmp_path: Path) -> None:
+    clear = Image.new("P", (4, 4))
+    clear.putpalette([200, 0, 0])
+    clear.info["transparency"] = 0
+    with tfshard.Writer(tmp_path / "set", {"image": "image"}) as writer:
+        writer.add({"image": clear})
+    (batch,) = tfshard.Loader(tmp_path / "set", transform="rgb")
+    assert (batch["images"] == 255).all()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

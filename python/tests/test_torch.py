@@ -18,6 +18,16 @@ def test_tensors_outlive_their_batch(data: Path) -> None:
         assert raw == bytes([int(key), 0]) and torch.equal(image, torch.from_numpy(picture(int(key))))
 
 
+def test_wrong_calls(data: Path) -> None:
+    with pytest.raises(tfshard.Error, match="'gpu' cannot be used"):
+        tfshard.torch.Loader(data, device="gpu", **AUGMENTED)
+    batch = next(iter(tfshard.torch.Loader(data, **AUGMENTED)))
+    with pytest.raises(tfshard.Error, match="no text labels"):
+        tfshard.torch.ctc_targets(batch)
+    with pytest.raises(tfshard.Error, match="no boxes"):
+        tfshard.torch.detection_targets({"images": batch["images"]})
+
+
 def test_device(data: Path) -> None:
     batch = next(iter(tfshard.torch.Loader(data, device="meta", **AUGMENTED)))
     assert batch["images"].is_meta and batch["images"].shape == (8, 16, 16, 3) and len(batch["keys"]) == 8

@@ -82,7 +82,7 @@ def _picture(value: Any) -> object:  # noqa: ANN401
         raise TypeError("an image is pixels, the bytes of a file or a pathlib.Path, and this is a str")
     mode = getattr(value, "mode", None)
     if isinstance(mode, str) and mode not in ("L", "LA", "RGB", "RGBA", "I;16", "I", "F"):
-        return value.convert("RGB")
+        return value.convert("RGBA" if "transparency" in value.info or mode == "PA" else "RGB")
     return value
 
 

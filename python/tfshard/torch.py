@@ -8,6 +8,7 @@ import torch.distributed
 
 from . import _loader
 from ._command import StrPath, arguments
+from ._error import Error
 from ._loader import Batch, Step
 from ._strings import pop_strings
 
@@ -24,7 +25,11 @@ class Loader(_loader.Loader):
     def __init__(
         self, path: StrPath | None = None, *, device: torch.device | str | int | None = None, **options: object
     ) -> None:
-        self.device = torch.device("cpu" if device is None else device)
+        try:
+            self.device = torch.device("cpu" if device is None else device)
+            torch.empty(0, device=self.device)
+        except (AssertionError, RuntimeError, TypeError) as error:
+            raise Error(f"the device {device!r} cannot be used: {error}") from error
         super().__init__(path, **options)
 
     def _call(self) -> list[str]:
@@ -81,6 +86,8 @@ def _to_cuda(steps: Iterator[Step], device: torch.device) -> Iterator[Step]:
 
 def ctc_targets(batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
     """Returns `targets` and `target_lengths` for torch.nn.functional.ctc_loss, whose `blank` must be the loader's."""
+    if "values" not in batch:
+        raise Error("the batch has no text labels")
     return batch["values"], torch.bincount(batch["indices"][:, 0], minlength=len(batch["keys"]))
 
 
@@ -89,6 +96,8 @@ def detection_targets(batch: Batch, label_offset: int = 1) -> list[dict[str, tor
 
     Those models keep the label 0 for the background, so a label is the object's class plus `label_offset`.
     """
+    if "boxes" not in batch:
+        raise Error("the batch has no boxes")
     parts = {"boxes": batch["boxes"], "labels": batch["box_classes"].clamp(min=0) + label_offset}
     optional = {"keypoints": "keypoints", "masks": "instance_masks"}
     parts |= {part: batch[name] for part, name in optional.items() if name in batch}
