@@ -13,6 +13,8 @@ PHOTOS, CAPTCHAS, LINES, ROWS, SHARDS = 4096, 20480, 8192, 1024 * 1024, 8
 BATCH, ROW_BATCH, MIN_AFTER_DEQUEUE = 64, 1024, 1000
 ANNOTATED, ANNOTATED_PHOTOS, ANNOTATED_BATCH = ("detect", "segment"), 2048, 16
 AUGMENT = "rgb,random-resized-crop=224,flip,normalize=imagenet"
+OCR_STEPS, ROW_FEATURES = "gray,resize=150x50:opencv,transpose,unit", "id:bytes,label:int64,x:float:16"
+PREVIEWED = 30
 MEAN, STD = [123.675, 116.28, 103.53], [58.395, 57.12, 57.375]
 ALPHABET = string.digits + string.ascii_lowercase
 

@@ -54,13 +54,22 @@ def ocr(data: Path, clean: Callable[[np.ndarray], np.ndarray] = lambda pixels: p
     return drain(Files(data / "captchas", load), collate)
 
 
-def photo_train(data: Path, name: str = "photos") -> Pass:
+def augmented(data: Path, name: str) -> Files:
     augment = v2.Compose([v2.RandomResizedCrop(224), v2.RandomHorizontalFlip()])
 
     def load(file: Path) -> Sample:
         return normalized(augment(decode_image(str(file), ImageReadMode.RGB))), class_of(file)
 
-    return drain(Files(data / name, load))
+    return Files(data / name, load)
+
+
+def photo_train(data: Path, name: str = "photos") -> Pass:
+    return drain(augmented(data, name))
+
+
+def by_number(data: Path) -> Pass:
+    samples = augmented(data, "photos")
+    return lambda: sum(bool(samples[n]) for n in random.sample(range(len(samples)), len(samples)))
 
 
 def recipe(data: Path) -> Pass:
@@ -107,6 +116,6 @@ if __name__ == "__main__":
     cv2.setNumThreads(0)
     main({
         "ocr": ocr, "captcha-chain": partial(ocr, clean=clean_captcha), "photo-train": photo_train,
-        "recipe": recipe, "multi-crop": multi_crop,
+        "recipe": recipe, "multi-crop": multi_crop, "python-by-number": by_number,
         "train-12mp": partial(photo_train, name="12mp"), "train-thumbnails": partial(photo_train, name="thumbnails"),
     })

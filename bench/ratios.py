@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -15,15 +16,20 @@ from workloads import WORKLOADS, Workload
 PEERS = {
     "tf": ("tf.data", "tf"), "pack": ("Pillow and TensorFlow", "tf"), "torch": ("PyTorch", "torch"),
     "opencv": ("OpenCV", "torch"), "processes": ("OpenCV", "torch"), "dali": ("DALI", "dali"),
-    "imagehash": ("imagehash", "data-judges"),
+    "imagehash": ("imagehash", "data-judges"), "scripts": ("A script", "tf"),
 }
 
 
 def command_rate(workload: Workload, inputs: Inputs) -> float:
     inputs.scratch("out")
-    start = time.perf_counter()
-    records = inputs.tfshard(workload.command)
-    seconds = time.perf_counter() - start
+    printed, lists = inputs.folder / "scratch" / "printed", workload.command.startswith("cat ")
+    with open(printed, "w+") as file:
+        start = time.perf_counter()
+        words = [inputs.binary, *workload.command.split(), *([] if lists else ["--json"])]
+        subprocess.run(words, cwd=inputs.folder, stdout=file, check=True)
+        seconds = time.perf_counter() - start
+        file.seek(0)
+        records = sum(1 for _ in file) if lists else json.load(file)["records"]
     if records != workload.samples:
         sys.exit(f"tfshard {workload.command} handled {records} records, not {workload.samples}")
     return records / seconds

@@ -13,11 +13,12 @@ import arm
 import ratios
 import survey
 from inputs import HERE, PEERS, Inputs, build_command
-from workloads import IMAGES, MAIN, WORKLOADS
+from workloads import IMAGES, MAIN, TOOLS, WORKLOADS
 
 REPORTS = """reports:
   main     the main workloads, each beside its peers
   images   other kinds of image, beside the peers
+  tools    the other commands and Python classes, beside the scripts that they replace
   survey   the time and memory of every command, on small and large sets
   arm      arm64 instructions a sample, counted under qemu
   steps    each transform step beside OpenCV
@@ -40,7 +41,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--row", action="append", choices=survey.COMMANDS, metavar="NAME", help="survey: only this row")
     parser.add_argument("--profile", type=int, default=0, metavar="N", help="arm: list the N busiest functions")
     options = parser.parse_args()
-    if unknown := set(options.names) - {"main", "images", "survey", "arm", "steps", "all", *WORKLOADS}:
+    if unknown := set(options.names) - {"main", "images", "tools", "survey", "arm", "steps", "all", *WORKLOADS}:
         parser.error(f"no such report or workload: {', '.join(sorted(unknown))}")
     return options
 
@@ -61,6 +62,7 @@ def main() -> int:
     reports: dict[str, Callable[[], bool]] = {
         "main": partial(compare, list(MAIN), options.chart),
         "images": partial(compare, list(IMAGES)),
+        "tools": partial(compare, list(TOOLS)),
         "survey": partial(survey.report, inputs, options.passes, options.set, options.row),
         "arm": partial(arm.report, inputs, options.profile),
         "steps": ratios.report_steps,

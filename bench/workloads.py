@@ -5,13 +5,13 @@ from typing import Literal
 
 from common import (
     ALPHABET, ANNOTATED_BATCH, ANNOTATED_PHOTOS, AUGMENT, BATCH, CAPTCHAS, GRAY_KINDS, KINDS, LINES, MIN_AFTER_DEQUEUE,
-    PHOTOS, ROW_BATCH, ROWS,
+    OCR_STEPS, PHOTOS, PREVIEWED, ROW_BATCH, ROW_FEATURES, ROWS,
 )
 
 COPIES = 8  # A scan of the shards alone is so short that process start-up would be most of it.
 SHUFFLED = f"--batch {BATCH} --min-after-dequeue {MIN_AFTER_DEQUEUE}"
 TRAIN = f"{SHUFFLED} --transform {AUGMENT}"
-COLUMNS = f"--batch {ROW_BATCH} --features id:bytes,label:int64,x:float:16"
+COLUMNS = f"--batch {ROW_BATCH} --features {ROW_FEATURES}"
 
 
 @dataclass
@@ -54,8 +54,7 @@ MAIN = {
     "verify-deep": Workload(6, "tf", "photos", PHOTOS, "verify photos-shards --deep"),
     "audit": Workload(5, "imagehash", "photos", PHOTOS, "audit photos-shards"),
     "parse": read(8, "tf", "rows", ROWS, f"{COLUMNS} --shuffle none", epochs=4),
-    "ocr": read(7, "tf torch dali", "captchas", CAPTCHAS,
-                f"{SHUFFLED} --charset {ALPHABET} --transform gray,resize=150x50:opencv,transpose,unit"),
+    "ocr": read(7, "tf torch dali", "captchas", CAPTCHAS, f"{SHUFFLED} --charset {ALPHABET} --transform {OCR_STEPS}"),
     "captcha-chain": read(2, "torch processes", "captchas", CAPTCHAS,
                           f"{SHUFFLED} --charset {ALPHABET} --transform "
                           "gray,threshold=127,median=3,gaussian=3,resize=150x50:opencv,transpose,unit"),
@@ -88,4 +87,21 @@ IMAGES = {
        for kind, (count, side) in KINDS.items()},
 }
 
-WORKLOADS = MAIN | IMAGES
+# In a command, {} is the shards.
+ON_SHARDS = {
+    "cat": "cat {}", "cat-full": "cat {} --full", "info": "info {} --all", "index": "index {} --out scratch/out",
+    "reshard": "reshard {} scratch/out", "shuffle": "reshard {} scratch/out --shuffle", "diff": "diff {0} {0}",
+}
+TOOLS = {
+    **{f"{job}-{name}": Workload(1, "scripts", name, count, command.format(f"{name}-shards"))
+       for job, command in ON_SHARDS.items() for name, count in (("photos", PHOTOS), ("rows", ROWS))},
+    "extract-photos": Workload(1, "scripts", "photos", PHOTOS, "extract photos-shards scratch/out"),
+    "preview": Workload(1, "scripts", "photos", PREVIEWED, "preview photos-shards scratch/out/sheet.png"),
+    "python-ocr": Workload(2, "tf torch", "captchas", CAPTCHAS, "", peers_run="ocr"),
+    "python-parse": Workload(2, "tf", "rows", ROWS, "", peers_run="parse"),
+    "python-by-number": Workload(1, "torch", "photos", PHOTOS, "", "packed"),
+    "python-write-photos": Workload(1, "scripts", "photos", PHOTOS, ""),
+    "python-write-captchas": Workload(1, "scripts", "captchas", CAPTCHAS, ""),
+}
+
+WORKLOADS = MAIN | IMAGES | TOOLS
