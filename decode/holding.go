@@ -21,7 +21,7 @@ func mostHeld() int64 { return budget.Limit() / 8 }
 func (s *streamer) checkRoom(ctx context.Context) error {
 	held, cheap := s.options.recordsHeld(), min(s.options.Memory, mostHeld())
 	if s.options.Shuffle == ShuffleBuffer {
-		held += int64(min(s.options.bufferCapacity(), 1<<40))
+		held += min(int64(s.options.bufferCapacity()), 1<<40)
 	}
 	if s.input.remoteBytes > 0 {
 		cheap = mostHeld()

@@ -128,7 +128,7 @@ func (w *Warper) Bend(dst, src *Image, b *Bend, nearest bool, fill float32) {
 	}
 	w.rows = pixel.Resize(w.rows, dst.Stride+vector)
 	// The vector form holds places in the source in 32 bits.
-	vectors := cpu.Has(cpu.Bend) && len(src.Uint8) > 0 && len(w.padded.Uint8) < 1<<31
+	vectors := cpu.Has(cpu.Bend) && len(src.Uint8) > 0 && int64(len(w.padded.Uint8)) < 1<<31
 	for y := range dst.Height {
 		for i, row := range b.back {
 			r.slopes[i], r.origins[i] = float32(row[0]), float32(float64(row[0]/2)+float64(row[1]*(float64(y)+0.5))+row[2])

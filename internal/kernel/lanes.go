@@ -107,7 +107,7 @@ func (t *laneTable) fill(w *weights, inGroup int) {
 	}
 	t.entries = pixel.Resize(t.entries, len(t.offsets)*slotsInLane*(1+perPixel))
 	// A shuffle widens two bytes, a pixel apart, to 16 bits: an index of 0x80 gives zero.
-	shuffle := uint32(0x80008000 | channels<<16)
+	shuffle := 0x80008000 | uint32(channels)<<16
 	x, c, slots := 0, 0, inGroup*slotsInLane
 	for l := range t.offsets {
 		first := l &^ (inGroup - 1)
