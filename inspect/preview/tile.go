@@ -120,14 +120,23 @@ func stretch[T uint16 | float32](values []T) []uint8 {
 	return levels
 }
 
+// tint blends a colour into each pixel of the tile whose nearest id is not 0. Its cost does not follow the size of the mask.
 func (t *tile) tint(width, height int, shade int64, idAt func(x, y int) int64) {
-	layer := image.NewNRGBA(image.Rect(0, 0, width, height))
-	for i := range width * height {
-		if id := idAt(i%width, i/width); id != 0 {
-			layer.SetNRGBA(i%width, i/width, colorOf(id-1+shade))
+	blend := func(under, over uint8) uint8 { return uint8((3*int(under) + 2*int(over)) / 5) }
+	size := t.Image.Rect.Size()
+	columns := make([]int, size.X)
+	for x := range columns {
+		columns[x] = (2*x + 1) * width / (2 * size.X)
+	}
+	for y := range size.Y {
+		row := (2*y + 1) * height / (2 * size.Y)
+		for x, column := range columns {
+			if id := idAt(column, row); id != 0 {
+				under, over := t.Image.NRGBAAt(x, y), colorOf(id-1+shade)
+				t.Image.SetNRGBA(x, y, color.NRGBA{blend(under.R, over.R), blend(under.G, over.G), blend(under.B, over.B), under.A})
+			}
 		}
 	}
-	t.Image = imaging.Overlay(t.Image, imaging.Resize(layer, t.Image.Rect.Dx(), t.Image.Rect.Dy(), imaging.NearestNeighbor), image.Point{}, 0.4)
 }
 
 func (o *Options) newSample() *input.Sample {
