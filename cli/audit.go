@@ -108,7 +108,7 @@ func saveAs(ctx context.Context, out *output, path string, content fileio.Conten
 		return nil
 	}
 	files := store.OrDefault(nil)
-	err := files.MakeFolder(ctx, address.Dir(path))
+	err := fileio.MakeDurableFolder(ctx, files, address.Dir(path))
 	if err == nil {
 		err = fileio.Publish(ctx, files, path, content)
 	}

@@ -3,6 +3,8 @@ package encode_test
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,7 +28,9 @@ func packOn(t *testing.T, disk store.Store, from string, options encode.Options)
 func TestPackSurvivesEachFault(t *testing.T) {
 	images := fixture.Files{"old/a/0.png": fixture.PNG(1, 1, 0), "new/a/1.png": fixture.PNG(1, 1, 1), "new/a/2.png": fixture.PNG(1, 1, 2)}
 	images["more/a/3.png"] = fixture.PNG(1, 1, 3)
+	images["photos/a/4.jpg"] = fixture.JPEG(640, 480, 4)
 	for name, options := range map[string]encode.Options{
+		"points":    {Append: true},
 		"first":     {Shards: 2},
 		"overwrite": {Overwrite: true, Schema: schema.TFDS},
 		"append":    {Append: true},
@@ -44,8 +48,16 @@ func TestPackSurvivesEachFault(t *testing.T) {
 				_, err := packOn(t, disk, "more", encode.Options{Append: true})
 				require.NoError(t, err)
 			}
+			from := "new"
+			if name == "points" {
+				from = "photos"
+				done := disk.Clone()
+				_, err := packOn(t, done, from, options)
+				require.NoError(t, err)
+				require.Contains(t, fmt.Sprint(slices.Collect(maps.Keys(done.Files("data")))), ".entries")
+			}
 			storetest.Publisher{Disk: disk, Folder: "data", Run: func(files store.Store) error {
-				_, err := packOn(t, files, "new", options)
+				_, err := packOn(t, files, from, options)
 				return err
 			}}.KeepsItsPromise(t)
 		})

@@ -52,14 +52,22 @@ type IndexReport struct {
 // Shards of JPEG files that have a manifest also get entry points, index/NAME.entries, with which a loader decodes crops faster.
 func Index(ctx context.Context, path string, options IndexOptions) (*IndexReport, error) {
 	x := &indexer{IndexOptions: options, files: store.OrDefault(options.From.Store)}
-	info, err := x.files.Stat(ctx, path)
-	wholeFolder := err == nil && info.IsDir() && options.Folder == "" && options.From.Split == ""
-	if x.in, err = Open(ctx, path, options.From); err != nil {
+	info, statErr := x.files.Stat(ctx, path) // A pattern has none.
+	intoFolder := statErr == nil && info.IsDir() && options.Folder == ""
+	var err error
+	if x.in, err = Open(ctx, path, options.From); intoFolder && errors.Is(err, shard.ErrPending) {
+		if err = publishing.Settle(ctx, x.files, path); err == nil {
+			x.in, err = Open(ctx, path, options.From)
+		}
+	}
+	if err != nil {
 		return nil, err
+	} else if statErr != nil && address.Dir(x.in.Files[0].Path) == address.Join(path) {
+		return nil, problem.InFile(path, statErr)
 	}
 	previous := x.in.Files[0].Manifest()
 	ours := slices.ContainsFunc(x.in.Files, func(f *input.File) bool { return hasManifest(f) && !f.Shard.Entry.Adopted })
-	adopt := wholeFolder && (!hasManifest(x.in.Files[0]) || options.Overwrite && !ours)
+	adopt := intoFolder && options.From.Split == "" && (!hasManifest(x.in.Files[0]) || options.Overwrite && !ours)
 	if options.Overwrite && !adopt {
 		return nil, problem.Optionf("{IndexOptions.Overwrite} is for a whole folder of another writer's shards")
 	} else if adopt && hasManifest(x.in.Files[0]) {

@@ -15,6 +15,7 @@ import (
 	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -60,6 +61,9 @@ type export struct {
 	described   sample.Spec
 	splits      map[string]*exportedSplit
 	unfit       map[string]bool // The features that hold bytes which are no text.
+	single      map[string]bool // The fields that hold one value.
+	listed      map[string]bool // The features that the description has.
+	staged      []string        // The files that are written under hidden names, until all are whole.
 	entry       entry
 	builder     proto.Builder
 	encoded     []byte
@@ -73,7 +77,7 @@ type exportedSplit struct {
 }
 
 func (j *job) export(ctx context.Context, format container) error {
-	e := &export{job: j, container: format, splits: map[string]*exportedSplit{}, unfit: map[string]bool{}}
+	e := &export{job: j, container: format, splits: map[string]*exportedSplit{}, unfit: map[string]bool{}, single: map[string]bool{}, listed: map[string]bool{}}
 	if j.table.plainBytes {
 		return problem.Optionf("{Options.Format} is for images, and this data set holds plain bytes")
 	} else if err := e.each(ctx, e.survey); err != nil {
@@ -92,10 +96,15 @@ func (j *job) export(ctx context.Context, format container) error {
 			err = fileio.Finish(split.file, cmp.Or(err, errChanged))
 		}
 	}
-	if err != nil || format.ending != ".tar" {
-		return err
+	if err == nil && format.ending == ".tar" {
+		err = j.publish(ctx, portable.FileName, fileio.JSON(d))
 	}
-	return fileio.Write(ctx, j.Store, j.add(portable.FileName), fileio.JSON(d))
+	for _, name := range e.staged {
+		if err == nil {
+			err = fileio.Promote(ctx, j.Store, j.add(name), address.Join(j.folder, hidden(name)), nil)
+		}
+	}
+	return err
 }
 
 var errChanged = errors.New("the shards changed while they were read")
@@ -144,6 +153,9 @@ func (e *export) describe(spec sample.Spec) error {
 	}
 	d := &e.description
 	e.described, d.Fields, d.Classes = spec, spec.Clone(), map[string][]string{}
+	for _, f := range spec {
+		e.single[f.Name] = f.Count == 1 || f.Kind == "class" || f.Kind == "text"
+	}
 	for f := range spec.All() {
 		if f.Name == sample.Label {
 			d.Charset = f.Charset
@@ -188,10 +200,9 @@ func (e *export) survey(name string) error {
 		split.bytes += int64(len(picture))
 	}
 	for name, value := range e.entry.features.All() {
-		if !slices.ContainsFunc(d.Features, func(f portable.Feature) bool { return f.Name == string(name) }) {
-			i := d.Fields.Index(string(name))
-			single := i >= 0 && (d.Fields[i].Count == 1 || d.Fields[i].Kind == "class" || d.Fields[i].Kind == "text")
-			d.Features = append(d.Features, portable.Feature{Name: string(name), Kind: value.Kind(), Single: single})
+		if !e.listed[string(name)] {
+			e.listed[string(name)] = true
+			d.Features = append(d.Features, portable.Feature{Name: string(name), Kind: value.Kind(), Single: e.single[string(name)]})
 		}
 		if slices.ContainsFunc(value.AppendBytes(nil), func(text []byte) bool { return !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 }) {
 			e.unfit[string(name)] = true
@@ -214,7 +225,11 @@ func (e *export) write(ctx context.Context, name string) (err error) {
 	}
 	perFile := (split.samples-1)/int(split.bytes/containerSize+1) + 1
 	if split.file == nil {
-		path := e.add(fmt.Sprintf("%s-%05d-of-%05d%s", name, split.written/perFile, (split.samples-1)/perFile+1, e.ending))
+		name = fmt.Sprintf("%s-%05d-of-%05d%s", name, split.written/perFile, (split.samples-1)/perFile+1, e.ending)
+		if !address.IsURL(e.folder) { // An upload appears whole or not at all.
+			name, e.staged = hidden(name), append(e.staged, name)
+		}
+		path := e.add(name)
 		if split.file, err = e.Store.Create(ctx, path); err != nil {
 			return problem.InFile(path, err)
 		}

@@ -111,6 +111,7 @@ type job struct {
 	features    map[string]bool // All that were met, and whether the files or the table have each.
 	mapping     *schema.Mapping // The latest whose features were noted.
 	made        []string        // Each folder comes ahead of what it holds.
+	folders     []string        // Those of made that lie in the job's folder.
 	done        progress.Counter
 	report      Report
 }
@@ -129,7 +130,7 @@ func (j *job) checkEmpty(ctx context.Context) error {
 		}
 		j.made = []string{j.folder}
 	}
-	return j.Store.MakeFolder(ctx, j.folder)
+	return nil
 }
 
 // add returns the path of a new file or folder, and notes it for removal if the run fails.
@@ -138,8 +139,29 @@ func (j *job) add(name string) string {
 	return j.made[len(j.made)-1]
 }
 
+func (j *job) makeFolders(ctx context.Context, names []string) error {
+	for _, name := range names {
+		folder := j.add(name)
+		if err := j.Store.MakeFolder(ctx, folder); err != nil {
+			return err
+		}
+		j.folders = append(j.folders, folder)
+	}
+	return nil
+}
+
+// hidden returns the name of a file while it is written. No sample gets such a name.
+func hidden(name string) string { return "." + name }
+
+// publish writes a file that appears whole or not at all.
+func (j *job) publish(ctx context.Context, name string, content fileio.Content) error {
+	return fileio.PublishVia(ctx, j.Store, j.add(name), address.Join(j.folder, hidden(name)), content)
+}
+
 func (j *job) run(ctx context.Context) error {
-	if j.Format != "" {
+	if err := fileio.MakeDurableFolder(ctx, j.Store, j.folder); err != nil {
+		return problem.InFile(j.folder, err)
+	} else if j.Format != "" {
 		return j.export(ctx, containers[j.Format])
 	}
 	// The recipe stays empty until the end. Looking it up in capitals shows whether the store ignores case.
@@ -148,7 +170,7 @@ func (j *job) run(ctx context.Context) error {
 		return err
 	}
 	_, err := j.Store.Stat(ctx, address.Join(j.folder, "PACK.YML"))
-	j.names = newNames(err == nil, tableName, recipeName, idsName, "classes.txt", "box-classes.txt")
+	j.names = newNames(!errors.Is(err, fs.ErrNotExist), tableName, recipeName, idsName, "classes.txt", "box-classes.txt")
 
 	if err = j.writeFiles(ctx); err != nil {
 		return err
@@ -205,12 +227,15 @@ func (j *job) describe(ctx context.Context) error {
 			settings = tableSettings
 		}
 	}
-	for _, name := range folders {
-		err = cmp.Or(err, j.Store.MakeFolder(ctx, j.add(name)))
-	}
+	err = j.makeFolders(ctx, folders)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if err == nil {
 			err = fileio.WriteFile(ctx, j.Store, j.add(name), files[name])
+		}
+	}
+	for _, folder := range append(j.folders, j.folder) { // A recipe says that all else is there, even after a crash.
+		if err == nil {
+			err = j.Store.SyncFolder(ctx, folder)
 		}
 	}
 	if err != nil {
@@ -220,7 +245,7 @@ func (j *job) describe(ctx context.Context) error {
 		settings["stored-transform"] = steps
 	}
 	recipe, _ := yaml.Marshal(settings) // Strings, numbers and lists of them cannot fail.
-	return fileio.WriteFile(ctx, j.Store, j.report.Recipe, append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...))
+	return j.publish(ctx, recipeName, fileio.Bytes(append([]byte("# Packs these files again: tfshard pack "+recipeName+" OUT\n"), recipe...)))
 }
 
 // storedTransform returns all steps that any of the images went through when they were packed.
@@ -262,10 +287,8 @@ func (j *job) extract(ctx context.Context, r input.Record, write func(name strin
 	if err != nil {
 		return j.skip(err)
 	}
-	for _, name := range j.name(row, images) {
-		if err := j.Store.MakeFolder(ctx, j.add(name)); err != nil {
-			return err
-		}
+	if err := j.makeFolders(ctx, j.name(row, images)); err != nil {
+		return err
 	}
 	for i, name := range row.paths {
 		if err := write(name, images[i]); err != nil {

@@ -3,9 +3,12 @@ package fileio
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
+	"syscall"
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/store"
@@ -67,6 +70,18 @@ func Promote(ctx context.Context, files store.Store, path, temporary string, cau
 		return cause
 	}
 	return files.SyncFolder(ctx, address.Dir(path))
+}
+
+// MakeDurableFolder makes a folder, and syncs all above it so that it survives a crash.
+func MakeDurableFolder(ctx context.Context, files store.Store, path string) error {
+	err := files.MakeFolder(ctx, path)
+	// A killed run may have made any of the parents. It cannot have made one that we may not read.
+	for folder := address.Join(path); err == nil && address.Dir(folder) != folder; folder = address.Dir(folder) {
+		if err = files.SyncFolder(ctx, address.Dir(folder)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+			return nil
+		}
+	}
+	return err
 }
 
 // Finish closes a file from Create, and returns cause or else Close's error. With

@@ -140,6 +140,25 @@ func (m *Memory) EachFault(job func(*Spy) error) iter.Seq[Trial] {
 	}
 }
 
+// EachOutcome is EachFault with each state that the disk may then be in: each new one that a crash leaves, and as it is.
+func (m *Memory) EachOutcome(job func(*Spy) error) iter.Seq[Trial] {
+	return func(yield func(Trial) bool) {
+		random, met := rand.New(rand.NewPCG(1, 2)), map[state]bool{}
+		for trial := range m.EachFault(job) {
+			for disk := range trial.Disk.Crashes(random) {
+				s := digest(disk.Files("."), trial.Err == nil)
+				if !met[s] && !yield(Trial{trial.Fault, trial.Operation + ", then a crash", disk, trial.Err}) {
+					return
+				}
+				met[s] = true
+			}
+			if !yield(trial) {
+				return
+			}
+		}
+	}
+}
+
 // KillAt returns a store on which nothing works from the first such operation on a path that ends so.
 func KillAt(disk store.Store, operation, ending string) *Spy {
 	var killed atomic.Bool

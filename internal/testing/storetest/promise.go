@@ -102,7 +102,7 @@ func (p Publisher) recovers(t *testing.T, disk *Memory, succeeded bool, story st
 		require.NoError(t, err, "%s, then a rerun", story)
 	}
 	require.Equal(t, p.after, disk.Files("."), "%s, then a rerun", story)
-	require.Equal(t, p.after, visible(disk.Wipe()), "%s, then a rerun and a crash", story)
+	require.Equal(t, p.after, disk.Wipe().Visible("."), "%s, then a rerun and a crash", story)
 }
 
 func (p Publisher) judge(t *testing.T, disk *Memory, story string) (outcome string) {
@@ -110,18 +110,19 @@ func (p Publisher) judge(t *testing.T, disk *Memory, story string) (outcome stri
 	switch _, err := shard.Find(t.Context(), shard.Options{Store: disk}, p.Folder); {
 	case errors.Is(err, shard.ErrPending):
 		outcome = "pending"
-	case assert.ObjectsAreEqual(p.before, visible(disk)):
+	case assert.ObjectsAreEqual(p.before, disk.Visible(".")):
 		outcome = "old"
 	default:
-		require.Equal(t, p.after, visible(disk), story)
+		require.Equal(t, p.after, disk.Visible("."), story)
 		outcome = "new"
 	}
 	p.outcomes[outcome]++
 	return outcome
 }
 
-func visible(disk *Memory) map[string][]byte {
-	files := disk.Files(".")
+// Visible is Files without the hidden ones.
+func (m *Memory) Visible(folder string) map[string][]byte {
+	files := m.Files(folder)
 	maps.DeleteFunc(files, func(name string, _ []byte) bool { return strings.Contains("/"+name, "/.") })
 	return files
 }
