@@ -6,7 +6,6 @@ import (
 	"image"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -121,9 +120,9 @@ func (t *Tensor) stack(b *Batch, name string, data []byte, tensorOf func(*finish
 func bytesOf(t *transform.Tensor) []byte {
 	switch {
 	case len(t.Float32) > 0:
-		return unsafe.Slice((*byte)(unsafe.Pointer(&t.Float32[0])), 4*len(t.Float32))
+		return pixel.Cast[byte](t.Float32)
 	case len(t.Uint16) > 0:
-		return unsafe.Slice((*byte)(unsafe.Pointer(&t.Uint16[0])), 2*len(t.Uint16))
+		return pixel.Cast[byte](t.Uint16)
 	}
 	return t.Uint8
 }

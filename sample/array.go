@@ -27,7 +27,7 @@ func Elements[T Number](a *Array) []T {
 	if a == nil {
 		return nil
 	}
-	return cast[T](a.Data)
+	return pixel.Cast[T](a.Data)
 }
 
 // Join appends the arrays of a batch to arrays, whose spare elements it reuses.
@@ -94,13 +94,6 @@ func (a *Array) fill(parts []*Collator, column int) {
 			rest, src = rest[shape[0]*rowSize:], src[size:]
 		}
 	}
-}
-
-func cast[T Number](data []byte) []T {
-	if len(data) == 0 {
-		return []T{}
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/int(unsafe.Sizeof(*new(T))))
 }
 
 // describe returns the name of T, and the bytes of a number as a T.

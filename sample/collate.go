@@ -102,7 +102,7 @@ func Rows[T Number](c *Collator, heading Heading, shape ...int) []T {
 	}
 	start, size := len(col.data), pixel.Count(shape)*len(col.fill)
 	col.shapes, col.data = append(col.shapes, shape...), slices.Grow(col.data, size)[:start+size]
-	return cast[T](col.data[start:])
+	return pixel.Cast[T](col.data[start:])
 }
 
 const bytesElement = "bytes"

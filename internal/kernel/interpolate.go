@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"unsafe"
-
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
@@ -18,10 +16,10 @@ func Interpolate(element string, dst, other []byte, share float64) {
 			dst[i] = v + uint8(((int32(dst[i])-int32(v))*weight+1<<(bits-1))>>bits)
 		}
 	case "float32":
-		pixel.WeightedSum(valuesIn[float32](dst), valuesIn[float32](other), own, rest)
+		pixel.WeightedSum(pixel.Cast[float32](dst), pixel.Cast[float32](other), own, rest)
 	default:
 		var a, b [512]float32
-		for dst, other := valuesIn[uint16](dst), valuesIn[uint16](other); len(dst) > 0; {
+		for dst, other := pixel.Cast[uint16](dst), pixel.Cast[uint16](other); len(dst) > 0; {
 			n := min(len(dst), len(a))
 			Half(element).widen(a[:n], dst)
 			Half(element).widen(b[:n], other)
@@ -30,8 +28,4 @@ func Interpolate(element string, dst, other []byte, share float64) {
 			dst, other = dst[n:], other[n:]
 		}
 	}
-}
-
-func valuesIn[T any](data []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(data))), len(data)/int(unsafe.Sizeof(*new(T))))
 }

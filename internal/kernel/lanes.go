@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"unsafe"
-
 	"github.com/tfshard/tfshard/internal/kernel/cpu"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
@@ -125,9 +123,7 @@ func (t *laneTable) fill(w *weights, inGroup int) {
 }
 
 // asPairs relies on a little-endian machine, where two int16 in memory are the halves of a uint32.
-func asPairs(weights []int16) []uint32 {
-	return unsafe.Slice((*uint32)(unsafe.Pointer(&weights[0])), len(weights)/2)
-}
+func asPairs(weights []int16) []uint32 { return pixel.Cast[uint32](weights) }
 
 // samplesPerLane returns how many neighbouring samples always find their first two taps within 16 bytes.
 func samplesPerLane(spans []span, channels int) int {

@@ -1,6 +1,17 @@
 package pixel
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
+
+// Cast returns the memory of a slice as elements of another type. It must be aligned for them.
+func Cast[To, From any](values []From) []To {
+	if len(values) == 0 {
+		return []To{}
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0]))/int(unsafe.Sizeof(*new(To))))
+}
 
 // Count returns the number of elements in a block of some shape.
 func Count(shape []int) int {

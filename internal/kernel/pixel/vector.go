@@ -3,8 +3,6 @@
 package pixel
 
 import (
-	"unsafe"
-
 	"github.com/tfshard/tfshard/internal/kernel/cpu"
 )
 
@@ -73,7 +71,7 @@ func fromBGRAVector(rgba, bgra []uint8, alpha uint32) bool {
 }
 
 func fromARGBVector(rgba []uint8, argb []uint32) bool {
-	return fromBGRAVector(rgba, unsafe.Slice((*uint8)(unsafe.Pointer(unsafe.SliceData(argb))), 4*len(argb)), 0)
+	return fromBGRAVector(rgba, Cast[uint8](argb), 0)
 }
 
 func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercept float64) bool {
