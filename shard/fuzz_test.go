@@ -110,3 +110,22 @@ func FuzzIndex(f *testing.F) {
 		}
 	})
 }
+
+// FuzzPath finds shards by any typed path, such as a glob or name@N. Each one that opens must be a file of the disk.
+func FuzzPath(f *testing.F) {
+	for _, path := range []string{"data", "data/a@2.tfrecord", "d*/**/[a-c]-0000?-of-*", "data/a-{00000,00001}-of-00002.tfrecord"} {
+		f.Add(path)
+	}
+	content := fixture.Records(record.None, fewPayloads...)
+	disk := storetest.NewMemory(f, "data", fixture.Files{"a-00000-of-00002.tfrecord": content, "a-00001-of-00002.tfrecord": content, "val/b.tfrecord": content})
+	longCount := regexp.MustCompile(`@\d{3}`) // Naming so many shards only takes time.
+	f.Fuzz(func(t *testing.T, path string) {
+		if longCount.MatchString(path) {
+			return
+		} else if set, err := shard.Open(t.Context(), path, shard.Options{Store: disk}); err == nil {
+			got, err := set.Record(t.Context(), 0)
+			require.NoError(t, err)
+			require.Equal(t, fewPayloads[0], got)
+		}
+	})
+}

@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"io/fs"
 	"os"
@@ -90,6 +91,77 @@ func FuzzYAML(f *testing.F) {
 			if listing, err := open(t, with(images, "a.yml", yaml, "a.lst", ids, "a.map", labels), "a.yml", settings); err == nil {
 				checkListing(t, listing)
 			}
+		}
+	})
+}
+
+// FuzzRows replaces one file of a set whose samples are rows: of arrays, of CIFAR, of a metadata file or of a WebDataset.
+func FuzzRows(f *testing.F) {
+	const columns = `{"key": "k", "label": 1, "boxes": [0, 0, 1, 1], "size": {"w": 2}, "tags": ["a"]}`
+	arrays, picture := with(nil, "x.npy", npy("|u1", "2, 1, 1", "ab"), "y.npy", npy("<U1", "2,", "a\x00\x00\x00b\x00\x00\x00")), pictures("1.png")
+	beside := func(files fixture.Files, name string) func(testing.TB, string) fixture.Files {
+		return func(_ testing.TB, text string) fixture.Files { return with(files, name, text) }
+	}
+	inTar := func(t testing.TB, text string) fixture.Files {
+		return fixture.Files{"a-0.tar": tarOf(t, with(picture, "1.json", text))}
+	}
+	cases := []struct {
+		files func(t testing.TB, text string) fixture.Files
+		seed  string
+	}{
+		{beside(arrays, "x.npy"), npy("<f4", "2, 1, 1, 1", "\x00\x00\x00\x00\x00\x00\x80\x3f")},
+		{beside(arrays, "y.npy"), npy(">i2", "2, 1", "\x00\x01\x00\x00")},
+		{beside(nil, "a.npz"), string(zipOf(f, arrays, zip.Store))},
+		{beside(with(nil, "batches.meta.txt", "a\nb\n"), "test_batch.bin"), strings.Repeat("\x01", 3073)},
+		{beside(with(nil, "test_batch.bin", strings.Repeat("\x01", 3073)), "batches.meta.txt"), "a\nb\n"},
+		{beside(picture, "metadata.csv"), "file_name,label,objects\n1.png,a,\"{'bbox': [[0, 0, 1, 2]], 'label': ['x']}\"\n"},
+		{beside(picture, "metadata.jsonl"), `{"file_name": "1.png", "text": "a", "objects": {"bbox": [[0, 0, 1, 2]], "category": [1]}}`},
+		{inTar, columns},
+		{beside(inTar(f, columns), "tfshard.json"), `{"classes": {"label": ["a", "b"]},
+			"fields": [{"name": "image", "kind": "image"}, {"name": "label", "kind": "class"}, {"name": "boxes", "kind": "objects"}],
+			"features": [{"name": "label", "kind": 3, "single": true}, {"name": "boxes", "kind": 2}]}`},
+	}
+	for i, c := range cases {
+		listing, err := open(f, c.files(f, c.seed), ".", "")
+		require.NoError(f, err, i)
+		require.NoError(f, listing.Load(f.Context(), &listing.Items[0], new(sample.Sample)), i)
+		f.Add(uint8(i), c.seed)
+	}
+	f.Fuzz(func(t *testing.T, choice uint8, text string) {
+		listing, err := open(t, cases[int(choice)%len(cases)].files(t, text), ".", "")
+		if err != nil {
+			return
+		}
+		spec := listing.Spec()
+		require.NoError(t, spec.Validate())
+		for i := range listing.Items {
+			var loaded sample.Sample
+			if listing.Load(t.Context(), &listing.Items[i], &loaded) == nil && (&sample.Checker{SkipPixels: true}).Check(spec, &loaded) == nil {
+				require.Equal(t, listing.Items[i].Key, string(loaded.Key))
+			}
+		}
+	})
+}
+
+// FuzzOptions gives any text to one option of a source.
+func FuzzOptions(f *testing.F) {
+	cases := []string{
+		"label-regex=^[^_]+", "group-regex=_(.)", "root=a", "bytes=png,*", "labels=t.csv columns=n:int,tags:classes", "labels=t.csv header=path,label,n,tags",
+		"labels=t.csv boxes=n,n,n,n", "labels=t.csv columns=tags:classes separator=|", "split-lists=train=t.csv,test=t.csv", "labels=t.csv encoding=gbk",
+	}
+	for i, settings := range cases {
+		_, value, _ := strings.Cut(settings[strings.LastIndex(settings, " ")+1:], "=")
+		cases[i] = strings.TrimSuffix(settings, value)
+		f.Add(uint8(i), value)
+	}
+	files := with(pictures("set/a/x_1.png", "set/b/y_2.png"), "t.csv", "path,label,n,tags\na/x_1.png,p,1,u|v\nb/y_2.png,q,0,\n")
+	f.Fuzz(func(t *testing.T, choice uint8, value string) {
+		settings := cases[int(choice)%len(cases)]
+		name := strings.TrimSuffix(settings[strings.LastIndex(settings, " ")+1:], "=")
+		if value = strings.Join(strings.Fields(value), ""); new(source.Options).Set(name, value) != nil {
+			return
+		} else if listing, err := open(t, files, "set", settings+value); err == nil {
+			checkListing(t, listing)
 		}
 	})
 }
