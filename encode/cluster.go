@@ -3,8 +3,10 @@ package encode
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tfshard/tfshard/cluster"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/jobs/wire"
@@ -18,7 +20,8 @@ import (
 type job struct {
 	Options           Options
 	Transform, Folder string
-	Comparison        comparison
+	Elsewhere         []uint64 // The sorted hashes of the pictures to leave out.
+	WantsPictures     bool     // Another split follows, which must leave out this one's.
 	Doomed            bool
 }
 
@@ -28,11 +31,21 @@ type task struct {
 	Part *source.Part
 }
 
+// outcome is a task's result.
+type outcome struct {
+	Staged   staged
+	Pictures []overlap.Picture // Of the stored samples, if the job wants them.
+	Keys     []string
+}
+
 // onCluster stages the shards of one split on other machines.
 func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShard) ([]staged, error) {
 	sent := job{
 		Options: to.Options, Transform: to.Transform.String(), Folder: to.folder,
-		Comparison: s.comparison, Doomed: len(to.report.Problems) > 0 && !to.SkipBad,
+		WantsPictures: s.stored != nil, Doomed: len(to.report.Problems) > 0 && !to.SkipBad,
+	}
+	if s.compares {
+		sent.Elsewhere = slices.Sorted(to.guard.picturesOutside(s.split))
 	}
 	sent.Options.Transform, sent.Options.Store, sent.Options.Cluster, sent.Options.Exclude = nil, nil, nil, nil
 	if _, err := transform.Parse(sent.Transform); sent.Transform != "" && err != nil {
@@ -58,10 +71,16 @@ func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShar
 		},
 		Result: func(i int, result []byte) error {
 			s.done.Add(int64(len(shards[i].places)))
-			if err := wire.Unmarshal(result, &results[i]); err != nil || to.DryRun {
+			var got outcome
+			if err := wire.Unmarshal(result, &got); err != nil {
 				return err
 			}
-			to.draft.Accept(&results[i].Entry, shards[i].name)
+			for n, picture := range got.Pictures {
+				s.stored(picture, got.Keys[n])
+			}
+			if results[i] = got.Staged; !to.DryRun {
+				to.draft.Accept(&results[i].Entry, shards[i].name)
+			}
 			return nil
 		},
 	})
@@ -90,8 +109,13 @@ func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte
 	for i := range listing.Items {
 		planned.places = append(planned.places, uint32(i))
 	}
-	result, err := s.stageShard(ctx, planned, 1)
-	if err != nil {
+	var result outcome
+	if j.WantsPictures {
+		s.stored = func(picture overlap.Picture, key string) {
+			result.Pictures, result.Keys = append(result.Pictures, picture), append(result.Keys, key)
+		}
+	}
+	if result.Staged, err = s.stageShard(ctx, planned, 1); err != nil {
 		return nil, err
 	}
 	return wire.Marshal(result)
@@ -108,7 +132,11 @@ func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stage
 	if err != nil {
 		return nil, err
 	}
-	s := &stager{crew: newCrew(listing, f), comparison: j.Comparison, waiting: budget.New(roomSize)}
+	s := &stager{crew: newCrew(listing, f), waiting: budget.New(roomSize)}
+	s.elsewhere = func(hash uint64) bool {
+		_, found := slices.BinarySearch(j.Elsewhere, hash)
+		return found
+	}
 	s.itemAt = func(place int) source.Item { return listing.Items[place] }
 	s.doomed.Store(j.Doomed)
 	if !j.Options.DryRun {

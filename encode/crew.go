@@ -92,14 +92,6 @@ func (p *packer) loadQuickly(ctx context.Context, item *source.Item) error {
 	return p.quick.Check(p.spec, &p.sample)
 }
 
-// reload loads and transforms an item with no check of its pixels, to compare it with the packed samples.
-func (p *packer) reload(ctx context.Context, item *source.Item) (*sample.Sample, error) {
-	if err := p.loadQuickly(ctx, item); err != nil {
-		return nil, err
-	}
-	return p.transform(&p.sample)
-}
-
 // hashInput identifies the loaded sample before any transform. It hashes the sample's record under tfshard's own names.
 func (p *packer) hashInput() uint64 {
 	p.builder.Reset()

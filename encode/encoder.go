@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
@@ -19,9 +20,6 @@ import (
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
-
-// dataField is where a source stores a file that is no image.
-const dataField = "data"
 
 // format says how samples become records. All encoders share it, and it does not change.
 type format struct {
@@ -95,6 +93,7 @@ type encoder struct {
 	worker *transform.Worker
 	job    transform.Job
 	codec  codec.Encoder
+	pixels sample.Image  // Encodes raw pixels in reused memory, and leaves the sample's own image as it is.
 	image  sample.Image  // The files that are stored in place of a sample's own image.
 	stored sample.Sample // The sample with that image.
 }
@@ -117,10 +116,15 @@ func (e *encoder) entryPointsOf(stored *sample.Sample) []byte {
 }
 
 // transform moves a checked sample's annotations in place, and returns a sample that has them with the
-// finished image. With no pipeline, it returns s.
+// finished image, as files. If nothing changes, it returns s.
 func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
-	if e.pipeline == nil {
+	original := sample.First[*sample.Image](s)
+	if e.pipeline == nil && (original == nil || len(original.Pixels) == 0) {
 		return s, nil
+	} else if e.pipeline == nil {
+		e.pixels.Pixels = original.Pixels
+		e.image.Files, err = e.pixels.Encoded()
+		return e.withImage(s, original), err
 	}
 	if e.worker == nil {
 		e.worker = e.pipeline.NewWorker()
@@ -129,7 +133,6 @@ func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
 	if err := e.worker.Image(&e.job); err != nil {
 		return nil, err
 	}
-	original := sample.First[*sample.Image](s)
 	files := slices.Grow(e.image.Files[:0], len(e.job.Images))[:len(e.job.Images)]
 	var header codec.Header // Raw pixels have none.
 	for i, rest := 0, original.Files; i < len(files); i++ {
@@ -145,9 +148,15 @@ func (e *encoder) transform(s *sample.Sample) (_ *sample.Sample, err error) {
 			return nil, err
 		}
 	}
-	e.image.Files, e.stored.Key, e.stored.Values = files, s.Key, append(e.stored.Values[:0], s.Values...)
+	e.image.Files = files
+	return e.withImage(s, original), nil
+}
+
+// withImage returns a sample that has the encoder's image in place of the original.
+func (e *encoder) withImage(s *sample.Sample, original *sample.Image) *sample.Sample {
+	e.stored.Key, e.stored.Values = s.Key, append(e.stored.Values[:0], s.Values...)
 	e.stored.Values[slices.Index(s.Values, sample.Value(original))] = &e.image
-	return &e.stored, nil
+	return &e.stored
 }
 
 // appendRecord appends the Example of a sample.
@@ -163,51 +172,6 @@ func (e *encoder) appendRecord(dst []byte, s *sample.Sample) ([]byte, error) {
 	return longer, nil
 }
 
-// picture identifies a sample's image as it came, and as it is stored. Two samples are copies if they share either hash.
-// A random transform stores copies differently, and files that differ only in their metadata may be stored alike.
-type picture [2]uint64
-
-func (f *format) pictureOf(original, stored *sample.Sample) (p picture) {
-	p[0], _ = hashImage(f.spec, original)
-	p[1] = p[0]
-	if stored != original {
-		p[1], _ = hashImage(f.spec, stored)
-	}
-	return p
-}
-
-// isBlank reports whether a sample's image is one slice of one colour. Splits may share that, since it tells a model nothing.
-func (f *format) isBlank(s *sample.Sample) bool {
-	image, decoder := sample.First[*sample.Image](s), codec.Decoder{MaxPixels: f.Decoding.MaxPixels}
-	if image.Slices() != 1 {
-		return false
-	}
-	var m sample.Pixels
-	files, err := image.Encoded()
-	if err != nil || decoder.Decode(&codec.Job{Data: files[0], Out: &m}) != nil {
-		return false
-	}
-	header, _ := codec.ReadHeader(files[0]) // Eight bits of one frame could hide what a deep file or a volume shows.
-	return !header.Deep && header.Frames <= 1 && slices.Equal(m.Uint8[m.Channels:], m.Uint8[:len(m.Uint8)-m.Channels])
-}
-
-// hashImage identifies a checked sample's image, or else its data file, and counts the files' bytes.
-// The hash is 0 only if there is neither.
-func hashImage(spec sample.Spec, s *sample.Sample) (hash uint64, size int64) {
-	var files [][]byte
-	if image := sample.First[*sample.Image](s); image != nil {
-		files = image.Files
-		for i := range image.Pixels {
-			m := &image.Pixels[i]
-			for y := range m.Height {
-				hash = max(mix.Pair(hash, xxh3.Hash(m.Uint8[y*m.Stride:][:m.Width*m.Channels])), 1)
-			}
-		}
-	} else if data, ok := spec.Get(s, dataField).(*sample.Bytes); ok {
-		files = data.Values
-	}
-	for _, file := range files {
-		hash, size = max(mix.Pair(hash, xxh3.Hash(file)), 1), size+int64(len(file))
-	}
-	return hash, size
+func (f *format) hasher() overlap.Hasher {
+	return overlap.Hasher{Spec: f.spec, MaxPixels: f.Decoding.MaxPixels}
 }

@@ -44,7 +44,7 @@ func TestPackSurvivesEachFault(t *testing.T) {
 				_, err := packOn(t, disk, "old", encode.Options{})
 				require.NoError(t, err)
 			}
-			if name == "again" || name == "overwrite" { // These start with a table of keys.
+			if name == "again" || name == "overwrite" { // These start with two series.
 				_, err := packOn(t, disk, "more", encode.Options{Append: true})
 				require.NoError(t, err)
 			}

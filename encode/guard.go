@@ -1,10 +1,11 @@
 package encode
 
 import (
-	"cmp"
-	"fmt"
+	"iter"
 	"slices"
+	"sync"
 
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/problem"
 )
@@ -12,94 +13,80 @@ import (
 // guard keeps each picture and each group in one split, so that no model is scored on what it was trained on.
 // Splits are written one after another, in the order of splits.ByPrecedence, and a picture stays in the first that has it.
 type guard struct {
-	off       bool
-	pictures  []placement // pictures[:sorted] are in the order of their hashes.
-	sorted    int
+	off  bool
+	base *base
+
+	mutex     sync.Mutex     // For adding to written.
+	written   overlap.Places // The pictures of the new samples.
 	lastSplit bool
-	groups    map[string][]string // The splits of each group.
-}
-
-// placement says where a picture is. The key may be unknown.
-type placement struct {
-	hash       uint64
-	split, key string
-}
-
-// addPicture records a picture for the splits that are written later. The hash 0 stands for none.
-func (g *guard) addPicture(hashes picture, split, key string) {
-	for _, hash := range slices.Compact(hashes[:]) {
-		if !g.off && hash != 0 {
-			g.pictures = append(g.pictures, placement{hash, split, key})
-		}
-	}
-}
-
-// sortPictures makes the recorded pictures visible to otherPlace.
-func (g *guard) sortPictures() {
-	slices.SortStableFunc(g.pictures, func(a, b placement) int { return cmp.Compare(a.hash, b.hash) })
-	g.sorted = len(g.pictures)
 }
 
 // startSplit is called before each split is written. The pictures of the last need not be remembered.
 func (g *guard) startSplit(last bool) {
-	g.sortPictures()
+	g.written.Sort()
 	g.lastSplit = last
 }
 
-// picturesOutside returns the sorted hashes of the pictures in all other splits.
-func (g *guard) picturesOutside(split string) (pictures []uint64) {
-	for _, placed := range g.pictures[:g.sorted] {
-		if placed.split != split {
-			pictures = append(pictures, placed.hash)
-		}
+// addPicture records a picture for the splits that are written later. It is safe for concurrent use.
+func (g *guard) addPicture(picture overlap.Picture, at overlap.Place) {
+	if !g.off && !g.lastSplit {
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		g.written.AddPicture(picture, at)
 	}
-	return pictures
 }
 
-// otherPlace returns where a split other than the given one has a picture, or nil.
-func (g *guard) otherPlace(hashes picture, split string) *placement {
-	known := g.pictures[:g.sorted]
-	for _, hash := range hashes {
-		i, _ := slices.BinarySearchFunc(known, hash, func(p placement, hash uint64) int { return cmp.Compare(p.hash, hash) })
-		for ; i < len(known) && known[i].hash == hash; i++ {
-			if known[i].split != split {
-				return &known[i]
+// picturesOutside yields the hashes of the pictures in all other splits: first the base's, and then the new ones, each in order.
+func (g *guard) picturesOutside(split string) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for _, places := range []overlap.Places{g.base.pictures, g.written} {
+			for hash, at := range places.All() {
+				if g.off || at.Split != split && !yield(hash) {
+					return
+				}
 			}
 		}
+	}
+}
+
+// otherPlace returns where a split other than the given one has a picture with one of some hashes. It is safe for concurrent use.
+func (g *guard) otherPlace(split string, hashes ...uint64) (_ overlap.Place, found bool) {
+	for _, hash := range hashes {
+		if hash == 0 || g.off {
+			continue
+		}
+		for _, at := range append(g.base.pictures.OfPicture(hash), g.written.OfPicture(hash)...) {
+			if at.Split != split {
+				return at, true
+			}
+		}
+	}
+	return overlap.Place{}, false
+}
+
+// checkPicture refuses a picture that another split has.
+func (g *guard) checkPicture(picture overlap.Picture, split string) error {
+	hashes := picture.Hashes()
+	if other, found := g.otherPlace(split, hashes[:]...); found && !picture.Blank {
+		return problem.Errorf("left out of %s, since the same picture is in %s as %s", split, other.Split, other.Key)
 	}
 	return nil
 }
 
-// claimPicture is addPicture, but refuses a picture that another split has.
-func (g *guard) claimPicture(hashes picture, split, key string) error {
-	other := g.otherPlace(hashes, split)
-	if other == nil {
-		if !g.lastSplit {
-			g.addPicture(hashes, split, key)
-		}
+// checkGroup refuses a group that another split has. That is one of the base's or, if the base lacks the group, that of its first new sample.
+func (g *guard) checkGroup(group, split, first string) error {
+	if g.off || group == "" {
 		return nil
 	}
-	where := other.split
-	if other.key != "" {
-		where = fmt.Sprintf("%s as %s", other.split, other.key)
+	var known []string
+	for _, at := range g.base.groups.OfGroup(group) {
+		known = append(known, at.Split)
 	}
-	return problem.Errorf("left out of %s, since the same picture is in %s", split, where)
-}
-
-func (g *guard) addGroup(group, split string) {
-	if g.groups == nil {
-		g.groups = map[string][]string{}
+	if known == nil {
+		known = []string{first}
 	}
-	if group != "" && !slices.Contains(g.groups[group], split) {
-		g.groups[group] = append(g.groups[group], split)
-	}
-}
-
-// claimGroup is addGroup, but refuses a group that another split has.
-func (g *guard) claimGroup(group, split string) error {
-	if known := g.groups[group]; !g.off && len(known) > 0 && !slices.Contains(known, split) {
+	if !slices.Contains(known, split) {
 		return splits.SharedGroup(group, split, known)
 	}
-	g.addGroup(group, split)
 	return nil
 }

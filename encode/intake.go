@@ -9,14 +9,26 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )
 
-// pictureSize is the length of the two hashes of a picture. An entry of a queue is those, and then the
-// Example with its entry points attached.
-const pictureSize = 16
+// An entry of a queue is a sample's picture, in pictureSize bytes, and then its Example with the entry points attached.
+const pictureSize = 2*8 + 1
+
+func appendPicture(entry []byte, p overlap.Picture) []byte {
+	entry = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(entry, p.Original), p.Stored)
+	if p.Blank {
+		return append(entry, 1)
+	}
+	return append(entry, 0)
+}
+
+func pictureIn(entry []byte) overlap.Picture {
+	return overlap.Picture{Original: binary.LittleEndian.Uint64(entry), Stored: binary.LittleEndian.Uint64(entry[8:]), Blank: entry[16] == 1}
+}
 
 // intake is the memory of one call of Writer.Add. It encodes the caller's sample without changing it.
 type intake struct {
@@ -24,11 +36,9 @@ type intake struct {
 	sample   sample.Sample // It shares the caller's values, except those that need to change.
 	needsKey bool
 	label    sample.Text
-	pixels   sample.Image // Encodes raw pixels.
-	files    sample.Image
 	movers   []sample.Value // Copies of the values that a transform moves, by field.
 
-	picture picture
+	picture overlap.Picture
 	entry   []byte
 }
 
@@ -56,40 +66,25 @@ func (in *intake) replace(old, next sample.Value) {
 	}
 }
 
-// encode checks and transforms the sample, and makes its entry.
-func (in *intake) encode() (err error) {
+// encode checks and transforms the sample, and makes its entry. Seen reports whether a picture's hash may have come before.
+func (in *intake) encode(seen func(hash uint64) bool) (err error) {
 	if !utf8.Valid(in.sample.Key) {
 		return errors.New("its key is not UTF-8")
 	} else if err := in.checker.Check(in.spec, &in.sample); err != nil {
 		return err
 	}
-	if in.pipeline == nil {
-		err = in.encodePixels()
-	} else {
-		err = in.copyMovers()
-	}
-	if err != nil {
-		return err
+	if in.pipeline != nil {
+		if err := in.copyMovers(); err != nil {
+			return err
+		}
 	}
 	stored, err := in.transform(&in.sample)
 	if err != nil {
 		return err
 	}
-	in.picture = in.pictureOf(&in.sample, stored)
-	in.entry = binary.LittleEndian.AppendUint64(in.entry[:0], in.picture[0])
-	in.entry = binary.LittleEndian.AppendUint64(in.entry, in.picture[1])
-	in.entry, err = in.appendRecord(in.entry, stored)
+	in.picture, _ = in.hasher().Picture(&in.sample, stored, seen)
+	in.entry, err = in.appendRecord(appendPicture(in.entry[:0], in.picture), stored)
 	in.entry = entrypoints.Attach(in.entry, in.entryPointsOf(stored))
-	return err
-}
-
-// encodePixels replaces an image of raw pixels by its files, so that they are encoded once and in reused memory.
-func (in *intake) encodePixels() (err error) {
-	if image := sample.First[*sample.Image](&in.sample); image != nil && len(image.Pixels) > 0 {
-		in.pixels.Pixels = image.Pixels
-		in.files.Files, err = in.pixels.Encoded()
-		in.replace(image, &in.files)
-	}
 	return err
 }
 

@@ -1,102 +1,140 @@
 package encode
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 
-	"github.com/tfshard/tfshard/internal/files/address"
-	"github.com/tfshard/tfshard/internal/records/setfile"
+	"github.com/zeebo/xxh3"
+
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
+	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/store"
 )
 
-// The table of keys holds what an append has learnt from reading shards, so that the next need not read them again.
-// It is a file of records, two for each shard: its stamp, and then a row for each of its samples.
-// Its numbers are little-endian. An append reads each shard that the table lacks, and any other writer removes the table.
+// keyTable has a row for each sample of a shard, so that an append need not read the shard.
+// Its file is a file of records: a stamp, and then the rows in pieces. docs/format.md specifies it.
+type keyTable struct {
+	rows    spill.Buffer
+	scratch []byte
+}
 
-// rowHead is the size of a row's numbers: the class, the size, the two hashes, and the lengths of the key and the group, which follow.
-const rowHead = 4*8 + 2*4
+// row is what an append needs to know of a stored sample.
+type row struct {
+	key, group string
+	class      int64
+	picture    overlap.Picture
+	record     uint64 // A hash of the whole record.
+}
+
+// newRow describes a stored sample. The key is the sample's, which the caller may have as a string already.
+func newRow(spec sample.Spec, s *sample.Sample, key string, picture overlap.Picture, record []byte) row {
+	r := row{key: key, group: spec.GroupOf(s), picture: picture, record: xxh3.Hash(record)}
+	if class, ok := spec.Get(s, sample.Label).(*sample.Class); ok {
+		r.class = class.ID
+	}
+	return r
+}
 
 // stampOf identifies a shard's content. The version changes whenever a row's form or meaning does.
-func stampOf(s *shard.Shard) string {
-	return fmt.Sprintf("1 %s %d %d %s %s", s.Entry.Name, s.Entry.Records, s.Entry.Bytes, s.Entry.Checksum, s.Entry.IndexChecksum)
+func stampOf(entry *shard.Entry) string {
+	return fmt.Sprintf("1 %d %d %s %s", entry.Records, entry.Bytes, entry.Checksum, entry.IndexChecksum)
 }
 
-// readKeyTable returns the samples of each shard, or nil for one that the table lacks. Damage only ends the table early.
-func readKeyTable(ctx context.Context, files store.Store, folder string, shards []*shard.Shard) [][]packed {
-	parts, positions := make([][]packed, len(shards)), map[string]int{}
-	for i, s := range shards {
-		if s.Entry != nil && s.Entry.Checksum != "" && s.Err == nil {
-			positions[stampOf(s)] = i
-		}
+// add appends a row. A failure of the disk shows in save and each.
+func (t *keyTable) add(r *row) {
+	b := t.scratch[:0]
+	for _, hash := range [...]uint64{r.picture.Original, r.picture.Stored, r.record} {
+		b = binary.LittleEndian.AppendUint64(b, hash)
 	}
-	file, err := files.Open(ctx, address.Join(folder, setfile.KeyTable))
+	for _, number := range [...]int64{r.class, int64(len(r.key)), int64(len(r.group))} {
+		b = binary.AppendUvarint(b, uint64(number))
+	}
+	t.scratch = append(append(b, r.key...), r.group...)
+	_, _ = t.rows.Write(t.scratch)
+}
+
+var errDamagedKeyTable = errors.New("a table of keys is damaged")
+
+// each visits the rows in order.
+func (t *keyTable) each(visit func(*row)) error {
+	content := t.rows.Content()
+	in := bufio.NewReaderSize(content, int(min(content.Size(), 64<<10)))
+	var r row
+	var hashes [3 * 8]byte
+	for {
+		if _, err := io.ReadFull(in, hashes[:]); errors.Is(err, io.EOF) {
+			return t.rows.Err()
+		}
+		// If the hashes were cut short, these fail too.
+		class, errClass := binary.ReadUvarint(in)
+		keyLength, errKey := binary.ReadUvarint(in)
+		groupLength, errGroup := binary.ReadUvarint(in)
+		if cmp.Or(errClass, errKey, errGroup) != nil || max(keyLength, groupLength) > uint64(content.Size()) {
+			return cmp.Or(t.rows.Err(), errDamagedKeyTable)
+		}
+		t.scratch = append(t.scratch[:0], make([]byte, keyLength+groupLength)...)
+		if _, err := io.ReadFull(in, t.scratch); err != nil {
+			return cmp.Or(t.rows.Err(), errDamagedKeyTable)
+		}
+		le := binary.LittleEndian
+		r.picture.Original, r.picture.Stored, r.record = le.Uint64(hashes[:]), le.Uint64(hashes[8:]), le.Uint64(hashes[16:])
+		r.class, r.key, r.group = int64(class), string(t.scratch[:keyLength]), string(t.scratch[keyLength:])
+		visit(&r)
+	}
+}
+
+// save stages the table as that of a shard.
+func (t *keyTable) save(ctx context.Context, stage *publishing.Stage, entry *shard.Entry) error {
+	return stage.WriteKeyTable(ctx, entry.Name, func(out io.Writer) error {
+		records, content := record.NewWriter(out, record.None), t.rows.Content()
+		err, piece := records.Write([]byte(stampOf(entry))), make([]byte, min(content.Size(), 64<<10))
+		for left := content.Size(); left > 0 && err == nil; left -= int64(len(piece)) {
+			piece = piece[:min(left, int64(len(piece)))]
+			if _, err = io.ReadFull(content, piece); err == nil {
+				err = records.Write(piece)
+			}
+		}
+		return cmp.Or(t.rows.Err(), err, records.Close())
+	})
+}
+
+// load fills an empty table from a file, and reports whether that was whole and made for the shard. If not, the table stays empty.
+func (t *keyTable) load(ctx context.Context, files store.Store, path string, entry *shard.Entry) bool {
+	file, err := files.Open(ctx, path)
 	if err != nil {
-		return parts
+		return false
 	}
 	defer file.Close()
-	records := record.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), record.ReaderOptions{})
-	for ctx.Err() == nil {
-		stamp, err := records.Next()
-		if err != nil {
-			break
-		}
-		i, current := positions[string(stamp)]
-		rows, err := records.Next()
-		if err != nil {
-			break
-		} else if current {
-			parts[i] = parseRows(rows, shards[i])
+	records := record.NewReader(io.NewSectionReader(file, 0, math.MaxInt64), record.ReaderOptions{Plain: true})
+	piece, err := records.Next()
+	if err != nil || string(piece) != stampOf(entry) {
+		return false
+	}
+	for err == nil {
+		if piece, err = records.Next(); err == nil {
+			_, err = t.rows.Write(piece)
 		}
 	}
-	return parts
+	count := int64(0)
+	if errors.Is(err, io.EOF) && t.each(func(*row) { count++ }) == nil && count == entry.Records {
+		return true
+	}
+	t.clear()
+	return false
 }
 
-// parseRows returns nil unless there is a whole row for each of the shard's records.
-func parseRows(rows []byte, of *shard.Shard) []packed {
-	samples, le := make([]packed, 0, len(rows)/rowHead), binary.LittleEndian
-	for len(rows) >= rowHead {
-		keyEnd := rowHead + int64(le.Uint32(rows[32:]))
-		end := keyEnd + int64(le.Uint32(rows[36:]))
-		if end > int64(len(rows)) {
-			return nil
-		}
-		samples = append(samples, packed{
-			key: string(rows[rowHead:keyEnd]), split: of.Split, group: string(rows[keyEnd:end]),
-			class: int64(le.Uint64(rows)), size: int64(le.Uint64(rows[8:])), picture: le.Uint64(rows[16:]), record: le.Uint64(rows[24:]),
-		})
-		rows = rows[end:]
-	}
-	if len(rows) > 0 || int64(len(samples)) != of.Entry.Records {
-		return nil
-	}
-	return samples
-}
-
-func writeKeyTable(out io.Writer, shards []*shard.Shard, parts [][]packed) error {
-	records, le := record.NewWriter(out, record.None), binary.LittleEndian
-	var rows []byte
-	for i, s := range shards {
-		if s.Entry == nil {
-			continue
-		}
-		rows = rows[:0]
-		for _, old := range parts[i] {
-			for _, number := range [...]uint64{uint64(old.class), uint64(old.size), old.picture, old.record} {
-				rows = le.AppendUint64(rows, number)
-			}
-			rows = le.AppendUint32(le.AppendUint32(rows, uint32(len(old.key))), uint32(len(old.group)))
-			rows = append(append(rows, old.key...), old.group...)
-		}
-		for _, payload := range [][]byte{[]byte(stampOf(s)), rows} {
-			if err := records.Write(payload); err != nil {
-				return err
-			}
-		}
-	}
-	return records.Close()
+// clear empties the table, and removes its temporary file.
+func (t *keyTable) clear() {
+	t.rows.Close()
+	t.rows = spill.Buffer{}
 }

@@ -71,7 +71,7 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 	if err == nil {
 		err = p.write(ctx)
 	}
-	err = cmp.Or(items.Err(), err)
+	err = cmp.Or(items.Err(), to.err(), err)
 	slices.SortStableFunc(to.report.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
 	return to.report, err
 }
@@ -87,9 +87,7 @@ func (p *plan) write(ctx context.Context) error {
 	}
 	var foreign foreignImages
 	for i, split := range p.splits {
-		s.Last = i == len(p.splits)-1
-		to.guard.startSplit(s.Last)
-		s.Elsewhere = to.guard.picturesOutside(split.name)
+		s.compareWith(&to.guard, split.name, i == len(p.splits)-1)
 		results, err := p.stageSplit(ctx, s, split.shards)
 		if err != nil {
 			return err
@@ -130,9 +128,9 @@ func (p *plan) collect(split plannedSplit, results []staged) error {
 		if result.Reused {
 			to.report.Reused++
 		}
-		for _, claim := range result.Claims {
-			item := p.items.At(int(split.shards[i].places[claim.Position]))
-			if err := to.guard.claimPicture(claim.Picture, split.name, to.KeyPrefix+item.Key); err != nil {
+		for _, left := range result.Copies {
+			item := p.items.At(int(split.shards[i].places[left.Position]))
+			if err := to.guard.checkPicture(left.Picture, split.name); err != nil {
 				copies = append(copies, p.listing.Problem(&item, err))
 			}
 		}

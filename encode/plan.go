@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
@@ -25,7 +28,7 @@ type plan struct {
 	target   *target
 	manifest *shard.Manifest // All but its splits.
 	splits   []plannedSplit  // In the order of writing.
-	compares bool            // Splits may share a picture, so pictures are hashed as they are packed.
+	compares bool            // Splits may share a picture, so each is looked up as it is packed.
 }
 
 type plannedSplit struct {
@@ -71,8 +74,9 @@ func newPlan(ctx context.Context, listing *source.Listing, items *spill.List[sou
 	}
 	// Dividing keeps equal files together, but a transform may make more of them equal.
 	p.compares = !to.AllowOverlap && (len(given) > 1 || to.base.exists() || len(to.Shares) > 1 && f.pipeline != nil)
-	repeats, err := p.dropKnownKeys(ctx)
-	if err != nil {
+	repeats := items.Like()
+	defer repeats.Close()
+	if err := p.dropKnownKeys(ctx, repeats); err != nil {
 		return nil, err
 	}
 	// If keys have clashed, that is the fault to report, and not the new labels that come with them.
@@ -81,7 +85,9 @@ func newPlan(ctx context.Context, listing *source.Listing, items *spill.List[sou
 			return nil, err
 		}
 	}
-	if err := cmp.Or(p.divide(ctx, given, repeats), p.checkGroups()); err != nil {
+	if err := p.divide(ctx, given, repeats); err != nil {
+		return nil, err
+	} else if err := p.checkGroups(); err != nil {
 		return nil, err
 	}
 	gathered := p.gatherSplits()
@@ -141,51 +147,52 @@ func (p *plan) countSplits() map[string]int {
 }
 
 // dropKnownKeys takes out of the listing the samples whose keys the base has. Those with the same
-// content are repeats, which it returns, each with the split that has it. The others are bad samples.
-func (p *plan) dropKnownKeys(ctx context.Context) (repeats []source.Item, err error) {
+// content are repeats, which it lists, each with the split that has it. The others are bad samples.
+func (p *plan) dropKnownKeys(ctx context.Context, repeats *spill.List[source.Item]) error {
 	if !p.target.base.exists() {
-		return nil, nil
+		return nil
 	}
-	err = p.items.Rewrite(func(part []source.Item) ([]source.Item, error) { return p.dropKnownAmong(ctx, part, &repeats) })
-	p.target.report.Repeated = len(repeats)
-	return repeats, err
+	err := p.items.Rewrite(func(part []source.Item) ([]source.Item, error) { return p.dropKnownAmong(ctx, part, repeats) })
+	p.target.report.Repeated = repeats.Len()
+	return cmp.Or(p.target.err(), repeats.Err(), err)
 }
 
-func (p *plan) dropKnownAmong(ctx context.Context, items []source.Item, repeats *[]source.Item) ([]source.Item, error) {
+func (p *plan) dropKnownAmong(ctx context.Context, items []source.Item, repeats *spill.List[source.Item]) ([]source.Item, error) {
 	to := p.target
-	find := func(item *source.Item) *packed { return to.findKey(to.KeyPrefix+item.Key, item.Split) }
-	var known []*source.Item
-	for i := range items {
-		if find(&items[i]) != nil {
-			known = append(known, &items[i])
+	olds, faults := make([]*packed, len(items)), make([]error, len(items))
+	err := p.each(ctx, len(items), func(ctx context.Context, w *packer, i int) error {
+		if olds[i] = to.findKey(to.KeyPrefix+items[i].Key, items[i].Split); olds[i] != nil {
+			faults[i] = w.checkRepeat(ctx, &items[i], olds[i])
 		}
-	}
-	faults := make([]error, len(known))
-	err := p.each(ctx, len(known), func(ctx context.Context, w *packer, i int) error {
-		faults[i] = w.checkRepeat(ctx, known[i], find(known[i]))
 		if errors.Is(faults[i], store.ErrUnavailable) {
-			return p.listing.Problem(known[i], faults[i])
+			return p.listing.Problem(&items[i], faults[i])
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, item := range known {
-		if faults[i] != nil {
-			to.report.Problems = append(to.report.Problems, p.listing.Problem(item, faults[i]))
-		} else {
-			repeat := *item
-			repeat.Split = find(item).split
-			*repeats = append(*repeats, repeat)
+	fresh := items[:0]
+	for i, item := range items {
+		switch {
+		case olds[i] == nil:
+			fresh = append(fresh, item)
+		case faults[i] != nil:
+			to.report.Problems = append(to.report.Problems, p.listing.Problem(&items[i], faults[i]))
+		default:
+			item.Split = olds[i].split
+			repeats.Append(item)
 		}
 	}
-	return slices.DeleteFunc(items, func(item source.Item) bool { return find(&item) != nil }), nil
+	return fresh, nil
 }
 
 // checkRepeat returns an error unless an item gives the record that is packed under its key.
 func (p *packer) checkRepeat(ctx context.Context, item *source.Item, old *packed) error {
-	stored, err := p.reload(ctx, item)
+	if err := p.loadQuickly(ctx, item); err != nil {
+		return err
+	}
+	stored, err := p.transform(&p.sample)
 	if err != nil {
 		return err
 	}
@@ -195,13 +202,38 @@ func (p *packer) checkRepeat(ctx context.Context, item *source.Item, old *packed
 	return old.checkSame(p.scratch, p.format)
 }
 
+// checkGroups refuses the first sample whose group is in another split.
 func (p *plan) checkGroups() error {
-	for _, item := range p.items.All() {
-		if err := p.target.guard.claimGroup(item.Group, item.Split); err != nil {
-			return p.listing.Problem(item, err)
+	if p.target.AllowOverlap || p.format.spec.Index(sample.Group) < 0 {
+		return nil
+	}
+	groups := overlap.NewPlaces()
+	defer groups.Close()
+	for item := range p.groupRuns() {
+		groups.AddGroup(item.Group, overlap.Place{Split: item.Split, Key: item.Key})
+	}
+	groups.Sort()
+	for item := range p.groupRuns() {
+		if places := groups.OfGroup(item.Group); len(places) > 0 {
+			if err := p.target.guard.checkGroup(item.Group, item.Split, places[0].Split); err != nil {
+				return cmp.Or[error](groups.Err(), p.listing.Problem(item, err))
+			}
 		}
 	}
-	return nil
+	return groups.Err()
+}
+
+// groupRuns yields the first of each run of items with one group and one split.
+func (p *plan) groupRuns() iter.Seq[*source.Item] {
+	return func(yield func(*source.Item) bool) {
+		var group, split string
+		for _, item := range p.items.All() {
+			if item.Group != "" && (item.Group != group || item.Split != split) && !yield(item) {
+				return
+			}
+			group, split = item.Group, item.Split
+		}
+	}
 }
 
 // shardNames returns the planned splits, with entries that hold only names.

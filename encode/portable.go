@@ -11,19 +11,26 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// foreignImages lists the keys of stored samples whose images TensorFlow cannot decode, by the kind of file.
-type foreignImages map[string][]string
+// foreignImages counts the stored samples whose images TensorFlow cannot decode, by the kind of file.
+type foreignImages map[string]foreignKind
 
-func (f *foreignImages) add(kind string, keys ...string) {
+type foreignKind struct {
+	Count int
+	Keys  []string // The lowest few.
+}
+
+func (f *foreignImages) add(kind string, count int, keys ...string) {
 	if *f == nil {
 		*f = foreignImages{}
 	}
-	(*f)[kind] = append((*f)[kind], keys...)
+	all := append((*f)[kind].Keys, keys...)
+	slices.Sort(all)
+	(*f)[kind] = foreignKind{(*f)[kind].Count + count, all[:min(len(all), human.Listed)]}
 }
 
 func (f *foreignImages) merge(other foreignImages) {
-	for kind, keys := range other {
-		f.add(kind, keys...)
+	for kind, some := range other {
+		f.add(kind, some.Count, some.Keys...)
 	}
 }
 
@@ -34,7 +41,7 @@ func (f *foreignImages) note(key string, s *sample.Sample) {
 			kind = cmp.Or(kind, codec.ForeignToTensorFlow(file))
 		}
 		if kind != "" {
-			f.add(kind, key)
+			f.add(kind, 1, key)
 		}
 	}
 }
@@ -42,7 +49,7 @@ func (f *foreignImages) note(key string, s *sample.Sample) {
 func (f foreignImages) warnings(folder string) (warnings problem.List) {
 	for _, kind := range slices.Sorted(maps.Keys(f)) {
 		warnings = append(warnings, problem.InFilef(folder, "TensorFlow cannot decode its %s (%s); tfshard can, and {Options.Transform=rgb} would store 8-bit PNG",
-			human.Count(len(f[kind]), kind+" image"), human.List(slices.Sorted(slices.Values(f[kind])))))
+			human.Count(f[kind].Count, kind+" image"), human.ListOf(f[kind].Keys, f[kind].Count)))
 	}
 	return warnings
 }

@@ -3,10 +3,10 @@ package encode
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/internal/records/spill"
@@ -67,17 +67,28 @@ type drain struct {
 	position uint64
 	keys     []string // Those seen so far at this position, to find repeats.
 	copies   problem.List
+	table    keyTable // Of the shard that is being written.
 }
 
 func (d *drain) stage(ctx context.Context) error {
 	d.encoder.checker.SkipPixels = true // Add has decoded them.
-	entries, err := d.series().Write(ctx, func(add func(_, _ []byte) error) error {
+	series := d.series()
+	defer d.table.clear()
+	series.Finished = func(entry *shard.Entry) error {
+		defer d.table.clear()
+		return d.table.save(ctx, &d.target.draft.Stage, entry)
+	}
+	entries, err := series.Write(ctx, func(add func(_, _ []byte) error) error {
 		return d.sorter.Drain(ctx, func(position uint64, entry []byte) error {
 			entry, points := entrypoints.Detach(entry)
 			if ctx.Err() != nil || !d.admit(position, entry) {
 				return ctx.Err()
 			}
-			return add(d.record, points)
+			err := add(d.record, points) // It may finish the previous shard, so the row comes after it.
+			r := newRow(d.encoder.spec, &d.sample, string(d.sample.Key), pictureIn(entry), d.record)
+			d.table.add(&r)
+			d.target.guard.addPicture(r.picture, overlap.Place{Split: d.split, Key: r.key})
+			return err
 		})
 	})
 	if err != nil {
@@ -93,8 +104,7 @@ func (d *drain) admit(position uint64, entry []byte) bool {
 		to.report.Problems = append(to.report.Problems, to.faultIn(d.sample.Key, err))
 		return false
 	}
-	hashes := picture{binary.LittleEndian.Uint64(entry), binary.LittleEndian.Uint64(entry[8:])}
-	if err := to.guard.claimPicture(hashes, d.split, ""); err != nil {
+	if err := to.guard.checkPicture(pictureIn(entry), d.split); err != nil {
 		d.copies = append(d.copies, to.faultIn(d.sample.Key, err))
 		return false
 	}

@@ -2,11 +2,14 @@ package encode
 
 import (
 	"context"
-	"encoding/binary"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/setfile"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -22,22 +25,21 @@ func (o *Options) resumeKey() string {
 	return fmt.Sprintf("%s %q %q %d %d %+v %d %q", o.Compression, o.Schema, o.Transform, o.Quality, o.Seed, o.Decoding, o.MaxRecordSize, charset)
 }
 
-func (s *stager) hashElsewhere() (hash uint64) {
-	for _, picture := range s.Elsewhere {
-		hash = mix.Pair(hash, picture)
-	}
-	return hash
+// note is the part of a shard's receipt that says what the shard was made from.
+type note struct {
+	Compares          bool
+	Elsewhere, Inputs uint64
+	Bad               []int
+	Copies            []leftOut
 }
 
-// keep gives a finished shard a receipt, whose note holds hashElsewhere, the inputs and the pictures.
+// keep gives a finished shard a receipt.
 func (s *stager) keep(ctx context.Context, result *staged) error {
-	if !s.resumable || s.doomed.Load() {
+	if !s.resumable {
 		return nil
 	}
-	note, _ := binary.Append(nil, binary.LittleEndian, append([]uint64{s.hashElsewhere()}, result.inputs...)) // Integers cannot fail.
-	note, _ = binary.Append(note, binary.LittleEndian, result.pictures)
-	result.inputs = nil
-	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: note})
+	made := note{s.compares, s.digest, result.inputs, result.bad, result.Copies}
+	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: setfile.JSON(made)})
 }
 
 // reuse returns the outcome of a shard that a killed run has staged, if it is still right.
@@ -45,34 +47,41 @@ func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok 
 	if !s.resumable {
 		return staged{}, false
 	}
+	var made note
 	receipt, ok := s.stage.Kept(ctx, planned.name)
-	result, hashes := staged{Entry: receipt.Entry, Reused: true}, make([]uint64, 1+len(planned.places))
-	if s.Compares {
-		result.pictures = make([]picture, len(planned.places))
-	}
-	if !ok || len(receipt.Note) != binary.Size(hashes)+binary.Size(result.pictures) {
+	if !ok || json.Unmarshal(receipt.Note, &made) != nil || made.Compares != s.compares || made.Elsewhere != s.digest {
 		return staged{}, false
 	}
-	n, _ := binary.Decode(receipt.Note, binary.LittleEndian, hashes)
-	_, _ = binary.Decode(receipt.Note[n:], binary.LittleEndian, result.pictures)
-	if hashes[0] != s.hashElsewhere() {
+	var table keyTable
+	defer table.clear()
+	result := staged{Entry: receipt.Entry, Copies: made.Copies, Reused: true}
+	if files, path := s.stage.KeyTable(receipt.Entry.Name); !table.load(ctx, files, path, &receipt.Entry) {
 		return staged{}, false
-	}
-	p, inputs := s.borrow(), hashes[1:]
-	defer s.giveBack(p)
-	for n, place := range planned.places {
-		item := s.itemAt(int(place))
-		if inputs[n] == 0 { // It was bad. It must still be, and the report needs the cause.
-			one := chunk{items: []source.Item{item}}
-			s.encodeChunk(ctx, p, &one)
-			result.Problems, ok = append(result.Problems, one.problems...), len(one.problems) > 0
-		} else {
-			ok = p.loadQuickly(ctx, &item) == nil && p.hashInput() == inputs[n]
-		}
-		if !ok || ctx.Err() != nil {
-			return staged{}, false
-		}
+	} else if result.Problems, ok = s.loadsAsBefore(ctx, planned, &made); !ok {
+		return staged{}, false
+	} else if s.stored != nil && table.each(func(r *row) { s.stored(r.picture, r.key) }) != nil {
+		return staged{}, false
 	}
 	s.done.Add(int64(len(planned.places)))
 	return result, true
+}
+
+// loadsAsBefore compares a shard's samples with a note. Those that were bad must still be, and it returns their faults.
+func (s *stager) loadsAsBefore(ctx context.Context, planned plannedShard, made *note) (faults problem.List, same bool) {
+	p, inputs := s.borrow(), uint64(0)
+	defer s.giveBack(p)
+	for n, place := range planned.places {
+		item, input := s.itemAt(int(place)), uint64(0)
+		if _, wasBad := slices.BinarySearch(made.Bad, n); wasBad {
+			one := chunk{items: []source.Item{item}}
+			s.encodeChunk(ctx, p, &one)
+			faults, same = append(faults, one.problems...), len(one.problems) > 0
+		} else if same = p.loadQuickly(ctx, &item) == nil; same {
+			input = p.hashInput()
+		}
+		if inputs = mix.Pair(inputs, input); !same || ctx.Err() != nil {
+			return nil, false
+		}
+	}
+	return faults, inputs == made.Inputs
 }

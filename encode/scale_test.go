@@ -3,13 +3,15 @@ package encode_test
 import (
 	"archive/tar"
 	"bytes"
+	"context"
+	"encoding/binary"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,11 +22,16 @@ import (
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
+	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/shard"
+	"github.com/tfshard/tfshard/shard/reshard"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 )
 
-func TestAnAppendReadsOnlyTheShardsThatTheKeyTableLacks(t *testing.T) {
-	const table, first, second = "data/index/keys", "train-00000-of-00001.tfrecord", "train-part2-00000-of-00001.tfrecord"
+func TestAnAppendReadsOnlyTheShardsThatHaveNoSoundTableOfKeys(t *testing.T) {
+	const first = "train-00000-of-00001.tfrecord"
+	const table = "data/index/" + first + ".keys"
 	disk := storetest.NewMemory(t, ".", fixture.Files{
 		"one/a/0.png": fixture.PNG(4, 4, 0), "two/a/1.png": fixture.PNG(4, 4, 1), "other/a/0.png": fixture.PNG(4, 4, 7),
 		"all/a/0.png": fixture.PNG(4, 4, 0), "all/a/1.png": fixture.PNG(4, 4, 1), "all/a/2.png": fixture.PNG(4, 4, 2),
@@ -39,20 +46,20 @@ func TestAnAppendReadsOnlyTheShardsThatTheKeyTableLacks(t *testing.T) {
 		return content
 	}
 	stale, good := grow(disk.Clone(), "other"), grow(disk, "one")
-	flipped := append([]byte(nil), good...)
+	flipped, stampOnly := slices.Clone(good), good[:16+binary.LittleEndian.Uint64(good)]
 	flipped[len(good)-20]++
 	var want map[string][]byte
-	for i, content := range [][]byte{good, stale, flipped, good[:len(good)-1], nil} {
-		disk, opened := disk.Clone(), map[string]bool{}
+	for i, content := range [][]byte{good, stale, flipped, good[:len(good)-1], stampOnly, nil} {
+		disk, opened := disk.Clone(), []string{}
 		require.NoError(t, fileio.WriteFile(t.Context(), disk, table, content))
 		report, err := packOn(t, &storetest.Spy{Store: disk, Fail: func(operation, name string) error {
 			if operation == "Open" && strings.HasSuffix(name, ".tfrecord") {
-				opened[path.Base(name)] = true
+				opened = append(opened, path.Base(name))
 			}
 			return nil
 		}}, "all", encode.Options{Append: true})
 		require.NoError(t, err)
-		assert.Equal(t, []any{2, int64(1), i > 0, true}, []any{report.Repeated, report.Records, opened[first], opened[second]}, i)
+		assert.Equal(t, []any{2, int64(1), []string{first}[:min(i, 1)]}, []any{report.Repeated, report.Records, slices.Compact(opened)}, i)
 		if i == 0 {
 			want = disk.Files("data")
 		}
@@ -60,10 +67,62 @@ func TestAnAppendReadsOnlyTheShardsThatTheKeyTableLacks(t *testing.T) {
 	}
 	_, err := packOn(t, disk.Clone(), "other", encode.Options{Append: true})
 	require.ErrorContains(t, err, "another picture, label or field under this key")
-	_, err = packOn(t, disk, "other", encode.Options{Overwrite: true})
+	_, err = reshard.Run(t.Context(), []string{"data"}, "data", reshard.Options{From: shard.Options{Store: disk}, Store: disk, Shards: 1, Overwrite: true})
 	require.NoError(t, err)
-	_, err = disk.Stat(t.Context(), table)
-	assert.ErrorIs(t, err, fs.ErrNotExist)
+	for name := range disk.Files("data") {
+		assert.NotContains(t, name, ".keys", "a table outlived its shard")
+	}
+}
+
+// counted is a disk that counts the bytes which are read of the set.
+type counted struct {
+	store.Store
+	bytes *atomic.Int64
+}
+
+type countedFile struct {
+	store.File
+	bytes *atomic.Int64
+}
+
+func (c counted) Open(ctx context.Context, name string) (store.File, error) {
+	file, err := c.Store.Open(ctx, name)
+	if err != nil || !strings.HasPrefix(name, "data/") {
+		return file, err
+	}
+	return countedFile{file, c.bytes}, nil
+}
+
+func (c countedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := c.File.ReadAt(p, offset)
+	c.bytes.Add(int64(n))
+	return n, err
+}
+
+func TestTheFirstAppendReadsOnlyAFewBytesForEachOldSample(t *testing.T) {
+	const old = 500
+	images := fixture.Files{"new/a/new.png": fixture.PNG(20, 20, old)}
+	for n := range old {
+		images[fmt.Sprintf("old/a/%d.png", n)] = fixture.PNG(20, 20, n)
+	}
+	packed, written := storetest.NewMemory(t, ".", images), storetest.NewMemory(t, ".", images)
+	_, err := packOn(t, packed, "old", encode.Options{Shards: 2})
+	require.NoError(t, err)
+	writer, err := encode.NewWriter(t.Context(), "data", classified, encode.Options{Store: written, Shards: 2, Shares: fifths})
+	require.NoError(t, err)
+	for n := range old {
+		image := &sample.Image{Files: [][]byte{fixture.PNG(20, 20, n)}}
+		require.NoError(t, writer.Add(sample.New(fmt.Sprintf("a/%d.png", n), image, &sample.Class{Name: []byte("a")})))
+	}
+	_, err = writer.Commit()
+	require.NoError(t, err)
+	for _, disk := range []store.Store{packed, written} {
+		var read atomic.Int64
+		report, err := packOn(t, counted{disk, &read}, "new", encode.Options{Append: true})
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, report.Records)
+		assert.InDelta(t, 45*old, read.Load(), 10*old, "a row has 36 bytes here, and a record over 1,000")
+	}
 }
 
 func TestShardsDoNotDependOnTheRoom(t *testing.T) {
@@ -110,6 +169,7 @@ func TestShardsDoNotDependOnWhereTheListingLies(t *testing.T) {
 		{"in", source.Options{}, encode.Options{Shards: 3}},
 		{"in.tar", source.Options{}, encode.Options{ShardSize: 20_000}},
 		{"in.tar", source.Options{Table: "rows.csv"}, encode.Options{Shares: encode.Shares{"train": 0.8, "val": 0.2}, AllowOverlap: true}},
+		{"in", source.Options{GroupPattern: `^t.*/\w/\d\d?`}, encode.Options{Shares: encode.Shares{"train": 0.7, "val": 0.3}}},
 		{"in", source.Options{SplitLists: map[string]string{"train": "list.txt"}}, encode.Options{Name: "extra"}},
 	} {
 		pack := func(limit int) []any {
@@ -117,7 +177,15 @@ func TestShardsDoNotDependOnWhereTheListingLies(t *testing.T) {
 			spill.ListLimit, c.from.Store, c.to.Store, c.to.SkipBad = limit, disk, disk, true
 			report, err := encode.Pack(t.Context(), source.At(c.path, c.from), "data", c.to)
 			require.NoError(t, err)
-			return []any{disk.Files("data"), report.ClassCounts, report.Samples, fmt.Sprint(report.Problems, report.Copies, report.Unlisted)}
+			outcome := []any{report.ClassCounts, report.Samples, fmt.Sprint(report.Problems, report.Copies, report.Unlisted)}
+			again := c.to
+			again.Append, again.Seed = true, 1
+			for _, again.KeyPrefix = range []string{"", "again/"} { // First all are repeats, and then all are copies.
+				report, err = encode.Pack(t.Context(), source.At(c.path, c.from), "data", again)
+				require.NoError(t, err)
+				outcome = append(outcome, report.Repeated, fmt.Sprint(report.Copies))
+			}
+			return append(outcome, disk.Files("data"))
 		}
 		assert.True(t, reflect.DeepEqual(pack(usual), pack(100)), c.path)
 	}

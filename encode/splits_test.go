@@ -134,7 +134,7 @@ func TestCopiesAndGroupsStayInOneSplit(t *testing.T) {
 }
 
 func TestAnAppendedCopyJoinsItsOriginalThatLeftTheSource(t *testing.T) {
-	for _, pipeline := range []string{"", "resize=2"} {
+	for _, pipeline := range []string{"", "resize=2", "random-crop=3"} {
 		steps, err := transform.Parse(pipeline)
 		require.NoError(t, err)
 		set := newSet(t, source.Options{})
@@ -176,6 +176,23 @@ func TestSplitsMayShareABlankPicture(t *testing.T) {
 	set := newSet(t, source.Options{})
 	assert.Empty(t, set.pack(map[string][]byte{"train/cat/1.png": blank.Bytes(), "test/cat/2.png": blank.Bytes()}, encode.Options{}).Copies)
 	assert.Equal(t, map[placed]int{{"train", 0}: 1, {"test", 0}: 1}, set.counts())
+
+	pixels := sample.NewImage(image.NewGray(image.Rect(0, 0, 4, 4)))
+	for _, options := range []encode.Options{{}, {Transform: pipeline(t, "pad=1:fill=white")}} {
+		for _, blank := range []*sample.Image{{Files: [][]byte{blank.Bytes()}}, pixels} {
+			set = newSet(t, source.Options{})
+			for _, splits := range [][]string{{"train", "test", "val"}, {"dev"}} {
+				writer := set.writer(classified, options)
+				for _, split := range splits {
+					require.NoError(t, writer.AddTo(split, sample.New(split, blank, &sample.Class{})))
+				}
+				report, err := writer.Commit()
+				require.NoError(t, err)
+				assert.EqualValues(t, len(splits), report.Records)
+				options.Append = true
+			}
+		}
+	}
 }
 
 func TestFilesThatATransformMakesEqualAreCopies(t *testing.T) {

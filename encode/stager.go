@@ -3,11 +3,10 @@ package encode
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/jobs/progress"
@@ -34,36 +33,55 @@ type stager struct {
 	done      progress.Counter
 }
 
-// comparison says how a stager finds the copies of pictures in other splits.
+// comparison says how a stager finds the copies of pictures in other splits. Its functions are safe for concurrent use.
 type comparison struct {
-	Compares bool
-	// Last says that no split follows, so only the pictures that are left out need to be reported.
-	Last bool
-	// Elsewhere has the sorted hashes of the pictures to leave out.
-	Elsewhere []uint64
+	compares bool // Splits may share a picture. Otherwise the rest is unset.
+	split    string
+	// elsewhere reports whether another split has a picture with a hash, and digest identifies all such hashes.
+	elsewhere func(hash uint64) bool
+	digest    uint64
+	// stored is told of each picture that stays in the split. It is nil if no split follows.
+	stored func(picture overlap.Picture, key string)
 }
 
-func (c *comparison) isElsewhere(hash uint64) bool {
-	_, found := slices.BinarySearch(c.Elsewhere, hash)
-	return found
+// compareWith prepares the stager for a split.
+func (s *stager) compareWith(g *guard, split string, last bool) {
+	if s.split, s.digest, s.stored = split, 0, nil; !s.compares {
+		return
+	}
+	g.startSplit(last)
+	s.elsewhere = func(hash uint64) bool {
+		_, found := g.otherPlace(split, hash)
+		return found
+	}
+	if !last {
+		s.stored = func(picture overlap.Picture, key string) {
+			g.addPicture(picture, overlap.Place{Split: split, Key: key})
+		}
+	}
+	if s.resumable {
+		for hash := range g.picturesOutside(split) {
+			s.digest = mix.Pair(s.digest, hash)
+		}
+	}
 }
 
 // staged is the outcome of one shard. Bad samples and copies only shorten it.
 type staged struct {
 	Entry    shard.Entry
 	Problems problem.List
-	Claims   []claim
 	Foreign  foreignImages
 	Reused   bool
+	Copies   []leftOut
 
-	pictures []picture // Set if splits are compared: one for each planned sample, and zero for a bad one.
-	inputs   []uint64  // Set if the stager is resumable: each planned sample's hashInput, and 0 for a bad one.
+	bad    []int  // The positions of the bad samples.
+	inputs uint64 // If the stager is resumable, a hash of every planned sample's hashInput.
 }
 
-// claim is the picture of the sample at a position in its planned shard.
-type claim struct {
+// leftOut is a sample whose picture another split has, by its position in its planned shard.
+type leftOut struct {
 	Position int
-	Picture  picture
+	Picture  overlap.Picture
 }
 
 // chunk is a run of a shard's samples that one packer encodes.
@@ -72,15 +90,17 @@ type chunk struct {
 	size     int64  // What it holds of the stager's budget.
 	records  []byte // End to end, each with its entry points attached.
 	ends     []int
-	pictures []picture
-	inputs   []uint64
+	rows     []row     // One for each record.
+	inputs   []uint64  // One for each item, and 0 for a bad one.
+	copies   []leftOut // By their positions in the chunk, as are the bad ones.
+	bad      []int
 	problems problem.List
 	foreign  foreignImages
 }
 
 func (p *plan) newStager() *stager {
 	to := p.target
-	s := &stager{crew: p.crew, itemAt: p.items.At, comparison: comparison{Compares: p.compares}, waiting: budget.New(roomSize)}
+	s := &stager{crew: p.crew, itemAt: p.items.At, comparison: comparison{compares: p.compares}, waiting: budget.New(roomSize)}
 	if !to.DryRun {
 		s.stage = &to.draft.Stage
 		s.resumable = len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1
@@ -92,27 +112,40 @@ func (p *plan) newStager() *stager {
 
 // stageShard is safe for concurrent use. It is told how many shards are staged at once.
 func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce int) (result staged, err error) {
-	result, ok := s.reuse(ctx, planned)
-	if !ok {
-		result, err = s.stageAfresh(ctx, planned, atOnce)
+	if reused, ok := s.reuse(ctx, planned); ok {
+		return reused, nil
 	}
-	for n, hashes := range result.pictures {
-		if !s.Last || slices.ContainsFunc(hashes[:], s.isElsewhere) {
-			result.Claims = append(result.Claims, claim{n, hashes})
-		}
+	var table keyTable
+	defer table.clear()
+	result.Entry, err = s.writeShard(ctx, planned.name, func(add func(payload, entryPoints []byte) error) error {
+		first := 0
+		return s.encodeAll(ctx, planned.places, atOnce, func(c *chunk) error {
+			result.include(c, first)
+			first += len(c.items)
+			return s.addChunk(c, &table, add)
+		})
+	})
+	if err != nil || s.stage == nil || s.doomed.Load() {
+		return result, err
+	} else if err := table.save(ctx, s.stage, &result.Entry); err != nil {
+		return result, err
 	}
-	result.pictures = nil
-	return result, err
+	return result, s.keep(ctx, &result)
 }
 
-func (s *stager) stageAfresh(ctx context.Context, planned plannedShard, atOnce int) (result staged, err error) {
-	result.Entry, err = s.writeShard(ctx, planned.name, func(add func(payload, entryPoints []byte) error) error {
-		return s.fill(ctx, planned.places, atOnce, &result, add)
-	})
-	if err == nil {
-		err = s.keep(ctx, &result)
+// include takes in the outcome of a chunk, whose first sample has the given position in the shard.
+func (r *staged) include(c *chunk, first int) {
+	r.Problems = append(r.Problems, c.problems...)
+	r.Foreign.merge(c.foreign)
+	for _, left := range c.copies {
+		r.Copies = append(r.Copies, leftOut{first + left.Position, left.Picture})
 	}
-	return result, err
+	for _, position := range c.bad {
+		r.bad = append(r.bad, first+position)
+	}
+	for _, input := range c.inputs {
+		r.inputs = mix.Pair(r.inputs, input)
+	}
 }
 
 // writeShard stages a shard. With no stage it only measures it, before compression.
@@ -132,8 +165,8 @@ func (s *stager) writeShard(ctx context.Context, name string, fill func(add func
 	return entry, err
 }
 
-// fill encodes chunks of the items in parallel, and adds their records in order.
-func (s *stager) fill(ctx context.Context, places []uint32, atOnce int, result *staged, add func(payload, entryPoints []byte) error) error {
+// encodeAll encodes chunks of the items in parallel, and consumes them in order.
+func (s *stager) encodeAll(ctx context.Context, places []uint32, atOnce int, consume func(*chunk) error) error {
 	var held atomic.Int64 // By the chunks under way, which a failure leaves unconsumed.
 	defer func() { s.waiting.Give(held.Load()) }()
 	return pool.Ordered[*chunk]{
@@ -160,11 +193,8 @@ func (s *stager) fill(ctx context.Context, places []uint32, atOnce int, result *
 			if last := len(c.problems) - 1; last >= 0 && errors.Is(c.problems[last], store.ErrUnavailable) {
 				return c.problems[last]
 			}
-			result.Problems = append(result.Problems, c.problems...)
-			result.pictures, result.inputs = append(result.pictures, c.pictures...), append(result.inputs, c.inputs...)
-			result.Foreign.merge(c.foreign)
 			s.done.Add(int64(len(c.items)))
-			return s.addChunk(c, add)
+			return consume(c)
 		},
 	}.Run(ctx)
 }
@@ -191,32 +221,27 @@ func (s *stager) recycle(c *chunk) {
 }
 
 func (s *stager) encodeChunk(ctx context.Context, p *packer, c *chunk) {
-	c.records, c.ends, c.pictures, c.inputs, c.problems = c.records[:0], c.ends[:0], c.pictures[:0], c.inputs[:0], nil
+	c.records, c.ends, c.rows, c.inputs = c.records[:0], c.ends[:0], c.rows[:0], c.inputs[:0]
+	c.copies, c.bad, c.problems = nil, nil, nil
 	clear(c.foreign)
 	for i := range c.items {
-		item := &c.items[i]
-		hashes, input, err := s.encodeItem(ctx, p, item, c)
-		if err != nil {
-			c.problems = append(c.problems, s.listing.Problem(item, err))
+		input, err := s.encodeItem(ctx, p, c, i)
+		if c.inputs = append(c.inputs, input); err != nil {
+			c.bad, c.problems = append(c.bad, i), append(c.problems, s.listing.Problem(&c.items[i], err))
 		}
 		if errors.Is(err, store.ErrUnavailable) {
 			return
 		}
-		if s.Compares {
-			c.pictures = append(c.pictures, hashes)
-		}
-		if s.resumable {
-			c.inputs = append(c.inputs, input)
-		}
 	}
 }
 
-// encodeItem adds an item's record to the chunk, unless another split has its picture. It returns the hashes that the stager needs.
-func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c *chunk) (hashes picture, input uint64, err error) {
+// encodeItem adds the record of a chunk's item, unless another split has its picture. If the stager is resumable, it returns the item's hashInput.
+func (s *stager) encodeItem(ctx context.Context, p *packer, c *chunk, i int) (input uint64, err error) {
+	item := &c.items[i]
 	if err := p.load(ctx, item); err != nil {
-		return picture{}, 0, err
+		return 0, err
 	} else if err := p.checker.Check(p.spec, &p.sample); err != nil {
-		return picture{}, 0, err
+		return 0, err
 	}
 	recordIsInput := p.pipeline == nil && p.Schema == schema.Own // Then hashInput would only build the record twice.
 	if s.resumable && !recordIsInput {
@@ -224,31 +249,32 @@ func (s *stager) encodeItem(ctx context.Context, p *packer, item *source.Item, c
 	}
 	stored, err := p.transform(&p.sample)
 	if err != nil {
-		return picture{}, 0, err
+		return 0, err
 	}
 	longer, err := p.appendRecord(c.records, stored)
 	if err != nil {
-		return picture{}, 0, err
+		return 0, err
 	}
-	if s.resumable && recordIsInput {
-		input = xxh3.Hash(longer[len(c.records):])
+	picture, isElsewhere := p.hasher().Picture(&p.sample, stored, s.elsewhere)
+	r := newRow(p.spec, stored, p.KeyPrefix+item.Key, picture, longer[len(c.records):])
+	if recordIsInput {
+		input = r.record
 	}
-	if s.Compares {
-		hashes = p.pictureOf(&p.sample, stored)
+	if isElsewhere && !picture.Blank {
+		c.copies = append(c.copies, leftOut{i, picture})
+		return input, nil
 	}
-	isCopy := slices.ContainsFunc(hashes[:], s.isElsewhere)
-	if isCopy && p.isBlank(&p.sample) {
-		hashes, isCopy = picture{}, false
-	}
-	if !isCopy {
-		c.records = entrypoints.Attach(longer, p.entryPointsOf(stored))
-		c.ends = append(c.ends, len(c.records))
-		c.foreign.note(item.Key, stored)
-	}
-	return hashes, input, nil
+	c.records = entrypoints.Attach(longer, p.entryPointsOf(stored))
+	c.ends, c.rows = append(c.ends, len(c.records)), append(c.rows, r)
+	c.foreign.note(item.Key, stored)
+	return input, nil
 }
 
-func (s *stager) addChunk(c *chunk, add func(payload, entryPoints []byte) error) error {
+// addChunk passes on a chunk's pictures, and writes its records and their rows.
+func (s *stager) addChunk(c *chunk, table *keyTable, add func(payload, entryPoints []byte) error) error {
+	for i := 0; i < len(c.rows) && s.stored != nil; i++ {
+		s.stored(c.rows[i].picture, c.rows[i].key)
+	}
 	if len(c.problems) > 0 && !s.format.SkipBad {
 		s.doomed.Store(true)
 	}
@@ -256,11 +282,13 @@ func (s *stager) addChunk(c *chunk, add func(payload, entryPoints []byte) error)
 		return nil
 	}
 	start := 0
-	for _, end := range c.ends {
+	for i, end := range c.ends {
 		if err := add(entrypoints.Detach(c.records[start:end])); err != nil {
 			return err
 		}
-		start = end
+		if start = end; s.stage != nil {
+			table.add(&c.rows[i])
+		}
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/internal/text/human"
@@ -19,7 +20,7 @@ import (
 type target struct {
 	Options
 	folder   string
-	base     base
+	base     *base
 	guard    guard
 	draft    *publishing.Draft // Nil in a dry run.
 	previous *shard.Manifest   // Of the set that is in the folder.
@@ -32,13 +33,14 @@ func openTarget(ctx context.Context, folder string, options Options) (_ *target,
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	t := &target{Options: options, folder: folder, guard: guard{off: options.AllowOverlap}, report: new(Report)}
-	t.base, err = findBase(ctx, folder, &t.Options)
+	t := &target{Options: options, folder: folder, base: &base{known: newKnown()}, report: new(Report)}
+	t.guard = guard{off: options.AllowOverlap, base: t.base, written: overlap.NewPlaces()}
+	err = t.base.locate(ctx, folder, &t.Options)
 	if errors.Is(err, shard.ErrPending) && !t.DryRun {
 		// A stopped run left the set half published. If that was this command, nothing is left to add.
 		if err = publishing.Settle(ctx, t.Store, folder); err == nil {
 			t.Append = !t.Overwrite
-			t.base, err = findBase(ctx, folder, &t.Options)
+			err = t.base.locate(ctx, folder, &t.Options)
 		}
 	}
 	if err == nil {
@@ -62,7 +64,7 @@ func (t *target) lock(ctx context.Context) (err error) {
 		}
 		return nil
 	}
-	if t.draft, err = publishing.Begin(ctx, t.folder, publishing.Options{Overwrite: replaces, Job: t.resumeKey(), Store: t.Store}); err != nil {
+	if t.draft, err = publishing.Begin(ctx, t.folder, publishing.Options{Overwrite: replaces, Job: t.resumeKey(), KeyTables: true, Store: t.Store}); err != nil {
 		return err
 	}
 	t.previous = t.draft.Previous
@@ -77,14 +79,11 @@ func (t *target) readBase(ctx context.Context, f *format, next *shard.Manifest) 
 	if err := t.base.checkForm(t.folder, next); err != nil {
 		return err
 	}
-	err := t.base.read(ctx, f, t)
-	for _, old := range t.base.samples {
-		t.guard.addPicture(picture{old.picture}, old.split, old.key)
-		t.guard.addGroup(old.group, old.split)
-	}
-	t.guard.sortPictures()
-	return err
+	return t.base.learn(ctx, t.base.shards, f, t)
 }
+
+// err returns the first failure of the lists on disk. Samples go missing after one, so no result can be trusted.
+func (t *target) err() error { return cmp.Or(t.base.err(), t.guard.written.Err()) }
 
 // findKey returns the packed sample that has the key of a new one, or nil. A key belongs to
 // its split, but a sample that comes for train may have been dealt to any.
@@ -134,6 +133,8 @@ func (t *target) publish(ctx context.Context, manifest *shard.Manifest, origin s
 	nothing := records == 0 && report.Repeated == 0
 	empty := slices.IndexFunc(manifest.Splits, func(split shard.Split) bool { return split.Records() == 0 })
 	switch {
+	case t.err() != nil:
+		return t.err()
 	case len(report.Problems) > 0 && (!t.SkipBad || nothing):
 		return report.Problems
 	case nothing:
@@ -162,6 +163,8 @@ func (t *target) faultIn(key []byte, cause error) *problem.Error {
 
 // close clears the stage and unlocks the folder.
 func (t *target) close() {
+	t.base.close()
+	t.guard.written.Close()
 	if t.draft != nil {
 		t.draft.Close()
 	}

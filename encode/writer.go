@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/problem"
@@ -24,17 +25,18 @@ var errClosed = problem.Optionf("the writer is closed")
 //
 // Call Add from several goroutines to use more cores. If the samples have keys, the order of the calls
 // does not change the shards. Keys must be unique within a split, and a repeat may show only at Commit.
-// Each split holds up to 32 MB of samples in memory. Beyond that, memory grows only with the names of
-// classes and groups, the keys of a set that is appended to, and about 50 bytes for each sample outside train.
+// Each split holds up to 32 MB of samples in memory. Beyond that, memory grows only with the names of classes and groups.
 type Writer struct {
 	ctx     context.Context
 	format  *format
 	intakes pool.FreeList[intake]
+	seen    func(hash uint64) bool // Nil where splits may overlap.
 
 	mutex      sync.Mutex
 	target     *target
 	vocabulary *vocabulary
 	queues     map[string]*queue // By split.
+	groups     map[string]string // The split of each group's first sample.
 	recent     recentKeys
 	numbered   int   // The keys that were made for samples with none.
 	added      int64 // For Options.Progress.
@@ -59,7 +61,7 @@ func NewWriter(ctx context.Context, folder string, spec sample.Spec, options Opt
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{ctx: ctx, target: to, queues: map[string]*queue{}, recent: make(recentKeys, recentKeySlots)}
+	w := &Writer{ctx: ctx, target: to, queues: map[string]*queue{}, groups: map[string]string{}, recent: make(recentKeys, recentKeySlots)}
 	if err := w.open(spec); err != nil {
 		to.close()
 		return nil, err
@@ -70,6 +72,10 @@ func NewWriter(ctx context.Context, folder string, spec sample.Spec, options Opt
 // open refuses all that can be known to fail before the first sample.
 func (w *Writer) open(spec sample.Spec) (err error) {
 	to := w.target
+	if !to.AllowOverlap {
+		sightings := new(overlap.Sightings)
+		w.seen = func(hash uint64) bool { return sightings.See(hash) || w.isPacked(hash) }
+	}
 	if w.vocabulary, err = newVocabulary(spec, to); err != nil {
 		return err
 	}
@@ -114,7 +120,7 @@ func (w *Writer) AddTo(split string, s *sample.Sample) error {
 	// Only the encoding, which takes nearly all the time, runs outside the lock.
 	err := w.locked(func() error { return w.number(in) })
 	if err == nil {
-		err = in.encode()
+		err = in.encode(w.seen)
 	}
 	return w.locked(func() error {
 		if err == nil {
@@ -132,11 +138,22 @@ func (w *Writer) AddTo(split string, s *sample.Sample) error {
 	})
 }
 
+// isPacked reports whether the base has a picture. It takes the lock, since Close may remove the base's files.
+func (w *Writer) isPacked(hash uint64) (found bool) {
+	if w.target.base.exists() {
+		_ = w.locked(func() error {
+			found = len(w.target.base.pictures.OfPicture(hash)) > 0
+			return nil
+		})
+	}
+	return found
+}
+
 // locked calls do under the lock, unless the Writer has ended.
 func (w *Writer) locked(do func() error) error {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if w.err = cmp.Or(w.err, w.ctx.Err()); w.err != nil {
+	if w.err = cmp.Or(w.err, w.ctx.Err(), w.target.err()); w.err != nil {
 		return w.err
 	}
 	return do()
@@ -148,6 +165,9 @@ func (w *Writer) number(in *intake) error {
 		in.sample.Key = fmt.Appendf(in.sample.Key[:len(w.format.KeyPrefix)], "%09d", w.numbered)
 		w.numbered++
 		in.needsKey = w.target.base.find(string(in.sample.Key), "", true) != nil
+	}
+	if err := w.format.spec.Match(in.sample.Values); err != nil {
+		return err
 	}
 	return w.vocabulary.number(&in.sample)
 }
@@ -170,8 +190,11 @@ func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 		return errRepeatedKey
 	} else if err := w.vocabulary.check(s); err != nil {
 		return err
-	} else if err := to.guard.claimGroup(group, split); err != nil {
+	} else if err := to.guard.checkGroup(group, split, cmp.Or(w.groups[group], split)); err != nil {
 		return err
+	}
+	if group != "" && !to.AllowOverlap {
+		w.groups[group] = split
 	}
 	if w.queues[split] == nil {
 		w.queues[split] = newQueue(to, split)
@@ -190,12 +213,15 @@ func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 // or its group, it joins that split. Otherwise a hash decides, so that copies and groups stay together.
 func (w *Writer) deal(in *intake, group string) string {
 	to := w.target
-	if other := to.guard.otherPlace(in.picture, ""); other != nil {
-		return other.split
-	} else if split := to.base.groups[group]; split != "" {
-		return split
+	if other, found := to.guard.otherPlace("", in.picture.Original, in.picture.Stored); found {
+		return other.Split
+	} else if places := to.base.groups.OfGroup(group); len(places) > 0 {
+		return places[0].Split
 	}
-	hash := cmp.Or(in.picture[0], xxh3.Hash(in.sample.Key))
+	hash := cmp.Or(in.picture.Original, xxh3.Hash(in.sample.Key))
+	if in.pipeline == nil { // Raw pixels then go where the file that they are stored as would.
+		hash = cmp.Or(in.picture.Stored, hash)
+	}
 	if group != "" {
 		hash = xxh3.HashString(group)
 	}
@@ -253,5 +279,5 @@ func (w *Writer) Close() {
 		_ = q.sorter.Close() // Its files go with the stage.
 	}
 	w.target.close()
-	w.queues, w.recent, w.err = nil, nil, errClosed
+	w.queues, w.groups, w.recent, w.err = nil, nil, nil, errClosed
 }

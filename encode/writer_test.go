@@ -111,6 +111,8 @@ func TestABadSampleLeavesTheWriterUsable(t *testing.T) {
 		`both the classes "cat" and "Cat"`:         ofClass(1, "Cat"),
 		"is not UTF-8":                             ofClass(2, "\xff"),
 		"1 value for 2 fields":                     sample.New("short", picture(3)),
+		`field "image" has no value`:               sample.New("no image", (*sample.Image)(nil), &sample.Class{}),
+		`field "label" has no value`:               sample.New("no class", picture(7), (*sample.Class)(nil)),
 		"others give only an id":                   sample.New("bare", picture(4), &sample.Class{ID: 0}),
 		`sample "cut"`:                             sample.New("cut", &sample.Image{Files: [][]byte{fixture.PNG(4, 4, 5)[:40]}}, &sample.Class{Name: []byte("ant")}),
 	}

@@ -3,6 +3,7 @@ package sample
 import (
 	"fmt"
 	"image"
+	"reflect"
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/text/human"
@@ -36,7 +37,7 @@ type charsetKey struct {
 // Check returns the first fault of a sample. It also cuts boxes that overshoot the image
 // by rounding, turns annotations upright, gives outlines their RLE and each text its ids.
 func (c *Checker) Check(spec Spec, s *Sample) error {
-	if err := matches(spec, s.Values); err != nil {
+	if err := spec.Match(s.Values); err != nil {
 		return err
 	}
 	if c.image, c.decoder.MaxPixels = First[*Image](s), c.MaxPixels; c.EntryPoints != nil {
@@ -50,15 +51,20 @@ func (c *Checker) Check(spec Spec, s *Sample) error {
 	return nil
 }
 
-func matches(spec Spec, values []Value) error {
-	if len(values) != len(spec) {
-		return fmt.Errorf("it has %s for %s", human.Count(len(values), "value"), human.Count(len(spec), "field"))
+// Match returns an error unless there is one value of the right kind for each field and column.
+func (s Spec) Match(values []Value) error {
+	if len(values) != len(s) {
+		return fmt.Errorf("it has %s for %s", human.Count(len(values), "value"), human.Count(len(s), "field"))
 	}
 	for i, value := range values {
-		if value == nil {
-			return fmt.Errorf("field %q has no value", spec[i].Name)
-		} else if value.Kind() != spec[i].Kind {
-			return fmt.Errorf("field %q is of the kind %s, and was given %s", spec[i].Name, spec[i].Kind, value.Kind())
+		if v := reflect.ValueOf(value); value == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+			return fmt.Errorf("field %q has no value", s[i].Name)
+		} else if value.Kind() != s[i].Kind {
+			return fmt.Errorf("field %q is of the kind %s, and was given %s", s[i].Name, s[i].Kind, value.Kind())
+		} else if objects, ok := value.(*Objects); ok {
+			if err := s[i].Columns.Match(objects.Columns); err != nil {
+				return inField(&s[i], err)
+			}
 		}
 	}
 	return nil

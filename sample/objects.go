@@ -108,8 +108,6 @@ func (v *Objects) checkRows(f *Field, c *Checker) error {
 	}
 	if err := v.Classes.checkIDs(f); err != nil {
 		return fmt.Errorf("a box: %w", err)
-	} else if err := matches(f.Columns, v.Columns); err != nil {
-		return err
 	}
 	for i, column := range f.Columns {
 		if n, width := v.Columns[i].(rowList).List().Len(), max(column.Count, 1); n != width*boxes {

@@ -119,7 +119,7 @@ func (s Spec) With(sample *Sample) iter.Seq2[*Field, Value] {
 				return
 			}
 			var columns []Value
-			if objects, ok := at(sample.Values, i).(*Objects); ok {
+			if objects, ok := at(sample.Values, i).(*Objects); ok && objects != nil {
 				columns = objects.Columns
 			}
 			for j := range s[i].Columns {

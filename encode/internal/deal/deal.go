@@ -1,45 +1,50 @@
-// Package deal divides samples among splits by given shares, evenly by class,
-// and keeps those together that belong together. It does no I/O.
+// Package deal divides samples among splits by given shares, evenly by class, and keeps those together that
+// belong together. Such samples make a unit. It holds 4 bytes a sample, and sorts the units on disk.
 package deal
 
 import (
 	"cmp"
-	"math"
+	"iter"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/tfshard/tfshard/internal/records/spill"
 )
 
-// Unbound marks a sample that may go to any split.
-const Unbound = -1
+// unbound is the cell of a root whose unit may go to any split. Lower cells stand for the splits, from 0.
+const unbound = -1
 
 // Table is the samples to deal, which are known by their numbers.
 type Table struct {
-	shares  []float64
-	classes []int32
-	parents []int32 // A forest in which each tree is a unit that stays together.
-	splits  []int32 // At first what each unit's root is bound to.
-	held    [][]int // By class and split.
+	shares []float64
+	// cells are a forest with a tree for each unit. A cell holds its sample's parent or, at a root, the unit's split.
+	cells  []int32
+	totals []int   // By class.
+	held   [][]int // By class and split.
+	grows  bool    // Some samples were in a split already.
 }
 
-// NewTable takes each sample's class, from 0 and below count, and each split's share.
-func NewTable(classes []int32, count int, shares []float64) *Table {
-	t := &Table{shares: shares, classes: classes, parents: make([]int32, len(classes)), splits: slices.Repeat([]int32{Unbound}, len(classes))}
-	for i := range t.parents {
-		t.parents[i] = int32(i)
-	}
-	for range count {
+// NewTable takes the numbers of samples and of classes, and each split's share.
+func NewTable(samples, classes int, shares []float64) *Table {
+	t := &Table{shares: shares, cells: slices.Repeat([]int32{unbound}, samples), totals: make([]int, classes)}
+	for range classes {
 		t.held = append(t.held, make([]int, len(shares)))
 	}
 	return t
 }
 
-// Hold counts a sample that is in a split already.
-func (t *Table) Hold(class int32, split int) { t.held[class][split]++ }
+// Hold counts samples that are in a split already.
+func (t *Table) Hold(class int32, split, count int) {
+	t.held[class][split] += count
+	t.totals[class] += count
+	t.grows = true
+}
 
 func (t *Table) root(i int32) int32 {
-	for t.parents[i] != i {
-		t.parents[i] = t.parents[t.parents[i]]
-		i = t.parents[i]
+	for ; t.cells[i] >= 0; i = t.cells[i] {
+		if grandparent := t.cells[t.cells[i]]; grandparent >= 0 {
+			t.cells[i] = grandparent
+		}
 	}
 	return i
 }
@@ -47,136 +52,159 @@ func (t *Table) root(i int32) int32 {
 // Tie keeps two samples in one split.
 func (t *Table) Tie(i, j int32) {
 	i, j = t.root(i), t.root(j)
-	first, second := min(i, j), max(i, j)
-	if t.parents[second] = first; t.splits[first] == Unbound {
-		t.splits[first] = t.splits[second]
+	if first, second := min(i, j), max(i, j); first != second {
+		if t.cells[first] == unbound {
+			t.cells[first] = t.cells[second]
+		}
+		t.cells[second] = first
 	}
 }
 
 // Bind sends a sample to a split, which may be one past those with shares. The first binding of a unit counts.
 func (t *Table) Bind(i int32, split int) {
-	if root := t.root(i); t.splits[root] == Unbound {
-		t.splits[root] = int32(split)
+	if root := t.root(i); t.cells[root] == unbound {
+		t.give(root, split)
 	}
 }
 
-// Deal returns each sample's split. Large units go first, since small ones can even out what they leave.
-func (t *Table) Deal(random *rand.Rand) []int32 {
-	quotas, fresh := t.quotas(), !slices.ContainsFunc(t.held, func(held []int) bool { return slices.Max(held) > 0 })
-	units := slices.DeleteFunc(t.units(), func(unit []int32) bool {
-		bound := t.splits[t.root(unit[0])]
-		if bound != Unbound {
-			t.give(unit, bound)
-		}
-		return bound != Unbound
-	})
-	random.Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
-	slices.SortStableFunc(units, func(a, b []int32) int { return cmp.Compare(len(b), len(a)) })
-	for _, unit := range units {
-		t.give(unit, t.neediest(unit, quotas))
-	}
-	if fresh {
-		t.fillEmpty(units)
-	}
-	return t.splits
-}
+func (t *Table) give(root int32, split int) { t.cells[root] = unbound - 1 - int32(split) }
 
-// units returns the samples of each, sorted by class.
-func (t *Table) units() (units [][]int32) {
-	samples := make([]int32, len(t.classes))
-	for i := range samples {
-		samples[i], t.parents[i] = int32(i), t.root(int32(i))
-	}
-	slices.SortFunc(samples, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(t.parents[a], t.parents[b]), cmp.Compare(t.classes[a], t.classes[b]), cmp.Compare(a, b))
-	})
-	units = make([][]int32, 0, len(samples))
-	for start, end := 0, 1; start < len(samples); end++ {
-		if end == len(samples) || t.parents[samples[end]] != t.parents[samples[start]] {
-			units, start = append(units, samples[start:end]), end
-		}
-	}
-	return units
-}
+// Split returns a sample's split. Before Deal that is negative, unless the sample is bound.
+func (t *Table) Split(i int32) int { return int(unbound - 1 - t.cells[t.root(i)]) }
 
-// quotas rounds each class's shares to whole samples. What rounding denies a
-// split is carried to the next class, so that many small classes still fill it.
-func (t *Table) quotas() [][]int {
-	totals, sum := make([]int, len(t.held)), 0.0
-	for _, class := range t.classes {
-		totals[class]++
-	}
-	for _, share := range t.shares {
-		sum += share
-	}
-	quotas, owed := make([][]int, len(totals)), make([]float64, len(t.shares))
-	largest := slices.Index(t.shares, slices.Max(t.shares))
-	for class, total := range totals {
-		for _, held := range t.held[class] {
-			total += held
-		}
-		quota, left, rounded := make([]int, len(t.shares)), total, make([]bool, len(t.shares))
-		for split, share := range t.shares {
-			exact := float64(float64(total) * share / sum) // The conversion rules out a fused multiply-add.
-			quota[split] = int(exact + 1e-9)
-			owed[split], left, rounded[split] = owed[split]+exact-float64(quota[split]), left-quota[split], exact-float64(quota[split]) < 1e-9
-		}
-		for ; left > 0; left-- {
-			next := largest // A model should see every class.
-			for split := 0; split < len(owed) && quota[largest] > 0; split++ {
-				if !rounded[split] && (rounded[next] || owed[split] > owed[next]) {
-					next = split
-				}
+// Deal gives every sample a split. It takes each one's number and class, in order.
+// Large units go first, since small ones can even out what they leave.
+func (t *Table) Deal(classes iter.Seq2[int32, int32], random *rand.Rand) error {
+	tallies := spill.NewList(tallyForm, nil)
+	defer tallies.Close()
+	units := 0
+	for i, class := range classes {
+		t.totals[class]++
+		if root, split := t.root(i), t.Split(i); split < 0 {
+			if tallies.Append(tally{root: root, class: class, count: 1}); root == i {
+				units++
 			}
-			quota[next], owed[next], rounded[next] = quota[next]+1, owed[next]-1, true
+		} else if split < len(t.shares) {
+			t.held[class][split]++
 		}
-		quotas[class] = quota
 	}
-	return quotas
+	queue, err := t.queue(tallies, units, random)
+	defer queue.Close()
+	if err != nil {
+		return err
+	}
+	quotas, counts := t.quotas(), make([]int, len(t.shares))
+	latest := make([][]int32, len(t.shares)) // The roots of each split's last few units.
+	for unit := range unitsOf(queue) {
+		split := t.neediest(unit, quotas)
+		t.give(unit[0].root, split)
+		for _, part := range unit {
+			t.held[part.class][split] += int(part.count)
+		}
+		if counts[split]++; len(latest[split]) == len(t.shares) {
+			latest[split] = slices.Delete(latest[split], 0, 1)
+		}
+		latest[split] = append(latest[split], unit[0].root)
+	}
+	if !t.grows {
+		t.fillEmpty(counts, latest)
+	}
+	return queue.Err()
 }
 
-// neediest returns the split that would be furthest below its quotas, in
-// proportion, with half of the unit. A split thus takes no unit that dwarfs it.
-func (t *Table) neediest(unit []int32, quotas [][]int) (best int32) {
-	most := math.Inf(-1)
-	for split := range t.shares {
-		need := 0.0
-		for start, end := 0, 1; start < len(unit); end++ {
-			if class := t.classes[unit[start]]; end == len(unit) || t.classes[unit[end]] != class {
-				count, quota := end-start, quotas[class][split]
-				need += float64(count*(2*(quota-t.held[class][split])-count)) / float64(max(2*quota, 1))
-				start = end
-			}
-		}
-		if need > most {
-			best, most = int32(split), need
-		}
+// queue returns the tallies of the unbound units in the order of dealing: by size, and then at random.
+func (t *Table) queue(tallies *spill.List[tally], units int, random *rand.Rand) (*spill.List[tally], error) {
+	tallies.Sort(func(a, b tally) int { return cmp.Or(cmp.Compare(a.root, b.root), cmp.Compare(a.class, b.class)) })
+
+	// The forest waits on disk while the shuffle uses its memory.
+	forest := spill.NewList(spill.Form[int32]{Rest: codeNumber}, nil)
+	defer forest.Close()
+	for _, cell := range t.cells {
+		forest.Append(cell)
 	}
-	return best
+	queue, ranks := tallies.Like(), shuffledRanks(t.cells[:units], random)
+	for unit := range unitsOf(tallies) {
+		size := int32(0)
+		for _, part := range unit {
+			size += part.count
+		}
+		for _, part := range unit {
+			part.size, part.rank = size, ranks[0]
+			queue.Append(part)
+		}
+		ranks = ranks[1:]
+	}
+	for i, cell := range forest.All() {
+		t.cells[i] = *cell
+	}
+	tallies.Close()
+	queue.Sort(func(a, b tally) int {
+		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.rank, b.rank), cmp.Compare(a.class, b.class))
+	})
+	return queue, cmp.Or(tallies.Err(), forest.Err())
 }
 
-func (t *Table) give(unit []int32, split int32) {
-	for _, i := range unit {
-		if t.splits[i] = split; int(split) < len(t.shares) {
-			t.held[t.classes[i]][split]++
+// shuffledRanks fills ranks with the position that a shuffle gives each index.
+func shuffledRanks(ranks []int32, random *rand.Rand) []int32 {
+	for i := range ranks {
+		ranks[i] = ^int32(i) // An entry is negative until it is inverted.
+	}
+	random.Shuffle(len(ranks), func(i, j int) { ranks[i], ranks[j] = ranks[j], ranks[i] })
+	for start := range ranks { // Each cycle of the permutation is reversed in place.
+		for position, index := int32(start), ranks[start]; index < 0; {
+			position, index, ranks[^index] = ^index, ranks[^index], position
 		}
 	}
+	return ranks
 }
 
 // fillEmpty gives a split that has nothing the smallest unit of the one that has most.
-func (t *Table) fillEmpty(units [][]int32) {
-	counts := make([]int, len(t.shares))
-	for _, unit := range units {
-		counts[t.splits[unit[0]]]++
-	}
+func (t *Table) fillEmpty(counts []int, latest [][]int32) {
 	for empty := slices.Index(counts, 0); empty >= 0 && slices.Max(counts) > 1; empty = slices.Index(counts, 0) {
 		richest := slices.Index(counts, slices.Max(counts))
-		for _, unit := range slices.Backward(units) {
-			if int(t.splits[unit[0]]) == richest {
-				t.give(unit, int32(empty))
-				break
+		last := len(latest[richest]) - 1
+		t.give(latest[richest][last], empty)
+		latest[richest], counts[richest], counts[empty] = latest[richest][:last], counts[richest]-1, 1
+	}
+}
+
+// tally counts samples of one class in one unit.
+type tally struct {
+	root, class, count int32
+	size, rank         int32 // The unit's samples, and its position after the shuffle.
+}
+
+var tallyForm = spill.Form[tally]{Rest: func(c *spill.Coder, t *tally) {
+	for _, number := range [...]*int32{&t.root, &t.class, &t.count, &t.size, &t.rank} {
+		codeNumber(c, number)
+	}
+}}
+
+func codeNumber(c *spill.Coder, number *int32) {
+	bits := uint32(*number + 1) // So that unbound takes one byte.
+	c.Uint32(&bits)
+	*number = int32(bits) - 1
+}
+
+// unitsOf yields each run of tallies with one root, with one tally for each class. A slice is valid until the next.
+func unitsOf(tallies *spill.List[tally]) iter.Seq[[]tally] {
+	return func(yield func([]tally) bool) {
+		var unit []tally
+		for _, next := range tallies.All() {
+			if len(unit) > 0 && unit[0].root != next.root {
+				if !yield(unit) {
+					return
+				}
+				unit = unit[:0]
+			}
+			if last := len(unit) - 1; last >= 0 && unit[last].class == next.class {
+				unit[last].count += next.count
+			} else {
+				unit = append(unit, *next)
 			}
 		}
-		counts[richest], counts[empty] = counts[richest]-1, 1
+		if len(unit) > 0 {
+			yield(unit)
+		}
 	}
 }

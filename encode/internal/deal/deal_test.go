@@ -15,6 +15,19 @@ import (
 
 var shares = []float64{0.7, 0.2, 0.1}
 
+// dealt returns each sample's split.
+func dealt(t require.TestingT, table *deal.Table, classes []int32) (splits []int32) {
+	require.NoError(t, table.Deal(func(yield func(int32, int32) bool) {
+		for i, class := range classes {
+			yield(int32(i), class)
+		}
+	}, rand.New(rand.NewPCG(1, 0))))
+	for i := range classes {
+		splits = append(splits, int32(table.Split(int32(i))))
+	}
+	return splits
+}
+
 func TestEachClassIsDealtByTheShares(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sizes := rapid.SliceOfN(rapid.IntRange(10, 200), 1, 20).Draw(t, "sizes")
@@ -23,7 +36,7 @@ func TestEachClassIsDealtByTheShares(t *testing.T) {
 			classes = append(classes, slices.Repeat([]int32{int32(class)}, size)...)
 		}
 		counts := map[[2]int32]int{}
-		for i, split := range deal.NewTable(classes, len(sizes), shares).Deal(rand.New(rand.NewPCG(1, 0))) {
+		for i, split := range dealt(t, deal.NewTable(len(classes), len(sizes), shares), classes) {
 			counts[[2]int32{classes[i], split}]++
 		}
 		for class, size := range sizes {
@@ -40,7 +53,7 @@ func TestManySmallClassesStillFillEachSplit(t *testing.T) {
 		classes[i] = int32(i / 3)
 	}
 	counts := make([]int, len(shares))
-	for _, split := range deal.NewTable(classes, 300, shares).Deal(rand.New(rand.NewPCG(1, 0))) {
+	for _, split := range dealt(t, deal.NewTable(len(classes), 300, shares), classes) {
 		counts[split]++
 	}
 	assert.InDeltaSlice(t, []int{630, 180, 90}, counts, 2)
@@ -51,14 +64,14 @@ func TestTiesAndBindingsHold(t *testing.T) {
 		classes := rapid.SliceOfN(rapid.Int32Range(0, 3), 1, 60).Draw(t, "classes")
 		sample := rapid.Int32Range(0, int32(len(classes)-1))
 		ties, bound := rapid.SliceOf(rapid.SliceOfN(sample, 2, 2)).Draw(t, "ties"), sample.Draw(t, "bound")
-		table := deal.NewTable(classes, 4, shares)
+		table := deal.NewTable(len(classes), 4, shares)
 		table.Bind(bound, 3)
 		for _, tie := range ties {
 			table.Tie(tie[0], tie[1])
 		}
-		splits := table.Deal(rand.New(rand.NewPCG(1, 0)))
+		splits := dealt(t, table, classes)
 		require.EqualValues(t, 3, splits[bound])
-		require.NotContains(t, splits, int32(deal.Unbound))
+		require.GreaterOrEqual(t, slices.Min(splits), int32(0))
 		for _, tie := range ties {
 			require.Equal(t, splits[tie[0]], splits[tie[1]])
 		}

@@ -18,13 +18,14 @@ const (
 	maxMisses = 3  // A picture's candidates are given up after so many that prove different.
 
 	maxSorters = 4
-	sortMemory = 32 << 20 // For each sorter.
+	sortMemory = 16 << 20 // For each sorter.
 )
 
 // Finder groups prints. They are numbered from 0 as they are added, and kept in temporary files.
 type Finder struct {
 	hashes, thumbs *spill.Scratch
 	count          int64
+	skipped        int64 // The bytes of the blank thumbnails since the last other one.
 }
 
 // NewFinder creates the files.
@@ -49,6 +50,13 @@ func (f *Finder) Close() {
 func (f *Finder) Add(p *Print) error {
 	f.count++
 	_, _ = f.hashes.Write(p.appendHashes(f.hashes.AvailableBuffer())) // An error sticks, and Groups reports it.
+	if p.hash == (hash{}) {                                           // It is never compared, so its thumbnail is left as a hole in the file.
+		f.skipped += thumbSize
+		return nil
+	} else if err := f.thumbs.Skip(f.skipped); err != nil {
+		return err
+	}
+	f.skipped = 0
 	_, err := f.thumbs.Write(p.appendTo(f.thumbs.AvailableBuffer()))
 	return err
 }

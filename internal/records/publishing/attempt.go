@@ -3,6 +3,7 @@ package publishing
 import (
 	"crypto/rand"
 
+	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/shard"
 )
 
@@ -36,6 +37,7 @@ func (p *pending) stagedFiles() map[string]string {
 			for i, path := range filesOf(entry) {
 				paths[path] = staged[i]
 			}
+			paths[setfile.KeyTableFile(entry.Name)] = setfile.KeyTableFile(attempt)
 		}
 	}
 	return paths

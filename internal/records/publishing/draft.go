@@ -23,7 +23,7 @@ import (
 )
 
 // ErrExists means that the folder holds a set, and Options.Overwrite is not set.
-var ErrExists = problem.Errorf("it already holds a data set: choose another folder, or pass {Options.Overwrite}")
+var ErrExists = problem.Optionf("it already holds a data set: choose another folder, or pass {Options.Overwrite}")
 
 // Options adjust Begin.
 type Options struct {
@@ -32,6 +32,8 @@ type Options struct {
 	// Job, if set, identifies everything that decides the shards' content. Stage.Kept
 	// then finds the shards that a killed run of the same job had finished.
 	Job string
+	// KeyTables promises that every new shard gets a table of keys. An old one that stays may be given one too.
+	KeyTables bool
 	// Store holds the files. The default is the local disk.
 	Store store.Store
 }
@@ -50,13 +52,13 @@ type Draft struct {
 	ownsStage bool     // No pending set of an earlier writer needs the stage.
 	unlock    func()
 	accepted  map[string]string
-	keyTable  bool // One is staged.
+	keyTables bool
 }
 
 // Begin locks a folder against other writers and makes its stage. The caller
 // writes shards, calls Commit, and in any case calls Close.
 func Begin(ctx context.Context, folder string, options Options) (*Draft, error) {
-	draft := &Draft{Stage: StageOf(options.Store, folder), target: folder, overwrite: options.Overwrite}
+	draft := &Draft{Stage: StageOf(options.Store, folder), target: folder, overwrite: options.Overwrite, keyTables: options.KeyTables}
 	if err := draft.begin(ctx, options.Job); err != nil {
 		draft.Close()
 		return nil, problem.InFile(folder, err)
@@ -151,12 +153,6 @@ func (d *Draft) Claim(ctx context.Context, splits []shard.Split) error {
 	return nil
 }
 
-// StageKeyTable writes the table of keys that Commit publishes. Without one, Commit removes the old table.
-func (d *Draft) StageKeyTable(ctx context.Context, content fileio.Content) error {
-	d.keyTable = true
-	return fileio.Write(ctx, d.files, address.Join(d.folder, setfile.KeyTable), content)
-}
-
 // Commit publishes the manifest and the shards that it lists. Each must be on
 // the stage, or belong to Previous.
 func (d *Draft) Commit(ctx context.Context, manifest *shard.Manifest) error {
@@ -174,7 +170,7 @@ func (d *Draft) Commit(ctx context.Context, manifest *shard.Manifest) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx) // The rest is quick, and to stop would leave the set pending.
-	marker := pending{New: manifest, Old: d.Previous, Attempts: d.accepted, KeyTable: d.keyTable}
+	marker := pending{New: manifest, Old: d.Previous, Attempts: d.accepted, KeyTables: d.keyTables}
 	if err := d.mark(ctx, marker); err != nil {
 		return err
 	}

@@ -34,8 +34,8 @@ type pending struct {
 	Old *shard.Manifest `json:"old,omitempty"`
 	// Attempts maps the final name of each accepted shard to its name on the stage.
 	Attempts map[string]string `json:"attempts,omitempty"`
-	// KeyTable says that the new set has a table of keys.
-	KeyTable bool `json:"key_table,omitempty"`
+	// KeyTables says that tables of keys are staged.
+	KeyTables bool `json:"key_tables,omitempty"`
 }
 
 func parsePending(text []byte) (*pending, error) {
@@ -110,8 +110,12 @@ func (d *Draft) checkComplete(ctx context.Context, marker pending) error {
 // publish is steps 3 to 5. It can be repeated from any point.
 func (d *Draft) publish(ctx context.Context, marker pending) error {
 	kept, moved := map[string]bool{}, ownFiles(marker.New)
-	if marker.KeyTable {
-		moved = append(moved, setfile.KeyTable)
+	for _, entry := range marker.New.Entries() {
+		if table := setfile.KeyTableFile(entry.Name); marker.KeyTables {
+			moved = append(moved, table)
+		} else if _, old := marker.Old.Lookup(entry.Name); old != nil && old.Checksum == entry.Checksum {
+			kept[table] = true
+		}
 	}
 	for _, name := range slices.Concat(marker.New.Names(), moved) {
 		kept[name] = true
@@ -123,10 +127,11 @@ func (d *Draft) publish(ctx context.Context, marker pending) error {
 	if err := d.eachFile(ctx, moved, move); err != nil {
 		return err
 	}
-	removed := slices.DeleteFunc(ownFiles(marker.Old), func(name string) bool { return kept[name] })
-	if marker.Old != nil && !marker.KeyTable {
-		removed = append(removed, setfile.KeyTable)
+	removed := ownFiles(marker.Old)
+	for _, entry := range marker.Old.Entries() {
+		removed = append(removed, setfile.KeyTableFile(entry.Name))
 	}
+	removed = slices.DeleteFunc(removed, func(name string) bool { return kept[name] })
 	if err := d.eachFile(ctx, removed, func(name string) error { return d.files.Remove(ctx, d.path(name)) }); err != nil {
 		return err
 	}

@@ -42,6 +42,17 @@ func (s Stage) Write(ctx context.Context, name string, compression record.Compre
 	return w.Finish(fill(func(payload []byte) error { return w.Add(payload, finder.InRecord(payload)) }))
 }
 
+// KeyTable returns where the table of keys of a shard is staged.
+func (s Stage) KeyTable(name string) (_ store.Store, path string) {
+	return s.files, address.Join(s.folder, setfile.KeyTableFile(name))
+}
+
+// WriteKeyTable stages a shard's table of keys, which is published under Options.KeyTables.
+func (s Stage) WriteKeyTable(ctx context.Context, name string, content fileio.Content) error {
+	files, path := s.KeyTable(name)
+	return fileio.Write(ctx, files, path, content)
+}
+
 // ShardWriter writes one shard and its index files.
 type ShardWriter struct {
 	entry   shard.Entry

@@ -26,6 +26,9 @@ func IndexFiles(name string, compression record.Compression) []string {
 // EntryPointsFile returns the path of a shard's JPEG entry points, below its folder.
 func EntryPointsFile(name string) string { return IndexFolder + "/" + name + ".entries" }
 
+// KeyTableFile returns the path of a shard's table of keys, below its folder. It is optional, and spares an append the reading of the shard.
+func KeyTableFile(name string) string { return IndexFolder + "/" + name + ".keys" }
+
 // EntryPointsChecksum returns the checksum of such a file as a manifest has it, or "" for none.
 func EntryPointsChecksum(file []byte) string {
 	if len(file) == 0 {

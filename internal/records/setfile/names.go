@@ -13,7 +13,6 @@ import (
 const (
 	Manifest    = "tfshard.json"
 	IndexFolder = "index"
-	KeyTable    = IndexFolder + "/keys" // Optional. It spares an append the reading of old shards.
 
 	// These exist only while a set is being written.
 	Stage   = ".tfshard-stage"

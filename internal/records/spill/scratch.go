@@ -24,6 +24,17 @@ func NewScratch() (*Scratch, error) {
 	return &Scratch{bufio.NewWriterSize(file, 256<<10), file, file}, nil
 }
 
+// Skip leaves a hole of some bytes ahead of the next write.
+func (s *Scratch) Skip(bytes int64) error {
+	if bytes == 0 {
+		return nil
+	} else if err := s.Flush(); err != nil {
+		return err
+	}
+	_, err := s.file.Seek(bytes, io.SeekCurrent)
+	return err
+}
+
 // Reader reads the file from its start.
 func (s *Scratch) Reader() io.Reader {
 	return bufio.NewReaderSize(io.NewSectionReader(s.file, 0, math.MaxInt64), 64<<10)

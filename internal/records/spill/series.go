@@ -26,6 +26,8 @@ type Series struct {
 	// Count, if set, is the number of shards of a series that is written in parts, and First
 	// the number of this part's first. Otherwise the shards are named once all are written.
 	First, Count int
+	// Finished, if set, is called as each shard is complete, before the next record is written.
+	Finished func(*shard.Entry) error
 }
 
 // Write stages the records that fill passes to add, and returns the shards' entries. No shard is empty.
@@ -82,6 +84,8 @@ func (c *cutter) finish(cause error) error {
 		return cause
 	}
 	entry, err := c.out.Finish(cause)
-	c.entries, c.out = append(c.entries, entry), nil
+	if c.entries, c.out = append(c.entries, entry), nil; err == nil && c.Finished != nil {
+		return c.Finished(&entry)
+	}
 	return err
 }

@@ -24,13 +24,18 @@ func Count[N int | int64](n N, noun string) string {
 // Size writes a byte count in decimal units: 256 MB.
 func Size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
 
+// Listed is the most names that a list shows.
+const Listed = 5
+
 // List joins the first few names, and counts the rest.
-func List(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
+func List(names []string) string { return ListOf(names, len(names)) }
+
+// ListOf is List for a caller that has kept only the first Listed of some names.
+func ListOf(first []string, count int) string {
+	if count <= Listed {
+		return strings.Join(first, ", ")
 	}
-	return fmt.Sprintf("%s and %s more", strings.Join(names[:shown], ", "), Number(len(names)-shown))
+	return fmt.Sprintf("%s and %s more", strings.Join(first[:Listed], ", "), Number(count-Listed))
 }
 
 // Printable escapes what a terminal would act on or hide: control characters,

@@ -1,0 +1,79 @@
+package encode
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/tfshard/tfshard/internal/dataset/likeness"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
+	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
+)
+
+// questions say what a survey finds out, beside the hash of each original picture.
+type questions struct {
+	Stored bool // The hash of the picture as it would be stored.
+	Print  bool // What near copies are found by.
+}
+
+// finding is what a survey learns of one sample. It is zero for one that cannot be read, which packing reports later.
+type finding struct {
+	Picture overlap.Picture
+	Print   likeness.Print
+}
+
+// surveyAll surveys items a part at a time, and notes them in order.
+func (p *plan) surveyAll(ctx context.Context, items iter.Seq[*source.Item], asked questions, note func(*source.Item, *finding) error) error {
+	const partLength = 8192
+	var part []source.Item
+	var found []finding
+	flush := func() error {
+		found = slices.Grow(found[:0], len(part))[:len(part)]
+		err := p.survey(ctx, part, asked, found)
+		for i := 0; i < len(part) && err == nil; i++ {
+			err = note(&part[i], &found[i])
+		}
+		part = part[:0]
+		return err
+	}
+	for item := range items {
+		if part = append(part, *item); len(part) == partLength {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return flush()
+}
+
+// survey reads samples ahead of packing, to learn which belong in one split. It sets a finding for each.
+func (c *crew) survey(ctx context.Context, part []source.Item, asked questions, into []finding) error {
+	return c.each(ctx, len(part), func(ctx context.Context, p *packer, i int) error {
+		into[i] = finding{}
+		if err := p.loadQuickly(ctx, &part[i]); err == nil {
+			p.answer(asked, &into[i])
+		} else if errors.Is(err, store.ErrUnavailable) {
+			return c.listing.Problem(&part[i], err)
+		}
+		return nil
+	})
+}
+
+func (p *packer) answer(asked questions, into *finding) {
+	if asked.Print {
+		p.viewer.Decoder.MaxPixels = p.Decoding.MaxPixels
+		if p.viewer.Print(p.spec, &p.sample, &into.Print) != nil {
+			into.Print = likeness.Print{}
+		}
+		p.viewer.Close()
+	}
+	stored := &p.sample
+	if asked.Stored {
+		if transformed, err := p.transform(&p.sample); err == nil {
+			stored = transformed
+		}
+	}
+	into.Picture, _ = p.hasher().Picture(&p.sample, stored, nil)
+}
