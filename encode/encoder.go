@@ -47,7 +47,7 @@ func newFormat(options Options, spec sample.Spec) (_ *format, err error) {
 	} else if f.mapping.NeedImage() != nil {
 		return nil, problem.Optionf("{Options.Transform} is for images, and these samples have none")
 	}
-	f.Decoding.Boxes = true
+	f.Decoding.Boxes, f.Decoding.Stored = true, true
 	if f.pipeline, err = transform.Compile(f.Transform, f.Decoding); err == nil {
 		err = cmp.Or(f.pipeline.Storable(), f.pipeline.CheckFields(spec))
 	}

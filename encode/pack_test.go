@@ -168,3 +168,18 @@ func TestACropDoesNotHideACutFile(t *testing.T) {
 	_, _, err = pack(t, fixture.Files{"a/1.jpg": photo[:len(photo)*9/10]}, encode.Options{Transform: steps})
 	assert.ErrorContains(t, err, "1.jpg")
 }
+
+func TestAStoredDICOMIsFilledWithBlackOrAMeasuredValue(t *testing.T) {
+	scan := fixture.Files{"a/1.dcm": fixture.Slice{Series: "1", Frames: "\x28\x46"}.DICOM()}
+	for steps, want := range map[string]float32{"pad=1": 40, "center-crop=3": 40, "pad=1:fill=white": 70, "pad=1:fill=-1000": -1000} {
+		out, _, err := pack(t, scan, encode.Options{Transform: pipeline(t, steps)})
+		require.NoError(t, err, steps)
+		var m sample.Pixels
+		require.NoError(t, new(codec.Decoder).Decode(&codec.Job{Data: fileOf(samplesIn(t, out, "train")[0]), Deep: true, Gray: true, Out: &m}))
+		assert.Equal(t, []float32{want, 40}, []float32{m.Float32[0], m.Float32[m.Stride+1]}, steps)
+	}
+	_, _, err := pack(t, scan, encode.Options{Transform: pipeline(t, "pad=1:fill=-1000,equalize")})
+	assert.ErrorContains(t, err, "the fill must be from 0 to 255")
+	_, _, err = pack(t, classFolders(2), encode.Options{Transform: pipeline(t, "pad=1:fill=-1000")})
+	assert.ErrorContains(t, err, "the fill must be from 0 to 255")
+}

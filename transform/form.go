@@ -60,7 +60,12 @@ type form struct {
 	background pixel.Background
 	reducible  bool // An earlier resize lets a photo be decoded at a reduced scale.
 	maxPixels  int
+
+	stored       bool // As in Options.
+	measuredFill Step // One whose fill is no shade, and so suits only files of measured values.
 }
+
+var errFill = errors.New("the fill must be from 0 to 255, except for measured values: ahead of window, or in a DICOM file that is packed with geometric steps alone")
 
 // advance checks that a step can come next, and notes what it does.
 func (f *form) advance(step Step) error {
@@ -76,10 +81,12 @@ func (f *form) advance(step Step) error {
 		return errors.New("this step needs 8-bit pixels, so it must come after window")
 	case (b.needs8 || b.fill != nil) && f.stage > shades:
 		return errors.New("this step must come before unit or normalize, which make the pixels float32")
-	case b.fill != nil && f.stage == shades && (*b.fill < Black || *b.fill > White):
-		return errors.New("the fill must be from 0 to 255, except ahead of window")
 	case !b.takes(f.channels):
 		return errChannels
+	case b.fill != nil && f.stage == shades && (*b.fill < Black || *b.fill > White):
+		if f.measuredFill = step; !f.stored {
+			return errFill
+		}
 	}
 	if err := b.checkFit(f.size); err != nil {
 		return err

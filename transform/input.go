@@ -58,7 +58,7 @@ func (in *input) open(s *Sample, p *Plan, keepDepth bool) error {
 	s.image.start(in.size, in)
 	s.image.view.colored = gray && !p.decoding.gray && !deep && p.decoding.bands == 0
 	if deep && !in.header.Measured && p.decoding.bands == 0 {
-		s.image.fillFactor = 65535 / 255
+		s.image.white, s.image.fillFactor = 65535, 65535/255
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/dataset/mix"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -145,10 +146,16 @@ func (t *task) start(job *Job, toStore bool) (next int, err error) {
 		in.request.EntryPoints, in.request.Record = job.EntryPoints, job.Record
 	}
 	in.request.CheckAll = toStore
-	if toStore {
-		return 0, t.attach(len(in.present))
+	if step := t.plan.result.measuredFill; step != nil && (!toStore || !in.header.Measured) {
+		return 0, fmt.Errorf("transform %s: %w", step, errFill)
+	} else if !toStore {
+		return 0, t.attach(t.plan.options.Depth)
 	}
-	return 0, t.attach(t.plan.options.Depth)
+	// No window is applied yet, and black must be black under any.
+	if err = t.attach(len(in.present)); err == nil && t.plan.keepsDepth && !t.plan.Float() && in.header.Measured && in.header.Format == codec.DICOM {
+		err = t.image.findExtremes(in.header.Window.Invert)
+	}
+	return 0, err
 }
 
 // attach checks the number of slices against a depth, and sets up the boxes, masks and other fields that follow the image.

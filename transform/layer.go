@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"unsafe"
 
@@ -23,8 +24,9 @@ type layer struct {
 
 	// A mask is never blended, and its new pixels are zero.
 	isMask bool
-	// fillFactor turns a step's fill into a value of the images.
-	fillFactor float64
+	// black and white are the values of the fills Black and White. Any other is multiplied by fillFactor.
+	black, white float32
+	fillFactor   float64
 
 	banks [2][]Image // The memory of the images, written in turn.
 	turn  int
@@ -55,7 +57,8 @@ type workspace struct {
 
 // start makes the layer a picture of some size, with nothing pending.
 func (l *layer) start(size image.Point, from source) {
-	l.images, l.source, l.borrowed, l.fillFactor = l.images[:0], from, false, 1
+	l.images, l.source, l.borrowed = l.images[:0], from, false
+	l.black, l.white, l.fillFactor = Black, White, 1
 	l.view, l.grid = viewOf(size, false), grid{}
 }
 
@@ -147,9 +150,41 @@ func (l *layer) settle() error {
 	return nil
 }
 
+// fillValue turns a step's fill into a value of the images.
+func (l *layer) fillValue(fill float64) float32 {
+	switch fill {
+	case Black:
+		return l.black
+	case White:
+		return l.white
+	}
+	return float32(fill * l.fillFactor)
+}
+
+// findExtremes loads images of measured values, and takes the darkest and the lightest of those for black and white.
+func (l *layer) findExtremes(inverted bool) error {
+	if err := l.load(); err != nil {
+		return err
+	}
+	l.black, l.white = math.MaxFloat32, -math.MaxFloat32
+	for i := range l.images {
+		for y := range l.images[i].Height {
+			for _, value := range pixel.Row[float32](&l.images[i], y) {
+				if finite(float64(value)) {
+					l.black, l.white = min(l.black, value), max(l.white, value)
+				}
+			}
+		}
+	}
+	if inverted {
+		l.black, l.white = l.white, l.black
+	}
+	return nil
+}
+
 // move adds a complete move's crop, padding, resize and flips to the view. It does a warp at once, unless that can be merged.
 func (l *layer) move(m *Move) error {
-	filter, fill := m.Filter, float32(m.Fill*l.fillFactor)
+	filter, fill := m.Filter, l.fillValue(m.Fill)
 	if l.isMask {
 		filter, fill = Nearest, 0
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 // Values for new pixels. A fill is the same in every channel. It is a shade from
-// 0 to 255, or ahead of a window step a measured value.
+// 0 to 255, or ahead of a window step a measured value. So it is in a gray DICOM file that
+// [Worker.Image] keeps deep, except that Black and White are then the file's darkest and lightest values.
 const (
 	Black = 0
 	White = 255

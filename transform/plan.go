@@ -24,6 +24,8 @@ type Options struct {
 	Boxes bool
 	// Depth, if set, makes each sample a volume, padded with blank slices to so many.
 	Depth int
+	// Stored says that the plan is only for [Worker.Image], which keeps measured values. A fill may then be one of those.
+	Stored bool
 }
 
 // A Plan is a checked pipeline. It does not change, and any number of workers may share it.
@@ -80,7 +82,7 @@ func compile(pipeline Pipeline, options Options) (*Plan, error) {
 	if options.Depth > 0 {
 		p.maskAxes = slices.Insert(p.maskAxes, 0, depthAxis)
 	}
-	f := form{channels: 3, stage: shades, axes: append(slices.Clone(p.maskAxes), channelAxis), maxPixels: options.MaxPixels}
+	f := form{channels: 3, stage: shades, axes: append(slices.Clone(p.maskAxes), channelAxis), maxPixels: options.MaxPixels, stored: options.Stored}
 	if windows := windowsIn(pipeline); windows > 0 {
 		f.stage, p.decoding.deep = measured, true
 		if windows > 1 {
@@ -124,6 +126,9 @@ func compile(pipeline Pipeline, options Options) (*Plan, error) {
 		b := traits(step)
 		return !b.moves() && !b.decoding && b.bands == 0 || b.needs8 && slices.Contains(p.steps, step)
 	})
+	if f.measuredFill != nil && !p.keepsDepth {
+		return nil, problem.Optionf("transform %s: %w", f.measuredFill, errFill)
+	}
 	return p, nil
 }
 
@@ -197,7 +202,7 @@ func (p *Plan) CheckAfter(packed string) error {
 		return nil
 	}
 	if steps, err := Parse(packed); err == nil {
-		if earlier, err := Compile(steps, Options{}); err == nil && earlier.keepsDepth {
+		if earlier, err := Compile(steps, Options{Stored: true}); err == nil && earlier.keepsDepth {
 			return nil
 		}
 	}

@@ -60,7 +60,7 @@ func (l *boxList) Move(m sample.Map) {
 
 func (s *Sample) prepare(maxPixels int) {
 	s.workspace = &workspace{maxPixels: maxPixels}
-	s.image, s.masks = layer{workspace: s.workspace, fillFactor: 1}, layer{workspace: s.workspace, isMask: true}
+	s.image, s.masks = layer{workspace: s.workspace, white: White, fillFactor: 1}, layer{workspace: s.workspace, isMask: true}
 }
 
 // followBoxes copies boxes into looseBoxes, which then move with the image.
