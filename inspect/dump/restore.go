@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -13,9 +14,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/frame"
+	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -36,20 +39,28 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 	lines.DisallowUnknownFields()
 	r := &restorer{Options: options, name: name, lines: lines, keys: map[xxh3.Uint128]bool{}, groups: map[string]string{}}
 	r.set = newSet{stamps: map[stamp]bool{"": true}, names: map[int64]string{}, characters: map[rune]bool{}}
+	r.pictures = overlap.NewPlaces()
+	defer r.pictures.Close()
+	sightings := new(overlap.Sightings)
 	return reshard.Collect(ctx, folder, options, func(manifest *shard.Manifest, add func(string, []byte) error) (err error) {
 		checkers := make([]checker, pool.Workers(options.Workers))
 		err = pool.Ordered[*restored]{
 			Workers: len(checkers),
 			Produce: r.produce,
-			Work:    func(_ context.Context, worker int, next *restored) { checkers[worker].check(next) },
+			Work:    func(_ context.Context, worker int, next *restored) { checkers[worker].check(next, sightings) },
 			Consume: func(next *restored) error {
 				if err := cmp.Or(next.err, r.claimKey(next), r.claimGroup(next)); err != nil {
 					return &problem.Error{File: name, Record: next.number, Offset: problem.Unknown, Key: next.key, Err: err}
+				}
+				if next.keyed && !r.AllowOverlap {
+					r.pictures.AddPicture(next.picture, overlap.Place{Split: splits.Fit(next.split), Key: next.key})
 				}
 				return add(next.split, next.payload)
 			},
 		}.Run(ctx)
 		if err != nil {
+			return err
+		} else if err := r.checkPictures(); err != nil {
 			return err
 		} else if manifest.Description, err = r.set.describe(); err != nil {
 			return problem.InFile(name, err)
@@ -60,11 +71,12 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 
 type restorer struct {
 	reshard.Options
-	name   string
-	lines  *json.Decoder
-	set    newSet
-	keys   map[xxh3.Uint128]bool
-	groups map[string]string // The split of each group.
+	name     string
+	lines    *json.Decoder
+	set      newSet
+	keys     map[xxh3.Uint128]bool
+	groups   map[string]string // The split of each group.
+	pictures overlap.Places
 }
 
 // restored is a record on its way from a line to a shard.
@@ -72,6 +84,7 @@ type restored struct {
 	number            int64
 	split, key, group string
 	payload           []byte
+	picture           overlap.Picture
 	mapping           *schema.Mapping // Nil where the records are no samples.
 	keyed             bool            // Its set is one whose keys are distinct.
 	err               error
@@ -130,6 +143,27 @@ func (r *restorer) claimGroup(next *restored) error {
 	return nil
 }
 
+// checkPictures refuses a picture that is in two splits. Lines are packed as they are, so it leaves none out.
+func (r *restorer) checkPictures() error {
+	r.pictures.Sort()
+	var before overlap.Place
+	var last uint64
+	var shared []string
+	count := 0
+	for hash, at := range r.pictures.All() {
+		if hash == last {
+			if count++; count <= human.Listed {
+				shared = append(shared, fmt.Sprintf("%s in %s is %s in %s", at.Key, at.Split, before.Key, before.Split))
+			}
+		}
+		last, before = hash, *at
+	}
+	if err := r.pictures.Err(); err != nil || count == 0 {
+		return err
+	}
+	return problem.InFilef(r.name, "splits share pictures (%s): keep each in one split or, if this is meant, pass {Options.AllowOverlap}", human.ListOf(shared, count))
+}
+
 // checker is one worker's memory.
 type checker struct {
 	sample.Checker
@@ -137,7 +171,7 @@ type checker struct {
 	sample sample.Sample
 }
 
-func (c *checker) check(next *restored) {
+func (c *checker) check(next *restored, sightings *overlap.Sightings) {
 	if next.err != nil || next.mapping == nil {
 		return
 	}
@@ -147,5 +181,8 @@ func (c *checker) check(next *restored) {
 	}
 	if next.key = string(c.sample.Key); next.err == nil {
 		next.group, next.err = next.mapping.Spec.GroupOf(&c.sample), c.Check(next.mapping.Spec, &c.sample)
+	}
+	if next.err == nil {
+		next.picture, _ = overlap.Hasher{Spec: next.mapping.Spec}.Picture(&c.sample, &c.sample, sightings.See)
 	}
 }

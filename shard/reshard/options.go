@@ -38,7 +38,7 @@ type Options struct {
 	// The default is 128 MiB.
 	Memory int64
 
-	// AllowOverlap lets dump.Restore put a group in several splits. Run does not look at groups.
+	// AllowOverlap lets dump.Restore put a picture or a group in several splits. Run looks at neither.
 	AllowOverlap bool
 	// Overwrite allows replacing the set that is in the folder, which may be the input.
 	Overwrite bool
