@@ -38,7 +38,7 @@ func list(ctx context.Context, t *Tree) error {
 	}
 	found.Spec = found.Spec.Clone() // The stages change it, and the layout may use it again.
 	reportFaults(t)
-	stages := []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, readIDs, checkSharedClasses}
+	stages := []func(context.Context, *Tree, *Samples) error{followLists, describe, addGroups, orderClasses, readIDs, checkSharedClasses, noteStoredTransform}
 	for _, stage := range stages {
 		if err := stage(ctx, t, &found); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/problem"
@@ -120,4 +121,19 @@ func asFlag(node *yaml.Node) (string, error) {
 		}
 	}
 	return strings.Join(parts, ","), nil
+}
+
+// noteStoredTransform reads what extract's recipe says of the images, for one who packs the folder in place of the recipe.
+func noteStoredTransform(ctx context.Context, t *Tree, _ *Samples) error {
+	if _, found := t.Find(portable.RecipeName); !found {
+		return nil
+	}
+	text, err := t.ReadText(ctx, portable.RecipeName)
+	var recipe struct {
+		Steps string `yaml:"stored-transform"`
+	}
+	if err == nil && yaml.Unmarshal([]byte(text), &recipe) == nil { // Any other file of that name is not ours to judge.
+		t.listing.StoredTransform = cmp.Or(t.listing.StoredTransform, recipe.Steps)
+	}
+	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/internal/input"
 	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/jobs/budget"
@@ -31,7 +32,7 @@ import (
 )
 
 // The files that are written beside the images.
-const tableName, recipeName, idsName = "labels.csv", "pack.yml", "ids.json"
+const tableName, recipeName, idsName = "labels.csv", portable.RecipeName, "ids.json"
 
 // maxWaiting bounds the bytes of the files that wait to be written. More would not keep a disk any busier.
 const maxWaiting = 256 << 20

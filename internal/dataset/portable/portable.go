@@ -17,6 +17,8 @@ const (
 	MetadataKey = "tfshard"
 	// FileName names it beside a WebDataset's tars.
 	FileName = "tfshard.json"
+	// RecipeName names the recipe beside samples that are extracted as files.
+	RecipeName = "pack.yml"
 	// KeyColumn holds each sample's key.
 	KeyColumn = "key"
 )
