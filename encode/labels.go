@@ -38,24 +38,38 @@ func (t *target) numberLabels(listing *source.Listing, items *spill.List[source.
 		}
 	}
 	if text := textLabel(spec); text != nil {
-		if t.base.exists() && encodesAll(t.base.manifest.Charset, items) {
-			text.Charset = nil // Nothing is new, though a label may hold the parts of a symbol that has several characters.
+		if encodesAll(t.base.charset(), items) {
+			text.Charset = nil
 		}
 		text.Charset, err = t.charsetFor(text.Charset)
 	}
 	return spec, err
 }
 
-func encodesAll(symbols []string, items *spill.List[source.Item]) bool {
-	charset, err := label.NewCharsetOf(symbols, label.Options{})
-	var ids []int32
-	for _, item := range items.All() {
-		if err != nil {
-			break
-		}
-		ids, err = charset.Append(ids[:0], []byte(item.Label))
+// charset returns the base's, or nil if it has none that is valid.
+func (b *base) charset() (charset *label.Charset) {
+	if b.exists() && len(b.manifest.Charset) > 0 {
+		charset, _ = label.NewCharsetOf(b.manifest.Charset, label.Options{})
 	}
+	return charset
+}
+
+// encodes reports whether a text needs no new character. It may hold the parts of a symbol that has several.
+func encodes(charset *label.Charset, text []byte) bool {
+	if charset == nil {
+		return false
+	}
+	_, err := charset.Append(nil, text)
 	return err == nil
+}
+
+func encodesAll(charset *label.Charset, items *spill.List[source.Item]) bool {
+	for _, item := range items.All() {
+		if !encodes(charset, []byte(item.Label)) {
+			return false
+		}
+	}
+	return true
 }
 
 func startsWith(names, first []string) bool {
@@ -81,10 +95,8 @@ func (t *target) charsetFor(used []string) ([]string, error) {
 	if err != nil {
 		return nil, problem.InFile(t.folder, err)
 	}
-	return slices.Concat(old, slices.DeleteFunc(slices.Clone(used), func(character string) bool {
-		_, err := known.Append(nil, []byte(character))
-		return err == nil
-	})), nil
+	isKnown := func(character string) bool { return encodes(known, []byte(character)) }
+	return slices.Concat(old, slices.DeleteFunc(slices.Clone(used), isKnown)), nil
 }
 
 // checkLabels refuses the classes and characters that the base lacks, and new classes that look like others.

@@ -20,6 +20,7 @@ type vocabulary struct {
 	target     *target
 	spec       sample.Spec           // With the classes and the charset that are known at the start.
 	lists      map[string]*classList // By field.
+	packed     *label.Charset        // The base's, or nil.
 	characters map[rune]bool         // Nil unless the label is a text whose charset may grow.
 }
 
@@ -62,7 +63,7 @@ func newVocabulary(spec sample.Spec, to *target) (_ *vocabulary, err error) {
 			}
 		}
 		if mayGrow && to.Charset == nil {
-			v.characters = map[rune]bool{}
+			v.characters, v.packed = map[rune]bool{}, to.base.charset()
 		}
 		text.Charset, err = to.charsetFor(nil)
 	}
@@ -166,7 +167,7 @@ func (v *vocabulary) learn(s *sample.Sample, text []byte) {
 		}
 		return nil
 	})
-	if v.characters != nil {
+	if v.characters != nil && !encodes(v.packed, text) {
 		for _, character := range string(text) {
 			v.characters[character] = true
 		}
@@ -195,7 +196,7 @@ func (v *vocabulary) finish() (spec sample.Spec, err error) {
 	text := textLabel(spec)
 	text.Charset, err = v.target.charsetFor(used)
 	if old := textLabel(replaced); old != nil {
-		text.Charset = keepingIDs(old.Charset, text.Charset)
+		text.Charset = keepingIDs(old.Charset, text.Charset, func(string) bool { return true })
 	}
 	return spec, err
 }
@@ -209,10 +210,9 @@ func (c *classList) settle(replaced []string) (names []string) {
 		names = append(names, c.names[id])
 	}
 	classes.Sort(names)
-	if c.known == 0 {
-		names = keepingIDs(replaced, classes.OwnIDs(names))
-	} else {
-		names = slices.Concat(c.names[:c.known], names)
+	isUsed := func(name string) bool { id, found := c.ids[name]; return found && c.used[id] }
+	if names = classes.Extend(c.names[:c.known], classes.OwnIDs(names), isUsed); c.known == 0 {
+		names = keepingIDs(replaced, names, isUsed)
 	}
 	c.final = make([]int64, len(c.names))
 	for id, name := range names {
@@ -224,15 +224,11 @@ func (c *classList) settle(replaced []string) (names []string) {
 }
 
 // keepingIDs returns names if the old names keep their ids in it. Otherwise it returns the old names followed by the new.
-func keepingIDs(old, names []string) []string {
+func keepingIDs(old, names []string, used func(name string) bool) []string {
 	if moved, _ := changedIDs(old, names); len(moved) == 0 {
 		return names
 	}
-	sorted := slices.Sorted(slices.Values(old))
-	return slices.Concat(old, slices.DeleteFunc(names, func(name string) bool {
-		_, isOld := slices.BinarySearch(sorted, name)
-		return isOld
-	}))
+	return classes.Extend(old, names, used)
 }
 
 // renumber replaces a sample's provisional ids by the final ones.

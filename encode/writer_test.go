@@ -16,6 +16,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/sample"
+	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
 )
@@ -156,6 +157,16 @@ func TestAWriterNumbersClassesAsPackDoes(t *testing.T) {
 	writer := newSet(t, source.Options{}).writer(given, encode.Options{})
 	assert.ErrorContains(t, writer.Add(ofClass(0, "eel")), `its class "eel" is not among`)
 	assert.ErrorContains(t, writer.Add(bare(0, 2)), "run from 0 to 1")
+}
+
+func TestAWriterAppendsNumberedClassesAsPackDoes(t *testing.T) {
+	packed, written := newSet(t, source.Options{LabelPattern: `^\d`, LabelKind: schema.Class}), newSet(t, source.Options{})
+	options := encode.Options{Append: true, AllowNewLabels: true}
+	for n, class := range []string{"1", "4", "2"} {
+		want := packed.pack(numbered(class+"_%d.png", n, n+1), options).Manifest.Classes
+		assert.Equal(t, want, written.commit(written.writer(classified, options), ofClass(n, class)).Manifest.Classes)
+	}
+	assert.Equal(t, placed{"train", 4}, written.places()["4/1.png"])
 }
 
 func TestAWriterLearnsTheCharsetAndMakesKeys(t *testing.T) {

@@ -102,24 +102,10 @@ func (l *Listing) KeepIDs(older sample.Spec) {
 	}
 	for f := range l.spec.All() {
 		if old, known := before[f.Name]; known && l.ids[f.Name] != nil {
-			f.Classes = extendClasses(old, f.Classes, l.ids[f.Name])
+			f.Classes = classes.Extend(old, f.Classes, func(name string) bool { return l.ClassID(f.Name, name) >= 0 })
 			l.ids[f.Name] = idsOf(slices.Collect(maps.Keys(l.ids[f.Name])), f.Classes)
 		}
 	}
-}
-
-// extendClasses returns the old classes, and then the new ones. A name that is not in ids is a placeholder,
-// which makes a class named 7 get the id 7. Placeholders are dropped if the old classes already break that rule.
-func extendClasses(old, now []string, ids map[string]int64) []string {
-	known, displaced := map[string]bool{}, false
-	for id, name := range old {
-		number, whole := classes.Number(name)
-		known[name], displaced = true, displaced || whole && number != int64(id)
-	}
-	return slices.Concat(old, slices.DeleteFunc(slices.Clone(now), func(name string) bool {
-		_, isClass := ids[name]
-		return known[name] || displaced && !isClass
-	}))
 }
 
 // classesByFeature returns the class names of each feature that stores ids.

@@ -54,3 +54,14 @@ func OwnIDs(names []string) (byID []string) {
 	}
 	return byID
 }
+
+// Extend returns the old names, which keep their ids, and then those of now that are new. A name that is not used is a
+// placeholder from OwnIDs, which makes a class named 7 get the id 7. Placeholders are dropped if the old names already break that rule.
+func Extend(old, now []string, used func(name string) bool) []string {
+	known, displaced := map[string]bool{}, false
+	for id, name := range old {
+		number, whole := Number(name)
+		known[name], displaced = true, displaced || whole && number != int64(id)
+	}
+	return slices.Concat(old, slices.DeleteFunc(slices.Clone(now), func(name string) bool { return known[name] || displaced && !used(name) }))
+}
