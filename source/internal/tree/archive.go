@@ -8,16 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 
 	"github.com/tfshard/tfshard/internal/files/fileio"
-	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/store"
 )
@@ -25,34 +22,13 @@ import (
 // Archive is the Tree in a tar or zip file. Nothing is unpacked under a member's
 // name, and a link can lead only to another member.
 type Archive struct {
+	index
 	name     string
 	file     store.File
 	zip      bool
-	spooled  bool                // The file is a decompressed copy, which lacks the members over maxSpooled.
-	encoding encoding.Encoding   // Of names that are not UTF-8.
-	members  *spill.List[member] // Sorted by name.
-	guesses  []int32             // By the hash of a name, the position of a member that may have it.
+	spooled  bool              // The file is a decompressed copy, which lacks the members over maxSpooled.
+	encoding encoding.Encoding // Of names that are not UTF-8.
 	links    []link
-	faults   []Fault // Sorted by name.
-}
-
-// member is a run of the archive's bytes. Its fields are exported for encoding/gob.
-type member struct {
-	Name         string
-	Offset, Size int64
-	PackedSize   int64 // This and what follows are for zip files.
-	CRC          uint32
-	Deflated     bool
-}
-
-func newMembers(members []member) *spill.List[member] {
-	return spill.NewList(spill.Form[member]{Key: func(m *member) *string { return &m.Name }, Rest: func(c *spill.Coder, m *member) {
-		c.Int(&m.Offset)
-		c.Int(&m.Size)
-		c.Int(&m.PackedSize)
-		c.Uint32(&m.CRC)
-		c.Bool(&m.Deflated)
-	}}, members)
 }
 
 // link gives a member another name. Its target is named from the top.
@@ -66,15 +42,14 @@ var (
 // ListArchive lists the members of an archive, which is known by its content. It takes over the file.
 // The name is for messages. Members' names that are not UTF-8 are read in the given encoding, which is [encoding.Nop] if none is known.
 func ListArchive(ctx context.Context, file store.File, name string, names encoding.Encoding) (*Archive, error) {
-	a := &Archive{name: name, file: file, encoding: names, members: newMembers(nil)}
+	a := &Archive{index: newIndex(), name: name, file: file, encoding: names}
 	if err := a.list(ctx); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
 	a.sort()
 	a.resolveLinks()
 	a.dropRepeats()
-	a.index()
-	slices.SortStableFunc(a.faults, func(x, y Fault) int { return cmp.Compare(x.Name, y.Name) })
+	a.prepare()
 	if err := a.members.Err(); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
@@ -123,10 +98,6 @@ func (a *Archive) addSymlink(name, target string) {
 	a.links = append(a.links, link{name, target})
 }
 
-func (a *Archive) sort() {
-	a.members.Sort(func(x, y member) int { return cmp.Compare(x.Name, y.Name) })
-}
-
 // dropRepeats keeps one member of each name. If their contents differ it keeps none, and records a fault.
 func (a *Archive) dropRepeats() {
 	var first member
@@ -144,12 +115,10 @@ func (a *Archive) dropRepeats() {
 		return
 	}
 	last := ""
-	_ = a.members.Rewrite(func(part []member) ([]member, error) {
-		return slices.DeleteFunc(part, func(m member) bool {
-			again := m.Name == last
-			last = m.Name
-			return again || repeated[m.Name] != nil
-		}), nil
+	a.members.DeleteFunc(func(m member) bool {
+		again := m.Name == last
+		last = m.Name
+		return again || repeated[m.Name] != nil
 	})
 }
 
@@ -157,8 +126,12 @@ func (a *Archive) dropRepeats() {
 func (a *Archive) compare(x, y member) error {
 	var digests [2]string
 	for i, m := range []member{x, y} {
-		content, hash := a.open(m), sha256.New()
-		_, err := io.Copy(hash, content)
+		content, err := a.open(m)
+		if err != nil {
+			return err
+		}
+		hash := sha256.New()
+		_, err = io.Copy(hash, content)
 		if err := cmp.Or(err, content.Close()); err != nil {
 			return err
 		}
@@ -170,56 +143,12 @@ func (a *Archive) compare(x, y member) error {
 	return nil
 }
 
-// index prepares the sorted members for many look-ups. It copies their names into one block, in order, so that each
-// pass over them reads memory in order. Its guesses let find skip most binary searches, in less memory than a map.
-func (a *Archive) index() {
-	if a.members.OnDisk() {
-		return
-	}
-	size, members := 0, a.members.Slice()
-	for _, m := range members {
-		size += len(m.Name)
-	}
-	var names strings.Builder
-	names.Grow(size)
-	a.guesses = make([]int32, 4*len(members)+1)
-	for i, m := range members {
-		start := names.Len()
-		names.WriteString(m.Name)
-		members[i].Name = names.String()[start:]
-		*a.guess(m.Name) = int32(i)
-	}
-}
-
-func (a *Archive) guess(name string) *int32 {
-	return &a.guesses[xxh3.HashString(name)%uint64(len(a.guesses))]
-}
-
-// find returns the member of that name, or the reason why there is none.
-func (a *Archive) find(name string) (member, error) {
-	if len(a.guesses) > 1 {
-		if m := a.members.At(int(*a.guess(name))); m.Name == name {
-			return m, nil
-		}
-	}
-	if _, m, found := a.members.Search(name); found {
-		return m, nil
-	} else if err := a.members.Err(); err != nil {
-		return m, fmt.Errorf("%w: %w", store.ErrUnavailable, err) // The member is not at fault.
-	}
-	if i, found := slices.BinarySearchFunc(a.faults, name, func(f Fault, name string) int { return cmp.Compare(f.Name, name) }); found {
-		return member{}, a.faults[i].Err
-	}
-	return member{}, fs.ErrNotExist
-}
-
-// readable is find, and refuses a member whose content was left out.
-func (a *Archive) readable(name string) (member, error) {
-	m, err := a.find(name)
+// checkKept refuses a member whose content was left out.
+func (a *Archive) checkKept(m member) error {
 	if a.spooled && m.Size > maxSpooled {
-		err = fmt.Errorf("it has %s, and a member of a compressed tar may have %s: decompress the archive first", human.Count(m.Size, "byte"), human.Number(maxSpooled))
+		return fmt.Errorf("it has %s, and a member of a compressed tar may have %s: decompress the archive first", human.Count(m.Size, "byte"), human.Number(maxSpooled))
 	}
-	return m, err
+	return nil
 }
 
 func (a *Archive) resolveLinks() {
@@ -314,27 +243,35 @@ func (a *Archive) Path(name string) string { return join(a.name, name) }
 
 // Open implements Tree.
 func (a *Archive) Open(_ context.Context, name string) (io.ReadCloser, error) {
-	m, err := a.readable(name)
+	m, err := a.find(name)
 	if err != nil {
 		return nil, err
 	}
-	return a.open(m), nil
+	return a.open(m)
 }
 
-func (a *Archive) open(m member) io.ReadCloser {
-	if a.zip {
-		return a.unzip(m)
+func (a *Archive) open(m member) (io.ReadCloser, error) {
+	if err := a.checkKept(m); err != nil {
+		return nil, err
+	} else if a.zip {
+		return a.unzip(m), nil
 	}
-	return readCloser{io.NewSectionReader(a.file, m.Offset, m.Size), io.NopCloser(nil)}
+	return readCloser{io.NewSectionReader(a.file, m.Offset, m.Size), io.NopCloser(nil)}, nil
 }
 
 // Append implements Tree.
 func (a *Archive) Append(_ context.Context, dst []byte, name string) ([]byte, error) {
-	m, err := a.readable(name)
+	m, err := a.find(name)
 	if err != nil {
 		return dst, err
 	}
-	if a.zip {
+	return a.appendMember(dst, m)
+}
+
+func (a *Archive) appendMember(dst []byte, m member) ([]byte, error) {
+	if err := a.checkKept(m); err != nil {
+		return dst, err
+	} else if a.zip {
 		return a.appendUnzipped(dst, m)
 	}
 	start := len(dst)

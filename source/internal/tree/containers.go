@@ -65,8 +65,8 @@ func Once[K comparable, V any](ctx context.Context, results *sync.Map, key K, lo
 
 func (c *Containers) open(ctx context.Context, file Place, access Access) (*io.SectionReader, error) {
 	compressed := slices.Contains([]string{".gz", ".tgz", ".zst", ".tzst"}, strings.ToLower(path.Ext(file.Name)))
-	if mounted, ok := file.Tree.(*Mounted); ok {
-		file = mounted.resolve(file.Name)
+	if mounted, ok := file.Tree.(*Mounted); ok && !mounted.holds(file.Name) {
+		file.Tree = mounted.Tree
 	}
 	if folder, ok := file.Tree.(Folder); ok && !compressed && (access == LargeReads || !address.IsURL(file.Path())) {
 		return c.openInPlace(ctx, &reopener{files: folder.Store, path: file.Path()})

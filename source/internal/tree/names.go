@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"encoding/binary"
 	"hash/crc32"
 	"path"
 	"strings"
@@ -76,12 +75,9 @@ func looksWestern(name string) bool {
 // The field is void if the member has been renamed since it was written.
 func unicodePath(raw string, extra []byte) (name string, found bool) {
 	const id, version = 0x7075, 1
-	for len(extra) >= 4 {
-		size := min(int(binary.LittleEndian.Uint16(extra[2:])), len(extra)-4)
-		if field := extra[4:][:size]; binary.LittleEndian.Uint16(extra) == id && size > 5 && field[0] == version {
-			return string(field[5:]), binary.LittleEndian.Uint32(field[1:]) == crc32.ChecksumIEEE([]byte(raw)) && utf8.Valid(field[5:])
-		}
-		extra = extra[4+size:]
+	field := extraField(extra, id)
+	if len(field) <= 5 || field[0] != version {
+		return "", false
 	}
-	return "", false
+	return string(field[5:]), le.Uint32(field[1:]) == crc32.ChecksumIEEE([]byte(raw)) && utf8.Valid(field[5:])
 }

@@ -44,8 +44,8 @@ func (p *ArchivePart) Open(ctx context.Context, files store.Store) (*Archive, er
 		_ = file.Close()
 		return nil, problem.InFile(p.Path, err)
 	}
-	a := &Archive{name: p.Path, file: file, zip: p.Zip, members: newMembers(slices.Clone(p.Members))}
+	a := &Archive{name: p.Path, file: file, zip: p.Zip, index: newIndex(slices.Clone(p.Members)...)}
 	a.sort()
-	a.index()
+	a.prepare()
 	return a, nil
 }

@@ -21,33 +21,101 @@ func isTar(head []byte) bool {
 }
 
 func (a *Archive) listTar(ctx context.Context) error {
-	stream := &window{file: a.file}
-	reader, end := tar.NewReader(stream), int64(0)
-	for ctx.Err() == nil {
-		header, err := reader.Next()
-		switch {
-		case errors.Is(err, io.EOF) && stream.offset >= end+blockSize: // The closing block was there.
-			if more, err := stream.skipPadding(); !more {
+	headers := tarHeaders{window: window{file: a.file}}
+	for end := int64(0); ctx.Err() == nil; {
+		switch header, err := headers.next(); {
+		case errors.Is(err, io.EOF) && headers.offset >= end+blockSize: // The closing block was there.
+			if more, err := headers.skipPadding(); !more {
 				return err
 			}
-			reader, end = tar.NewReader(stream), stream.offset
-			continue
+			end = headers.offset
 		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 			return fmt.Errorf("the archive is cut short after %s", human.Count(a.members.Len(), "file"))
 		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
 			return fmt.Errorf("the archive is damaged at byte %s: %w", human.Number(end), err)
-		}
-		if end = stream.offset; a.addTarMember(header, stream.offset) {
-			end += header.Size
+		default:
+			a.addTarMember(header, headers.offset)
+			if end = headers.offset; header.Typeflag == tar.TypeReg && !isSparse(header) {
+				end += header.Size
+				headers.skipContent(header.Size)
+			}
 		}
 	}
 	return ctx.Err()
 }
 
-// addTarMember records a member, a link or a fault. It reports whether the header is that of a regular file.
-func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
-	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
+// tarHeaders reads the headers of one or more tars. It parses those of plain files itself,
+// since archive/tar takes several times as long, and leaves all others to that package.
+type tarHeaders struct {
+	window
+	plain  tar.Header
+	reader *tar.Reader // Nil where a header starts at the offset.
+}
+
+// next returns a header, which is valid until the next, and moves to its content.
+func (h *tarHeaders) next() (*tar.Header, error) {
+	if h.reader == nil {
+		if block, _ := h.peek(blockSize); len(block) >= blockSize && parsePlain(block[:blockSize], &h.plain) {
+			h.offset += blockSize
+			return &h.plain, nil
+		}
+		h.reader = tar.NewReader(&h.window)
+	}
+	return h.reader.Next()
+}
+
+// skipContent moves past a regular file.
+func (h *tarHeaders) skipContent(size int64) {
+	h.offset, h.reader = h.offset+(size+blockSize-1)/blockSize*blockSize, nil
+}
+
+// skipPadding passes blocks of zeros, and reports whether another tar follows, as where several were joined.
+func (h *tarHeaders) skipPadding() (more bool, err error) {
+	for h.reader = nil; ; h.offset += blockSize {
+		if block, err := h.peek(blockSize); len(block) < blockSize || [blockSize]byte(block) != [blockSize]byte{} {
+			return len(block) >= blockSize, err
+		}
+	}
+}
+
+// parsePlain reads the name and the size from the sound header of a regular file whose name has no prefix, and reports whether it is one.
+func parsePlain(block []byte, into *tar.Header) bool {
+	name, size, checksum, kind, prefix := block[:100], block[124:136], block[148:156], block[156], block[345]
+	if kind != tar.TypeReg || prefix != 0 {
 		return false
+	}
+	sum := byteSum(block) - byteSum(checksum) + ' '*int64(len(checksum))
+	name, _, _ = bytes.Cut(name, []byte{0})
+	into.Typeflag, into.Name, into.Size = kind, string(name), octal(size)
+	return into.Size >= 0 && octal(checksum) == sum
+}
+
+// byteSum adds up a multiple of 8 bytes, and at most a block of them, in four lanes of 16 bits.
+func byteSum(data []byte) int64 {
+	const even = 0x00ff00ff00ff00ff
+	var lanes uint64
+	for ; len(data) >= 8; data = data[8:] {
+		word := le.Uint64(data)
+		lanes += word&even + word>>8&even
+	}
+	return int64(lanes&0xffff + lanes>>16&0xffff + lanes>>32&0xffff + lanes>>48)
+}
+
+// octal returns the number in a field, or -1 unless it has only digits and then padding.
+func octal(field []byte) (number int64) {
+	for _, digit := range bytes.TrimRight(field, " \x00") {
+		if digit < '0' || digit > '7' {
+			return -1
+		}
+		number = number<<3 | int64(digit-'0')
+	}
+	return number
+}
+
+// addTarMember records a member, a link or a fault.
+func (a *Archive) addTarMember(header *tar.Header, offset int64) {
+	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
+		return
 	}
 	switch name, ok := a.admit(a.decodeName(header.Name)); {
 	case !ok:
@@ -60,11 +128,12 @@ func (a *Archive) addTarMember(header *tar.Header, offset int64) bool {
 		a.faults = append(a.faults, Fault{Name: name, Err: errors.New("it is stored as a sparse file: make the archive without tar's sparse option")})
 	case header.Typeflag != tar.TypeReg:
 		a.faults = append(a.faults, Fault{Name: name, Err: errNotRegular})
-	default: // The clone lets a long header be freed.
-		a.members.Append(member{Name: strings.Clone(name), Offset: offset, Size: header.Size})
-		return true
+	default:
+		if len(header.PAXRecords) > 0 {
+			name = strings.Clone(name) // Or it would keep all the records in memory.
+		}
+		a.members.Append(member{Name: name, Offset: offset, Size: header.Size})
 	}
-	return false
 }
 
 func isSparse(header *tar.Header) bool {
@@ -74,47 +143,4 @@ func isSparse(header *tar.Header) bool {
 		}
 	}
 	return header.Typeflag == tar.TypeGNUSparse
-}
-
-// window is a buffered reader that can seek, so that listing passes over large
-// members and takes small ones several to a system call.
-type window struct {
-	file          io.ReaderAt
-	offset, start int64
-	buffer        [16 << 10]byte
-	filled        int64
-}
-
-func (w *window) Read(p []byte) (int, error) {
-	if w.offset < w.start || w.offset >= w.start+w.filled {
-		n, err := w.file.ReadAt(w.buffer[:], w.offset)
-		if w.start, w.filled = w.offset, int64(n); n == 0 {
-			return 0, err
-		}
-	}
-	n := copy(p, w.buffer[w.offset-w.start:w.filled])
-	w.offset += int64(n)
-	return n, nil
-}
-
-// skipPadding passes blocks of zeros, and reports whether another tar follows, as where several were joined.
-func (w *window) skipPadding() (more bool, err error) {
-	var block [blockSize]byte
-	for block == [blockSize]byte{} {
-		if _, err := io.ReadFull(w, block[:]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return false, nil
-		} else if err != nil {
-			return false, err
-		}
-	}
-	w.offset -= blockSize
-	return true, nil
-}
-
-func (w *window) Seek(offset int64, whence int) (int64, error) {
-	if whence != io.SeekCurrent {
-		return 0, errors.ErrUnsupported
-	}
-	w.offset += offset
-	return w.offset, nil
 }

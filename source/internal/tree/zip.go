@@ -12,7 +12,6 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -20,36 +19,38 @@ import (
 	"github.com/klauspost/compress/flate"
 )
 
-const manyMembers = 100_000
-
-// listZip keeps only where each member lies, which takes a quarter of the memory of a zip.File.
 func (a *Archive) listZip(ctx context.Context, size int64) error {
-	reader, err := zip.NewReader(a.file, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return fmt.Errorf("the archive is damaged or cut short: %w", err)
+	damaged := func(err error) error { return fmt.Errorf("the archive is damaged or cut short: %w", err) }
+	directory, err := findZipDirectory(a.file, size)
+	if err != nil {
+		return damaged(err)
 	}
-	a.members.Grow(len(reader.File))
-	for i := 0; i < len(reader.File) && ctx.Err() == nil; i++ {
-		file := reader.File[i]
-		reader.File[i] = nil
-		name, err := a.zipName(file)
+	headers := &window{file: a.file}
+	for entry, err := range directory.entries(a.file) {
+		if err != nil {
+			return damaged(err)
+		} else if ctx.Err() != nil {
+			break
+		}
+		name, err := a.zipName(entry)
 		name = strings.ReplaceAll(name, `\`, "/") // Only now, since Shift JIS has this byte inside characters.
-		if strings.HasSuffix(name, "/") || file.Mode().IsDir() {
+		if strings.HasSuffix(name, "/") || entry.Mode().IsDir() {
 			continue
 		}
 		if name, ok := a.admit(name, err); ok {
-			if err := a.addZipMember(name, file); err != nil {
+			offset, err := directory.dataOffset(headers, entry)
+			if err == nil {
+				err = a.addZipMember(name, entry, offset)
+			}
+			if err != nil {
 				a.faults = append(a.faults, Fault{Name: name, Err: err})
 			}
 		}
 	}
-	if a.members.Len() > manyMembers {
-		debug.FreeOSMemory() // The long lists that follow cannot reuse the scattered pages of the zip.Files.
-	}
 	return ctx.Err()
 }
 
-func (a *Archive) zipName(file *zip.File) (string, error) {
+func (a *Archive) zipName(file *zipEntry) (string, error) {
 	const statedUTF8 = 1 << 11
 	if name, found := unicodePath(file.Name, file.Extra); found {
 		return name, nil
@@ -60,12 +61,9 @@ func (a *Archive) zipName(file *zip.File) (string, error) {
 	return a.decodeName(file.Name)
 }
 
-func (a *Archive) addZipMember(name string, file *zip.File) error {
+func (a *Archive) addZipMember(name string, file *zipEntry, offset int64) error {
 	const encrypted, maxLinkLength = 1, 4096
-	offset, err := file.DataOffset()
 	switch {
-	case err != nil:
-		return err
 	case file.Flags&encrypted != 0:
 		return errors.New("it is encrypted: unpack the archive first")
 	case file.Method != zip.Store && file.Method != zip.Deflate:
@@ -73,7 +71,7 @@ func (a *Archive) addZipMember(name string, file *zip.File) error {
 	case max(file.UncompressedSize64, file.CompressedSize64) > math.MaxInt64/2:
 		return zip.ErrFormat
 	}
-	m := member{name, offset, int64(file.UncompressedSize64), int64(file.CompressedSize64), file.CRC32, file.Method == zip.Deflate}
+	m := member{Name: name, Offset: offset, Size: int64(file.UncompressedSize64), PackedSize: int64(file.CompressedSize64), CRC: file.CRC32, Deflated: file.Method == zip.Deflate}
 	if file.Mode()&fs.ModeSymlink == 0 {
 		a.members.Append(m)
 		return nil
