@@ -68,17 +68,17 @@ func (arrayFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	if err != nil {
 		return Samples{}, err
 	}
-	var items []Item
-	rows, columns, splits := pixelRows{}, newSheet(), splitsOfContainers(images)
+	items := t.newItems()
+	rows, columns, splits := pixelRows{}, newSheet(t), splitsOfContainers(images)
 	for _, name := range images {
 		m, err := openImageArray(ctx, t, name)
 		if err == nil && labels[name] != "" {
-			err = addArrayLabels(ctx, t, columns, labels[name], len(items), m.Array.Shape[0])
+			err = addArrayLabels(ctx, t, columns, labels[name], items.Len(), m.Array.Shape[0])
 		}
 		if err != nil {
 			return Samples{}, t.listing.inContainer(name, err)
 		}
-		items = rows.appendRows(items, name, arrayEnding.ReplaceAllString(name, ""), splits[name], m)
+		rows.appendRows(items, name, arrayEnding.ReplaceAllString(name, ""), splits[name], m)
 	}
 	found, err := columns.samples(ctx, t, items, &recordReader{Store: rows})
 	if err == nil {
@@ -99,9 +99,10 @@ func pairArrays(t *Tree, names []string) (images []string, labels map[string]str
 			images, byRest[rest] = append(images, name), name
 		}
 	}
+	isImages := setOf(images)
 	for _, name := range names {
 		switch _, isLabels, rest := arrayRole(name); {
-		case slices.Contains(images, name):
+		case isImages[name]:
 		case isLabels && (byRest[rest] == "" || labels[byRest[rest]] != ""):
 			return nil, nil, t.listing.inContainer(name, errors.New("it is not clear whose labels these are: name the arrays alike, as x_train and y_train are"))
 		case isLabels:

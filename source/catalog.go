@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
 
@@ -22,20 +21,28 @@ type catalog struct {
 
 func slashed(typed string) string { return strings.ReplaceAll(typed, `\`, "/") }
 
-// find returns the position of a file, however the accents in its name are composed.
-func (c *catalog) find(name string) (int, bool) {
+// located is a file, with its position among all.
+type located struct {
+	tree.File
+	at int
+}
+
+// find returns a file, however the accents in its name are composed.
+func (c *catalog) find(name string) (located, bool) {
 	if c.positions == nil {
 		c.index()
 	}
-	i, found := c.position(name)
+	file, found := c.findExactly(name)
 	if !found && !norm.NFC.IsNormalString(name) {
-		return c.position(norm.NFC.String(name))
+		return c.findExactly(norm.NFC.String(name))
 	}
-	return i, found
+	return file, found
 }
 
 func (c *catalog) index() {
-	c.positions = make(map[string]int32, min(c.Files.Len(), spill.ListLimit))
+	if c.positions = map[string]int32{}; !c.Files.OnDisk() {
+		c.positions = make(map[string]int32, c.Files.Len())
+	}
 	for i, file := range c.Files.All() {
 		if composed := norm.NFC.String(file.Name); composed != file.Name {
 			if _, taken := c.Search(composed); !taken {
@@ -48,11 +55,14 @@ func (c *catalog) index() {
 	}
 }
 
-func (c *catalog) position(name string) (int, bool) {
-	if i, found := c.positions[name]; found || !c.Files.OnDisk() {
-		return int(i), found
+func (c *catalog) findExactly(name string) (located, bool) {
+	if i, found := c.positions[name]; found {
+		return located{c.Files.At(int(i)), int(i)}, true
+	} else if !c.Files.OnDisk() {
+		return located{}, false
 	}
-	return c.Search(name)
+	i, file, found := c.Files.Search(name)
+	return located{file, i}, found
 }
 
 // faultOf returns why an entry cannot be read, or nil.
@@ -83,10 +93,12 @@ func (c *catalog) hasFolder(name string) bool {
 }
 
 // withExtension returns the wanted files whose names are the stem and one extension, for tables that give only ids.
-func (c *catalog) withExtension(stem string, wanted func(name string) bool) (found []int) {
-	for i, _ := c.Search(stem + "."); i < c.Files.Len() && strings.HasPrefix(c.Files.At(i).Name, stem+"."); i++ {
-		if name := c.Files.At(i).Name; len(stem)+len(path.Ext(name)) == len(name) && wanted(name) {
-			found = append(found, i)
+func (c *catalog) withExtension(stem string, wanted func(name string) bool) (found []located) {
+	for i, _ := c.Search(stem + "."); i < c.Files.Len(); i++ {
+		if file := c.Files.At(i); !strings.HasPrefix(file.Name, stem+".") {
+			break
+		} else if len(stem)+len(path.Ext(file.Name)) == len(file.Name) && wanted(file.Name) {
+			found = append(found, located{file, i})
 		}
 	}
 	return found
@@ -101,9 +113,9 @@ type resolver struct {
 	table    string // The table's folder, in the same form.
 }
 
-func (r *resolver) resolve(typed string) (int, error) {
+func (r *resolver) resolve(typed string) (located, error) {
 	name := path.Clean(slashed(typed))
-	found := r.lookUp(make([]int, 0, 4), name)
+	found := r.lookUp(make([]located, 0, 4), name)
 	if len(found) == 0 && name != typed {
 		found = r.lookUp(found, typed) // A backslash may be a part of the name.
 	}
@@ -117,24 +129,24 @@ func (r *resolver) resolve(typed string) (int, error) {
 	switch found = slices.Compact(found); len(found) {
 	case 0:
 		if err := r.faultOf(name); err != nil {
-			return 0, fmt.Errorf("%s: %w", typed, err)
+			return located{}, fmt.Errorf("%s: %w", typed, err)
 		}
-		return 0, fmt.Errorf("there is no file %s in the source", typed)
+		return located{}, fmt.Errorf("there is no file %s in the source", typed)
 	case 1:
 		return found[0], nil
 	}
-	return 0, fmt.Errorf("%s could be %s or %s", typed, r.Files.At(found[0]).Name, r.Files.At(found[1]).Name)
+	return located{}, fmt.Errorf("%s could be %s or %s", typed, found[0].Name, found[1].Name)
 }
 
-func (r *resolver) lookUp(found []int, name string) []int {
-	if i, ok := r.find(name); ok {
-		return append(found, i)
+func (r *resolver) lookUp(found []located, name string) []located {
+	if file, ok := r.find(name); ok {
+		return append(found, file)
 	}
 	return append(found, r.withExtension(name, r.isSample)...)
 }
 
 // lookFrom looks up a clean name that starts at a folder. It avoids path.Join where it can, since that would take most of a row's time.
-func (r *resolver) lookFrom(found []int, folder, name string) []int {
+func (r *resolver) lookFrom(found []located, folder, name string) []located {
 	start, isAbove := strings.CutPrefix(r.root, folder)
 	if !isAbove || name[0] == '.' || name[0] == '/' {
 		start, name = r.root, path.Join(folder, name)

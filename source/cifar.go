@@ -37,13 +37,13 @@ func (cifarFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	if err != nil {
 		return Samples{}, err
 	}
-	var items []Item
-	rows, columns := pixelRows{}, newSheet()
+	items := t.newItems()
+	rows, columns := pixelRows{}, newSheet(t)
 	for _, name := range names {
 		if path.Dir(name) != path.Dir(names[0]) {
 			return Samples{}, fmt.Errorf("%s and %s are different data sets: name one as the source", path.Dir(names[0]), path.Dir(name))
 		}
-		m, err := openCIFAR(ctx, t, name, columns, len(items))
+		m, err := openCIFAR(ctx, t, name, columns, items.Len())
 		if err != nil {
 			return Samples{}, t.listing.inContainer(name, err)
 		}
@@ -51,7 +51,7 @@ func (cifarFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 		if strings.HasPrefix(path.Base(name), "test") {
 			split = "test"
 		}
-		items = rows.appendRows(items, name, strings.TrimSuffix(name, ".bin"), split, m)
+		rows.appendRows(items, name, strings.TrimSuffix(name, ".bin"), split, m)
 	}
 	return columns.samples(ctx, t, items, &recordReader{Store: rows})
 }

@@ -39,37 +39,64 @@ func (s *Samples) sortedClasses(f *sample.Field) []string {
 		}
 	}
 	delete(seen, "")
+	return sortedNames(seen)
+}
+
+func sortedNames(seen map[string]bool) []string {
 	names := slices.Collect(maps.Keys(seen))
 	classes.Sort(names)
 	return names
 }
 
-// numberClasses gives every class of every field its id. An item whose class has none is a problem.
+// numberClasses gives every class of every field its id, in one pass. An item whose class has none is a problem.
 func (l *Listing) numberClasses(found *Samples) {
+	type classified struct {
+		*sample.Field
+		names map[string]bool // Those that the field lists, or else those seen so far.
+	}
+	var fields []classified
 	for f := range l.spec.All() {
-		if !holdsClasses(f) {
-			continue
+		if holdsClasses(f) {
+			fields = append(fields, classified{f, setOf(f.Classes)})
 		}
-		names := f.Classes
-		if names == nil {
-			names = found.sortedClasses(f)
-			f.Classes = classes.OwnIDs(names)
-		}
-		ids := idsOf(names, f.Classes)
-		l.ids[f.Name] = ids
-		var own []string
-		_ = l.sift(l.items, func(item *Item) error {
-			own = found.appendClasses(own[:0], item, f)
+	}
+	if fields == nil {
+		return
+	}
+	var own []string
+	_ = l.sift(l.items, func(item *Item) (err error) {
+		for i := 0; i < len(fields) && err == nil; i++ {
+			f := fields[i]
+			own = found.appendClasses(own[:0], item, f.Field)
 			for _, name := range own {
-				if _, known := ids[name]; name == "" {
-					return errEmptyClass
-				} else if !known {
-					return fmt.Errorf("its class %q is not %s", name, cmp.Or(found.classLists[f.Name], "among those of the field "+f.Name))
+				switch {
+				case name == "":
+					err = cmp.Or(err, errEmptyClass)
+				case f.Classes == nil:
+					f.names[name] = true
+				case !f.names[name] && err == nil:
+					err = fmt.Errorf("its class %q is not %s", name, cmp.Or(found.classLists[f.Name], "among those of the field "+f.Name))
 				}
 			}
-			return nil
-		})
+		}
+		return err
+	})
+	for _, f := range fields {
+		names := f.Classes
+		if names == nil {
+			names = sortedNames(f.names)
+			f.Classes = classes.OwnIDs(names)
+		}
+		l.ids[f.Name] = idsOf(names, f.Classes)
 	}
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // idsOf returns the positions of some names among all classes.

@@ -70,6 +70,9 @@ func respellFloats(t *Tree, found *Samples, names []string) error {
 			plain[name] = strconv.FormatInt(number, 10)
 		}
 	}
+	if len(plain) == 0 {
+		return nil
+	}
 	return t.listing.sift(found.items, func(item *Item) error {
 		item.Label = cmp.Or(plain[item.Label], item.Label)
 		return nil

@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -61,16 +62,21 @@ func parseColumns(list []string) (columns []Column, err error) {
 // severalLabels is the feature of a column "label" that holds several, since a sample's own label is one.
 const severalLabels = "labels"
 
+// isReserved reports whether a column's feature may not have a name.
+func isReserved(name string) bool {
+	return slices.Contains([]string{"", "image", sample.Label, "key", sample.Boxes, "box_slices", "box_classes", bytesField, sample.Group}, name)
+}
+
 // featuresOf checks columns, and names their features.
 func featuresOf(columns []Column) (features []Column, err error) {
-	taken := map[string]bool{"image": true, sample.Label: true, "key": true, sample.Boxes: true, "box_slices": true, "box_classes": true, bytesField: true, sample.Group: true}
+	taken := map[string]bool{}
 	for _, column := range columns {
 		if column.Name == sample.Label && column.isList() {
 			column.Name = severalLabels
 		}
 		if column.Name == "" || column.elementType() == "" {
 			return nil, problem.Optionf("write a column as NAME:TYPE, with the type text, int, float, class, ints, floats or classes")
-		} else if taken[column.Name] {
+		} else if taken[column.Name] || isReserved(column.Name) {
 			return nil, problem.Optionf("the feature %q is taken: name its column in another letter case, which then names the feature", column.Name)
 		}
 		features, taken[column.Name] = append(features, column), true

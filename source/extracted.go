@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tfshard/tfshard/internal/dataset/portable"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )
@@ -35,7 +36,7 @@ func readDescription(t *Tree, text string) (*portable.Description, error) {
 }
 
 // extractedSamples describes items that extract wrote.
-func (s *sheet) extractedSamples(t *Tree, items []Item, reader *recordReader) (Samples, error) {
+func (s *sheet) extractedSamples(t *Tree, items *spill.List[Item], reader *recordReader) (Samples, error) {
 	d := reader.Extracted
 	spec := d.Fields.Clone()
 	for f := range spec.All() {
@@ -44,7 +45,7 @@ func (s *sheet) extractedSamples(t *Tree, items []Item, reader *recordReader) (S
 		}
 	}
 	t.labels.from, t.Options.AllowDisjointClasses = fromRows, true
-	items, err := t.listing.keep(items, func(row int, item *Item) error {
+	err := t.listing.siftRows(items, func(row int, item *Item) error {
 		item.Key, item.Group = s.byName[portable.KeyColumn].value(row), s.byName[sample.Group].value(row)
 		if item.Label = s.byName[sample.Label].value(row); item.Label != "" && d.Classes[sample.Label] != nil {
 			item.Label = className(d.Classes[sample.Label], item.Label)
@@ -54,7 +55,7 @@ func (s *sheet) extractedSamples(t *Tree, items []Item, reader *recordReader) (S
 		}
 		return s.faults[row]
 	})
-	return Samples{Spec: spec, Items: items, Reader: reader}, err
+	return Samples{Spec: spec, items: items, Reader: reader}, err
 }
 
 // loadFeatures fills all values but the pictures and the label, as from a record with these features.

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/spill"
@@ -60,28 +59,6 @@ func (item *Item) Files() []string {
 		return nil
 	}
 	return item.attached.Files
-}
-
-// itemForm stores an item that has nothing attached.
-var itemForm = spill.Form[Item]{Key: func(item *Item) *string { return &item.Key }, Rest: func(c *spill.Coder, item *Item) {
-	c.String(&item.Split)
-	c.String(&item.Label)
-	c.String(&item.Group)
-	c.Int(&item.Size)
-}}
-
-// takeItems moves the Items into a list, which may lie on disk unless they have data attached.
-func (s *Samples) takeItems() {
-	attached := slices.ContainsFunc(s.Items, func(item Item) bool { return item.attached != nil })
-	s.items, s.Items = newItems(s.Items, attached), nil
-	s.items.Spill()
-}
-
-func newItems(items []Item, attached bool) *spill.List[Item] {
-	if attached {
-		return spill.NewList(spill.Form[Item]{Key: itemForm.Key}, items)
-	}
-	return spill.NewList(itemForm, items)
 }
 
 func compareItems(a, b Item) int {

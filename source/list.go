@@ -27,9 +27,9 @@ func list(ctx context.Context, t *Tree) error {
 		return err
 	}
 	if found.items == nil {
-		found.takeItems()
+		found.items, found.Items = temporary(t, listOf(found.Items)), nil
+		found.items.Spill()
 	}
-	t.listing.items = found.items
 	splitByShards(t, found.items)
 	if _, annotated := found.Reader.(*annotationReader); !annotated && t.Options.Annotations != "" {
 		return problem.Optionf("{Options.Annotations} is not for the layout %s", layout.name)

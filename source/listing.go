@@ -60,7 +60,7 @@ func NewListing(found Samples) (*Listing, error) {
 		return nil, problem.Optionf("a Source of your own needs a Reader")
 	}
 	l := &Listing{root: tree.Place{Tree: tree.FS{Files: embed.FS{}}}, containers: new(tree.Containers)} // It has no files.
-	found.items = spill.NewList(itemForm, found.Items)
+	found.items = listOf(found.Items)
 	if err := l.fill(found); err != nil {
 		return nil, err
 	}
@@ -135,6 +135,15 @@ func (l *Listing) keep(items []Item, check func(i int, item *Item) error) ([]Ite
 func (l *Listing) sift(items *spill.List[Item], check func(item *Item) error) error {
 	return items.Rewrite(func(part []Item) ([]Item, error) {
 		return l.keep(part, func(_ int, item *Item) error { return check(item) })
+	})
+}
+
+// siftRows is sift for a check that needs each item's position.
+func (l *Listing) siftRows(items *spill.List[Item], check func(row int, item *Item) error) error {
+	row := -1
+	return l.sift(items, func(item *Item) error {
+		row++
+		return check(row, item)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/columnar"
 	"github.com/tfshard/tfshard/source/internal/lmdb"
@@ -36,30 +37,38 @@ func (l lmdbFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	if err != nil {
 		return Samples{}, err
 	}
-	var items []Item
-	texts, splits := newSheet(), splitsOfContainers(names)
+	items := t.newItems()
+	texts, splits := newSheet(t), splitsOfContainers(names)
 	for _, name := range names {
-		if items, err = l.addFile(ctx, t, name, splits[name], items, texts); err != nil {
+		if err := l.addFile(ctx, t, name, splits[name], items, texts); err != nil {
 			return Samples{}, t.listing.inContainer(name, err)
 		}
 	}
 	return texts.samples(ctx, t, items, &recordReader{Store: pictureSpans{}})
 }
 
-// addFile relies on the order of keys: all images come before all labels.
-func (lmdbFiles) addFile(ctx context.Context, t *Tree, name, split string, items []Item, texts *sheet) ([]Item, error) {
+// addFile relies on the order of keys: all images come before all labels, which are in the same order.
+func (lmdbFiles) addFile(ctx context.Context, t *Tree, name, split string, items *spill.List[Item], texts *sheet) error {
 	file, err := t.listing.openContainer(ctx, name, tree.SmallReads)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	folder, container := strings.TrimSuffix(name+"/", "data.mdb/"), []string{name}
-	rows, others, stated := map[string]int{}, map[string]bool{}, ""
+	first, others, stated := items.Len(), map[string]bool{}, ""
+	row := first
+	advanceTo := func(image string) (found bool) {
+		for ; row < items.Len(); row++ {
+			if key := items.At(row).Key; key >= image {
+				return key == image
+			}
+		}
+		return false
+	}
 	err = lmdb.Walk(file, func(e lmdb.Entry) (err error) {
 		kind, number, _ := bytes.Cut(e.Key, []byte("-"))
 		if string(kind) == "image" {
-			rows[string(number)] = len(items)
-			items = append(items, newRow(folder+string(e.Key), split, e.Size, container, e.Offset, e.Size))
-		} else if row, hasImage := rows[string(number)]; string(kind) == "label" && hasImage {
+			items.Append(newRow(folder+string(e.Key), split, e.Size, container, e.Offset, e.Size))
+		} else if string(kind) == "label" && advanceTo(folder+"image-"+string(number)) {
 			if e.Value == nil {
 				e.Value, err = appendSpan(nil, file, e.Offset, e.Size)
 			}
@@ -72,15 +81,15 @@ func (lmdbFiles) addFile(ctx context.Context, t *Tree, name, split string, items
 		return errors.Join(err, ctx.Err())
 	})
 	texts.unused = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(texts.unused, maps.Keys(others)))))
-	switch {
+	switch images := items.Len() - first; {
 	case err != nil:
-		return nil, err
-	case stated == "" || len(rows) == 0 && stated != "0":
-		return nil, errors.New("it lacks the keys num-samples and image-000000001: only the LMDB files of scene-text sets are read")
-	case stated != strconv.Itoa(len(rows)):
-		return nil, fmt.Errorf("its num-samples is %s, and it has %d images", stated, len(rows))
+		return err
+	case stated == "" || images == 0 && stated != "0":
+		return errors.New("it lacks the keys num-samples and image-000000001: only the LMDB files of scene-text sets are read")
+	case stated != strconv.Itoa(images):
+		return fmt.Errorf("its num-samples is %s, and it has %d images", stated, images)
 	}
-	return items, nil
+	return nil
 }
 
 // pictureSpans is the pictureStore of files that lie whole in a container. A record's Start is the offset, and its Part the size.

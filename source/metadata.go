@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/table"
 )
@@ -37,9 +38,12 @@ func (metadataFiles) Recognizes(ctx context.Context, t *Tree) bool {
 type metadataListing struct {
 	*sheet
 	tree      *Tree
-	items     []Item
+	items     *spill.List[Item]
 	pictures  []string // The columns that name files. The image's comes first.
 	mentioned []bool   // For each file of the tree.
+	// firstLines has the line that made each file an image. Lines are counted on through all metadata files, and linesBefore is where this one's start.
+	firstLines  []uint32
+	linesBefore int
 }
 
 func (metadataFiles) List(ctx context.Context, t *Tree) (Samples, error) {
@@ -50,13 +54,14 @@ func (metadataFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	if len(names) == 0 {
 		return Samples{}, errors.New("it holds no metadata.csv or metadata.jsonl")
 	}
-	l := metadataListing{sheet: newSheet(), tree: t, mentioned: make([]bool, t.catalog.Files.Len())}
+	files := t.catalog.Files.Len()
+	l := metadataListing{sheet: newSheet(t), tree: t, items: t.newItems(), mentioned: make([]bool, files), firstLines: make([]uint32, files)}
 	for _, name := range names {
 		if err := l.addFile(ctx, name); err != nil {
 			return Samples{}, inFile(t.place(name).Path(), err)
 		}
 	}
-	countUnmentioned(t, &tableFile{}, l.mentioned)
+	countUnmentioned(t, "", l.mentioned)
 	reader := &recordReader{Store: pictureFiles{}}
 	for _, column := range l.pictures[1:] {
 		reader.Further = append(reader.Further, cmp.Or(pictureOfColumn(column), "image"))
@@ -70,7 +75,7 @@ func (metadataFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 // hasAnnotations reports whether any column is named like a label or like objects.
 func (s *sheet) hasAnnotations() bool {
 	return slices.ContainsFunc(s.columns, func(c *sheetColumn) bool {
-		return isAmong(c.Name, slices.Concat(classColumns, textColumns)) || strings.HasPrefix(c.Name, "objects.")
+		return isAmong(c.Name, classColumns) || isAmong(c.Name, textColumns) || strings.HasPrefix(c.Name, "objects.")
 	})
 }
 
@@ -79,36 +84,32 @@ func pictureOfColumn(column string) string {
 	return strings.TrimSuffix(column[:len(column)-len(fileNameColumn)], "_")
 }
 
-func (l *metadataListing) addFile(ctx context.Context, name string) error {
+func (l *metadataListing) addFile(ctx context.Context, name string) (err error) {
 	t := l.tree
 	own, _ := t.catalog.find(name)
-	l.mentioned[own] = true
-	text, err := t.ReadText(ctx, name)
-	if err != nil {
+	l.mentioned[own.at] = true
+	buffer := temporary(t, new(spill.Buffer))
+	defer buffer.Close()
+	if err := t.place(name).CopyText(ctx, buffer, t.encoding, maxTableSize); err != nil {
 		return err
 	}
+	text := table.Text{SectionReader: buffer.Content()}
 	file := &tableFile{path: t.place(name).Path()}
 	root := absolute(t.listing.root.Path())
 	file.resolver = resolver{t.catalog, t.namesSample, root, absolute(path.Join(root, path.Dir(name)))}
-	key := cmp.Or(t.Options.PathColumn, namedFileColumn.FindString(text[:min(len(text), probeSize)]), fileNameColumn)
-	if file.Table, err = table.Parse(file.path, table.TextOf(text), table.Options{Key: key, IsPath: file.isPath}); err != nil {
+	key := cmp.Or(t.Options.PathColumn, namedFileColumn.FindString(text.Slice(0, min(text.Size(), probeSize))), fileNameColumn)
+	if file.Table, err = table.Parse(file.path, text, table.Options{Key: key, IsPath: file.isPath}); err != nil {
 		return err
 	}
 	positions, err := l.findPictures(file)
 	if err != nil {
 		return err
 	}
-	lines, typed := map[string]int{}, map[int]string{}
-	for number, line := range table.Lines(text) {
-		if hasEnding(name, ".jsonl") {
-			typed[number] = table.Trim(line)
-		}
-	}
-	commas := decimalCommas(file)
+	commas, split, before := decimalCommas(file), splitIn(path.Dir(name)), l.linesBefore
 	for row := range file.Rows {
-		item, err := l.findFiles(file, row, positions)
-		if first := lines[item.Key]; err == nil && first > 0 {
-			err = fmt.Errorf("line %d names %s too: give each picture one row", first, item.Key)
+		item, image, err := l.findFiles(file, row, positions)
+		if err == nil && int(l.firstLines[image]) > before {
+			err = fmt.Errorf("line %d names %s too: give each picture one row", int(l.firstLines[image])-before, item.Key)
 		}
 		if err != nil {
 			t.listing.report(file.problem(row.Line, item.Key, err))
@@ -117,11 +118,17 @@ func (l *metadataListing) addFile(ctx context.Context, name string) error {
 		for _, at := range commas {
 			row.Cells[at] = strings.Replace(row.Cells[at], ",", ".", 1)
 		}
-		l.addCells(file, row, typed[row.Line], positions)
-		if item.Split, lines[item.Key] = splitIn(path.Dir(name)), row.Line; item.Split == "" {
+		if hasEnding(name, ".jsonl") && row.Object != "" { // It states its types.
+			_ = l.addObject(l.items.Len(), row.Object) // The table has checked it.
+		} else {
+			l.addCells(file, row, positions)
+		}
+		if item.Split = split; split == "" {
 			item.Split = splitOfFolders(path.Dir(item.Key))
 		}
-		l.items = append(l.items, item)
+		l.items.Append(item)
+		l.linesBefore = before + row.Line
+		l.firstLines[image] = uint32(l.linesBefore)
 	}
 	for _, at := range positions {
 		l.take(anyColumn, file.Columns[at])
@@ -131,13 +138,16 @@ func (l *metadataListing) addFile(ctx context.Context, name string) error {
 
 // decimalCommas returns the columns of a table with semicolons that hold only numbers, which may be written 0,5.
 func decimalCommas(file *tableFile) (positions []int) {
-	isText := func(cell string) bool {
-		return cell != "" && !plainNumber.MatchString(strings.Replace(table.Trim(cell), ",", ".", 1))
+	if !file.Semicolons {
+		return nil
 	}
 	for at := range file.Columns {
-		if file.Semicolons && !slices.ContainsFunc(slices.Collect(file.cells(at)), isText) {
-			positions = append(positions, at)
-		}
+		positions = append(positions, at)
+	}
+	for row := range file.Rows {
+		positions = slices.DeleteFunc(positions, func(at int) bool {
+			return row.Err == nil && row.Cells[at] != "" && !plainNumber.MatchString(strings.Replace(table.Trim(row.Cells[at]), ",", ".", 1))
+		})
 	}
 	return positions
 }
@@ -179,40 +189,39 @@ func (l *metadataListing) findPictures(file *tableFile) (positions []int, _ erro
 	return positions, nil
 }
 
-// findFiles starts a row's item.
-func (l *metadataListing) findFiles(file *tableFile, row table.Row, positions []int) (item Item, _ error) {
+// findFiles starts a row's item, and returns the position of its image too.
+func (l *metadataListing) findFiles(file *tableFile, row table.Row, positions []int) (item Item, image int, _ error) {
 	if row.Err != nil {
-		return item, row.Err
+		return item, absent, row.Err
 	}
 	var names []string
 	for _, at := range positions {
 		typed := table.Trim(row.Cells[at])
 		if typed == "" {
-			return item, fmt.Errorf("its %s is empty", file.Columns[at])
+			return item, absent, fmt.Errorf("its %s is empty", file.Columns[at])
 		}
-		i, found := file.find(strings.TrimPrefix(path.Join(file.table, slashed(typed)), file.root))
+		picture, found := file.find(strings.TrimPrefix(path.Join(file.table, slashed(typed)), file.root))
 		if !found {
 			var err error
-			if i, err = file.resolve(typed); err != nil {
-				return item, err
+			if picture, err = file.resolve(typed); err != nil {
+				return item, absent, err
 			}
 		}
-		l.mentioned[i], names, item.Size = true, append(names, file.Files.At(i).Name), item.Size+file.Files.At(i).Size
+		if names == nil {
+			image = picture.at
+		}
+		l.mentioned[picture.at], names, item.Size = true, append(names, picture.Name), item.Size+picture.Size
 	}
 	item.Key = names[0]
 	item.Attach(&record{}, names...)
-	return item, nil
+	return item, image, nil
 }
 
-// addCells adds the next item's row. A line of JSON states its types, and those of other cells are guessed.
-func (l *metadataListing) addCells(file *tableFile, row table.Row, object string, pictures []int) {
-	if object != "" {
-		_ = l.addObject(len(l.items), object) // The table has checked it.
-		return
-	}
+// addCells adds the next item's row, and guesses the types of its cells.
+func (l *metadataListing) addCells(file *tableFile, row table.Row, pictures []int) {
 	for at, cell := range row.Cells {
 		if name := table.Trim(file.Columns[at]); name != "" && !slices.Contains(pictures, at) {
-			l.addTyped(len(l.items), name, cell)
+			l.addTyped(l.items.Len(), name, cell)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/dataset/portable"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/columnar"
@@ -30,14 +31,19 @@ func (parquetFiles) Recognizes(_ context.Context, t *Tree) bool {
 // parquetListing gathers the rows of all files.
 type parquetListing struct {
 	*sheet
-	tree     *Tree
-	store    *parquetPictures
-	items    []Item
-	bytes    int64  // Of all pictures.
-	first    string // The name of the first file, whose columns the others must have.
-	features gjson.Result
-	extract  string // What extract says of the samples, if it wrote them.
+	tree       *Tree
+	store      *parquetPictures
+	groups     []rowGroups // Of each file.
+	rows       int
+	bytes      int64  // Of all pictures.
+	first      string // The name of the first file, whose columns the others must have.
+	features   gjson.Result
+	extract    string          // What extract says of the samples, if it wrote them.
+	unreadable map[string]bool // The columns that are among the unused for their type.
 }
+
+// rowGroups is the number of rows in each group of a file.
+type rowGroups []int
 
 func (parquetFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	names, err := containersIn(t, ".parquet files", isParquet)
@@ -46,15 +52,13 @@ func (parquetFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 	} else if err := checkOneConfiguration(names); err != nil {
 		return Samples{}, err
 	}
-	l, splits := parquetListing{sheet: newSheet(), tree: t, store: &parquetPictures{}}, splitsOfContainers(names)
+	l := parquetListing{sheet: newSheet(t), tree: t, store: &parquetPictures{}, unreadable: map[string]bool{}}
 	for _, name := range names {
-		if err := l.addFile(ctx, name, splits[name]); err != nil {
+		if err := l.addFile(ctx, name); err != nil {
 			return Samples{}, t.listing.inContainer(name, err)
 		}
 	}
-	for i := range l.items { // Sizes are unknown until the pictures are read. Copies of one picture must get equal ones.
-		l.items[i].Size = l.bytes / int64(len(l.items))
-	}
+	items := l.newItems(names)
 	reader := &recordReader{Store: l.store}
 	for _, column := range l.store.Columns[1:] {
 		reader.Further = append(reader.Further, pictureName(column))
@@ -66,11 +70,28 @@ func (parquetFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 		for _, field := range reader.Extracted.Pictures() {
 			l.store.Columns = append(l.store.Columns, field+".bytes")
 		}
-		return l.extractedSamples(t, l.items, reader)
+		return l.extractedSamples(t, items, reader)
 	}
 	l.nameClasses("", l.features)
-	l.keyByPaths()
-	return l.samples(ctx, t, l.items, reader)
+	l.keyByPaths(items)
+	return l.samples(ctx, t, items, reader)
+}
+
+// newItems returns an item for each row. Sizes are unknown until the pictures are read, and copies of one picture must get equal ones.
+func (l *parquetListing) newItems(names []string) *spill.List[Item] {
+	items, splits, size := l.tree.newItems(), splitsOfContainers(names), l.bytes/int64(max(l.rows, 1))
+	for i, name := range names {
+		start, container, stem, total := items.Len(), []string{name}, strings.TrimSuffix(name, path.Ext(name)), 0
+		for _, rows := range l.groups[i] {
+			total += rows
+		}
+		for group, rows := range l.groups[i] {
+			for row := range rows {
+				items.Append(newRow(rowKey(stem, items.Len()-start, total), splits[name], size, container, int64(group), int64(row)))
+			}
+		}
+	}
+	return items
 }
 
 // checkOneConfiguration refuses a repository with several versions of a data set, each in a folder, since they would be mixed.
@@ -81,11 +102,11 @@ func checkOneConfiguration(names []string) error {
 		if splitIn(path.Base(folder)) != "" {
 			folder = path.Dir(folder)
 		}
-		if splitOfContainer(name) != "" && !slices.Contains(folders, folder) {
+		if splitOfContainer(name) != "" {
 			folders = append(folders, folder)
 		}
 	}
-	if len(folders) > 1 {
+	if folders = slices.Compact(slices.Sorted(slices.Values(folders))); len(folders) > 1 {
 		return problem.Errorf("it holds several configurations (%s): choose one with {Options.Root}", human.List(folders))
 	}
 	return nil
@@ -94,7 +115,7 @@ func checkOneConfiguration(names []string) error {
 // pictureName returns the name of the feature whose bytes a column holds.
 func pictureName(column string) string { return strings.TrimSuffix(column, ".bytes") }
 
-func (l *parquetListing) addFile(ctx context.Context, name, split string) error {
+func (l *parquetListing) addFile(ctx context.Context, name string) error {
 	file, err := openParquet(ctx, l.tree.listing, name)
 	if err != nil {
 		return err
@@ -112,19 +133,14 @@ func (l *parquetListing) addFile(ctx context.Context, name, split string) error 
 	if err != nil {
 		return err
 	}
-	start, container := len(l.items), []string{name}
-	for group := range file.Groups() {
-		rows, err := l.addGroup(file, group, pictures)
-		if err != nil {
+	groups := make(rowGroups, file.Groups())
+	for group := range groups {
+		if groups[group], err = l.addGroup(file, group, pictures); err != nil {
 			return err
 		}
-		for row := range rows {
-			l.items = append(l.items, newRow("", split, 0, container, int64(group), int64(row)))
-		}
+		l.rows += groups[group]
 	}
-	for row := range l.items[start:] {
-		l.items[start+row].Key = rowKey(strings.TrimSuffix(name, path.Ext(name)), row, len(l.items)-start)
-	}
+	l.groups = append(l.groups, groups)
 	return ctx.Err()
 }
 
@@ -141,13 +157,13 @@ var errFound = errors.New("found")
 // findPictures chooses the columns that Hugging Face calls images, and the other columns of bytes whose first value is a picture.
 func (l *parquetListing) findPictures(file columnar.File) error {
 	var all, names []string
-	columns := map[string]string{}
+	columns, features := map[string]string{}, l.features.Map()
 	for at, column := range file.Columns() {
 		if all = append(all, column.Name); column.Kind != columnar.Binary || column.IsList {
 			continue
 		}
 		name := pictureName(column.Name)
-		isPicture := l.features.Get(gjson.Escape(name)+"._type").Str == "Image"
+		isPicture := features[name].Get("_type").Str == "Image"
 		if !isPicture && file.Groups() > 0 {
 			_, err := file.Read(0, at, func(_ int, value []byte) error {
 				isPicture = codec.Sniff(value) != codec.Unknown
@@ -174,20 +190,20 @@ func (l *parquetListing) findPictures(file columnar.File) error {
 // addGroup adds the cells of a row group, and returns its number of rows.
 func (l *parquetListing) addGroup(file columnar.File, group int, pictures []int) (rows int, err error) {
 	rows = -1
+	isPicture := setOf(l.store.Columns)
 	for at, column := range file.Columns() {
-		owner, isPath := strings.CutSuffix(column.Name, ".path")
-		switch picture := slices.Index(l.store.Columns, owner+".bytes"); {
-		case slices.Contains(pictures, at):
+		switch owner, isPath := strings.CutSuffix(column.Name, ".path"); {
+		case isPicture[column.Name]:
 			l.bytes += file.Size(group, at)
-		case isPath && (picture > 0 || picture == 0 && column.Kind != columnar.Text):
+		case isPath && isPicture[owner+".bytes"] && (owner+".bytes" != l.store.Columns[0] || column.Kind != columnar.Text):
 		case column.Kind == columnar.Other || column.Kind == columnar.Binary:
-			if !slices.Contains(l.unused, column.Name) {
-				l.unused = append(l.unused, column.Name)
+			if !l.unreadable[column.Name] {
+				l.unused, l.unreadable[column.Name] = append(l.unused, column.Name), true
 			}
 		default:
 			c := l.column(column)
 			rows, err = file.Read(group, at, func(row int, value []byte) error {
-				if l.add(c, len(l.items)+row, string(value)); c.Kind == columnar.Int && string(value) == columnar.Gap {
+				if l.add(c, l.rows+row, string(value)); c.Kind == columnar.Int && string(value) == columnar.Gap {
 					c.Kind = columnar.Float
 				}
 				return nil
@@ -204,16 +220,24 @@ func (l *parquetListing) addGroup(file columnar.File, group int, pictures []int)
 }
 
 // keyByPaths makes the images' own file names their keys, if each has one and none repeats in a split.
-func (l *parquetListing) keyByPaths() {
-	paths, seen := l.take(isSingle, pictureName(l.store.Columns[0])+".path"), map[[2]string]bool{}
-	for row, item := range l.items {
-		key := [2]string{item.Split, paths.value(row)}
-		if key[1] == "" || seen[key] {
+func (l *parquetListing) keyByPaths(items *spill.List[Item]) {
+	paths, keys := l.take(isSingle, pictureName(l.store.Columns[0])+".path"), l.tree.newItems()
+	defer keys.Close()
+	for row, item := range items.All() {
+		key := paths.value(row)
+		if key == "" {
 			return
 		}
-		seen[key] = true
+		keys.Append(Item{Key: key, Split: item.Split})
 	}
-	for row := range l.items {
-		l.items[row].Key = paths.value(row)
+	keys.Sort(compareItems)
+	for run := range keys.Runs(func(a, b *Item) bool { return *a == *b }) {
+		if len(run) > 1 {
+			return
+		}
 	}
+	_ = l.tree.listing.siftRows(items, func(row int, item *Item) error {
+		item.Key = paths.value(row)
+		return nil
+	})
 }

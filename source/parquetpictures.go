@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -25,14 +26,14 @@ type parquetPictures struct {
 	files, groups sync.Map
 }
 
-// span is a run of the temporary file.
-type span struct{ offset, size int64 }
-
-// unpackedGroup says where each row's pictures are, by column and then by row.
+// unpackedGroup is a row group in the temporary file. Each column of pictures has a table there, with the offset and the size of each row's.
 type unpackedGroup struct {
-	file  io.ReaderAt
-	spans []map[int]span
+	file   io.ReaderAt
+	tables []int64 // Their offsets.
 }
+
+// spanSize is that of a table's entry.
+const spanSize = 16
 
 // unpacking bounds the pages that are in memory at once. In a bucket, there are many more readers than this.
 var unpacking = make(chan struct{}, 8)
@@ -50,9 +51,15 @@ func openParquet(ctx context.Context, from *Listing, name string) (columnar.File
 
 // positions finds the pictures among a file's columns.
 func (p *parquetPictures) positions(file columnar.File) (positions []int, _ error) {
+	byName := map[string]int{}
+	for at, c := range slices.Backward(file.Columns()) {
+		if c.Kind == columnar.Binary && !c.IsList {
+			byName[c.Name] = at
+		}
+	}
 	for _, name := range p.Columns {
-		at := slices.IndexFunc(file.Columns(), func(c columnar.Column) bool { return c.Name == name && c.Kind == columnar.Binary && !c.IsList })
-		if positions = append(positions, at); at < 0 {
+		at, found := byName[name]
+		if positions = append(positions, at); !found {
 			return nil, fmt.Errorf("it lacks the column %s, which the first file has", name)
 		}
 	}
@@ -70,9 +77,13 @@ func (p *parquetPictures) read(ctx context.Context, from *Listing, item *Item, i
 		return err
 	}
 	into.Files = slices.Grow(into.Files[:0], len(p.Columns))[:len(p.Columns)]
-	for n, spans := range group.spans {
-		picture := spans[int(recordOf(item).Part)]
-		if into.Files[n], err = appendSpan(into.Files[n][:0], group.file, picture.offset, picture.size); err != nil {
+	for n, table := range group.tables {
+		span, err := appendSpan(into.Files[n][:0], group.file, table+spanSize*recordOf(item).Part, spanSize)
+		if err != nil {
+			return err
+		}
+		offset, size := binary.LittleEndian.Uint64(span), binary.LittleEndian.Uint64(span[8:])
+		if into.Files[n], err = appendSpan(span[:0], group.file, int64(offset), int64(size)); err != nil {
 			return err
 		}
 	}
@@ -93,15 +104,20 @@ func (p *parquetPictures) unpack(ctx context.Context, from *Listing, name string
 	if err != nil {
 		return nil, err
 	}
-	unpacked := &unpackedGroup{}
-	for _, at := range positions {
-		spans := map[int]span{}
-		unpacked.spans = append(unpacked.spans, spans)
-		_, err := file.Read(group, at, func(row int, value []byte) error {
-			spool, offset, err := from.containers.Keep(value)
-			unpacked.file, spans[row] = spool, span{offset, int64(len(value))}
+	unpacked := &unpackedGroup{tables: make([]int64, len(positions))}
+	for n, at := range positions {
+		var spans []byte
+		extend := func(rows int) { spans = append(spans, make([]byte, max(rows*spanSize-len(spans), 0))...) } // A null has no visit.
+		rows, err := file.Read(group, at, func(row int, value []byte) error {
+			_, offset, err := from.containers.Keep(value)
+			extend(row)
+			spans = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(spans, uint64(offset)), uint64(len(value)))
 			return errors.Join(err, ctx.Err())
 		})
+		if err == nil {
+			extend(rows)
+			unpacked.file, unpacked.tables[n], err = from.containers.Keep(spans)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source/internal/array"
 	"github.com/tfshard/tfshard/source/internal/tree"
@@ -80,7 +81,7 @@ func (m *imageArray) asBytes(raw []byte) (_ []byte, ok bool) {
 }
 
 // appendRows appends an item for each row.
-func (p pixelRows) appendRows(items []Item, name, stem, split string, m *imageArray) []Item {
+func (p pixelRows) appendRows(items *spill.List[Item], name, stem, split string, m *imageArray) {
 	p[name] = m
 	container, ending := []string{name}, ".png"
 	if m.Depth > 1 {
@@ -89,9 +90,8 @@ func (p pixelRows) appendRows(items []Item, name, stem, split string, m *imageAr
 		ending = ".tif"
 	}
 	for row := range m.Array.Shape[0] {
-		items = append(items, newRow(rowKey(stem, row, m.Array.Shape[0])+ending, split, m.size(), container, int64(row), 0))
+		items.Append(newRow(rowKey(stem, row, m.Array.Shape[0])+ending, split, m.size(), container, int64(row), 0))
 	}
-	return items
 }
 
 // rowMemory is what a row is read and converted in.

@@ -55,7 +55,7 @@ func (protocolLayout) List(ctx context.Context, t *Tree) (Samples, error) {
 		}))
 	}
 	items, err = t.listing.keep(items, func(i int, item *Item) error { return readFields(ctx, t, files[i], item, parsers) })
-	return rowSamples(t, newItems(items, true)), cmp.Or(ctx.Err(), err)
+	return rowSamples(t, listOf(items)), cmp.Or(ctx.Err(), err)
 }
 
 func openProtocol(ctx context.Context, t *Tree) (*protocol.Protocol, error) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/dataset/portable"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/sample"
 )
 
@@ -107,19 +108,20 @@ func (r *recordReader) setPicture(from *Listing, field int, first, file []byte, 
 }
 
 // addPictureFields gives each further picture a field: the first mask and the first target their usual ones, and any other an image.
-func (r *recordReader) addPictureFields(ctx context.Context, t *Tree, items []Item, spec *sample.Spec) error {
+func (r *recordReader) addPictureFields(ctx context.Context, t *Tree, items *spill.List[Item], spec *sample.Spec) error {
 	for n, name := range r.Further {
 		read := func(i int) (string, []byte, error) {
 			var picture sample.Image
-			if err := r.Store.read(ctx, t.listing, &items[i], &picture); err != nil {
-				return items[i].Key, nil, err
+			item := items.At(i)
+			if err := r.Store.read(ctx, t.listing, &item, &picture); err != nil {
+				return item.Key, nil, err
 			}
-			return items[i].Key, picture.Files[1+n], nil
+			return item.Key, picture.Files[1+n], nil
 		}
 		field := sample.Field{Name: name, Kind: "image"}
 		switch role := roleOfPicture(name); {
-		case role == maskRole && r.Masks == nil && len(items) > 0:
-			seen := surveyMasks(ctx, len(items), read)
+		case role == maskRole && r.Masks == nil && items.Len() > 0:
+			seen := surveyMasks(ctx, items.Len(), read)
 			if seen.colorful != "" && t.Options.MaskClassList == "" {
 				t.warn(t.listing.root, "%s has colours in place of ids, and is stored as an image: to make it a mask, list its classes with {Options.MaskClassList}", name)
 				break
@@ -129,7 +131,7 @@ func (r *recordReader) addPictureFields(ctx context.Context, t *Tree, items []It
 			if field, err = r.Masks.Masks.learnFrom(ctx, t, seen, nil); err != nil {
 				return err
 			}
-		case role == targetRole && spec.Index(sample.TargetImage) < 0 && len(items) > 0:
+		case role == targetRole && spec.Index(sample.TargetImage) < 0 && items.Len() > 0:
 			_, file, _ := read(0) // A bad one is reported when it is loaded.
 			if target, err := sample.TargetField(sample.TargetImage, file); err == nil {
 				field = target

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -45,10 +46,11 @@ func rowSamples(t *Tree, items *spill.List[Item]) Samples {
 	boxes := sample.Field{Name: sample.Boxes, Kind: "objects", Stack: o.VolumeColumn != ""}
 	var fields sample.Spec
 	features, _ := featuresOf(o.Columns) // Options.check has tried them.
+	counts := valuesPerBox(o, items)
 	for n, column := range features {
 		field := column.field()
 		if reader.Fields = append(reader.Fields, field.Name); column.isList() && len(o.Boxes) > 0 {
-			field.Count = valuesPerBox(items.Slice(), n)
+			field.Count = max(counts[n], 0)
 		}
 		if column.isList() && field.Count > 0 {
 			boxes.Columns = append(boxes.Columns, field)
@@ -69,19 +71,25 @@ func rowSamples(t *Tree, items *spill.List[Item]) Samples {
 	return Samples{Spec: append(spec, fields...), items: items, Reader: reader, ClassesOf: reader.classesOf}
 }
 
-// valuesPerBox returns how many values a column of lists has for every box, or 0 if its lists do not follow the boxes.
-func valuesPerBox(items []Item, column int) (count int) {
-	for i := range items {
-		data := dataOf(&items[i])
-		values, boxes := strings.Count(data.Cells[column], valueEnd), len(data.Boxes)/4
-		if count == 0 && boxes > 0 {
-			count = max(values/boxes, 1)
-		}
-		if values != count*boxes {
-			return 0
+// valuesPerBox returns how many values each of Options.Columns has for every box, or -1 where its lists do not follow the boxes.
+func valuesPerBox(o *Options, items *spill.List[Item]) []int {
+	counts := make([]int, len(o.Columns))
+	if len(o.Boxes) == 0 || !slices.ContainsFunc(o.Columns, Column.isList) {
+		return counts
+	}
+	for _, item := range items.All() {
+		data := dataOf(item)
+		for n := range counts {
+			values, boxes := strings.Count(data.Cells[n], valueEnd), len(data.Boxes)/4
+			if counts[n] == 0 && boxes > 0 {
+				counts[n] = max(values/boxes, 1)
+			}
+			if values != counts[n]*boxes {
+				counts[n] = -1
+			}
 		}
 	}
-	return count
+	return counts
 }
 
 // cellReader is the Reader of items that have rowData.
@@ -131,18 +139,22 @@ func (r *cellReader) fill(from *Listing, data *rowData, into *sample.Sample) err
 	if objects == nil {
 		return nil
 	}
-	objects.Boxes = objects.Boxes[:0]
-	for i := range len(data.Boxes) / 4 {
-		numbers := data.Boxes[4*i:]
-		objects.Boxes = append(objects.Boxes, sample.Box{X: numbers[0], Y: numbers[1], Width: numbers[2], Height: numbers[3]})
-		if len(data.BoxSlices) > 0 {
-			objects.Boxes[i].Slice = int(data.BoxSlices[i])
-		}
+	objects.Boxes = appendBoxes(objects.Boxes[:0], data.Boxes)
+	for i, slice := range data.BoxSlices {
+		objects.Boxes[i].Slice = int(slice)
 	}
 	if r.BoxPixels {
 		return scaleBoxes(objects.Boxes, sample.First[*sample.Image](into))
 	}
 	return nil
+}
+
+// appendBoxes appends a box for each x, y, width and height.
+func appendBoxes(boxes []sample.Box, numbers []float32) []sample.Box {
+	for ; len(numbers) >= 4; numbers = numbers[4:] {
+		boxes = append(boxes, sample.Box{X: numbers[0], Y: numbers[1], Width: numbers[2], Height: numbers[3]})
+	}
+	return boxes
 }
 
 // setCell parses a cell, which was checked when it was listed.

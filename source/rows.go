@@ -34,14 +34,6 @@ type parsedColumn struct {
 	at int
 }
 
-// row is what one line says.
-type row struct {
-	Item
-	rowData
-	line, file int
-	slice      float64
-}
-
 func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	o := &t.Options
 	r, used := &rowReader{options: o, labels: &t.labels, table: file, labelAt: absent}, make([]bool, len(file.Columns))
@@ -78,7 +70,7 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 			searched = append(searched, positions[i])
 		}
 	}
-	cells := file.gather(searched)
+	cells := file.gather(t, searched)
 	for i := 0; i < len(positions) && err == nil; i++ {
 		r.featureColumns = append(r.featureColumns, parsedColumn{newCellParser(o.Columns[i], o.Separator, file.Semicolons, cells(positions[i])), positions[i]})
 	}
@@ -109,9 +101,9 @@ func newRowReader(t *Tree, file *tableFile) (_ *rowReader, err error) {
 	return r, err
 }
 
-// read parses a line. Even with an error, the row has its file's position, or absent.
+// read parses a line. Even with an error, the row has the position of its file, or absent.
 func (r *rowReader) read(line table.Row) (result row, err error) {
-	result = row{line: line.Line, file: absent}
+	result = row{line: line.Line, subject: absent}
 	if line.Err != nil {
 		return result, line.Err
 	}
@@ -122,8 +114,15 @@ func (r *rowReader) read(line table.Row) (result row, err error) {
 		return label.Normalize(table.Trim(line.Cells[at]))
 	}
 	result.Key, result.Group = cmp.Or(cell(r.volumeAt), cell(r.keyAt)), cell(r.groupAt)
-	if err := r.readPath(line.Cells[r.pathAt], &result); err != nil {
+	file, err := r.readPath(line.Cells[r.pathAt])
+	if err != nil {
 		return result, err
+	}
+	result.subject, result.Size, result.Key = file.at, file.Size, cmp.Or(result.Key, file.Name)
+	if r.keyAt != absent || r.volumeAt != absent {
+		result.Attach(new(rowData), file.Name)
+	} else if len(r.featureColumns)+len(r.boxColumns) > 0 {
+		result.Attach(new(rowData))
 	}
 	switch {
 	case r.volumeAt != absent && cell(r.volumeAt) == "":
@@ -134,24 +133,19 @@ func (r *rowReader) read(line table.Row) (result row, err error) {
 		result.Label, err = r.labels.clean(line.Cells[r.labelAt])
 		result.Label = strings.Clone(result.Label) // Or it would keep its whole line in memory.
 	}
-	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(line.Cells, &result), r.readData(line.Cells, &result))
+	return result, cmp.Or(err, r.readSplit(cell(r.splitAt), &result), r.readSlice(line.Cells, &result), r.readData(line.Cells, dataOf(&result.Item)))
 }
 
-func (r *rowReader) readPath(cell string, into *row) error {
+func (r *rowReader) readPath(cell string) (located, error) {
 	typed := table.Trim(cell)
 	if typed == "" {
-		return errors.New("its path is empty")
+		return located{}, errors.New("its path is empty")
 	}
 	file, err := r.table.resolve(cell) // A name may really start with a space.
 	if err != nil && typed != cell {
-		file, err = r.table.resolve(typed)
+		return r.table.resolve(typed)
 	}
-	if err != nil {
-		return err
-	}
-	named := r.table.Files.At(file)
-	into.file, into.Size, into.Key = file, named.Size, cmp.Or(into.Key, named.Name)
-	return nil
+	return file, err
 }
 
 func (r *rowReader) readSplit(cell string, into *row) error {
@@ -176,7 +170,7 @@ func (r *rowReader) readSlice(cells []string, into *row) error {
 	return nil
 }
 
-func (r *rowReader) readData(cells []string, into *row) error {
+func (r *rowReader) readData(cells []string, into *rowData) error {
 	for _, column := range r.featureColumns {
 		parsed, err := column.parse(cells[column.at])
 		if err != nil {

@@ -53,15 +53,19 @@ func open(t testing.TB, files fixture.Files, at, settings string) (*source.Listi
 		require.NoError(t, options.Store.MakeFolder(t.Context(), path.Dir(name)))
 		require.NoError(t, fileio.WriteFile(t.Context(), options.Store, name, content))
 	}
-	for setting := range strings.FieldsSeq(settings) {
-		name, value, _ := strings.Cut(setting, "=")
-		require.NoError(t, options.Set(name, value))
-	}
+	set(t, &options, settings)
 	listing, err := source.At(at, options).List(t.Context())
 	if err == nil {
 		t.Cleanup(func() { require.NoError(t, listing.Close()) })
 	}
 	return listing, err
+}
+
+func set(t testing.TB, options *source.Options, settings string) {
+	for setting := range strings.FieldsSeq(settings) {
+		name, value, _ := strings.Cut(setting, "=")
+		require.NoError(t, options.Set(name, value))
+	}
 }
 
 // lines gives each item as "split key label".

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/columnar"
@@ -20,10 +22,12 @@ import (
 // sheet gathers what a data set says of its items in columns that no option need name. Row n is about item n.
 // A nested value is in a column with a name like objects.bbox, and nested lists are laid end to end.
 type sheet struct {
-	columns []*sheetColumn
-	byName  map[string]*sheetColumn
-	faults  map[int]error // By row.
-	unused  []string      // The columns that no field can hold.
+	columns     []*sheetColumn
+	byName      map[string]*sheetColumn
+	byPlainName map[string][]*sheetColumn
+	buffer      *spill.Buffer // The cells of all columns.
+	faults      map[int]error // By row.
+	unused      []string      // The columns that no field can hold.
 }
 
 // sheetLayout is a layout with a sheet, whose columns options may name. It embeds withSheet.
@@ -35,20 +39,34 @@ func (withSheet) hasSheet() {}
 
 type sheetColumn struct {
 	columnar.Column
-	classes []string // By id, if the data set names them.
-	cells   [][]byte // By row, with valueEnd after each value.
-	numbers int      // How many of its values were written as numbers.
+	classes []string     // By id, if the data set names them.
+	cells   *spill.Cells // With valueEnd after each value.
+	numbers int          // How many of its values were written as numbers.
+	taken   bool         // It has been given its use.
 }
 
 const maxSheetColumns = 1000
 
-func newSheet() *sheet { return &sheet{byName: map[string]*sheetColumn{}, faults: map[int]error{}} }
+func newSheet(t *Tree) *sheet {
+	return &sheet{byName: map[string]*sheetColumn{}, byPlainName: map[string][]*sheetColumn{}, buffer: temporary(t, new(spill.Buffer)), faults: map[int]error{}}
+}
+
+// left yields the columns that are not taken.
+func (s *sheet) left(yield func(*sheetColumn) bool) {
+	for _, c := range s.columns {
+		if !c.taken && !yield(c) {
+			return
+		}
+	}
+}
 
 // column returns the named column, widened to hold such values.
 func (s *sheet) column(like columnar.Column) *sheetColumn {
 	c := s.byName[like.Name]
 	if c == nil {
-		c = &sheetColumn{Column: like}
+		c = &sheetColumn{Column: like, cells: spill.NewCells(s.buffer)}
+		plain := table.PlainName(c.Name)
+		s.byPlainName[plain] = append(s.byPlainName[plain], c)
 		s.byName[c.Name], s.columns = c, append(s.columns, c)
 	}
 	c.Kind, c.IsList = max(c.Kind, like.Kind), c.IsList || like.IsList
@@ -59,10 +77,8 @@ func (s *sheet) add(c *sheetColumn, row int, value string) {
 	if strings.Contains(value, valueEnd) {
 		s.faults[row] = fmt.Errorf("its %s holds a NUL character", c.Name)
 	}
-	if row >= len(c.cells) {
-		c.cells = append(c.cells, make([][]byte, row+1-len(c.cells))...)
-	}
-	c.cells[row] = append(append(c.cells[row], value...), valueEnd...)
+	c.cells.Add(row, value)
+	c.cells.Add(row, valueEnd)
 }
 
 // addAs adds a value whose kind may differ from row to row.
@@ -75,10 +91,10 @@ func (s *sheet) addAs(like columnar.Column, row int, value string) {
 
 // cell returns "" for a nil column.
 func (c *sheetColumn) cell(row int) string {
-	if c == nil || row >= len(c.cells) {
+	if c == nil {
 		return ""
 	}
-	return string(c.cells[row])
+	return c.cells.Get(row)
 }
 
 // value returns the cell of a column that is no list.
@@ -165,13 +181,14 @@ func (s *sheet) addTyped(row int, name, cell string) {
 	s.addAs(like, row, cell)
 }
 
-// take removes and returns the first column that has one of the names and fits, or nil.
+// take marks and returns the first column left that has one of the names and fits, or nil.
 func (s *sheet) take(fits func(*sheetColumn) bool, names ...string) *sheetColumn {
 	for _, name := range names {
-		if i := slices.IndexFunc(s.columns, func(c *sheetColumn) bool { return table.SameName(c.Name, name) && fits(c) }); i >= 0 {
-			taken := s.columns[i]
-			s.columns = slices.Delete(s.columns, i, i+1)
-			return taken
+		for _, c := range s.byPlainName[table.PlainName(name)] {
+			if !c.taken && fits(c) {
+				c.taken = true
+				return c
+			}
 		}
 	}
 	return nil
@@ -186,17 +203,12 @@ func (s *sheet) need(name, option string) (*sheetColumn, error) {
 	if name == "" {
 		return nil, nil
 	}
-	names := table.Table{}
-	for known := range s.byName {
-		names.Columns = append(names.Columns, known)
+	if found := s.byPlainName[table.PlainName(name)]; len(found) == 1 {
+		found[0].taken = true
+		return found[0], nil
 	}
-	slices.Sort(names.Columns)
-	at, err := names.Column(name)
-	if err != nil {
-		return nil, problem.Errorf("%w (see "+option+")", err)
-	}
-	s.take(anyColumn, name)
-	return s.byName[names.Columns[at]], nil
+	_, err := (&table.Table{Columns: slices.Sorted(maps.Keys(s.byName))}).Column(name) // It says why.
+	return nil, problem.Errorf("%w (see "+option+")", err)
 }
 
 // nameClasses gives columns the names of their classes, from Hugging Face's description of a feature.
@@ -230,10 +242,10 @@ func distinctNames(typed []gjson.Result) (names []string) {
 
 // spellClasses turns the ids in columns of classes into names. The id -1 means that there is no class.
 func (s *sheet) spellClasses() {
-	for _, c := range s.columns {
-		for row := 0; row < len(c.cells) && c.classes != nil; row++ {
+	for c := range s.left {
+		for row := 0; row < c.cells.Len() && c.classes != nil; row++ {
 			ids := c.cell(row)
-			c.cells[row] = c.cells[row][:0]
+			c.cells.Set(row, "")
 			for id := range values(ids) {
 				if name := className(c.classes, id); name != "" {
 					s.add(c, row, name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -26,19 +27,23 @@ var (
 type sheetPlan struct {
 	*sheet
 	tree   *Tree
-	items  []Item // Each has a record.
+	items  *spill.List[Item] // Each has a record.
 	reader *recordReader
 	spec   sample.Spec
 
 	label, key, split, group, boxes *sheetColumn
 	stored                          []*sheetColumn  // One for each of the reader's cells.
 	labelled                        map[string]bool // The splits in which any item has a label.
+	askedFor                        map[string]bool // The plain names of Options.Columns.
 }
 
 // samples describes items that each have a row and a record. The reader's first picture is their image.
-func (s *sheet) samples(ctx context.Context, t *Tree, items []Item, reader *recordReader) (Samples, error) {
-	p := sheetPlan{sheet: s, tree: t, items: items, reader: reader}
-	for _, c := range s.columns {
+func (s *sheet) samples(ctx context.Context, t *Tree, items *spill.List[Item], reader *recordReader) (Samples, error) {
+	p := sheetPlan{sheet: s, tree: t, items: items, reader: reader, askedFor: map[string]bool{}}
+	for _, column := range t.Options.Columns {
+		p.askedFor[table.PlainName(column.Name)] = true
+	}
+	for c := range s.left {
 		p.settleNumbers(c)
 	}
 	s.spellClasses()
@@ -52,12 +57,12 @@ func (s *sheet) samples(ctx context.Context, t *Tree, items []Item, reader *reco
 	if err := cmp.Or(reader.addPictureFields(ctx, t, items, &p.spec), p.addBoxes(ctx), p.addFields()); err != nil {
 		return Samples{}, err
 	}
-	for _, c := range s.columns {
+	for c := range s.left {
 		s.unused = append(s.unused, c.Name)
 	}
 	t.listing.UnusedColumns = s.unused
-	items, err := t.listing.keep(items, func(row int, item *Item) error { return cmp.Or(s.faults[row], p.fill(row, item)) })
-	return Samples{Spec: p.spec, Items: items, Reader: reader, ClassesOf: reader.Cells.classesOf}, err
+	err := t.listing.siftRows(items, func(row int, item *Item) error { return cmp.Or(s.faults[row], p.fill(row, item)) })
+	return Samples{Spec: p.spec, items: items, Reader: reader, ClassesOf: reader.Cells.classesOf}, err
 }
 
 // chooseColumns finds those of the key, the split, the group and the label.
@@ -72,7 +77,7 @@ func (p *sheetPlan) chooseColumns() (err error) {
 	}
 	p.key, p.group = single(o.KeyColumn, "{Options.KeyColumn}"), single(o.GroupColumn, "{Options.GroupColumn}")
 	p.split, p.label = single(o.SplitColumn, "{Options.SplitColumn}"), single(o.LabelColumn, "{Options.LabelColumn}")
-	if p.split == nil && !slices.ContainsFunc(p.items, func(item Item) bool { return item.Split != "" }) {
+	if p.split == nil && !anyHasSplit(p.items) {
 		p.split = p.take(p.namesSplits, "split", "set", "subset")
 	}
 	if labels.from != "" {
@@ -86,19 +91,30 @@ func (p *sheetPlan) chooseColumns() (err error) {
 		labels.wanted = cmp.Or(labels.wanted, schema.Class)
 	}
 	p.labelled = map[string]bool{}
-	for row := range p.items {
-		p.labelled[p.splitOf(row)] = p.labelled[p.splitOf(row)] || p.label.cell(row) != ""
+	for row, item := range p.items.All() {
+		if p.label.cell(row) != "" {
+			p.labelled[p.splitOf(row, item)] = true
+		}
 	}
 	return err
 }
 
-func (p *sheetPlan) splitOf(row int) string {
-	return cmp.Or(strings.ToLower(table.Trim(p.split.value(row))), p.items[row].Split)
+func anyHasSplit(items *spill.List[Item]) bool {
+	for _, item := range items.All() {
+		if item.Split != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *sheetPlan) splitOf(row int, item *Item) string {
+	return cmp.Or(strings.ToLower(table.Trim(p.split.value(row))), item.Split)
 }
 
 func (p *sheetPlan) namesSplits(c *sheetColumn) bool {
 	seen := map[string]bool{}
-	for row := range p.items {
+	for row := range p.items.Len() {
 		if name := table.Trim(c.value(row)); !seen[name] {
 			if _, seen[name] = splits.InName(name); !seen[name] {
 				return false
@@ -110,7 +126,7 @@ func (p *sheetPlan) namesSplits(c *sheetColumn) bool {
 
 func (p *sheetPlan) usualLabel() *sheetColumn {
 	names := slices.Clone(classColumns)
-	for _, c := range p.columns {
+	for c := range p.left {
 		if c.classes != nil {
 			names = append(names, c.Name)
 		}
@@ -152,9 +168,9 @@ func (p *sheetPlan) addBoxes(ctx context.Context) error {
 		field.Classes = classes.classes
 		p.store(classes, sample.Boxes)
 	}
-	for _, c := range slices.Clone(p.columns) {
+	for c := range p.left {
 		if name, isPart := strings.CutPrefix(c.Name, group); isPart && group != "" {
-			if p.take(anyColumn, c.Name); !p.followsBoxes(c) { // It may hold coordinates, which would not move with the image.
+			if c.taken = true; !p.followsBoxes(c) { // It may hold coordinates, which would not move with the image.
 				p.unused = append(p.unused, c.Name)
 				continue
 			}
@@ -171,7 +187,7 @@ func (p *sheetPlan) addBoxes(ctx context.Context) error {
 }
 
 func (p *sheetPlan) followsBoxes(c *sheetColumn) bool {
-	for row := range p.items {
+	for row := range p.items.Len() {
 		if 4*strings.Count(c.cell(row), valueEnd) != strings.Count(p.boxes.cell(row), valueEnd) {
 			return false
 		}
@@ -213,47 +229,48 @@ func (p *sheetPlan) addFields() error {
 		p.spec = append(p.spec, field)
 		p.store(p.retype(c, asked), field.Name)
 	}
-	for ; len(o.Columns) == 0 && len(p.columns) > 0; p.columns = p.columns[1:] {
-		c := p.columns[0]
+	if len(o.Columns) > 0 {
+		return nil
+	}
+	names := setOf(p.reader.Cells.Fields)
+	for _, field := range p.spec {
+		names[field.Name] = true
+	}
+	for c := range p.left {
 		name := c.Name
 		if c.IsList && c.Kind == columnar.Text && isAmong(name, []string{"caption", "sentences"}) {
 			name = sample.Captions
 		} else if name == sample.Label && c.Kind != columnar.Text {
 			name = severalLabels
 		}
-		for p.isTaken(name) {
+		for names[name] || isReserved(name) {
 			name = "source_" + name
 		}
-		p.spec = append(p.spec, c.field(name))
+		p.spec, names[name], c.taken = append(p.spec, c.field(name)), true, true
 		p.store(c, name)
 	}
 	return nil
 }
 
-func (p *sheetPlan) isTaken(name string) bool {
-	_, reserved := featuresOf([]Column{{name, textType}})
-	return reserved != nil || p.spec.Index(name) >= 0 || slices.Contains(p.reader.Cells.Fields, name)
-}
-
 // retype returns a column's cells as the type that an option asks for.
 func (p *sheetPlan) retype(c *sheetColumn, as Column) *sheetColumn {
 	typed := func(yield func(string) bool) {
-		for row := range p.items {
+		for row := range p.items.Len() {
 			if !yield(strings.ReplaceAll(c.value(row), valueEnd, "|")) {
 				return
 			}
 		}
 	}
-	parser, retyped := newCellParser(as, p.tree.Options.Separator, false, typed), &sheetColumn{Column: c.Column}
+	parser, retyped := newCellParser(as, p.tree.Options.Separator, false, typed), &sheetColumn{Column: c.Column, cells: spill.NewCells(p.buffer)}
 	if c.IsList {
 		parser.separator = "|"
 	}
 	for cell := range typed {
 		parsed, err := parser.parse(cell)
 		if err != nil {
-			p.faults[len(retyped.cells)] = err
+			p.faults[retyped.cells.Len()] = err
 		}
-		retyped.cells = append(retyped.cells, []byte(parsed))
+		retyped.cells.Add(retyped.cells.Len(), parsed)
 	}
 	return retyped
 }
@@ -266,8 +283,9 @@ func (p *sheetPlan) fill(row int, item *Item) (err error) {
 			return fmt.Errorf("its %s is empty", c.Name)
 		}
 	}
-	item.Key, item.Split, item.Group = cmp.Or(clean(p.key), item.Key), p.splitOf(row), clean(p.group)
+	item.Key, item.Split, item.Group = cmp.Or(clean(p.key), item.Key), p.splitOf(row, item), clean(p.group)
 	data := dataOf(item)
+	data.Cells = slices.Grow(data.Cells, len(p.stored))
 	for _, c := range p.stored {
 		data.Cells = append(data.Cells, label.Normalize(c.cell(row)))
 	}

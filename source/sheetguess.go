@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,7 @@ import (
 var missingMarks = []string{"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"}
 
 func (p *sheetPlan) isAskedFor(c *sheetColumn) bool {
-	return slices.ContainsFunc(p.tree.Options.Columns, func(column Column) bool { return table.SameName(column.Name, c.Name) })
+	return p.askedFor[table.PlainName(c.Name)]
 }
 
 // mayHoldWords reports whether a column's name or an option lets it mix words with numbers, or leaves it unused.
@@ -38,42 +37,46 @@ func (p *sheetPlan) settleNumbers(c *sheetColumn) {
 	if c.Kind != columnar.Text || c.numbers == 0 || c.IsList || p.mayHoldWords(c) {
 		return
 	}
-	kind := columnar.Int
-	var missing, strays []int
-	for row := range c.cells {
+	kind, strays := columnar.Int, 0
+	for row := range c.cells.Len() {
 		value := table.Trim(c.value(row))
-		if _, err := strconv.ParseFloat(value, 64); isAmong(value, missingMarks) {
-			missing = append(missing, row)
-		} else if err != nil {
-			strays = append(strays, row)
+		if isAmong(value, missingMarks) {
+			continue
+		} else if !isNumber(value) {
+			strays++
 		} else if kind = max(kind, kindOfNumber(value)); kind == columnar.Text || strings.HasPrefix(value, "0") && !plainNumber.MatchString(value) {
 			return // It holds codes, such as 007.
 		}
 	}
-	if 3*len(strays) > c.numbers {
+	if 3*strays > c.numbers {
 		return
 	}
 	advice := "{Options.Columns}"
 	if isAmong(c.Name, append([]string{p.tree.Options.LabelColumn}, classColumns...)) {
 		advice = "{Options.LabelKind}"
 	}
-	for _, row := range strays {
-		p.faults[row] = problem.Errorf("its %s is %q, in a column of numbers: mend it, or give the column's type with "+advice, c.Name, c.value(row))
-	}
-	for _, row := range append(missing, strays...) {
-		c.cells[row] = nil
-	}
-	for row, cell := range c.cells {
-		if len(cell) > 0 {
-			c.cells[row] = []byte(table.Trim(c.value(row)) + valueEnd)
+	for row := range c.cells.Len() {
+		cell := ""
+		switch value := table.Trim(c.value(row)); {
+		case isAmong(value, missingMarks):
+		case isNumber(value):
+			cell = value + valueEnd
+		default:
+			p.faults[row] = problem.Errorf("its %s is %q, in a column of numbers: mend it, or give the column's type with "+advice, c.Name, c.value(row))
 		}
+		c.cells.Set(row, cell)
 	}
 	c.Kind = kind
 }
 
+func isNumber(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return err == nil
+}
+
 // isWhole reports whether a column of floats holds only whole numbers.
 func (p *sheetPlan) isWhole(c *sheetColumn) bool {
-	for row := range p.items {
+	for row := range p.items.Len() {
 		if number, _ := strconv.ParseFloat(c.value(row), 64); number != float64(int64(number)) {
 			return false
 		}
@@ -91,18 +94,18 @@ func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
 	case c.Kind != columnar.Text || o.ClassList != "":
 		return true
 	}
+	const maxClasses = 30_000 // Over ImageNet-21k's, and under the words that MJSynth repeats.
 	distinct, count := map[string]bool{}, 0
-	for row := range p.items {
+	for row := 0; row < p.items.Len() && len(distinct) <= maxClasses; row++ {
 		if value := label.Normalize(table.Trim(c.value(row))); value != "" {
 			distinct[value], count = true, count+1
 		}
 	}
-	const maxClasses = 30_000 // Over ImageNet-21k's, and under the words that MJSynth repeats.
 	return 4*len(distinct) <= 3*count && len(distinct) <= maxClasses
 }
 
 func (p *sheetPlan) exceedsOne(c *sheetColumn) bool {
-	for row := range p.items {
+	for row := range p.items.Len() {
 		for text := range values(c.cell(row)) {
 			if number, _ := strconv.ParseFloat(text, 64); number > 1.5 {
 				return true
@@ -121,9 +124,8 @@ func (p *sheetPlan) holdsCorners(ctx context.Context, areas *sheetColumn) bool {
 		}
 		return found
 	}
-	var rows []int
-	excess := 0 // Of the areas that are those of corners, over the others.
-	for row := range p.items {
+	boxed, excess := 0, 0 // The rows with boxes, and by how many the areas of corners outnumber the others.
+	for row := range p.items.Len() {
 		boxes, stated := numbers(p.boxes, row), numbers(areas, row)
 		for i := range len(boxes) / 4 {
 			b := boxes[4*i:]
@@ -137,23 +139,31 @@ func (p *sheetPlan) holdsCorners(ctx context.Context, areas *sheetColumn) bool {
 			}
 		}
 		if len(boxes) >= 4 {
-			rows = append(rows, row)
+			boxed++
 		}
 	}
+	return excess > 0 || p.picturesShowCorners(ctx, boxed)
+}
+
+// picturesShowCorners looks at a few of the rows with boxes, for a picture that they fit as corners only.
+func (p *sheetPlan) picturesShowCorners(ctx context.Context, boxed int) bool {
 	const probes = 64
 	var picture sample.Image
-	for i := 0; i < len(rows) && excess <= 0; i += 1 + len(rows)/probes {
-		fits := func(format string) bool {
-			data, err := parseBoxes(p.boxes.cell(rows[i]), format, true)
-			var boxes []sample.Box
-			for b := range slices.Chunk(data, 4) {
-				boxes = append(boxes, sample.Box{X: b[0], Y: b[1], Width: b[2], Height: b[3]})
-			}
-			return err == nil && scaleBoxes(boxes, &picture) == nil
+	fits := func(cell, format string) bool {
+		numbers, err := parseBoxes(cell, format, true)
+		return err == nil && scaleBoxes(appendBoxes(nil, numbers), &picture) == nil
+	}
+	seen := -1
+	for row := range p.items.Len() {
+		cell := p.boxes.cell(row)
+		if strings.Count(cell, valueEnd) < 4 {
+			continue
+		} else if seen++; seen%(1+boxed/probes) > 0 {
+			continue
 		}
-		if p.reader.Store.read(ctx, p.tree.listing, &p.items[rows[i]], &picture) == nil && fits("xyxy") && !fits("xywh") {
+		if p.reader.Store.read(ctx, p.tree.listing, new(p.items.At(row)), &picture) == nil && fits(cell, "xyxy") && !fits(cell, "xywh") {
 			return true
 		}
 	}
-	return excess > 0
+	return false
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +17,7 @@ type labelledLists struct{}
 
 func (labelledLists) Recognizes(ctx context.Context, t *Tree) bool {
 	// A list that cannot be opened counts too, so that List says why.
-	return openLists(ctx, t, newItems(nil, false)) != nil || slices.ContainsFunc(t.lists, func(list splitList) bool { return list.labelAt != absent })
+	return openLists(ctx, t, listOf(nil)) != nil || slices.ContainsFunc(t.lists, func(list splitList) bool { return list.labelAt != absent })
 }
 
 func (labelledLists) List(ctx context.Context, t *Tree) (Samples, error) {
@@ -75,54 +74,56 @@ func followLists(ctx context.Context, t *Tree, found *Samples) error {
 		return err
 	}
 	defer items.Close()
-	chosen, listed := items.Like(), make([]bool, items.Len())
-	found.items, t.listing.items = chosen, chosen
+	listed := make([]bool, items.Len())
+	found.items = temporary(t, items.Like())
 	for _, list := range t.lists {
 		if t.labels.from == fromRows && list.labelAt != absent {
 			if err := list.dropNumbers(t, list.labelAt); err != nil {
 				return err
 			}
 		}
-		list.choose(t, items, chosen, listed)
+		list.choose(t, items, found.items, listed)
 	}
 	for _, inList := range listed {
 		if !inList {
 			t.listing.Unlisted++
 		}
 	}
-	return cmp.Or(items.Err(), ctx.Err())
+	return ctx.Err()
 }
 
 // choose appends the list's items to chosen, and marks them as listed.
 func (l splitList) choose(t *Tree, items, chosen *spill.List[Item], listed []bool) {
-	type mention struct{ chosen, line int32 }
-	first, disputed := make([]mention, items.Len()), map[string]bool{}
-	for row := range l.Rows {
-		i, item, err := l.read(t, items, row)
+	sorter := newRowSorter(t, l.tableFile)
+	defer sorter.finish(t.listing)
+	for line := range l.Rows {
+		i, item, err := l.read(t, items, line)
 		if i != absent {
 			listed[i] = true
 		}
 		switch {
 		case t.withheld[item.Key]:
 		case err != nil:
-			t.listing.report(l.problem(row.Line, item.Key, err))
-		case first[i].line == 0:
-			first[i] = mention{int32(chosen.Len()), int32(row.Line)}
-			chosen.Append(item)
-		case chosen.At(int(first[i].chosen)).Label != item.Label:
-			err := fmt.Errorf("%s: its label is %q here, and %q on line %d", item.Key, item.Label, chosen.At(int(first[i].chosen)).Label, first[i].line)
-			t.listing.report(l.problem(row.Line, item.Key, err))
-			disputed[item.Key] = true
+			sorter.fault(line.Line, item.Key, err)
+		default:
+			sorter.rows.Append(row{Item: Item{Label: item.Label}, line: line.Line, subject: i})
 		}
 	}
-	if len(disputed) > 0 {
-		_ = chosen.Rewrite(func(part []Item) ([]Item, error) {
-			return slices.DeleteFunc(part, func(item Item) bool { return item.Split == l.split && disputed[item.Key] }), nil
-		})
+	for rows := range sorter.bySubject() {
+		item, faults := items.At(rows[0].subject), len(sorter.faults)
+		item.Split, item.Label = l.split, rows[0].Label
+		for _, row := range rows[1:] {
+			if row.Label != item.Label {
+				sorter.fault(row.line, item.Key, fmt.Errorf("%s: its label is %q here, and %q on line %d", item.Key, row.Label, item.Label, rows[0].line))
+			}
+		}
+		if len(sorter.faults) == faults {
+			chosen.Append(item)
+		}
 	}
 }
 
-// read returns the position of the item that a row names, or absent, and a copy of the item with the list's split and label.
+// read returns the position of the item that a row names, or absent, and a copy of the item with the row's label.
 func (l splitList) read(t *Tree, items *spill.List[Item], row table.Row) (_ int, item Item, err error) {
 	if row.Err != nil {
 		return absent, item, row.Err
@@ -135,7 +136,7 @@ func (l splitList) read(t *Tree, items *spill.List[Item], row table.Row) (_ int,
 		if err != nil {
 			return absent, Item{}, err
 		}
-		item.Key = t.catalog.Files.At(file).Name
+		item.Key = file.Name
 	}
 	i, known, found := items.Search(item.Key)
 	if !found && t.Options.Table != "" {
@@ -143,8 +144,7 @@ func (l splitList) read(t *Tree, items *spill.List[Item], row table.Row) (_ int,
 	} else if !found {
 		return absent, item, fmt.Errorf("%s is no image", item.Key)
 	}
-	item = known
-	if item.Split = l.split; t.labels.from == fromRows && t.Options.Table == "" {
+	if item = known; t.labels.from == fromRows && t.Options.Table == "" {
 		typed := ""
 		if l.labelAt != absent {
 			typed = row.Cells[l.labelAt]

@@ -25,22 +25,12 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 	if err != nil {
 		return found, err
 	}
-	j, mentioned := newJoin(t, reader), make([]bool, file.Files.Len())
-	t.listing.items = j.items // So that it is closed and checked, whatever happens.
-	for line := range file.Rows {
-		row, err := reader.read(line)
-		if row.file != absent {
-			mentioned[row.file] = true
-		}
-		if err == nil {
-			err = j.add(&row)
-		}
-		if err != nil {
-			j.reject(row.line, row.Key, err)
-		} else if ctx.Err() != nil {
-			return found, ctx.Err()
-		}
+	j := join{reader, newRowSorter(t, file), t}
+	mentioned := j.readRows(ctx)
+	if ctx.Err() != nil {
+		return found, ctx.Err()
 	}
+	items := j.samples()
 	if len(t.listing.Problems) > 1 && !slices.Contains(mentioned, true) {
 		for example := range t.Files() {
 			if !t.namesSample(example) {
@@ -50,20 +40,21 @@ func (tableLayout) List(ctx context.Context, t *Tree) (found Samples, err error)
 				t.listing.Problems[0].Err, example)
 		}
 	}
-	countUnmentioned(t, file, mentioned)
-	if found = rowSamples(t, j.finish()); found.items.Len()+len(t.listing.Problems) == 0 {
+	countUnmentioned(t, file.path, mentioned)
+	if found = rowSamples(t, items); found.items.Len()+len(t.listing.Problems) == 0 {
 		return found, problem.InFile(file.path, errors.New("it has no rows under its header"))
 	}
 	return found, nil
 }
 
-func countUnmentioned(t *Tree, table *tableFile, mentioned []bool) {
+// countUnmentioned counts the files that no row names, but for the table at a path.
+func countUnmentioned(t *Tree, table string, mentioned []bool) {
 	for i, file := range t.catalog.Files.All() {
 		switch {
 		case mentioned[i] || t.labels.isLabelFile(file.Name):
 		case t.namesSample(file.Name):
 			t.listing.Unlisted++
-		case absolute(t.place(file.Name).Path()) != absolute(table.path):
+		case absolute(t.place(file.Name).Path()) != absolute(table):
 			t.listing.Ignored++
 		}
 	}

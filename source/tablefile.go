@@ -95,8 +95,7 @@ func openTable(ctx context.Context, t *Tree, written string, header []string, is
 	} else if err != nil {
 		return nil, err
 	}
-	text := new(spill.Buffer)
-	t.tables = append(t.tables, text)
+	text := temporary(t, new(spill.Buffer))
 	if err := place.CopyText(ctx, text, t.encoding, maxTableSize); err != nil {
 		return nil, err
 	}
@@ -167,18 +166,29 @@ func (f *tableFile) splitColumn(columns []int) string {
 }
 
 // gather returns the cells of some columns, which it reads in one pass when any is first asked for.
-func (f *tableFile) gather(columns []int) func(column int) iter.Seq[string] {
-	read := sync.OnceValue(func() [][]string {
-		cells := make([][]string, len(f.Columns))
+func (f *tableFile) gather(t *Tree, columns []int) func(column int) iter.Seq[string] {
+	read := sync.OnceValue(func() map[int]*spill.Cells {
+		shared, gathered := temporary(t, new(spill.Buffer)), map[int]*spill.Cells{}
+		for _, at := range columns {
+			gathered[at] = spill.NewCells(shared)
+		}
 		for row := range f.Rows {
 			for i := 0; i < len(columns) && row.Err == nil; i++ {
-				cells[columns[i]] = append(cells[columns[i]], row.Cells[columns[i]])
+				cells := gathered[columns[i]]
+				cells.Add(cells.Len(), row.Cells[columns[i]])
 			}
 		}
-		return cells
+		return gathered
 	})
 	return func(column int) iter.Seq[string] {
-		return func(yield func(string) bool) { slices.Values(read()[column])(yield) }
+		return func(yield func(string) bool) {
+			cells := read()[column]
+			for row := range cells.Len() {
+				if !yield(cells.Get(row)) {
+					return
+				}
+			}
+		}
 	}
 }
 

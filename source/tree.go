@@ -28,24 +28,35 @@ type Tree struct {
 	encoding encoding.Encoding
 	labels   labeller
 	lists    []splitList     // Those of Options.SplitLists, once they are opened.
-	tables   []*spill.Buffer // The text of each table and list that has been opened.
+	spilled  []spilled       // All that may have a temporary file.
 	withheld map[string]bool // The keys of bad rows, which need no second problem.
 
 	unusedSplitColumn string // A column that names splits, and that no option takes.
 }
 
-// closeFiles removes the temporary files that only the listing needed, and returns any failure of a list or a table.
+// spilled is a list or a buffer that moves to a temporary file once it is long.
+type spilled interface {
+	Close()
+	Err() error
+}
+
+// temporary has a list or a buffer checked and closed when the listing ends, and returns it.
+func temporary[T spilled](t *Tree, value T) T {
+	t.spilled = append(t.spilled, value)
+	return value
+}
+
+func (t *Tree) newItems() *spill.List[Item] { return temporary(t, spill.NewList(itemForm, nil)) }
+
+// closeFiles removes all temporary files but that of the listing's items, and returns the first failure of any.
 func (t *Tree) closeFiles() (err error) {
-	for _, text := range t.tables {
-		text.Close()
-		err = cmp.Or(err, text.Err())
-	}
 	if t.catalog.Contents != nil {
-		t.catalog.Files.Close()
-		err = cmp.Or(err, t.catalog.Files.Err())
+		temporary(t, t.catalog.Files)
 	}
-	if t.listing.items != nil {
-		err = cmp.Or(err, t.listing.items.Err())
+	for _, value := range t.spilled {
+		if err = cmp.Or(err, value.Err()); value != spilled(t.listing.items) {
+			value.Close()
+		}
 	}
 	return err
 }
@@ -66,11 +77,8 @@ func (t *Tree) Files() iter.Seq2[string, int64] {
 
 // Find returns the item for a file, however the accents in its name are composed.
 func (t *Tree) Find(name string) (item Item, found bool) {
-	if i, found := t.catalog.find(name); found {
-		file := t.catalog.Files.At(i)
-		return Item{Key: file.Name, Size: file.Size}, true
-	}
-	return item, false
+	file, found := t.catalog.find(name)
+	return Item{Key: file.Name, Size: file.Size}, found
 }
 
 // Open opens a file. It is safe for concurrent use.
@@ -107,12 +115,11 @@ func (t *Tree) Images(ctx context.Context) ([]Item, error) {
 }
 
 func (t *Tree) images(ctx context.Context) (*spill.List[Item], error) {
-	items := spill.NewList(itemForm, nil)
+	items := t.newItems()
 	items.Grow(t.catalog.Files.Len())
 	for name, size := range t.Files() {
 		switch isSample, err := t.holdsSample(ctx, name); {
 		case ctx.Err() != nil:
-			items.Close()
 			return items, ctx.Err()
 		case err != nil:
 			t.Reject(name, err)
@@ -123,6 +130,17 @@ func (t *Tree) images(ctx context.Context) (*spill.List[Item], error) {
 		}
 	}
 	return items, nil
+}
+
+// namedSamples is images for the files whose names say that they are samples. It counts no others.
+func (t *Tree) namedSamples() *spill.List[Item] {
+	items := t.newItems()
+	for name, size := range t.Files() {
+		if t.namesSample(name) {
+			items.Append(Item{Key: name, Size: size})
+		}
+	}
+	return items
 }
 
 // namesSample reports whether a file's name says that it is an image, or one of Options.Bytes.

@@ -60,7 +60,7 @@ func (w webDataset) Recognizes(_ context.Context, t *Tree) bool {
 	isShard := func(image string) bool { return shardName.MatchString(archiveOf(t, image)) }
 	lacksJSON := func(image string) bool { return labelFileOf(t, image, jsonEnding) == nil }
 	return w.labelEnding(t) != "" || slices.ContainsFunc(images, isShard) ||
-		len(images) > 0 && !slices.ContainsFunc(images, lacksJSON) && !mayBeClassFolders(t, filesWhere(t, t.namesSample))
+		len(images) > 0 && !slices.ContainsFunc(images, lacksJSON) && !mayBeClassFolders(t, t.namedSamples())
 }
 
 func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
@@ -71,18 +71,18 @@ func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
 	if ending := w.labelEnding(t); ending != "" && t.Options.LabelColumn == "" && reader.Extracted == nil {
 		t.labels.from, t.labels.ending = fromFile, ending
 	}
-	items := filesWhere(t, t.namesSample)
-	if t.labels.from == fromFile { // The label files show which other files may be pictures.
-		if items, err = t.Images(ctx); err != nil {
-			return Samples{}, err
-		}
+	var items *spill.List[Item]
+	if t.labels.from != fromFile {
+		items = t.namedSamples()
+	} else if items, err = t.images(ctx); err != nil { // The label files show which other files may be pictures.
+		return Samples{}, err
 	}
 	if t.labels.ending == textEnding && t.Options.Layout == "" && mayBeClassFolders(t, items) {
 		return Samples{}, problem.Errorf("its images have .txt files beside them, and lie in folders that may be classes: " +
 			"choose the labels with {Options.LabelFile=.txt} or {Options.LabelFrom=folder}")
 	}
 	items = joinPictures(t, items, reader)
-	splitByShards(t, spill.NewList(itemForm, items))
+	splitByShards(t, items)
 	columns, err := readMembers(ctx, t, items)
 	switch {
 	case err != nil:
@@ -92,11 +92,12 @@ func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
 	case len(columns.columns)+len(columns.faults)+len(reader.Further) > 0:
 		return columns.samples(ctx, t, items, reader)
 	}
-	for i := range items { // Its items are plain files, as in saved states.
-		items[i].attached = nil
-	}
+	_ = t.listing.sift(items, func(item *Item) error {
+		item.attached = nil // Its items are plain files, as in saved states.
+		return nil
+	})
 	t.labels.from = cmp.Or(t.labels.from, fromNowhere)
-	return Samples{Spec: baseSpec(t), Items: items}, t.Options.checkColumns(false)
+	return Samples{Spec: baseSpec(t), items: items}, t.Options.checkColumns(false)
 }
 
 // newReader looks for what extract says of the samples, beside the tars or among their unpacked files.
@@ -116,17 +117,17 @@ func (webDataset) newReader(ctx context.Context, t *Tree) (*recordReader, error)
 }
 
 // readMembers makes columns of each item's .json file, and of its .cls and .txt files that are not its label.
-func readMembers(ctx context.Context, t *Tree, items []Item) (*sheet, error) {
+func readMembers(ctx context.Context, t *Tree, items *spill.List[Item]) (*sheet, error) {
 	const run = 4096 // So many files are in memory at once.
-	columns := newSheet()
+	columns := newSheet(t)
 	for _, ending := range []string{jsonEnding, classEnding, textEnding} {
 		if ending == t.labels.ending || !t.catalog.hasExtension(ending) || len(t.Options.Bytes) > 0 {
 			continue
 		}
-		for start := 0; start < len(items); start += run {
-			files, texts := make([]*tree.File, min(run, len(items)-start)), make([]string, run)
+		for start := 0; start < items.Len(); start += run {
+			files, texts := make([]*tree.File, min(run, items.Len()-start)), make([]string, min(run, items.Len()-start))
 			errs, err := readEach(ctx, t, len(files), func(ctx context.Context, i int) (err error) {
-				if files[i] = labelFileOf(t, items[start+i].Key, ending); files[i] != nil {
+				if files[i] = labelFileOf(t, items.At(start+i).Key, ending); files[i] != nil {
 					texts[i], err = t.ReadText(ctx, files[i].Name)
 				}
 				return err
@@ -163,10 +164,10 @@ func (s *sheet) addMember(t *Tree, row int, name, text string, err error) {
 }
 
 // mayBeClassFolders reports whether the images lie in several folders that are more than parts of the set.
-func mayBeClassFolders(t *Tree, items []Item) bool {
-	top, folders := findSplitFolders(t, spill.NewList(itemForm, items)), map[string]bool{}
-	for i := range items {
-		if class, found := top.classFolder(&items[i]); found && !shardName.MatchString(archiveOf(t, items[i].Key)) {
+func mayBeClassFolders(t *Tree, items *spill.List[Item]) bool {
+	top, folders := findSplitFolders(t, items), map[string]bool{}
+	for _, item := range items.All() {
+		if class, found := top.classFolder(item); found && !shardName.MatchString(archiveOf(t, item.Key)) {
 			folders[class] = true
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/dataset/portable"
+	"github.com/tfshard/tfshard/internal/records/spill"
 )
 
 // webSample is the pictures of one WebDataset sample, by what follows its name: seg for 0001.seg.png, and "" for 0001.jpg.
@@ -18,7 +19,8 @@ type webSample map[string]Item
 
 // joinPictures makes one item of the pictures of each sample, and names the further ones to the reader.
 // Those that at least half of the samples have are fields, which every sample then needs.
-func joinPictures(t *Tree, pictures []Item, reader *recordReader) (items []Item) {
+func joinPictures(t *Tree, pictures *spill.List[Item], reader *recordReader) *spill.List[Item] {
+	defer pictures.Close()
 	counts, samples := map[string]int{}, 0
 	for pictures := range webSamples(t, pictures) {
 		for name := range pictures {
@@ -38,9 +40,10 @@ func joinPictures(t *Tree, pictures []Item, reader *recordReader) (items []Item)
 			names = append(names, portable.MemberName(field))
 		}
 	}
+	items := t.newItems()
 	for pictures := range webSamples(t, pictures) {
 		if item, ok := pictures.join(t, names); ok {
-			items = append(items, item)
+			items.Append(item)
 		}
 	}
 	return items
@@ -74,15 +77,11 @@ func (s webSample) join(t *Tree, names []string) (item Item, ok bool) {
 }
 
 // webSamples groups sorted pictures. Those with one name up to the first dot are a sample, unless they have label files of their own.
-func webSamples(t *Tree, pictures []Item) iter.Seq[webSample] {
+func webSamples(t *Tree, pictures *spill.List[Item]) iter.Seq[webSample] {
 	return func(yield func(webSample) bool) {
-		for start, end := 0, 0; start < len(pictures); start = end {
-			stem := stemOf(pictures[start].Key)
-			for end < len(pictures) && stemOf(pictures[end].Key) == stem {
-				end++
-			}
-			byOwner := map[string]webSample{}
-			for _, picture := range pictures[start:end] {
+		for run := range pictures.Runs(func(a, b *Item) bool { return stemOf(a.Key) == stemOf(b.Key) }) {
+			stem, byOwner := stemOf(run[0].Key), map[string]webSample{}
+			for _, picture := range run {
 				owner, name := stem, strings.TrimSuffix(picture.Key, path.Ext(picture.Key))
 				if len(name) > len(stem) {
 					if file := labelFileOf(t, picture.Key, cmp.Or(t.labels.ending, jsonEnding)); file != nil {

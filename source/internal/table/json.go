@@ -37,7 +37,7 @@ func parseJSON(text Text) (*Table, error) {
 	t.Rows = func(yield func(Row) bool) {
 		cells := make([]string, len(t.Columns))
 		for number, line := range text.lines() {
-			row := Row{number, cells, bad[number]}
+			row := Row{Line: number, Cells: cells, Err: bad[number], Object: Trim(line)}
 			if clear(cells); row.Err == nil {
 				if strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") {
 					line, _ = StandardJSON(Trim(line))

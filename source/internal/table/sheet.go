@@ -187,7 +187,7 @@ func (s *sheet) quoted(yield func(Row) bool) {
 			return
 		}
 		var row Row
-		raw := func() string { return strings.Trim(s.text.slice(start, reader.InputOffset()), "\r\n") }
+		raw := func() string { return strings.Trim(s.text.Slice(start, reader.InputOffset()), "\r\n") }
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
 			row.Line = fault.StartLine
 			if cells, err = s.reader(strings.NewReader(raw()), true).Read(); err != nil { // A space before an opening quote is no fault.

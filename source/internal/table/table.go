@@ -48,6 +48,8 @@ type Row struct {
 	Line  int
 	Cells []string
 	Err   error
+	// Object is the whole line, in JSON Lines.
+	Object string
 }
 
 // Parse finds the form and the header of a table, given its file's name.

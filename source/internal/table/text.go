@@ -32,7 +32,8 @@ func TextOf(text string) Text {
 
 func (t Text) from(offset int64) Text { return Text{io.NewSectionReader(t, offset, t.Size()-offset)} }
 
-func (t Text) slice(start, end int64) string {
+// Slice returns a part of the text.
+func (t Text) Slice(start, end int64) string {
 	content := make([]byte, end-start)
 	n, _ := t.ReadAt(content, start)
 	return string(content[:n])
@@ -40,7 +41,7 @@ func (t Text) slice(start, end int64) string {
 
 // rawLines yields all lines, with their ends.
 func (t Text) rawLines(yield func(string) bool) {
-	for lines := bufio.NewReader(t.from(0)); ; {
+	for lines := bufio.NewReaderSize(t.from(0), int(min(t.Size(), 32<<10))); ; {
 		if line, err := lines.ReadString('\n'); line != "" && !yield(line) || err != nil {
 			return
 		}
