@@ -39,6 +39,7 @@ type longSource struct{ at, settings string }
 func longSources(t *testing.T, n int) (fixture.Files, []longSource) {
 	name := func(i int) string { return fmt.Sprintf("%c/%d.png", 'a'+i%3, i*7%n) }
 	images, files := fixture.Files{}, fixture.Files{}
+	contents := [][]byte{fixture.PNG(1, 1, 0), fixture.PNG(1, 2, 1), fixture.PNG(2, 1, 2)}
 	type picture struct {
 		Bytes []byte `parquet:"bytes"`
 		Path  string `parquet:"path"`
@@ -51,7 +52,7 @@ func longSources(t *testing.T, n int) (fixture.Files, []longSource) {
 	var table bytes.Buffer
 	rows, shards := parquet.NewGenericWriter[row](&table, parquet.MaxRowsPerRowGroup(300)), map[int]fixture.Files{}
 	for i := range n {
-		images[name(i)] = fixture.PNG(1, 1, i)
+		images[name(i)] = contents[i%len(contents)]
 		_, err := rows.Write([]row{{picture{images[name(i)], name(i)}, int64(i % 5), make([]int32, i%3)}})
 		require.NoError(t, err)
 		shards[i/100] = with(shards[i/100], fmt.Sprint(i, ".png"), string(images[name(i)]), fmt.Sprint(i, ".cls"), fmt.Sprint(i%4),

@@ -23,8 +23,8 @@ func (b *Buffer) Write(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.Err()
 	} else if b.size += int64(len(p)); b.file == nil && b.size <= int64(ListLimit)*bytesPerValue {
-		if int(b.size) > cap(b.held) { // Doubling leaves less garbage than append's own growth.
-			b.held = append(make([]byte, 0, min(2*b.size, int64(ListLimit)*bytesPerValue)), b.held...)
+		if int(b.size) > cap(b.held) { // This leaves less garbage than append's own growth.
+			b.held = append(make([]byte, 0, min(4*b.size, int64(ListLimit)*bytesPerValue)), b.held...)
 		}
 		b.held = append(b.held, p...)
 		return len(p), nil

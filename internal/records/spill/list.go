@@ -177,7 +177,8 @@ func (l *List[T]) Sort(compare func(a, b T) int) {
 	if l.OnDisk() && l.isSorted(compare) {
 		return
 	}
-	_ = l.rewrite(ListLimit, func(run []T) ([]T, error) {
+	length := max(ListLimit/4, 1) // Of a run. A longer one takes more memory, and no less time.
+	_ = l.rewrite(length, func(run []T) ([]T, error) {
 		slices.SortFunc(run, compare)
 		return run, nil
 	})
@@ -185,8 +186,8 @@ func (l *List[T]) Sort(compare func(a, b T) int) {
 		return
 	}
 	runs, merged := &merger[T]{compare: compare}, l.successor()
-	for start := 0; start < l.Len(); start += ListLimit {
-		if run := (&cursor[T]{list: l, next: start, end: min(start+ListLimit, l.Len())}); run.advance() {
+	for start := 0; start < l.Len(); start += length {
+		if run := (&cursor[T]{list: l, next: start, end: min(start+length, l.Len())}); run.advance() {
 			heap.Push(runs, run)
 		}
 	}

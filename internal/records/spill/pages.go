@@ -2,6 +2,8 @@ package spill
 
 import (
 	"encoding/binary"
+	"errors"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -12,9 +14,10 @@ const (
 	pageLength = 64              // The values that one random read takes.
 	batch      = 64 * pageLength // The values that are written, or rewritten, at once.
 	readAhead  = 8               // The pages that a cursor reads at once.
+	endSize    = 4               // The bytes that say where in its page a value ends.
 )
 
-// pages holds whole pages of coded values. Each value is its length, its key and its other fields.
+// pages holds whole pages of coded values. A page starts with the end of each of its values, which is its key and its other fields.
 type pages[T any] struct {
 	form    Form[T]
 	coded   Buffer
@@ -47,17 +50,17 @@ func (p *pages[T]) start(page int) int64 {
 
 func (p *pages[T]) write(values []T) error {
 	var coder Coder
-	var content []byte
 	var noKey string
 	for page := range slices.Chunk(values, pageLength) {
-		content = content[:0]
+		coder.out = append(coder.out[:0], make([]byte, pageLength*endSize)...)
 		for i := range page {
-			coder.out = coder.out[:0]
 			coder.String(p.key(&page[i], &noKey))
 			p.form.Rest(&coder, &page[i])
-			content = append(binary.AppendUvarint(content, uint64(len(coder.out))), coder.out...)
+			binary.LittleEndian.PutUint32(coder.out[i*endSize:], uint32(len(coder.out)))
 		}
-		if _, err := p.coded.Write(content); err != nil {
+		if int64(len(coder.out)) > math.MaxUint32 {
+			return errors.New("its entries are too large")
+		} else if _, err := p.coded.Write(coder.out); err != nil {
 			return p.coded.err
 		}
 		p.ends, p.firsts = append(p.ends, p.coded.size), append(p.firsts, strings.Clone(*p.key(&page[0], &noKey)))
@@ -68,11 +71,11 @@ func (p *pages[T]) write(values []T) error {
 
 // window holds some pages that have been read.
 type window[T any] struct {
-	room, pages, rest []byte
-	first             int // The number of the first page, if there is one.
-	coder             Coder
-	value             T // The last that was parsed.
-	noKey             string
+	room, pages []byte
+	first, end  int // The numbers of the first page, and of the one after the last.
+	coder       Coder
+	value       T // The last that was parsed.
+	noKey       string
 }
 
 func (p *pages[T]) borrow() *window[T] {
@@ -82,20 +85,25 @@ func (p *pages[T]) borrow() *window[T] {
 	return new(window[T])
 }
 
-// read fills a window with some pages, and moves it to the value at a position in the first.
-func (p *pages[T]) read(w *window[T], position, count int) (err error) {
-	if page := position / pageLength; w.pages == nil || w.first != page {
-		w.first = page
-		if w.pages, err = p.coded.view(&w.room, p.start(page), p.start(min(page+count, len(p.ends)))); err != nil {
-			w.pages = nil
-			return err
+// read returns a page. If the window lacks it, it is read with those that follow, so many in all.
+func (p *pages[T]) read(w *window[T], page, count int) (_ []byte, err error) {
+	if page < w.first || page >= w.end {
+		w.first, w.end = page, min(page+count, len(p.ends))
+		if w.pages, err = p.coded.view(&w.room, p.start(page), p.start(w.end)); err != nil {
+			w.end = 0
+			return nil, err
 		}
 	}
-	w.rest = w.pages
-	for range position % pageLength {
-		_, w.rest = cutSized(w.rest)
+	return w.pages[p.start(page)-p.start(w.first):], nil
+}
+
+// valueIn returns the coded value at a position in a page.
+func valueIn(page []byte, i int) []byte {
+	start := uint32(pageLength * endSize)
+	if i > 0 {
+		start = binary.LittleEndian.Uint32(page[(i-1)*endSize:])
 	}
-	return nil
+	return page[start:binary.LittleEndian.Uint32(page[i*endSize:])]
 }
 
 // cutSized parts a run of bytes that follows its length from what comes after it.
@@ -107,45 +115,46 @@ func cutSized(data []byte) (run, rest []byte) {
 	return data[n:][:length], data[n:][length:]
 }
 
-// parse takes a window's next value. Its texts have memory of their own, so a caller that keeps one keeps no page.
-func (p *pages[T]) parse(w *window[T]) {
-	var coded []byte
-	coded, w.rest = cutSized(w.rest)
-	w.coder = Coder{reading: true, in: string(coded)}
-	w.coder.String(p.key(&w.value, &w.noKey))
-	p.form.Rest(&w.coder, &w.value)
+// load sets a window's value. Its texts have memory of their own, so a caller that keeps one keeps no page.
+func (p *pages[T]) load(w *window[T], position, ahead int) error {
+	page, err := p.read(w, position/pageLength, ahead)
+	if err == nil {
+		w.coder = Coder{reading: true, in: string(valueIn(page, position%pageLength))}
+		w.coder.String(p.key(&w.value, &w.noKey))
+		p.form.Rest(&w.coder, &w.value)
+	}
+	return err
 }
 
 func (p *pages[T]) at(position int) (value T, err error) {
 	w := p.borrow()
 	defer p.windows.Put(w)
-	if err = p.read(w, position, 1); err != nil {
-		return value, err
+	if err = p.load(w, position, 1); err == nil {
+		value = w.value
 	}
-	p.parse(w)
-	return w.value, nil
+	return value, err
 }
 
-func (p *pages[T]) search(key string) (at int, value T, found bool, _ error) {
+func (p *pages[T]) search(key string) (at int, value T, found bool, err error) {
 	w := p.borrow()
 	defer p.windows.Put(w)
-	for at = max(sort.SearchStrings(p.firsts, key)-1, 0) * pageLength; at < p.len(); at++ {
-		if at%pageLength == 0 {
-			if err := p.read(w, at, 1); err != nil {
-				return at, value, false, err
-			}
+	next, startsNext := slices.BinarySearch(p.firsts, key)
+	if at, found = next*pageLength, startsNext; next > 0 {
+		page, err := p.read(w, next-1, 1)
+		if err != nil {
+			return at, value, false, err
 		}
-		coded, rest := cutSized(w.rest)
-		if own, _ := cutSized(coded); string(own) >= key {
-			if found = string(own) == key; found {
-				p.parse(w)
-				value = w.value
-			}
-			break
+		keyAt := func(i int) []byte { own, _ := cutSized(valueIn(page, i)); return own }
+		if i := sort.Search(pageLength, func(i int) bool { return string(keyAt(i)) >= key }); i < pageLength {
+			at, found = at-pageLength+i, string(keyAt(i)) == key
 		}
-		w.rest = rest
 	}
-	return at, value, found, nil
+	if !found {
+		return at, value, false, nil
+	} else if err = p.load(w, at, 1); err != nil {
+		return at, value, false, err
+	}
+	return at, w.value, true, nil
 }
 
 // cursor goes through a part of a list.
@@ -164,14 +173,11 @@ func (c *cursor[T]) advance() bool {
 	case c.next >= stored.len():
 		c.value = &c.list.held[c.next-stored.len()]
 	default:
-		if len(c.window.rest) == 0 {
-			if err := stored.read(&c.window, c.next, readAhead); err != nil {
-				c.list.fail(err)
-				return false
-			}
+		if err := stored.load(&c.window, c.next, readAhead); err != nil {
+			c.list.fail(err)
+			return false
 		}
 		c.value = &c.window.value
-		stored.parse(&c.window)
 	}
 	c.next++
 	return true
