@@ -84,21 +84,19 @@ func (x *Index[T]) appendFound(found []T, page int, hash uint64) []T {
 	stored := x.sorted.stored
 	w := stored.borrow()
 	defer stored.windows.Put(w)
-	if err := stored.read(w, page*pageLength, 1); err != nil {
-		x.sorted.fail(err)
-		return found
+	content, err := stored.read(w, page, 1)
+	hashAt := func(i int) uint64 {
+		_, fields := cutSized(valueIn(content, i)) // They follow an empty key.
+		own, _ := binary.Uvarint(fields)
+		return own
 	}
-	for len(w.rest) > 0 {
-		coded, rest := cutSized(w.rest)
-		_, fields := cutSized(coded) // They follow an empty key.
-		if own, _ := binary.Uvarint(fields); own > hash {
-			break
-		} else if own == hash {
-			stored.parse(w)
+	if err == nil {
+		for i := sort.Search(pageLength, func(i int) bool { return hashAt(i) >= hash }); i < pageLength && hashAt(i) == hash; i++ {
+			_ = stored.load(w, page*pageLength+i, 1) // The window has the page.
 			found = append(found, w.value.Value)
 		}
-		w.rest = rest
 	}
+	x.sorted.fail(err)
 	return found
 }
 
