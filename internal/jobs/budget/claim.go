@@ -12,29 +12,30 @@ const smallImage = 4 << 20
 
 // imageMemory is what all the workers of a process share for decoding and transforming images.
 type imageMemory struct {
-	kept    *Budget      // Stays with its workers from one image to the next. Nobody waits for it.
-	lent    *Budget      // Is waited for, and dropped after one image.
-	dropped atomic.Int64 // Since the last collection.
+	kept    *Budget      // For buffers that workers reuse from image to image. Nobody waits for it.
+	lent    *Budget      // For when kept is used up. A worker waits for it, and frees its buffers after one image.
+	dropped atomic.Int64 // The lent bytes that were freed since the last forced collection.
 }
 
 var images = sync.OnceValue(func() *imageMemory { return &imageMemory{kept: New(Limit() / 8), lent: New(Limit() / 8)} })
 
 // Claim is one worker's share of the process's memory for images. The zero value is ready.
 type Claim struct {
-	kept         *int64 // It is given back when the worker is collected.
+	kept         *int64 // The bytes that keep has reserved. They are released when the Claim is garbage collected.
 	needed, lent int64  // For the current sample.
 }
 
-// Need waits until the current sample may use some more bytes. Only the first wait of
-// a sample counts, so that no worker waits while others wait for it. End must follow.
+// Need waits until the current sample may use some more bytes. End must follow. A sample waits
+// at most once, since a worker that waited while it held lent memory could deadlock. For the same
+// reason, a goroutine must end one Claim before it calls Need on another.
 func (c *Claim) Need(bytes int64) {
 	if c.needed += bytes; c.needed > smallImage && c.lent == 0 && !c.keep() {
 		c.lent = c.needed
-		_ = images().lent.Take(context.Background(), c.lent) // Those who hold it only compute, so the wait ends.
+		_ = images().lent.Take(context.Background(), c.lent) // The holders never block, so the wait ends.
 	}
 }
 
-// keep reports whether the worker may hold what it needs for good.
+// keep tries to reserve what the sample needs for as long as the worker lives.
 func (c *Claim) keep() bool {
 	room := images().kept.room
 	if c.kept == nil {

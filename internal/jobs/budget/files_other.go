@@ -2,5 +2,5 @@
 
 package budget
 
-// Files is a choice: Windows allows a process millions of handles.
+// Files returns how many files the process may have open. Windows allows millions, so this is our own ceiling.
 func Files() int { return 1 << 15 }
