@@ -22,7 +22,9 @@ import (
 )
 
 // keyTable has a row for each sample of a shard, so that an append need not read the shard.
-// Its file is a file of records: a stamp, and then the rows in pieces. docs/format.md specifies it.
+// Its file is a file of records: the shard's stamp, and then the rows, cut into pieces at any byte. A row is the hashes of the
+// original picture, the stored one and the record, in 8 little-endian bytes each; the class and the lengths of the key and the
+// group, as unsigned varints; and those two texts.
 type keyTable struct {
 	rows    spill.Buffer
 	scratch []byte

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tfshard/tfshard/internal/dataset/classes"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/label"
@@ -20,13 +21,10 @@ import (
 	"github.com/tfshard/tfshard/source"
 )
 
-// background names the class 0, which the ImageNet scripts leave unused.
-const background = "(background)"
-
 // numberLabels gives a listing's classes and characters their ids, and returns its spec. Those that the base has keep their ids.
 func (t *target) numberLabels(listing *source.Listing, items *spill.List[source.Item]) (spec sample.Spec, err error) {
 	if t.Schema == schema.ImageNet {
-		listing.KeepIDs(sample.Spec{{Name: sample.Label, Classes: []string{background}}})
+		listing.KeepIDs(sample.Spec{{Name: sample.Label, Classes: []string{classes.Background}}})
 	}
 	listing.KeepIDs(t.base.spec())
 	spec = listing.Spec()

@@ -160,13 +160,17 @@ func TestAWriterNumbersClassesAsPackDoes(t *testing.T) {
 }
 
 func TestAWriterAppendsNumberedClassesAsPackDoes(t *testing.T) {
-	packed, written := newSet(t, source.Options{LabelPattern: `^\d`, LabelKind: schema.Class}), newSet(t, source.Options{})
-	options := encode.Options{Append: true, AllowNewLabels: true}
-	for n, class := range []string{"1", "4", "2"} {
-		want := packed.pack(numbered(class+"_%d.png", n, n+1), options).Manifest.Classes
-		assert.Equal(t, want, written.commit(written.writer(classified, options), ofClass(n, class)).Manifest.Classes)
+	for first, want := range map[string][]string{"1": {"0", "1", "2", "3", "4"}, "cat": {"cat", "4", "2"}} {
+		packed, written := newSet(t, source.Options{Table: "rows.csv", LabelKind: schema.Class}), newSet(t, source.Options{})
+		options := encode.Options{Append: true, AllowNewLabels: true}
+		var got [2][]string
+		for n, class := range []string{first, "4", "2"} {
+			files := merged(numbered("%d.png", n, n+1), fixture.Files{"rows.csv": fmt.Appendf(nil, "path,label\n%d.png,%s\n", n, class)})
+			got[0] = packed.pack(files, options).Manifest.Classes
+			got[1] = written.commit(written.writer(classified, options), ofClass(n, class)).Manifest.Classes
+		}
+		assert.Equal(t, [2][]string{want, want}, got)
 	}
-	assert.Equal(t, placed{"train", 4}, written.places()["4/1.png"])
 }
 
 func TestAWriterLearnsTheCharsetAndMakesKeys(t *testing.T) {

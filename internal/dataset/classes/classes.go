@@ -12,6 +12,9 @@ import (
 // MaxNumbered bounds the ids that classes get from their own names.
 const MaxNumbered = 1 << 20
 
+// Background names the class 0, which the ImageNet scripts leave unused.
+const Background = "(background)"
+
 // Sort sorts names as text or, if all are whole numbers, as numbers.
 func Sort(names []string) {
 	slices.Sort(names)
@@ -61,7 +64,7 @@ func Extend(old, now []string, used func(name string) bool) []string {
 	known, displaced := map[string]bool{}, false
 	for id, name := range old {
 		number, whole := Number(name)
-		known[name], displaced = true, displaced || whole && number != int64(id)
+		known[name], displaced = true, displaced || name != Background && (!whole || number != int64(id))
 	}
 	return slices.Concat(old, slices.DeleteFunc(slices.Clone(now), func(name string) bool { return known[name] || displaced && !used(name) }))
 }
