@@ -44,9 +44,9 @@ func Read(file *io.SectionReader) (a Array, err error) {
 	if err != nil {
 		return a, err
 	}
-	size := float64(a.Width) // It cannot overflow.
+	size := float64(a.Width)
 	for _, side := range a.Shape {
-		size *= float64(side)
+		size = min(size*float64(side), 1<<63) // Infinity times a later side of 0 would be NaN.
 	}
 	if has := file.Size() - a.Offset; size > float64(has) {
 		return a, fmt.Errorf("it is cut short: its shape %v needs %.0f bytes, and it has %d", a.Shape, size, has)

@@ -3,6 +3,7 @@ package array
 import (
 	"bytes"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,6 +15,7 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("\x00\x00\x0d\x01\x00\x00\x00\x01abcd"))
 	f.Add([]byte("\x93NUMPY\x01\x00\x33\x00{'descr':'>i2','fortran_order':True,'shape':(2,2)}\nabcdefgh"))
 	f.Add([]byte("\x93NUMPY\x02\x00\x1d\x00\x00\x00{'descr':'<U1','shape':(2,)}\na\x00\x00\x00b\x00\x00\x00"))
+	f.Add([]byte("\x00\x00\x08\x28" + strings.Repeat("\x7f\xff\xff\xff", 39) + "\x00\x00\x00\x00")) // Its size overflows, and then is 0.
 	f.Fuzz(func(t *testing.T, content []byte) {
 		file := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 		a, err := Read(file)
