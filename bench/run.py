@@ -10,7 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import arm
+import buckets
 import ratios
+import scaling
 import survey
 from inputs import HERE, PEERS, Inputs, build_command
 from workloads import IMAGES, MAIN, TOOLS, WORKLOADS
@@ -20,6 +22,8 @@ REPORTS = """reports:
   images   other kinds of image, beside the peers
   tools    the other commands and Python classes, beside the scripts that they replace
   survey   the time and memory of every command, on small and large sets
+  buckets  photo training from a bucket with 50 ms of latency, beside the local disk
+  scaling  many shards beside one, and many workers beside few
   arm      arm64 instructions a sample, counted under qemu
   steps    each transform step beside OpenCV
   all      all of these
@@ -41,7 +45,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--row", action="append", choices=survey.COMMANDS, metavar="NAME", help="survey: only this row")
     parser.add_argument("--profile", type=int, default=0, metavar="N", help="arm: list the N busiest functions")
     options = parser.parse_args()
-    if unknown := set(options.names) - {"main", "images", "tools", "survey", "arm", "steps", "all", *WORKLOADS}:
+    if unknown := set(options.names) - {"main", "images", "tools", "survey", "buckets", "scaling", "arm", "steps", "all",
+                                        *WORKLOADS}:
         parser.error(f"no such report or workload: {', '.join(sorted(unknown))}")
     return options
 
@@ -64,6 +69,8 @@ def main() -> int:
         "images": partial(compare, list(IMAGES)),
         "tools": partial(compare, list(TOOLS)),
         "survey": partial(survey.report, inputs, options.passes, options.set, options.row),
+        "buckets": partial(buckets.report, inputs, options.passes),
+        "scaling": partial(scaling.report, inputs, options.passes),
         "arm": partial(arm.report, inputs, options.profile),
         "steps": ratios.report_steps,
     }
