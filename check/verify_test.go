@@ -81,7 +81,7 @@ train-00000-of-00007.tfrecord: record 1 at byte 48: payload checksum mismatch
 train-00001-of-00007.tfrecord: it has 48 bytes, and the manifest says 96
 train-00001-of-00007.tfrecord: it ends after 1 record, and the manifest says 2
 train-00002-of-00007.tfrecord: the manifest lists this shard: file does not exist
-index/train-00003-of-00007.tfrecord.idx: file does not exist
+index/train-00003-of-00007.tfrecord.idx: file does not exist: rebuild it with inspect.Index
 train-00005-of-00007.tfrecord: its records are sound, but not those that the manifest describes: the shard was swapped or replaced
 train-00006-of-00007.tfrecord: its records are sound, but not those that the manifest describes: the shard was swapped or replaced
 `

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"math"
 	"sort"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
+	"github.com/tfshard/tfshard/store"
 )
 
 // index tells where a shard's records lie.
@@ -101,9 +103,17 @@ func (s *Shard) checkEntryPoints(ctx context.Context) error {
 		err = errDamagedIndex
 	}
 	if err != nil {
-		return problem.InFile(path, err)
+		return indexFault(path, err)
 	}
 	return nil
+}
+
+// indexFault names an index file that cannot be used, and says how to restore a missing one.
+func indexFault(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrUnavailable) {
+		err = problem.Errorf("%w: rebuild it with {inspect.Index}", fs.ErrNotExist)
+	}
+	return problem.InFile(path, err)
 }
 
 // StaleIndexFiles returns the files beside a plain shard that DALI or another reader would take for its index, and that do not fit it.
@@ -122,7 +132,7 @@ func (s *Shard) readIndexFiles(ctx context.Context, visit func(i int, text io.Re
 		path := address.Join(address.Dir(s.Path), name)
 		file, err := s.options.Store.Open(ctx, path)
 		if err != nil {
-			return problem.InFile(path, err)
+			return indexFault(path, err)
 		}
 		text := io.NewSectionReader(file, 0, math.MaxInt64)
 		if err = visit(i, io.TeeReader(text, crc)); err == nil {
