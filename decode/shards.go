@@ -150,7 +150,14 @@ func (in *shardInput) fingerprint(context.Context) (uint64, error) { return in.h
 
 func (in *shardInput) shardAt(i int) *shard.Shard { return in.set.Shards[i] }
 
-func (in *shardInput) newReader() reader { return &shardReader{input: in} }
+func (in *shardInput) newReader() reader {
+	r := &shardReader{input: in}
+	r.cursor.Room = func(size int) []byte {
+		r.filling.Payload = in.fetcher.Payloads.Resize(r.filling.Payload, size)
+		return r.filling.Payload
+	}
+	return r
+}
 
 func (in *shardInput) appendName(dst []byte, it *item) []byte {
 	return strconv.AppendInt(append(dst, in.names[it.shard]...), it.Place.Record, 10)
@@ -169,12 +176,14 @@ type shardReader struct {
 	input    *shardInput
 	cursor   shard.Cursor
 	reaching *shard.Shard // Set if the cursor is in a range of this shard that holds the next item.
+	filling  *item        // The one that is being fetched.
 	example  proto.View
 	sample   sample.Sample
 }
 
 func (r *shardReader) fetch(ctx context.Context, it *item) error {
 	s := r.input.set.Shards[it.shard]
+	r.filling = it
 	payload, checksum, err := r.read(ctx, s, it)
 	if err == nil {
 		it.Place.Offset = r.cursor.Position().Offset - int64(len(payload)) - frame.Overhead
@@ -183,7 +192,7 @@ func (r *shardReader) fetch(ctx context.Context, it *item) error {
 	if err != nil && !frame.IsDamage(err) {
 		return err
 	}
-	it.Payload, it.Damage, it.loaded = r.input.fetcher.Copy(it.Payload, payload), err, true
+	it.Payload, it.Damage, it.loaded = r.input.fetcher.Payloads.Copy(it.Payload, payload), err, true
 	return nil
 }
 
@@ -230,7 +239,7 @@ func (r *shardReader) release(it *item) {
 	const small = 16 << 10 // A small buffer stays with its item, because the pool of buffers has a lock.
 	it.loaded = false
 	if cap(it.Payload) > small {
-		it.Payload = r.input.fetcher.Copy(it.Payload, nil)
+		it.Payload = r.input.fetcher.Payloads.Resize(it.Payload, 0)
 	}
 }
 

@@ -19,6 +19,9 @@ type ReaderOptions struct {
 	Start Position
 	// Plain says that the input is not compressed, whatever its first bytes look like.
 	Plain bool
+	// Room, if set, spares a copy to a caller that keeps payloads. It returns size bytes, at the start of
+	// which Next puts a large payload. Small ones stay in the Reader's memory.
+	Room func(size int) []byte
 }
 
 // Reader reads records in order, and finds their compression from content.
@@ -30,6 +33,7 @@ type Reader struct {
 	compression  Compression
 	detected     bool
 	maxSize      int64
+	room         func(size int) []byte
 	position     Position
 	checksum     uint64
 	err          error
@@ -46,7 +50,7 @@ func NewReader(source io.Reader, options ReaderOptions) *Reader {
 // Reset turns to another stream, and keeps the Reader's memory.
 func (r *Reader) Reset(source io.Reader, options ReaderOptions) {
 	r.window.reset(source)
-	r.maxSize = frame.SizeLimit(options.MaxSize)
+	r.maxSize, r.room = frame.SizeLimit(options.MaxSize), options.Room
 	r.compression, r.detected, r.position, r.checksum, r.err = None, options.Plain, options.Start, 0, nil
 }
 
@@ -57,11 +61,18 @@ func (r *Reader) Next() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.window.need(size + frame.FooterSize); err != nil {
+	var payload []byte
+	if size > r.window.len() && size >= largeRead && size <= mostDirect && r.room != nil {
+		payload = r.room(size + frame.Overhead)
+		err = r.window.readInto(payload, size)
+	} else if err = r.window.need(size + frame.FooterSize); err == nil {
+		payload = r.window.unread()
+		r.window.start += size
+	}
+	if err != nil {
 		return nil, r.fail(cut(err))
 	}
-	payload := r.window.unread()[:size:size]
-	r.window.start += size
+	payload = payload[:size:size]
 	if err := r.footer(size, frame.MaskedCRC(payload)); err != nil {
 		return nil, err
 	}
@@ -165,7 +176,7 @@ func (r *Reader) footer(size int, crc uint32) error {
 // detect puts a decompressor between the source and the window if the first bytes call for one.
 func (r *Reader) detect() error {
 	r.detected = true
-	if err := r.window.fill(frame.HeaderSize, largeRead/8); err != nil && !errors.Is(err, io.EOF) {
+	if err := r.window.fill(frame.HeaderSize, shortRead); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if r.compression = detect(r.window.unread()); r.compression == None {

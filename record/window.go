@@ -12,6 +12,10 @@ const (
 	windowSize = 256 << 10
 	// largeRead is the size from which a payload is worth a read of its own.
 	largeRead = 32 << 10
+	// shortRead is how far to read ahead where the next payload may be large.
+	shortRead = 4 << 10
+	// mostDirect bounds the memory that is asked for on a header's word alone.
+	mostDirect = 16 << 20
 )
 
 // window is a read buffer that can show any number of bytes at once. It grows
@@ -20,11 +24,15 @@ type window struct {
 	source     io.Reader
 	buffer     []byte
 	start, end int
+	ahead      int   // How far the next refill reads beyond its need. It grows while records are small.
 	err        error // From source, reported once the bytes before it are used.
 }
 
 func (w *window) reset(source io.Reader) {
-	*w = window{source: source, buffer: w.buffer}
+	*w = window{source: source, buffer: w.buffer, ahead: shortRead}
+	if part, ok := source.(*io.SectionReader); ok && part.Size() < largeRead {
+		w.ahead = largeRead // So that one small record takes one read.
+	}
 }
 
 func (w *window) unread() []byte { return w.buffer[w.start:w.end] }
@@ -44,16 +52,34 @@ func (w *window) refill(n int) error {
 	if n >= largeRead {
 		return w.fill(n, n+frame.HeaderSize)
 	}
-	return w.fill(n, windowSize)
+	limit := min(n+w.ahead, windowSize)
+	w.ahead = min(4*w.ahead, windowSize)
+	return w.fill(n, limit)
+}
+
+// readInto consumes a payload of size bytes into dst, most of it straight from the source. The footer and the
+// next header come with the same read, so dst must have room for them. They are left unread in the window.
+func (w *window) readInto(dst []byte, size int) error {
+	got, dst := copy(dst, w.unread()), dst[:size+frame.Overhead]
+	for w.start = w.end; got < size+frame.FooterSize; {
+		if w.err != nil {
+			return w.err
+		}
+		var read int
+		read, w.err = w.source.Read(dst[got:])
+		got += read
+	}
+	w.start, w.end, w.ahead = 0, copy(w.buffer, dst[size:got]), shortRead
+	return nil
 }
 
 // fill reads until at least n bytes are unread, and at most limit.
 func (w *window) fill(n, limit int) error {
 	w.start, w.end = 0, copy(w.buffer, w.unread())
 	for w.end < n && w.err == nil {
-		if w.end == len(w.buffer) {
-			grown := make([]byte, max(windowSize, min(2*w.end, limit+limit/8)))
-			copy(grown, w.buffer)
+		if room := min(limit, max(2*w.end, windowSize)); len(w.buffer) < min(room, windowSize) || w.end == len(w.buffer) {
+			grown := make([]byte, room+room/8)
+			copy(grown, w.buffer[:w.end])
 			w.buffer = grown
 		}
 		var read int
@@ -84,7 +110,7 @@ func (w *window) pass(n int64, visit func([]byte)) error {
 func (w *window) skip(n int64) error {
 	seeker, canSeek := w.source.(io.Seeker)
 	beyond := n - int64(w.len())
-	if canSeek && beyond > 0 && n >= largeRead/8 && w.err == nil {
+	if canSeek && beyond > 0 && n >= shortRead && w.err == nil {
 		// The last byte is read, since a seek past the end would hide a cut.
 		if _, err := seeker.Seek(beyond-1, io.SeekCurrent); err == nil {
 			w.start, n = w.end, 1

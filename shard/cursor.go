@@ -23,6 +23,9 @@ const End = -1
 // *problem.Error. At a shard's end it checks the manifest's count and, if it
 // verified every record, the checksum. The zero Cursor is ready to use.
 type Cursor struct {
+	// Room is passed on as record.ReaderOptions.Room when a range starts.
+	Room func(size int) []byte
+
 	shard  *Shard
 	file   store.File
 	kept   handles.Held // The local files that At has read.
@@ -49,7 +52,7 @@ func (c *Cursor) Range(ctx context.Context, shard *Shard, from, to int64) error 
 
 func (c *Cursor) seek(ctx context.Context, shard *Shard, file store.File, from, to int64) (err error) {
 	c.shard = shard
-	options := record.ReaderOptions{MaxSize: shard.options.MaxRecordSize}
+	options := record.ReaderOptions{MaxSize: shard.options.MaxRecordSize, Room: c.Room}
 	offset, end := int64(0), shard.Size
 	if shard.Entry != nil && to == shard.Entry.Records {
 		to = End // So that a whole shard needs no index.

@@ -30,7 +30,7 @@ func Find(ctx context.Context, options Options, paths ...string) (*Catalog, erro
 	paths, err := concealAll(&options, paths)
 	f := finder{
 		Catalog: &Catalog{files: options.Store, folders: map[string]*Manifest{}},
-		options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{},
+		options: options, manifests: map[string]*Manifest{}, byPath: map[string]*Shard{}, listings: map[string]map[string]fs.FileInfo{},
 	}
 	if err == nil && options.Manifest != "" {
 		f.given, err = readManifestAt(ctx, options.Store, options.Manifest)
@@ -89,6 +89,7 @@ type finder struct {
 	given     *Manifest            // That of options.Manifest.
 	manifests map[string]*Manifest // By folder; nil where there is none.
 	byPath    map[string]*Shard
+	listings  map[string]map[string]fs.FileInfo // Those that statAndList made, by folder.
 }
 
 func isManifestName(name string) bool { return name == setfile.Manifest || name == setfile.TFDSInfo }
@@ -106,7 +107,7 @@ func (f *finder) describes(ctx context.Context, path string) bool {
 
 // addPath tries the literal path before any pattern, since a real name may hold @ or [.
 func (f *finder) addPath(ctx context.Context, path string) error {
-	info, err := f.files.Stat(ctx, path)
+	info, err := f.statAndList(ctx, path)
 	switch {
 	case err == nil && f.describes(ctx, path):
 		return f.addFolder(ctx, address.Dir(path))
@@ -133,6 +134,19 @@ func (f *finder) addPath(ctx context.Context, path string) error {
 	return err
 }
 
+// statAndList is Stat. It lists a URL meanwhile, in case that is a folder, which saves a round trip.
+func (f *finder) statAndList(ctx context.Context, path string) (fs.FileInfo, error) {
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	if address.IsURL(path) {
+		listing.Go(func() {
+			folder := address.Join(path)
+			f.listings[folder], _ = setfile.List(ctx, f.files, folder) // listOrAsk meets an error again.
+		})
+	}
+	return f.files.Stat(ctx, path)
+}
+
 // statAll gives nil for a file that is missing.
 func (f *finder) statAll(ctx context.Context, paths []string) (map[string]fs.FileInfo, error) {
 	if len(paths) == 0 {
@@ -154,6 +168,9 @@ func (f *finder) statAll(ctx context.Context, paths []string) (map[string]fs.Fil
 
 // listOrAsk lists a folder or, where a store cannot, looks for the shards that its manifest names.
 func (f *finder) listOrAsk(ctx context.Context, folder string) (map[string]fs.FileInfo, error) {
+	if entries := f.listings[folder]; entries != nil {
+		return entries, nil
+	}
 	entries, unlistable := setfile.List(ctx, f.files, folder)
 	if !errors.Is(unlistable, errors.ErrUnsupported) {
 		return entries, unlistable
@@ -296,7 +313,7 @@ func (f *finder) manifestIn(ctx context.Context, folder string) (*Manifest, erro
 	}
 	if manifest = f.given; manifest == nil && !f.options.NoManifest {
 		var err error
-		if manifest, err = readAnyManifest(ctx, f.files, folder); err != nil {
+		if manifest, err = readAnyManifest(ctx, f.files, folder, f.listings[folder]); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/records/setfile"
@@ -63,9 +64,10 @@ func (m *Manifest) Decode(text []byte) error {
 }
 
 // readAnyManifest returns a folder's own manifest, or else TFDS's description of it, or else nil.
-func readAnyManifest(ctx context.Context, files store.Store, folder string) (*Manifest, error) {
+// The folder's listing, if it is not nil, spares a request for the second.
+func readAnyManifest(ctx context.Context, files store.Store, folder string, listing map[string]fs.FileInfo) (*Manifest, error) {
 	manifest, err := setfile.ReadOptional(ctx, files, address.Join(folder, setfile.Manifest), parseManifest)
-	if manifest != nil || err != nil {
+	if manifest != nil || err != nil || listing != nil && listing[setfile.TFDSInfo] == nil {
 		return manifest, err
 	}
 	if manifest, err = setfile.ReadOptional(ctx, files, address.Join(folder, setfile.TFDSInfo), parseTFDS); manifest != nil {

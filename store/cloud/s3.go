@@ -35,6 +35,8 @@ import (
 type s3Bucket struct {
 	client    *s3.Client
 	uploader  *transfermanager.Client
+	web       s3.HTTPClient // The client's.
+	signed    signedRequests
 	name      string
 	anonymous string // Why no credentials are sent, or "".
 }
@@ -71,7 +73,8 @@ func openS3(ctx context.Context, name string, given Options, limits network.Opti
 	} else {
 		client = inStyleOf(ctx, client, name)
 	}
-	b.client, b.uploader = client, transfermanager.New(client, func(o *transfermanager.Options) {
+	b.client, b.web = client, client.Options().HTTPClient
+	b.uploader = transfermanager.New(client, func(o *transfermanager.Options) {
 		o.PartSizeBytes, o.MultipartUploadThreshold, o.Concurrency = partSize, partSize, 4
 		o.RequestChecksumCalculation = client.Options().RequestChecksumCalculation
 		o.FailTimeout = limits.Patience // Without it, the request to abort would be cancelled along with the upload.
@@ -127,20 +130,6 @@ func (b *s3Bucket) Stat(ctx context.Context, key string) (object.Info, error) {
 		return object.Info{}, b.explain(err)
 	}
 	return s3Info(key, head.ContentLength, head.LastModified, head.ETag), nil
-}
-
-func (b *s3Bucket) Read(ctx context.Context, key string, offset, length int64) (io.ReadCloser, object.Info, error) {
-	part, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: &key, Range: new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))})
-	if err != nil {
-		return nil, object.Info{}, b.explain(err)
-	}
-	info := s3Info(key, part.ContentLength, part.LastModified, part.ETag)
-	if part.ContentRange != nil || offset > 0 {
-		if info.Bytes, err = object.SizeFromRange(aws.ToString(part.ContentRange), offset); err != nil {
-			_ = part.Body.Close()
-		}
-	}
-	return part.Body, info, err
 }
 
 func (b *s3Bucket) List(ctx context.Context, prefix string, pageSize int) iter.Seq2[object.Info, error] {

@@ -9,32 +9,63 @@ import (
 // for record after record would grow to fit the largest. The zero value is ready.
 type Buffers struct {
 	mutex sync.Mutex
-	free  [bits.UintSize][][]byte // By the logarithm of their capacity.
+	free  [4 * bits.UintSize][][]byte // By size class.
+	slab  []byte                      // Small buffers are cut from it, in the order of their addresses.
 }
 
-// Copy returns a copy of data. It reuses or takes back old, which is nil or came from Copy.
-func (b *Buffers) Copy(old, data []byte) []byte {
-	if len(data) > cap(old) || cap(old) > 4*len(data)+1024 {
-		old = b.exchange(old, bits.Len(uint(len(data))))
+// Resize returns size bytes with any content. It reuses or takes back old.
+func (b *Buffers) Resize(old []byte, size int) []byte {
+	if size > cap(old) || cap(old) > 4*size+1024 {
+		old = b.exchange(old, size)
 	}
-	return append(old[:0], data...)
+	return old[:size]
 }
 
-func (b *Buffers) exchange(old []byte, class int) []byte {
+// Copy returns a copy of data in place of old, as Resize does. If old starts with data itself, nothing is moved.
+func (b *Buffers) Copy(old, data []byte) []byte {
+	if len(data) > 0 && len(old) >= len(data) && &old[0] == &data[0] {
+		return old[:len(data)]
+	}
+	return append(b.Resize(old, len(data))[:0], data...)
+}
+
+// sizeClass rounds a size up to a power of two or, if it is large, to one of four steps between two powers.
+func sizeClass(size int) (class, rounded int) {
+	const large = 14
+	power := bits.Len(uint(size - 1))
+	if power <= large {
+		return 4 * power, 1 << power
+	}
+	steps := (size-1)>>(power-3) + 1 // From 5 to 8.
+	return 4*power + steps - 8, steps << (power - 3)
+}
+
+func (b *Buffers) exchange(old []byte, size int) []byte {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if cap(old) > 0 {
-		oldClass := bits.Len(uint(cap(old))) - 1
-		b.free[oldClass] = append(b.free[oldClass], old)
+	if class, rounded := sizeClass(max(cap(old), 1)); rounded == cap(old) {
+		b.free[class] = append(b.free[class], old)
 	}
-	if size := 1 << class; len(b.free[class]) == 0 {
-		// Small buffers are cut from one allocation, and given out in the order of their addresses.
-		for slab := make([]byte, max(size, min(size<<8, 32<<10))); len(slab) > 0; slab = slab[:len(slab)-size] {
-			b.free[class] = append(b.free[class], slab[len(slab)-size:][:0:size])
-		}
+	if size == 0 {
+		return nil
 	}
-	last := len(b.free[class]) - 1
-	buffer := b.free[class][last]
-	b.free[class] = b.free[class][:last]
+	class, size := sizeClass(size)
+	free := b.free[class]
+	if len(free) == 0 {
+		return b.cut(size)
+	}
+	b.free[class] = free[:len(free)-1]
+	return free[len(free)-1]
+}
+
+func (b *Buffers) cut(size int) []byte {
+	const slabSize = 32 << 10
+	if size > slabSize/2 {
+		return make([]byte, 0, size)
+	} else if size > len(b.slab) {
+		b.slab = make([]byte, slabSize)
+	}
+	buffer := b.slab[:0:size]
+	b.slab = b.slab[size:]
 	return buffer
 }

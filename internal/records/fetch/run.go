@@ -24,9 +24,16 @@ type Run struct {
 	Last bool
 }
 
+// nextSlot returns the record beyond the end, which still has the payload buffer of its last use.
+func (r *Run) nextSlot() *Record {
+	r.Records = slices.Grow(r.Records, 1)
+	return &r.Records[:len(r.Records)+1][len(r.Records)]
+}
+
 // Fetcher keeps memory from one Stream to the next. The zero value is ready, and safe for concurrent use.
 type Fetcher struct {
-	payloads pool.Buffers
+	// Payloads gives the buffers that may be swapped into a Stream.
+	Payloads pool.Buffers
 	runs     pool.FreeList[Run]
 	reading  atomic.Int64
 }
@@ -34,13 +41,11 @@ type Fetcher struct {
 // Reading returns the time spent on reading, summed over all goroutines.
 func (f *Fetcher) Reading() time.Duration { return time.Duration(f.reading.Load()) }
 
-// Copy returns a copy of payload that may be swapped into a Stream. It reuses or takes back old.
-func (f *Fetcher) Copy(old, payload []byte) []byte { return f.payloads.Copy(old, payload) }
-
 // cut copies a source's records into runs, and passes each to send, with the source's
 // error beside the last. Before it starts a run it calls reserve, which may wait.
 func (f *Fetcher) cut(ctx context.Context, number int, source Source, reserve func() error, send func(*Run, error)) {
 	var run *Run
+	from := source
 	size, since := 0, time.Now()
 	pause := func() { f.reading.Add(int64(time.Since(since))) }
 	start := func() error {
@@ -48,20 +53,27 @@ func (f *Fetcher) cut(ctx context.Context, number int, source Source, reserve fu
 			return err
 		}
 		run, size, since = f.runs.Get(), 0, time.Now()
-		*run = Run{From: source, Source: number, Records: run.Records[:0]}
+		*run = Run{From: from, Source: number, Records: run.Records[:0]}
 		return nil
 	}
 	if start() != nil {
 		return
 	}
+	if span, ok := source.(Span); ok {
+		span.room = func(size int) []byte {
+			slot := run.nextSlot()
+			slot.Payload = f.Payloads.Resize(slot.Payload, size)
+			return slot.Payload
+		}
+		source = span
+	}
 	err := source.Walk(ctx, func(r Record) error {
 		if run == nil {
 			return ctx.Err()
 		}
-		// The slot beyond the end still has the payload buffer of its last use.
-		run.Records = slices.Grow(run.Records, 1)[:len(run.Records)+1]
-		slot := &run.Records[len(run.Records)-1]
-		slot.Place, slot.Payload, slot.Damage = r.Place, f.Copy(slot.Payload, r.Payload), r.Damage
+		slot := run.nextSlot()
+		run.Records = run.Records[:len(run.Records)+1]
+		slot.Place, slot.Payload, slot.Damage = r.Place, f.Payloads.Copy(slot.Payload, r.Payload), r.Damage
 		if size += len(r.Payload); size < maxRunBytes && len(run.Records) < maxRunRecords {
 			return nil
 		}

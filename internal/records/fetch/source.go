@@ -58,7 +58,8 @@ type Span struct {
 	// It is asked about every number in turn, up to the one at which the span ends or fails.
 	Want func(n int64) bool
 
-	tally *tally // Set where the span is one of a shard's Pieces.
+	tally *tally                // Set where the span is one of a shard's Pieces.
+	room  func(size int) []byte // For shard.Cursor.Room.
 }
 
 // Whole returns a span of all the records of each shard.
@@ -75,6 +76,7 @@ var cursors = sync.Pool{New: func() any { return new(shard.Cursor) }}
 
 func release(cursor *shard.Cursor) {
 	cursor.Close()
+	cursor.Room = nil
 	cursors.Put(cursor)
 }
 
@@ -82,6 +84,7 @@ func release(cursor *shard.Cursor) {
 func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 	cursor := cursors.Get().(*shard.Cursor)
 	defer release(cursor)
+	cursor.Room = s.room
 	if err := cursor.Range(ctx, s.Shard, s.From, s.To); err != nil {
 		return err
 	}

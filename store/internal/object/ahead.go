@@ -4,13 +4,11 @@ import (
 	"context"
 	"math/bits"
 	"sync"
-
-	"github.com/tfshard/tfshard/internal/jobs/hugepage"
 )
 
 const (
-	// A block is one request. Larger ones cost both ends less for each byte, and arrive later.
-	minBlock, maxBlock = 64 << 10, 8 << 20
+	// A block is one request. Larger ones cost both ends less for each byte, but arrive later and hold more memory.
+	minBlock, maxBlock = 64 << 10, 2 << 20
 	// A run's window grows fourfold each time that its reader has to wait.
 	firstWindow, maxWindow = 1 << 20, 64 << 20
 	// maxAhead is shared evenly among the runs, since a shuffle buffer moves at the pace of its slowest shard.
@@ -25,6 +23,8 @@ type run struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	blocks []*block // In order, with no gaps.
+	// direct takes the place of blocks where the run is short. Its reads take their bytes straight from one answer.
+	direct *download
 
 	began, position, limit int64
 	window                 int64 // How far to fetch beyond a read. It is 0 until the reads prove to be in order.
@@ -55,10 +55,9 @@ func (r *run) continuesAt(offset int64) bool {
 // read fills p, which lies within the file.
 func (r *run) read(p []byte, offset int64) (n int, _ error) {
 	end := offset + int64(len(p))
-	if len(r.blocks) == 0 && end >= r.limit && len(p) <= maxBlock { // Nothing follows, so it needs no block.
-		r.position, r.limit = end, end
-		n, _, err := r.file.fetch(r.ctx, r.file.store.options, p, offset, &r.file.info)
-		return n, err
+	short := r.window > 0 && r.limit-r.began <= firstWindow
+	if len(r.blocks) == 0 && (short || end >= r.limit && len(p) <= maxBlock) {
+		return r.readDirect(p, offset)
 	}
 	if r.window == 0 && offset-r.began >= maxGap/4 {
 		r.window = firstWindow
@@ -88,6 +87,29 @@ func (r *run) read(p []byte, offset int64) (n int, _ error) {
 	return n, nil
 }
 
+func (r *run) readDirect(p []byte, offset int64) (int, error) {
+	if r.position = offset + int64(len(p)); r.direct == nil || r.position > r.limit {
+		r.endDirect()
+		r.limit = max(r.limit, r.position)
+		r.direct = r.file.newDownload(r.ctx, offset, r.limit)
+	}
+	if err := skip(offset-r.direct.offset, r.direct.read); err != nil {
+		return 0, err
+	}
+	n, err := r.direct.read(p)
+	if r.position == r.limit {
+		r.endDirect() // A file may stay open long after.
+	}
+	return n, err
+}
+
+func (r *run) endDirect() {
+	if r.direct != nil {
+		r.direct.finish()
+		r.direct = nil
+	}
+}
+
 // request starts the blocks that a read up to end needs, and those in the window behind it.
 func (r *run) request(end int64) {
 	store := r.file.store
@@ -101,7 +123,9 @@ func (r *run) request(end int64) {
 		}
 		go func() {
 			defer close(b.done)
-			_, _, b.err = r.file.fetch(r.ctx, store.options, b.bytes, b.offset, &r.file.info)
+			d := r.file.newDownload(r.ctx, b.offset, b.end())
+			defer d.close()
+			_, b.err = d.read(b.bytes)
 		}()
 	}
 }
@@ -122,6 +146,7 @@ func (r *run) dropAll() {
 }
 
 func (r *run) close() {
+	r.endDirect()
 	r.cancel()
 	r.dropAll()
 }
@@ -141,7 +166,7 @@ func newBlock(offset, size int64) *block {
 	class := bits.Len64(uint64(size - 1))
 	b, _ := spareBlocks[class].Get().(*block)
 	if b == nil {
-		b = &block{bytes: hugepage.Resize([]byte(nil), 1<<class)}
+		b = &block{bytes: make([]byte, 1<<class)}
 	}
 	*b = block{offset: offset, bytes: b.bytes[:size], done: make(chan struct{})}
 	return b

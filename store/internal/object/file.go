@@ -43,7 +43,7 @@ func (s *Store) Open(ctx context.Context, path string) (store.File, error) {
 		return nil, p.fail("open", errors.New("it is a bucket, not a file"))
 	}
 	head := newBlock(0, headSize)
-	n, info, err := p.fetch(ctx, s.options, head.bytes, 0, nil)
+	n, info, err := p.readHead(ctx, s.options, head.bytes)
 	if err != nil {
 		head.recycle()
 		return nil, p.fail("open", s.clarify(ctx, p, err))
@@ -60,6 +60,10 @@ func (s *Store) Reopen(ctx context.Context, path string, found store.Stamp) (sto
 		return nil, err
 	}
 	return s.newFile(ctx, p, Info{Key: p.key, Bytes: found.Size, Version: found.Version}), nil
+}
+
+func (f *file) newDownload(ctx context.Context, offset, end int64) *download {
+	return &download{place: f.place, ctx: ctx, options: f.store.options, offset: offset, end: end, info: f.info, pinned: true}
 }
 
 func (f *file) Stat() (fs.FileInfo, error) { return f.info, nil }

@@ -83,7 +83,7 @@ func (s *Store) Lock(ctx context.Context, path string) (func(), error) {
 // look reads the lock. It returns its version, or "" if there is none, and whether it is ours.
 func (l *lease) look(ctx context.Context) (version string, ours bool, err error) {
 	var content [64]byte
-	n, info, err := l.fetch(ctx, l.options, content[:], 0, nil)
+	n, info, err := l.readHead(ctx, l.options, content[:])
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", false, nil
 	}
