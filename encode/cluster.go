@@ -1,146 +1,115 @@
 package encode
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
 
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/dataset/overlap"
-	"github.com/tfshard/tfshard/internal/jobs/budget"
-	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/jobs/wire"
-	"github.com/tfshard/tfshard/internal/records/publishing"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/source"
-	"github.com/tfshard/tfshard/transform"
 )
 
-// job is what a worker needs to make the stager of a split.
-type job struct {
-	Options           Options
-	Transform, Folder string
-	Elsewhere         []uint64 // The sorted hashes of the pictures to leave out.
-	WantsPictures     bool     // Another split follows, which must leave out this one's.
-	Doomed            bool
+// On a cluster, Pack runs the same plan, and hands these steps to the workers as jobs:
+//
+//	list the folders   errands of package source
+//	hash the pictures  surveying, for Options.Shares and for additions to a set with several splits
+//	shuffle and cut    an errand for each split, if the listing is long enough to lie on disk
+//	stage the shards   staging, a split at a time
+//
+// What grows with the number of samples travels in parcels on the stage, and waits on the coordinator's disk.
+
+// step is what the tasks of one job do, with all that they share.
+type step interface {
+	do(ctx context.Context, worker cluster.Worker, task []byte) (result any, err error)
 }
 
-// task is one planned shard.
-type task struct {
-	Name string
-	Part *source.Part
+func init() {
+	gob.Register(&errands{})
+	gob.Register(&surveying{})
+	gob.Register(&staging{})
+	gob.Register(&shuffling{})
 }
 
-// outcome is a task's result.
-type outcome struct {
-	Staged   staged
-	Pictures []overlap.Picture // Of the stored samples, if the job wants them.
-	Keys     []string
-}
-
-// onCluster stages the shards of one split on other machines.
-func (s *stager) onCluster(ctx context.Context, to *target, shards []plannedShard) ([]staged, error) {
-	sent := job{
-		Options: to.Options, Transform: to.Transform.String(), Folder: to.folder,
-		WantsPictures: s.stored != nil, Doomed: len(to.report.Problems) > 0 && !to.SkipBad,
+// Work is the cluster.Work that does the tasks of Pack.
+func Work(ctx context.Context, worker cluster.Worker, shared, task []byte) ([]byte, error) {
+	var s step
+	if err := wire.Unmarshal(shared, &s); err != nil {
+		return nil, err
 	}
-	if s.compares {
-		sent.Elsewhere = slices.Sorted(to.guard.picturesOutside(s.split))
-	}
-	sent.Options.Transform, sent.Options.Store, sent.Options.Cluster, sent.Options.Exclude = nil, nil, nil, nil
-	if _, err := transform.Parse(sent.Transform); sent.Transform != "" && err != nil {
-		return nil, problem.Optionf("a cluster has only the built-in steps: %w", err)
-	}
-	shared, err := wire.Marshal(sent)
+	result, err := s.do(ctx, worker, task)
 	if err != nil {
-		return nil, err
-	}
-	results := make([]staged, len(shards))
-	return results, to.Cluster.Run(ctx, cluster.Job{
-		Kind: "pack", Shared: shared, Tasks: len(shards),
-		Task: func(i int) ([]byte, error) {
-			items := make([]*source.Item, len(shards[i].places))
-			for n, place := range shards[i].places {
-				items[n] = new(s.itemAt(int(place)))
-			}
-			part, err := s.listing.Part(items)
-			if err != nil {
-				return nil, err
-			}
-			return wire.Marshal(task{shards[i].name, part})
-		},
-		Result: func(i int, result []byte) error {
-			s.done.Add(int64(len(shards[i].places)))
-			var got outcome
-			if err := wire.Unmarshal(result, &got); err != nil {
-				return err
-			}
-			for n, picture := range got.Pictures {
-				s.stored(picture, got.Keys[n])
-			}
-			if results[i] = got.Staged; !to.DryRun {
-				to.draft.Accept(&results[i].Entry, shards[i].name)
-			}
-			return nil
-		},
-	})
-}
-
-// Work is the cluster.Work that stages a shard for Pack.
-func Work(ctx context.Context, worker cluster.Worker, shared, encodedTask []byte) (_ []byte, err error) {
-	var j job
-	var t task
-	if err := cmp.Or(wire.Unmarshal(shared, &j), wire.Unmarshal(encodedTask, &t)); err != nil {
-		return nil, err
-	}
-	listing, err := t.Part.Open(ctx, worker.Store)
-	if err != nil {
-		return nil, err
-	}
-	defer listing.Close()
-	s, err := j.newStager(listing, worker)
-	if err != nil {
-		return nil, err
-	}
-	planned := plannedShard{name: t.Name}
-	if s.stage != nil {
-		planned.name = publishing.AttemptName(t.Name)
-	}
-	for i := range listing.Items {
-		planned.places = append(planned.places, uint32(i))
-	}
-	var result outcome
-	if j.WantsPictures {
-		s.stored = func(picture overlap.Picture, key string) {
-			result.Pictures, result.Keys = append(result.Pictures, picture), append(result.Keys, key)
-		}
-	}
-	if result.Staged, err = s.stageShard(ctx, planned, 1); err != nil {
 		return nil, err
 	}
 	return wire.Marshal(result)
 }
 
-func (j job) newStager(listing *source.Listing, worker cluster.Worker) (_ *stager, err error) {
-	j.Options.Workers = min(j.Options.Workers, pool.Workers(worker.Cores))
-	if j.Transform != "" {
-		if j.Options.Transform, err = transform.Parse(j.Transform); err != nil {
-			return nil, err
-		}
+// runStep runs a job of so many tasks, and passes their results to take in order.
+func runStep[T, R any](ctx context.Context, on cluster.Cluster, s step, tasks int, task func(i int) (T, error), take func(i int, result *R) error) error {
+	shared, err := wire.Marshal(&s)
+	if err != nil || tasks == 0 {
+		return err
 	}
-	f, err := newFormat(j.Options, listing.Spec())
-	if err != nil {
+	return on.Run(ctx, cluster.Job{
+		Kind: "pack", Shared: shared, Tasks: tasks,
+		Task: func(i int) ([]byte, error) {
+			made, err := task(i)
+			if err != nil {
+				return nil, err
+			}
+			return wire.Marshal(&made)
+		},
+		Result: func(i int, encoded []byte) error {
+			var result R
+			if err := wire.Unmarshal(encoded, &result); err != nil {
+				return err
+			}
+			return take(i, &result)
+		},
+	})
+}
+
+// errands is the step whose tasks are each an errand.Errand.
+type errands struct{ Depot errand.Depot }
+
+func (e *errands) do(ctx context.Context, worker cluster.Worker, task []byte) (any, error) {
+	var one errand.Errand
+	if err := wire.Unmarshal(task, &one); err != nil {
 		return nil, err
 	}
-	s := &stager{crew: newCrew(listing, f), waiting: budget.New(roomSize)}
-	s.elsewhere = func(hash uint64) bool {
-		_, found := slices.BinarySearch(j.Elsewhere, hash)
-		return found
+	return e.Depot.Wrap(ctx, worker.Store, func(report io.Writer) error { return one.Run(ctx, worker.Store, report) })
+}
+
+// errandRunner returns nil if there is no cluster.
+func (t *target) errandRunner() errand.Runner {
+	if t.Cluster == nil {
+		return nil
 	}
-	s.itemAt = func(place int) source.Item { return listing.Items[place] }
-	s.doomed.Store(j.Doomed)
-	if !j.Options.DryRun {
-		s.stage = new(publishing.StageOf(worker.Store, j.Folder))
+	return func(ctx context.Context, all []errand.Errand, take func(report io.Reader) error) error {
+		return runStep(ctx, t.Cluster, &errands{t.depot()}, len(all),
+			func(i int) (errand.Errand, error) { return all[i], nil },
+			func(_ int, report *errand.Parcel) error { return report.Read(ctx, t.Store, take) })
 	}
-	return s, nil
+}
+
+// depot is on the stage. A dry run may write nothing there, so its parcels stay in memory.
+func (t *target) depot() errand.Depot {
+	if t.DryRun {
+		return ""
+	}
+	return errand.Depot(t.draft.Scratch("parcel"))
+}
+
+// keepFinished leaves the stage for a rerun if a cluster's workers have finished anything, and then adds that to the failure.
+// Bad samples are a verdict and no failure, so they leave nothing.
+func (t *target) keepFinished(ctx context.Context, failure error) error {
+	_, badSamples := errors.AsType[problem.List](failure)
+	if failure == nil || t.Cluster == nil || t.DryRun || badSamples || !t.draft.HasMemos(context.WithoutCancel(ctx)) {
+		return failure
+	}
+	t.draft.Leave()
+	return fmt.Errorf("%w; the finished work stays in %s for a rerun", failure, t.draft.Folder())
 }

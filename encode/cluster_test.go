@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/encode"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/testing/clustertest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/internal/testing/storetest"
@@ -121,7 +123,9 @@ func TestLateCopyOfATaskTouchesNoAcceptedShard(t *testing.T) {
 	require.NoError(t, err)
 	from, out := files.Write(t), t.TempDir()
 	late := func(ctx context.Context, job cluster.Job) error {
-		require.NoError(t, twice.Run(ctx, job))
+		if err := twice.Run(ctx, job); err != nil || job.Tasks > 1 { // Those list the class folders.
+			return err
+		}
 		require.NoError(t, os.Remove(filepath.Join(from, "class0/000.png"))) // So that its shard would differ.
 		job.Result = func(int, []byte) error { return nil }
 		return twice.Run(ctx, job)
@@ -137,7 +141,10 @@ func TestTaskHoldsOnlyItsOwnSamples(t *testing.T) {
 		for n := range 2 * shards {
 			files[fmt.Sprintf("class%03d/a.png", n)] = nil
 		}
-		_, _, err := pack(t, files, encode.Options{Shards: shards, Cluster: clusterFunc(func(_ context.Context, job cluster.Job) error {
+		_, _, err := pack(t, files, encode.Options{Shards: shards, Cluster: clusterFunc(func(ctx context.Context, job cluster.Job) error {
+			if job.Tasks != shards { // It lists the class folders.
+				return twice.Run(ctx, job)
+			}
 			task, err := job.Task(0)
 			require.NoError(t, err)
 			size = len(job.Shared) + len(task)
@@ -166,13 +173,47 @@ func TestClusterRefusesWhatWorkersCannotRead(t *testing.T) {
 	_, err = encode.Pack(t.Context(), source.At(path, source.Options{}), t.TempDir(), encode.Options{Cluster: clusterFunc(touching)})
 	require.ErrorIs(t, err, store.ErrChanged)
 
-	unmounting := func(ctx context.Context, job cluster.Job) error {
-		require.NoError(t, os.RemoveAll(folder))
-		return twice.Run(ctx, job)
+	for _, jobs := range []int{1, 2} { // Before the listing, and before the staging.
+		folder := classFolders(4).Write(t)
+		unmounting := func(ctx context.Context, job cluster.Job) error {
+			if jobs--; jobs == 0 {
+				require.NoError(t, os.RemoveAll(folder))
+			}
+			return twice.Run(ctx, job)
+		}
+		report, err := encode.Pack(t.Context(), source.At(folder, source.Options{}), t.TempDir(), encode.Options{SkipBad: true, Cluster: clusterFunc(unmounting)})
+		require.ErrorIs(t, err, fs.ErrNotExist)
+		require.Empty(t, report.Problems, "no sample is to blame")
 	}
-	report, err := encode.Pack(t.Context(), source.At(folder, source.Options{}), t.TempDir(), encode.Options{SkipBad: true, Cluster: clusterFunc(unmounting)})
-	require.ErrorIs(t, err, fs.ErrNotExist)
-	require.Empty(t, report.Problems, "no sample is to blame")
+}
+
+func TestWorkersListShuffleAndReadAsALocalPackDoes(t *testing.T) {
+	files := fixture.Files{"train/a/.hidden.png": nil, "train/a/notes.txt": nil}
+	for n := range 400 {
+		files[fmt.Sprintf("%s/%c/%d/%d.png", []string{"train", "train", "test"}[n%3], 'a'+n%2, n%50, n)] = fixture.PNG(2+n%9, 3+n/200, n)
+	}
+	files["train/a/copy.png"] = files["test/a/2/2.png"]
+	folder := files.Write(t)
+	for link, target := range map[string]string{"train/a/4/loop": "../..", "train/a/4/out": "../../../..", "train/b/gone.png": "nowhere", "train/b/more": "../a/6"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(folder, link)))
+	}
+	defer func(usual int) { spill.ListLimit = usual }(spill.ListLimit)
+	spill.ListLimit = 100
+	for _, options := range []encode.Options{{Shards: 3}, {ShardSize: 9000, Shares: encode.Shares{"train": 0.8, "val": 0.2}}, {ShardSize: 9000, DryRun: true}} {
+		run := func(on cluster.Cluster, files store.Store) []any {
+			out := t.TempDir()
+			options.Cluster, options.SkipBad = on, true
+			report, err := encode.Pack(t.Context(), source.At(folder, source.Options{Store: files}), out, options)
+			require.NoError(t, err)
+			text, _ := json.Marshal(report)
+			return []any{string(text), fixture.Read(t, out)}
+		}
+		coordinator := &storetest.Spy{Fail: func(operation, path string) error {
+			assert.False(t, (operation == "List" && path != folder) || strings.HasSuffix(path, ".png"), "the coordinator does %s %s", operation, path)
+			return nil
+		}}
+		assert.Equal(t, run(nil, nil), run(twice, coordinator))
+	}
 }
 
 // inTurn keeps the operations on the store in one order, as a test of each fault needs.

@@ -1,15 +1,44 @@
 package encode
 
 import (
+	"context"
+	"maps"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/dataset/order"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 )
+
+// cutSplits plans the shards of every split.
+func (p *plan) cutSplits(ctx context.Context) error {
+	counts := p.countSplits()
+	names := slices.SortedFunc(maps.Keys(counts), splits.ByPrecedence)
+	if p.target.Cluster != nil && p.items.OnDisk() {
+		return p.cutOnCluster(ctx, names, counts)
+	}
+	gathered := p.gatherSplits(counts)
+	sizeOf := func(place uint32) int64 {
+		item := p.items.At(int(place))
+		return recordSize(&item)
+	}
+	for _, name := range names {
+		var shards []plannedShard
+		for _, run := range shuffleAndCut(p.target.cutterFor(name), gathered[name].places, gathered[name].size, sizeOf) {
+			shards = append(shards, plannedShard{places: run})
+		}
+		if err := p.addSplit(name, shards); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // gathered is the samples of one split. Their places among the items are all that the plan holds of them.
 type gathered struct {
@@ -17,9 +46,9 @@ type gathered struct {
 	size   int64
 }
 
-func (p *plan) gatherSplits() map[string]*gathered {
+func (p *plan) gatherSplits(counts map[string]int) map[string]*gathered {
 	all := map[string]*gathered{}
-	for name, count := range p.countSplits() {
+	for name, count := range counts {
 		all[name] = &gathered{places: make([]uint32, 0, count)}
 	}
 	for i, item := range p.items.All() {
@@ -30,58 +59,68 @@ func (p *plan) gatherSplits() map[string]*gathered {
 	return all
 }
 
-// recordSize estimates an item's bytes in a shard.
+// recordSize estimates an item's bytes in a shard. It fits in 32 bits, as every record does.
 func recordSize(item *source.Item) int64 {
 	const framing = 80 // About what a record and an Example add.
-	return item.Size + int64(len(item.Key)+len(item.Label)) + framing
+	return min(max(item.Size, 0)+int64(len(item.Key)+len(item.Label))+framing, math.MaxUint32)
 }
 
-// cutSplit shuffles a whole split, so that a folder sorted by class never trains class by class, and cuts it into shards.
-func (p *plan) cutSplit(name string, samples *gathered) error {
-	to, places := p.target, samples.places
-	rand.New(rand.NewPCG(to.Seed, xxh3.HashString(name))).Shuffle(len(places), func(i, j int) { places[i], places[j] = places[j], places[i] })
-	var runs [][]uint32
-	if to.Shards > 0 {
-		runs = cutByCount(places, to.Shards)
-	} else {
-		runs = p.cutBySize(samples, to.ShardSize)
+// addSplit names the shards of the next split.
+func (p *plan) addSplit(name string, shards []plannedShard) error {
+	if len(shards) > setfile.MaxShards {
+		return problem.Optionf("split %s would have %d shards, and the most is %d: choose a larger {Options.ShardSize}", name, len(shards), setfile.MaxShards)
 	}
-	if len(runs) > setfile.MaxShards {
-		return problem.Optionf("split %s would have %d shards, and the most is %d: choose a larger {Options.ShardSize}", name, len(runs), setfile.MaxShards)
+	series := p.target.base.nextSeries(name)
+	for i := range shards {
+		shards[i].name = setfile.ShardName(series, i, len(shards))
 	}
-	split, series := plannedSplit{name: name}, to.base.nextSeries(name)
-	for i, run := range runs {
-		split.shards = append(split.shards, plannedShard{setfile.ShardName(series, i, len(runs)), run})
-	}
-	p.splits = append(p.splits, split)
+	p.splits = append(p.splits, plannedSplit{name, shards})
 	return nil
 }
 
-func cutByCount(places []uint32, count int) (runs [][]uint32) {
-	parts := int64(min(count, len(places)))
+// cutter has what decides a split's order and its shards, beside its samples.
+type cutter struct {
+	Split     string
+	Seed      uint64
+	Shards    int
+	ShardSize int64
+}
+
+func (t *target) cutterFor(split string) cutter { return cutter{split, t.Seed, t.Shards, t.ShardSize} }
+
+// shuffleAndCut shuffles a whole split, so that a folder sorted by class never trains class by class, and cuts it into runs.
+func shuffleAndCut[S any](c cutter, samples []S, total int64, sizeOf func(S) int64) [][]S {
+	rand.New(rand.NewPCG(c.Seed, xxh3.HashString(c.Split))).Shuffle(len(samples), func(i, j int) { samples[i], samples[j] = samples[j], samples[i] })
+	if c.Shards > 0 {
+		return cutByCount(samples, c.Shards)
+	}
+	return cutBySize(samples, total, sizeOf, c.ShardSize)
+}
+
+func cutByCount[S any](samples []S, count int) (runs [][]S) {
+	parts := int64(min(count, len(samples)))
 	for i := range parts {
-		start, end := order.Divide(int64(len(places)), parts, i)
-		runs = append(runs, places[start:end])
+		start, end := order.Divide(int64(len(samples)), parts, i)
+		runs = append(runs, samples[start:end])
 	}
 	return runs
 }
 
 // cutBySize makes the fewest runs of about equal size within a limit. Only a run of one sample may exceed it.
-func (p *plan) cutBySize(samples *gathered, limit int64) (runs [][]uint32) {
-	places, left := samples.places, samples.size
-	for len(places) > 0 && left > limit {
+func cutBySize[S any](samples []S, left int64, sizeOf func(S) int64, limit int64) (runs [][]S) {
+	for len(samples) > 0 && left > limit {
 		even, n, size := left/((left-1)/limit+1), 0, int64(0)
-		for ; n < len(places) && (n == 0 || size < even); n++ {
-			item := p.items.At(int(places[n]))
-			if n > 0 && size+recordSize(&item) > limit {
+		for ; n < len(samples) && (n == 0 || size < even); n++ {
+			next := sizeOf(samples[n])
+			if n > 0 && size+next > limit {
 				break
 			}
-			size += recordSize(&item)
+			size += next
 		}
-		runs, places, left = append(runs, places[:n]), places[n:], left-size
+		runs, samples, left = append(runs, samples[:n]), samples[n:], left-size
 	}
-	if len(places) > 0 {
-		runs = append(runs, places)
+	if len(samples) > 0 {
+		runs = append(runs, samples)
 	}
 	return runs
 }

@@ -3,6 +3,7 @@ package encode
 import (
 	"context"
 
+	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
@@ -10,13 +11,13 @@ import (
 
 // diskLister is a source whose items need not fit in memory, as those of source.At, Folder and FS are.
 type diskLister interface {
-	ListOnDisk(ctx context.Context, set sample.Spec) (*source.Listing, *spill.List[source.Item], error)
+	ListOnDisk(ctx context.Context, set sample.Spec, scouts errand.Runner) (*source.Listing, *spill.List[source.Item], error)
 }
 
-// listOnDisk lists a source that is added to a set. The items of a caller's own Source stay in memory.
-func listOnDisk(ctx context.Context, from source.Source, set sample.Spec) (*source.Listing, *spill.List[source.Item], error) {
+// listOnDisk lists a source that is packed into the target. The items of a caller's own Source stay in memory.
+func (t *target) listOnDisk(ctx context.Context, from source.Source) (*source.Listing, *spill.List[source.Item], error) {
 	if lister, ok := from.(diskLister); ok {
-		return lister.ListOnDisk(ctx, set)
+		return lister.ListOnDisk(ctx, t.base.spec(), t.errandRunner())
 	}
 	listing, err := from.List(ctx)
 	if err != nil {

@@ -75,7 +75,7 @@ type Options struct {
 	Overwrite bool
 	// Store holds the output. The default is the local disk.
 	Store store.Store
-	// Cluster, if set, writes the shards. The output is the same.
+	// Cluster, if set, lists, shuffles and reads the samples for Pack, and writes the shards. The output is the same.
 	Cluster cluster.Cluster
 	// Workers defaults to the number of cores.
 	Workers int

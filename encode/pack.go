@@ -41,7 +41,7 @@ type Report struct {
 
 	// Excluded counts the samples that Options.Exclude named.
 	Excluded int
-	// Reused counts the shards that a killed run had finished.
+	// Reused counts the shards that a killed run, or a failed one on a cluster, had finished.
 	Reused int
 	// Layout, Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.
 	Layout            string
@@ -62,9 +62,9 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 		return &Report{}, err
 	}
 	defer to.close()
-	listing, items, err := listOnDisk(ctx, from, to.base.spec())
+	listing, items, err := to.listOnDisk(ctx, from)
 	if err != nil {
-		return &Report{}, err
+		return &Report{}, to.keepFinished(ctx, err)
 	}
 	defer listing.Close()
 	p, err := newPlan(ctx, listing, items, to)
@@ -73,7 +73,7 @@ func Pack(ctx context.Context, from source.Source, folder string, options Option
 	}
 	err = cmp.Or(items.Err(), to.err(), err)
 	slices.SortStableFunc(to.report.Problems, func(a, b *problem.Error) int { return cmp.Compare(a.File, b.File) })
-	return to.report, err
+	return to.report, to.keepFinished(ctx, err)
 }
 
 // write stages the planned shards one split after another, and publishes them.
@@ -106,7 +106,7 @@ func (p *plan) write(ctx context.Context) error {
 // stageSplit has several shards under way at once, since each is compressed and written on one goroutine.
 func (p *plan) stageSplit(ctx context.Context, s *stager, shards []plannedShard) ([]staged, error) {
 	if p.target.Cluster != nil {
-		return s.onCluster(ctx, p.target, shards)
+		return p.stageOnCluster(ctx, s, shards)
 	}
 	workers := p.target.Workers
 	atOnce := min(len(shards), workers, max(2, workers/2), 32)
@@ -128,8 +128,12 @@ func (p *plan) collect(split plannedSplit, results []staged) error {
 		if result.Reused {
 			to.report.Reused++
 		}
+		places, err := split.shards[i].load()
+		if err != nil {
+			return err
+		}
 		for _, left := range result.Copies {
-			item := p.items.At(int(split.shards[i].places[left.Position]))
+			item := p.items.At(int(places[left.Position]))
 			if err := to.guard.checkPicture(left.Picture, split.name); err != nil {
 				copies = append(copies, p.listing.Problem(&item, err))
 			}

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"iter"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/overlap"
-	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
@@ -38,7 +38,8 @@ type plannedSplit struct {
 
 type plannedShard struct {
 	name   string
-	places []uint32 // Of its samples among the items.
+	places []uint32          // Of its samples among the items.
+	onDisk *io.SectionReader // Has the places instead, if a cluster has shuffled them.
 }
 
 // newPlan writes nothing. It reads samples only to compare them with the set that is added to, and under Options.Shares.
@@ -90,14 +91,10 @@ func newPlan(ctx context.Context, listing *source.Listing, items *spill.List[sou
 	} else if err := p.checkGroups(); err != nil {
 		return nil, err
 	}
-	gathered := p.gatherSplits()
-	for _, split := range slices.SortedFunc(maps.Keys(gathered), splits.ByPrecedence) {
-		if err := p.cutSplit(split, gathered[split]); err != nil {
-			return nil, err
-		}
+	if err := p.cutSplits(ctx); err != nil {
+		return nil, err
 	}
-	p.summarise()
-	return p, items.Err()
+	return p, cmp.Or(p.summarise(), items.Err())
 }
 
 // exclude applies Options.Exclude. A bad sample that it names is no longer a problem.
@@ -249,7 +246,7 @@ func (p *plan) shardNames() (named []shard.Split) {
 }
 
 // summarise gives the report its first samples and its counts by class.
-func (p *plan) summarise() {
+func (p *plan) summarise() error {
 	const shown = 5
 	report := p.target.report
 	report.ClassCounts = map[string]int{}
@@ -262,9 +259,14 @@ func (p *plan) summarise() {
 	}
 	for _, split := range p.splits {
 		for _, planned := range split.shards {
-			for _, place := range planned.places[:min(len(planned.places), shown-len(report.Samples))] {
+			places, err := planned.load()
+			if err != nil || len(report.Samples) == shown {
+				return err
+			}
+			for _, place := range places[:min(len(places), shown-len(report.Samples))] {
 				report.Samples = append(report.Samples, p.items.At(int(place)))
 			}
 		}
 	}
+	return nil
 }

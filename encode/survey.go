@@ -26,6 +26,9 @@ type finding struct {
 
 // surveyAll surveys items a part at a time, and notes them in order.
 func (p *plan) surveyAll(ctx context.Context, items iter.Seq[*source.Item], asked questions, note func(*source.Item, *finding) error) error {
+	if p.target.Cluster != nil {
+		return p.surveyOnCluster(ctx, items, asked, note)
+	}
 	const partLength = 8192
 	var part []source.Item
 	var found []finding

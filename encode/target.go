@@ -11,6 +11,7 @@ import (
 	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/shard"
@@ -26,6 +27,7 @@ type target struct {
 	previous *shard.Manifest   // Of the set that is in the folder.
 	added    []shard.Split
 	report   *Report
+	shuffled *spill.Scratch // The places that a cluster has shuffled, or nil.
 }
 
 // openTarget completes the options, finds the set that is added to, and locks the folder. The caller closes the target.
@@ -165,6 +167,9 @@ func (t *target) faultIn(key []byte, cause error) *problem.Error {
 func (t *target) close() {
 	t.base.close()
 	t.guard.written.Close()
+	if t.shuffled != nil {
+		t.shuffled.Close()
+	}
 	if t.draft != nil {
 		t.draft.Close()
 	}

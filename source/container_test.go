@@ -222,7 +222,7 @@ func TestAColumnOfNumbersStaysOne(t *testing.T) {
 func TestGuessedLabelsFollowTheSetThatTheyJoin(t *testing.T) {
 	for labels, kind := range map[string]string{"a.png,cat\nb.png,dog": "class", "a.png,1\nb.png,1": "text"} {
 		folder := with(pictures("a.png", "b.png"), "metadata.csv", "file_name,label\n"+labels).Write(t)
-		listing, _, err := source.At(folder, source.Options{}).(source.Origin).ListOnDisk(t.Context(), sample.Spec{{Name: sample.Label, Kind: kind}})
+		listing, _, err := source.At(folder, source.Options{}).(source.Origin).ListOnDisk(t.Context(), sample.Spec{{Name: sample.Label, Kind: kind}}, nil)
 		require.NoError(t, err)
 		spec := listing.Spec()
 		assert.Equal(t, kind, spec[spec.Index(sample.Label)].Kind)

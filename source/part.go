@@ -34,7 +34,7 @@ func (l *Listing) Part(items []*Item) (_ *Part, err error) {
 	if labels := classField(p.Spec); labels != nil {
 		p.ClassCount, p.ClassIDs, labels.Classes = len(labels.Classes), map[string]int64{}, nil
 	}
-	p.Listing.Items, p.Listing.Problems, p.Listing.Warnings = make([]Item, len(items)), nil, nil
+	p.Listing.Items, p.Listing.Problems, p.Listing.Warnings, p.Listing.Ignored, p.Listing.Unlisted = make([]Item, len(items)), nil, nil, 0, 0
 	var names []string
 	for i, item := range items {
 		if p.Listing.Items[i] = *item; item.attached != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/textfile"
+	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/sample"
@@ -68,7 +69,7 @@ type origin struct {
 	files        fs.FS // In place of the path, if set.
 	mustBeFolder bool
 	recipe       recipeTables
-	scouts       tree.Scouts
+	scouts       errand.Runner
 }
 
 func (s origin) isYAML() bool {
@@ -93,9 +94,9 @@ func (s origin) List(ctx context.Context) (*Listing, error) {
 
 // ListOnDisk is List as package encode asks for it. It returns the items apart from the Listing, in a list that lies in
 // a temporary file if it is long. Closing the Listing closes the list. Where the source would guess whether its labels
-// are classes or texts, they follow the set that they are added to.
-func (s origin) ListOnDisk(ctx context.Context, set sample.Spec) (*Listing, *spill.List[Item], error) {
-	s.priorLabels = schema.KindOfLabel(set)
+// are classes or texts, they follow the set that they are added to. The scouts, if any, list its subfolders.
+func (s origin) ListOnDisk(ctx context.Context, set sample.Spec, scouts errand.Runner) (*Listing, *spill.List[Item], error) {
+	s.priorLabels, s.scouts = schema.KindOfLabel(set), scouts
 	l, err := s.list(ctx)
 	if err != nil {
 		return nil, nil, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
@@ -108,8 +109,11 @@ func (m mailbox) post(ctx context.Context, job cluster.Job) error {
 	if err := fileio.WriteFile(ctx, files, m.path(sharedName), job.Shared); err != nil {
 		return err
 	}
+	making := make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)) // A task takes far more memory to make than to send.
 	return pool.Each(ctx, inFlight, job.Tasks, func(ctx context.Context, _, i int) error {
+		making <- struct{}{}
 		task, err := job.Task(i)
+		<-making
 		if err != nil {
 			return err
 		}
@@ -129,6 +133,7 @@ func (m mailbox) collect(ctx context.Context, count int, name func(i int) string
 	}
 	return pool.Ordered[*fetch]{
 		Workers: inFlight,
+		Ahead:   inFlight,
 		Produce: func(_ context.Context, submit func(*fetch) error) (err error) {
 			for i := 0; i < count && err == nil; i++ {
 				err = submit(&fetch{task: i})

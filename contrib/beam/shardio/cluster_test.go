@@ -6,6 +6,8 @@ import (
 	"iter"
 	"net/http"
 	"os"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,6 +25,7 @@ import (
 	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/testing/cloudtest"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store/cloud"
@@ -37,6 +40,13 @@ func packedLocally(t *testing.T, images fixture.Files) fixture.Files {
 	folder := t.TempDir()
 	require.NoError(t, pack(t.Context(), images.Write(t), folder, nil))
 	return fixture.Read(t, folder)
+}
+
+func upload(t *testing.T, images fixture.Files, folder string) {
+	for name, content := range images {
+		path := address.Join(folder, name)
+		require.NoError(t, errors.Join(files.MakeFolder(t.Context(), address.Dir(path)), fileio.WriteFile(t.Context(), files, path, content)))
+	}
 }
 
 func replacePackWork(t *testing.T, work cluster.Work) {
@@ -60,12 +70,10 @@ func TestPackAndVerifyInS3WithATaskThatFailsOnce(t *testing.T) {
 		return encode.Work(ctx, worker, shared, task)
 	})
 	images, from, to, on := photos(20), cloudtest.S3.Folder(t), cloudtest.S3.Folder(t), Cluster{WorkFolder: cloudtest.S3.Folder(t)}
-	for name, content := range images {
-		require.NoError(t, fileio.WriteFile(t.Context(), files, address.Join(from, name), content))
-	}
+	upload(t, images, from)
 
 	require.NoError(t, pack(t.Context(), from, to, on))
-	assert.EqualValues(t, 5, tasks.Load(), "four shards, and one of them again")
+	assert.EqualValues(t, 3+4+1, tasks.Load(), "three folders, four shards, and one of those again")
 	assert.Equal(t, packedLocally(t, images), contentOf(t, to))
 
 	report, err := check.Verify(t.Context(), []string{to}, check.Options{Deep: true, Cluster: on})
@@ -81,10 +89,51 @@ func TestPrismRetriesNothingAndAFailedJobLeavesNothing(t *testing.T) {
 		return nil, errors.New("the disk is full")
 	})
 	to, on := t.TempDir(), Cluster{WorkFolder: t.TempDir()}
-	require.EqualError(t, pack(t.Context(), photos(1).Write(t), to, on), "a worker gave up on task 0: the disk is full (tried 3 times)")
+	from := photos(1).Write(t)
+	require.EqualError(t, pack(t.Context(), from, to, on), from+": a worker gave up on task 0: the disk is full (tried 3 times)")
 	assert.EqualValues(t, attempts, tries.Load())
 	assert.Empty(t, contentOf(t, to))
 	assert.Empty(t, contentOf(t, on.WorkFolder))
+}
+
+func TestARerunReadsOnlyTheImagesOfUnfinishedShards(t *testing.T) {
+	if runtime.GOOS == "linux" { // Elsewhere local files have no versions.
+		t.Run("disk", func(t *testing.T) { failAndRerun(t, t.TempDir(), t.TempDir()) })
+	}
+	t.Run("s3", func(t *testing.T) { failAndRerun(t, cloudtest.S3.Folder(t), cloudtest.S3.Folder(t)) })
+	t.Run("gs", func(t *testing.T) { failAndRerun(t, cloudtest.GCS.Folder(t), cloudtest.GCS.Folder(t)) })
+}
+
+func failAndRerun(t *testing.T, from, to string) {
+	var oneAtATime sync.Mutex
+	read, limit := 0, 30
+	counting := &storetest.Spy{Fail: func(operation, path string) error {
+		if operation == "Open" && strings.HasSuffix(path, ".png") {
+			read++
+		}
+		return nil
+	}}
+	replacePackWork(t, func(ctx context.Context, _ cluster.Worker, shared, task []byte) ([]byte, error) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		if read >= limit {
+			return nil, errors.New("the machine is gone")
+		}
+		return encode.Work(ctx, cluster.Worker{Cores: 1, Store: counting}, shared, task)
+	})
+	images := photos(40)
+	upload(t, images, from)
+	require.ErrorContains(t, pack(t.Context(), from, to, Cluster{}), "the finished work stays in")
+	for name := range contentOf(t, to) {
+		assert.True(t, strings.HasPrefix(name, "."), "%s is published", name)
+	}
+
+	oneAtATime.Lock()
+	read = 0
+	oneAtATime.Unlock()
+	require.NoError(t, pack(t.Context(), from, to, Cluster{}))
+	assert.Equal(t, 10, read)
+	assert.Equal(t, packedLocally(t, images), contentOf(t, to))
 }
 
 func TestTwoCopiesOfAJobAtOnceAreHarmless(t *testing.T) {
@@ -98,7 +147,8 @@ func TestTwoCopiesOfAJobAtOnceAreHarmless(t *testing.T) {
 			}
 		}
 		var copies sync.WaitGroup
-		for n := range 8 {
+		tasks, _ := filepath.Glob(fn.Box.path("*.task"))
+		for n := range 2 * len(tasks) {
 			copies.Go(func() {
 				assert.NoError(t, new(*fn).ProcessElement(ctx, n/2, nil))
 			})

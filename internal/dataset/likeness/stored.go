@@ -1,6 +1,7 @@
 package likeness
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/zeebo/xxh3"
@@ -44,4 +45,18 @@ func (c candidate) appendTo(b []byte) []byte {
 
 func readCandidate(b []byte) candidate {
 	return candidate{of: int64(le.Uint64(b)), other: int64(le.Uint64(b[8:])), distance: int(int8(b[16])), mirrored: b[17] == 1}
+}
+
+// GobEncode lets a Print be sent to another process.
+func (p *Print) GobEncode() ([]byte, error) {
+	return bytes.TrimRight(p.appendTo(le.AppendUint64(le.AppendUint64(nil, p.hash[0]), p.hash[1])), "\x00"), nil
+}
+
+// GobDecode implements gob.GobDecoder.
+func (p *Print) GobDecode(data []byte) error {
+	var whole [hashSize + thumbSize]byte
+	copy(whole[:], data)
+	p.hash = readHash(whole[:])
+	p.read(whole[hashSize:])
+	return nil
 }

@@ -2,19 +2,26 @@ package publishing
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"strings"
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/records/setfile"
+	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
 
-// Files on the stage: one describes the job, and a receipt marks each finished shard.
+// Files on the stage: one describes the job, a receipt marks each finished shard, and a memo has the result of a task.
 const (
 	jobName       = "job"
 	receiptSuffix = ".finished"
+	memoSuffix    = ".memo"
 )
 
 // prepareStage empties the stage, unless it was left by a run of the same job on the same set.
@@ -52,13 +59,45 @@ func (s Stage) Kept(ctx context.Context, name string) (receipt Receipt, ok bool)
 	if err != nil {
 		return Receipt{}, false
 	}
-	var kept *shard.Shard
-	if json.Unmarshal(text, &receipt) == nil && entry.Name == name {
-		kept, _ = entry.Verify(ctx, s.files, s.folder)
-	}
-	if kept == nil || kept.CheckIndex(ctx) != nil {
+	if json.Unmarshal(text, &receipt) != nil || entry.Name != name || !s.Holds(ctx, entry) {
 		_ = s.files.Remove(ctx, path) // A stale receipt would mark the next attempt as finished too early.
 		return Receipt{}, false
 	}
 	return receipt, true
 }
+
+// Holds reports whether a shard and its index are on the stage, and pass every check.
+func (s Stage) Holds(ctx context.Context, entry *shard.Entry) bool {
+	staged, err := entry.Verify(ctx, s.files, s.folder)
+	return err == nil && staged.CheckIndex(ctx) == nil
+}
+
+// Remember leaves a memo for a rerun of the same Options.Job. Several processes may leave one of the same name at once.
+func (s Stage) Remember(ctx context.Context, name string, memo []byte) error {
+	return fileio.Publish(ctx, s.files, address.Join(s.folder, name+memoSuffix), func(out io.Writer) error {
+		framed := record.NewWriter(out, record.None)
+		return cmp.Or(framed.Write(memo), framed.Close())
+	})
+}
+
+// Recall returns a memo, or nil if it is missing or damaged.
+func (s Stage) Recall(ctx context.Context, name string) []byte {
+	framed, _ := fileio.AppendFile(ctx, s.files, nil, address.Join(s.folder, name+memoSuffix))
+	if memo, err := record.NewReader(bytes.NewReader(framed), record.ReaderOptions{Plain: true}).Next(); err == nil {
+		return memo
+	}
+	return nil
+}
+
+// HasMemos reports whether the stage may hold a memo.
+func (s Stage) HasMemos(ctx context.Context) bool {
+	for entry, err := range s.files.List(ctx, s.folder) {
+		if err != nil || strings.HasSuffix(entry.Name(), memoSuffix) {
+			return !errors.Is(err, fs.ErrNotExist)
+		}
+	}
+	return false
+}
+
+// Folder returns the stage's path.
+func (s Stage) Folder() string { return s.folder }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/store"
 )
@@ -63,7 +64,7 @@ func (f Folder) Walk(ctx context.Context, folder string) (*Contents, error) {
 }
 
 // WalkWith is Walk, but lists only the folder itself, and leaves those within it to the scouts, if there are any.
-func (f Folder) WalkWith(ctx context.Context, folder string, scouts Scouts) (*Contents, error) {
+func (f Folder) WalkWith(ctx context.Context, folder string, scouts errand.Runner) (*Contents, error) {
 	f.Top = f.Path(folder)
 	top, err := f.Store.Stat(ctx, f.Top)
 	if err != nil {
@@ -83,7 +84,7 @@ type walk struct {
 	*Contents
 	list    func(dir string) iter.Seq2[fs.FileInfo, error]
 	top     string // Its path. In a bucket, several folders are listed at once.
-	scouts  Scouts
+	scouts  errand.Runner
 	shallow bool // Subfolders are not entered, but added to pending.
 	pending []string
 	mutex   sync.Mutex // Guards Contents and pending.

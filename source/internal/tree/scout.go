@@ -11,15 +11,15 @@ import (
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
 )
 
-// Scouts have each errand run in another process, and pass what it wrote to take, one at a time.
-type Scouts func(ctx context.Context, errands []Errand, take func(report io.Reader) error) error
+func init() { gob.Register(scouting{}) }
 
-// Errand is a part of a walk. It can be sent to another process with encoding/gob.
-type Errand struct {
+// scouting is the errand that does a part of a walk.
+type scouting struct {
 	Top     string
 	Folders []string // Below Top.
 	// Shallow leaves their subfolders for later errands.
@@ -50,10 +50,10 @@ type sentFault struct {
 
 // sendScouts has the pending folders listed, which may leave others pending.
 func (w *walk) sendScouts(ctx context.Context) error {
-	var errands []Errand
+	var errands []errand.Errand
 	slices.Sort(w.pending)
 	for folders := range slices.Chunk(w.pending, (len(w.pending)-1)/maxErrands+1) {
-		errands = append(errands, Errand{w.top, folders, len(w.pending) < enoughFolders})
+		errands = append(errands, scouting{w.top, folders, len(w.pending) < enoughFolders})
 	}
 	w.pending = nil
 	return w.scouts(ctx, errands, w.takeReport)
@@ -78,7 +78,7 @@ func (w *walk) takeReport(report io.Reader) error {
 }
 
 // Run lists the folders, and writes a report.
-func (e Errand) Run(ctx context.Context, files store.Store, report io.Writer) error {
+func (e scouting) Run(ctx context.Context, files store.Store, report io.Writer) error {
 	from := Folder{store.OrDefault(files), e.Top}
 	w := from.newWalk(ctx)
 	w.Contents, w.shallow = NewContents(), e.Shallow
