@@ -30,6 +30,9 @@ type keyTable struct {
 	scratch []byte
 }
 
+// newKeyTable returns an empty table, which the caller clears. It holds little in memory, since many shards are under way at once.
+func newKeyTable() keyTable { return keyTable{rows: spill.Buffer{Limit: 4 << 20}} }
+
 // row is what an append needs to know of a stored sample.
 type row struct {
 	key, group string
@@ -138,5 +141,5 @@ func (t *keyTable) load(ctx context.Context, files store.Store, path string, ent
 // clear empties the table, and removes its temporary file.
 func (t *keyTable) clear() {
 	t.rows.Close()
-	t.rows = spill.Buffer{}
+	*t = newKeyTable()
 }

@@ -53,7 +53,7 @@ func newKnown() known {
 func (k *known) learn(ctx context.Context, shards []*shard.Shard, f *format, to *target) error {
 	var mutex sync.Mutex
 	err := pool.Each(ctx, to.Workers, len(shards), func(ctx context.Context, _, i int) error {
-		var table keyTable
+		table := newKeyTable()
 		defer table.clear()
 		if err := to.fillKeyTable(ctx, &table, shards[i], f); err != nil {
 			return err

@@ -52,7 +52,7 @@ func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok 
 	if !ok || json.Unmarshal(receipt.Note, &made) != nil || made.Compares != s.compares || made.Elsewhere != s.digest {
 		return staged{}, false
 	}
-	var table keyTable
+	table := newKeyTable()
 	defer table.clear()
 	result := staged{Entry: receipt.Entry, Copies: made.Copies, Reused: true}
 	if files, path := s.stage.KeyTable(receipt.Entry.Name); !table.load(ctx, files, path, &receipt.Entry) {

@@ -115,7 +115,7 @@ func (s *stager) stageShard(ctx context.Context, planned plannedShard, atOnce in
 	if reused, ok := s.reuse(ctx, planned); ok {
 		return reused, nil
 	}
-	var table keyTable
+	table := newKeyTable()
 	defer table.clear()
 	result.Entry, err = s.writeShard(ctx, planned.name, func(add func(payload, entryPoints []byte) error) error {
 		first := 0

@@ -258,7 +258,7 @@ func (w *Writer) publish() error {
 	names := slices.SortedFunc(maps.Keys(w.queues), splits.ByPrecedence)
 	for i, name := range names {
 		to.guard.startSplit(i == len(names)-1)
-		d := drain{queue: w.queues[name], encoder: final.newEncoder(), vocabulary: w.vocabulary}
+		d := drain{queue: w.queues[name], encoder: final.newEncoder(), vocabulary: w.vocabulary, table: newKeyTable()}
 		if err := d.stage(w.ctx); err != nil {
 			return err
 		}

@@ -10,6 +10,9 @@ import (
 
 // Buffer holds bytes in memory or, once they are many, in a temporary file. Write to it, and then read its Content.
 type Buffer struct {
+	// Limit, if set, bounds the bytes in memory in place of the default, which is 16 MB.
+	Limit int64
+
 	held    []byte
 	file    *Scratch
 	size    int64
@@ -20,11 +23,12 @@ type Buffer struct {
 // Write implements io.Writer.
 func (b *Buffer) Write(p []byte) (n int, err error) {
 	const bytesPerValue = 64
+	limit := cmp.Or(b.Limit, int64(ListLimit)*bytesPerValue)
 	if b.err != nil {
 		return 0, b.Err()
-	} else if b.size += int64(len(p)); b.file == nil && b.size <= int64(ListLimit)*bytesPerValue {
+	} else if b.size += int64(len(p)); b.file == nil && b.size <= limit {
 		if int(b.size) > cap(b.held) { // This leaves less garbage than append's own growth.
-			b.held = append(make([]byte, 0, min(4*b.size, int64(ListLimit)*bytesPerValue)), b.held...)
+			b.held = append(make([]byte, 0, min(4*b.size, limit)), b.held...)
 		}
 		b.held = append(b.held, p...)
 		return len(p), nil

@@ -31,7 +31,11 @@ func NewIndex[T any](code func(*Coder, *T)) *Index[T] {
 }
 
 // Add adds a value, which Find and All yield only after the next Sort.
-func (x *Index[T]) Add(hash uint64, value T) { x.added.Append(Hashed[T]{hash, value}) }
+func (x *Index[T]) Add(hash uint64, value T) {
+	if x.added.Append(Hashed[T]{hash, value}); len(x.added.held) >= batch && !x.added.OnDisk() {
+		x.added.stored = x.added.successor().stored // Several indexes fill at once, so they are coded early.
+	}
+}
 
 // Sort puts the values in the order of their hashes, and then in that of compare.
 // If repeats is set, it drops each value that repeats the one before it under the same hash.

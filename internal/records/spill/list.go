@@ -130,7 +130,7 @@ func (l *List[T]) rewrite(length int, change func(part []T) ([]T, error)) (err e
 		l.held, err = change(l.held)
 		return err
 	}
-	next, part := l.successor(), make([]T, 0, length)
+	next, part := l.successor(), make([]T, 0, min(length, l.Len()))
 	defer l.replace(next)
 	for i, value := range l.All() {
 		if part = append(part, *value); len(part) < length && i < l.Len()-1 {

@@ -63,7 +63,9 @@ func (p *pages[T]) write(values []T) error {
 		} else if _, err := p.coded.Write(coder.out); err != nil {
 			return p.coded.err
 		}
-		p.ends, p.firsts = append(p.ends, p.coded.size), append(p.firsts, strings.Clone(*p.key(&page[0], &noKey)))
+		if p.ends = append(p.ends, p.coded.size); p.form.Key != nil {
+			p.firsts = append(p.firsts, strings.Clone(*p.form.Key(&page[0])))
+		}
 	}
 	p.coded.flush()
 	return p.coded.err
