@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/color"
 	"image/color/palette"
+	"image/gif"
 	"image/jpeg"
 	"image/png"
 	"maps"
@@ -253,6 +254,11 @@ var annotatedSets = []struct {
 		[]string{"train X_LR/X4/1x4.png target[0:100 255:100]"}},
 	{"masks: more than XML files", "", scene("images/a.png", "", "images/b.png", "", "annotations/trimaps/a.png", grays(1, 2), "annotations/trimaps/b.png", grays(1, 3),
 		"annotations/xmls/a.xml", vocOf(vocSize, vocCat)), []string{"train images/a.png segmentation[1:100 2:100]", "train images/b.png segmentation[1:100 3:100]"}},
+	{"masks: DRIVE", "", scene("training/images/21_training.png", "", "training/1st_manual/21_manual1.gif", grayGIF(), "test/images/01_test.png", "", "test/1st_manual/01_manual1.gif", grayGIF()),
+		[]string{"test test/images/01_test.png segmentation[0:199 1:1]", "train training/images/21_training.png segmentation[0:199 1:1]"}},
+	{"masks: DRIVE with its fields of view", "annotations=manual1", drive, []string{"train training/images/21_training.png segmentation[0:199 1:1]"}},
+	{"masks: names that end in splits", "", scene("1_train.png", "", "1_train_mask.png", grays(0, 1), "1_test.png", "", "1_test_mask.png", grays(0, 2)),
+		[]string{"train 1_test.png segmentation[0:100 2:100]", "train 1_train.png segmentation[0:100 1:100]"}},
 	{"masks: faults", "", scene("images/a.png", "", "images/b.png", string(fixture.PNG(5, 5, 0)), "masks/b.png", grays(1, 2), "masks/c.png", grays(1, 2)), []string{
 		"set/images/a.png: there is no mask or target of its name", "set/masks/c.png: there is no picture of its name",
 		`set/masks/b.png: it has 20x10 pixels, and its image has 5x5`,
@@ -303,6 +309,30 @@ func sentToAWorker(t *testing.T, path, setting string) *source.Listing {
 	return opened
 }
 
+// grayGIF is a black mask with one white pixel.
+func grayGIF() string {
+	mask := image.NewPaletted(image.Rect(0, 0, 20, 10), color.Palette{color.Black, color.White})
+	mask.Pix[0] = 1
+	var file bytes.Buffer
+	_ = gif.Encode(&file, mask, nil) // A buffer takes all.
+	return file.String()
+}
+
+var drive = scene("training/images/21_training.png", "", "training/1st_manual/21_manual1.gif", grayGIF(), "training/mask/21_training_mask.gif", grayGIF())
+
+func TestAListOfOneLineNamesEveryID(t *testing.T) {
+	for list, want := range map[string][]string{
+		"road\n": {"background", "road"}, "_background_": {"_background_", "foreground"}, "sky, red car\r\n": {"sky", "red car"}, "['sky', 'car']": {"sky", "car"},
+	} {
+		for _, mask := range []string{grays(0, 1), grays(0, 255)} {
+			listing, err := open(t, scene("a.png", "", "a_mask.png", mask, "class_names.txt", list), "set", "")
+			require.NoError(t, err, list)
+			assert.Equal(t, want, classes(listing, "segmentation"), list)
+			assert.Equal(t, []string{"train a.png segmentation[0:100 1:100]"}, annotations(t, listing), list)
+		}
+	}
+}
+
 func TestShadedMasksAreBlackAndWhite(t *testing.T) {
 	mask := image.NewGray(image.Rect(0, 0, 20, 10))
 	for i := range mask.Pix {
@@ -339,6 +369,7 @@ func TestAnnotationsThatCannotBeListedSayWhy(t *testing.T) {
 		{`the class 1 is both "cat" and "cow"`, "", scene("a.png", "", "x.json", cocoOf(""), "y.json", strings.Replace(cocoOf(""), "cat\"", "cow\"", 1))},
 		{"its train is elsewhere, which is not in the source", "", scene("a.png", "", "a.txt", yoloBox, "x.yaml", "train: elsewhere\nnames: [a]")},
 		{"a_mask.png: it has colours in place of ids", "", scene("a.png", "", "a_mask.png", halves(rgb(9, 0, 0), rgb(0, 0, 0)))},
+		{"21_training.png has several masks", "", drive},
 		{"255 may be a class", "", scene("a.png", "", "a_mask.png", grays(128, 255))},
 		{"no annotation has a bbox", "", scene("a.png", "", "x.json", cocoBox("null"))},
 		{"instances_val.json: the JSON is cut short", "", scene("a.png", "", "x.json", cocoOf(""), "instances_val.json", " ")},

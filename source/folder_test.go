@@ -92,3 +92,9 @@ func TestAWrongOrEndlessPatternIsAWrongCall(t *testing.T) {
 		assert.Equal(t, problem.Usage, problem.KindOf(err), pattern)
 	}
 }
+
+func TestTheLockAndTheStageOfAPackAreNotPassedOver(t *testing.T) {
+	listing, err := open(t, with(pictures("set/cat/1.png"), "set/out/.tfshard-lock", "", "set/out/.tfshard-stage/shard", "", "set/.other", ""), "set", "")
+	require.NoError(t, err)
+	assert.Equal(t, 1, listing.Ignored)
+}

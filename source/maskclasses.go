@@ -65,6 +65,9 @@ func parseMaskClasses(text string) (_ []string, colors map[uint32]uint16, _ erro
 		}
 	}
 	isBare := func(row maskClass) bool { return row.id == "" && row.color < 0 }
+	if len(rows) == 1 && isBare(rows[0]) {
+		rows = spreadLine(rows[0])
+	}
 	for len(rows) > 1 && isBare(rows[0]) && !isBare(rows[len(rows)-1]) {
 		rows = rows[1:] // A title or a header.
 	}
@@ -92,6 +95,21 @@ func parseMaskClasses(text string) (_ []string, colors map[uint32]uint16, _ erro
 		}
 	}
 	return names.byID(), colors, nil
+}
+
+// spreadLine returns the classes of a list that is one line: several with commas or the like between them, or else the one that is not background.
+func spreadLine(only maskClass) (rows []maskClass) {
+	names := strings.FieldsFunc(only.name, func(char rune) bool { return strings.ContainsRune(",;\t", char) })
+	if len(names) == 1 && isAmong(strings.Trim(names[0], "_"), []string{"background", "bg"}) {
+		names = append(names, "foreground")
+	} else if len(names) == 1 {
+		names = []string{"background", names[0]}
+	}
+	for _, only.name = range names {
+		only.name = strings.Trim(only.name, cellBreaks+"'[]")
+		rows = append(rows, only)
+	}
+	return rows
 }
 
 func parseMaskClass(line string) maskClass {

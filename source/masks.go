@@ -126,7 +126,12 @@ func pairMasks(t *Tree) (best maskPairs) {
 		if len(partners) <= len(best.partners) {
 			continue
 		}
-		if pairs.partners, pairs.orphans = pair(pairs.pictures, partners, pairedStem); len(pairs.partners) > len(best.partners) {
+		if pairs.partners, pairs.orphans = pair(pairs.pictures, partners, pairedStem); len(pairs.orphans) > 0 {
+			if paired, orphans := pair(pairs.pictures, partners, stemWithoutSplit); len(orphans) < len(pairs.orphans) && len(paired) >= len(pairs.partners) {
+				pairs.partners, pairs.orphans = paired, orphans
+			}
+		}
+		if len(pairs.partners) > len(best.partners) {
 			best = pairs
 		}
 	}
@@ -154,6 +159,15 @@ func rivalInputs(t *Tree) (rivals []string) {
 
 // scaleMark ends the name of a reduced picture, as in DIV2K's 0001x4.png.
 var scaleMark = regexp.MustCompile(`(\d)x[2348]$`)
+
+// stemWithoutSplit is pairedStem for a set whose pictures end in their split and whose masks do not, as DRIVE's 21_training.tif and 21_manual1.gif.
+func stemWithoutSplit(name string) string {
+	stem := pairedStem(name)
+	if start, last := path.Split(stem); start != "" && splitIn(last) != "" {
+		return strings.TrimSuffix(start, "/")
+	}
+	return stem
+}
 
 // pairedStem is the part of a name that a picture and its mask share.
 func pairedStem(name string) string {

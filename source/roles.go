@@ -28,7 +28,7 @@ var roles = func() map[string]role {
 	for r, words := range map[role]string{
 		inputRole: strings.ToLower(strings.Join(imageFolders, " ")) + " input inputs lr rgb frames sat",
 		maskRole: "mask masks seg segs segmentation segmentations label labels labelstr annotation annotations annot ann anns " +
-			"gt gtfine groundtruth truth trimaps xml xmls segmentationclass segmentationobject",
+			"gt gtfine groundtruth truth trimaps xml xmls segmentationclass segmentationobject manual1 manual2 1stho 2ndho",
 		targetRole:  "target targets depth depths hr",
 		variantRole: "dir ground l color labelids labeltrainids instanceids",
 	} {
@@ -41,7 +41,13 @@ var roles = func() map[string]role {
 
 const wordBreaks = "/_-. "
 
+// observers respells DRIVE's folders as its files are spelled, since neither of their words means a mask alone.
+var observers = strings.NewReplacer("1st_manual", "manual1", "2nd_manual", "manual2")
+
 func wordsOf(name string) []string {
+	if strings.Contains(name, "_manual") {
+		name = observers.Replace(name)
+	}
 	return strings.FieldsFunc(name, func(char rune) bool { return strings.ContainsRune(wordBreaks, char) })
 }
 
