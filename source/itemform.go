@@ -7,7 +7,7 @@ import (
 )
 
 // itemForm stores items in a list on disk. Their data must be nil, a rowData or a record.
-var itemForm = spill.Form[Item]{Key: func(item *Item) *string { return &item.Key }, Rest: codeItem}
+var itemForm = spill.Form[Item]{Key: func(item *Item) *string { return &item.Key }, Rest: codeItem, Weight: weighItem}
 
 // What follows a stored item.
 const (
@@ -40,6 +40,18 @@ func listOf(items []Item) *spill.List[Item] {
 		form.Rest = nil
 	}
 	return spill.NewList(form, items)
+}
+
+func weighItem(item *Item) int {
+	const attachment, text = 160, 16 // The sizes of an attachment with a record, and of an empty string.
+	weight := len(item.Key) + len(item.Label)
+	if data := dataOf(item); data != nil {
+		weight += attachment + 4*len(data.Boxes) + (text+len(item.Key))*len(item.Files())
+		for _, cell := range data.Cells {
+			weight += text + len(cell)
+		}
+	}
+	return weight
 }
 
 func codeItem(c *spill.Coder, item *Item) {

@@ -138,15 +138,6 @@ func (l *Listing) sift(items *spill.List[Item], check func(item *Item) error) er
 	})
 }
 
-// siftRows is sift for a check that needs each item's position.
-func (l *Listing) siftRows(items *spill.List[Item], check func(row int, item *Item) error) error {
-	row := -1
-	return l.sift(items, func(item *Item) error {
-		row++
-		return check(row, item)
-	})
-}
-
 func (l *Listing) report(fault *problem.Error) { l.Problems = append(l.Problems, fault) }
 
 func charactersOf(items *spill.List[Item]) (characters []string) {

@@ -70,7 +70,7 @@ func (parquetFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 		for _, field := range reader.Extracted.Pictures() {
 			l.store.Columns = append(l.store.Columns, field+".bytes")
 		}
-		return l.extractedSamples(t, items, reader)
+		return l.extractedSamples(t, items, reader), nil
 	}
 	l.nameClasses("", l.features)
 	l.keyByPaths(items)
@@ -236,8 +236,9 @@ func (l *parquetListing) keyByPaths(items *spill.List[Item]) {
 			return
 		}
 	}
-	_ = l.tree.listing.siftRows(items, func(row int, item *Item) error {
-		item.Key = paths.value(row)
+	row := 0
+	_ = l.tree.listing.sift(items, func(item *Item) error {
+		item.Key, row = paths.value(row), row+1
 		return nil
 	})
 }

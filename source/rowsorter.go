@@ -23,7 +23,7 @@ var rowForm = spill.Form[row]{Key: func(r *row) *string { return &r.Key }, Rest:
 	c.Position(&r.line)
 	c.Position(&r.subject)
 	c.Float64(&r.slice)
-}}
+}, Weight: func(r *row) int { return weighItem(&r.Item) }}
 
 // rowSorter brings the rows about one sample together, on disk if the table is long.
 type rowSorter struct {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -58,6 +59,23 @@ func (s *sheet) left(yield func(*sheetColumn) bool) {
 			return
 		}
 	}
+}
+
+// fillItems lets each item take what it needs from its row. It closes the list, and returns another of those without a fault.
+func (s *sheet) fillItems(t *Tree, items *spill.List[Item], fill func(row int, item *Item) error) *spill.List[Item] {
+	defer items.Close()
+	filled := t.newItems()
+	var item Item
+	for row, bare := range items.All() {
+		item = *bare
+		item.Attach(new(*recordOf(bare)), bare.Files()...) // With the same record, the old list would keep the cells in memory.
+		if err := cmp.Or(s.faults[row], fill(row, &item)); err != nil {
+			t.listing.report(t.listing.Problem(&item, err))
+		} else {
+			filled.Append(item)
+		}
+	}
+	return filled
 }
 
 // column returns the named column, widened to hold such values.

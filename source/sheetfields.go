@@ -61,8 +61,7 @@ func (s *sheet) samples(ctx context.Context, t *Tree, items *spill.List[Item], r
 		s.unused = append(s.unused, c.Name)
 	}
 	t.listing.UnusedColumns = s.unused
-	err := t.listing.siftRows(items, func(row int, item *Item) error { return cmp.Or(s.faults[row], p.fill(row, item)) })
-	return Samples{Spec: p.spec, items: items, Reader: reader, ClassesOf: reader.Cells.classesOf}, err
+	return Samples{Spec: p.spec, items: s.fillItems(t, items, p.fill), Reader: reader, ClassesOf: reader.Cells.classesOf}, nil
 }
 
 // chooseColumns finds those of the key, the split, the group and the label.

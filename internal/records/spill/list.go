@@ -18,6 +18,8 @@ type Form[T any] struct {
 	Key func(*T) *string
 	// Rest passes each other field to the Coder. Without it, the list stays in memory.
 	Rest func(*Coder, *T)
+	// Weight, if set, returns about how many bytes a value points to. The heavier values are, the fewer are in memory at once.
+	Weight func(*T) int
 }
 
 // List is a sequence that moves to a Buffer once it is long, and so to a temporary file. It may be read
@@ -26,6 +28,7 @@ type List[T any] struct {
 	form   Form[T]
 	stored *pages[T] // The first values. It is nil while all are held.
 	held   []T       // The rest.
+	weight int64     // Of all that were appended.
 
 	mutex sync.Mutex
 	err   error
@@ -48,14 +51,26 @@ func (l *List[T]) Grow(n int) { l.held = slices.Grow(l.held, min(n, ListLimit)) 
 
 // Append adds a value at the end.
 func (l *List[T]) Append(value T) {
-	if l.held = append(l.held, value); len(l.held) >= ListLimit || l.OnDisk() && len(l.held) >= batch {
+	if l.held = append(l.held, value); l.form.Weight != nil {
+		l.weight += int64(l.form.Weight(&l.held[len(l.held)-1]))
+	}
+	if !l.OnDisk() || len(l.held)%pageLength == 0 && len(l.held) >= l.atOnce(batch) {
 		l.Spill()
 	}
 }
 
-// Spill moves a long list to disk.
+// weightPerValue times ListLimit is the weight from which a List lies on disk.
+const weightPerValue = 256
+
+// atOnce returns how many values to hold in memory: so many or, if they are heavy, fewer.
+func (l *List[T]) atOnce(most int) int {
+	average := l.weight / int64(max(l.Len(), 1))
+	return min(most, max(int(int64(ListLimit)*weightPerValue/8/(average+1)), pageLength))
+}
+
+// Spill moves a long or heavy list to disk.
 func (l *List[T]) Spill() {
-	if !l.OnDisk() && len(l.held) < ListLimit || l.form.Rest == nil {
+	if !l.OnDisk() && len(l.held) < ListLimit && l.weight < int64(ListLimit)*weightPerValue || l.form.Rest == nil {
 		return
 	} else if !l.OnDisk() {
 		l.stored = &pages[T]{form: l.form}
@@ -123,7 +138,9 @@ func (l *List[T]) Slice() []T {
 }
 
 // Rewrite passes the values to change, in one or more parts, and puts what it returns in their place.
-func (l *List[T]) Rewrite(change func(part []T) ([]T, error)) error { return l.rewrite(batch, change) }
+func (l *List[T]) Rewrite(change func(part []T) ([]T, error)) error {
+	return l.rewrite(l.atOnce(batch), change)
+}
 
 func (l *List[T]) rewrite(length int, change func(part []T) ([]T, error)) (err error) {
 	if !l.OnDisk() {
@@ -177,7 +194,7 @@ func (l *List[T]) Sort(compare func(a, b T) int) {
 	if l.OnDisk() && l.isSorted(compare) {
 		return
 	}
-	length := max(ListLimit/4, 1) // Of a run. A longer one takes more memory, and no less time.
+	length := l.atOnce(max(ListLimit/4, 1)) // Of a run. A longer one takes more memory, and no less time.
 	_ = l.rewrite(length, func(run []T) ([]T, error) {
 		slices.SortFunc(run, compare)
 		return run, nil
@@ -218,7 +235,7 @@ func (l *List[T]) successor() *List[T] {
 
 func (l *List[T]) replace(next *List[T]) {
 	l.Close()
-	l.stored, l.held, l.err = next.stored, next.held, cmp.Or(l.err, next.err)
+	l.stored, l.held, l.weight, l.err = next.stored, next.held, next.weight, cmp.Or(l.err, next.err)
 }
 
 func (l *List[T]) fail(err error) {
@@ -241,7 +258,7 @@ func (l *List[T]) Close() {
 	if l.OnDisk() {
 		l.stored.coded.Close()
 	}
-	l.stored, l.held = nil, nil
+	l.stored, l.held, l.weight = nil, nil, 0
 }
 
 // merger is a heap of sorted runs.

@@ -90,3 +90,23 @@ func TestCellsAgreeWithSlices(t *testing.T) {
 	assert.NotNil(t, shared.file)
 	assert.NoError(t, shared.Err())
 }
+
+func TestAListHoldsFewHeavyValues(t *testing.T) {
+	form := namedForm
+	form.Weight = func(*named) int { return 1 << 20 }
+	list := NewList(form, nil)
+	defer list.Close()
+	for i := range 1000 {
+		list.Append(named{number: int64(-i)})
+		require.LessOrEqual(t, len(list.held), pageLength)
+	}
+	list.Sort(func(a, b named) int { return cmp.Compare(a.number, b.number) })
+	require.NoError(t, list.Rewrite(func(part []named) ([]named, error) {
+		require.LessOrEqual(t, len(part), pageLength)
+		return part, nil
+	}))
+	for i, value := range list.All() {
+		require.Equal(t, int64(i-999), value.number)
+	}
+	assert.Equal(t, 1000, list.Len())
+}
