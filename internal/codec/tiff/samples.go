@@ -30,7 +30,7 @@ func (r *rowReader) reset(p *Page) {
 func (r *rowReader) narrow(row []byte, n int) []uint8 {
 	switch r.bytes = pixel.Resize(r.bytes, n); {
 	case r.predictor == byDifference:
-		accumulate(r.bytes, row, r.channels)
+		accumulateBytes(r.bytes, row, r.channels)
 	case r.bits == 8:
 		return row[:n]
 	case 8%r.bits == 0:
@@ -102,7 +102,7 @@ func (r *rowReader) readWords(row []byte) {
 	first, sampleStep, byteStep := 0, size, 1
 	if r.predictor == byFloatBytes {
 		r.bytes = pixel.Resize(r.bytes, len(row))
-		accumulate(r.bytes, row, r.channels)
+		accumulateBytes(r.bytes, row, r.channels)
 		row, sampleStep, byteStep = r.bytes, 1, len(row)/size
 	} else if r.order == binary.LittleEndian {
 		first, byteStep = size-1, -1
@@ -129,25 +129,6 @@ func unpack[T uint8 | uint16 | uint64](dst []T, src []byte, bits int) {
 		}
 		count -= bits
 		dst[i] = T(held >> count & (1<<bits - 1))
-	}
-}
-
-// accumulate fills dst with the running sum of each channel of src, which may be dst.
-func accumulate[T uint8 | uint16 | uint64](dst, src []T, channels int) {
-	src = src[:len(dst)]
-	if channels == 3 {
-		var r, g, b T
-		for i := 0; i < len(src)-2; i += 3 {
-			r, g, b = r+src[i], g+src[i+1], b+src[i+2]
-			dst[i], dst[i+1], dst[i+2] = r, g, b
-		}
-		return
-	}
-	for c := range channels {
-		for i, sum := c, T(0); i < len(src); i += channels {
-			sum += src[i]
-			dst[i] = sum
-		}
 	}
 }
 

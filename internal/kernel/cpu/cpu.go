@@ -11,6 +11,7 @@ const (
 	JPEGEncoding                    // Package jpegenc.
 	PNG                             // Filters, inflate and its checksum.
 	WebP                            // Lossy and lossless.
+	TIFF                            // LZW and the predictor.
 	Pixel                           // Package pixel.
 	Geometry                        // Resize, warp, shuffle and transpose.
 	Bend                            // Perspective and elastic warps.
