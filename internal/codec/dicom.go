@@ -43,9 +43,29 @@ func (d *Decoder) decodeDICOM(job *Job, h *Header, crop image.Rectangle) error {
 	} else if !h.Gray {
 		channels = 3
 	}
+	if h.Gray && job.Bands == 0 && !job.Deep && d.shadeDICOM(job, h, crop) {
+		return nil
+	}
 	d.values = pixel.Resize(d.values, crop.Dx()*channels) // One row stays in the cache.
 	return d.converter.convertValues(job.Out, job, h, crop.Size(), channels, func(y int) []float32 {
 		d.dicom.Values(d.values, crop.Min.X, crop.Min.Y+y)
 		return d.values
 	})
+}
+
+// shadeDICOM applies the file's window with no values in between, or reports that it cannot.
+func (d *Decoder) shadeDICOM(job *Job, h *Header, crop image.Rectangle) bool {
+	ramp, ok := pixel.NewRamp(d.dicom.Layout(), h.Window, crop.Dx()*crop.Dy())
+	if !ok {
+		return false
+	}
+	out := d.target(job, h, 1, true)
+	out.Reset(crop.Dx(), crop.Dy(), 1)
+	for y := range out.Height {
+		ramp.Apply(out.Row(y), d.dicom.Samples(crop.Min.X, crop.Min.Y+y))
+	}
+	if out != job.Out {
+		d.converter.convertShades(job.Out, &pixel.Raster{Image: *out}, job)
+	}
+	return true
 }

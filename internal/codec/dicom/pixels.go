@@ -89,11 +89,19 @@ func (d *Decoder) convertYBR() {
 	}
 }
 
+// Samples returns those of the frame from the pixel (x, y) on.
+func (d *Decoder) Samples(x, y int) []byte {
+	f := d.file
+	return d.samples[(y*f.Width+x)*(len(d.samples)/(f.Width*f.Height)):]
+}
+
+// Layout returns what turns the frame's samples into values, unless they are floating-point.
+func (d *Decoder) Layout() pixel.Rescale { return d.layout }
+
 // Values fills dst with the rescaled values of the frame, from the pixel (x, y) on.
 func (d *Decoder) Values(dst []float32, x, y int) {
-	f, r := d.file, d.layout
-	row := d.samples[(y*f.Width+x)*(len(d.samples)/(f.Width*f.Height)):]
-	if f.pixels.tag == tagPixelData {
+	r, row := d.layout, d.Samples(x, y)
+	if d.file.pixels.tag == tagPixelData {
 		r.Apply(dst, row)
 		return
 	}

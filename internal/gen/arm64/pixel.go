@@ -6,6 +6,7 @@ func pixelKernels() {
 	rgbToGray()
 	flatten()
 	rescale()
+	ramp()
 	weightedSum()
 	Kernel("grayToRGBAsm", "(dst, src *uint8, n int)", func() { pickChannels(1, 0, 0, 0) })
 	Kernel("grayAlphaToRGBAAsm", "(dst, src *uint8, n int)", func() { pickChannels(2, 0, 0, 0, 1) })
@@ -95,6 +96,24 @@ func rescale() {
 				Do("VFCVTN", D2.Of("VFADD", intercept, D2.Of("VFMUL", slope, v)), values.Half(h))
 			}
 			Write(dst, values)
+		})
+	})
+}
+
+func ramp() {
+	Kernel("rampAsm", "(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)", func() {
+		words := func(name string) Reg { return H8.Splat(Arg(name)) }
+		mask, sign, low, high, fine := words("mask"), words("sign"), words("low"), words("high"), words("fine")
+		dst, src, step, start, flip := Arg("dst"), Arg("src"), S4.Splat(Arg("step")), S4.Splat(Arg("start")), B8.Splat(Arg("flip"))
+		Cover(Arg("n"), 8, []Cursor{dst.By(1), src.By(2)}, func() {
+			biased := B16.Of("VEOR", sign.As(B16), B16.Of("VAND", mask.As(B16), B16.Read(1, src)[0]))
+			ranks, tops := H8.Of("VUMIN", high, H8.Of("VUMAX", low, biased.As(H8))), H8.New()
+			for h := range 2 {
+				rise := S4.Of("VMUL", step, S4.Of("VUXTL", ranks.Half(h)))
+				Do("VUSRA", 16, S4.Of("VUMULL", fine.Half(h), ranks.Half(h)), rise)
+				Do("VADDHN", start, rise, tops.Half(h))
+			}
+			Write(dst, B8.Of("VEOR", flip, B8.Of("VSQSHRUN", 22-16, tops)))
 		})
 	})
 }

@@ -4,6 +4,8 @@ package main
 //go:generate go run . -out ../../kernel/pixel/kernels_amd64.s -stubs ../../kernel/pixel/kernels_amd64.go -pkg pixel
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
 	"github.com/mmcloughlin/avo/reg"
@@ -30,6 +32,8 @@ func main() {
 	fromBigEndian()
 	fromBGRA()
 	rescale()
+	ramp()
+	vector.Widely(lookUpRGBWide)
 	weightedSum()
 	Generate()
 }
@@ -37,6 +41,10 @@ func main() {
 // eachBlock emits a loop over n pixels of the given sizes in bytes. Its last
 // step overlaps the one before, so that no tail is left.
 func eachBlock(dstSize, srcSize int, step func(dst, src Mem)) {
+	eachBlockOf(block, dstSize, srcSize, step)
+}
+
+func eachBlockOf(block uint8, dstSize, srcSize int, step func(dst, src Mem)) {
 	dst, src, last := vector.Word("dst"), vector.Word("src"), vector.Word("n")
 	SUBQ(U8(block), last)
 	x := GP64()
@@ -216,6 +224,77 @@ func rescale() {
 			}
 		}
 	})
+}
+
+func ramp() {
+	vector.Function("rampAsm", "func(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)")
+	words := func(name string) Op { return vector.Broadcast(VPBROADCASTW, name) }
+	mask, sign, low, high, fine, zero := words("mask"), words("sign"), words("low"), words("high"), words("fine"), vector.Zero()
+	step, start, flip := vector.Broadcast(VPBROADCASTD, "step"), vector.Broadcast(VPBROADCASTD, "start"), vector.Broadcast(VPBROADCASTB, "flip")
+	eachBlock(1, 2, func(dst, src Mem) {
+		ranks := apply(VPMINUW, high, apply(VPMAXUW, low, apply(VPXOR, sign, apply(VPAND, src, mask))))
+		shades := func(unpack any) Op {
+			wide := apply(unpack, zero, ranks)
+			rise := apply(VPADDD, apply(VPMULLD, step, wide), apply(VPMULHUW, fine, wide))
+			return apply(VPSRAD, U8(22), apply(VPADDD, start, rise))
+		}
+		both, packed := apply(VPACKSSDW, shades(VPUNPCKHWD), shades(VPUNPCKLWD)), XMM()
+		VEXTRACTI128(U8(1), both, packed)
+		VPACKUSWB(packed, both.AsX(), packed)
+		VPXOR(flip.AsX(), packed, packed)
+		VMOVDQU(packed, dst)
+	})
+}
+
+// lookUpRGBWide keeps each channel of the palette in four registers, and does 64 pixels in a step.
+func lookUpRGBWide() {
+	vector.Function("lookUpRGBWideAsm", "func(dst, src *uint8, n int, table *uint8)")
+	// picker returns a function that takes 64 of the 192 bytes in three registers.
+	picker := func(name string, place func(i int) int) func(from [3]reg.VecVirtual) reg.VecVirtual {
+		places := vector.Table[uint8](name, 64, place)
+		inThird := topBits(vector.Loaded(places))
+		return func(from [3]reg.VecVirtual) reg.VecVirtual {
+			picked := vector.Loaded(places)
+			VPERMI2B(from[1], from[0], picked)
+			VPERMB(from[2], vector.Loaded(places), inThird, picked)
+			return picked
+		}
+	}
+	var quarters [3][4]reg.VecVirtual
+	table := Mem{Base: vector.Word("table")}
+	for c := range quarters {
+		channel := picker(fmt.Sprint("channel", c), func(i int) int { return 3*i + c })
+		for q := range 4 {
+			colors := table.Offset(192 * q)
+			quarters[c][q] = channel([3]reg.VecVirtual{vector.Loaded(colors), vector.Loaded(colors.Offset(64)), vector.Loaded(colors.Offset(128))})
+		}
+	}
+	var thirds [3]func([3]reg.VecVirtual) reg.VecVirtual
+	for t := range thirds {
+		thirds[t] = picker(fmt.Sprint("third", t), func(i int) int { return (64*t+i)%3*64 + (64*t+i)/3 })
+	}
+	eachBlockOf(64, 3, 1, func(dst, src Mem) {
+		indexes := vector.Loaded(src)
+		late := topBits(indexes)
+		var channels [3]reg.VecVirtual
+		for c, q := range quarters {
+			channels[c] = apply(VMOVDQA64, indexes)
+			VPERMI2B(q[3], q[2], late, channels[c])
+			early := apply(VMOVDQA64, indexes)
+			VPERMI2B(q[1], q[0], early)
+			VPBLENDMB(channels[c], early, late, channels[c])
+		}
+		for t, third := range thirds {
+			vector.Move(third(channels), dst.Offset(64*t))
+		}
+	})
+}
+
+// topBits returns a mask of the bytes that are 128 or more.
+func topBits(v reg.VecVirtual) Op {
+	mask := K()
+	VPMOVB2M(v, mask)
+	return mask
 }
 
 func weightedSum() {

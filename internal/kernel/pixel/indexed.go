@@ -43,6 +43,9 @@ func LookUp(dst, src []uint8, table *[256]uint8) {
 
 // LookUpRGB is [LookUp] for a table of RGB colours, with a spare byte at its end.
 func LookUpRGB(dst, src []uint8, table *[3*256 + 1]uint8) {
+	if lookUpRGBVector(dst, src, &table[0]) {
+		return
+	}
 	// Four bytes move faster than three, and the next pixel covers the fourth.
 	color := func(index uint8) [4]uint8 { return [4]uint8(table[3*int(index):]) }
 	for ; len(dst) > 12 && len(src) > 4; dst, src = dst[12:], src[4:] {

@@ -33,6 +33,12 @@ func fromBGRAAsm(dst *uint8, src *uint8, n int, alpha uint32)
 //go:noescape
 func rescaleAsm(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
 
+//go:noescape
+func rampAsm(dst *uint8, src *uint8, n int, mask uint32, sign uint32, low uint32, high uint32, step uint32, fine uint32, start uint32, flip uint32)
+
+//go:noescape
+func lookUpRGBWideAsm(dst *uint8, src *uint8, n int, table *uint8)
+
 // weightedSumAsm takes whole blocks.
 //
 //go:noescape

@@ -14,6 +14,9 @@ func flattenAsm(dst, src *uint8, n int, background uint64)
 func rescaleAsm(dst *float32, src *uint8, n int, mask, sign int32, slope, intercept float64)
 
 //go:noescape
+func rampAsm(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)
+
+//go:noescape
 func weightedSumAsm(dst, src *float32, n int, own, rest float32)
 
 //go:noescape

@@ -162,6 +162,62 @@ loop1:
 covered:
 	RET
 
+// func rampAsm(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)
+TEXT ·rampAsm(SB), NOSPLIT, $0-56
+	MOVWU  mask+24(FP), R0
+	VDUP   R0, V31.H8
+	MOVWU  sign+28(FP), R0
+	VDUP   R0, V30.H8
+	MOVWU  low+32(FP), R0
+	VDUP   R0, V29.H8
+	MOVWU  high+36(FP), R0
+	VDUP   R0, V28.H8
+	MOVWU  fine+44(FP), R0
+	VDUP   R0, V27.H8
+	MOVD   dst+0(FP), R0
+	MOVD   src+8(FP), R1
+	MOVWU  step+40(FP), R2
+	VDUP   R2, V26.S4
+	MOVWU  start+48(FP), R2
+	VDUP   R2, V25.S4
+	MOVWU  flip+52(FP), R2
+	VDUP   R2, V24.B8
+	MOVD   n+16(FP), R2
+	SUB    $8, R2
+
+loop1:
+	VLD1.P 16(R1), [V23.B16]
+	VAND   V31.B16, V23.B16, V22.B16
+	VEOR   V30.B16, V22.B16, V23.B16
+	VUMAX  V29.H8, V23.H8, V22.H8
+	VUMIN  V28.H8, V22.H8, V23.H8
+	VUXTL  V23.H4, V22.S4
+	WORD   $0x4eba9ed5 // VMUL   V26.S4, V22.S4, V21.S4
+	WORD   $0x2e7bc2f6 // VUMULL V27.H4, V23.H4, V22.S4
+	VUSRA  $16, V22.S4, V21.S4
+	WORD   $0x0e7942b6 // VADDHN V25.S4, V21.S4, V22.H4
+	VUXTL2 V23.H8, V21.S4
+	WORD   $0x4eba9eb4 // VMUL   V26.S4, V21.S4, V20.S4
+	WORD   $0x6e7bc2f5 // VUMULL2 V27.H8, V23.H8, V21.S4
+	VUSRA  $16, V21.S4, V20.S4
+	WORD   $0x4e794296 // VADDHN2 V25.S4, V20.S4, V22.H8
+	WORD   $0x2f0a86d7 // VSQSHRUN $6, V22.H8, V23.B8
+	VEOR   V24.B8, V23.B8, V22.B8
+	VST1.P [V22.B8], 8(R0)
+	SUBS   $8, R2
+	BGE    loop1
+	CMN    $8, R2
+	BEQ    covered
+	MOVD   $1, R3
+	MADD   R3, R0, R2, R0
+	MOVD   $2, R3
+	MADD   R3, R1, R2, R1
+	MOVD   $0, R2
+	B      loop1
+
+covered:
+	RET
+
 // func weightedSumAsm(dst, src *float32, n int, own, rest float32)
 TEXT ·weightedSumAsm(SB), NOSPLIT, $0-32
 	MOVD   dst+0(FP), R0

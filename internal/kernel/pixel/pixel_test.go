@@ -3,6 +3,7 @@ package pixel
 import (
 	"image"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,7 +16,7 @@ import (
 func checkKernel[D, S Integer](t *testing.T, dstChannels, srcChannels int, kernel func([]D, []S), want func(src []S, i int) int) {
 	testenv.EachKernel(t, func(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 2))
-		for _, n := range []int{0, 1, 15, 16, 17, 31, 32, 33, 100, 200_000} {
+		for _, n := range []int{0, 1, 15, 16, 17, 31, 32, 33, 64, 100, 200_000} {
 			for _, atEnd := range []bool{false, true} {
 				dst, src := testenv.Guarded[D](t, n*dstChannels, atEnd), testenv.Guarded[S](t, n*srcChannels, atEnd)
 				for i := range src {
@@ -114,6 +115,33 @@ func TestApplyWindow(t *testing.T) {
 	require.Equal(t, []uint8{0, 0, 1, 127, 128, 255, 255}, got)
 	ApplyWindow(got, values, Window{Center: -600, Width: 1, Invert: true})
 	require.Equal(t, []uint8{255, 255, 255, 255, 0, 0, 0}, got)
+}
+
+func TestRampGivesTheShadesOfTheWindow(t *testing.T) {
+	testenv.EachKernel(t, func(t *testing.T) {
+		const n = 1 << 16
+		every, got := testenv.Guarded[uint8](t, 2*n, true), testenv.Guarded[uint8](t, n, true)
+		for i := range n {
+			every[2*i], every[2*i+1] = uint8(i), uint8(i>>8)
+		}
+		r, values, want, found := rand.New(rand.NewPCG(1, 2)), make([]float32, n), make([]uint8, n), 0
+		for i := range 300 {
+			layout := Rescale{Size: 2, Bits: 10 + r.IntN(7), Signed: i%2 == 0, Slope: []float64{1, 1, 0.37, 5, -1}[i%5], Intercept: -1024}
+			w := Window{Center: float64(r.IntN(4000))/2 - 1000, Width: float64(1 + r.IntN(2<<r.IntN(16))), Invert: i%7 == 0}
+			if i%50 == 0 { // Values this large lose their last bits.
+				layout.Intercept, w.Center = 1e9, w.Center+1e9
+			}
+			if ramp, ok := NewRamp(layout, w, 1<<30); ok {
+				layout.Apply(values, every)
+				ApplyWindow(want, values, w)
+				ramp.Apply(got[:101], every)
+				ramp.Apply(got[101:], every[202:])
+				require.True(t, slices.Equal(want, got), "%+v %+v", layout, w)
+				found++
+			}
+		}
+		require.Greater(t, found, 100)
+	})
 }
 
 func TestViewSharesSamples(t *testing.T) {

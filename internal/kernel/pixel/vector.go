@@ -82,6 +82,23 @@ func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercep
 	return fillsVector(n)
 }
 
+func rampVector(dst, src []uint8, p *Ramp) bool {
+	n := len(dst)
+	if fillsVector(n) {
+		rampAsm(&dst[0], &src[:2*n][0], n, uint32(p.mask), uint32(p.sign), uint32(p.low), uint32(p.high), p.step, uint32(p.fine), p.start, uint32(p.flip))
+	}
+	return fillsVector(n)
+}
+
+func lookUpRGBVector(rgb, indexes []uint8, table *uint8) bool {
+	n := len(indexes)
+	fits := fillsVector(n/4) && cpu.Wide
+	if fits {
+		lookUpRGBWideAsm(&rgb[:3*n][0], &indexes[0], n, table)
+	}
+	return fits
+}
+
 // weightedSumVector returns how many values it has done. It works in place, so its blocks cannot overlap.
 func weightedSumVector(dst, other []float32, own, rest float32) int {
 	n := len(dst) &^ 15

@@ -2,5 +2,7 @@
 
 package pixel
 
-// rgbToGrayWideAsm is for AVX-512, so it is never chosen here.
-var rgbToGrayWideAsm = rgbToGrayAsm
+// These are for AVX-512, so they are never chosen here.
+
+func rgbToGrayWideAsm(_, _ *uint8, _ int)           {}
+func lookUpRGBWideAsm(_, _ *uint8, _ int, _ *uint8) {}
