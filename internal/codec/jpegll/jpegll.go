@@ -144,7 +144,10 @@ func (d *Decoder) readScan(body []byte, missing *uint) error {
 // readInterval decodes the rows between two markers.
 func (d *Decoder) readInterval(s *scan, top, bottom int) error {
 	if top > 0 {
-		if d.rest = bytes.TrimLeft(d.rest, "\xff"); len(d.rest) == 0 || d.rest[0]&^7 != markerRST0 {
+		for len(d.rest) > 0 && d.rest[0] == 0xff {
+			d.rest = d.rest[1:]
+		}
+		if len(d.rest) == 0 || d.rest[0]&^7 != markerRST0 {
 			return errors.New("a restart marker of the lossless JPEG data is missing")
 		}
 		d.rest = d.rest[1:]
