@@ -26,7 +26,7 @@ type Decoder struct {
 	above     []border // One for each column of macroblocks.
 	current   macroblock
 	residual  residual
-	strengths []strength // One for each macroblock painted.
+	strengths []strength // One for each macroblock.
 	planes    planes
 	rgb       pixel.Image
 }
@@ -35,29 +35,30 @@ type Decoder struct {
 func (d *Decoder) Check(data []byte) error {
 	err := d.open(data)
 	for y := 0; err == nil && 16*y < d.size.Y; y++ {
-		err = d.readRow(y, false)
+		err = d.readRow(y, 0)
 	}
 	return err
 }
 
 // Decode returns a part of a frame as RGB, which stays valid until the next
-// call. It does not read what lies further down.
+// call. It does not read what lies further down, nor paint what lies further right.
 func (d *Decoder) Decode(data []byte, part image.Rectangle) (pixel.Image, error) {
 	if err := d.open(data); err != nil {
 		return pixel.Image{}, err
 	}
-	const reach = 8 // Of the loop filter and the upsampling together, in rows of luma.
-	columns, rows := len(d.above), (min(part.Max.Y+reach, d.size.Y)+15)/16
-	d.planes.reset(columns, rows)
-	d.strengths = d.strengths[:0]
+	const reach = 8 // Of the loop filter and the upsampling together, in pixels of luma.
+	columns, rows := (min(part.Max.X+reach, d.size.X)+15)/16, (min(part.Max.Y+reach, d.size.Y)+15)/16
+	d.planes.reset(len(d.above), rows)
+	d.strengths = pixel.Resize(d.strengths, len(d.above)*rows)
 	for y := range rows {
-		d.planes.surround(y, columns)
-		if err := d.readRow(y, true); err != nil {
+		d.planes.surround(y, len(d.above))
+		// A macroblock is predicted from the one above and to its right, so each row needs one more than the next.
+		if err := d.readRow(y, columns+rows-1-y); err != nil {
 			return pixel.Image{}, err
 		}
 	}
 	for y := range rows {
-		for x, s := range d.strengths[y*columns:][:columns] {
+		for x, s := range d.strengths[y*len(d.above):][:columns] {
 			if s.outer > 0 {
 				d.planes.filter(x, y, s, !d.header.simpleFilter)
 			}
@@ -82,17 +83,17 @@ func (d *Decoder) open(data []byte) (err error) {
 	return nil
 }
 
-func (d *Decoder) readRow(y int, paint bool) error {
+// readRow reads a row of macroblocks, and paints so many from the left.
+func (d *Decoder) readRow(y, painted int) error {
 	h, m, left := &d.header, &d.current, border{}
 	tokens := &h.tokens[y%h.parts]
 	for x := range d.above {
-		if m.readModes(h, &d.above[x], &left) {
-			m.readTokens(tokens, d.graph, &d.above[x], &left)
-		} else {
-			m.skip(&d.above[x], &left)
-		}
-		if paint {
+		m.readModes(h, &d.above[x], &left)
+		m.readTokens(tokens, d.graph, &d.above[x], &left)
+		if x < painted {
 			d.paint(x, y)
+		} else if painted > 0 {
+			m.discard()
 		}
 	}
 	if h.modes.overrun() || tokens.overrun() {
@@ -107,29 +108,30 @@ var noResidual residual
 func (d *Decoder) paint(x, y int) {
 	m, p := &d.current, &d.planes
 	luma, blue, red := p.macroblock(x, y)
-	r, by, s := &noResidual, m.segment.luma, m.segment.strengths[0]
+	segment := &d.header.segments[m.choices[segmentNumber]]
+	r, by, s := &noResidual, segment.luma, segment.strengths[0]
 	if m.hasLumaDC {
-		m.lumaDC.spread(&m.luma, m.segment.lumaDC)
+		m.grid(lumaDCGrid).spread(m.grid(lumaGrid), segment.lumaDC)
 		by.dc = 1
 	}
 	if m.hasLuma {
 		r = &d.residual
-		m.luma.invert(r, by, 4)
+		m.grid(lumaGrid).invert(r, by, 4)
 	}
-	if m.lumaMode == bySubblock {
-		p.paintSubblocks(luma, &m.subblockModes, r)
-		s = m.segment.strengths[1]
+	if m.choices[lumaMode] == bySubblock {
+		p.paintSubblocks(luma, (*[16]int16)(m.choices[:]), r)
+		s = segment.strengths[1]
 	} else {
-		p.paintBlock(luma, 16, p.blendOf(m.lumaMode, luma, 16, x, y), r, 0)
+		p.paintBlock(luma, 16, p.blendOf(m.choices[lumaMode], luma, 16, x, y), r, 0)
 		if !m.hasLuma && !m.hasChroma {
 			s.inner = 0
 		}
 	}
 	if r = &noResidual; m.hasChroma {
 		r = &d.residual
-		m.chroma.invert(r, m.segment.chroma, 2)
+		m.grid(chromaGrid).invert(r, segment.chroma, 2)
 	}
-	p.paintBlock(blue, 8, p.blendOf(m.chromaMode, blue, 8, x, y), r, 0)
-	p.paintBlock(red, 8, p.blendOf(m.chromaMode, red, 8, x, y), r, 8)
-	d.strengths = append(d.strengths, s)
+	p.paintBlock(blue, 8, p.blendOf(m.choices[chromaMode], blue, 8, x, y), r, 0)
+	p.paintBlock(red, 8, p.blendOf(m.choices[chromaMode], red, 8, x, y), r, 8)
+	d.strengths[y*len(d.above)+x] = s
 }

@@ -35,6 +35,7 @@ type header struct {
 	skipChance     uint8
 	simpleFilter   bool
 	chances        tokenChances
+	opening        graph
 }
 
 // A segment holds the settings that some of the macroblocks share.
@@ -49,7 +50,7 @@ func (h *header) read(data []byte) error {
 	if size > len(data) {
 		return io.ErrUnexpectedEOF
 	}
-	*h = header{modes: newReader(data[:size]), chances: defaultChances}
+	*h = header{modes: newReader(data[:size]), chances: defaultChances, opening: h.opening}
 	r := &h.modes
 	r.number(2) // The colour space and the need for clamping change nothing.
 	quantizers, levels := h.readSegments()
@@ -67,6 +68,7 @@ func (h *header) read(data []byte) error {
 	if h.skippable = r.flag(); h.skippable {
 		h.skipChance = uint8(r.number(8))
 	}
+	h.opening.setOpening(h)
 	return nil
 }
 

@@ -5,7 +5,7 @@
 package vp8
 
 //go:noescape
-func walkAVX2(reader *uint64, graph *uint64, e uint64, out *int16) uint64
+func followAVX2(reader *uint64, graph *uint64, walk *uint8, last *uint8, above *uint8, left *uint8, out *int16) (results uint32)
 
 //go:noescape
 func invertAVX2(dst *int16, coefficients *int16, dc int16, ac int16)
@@ -14,7 +14,7 @@ func invertAVX2(dst *int16, coefficients *int16, dc int16, ac int16)
 func paintStripAVX2(dst *uint8, side *uint8, stride int, rows int, residual *int16, above int16, left int16, bias int16)
 
 //go:noescape
-func paintSubblocksAVX2(dst *uint8, stride int, modes *uint8, recipes *uint8, residual *int16)
+func paintSubblocksAVX2(dst *uint8, stride int, modes *int16, recipes *uint8, residual *int16)
 
 //go:noescape
 func smoothColumnsAVX2(first *uint8, second *uint8, stride int, edges int, outer uint8, inner uint8, rough uint8, busy uint8)

@@ -4,81 +4,200 @@
 
 #include "textflag.h"
 
-// func walkAVX2(reader *uint64, graph *uint64, e uint64, out *int16) uint64
-// Requires: BMI2, CMOV, LZCNT
-TEXT ·walkAVX2(SB), NOSPLIT, $0-40
-	MOVQ reader+0(FP), AX
-	MOVQ graph+8(FP), CX
-	MOVQ e+16(FP), DX
-	MOVQ out+24(FP), BX
-	MOVQ (AX), SI
-	MOVQ 8(AX), DI
-	MOVQ 16(AX), R8
-	XORL R9, R9
-	MOVQ $0x0100000000000000, R10
-	MOVQ $0xff00000000000000, R11
+// func followAVX2(reader *uint64, graph *uint64, walk *uint8, last *uint8, above *uint8, left *uint8, out *int16) (results uint32)
+// Requires: BMI, BMI2, CMOV, LZCNT, MOVBE
+TEXT ·followAVX2(SB), NOSPLIT, $8-60
+	MOVQ    reader+0(FP), AX
+	MOVQ    (AX), CX
+	MOVQ    8(AX), DX
+	MOVQ    16(AX), AX
+	MOVQ    graph+8(FP), R8
+	XORL    SI, SI
+	MOVL    $0x00000000, results+56(FP)
+	MOVQ    walk+16(FP), BX
+	MOVQ    above+32(FP), DI
+	MOVBLZX 2(BX), R9
+	MOVBLZX (DI)(R9*1), DI
+	MOVBLZX 6(BX), R9
+	MOVBLZX 1(BX), R10
+	IMULQ   R10, DI
+	MOVBLZX (BX), R10
+	ADDQ    R10, DI
+	MOVQ    R9, (SP)
+	MOVQ    left+40(FP), R10
+	MOVBLZX 3(BX), BX
+	MOVBLZX (R10)(BX*1), BX
+	ANDNQ   BX, R9, R9
+	ADDQ    R9, DI
+	LEAQ    (R8)(DI*8), R9
+	MOVQ    (R9), BX
+	MOVQ    reader+0(FP), DI
+	MOVQ    24(DI), R9
+	MOVQ    40(DI), R10
+	CMPQ    R9, R10
+	CMOVQLT R9, R10
+	ADDQ    32(DI), R10
+	MOVBEQQ (R10), R10
+	SHRXQ   AX, R10, R10
+	ORQ     R10, CX
+	MOVQ    AX, R10
+	XORQ    $0x3f, R10
+	SHRQ    $0x03, R10
+	ADDQ    R10, R9
+	MOVQ    R9, 24(DI)
+	ORQ     $0x38, AX
 
-refill:
-	MOVQ    24(AX), R12
-	MOVQ    40(AX), R13
-	CMPQ    R12, R13
-	CMOVQLT R12, R13
-	ADDQ    32(AX), R13
-	MOVQ    (R13), R13
-	BSWAPQ  R13
-	SHRXQ   R8, R13, R13
-	ORQ     R13, SI
-	MOVQ    R8, R13
-	XORQ    $0x3f, R13
-	SHRQ    $0x03, R13
-	ADDQ    R13, R12
-	MOVQ    R12, 24(AX)
-	ORQ     $0x38, R8
+walk:
+	MOVQ    walk+16(FP), DI
+	MOVWLZX 4(DI), DI
+	MOVQ    out+48(FP), R9
+	LEAQ    (R9)(DI*2), DI
+	MOVQ    DX, R11
+	IMULQ   BX, R11
+	MOVWLZX BX, R9
+	LZCNTL  DX, R10
+	SUBL    $0x18, R10
+	MOVQ    one<>+0(SB), R12
+	SUBQ    BX, R12
+	SHLXQ   R10, R11, R11
+	SHLXQ   R10, DX, DX
+	SHLXQ   R10, CX, CX
+	SUBQ    R10, AX
+	ADDQ    R12, R11
+	MOVQ    R11, R10
+	MOVQ    CX, R12
+	SHRQ    $0x38, R10
+	ANDQ    topByte<>+0(SB), R11
+	SUBQ    R10, DX
+	MOVQ    8(R8)(R9*8), BX
+	SUBQ    R11, R12
+	CMOVQCS (R8)(R9*8), BX
+	CMOVQCS R10, DX
+	CMOVQCC R12, CX
+	SBBQ    $-1, R9
+	MOVBLSX 3(R8)(R9*8), R10
+	IMULL   R10, SI
+	MOVBLSX 4(R8)(R9*8), R10
+	ADDL    R10, SI
+	MOVBLZX 2(R8)(R9*8), R9
+	MOVW    SI, (DI)(R9*2)
+	MOVQ    walk+16(FP), R9
+	ADDQ    $0x08, R9
+	CMPQ    R9, last+24(FP)
+	CMOVQHI last+24(FP), R9
+	MOVQ    above+32(FP), R10
+	MOVBLZX 2(R9), R11
+	MOVBLZX (R10)(R11*1), R10
+	MOVBLZX 6(R9), R11
+	MOVBLZX 1(R9), R12
+	IMULQ   R12, R10
+	MOVBLZX (R9), R12
+	ADDQ    R12, R10
+	MOVQ    R11, (SP)
+	MOVQ    left+40(FP), R12
+	MOVBLZX 3(R9), R9
+	MOVBLZX (R12)(R9*1), R9
+	ANDNQ   R9, R11, R11
+	ADDQ    R11, R10
+	LEAQ    (R8)(R10*8), R9
+	MOVQ    reader+0(FP), R10
+	MOVQ    24(R10), R11
+	MOVQ    40(R10), R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	ADDQ    32(R10), R12
+	MOVBEQQ (R12), R12
+	SHRXQ   AX, R12, R12
+	ORQ     R12, CX
+	MOVQ    AX, R12
+	XORQ    $0x3f, R12
+	SHRQ    $0x03, R12
+	ADDQ    R12, R11
+	MOVQ    R11, 24(R10)
+	ORQ     $0x38, AX
+	TESTW   BX, BX
+	JZ      stop
 
 bit:
-	MOVQ    DI, R14
-	IMULQ   DX, R14
-	MOVWLZX DX, R12
-	LZCNTL  DI, R13
-	SUBL    $0x18, R13
-	MOVQ    R10, R15
-	SUBQ    DX, R15
-	SHLXQ   R13, R14, R14
-	SHLXQ   R13, DI, DI
-	SHLXQ   R13, SI, SI
-	SUBQ    R13, R8
-	ADDQ    R15, R14
-	MOVQ    R14, R13
-	MOVQ    SI, R15
-	SHRQ    $0x38, R13
-	ANDQ    R11, R14
-	SUBQ    R13, DI
-	MOVQ    8(CX)(R12*8), DX
-	SUBQ    R14, R15
-	CMOVQCS (CX)(R12*8), DX
-	CMOVQCS R13, DI
-	CMOVQCC R15, SI
-	RORXQ   $0x18, DX, R12
-	MOVBLSX R12, R12
-	IMULL   R12, R9
-	RORXQ   $0x20, DX, R12
-	MOVBLSX R12, R12
-	ADDL    R12, R9
-	RORXQ   $0x10, DX, R12
-	MOVBLZX R12, R12
-	MOVW    R9, (BX)(R12*2)
-	TESTW   DX, DX
-	JZ      done
-	CMPQ    R8, $0x0f
+	MOVQ    DX, R12
+	IMULQ   BX, R12
+	MOVWLZX BX, R10
+	LZCNTL  DX, R11
+	SUBL    $0x18, R11
+	MOVQ    one<>+0(SB), R13
+	SUBQ    BX, R13
+	SHLXQ   R11, R12, R12
+	SHLXQ   R11, DX, DX
+	SHLXQ   R11, CX, CX
+	SUBQ    R11, AX
+	ADDQ    R13, R12
+	MOVQ    R12, R11
+	MOVQ    CX, R13
+	SHRQ    $0x38, R11
+	ANDQ    topByte<>+0(SB), R12
+	SUBQ    R11, DX
+	MOVQ    8(R8)(R10*8), BX
+	SUBQ    R12, R13
+	CMOVQCS (R8)(R10*8), BX
+	CMOVQCS R11, DX
+	CMOVQCC R13, CX
+	SBBQ    $-1, R10
+	MOVBLSX 3(R8)(R10*8), R11
+	IMULL   R11, SI
+	MOVBLSX 4(R8)(R10*8), R11
+	ADDL    R11, SI
+	MOVBLZX 2(R8)(R10*8), R10
+	MOVW    SI, (DI)(R10*2)
+	TESTW   BX, BX
+	JZ      stop
+	CMPQ    AX, $0x16
 	JAE     bit
-	JMP     refill
+	MOVQ    reader+0(FP), R10
+	MOVQ    24(R10), R11
+	MOVQ    40(R10), R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	ADDQ    32(R10), R12
+	MOVBEQQ (R12), R12
+	SHRXQ   AX, R12, R12
+	ORQ     R12, CX
+	MOVQ    AX, R12
+	XORQ    $0x3f, R12
+	SHRQ    $0x03, R12
+	ADDQ    R12, R11
+	MOVQ    R11, 24(R10)
+	ORQ     $0x38, AX
+	JMP     bit
 
-done:
-	MOVQ SI, (AX)
-	MOVQ DI, 8(AX)
-	MOVQ R8, 16(AX)
-	MOVQ DX, ret+32(FP)
+stop:
+	MOVQ    walk+16(FP), R10
+	RORXQ   $0x28, BX, DI
+	MOVQ    DI, BX
+	ANDQ    (SP), BX
+	MOVQ    (R9)(BX*8), BX
+	MOVBLZX DI, DI
+	MOVQ    above+32(FP), R9
+	MOVBLZX 2(R10), R11
+	MOVB    DI, (R9)(R11*1)
+	MOVQ    left+40(FP), R9
+	MOVBLZX 3(R10), R11
+	MOVB    DI, (R9)(R11*1)
+	ADDL    results+56(FP), DI
+	ADDL    DI, results+56(FP)
+	ADDQ    $0x08, walk+16(FP)
+	CMPQ    R10, last+24(FP)
+	JB      walk
+	MOVQ    reader+0(FP), BX
+	MOVQ    CX, (BX)
+	MOVQ    DX, 8(BX)
+	MOVQ    AX, 16(BX)
 	RET
+
+DATA one<>+0(SB)/8, $0x0100000000000000
+GLOBL one<>(SB), RODATA|NOPTR, $8
+
+DATA topByte<>+0(SB)/8, $0xff00000000000000
+GLOBL topByte<>(SB), RODATA|NOPTR, $8
 
 // func invertAVX2(dst *int16, coefficients *int16, dc int16, ac int16)
 // Requires: AVX, AVX2
@@ -411,7 +530,7 @@ DATA words00ff<>+16(SB)/8, $0x00ff00ff00ff00ff
 DATA words00ff<>+24(SB)/8, $0x00ff00ff00ff00ff
 GLOBL words00ff<>(SB), RODATA|NOPTR, $32
 
-// func paintSubblocksAVX2(dst *uint8, stride int, modes *uint8, recipes *uint8, residual *int16)
+// func paintSubblocksAVX2(dst *uint8, stride int, modes *int16, recipes *uint8, residual *int16)
 // Requires: AVX, AVX2
 TEXT ·paintSubblocksAVX2(SB), NOSPLIT, $0-40
 	MOVQ         dst+0(FP), AX
@@ -424,7 +543,7 @@ TEXT ·paintSubblocksAVX2(SB), NOSPLIT, $0-40
 	MOVQ         DX, R9
 	VPXOR        Y0, Y0, Y0
 	SUBQ         CX, R8
-	ADDQ         $0x10, R9
+	ADDQ         $0x20, R9
 	VPBROADCASTD 16(R8), Y1
 
 row:
@@ -524,7 +643,7 @@ row:
 	VPUNPCKLDQ     Y3, Y4, Y3
 	VPBROADCASTQ   X2, Y2
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	MOVBLZX        1(DX), R10
+	MOVBLZX        2(DX), R10
 	IMUL3Q         $0x44, R10, R10
 	ADDQ           BX, R10
 	VPBROADCASTW   64(R10), Y3
@@ -585,7 +704,7 @@ row:
 	VPUNPCKLDQ     Y3, Y4, Y3
 	VPBROADCASTQ   X2, Y2
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	MOVBLZX        2(DX), R10
+	MOVBLZX        4(DX), R10
 	IMUL3Q         $0x44, R10, R10
 	ADDQ           BX, R10
 	VPBROADCASTW   64(R10), Y3
@@ -645,7 +764,7 @@ row:
 	VPUNPCKLDQ     Y1, Y3, Y3
 	VPBROADCASTQ   X2, Y2
 	VPUNPCKLQDQ    Y3, Y2, Y2
-	MOVBLZX        3(DX), R8
+	MOVBLZX        6(DX), R8
 	IMUL3Q         $0x44, R8, R8
 	ADDQ           BX, R8
 	VPBROADCASTW   64(R8), Y3
@@ -674,7 +793,7 @@ row:
 	LEAQ           (AX)(DI*1), R8
 	LEAQ           (AX)(CX*4), AX
 	ADDQ           $0x00000080, SI
-	ADDQ           $0x04, DX
+	ADDQ           $0x08, DX
 	CMPQ           DX, R9
 	JNE            row
 	VZEROUPPER

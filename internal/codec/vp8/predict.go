@@ -13,7 +13,7 @@ func clampByte[T int16 | int32](v T) uint8 { return uint8(min(max(v, 0), 255)) }
 type blend struct{ above, left, bias int16 }
 
 // blendOf returns the blend for a mode. The block is at (x, y) in units of its side.
-func (p *planes) blendOf(mode uint8, at, side, x, y int) blend {
+func (p *planes) blendOf(mode int16, at, side, x, y int) blend {
 	switch mode {
 	case trueMotion:
 		return blend{255, 255, -int16(p.samples[at-p.stride-1])}
@@ -99,7 +99,7 @@ var recipes = func() (recipes [modes]recipe) {
 }()
 
 // paintSubblocks predicts the luma of a macroblock 4x4 pixels at a time, and adds r.
-func (p *planes) paintSubblocks(at int, subblockModes *[16]uint8, r *residual) {
+func (p *planes) paintSubblocks(at int, subblockModes *[16]int16, r *residual) {
 	if cpu.Has(cpu.WebP) {
 		paintSubblocksAVX2(&p.samples[at], p.stride, &subblockModes[0], &recipes[0].early[0][0], &r[0][0])
 		return

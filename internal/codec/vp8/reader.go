@@ -23,12 +23,21 @@ func newReader(data []byte) reader { return reader{span: 255, data: data} }
 // overrun reports whether any result has depended on bytes past the end.
 func (r *reader) overrun() bool { return 8*r.next-int(r.count)+8 > 8*len(r.data) }
 
+// follow makes the walks of a plan. It returns a bit for each result of 0 or 1, with the last walk's lowest.
+func (r *reader) follow(p plan, g graph, above, left *border, out []int16) (results uint32) {
+	if cpu.Has(cpu.WebP) {
+		return followAVX2(&r.value, (*uint64)(&g[0]), &p[0].start, &p[len(p)-1].start, &above[0], &left[0], &out[0])
+	}
+	for _, w := range p {
+		result := r.walk(g, g[w.start+w.weight*above[w.above]+left[w.left]], out[w.out:]).result()
+		above[w.above], left[w.left], results = result, result, 2*results+uint32(result)
+	}
+	return results
+}
+
 // walk follows the edges of g that the input's bits choose, and returns the last. It does not branch on a bit,
 // since the processor could not predict it.
 func (r *reader) walk(g graph, e edge, out []int16) edge {
-	if cpu.Has(cpu.WebP) {
-		return edge(walkAVX2(&r.value, (*uint64)(&g[0]), uint64(e), &out[0]))
-	}
 	value, span, count, number := r.value, r.span, r.count, int16(0)
 	for e.next() != 0 {
 		if count < 15 {
@@ -50,13 +59,12 @@ func (r *reader) walk(g graph, e edge, out []int16) edge {
 	return e
 }
 
-// choose reads a value by one of the trees in modeGraph.
-func (r *reader) choose(tree edge) uint8 {
-	var out [1]int16
-	return uint8(r.walk(modeGraph, tree, out[:]).addend())
-}
+var bitGraph = graph{1: giving(0), 2: giving(1)}
 
-func (r *reader) bit(chance uint8) int { return int(r.choose(bitTree.withChance(uint64(chance)))) }
+func (r *reader) bit(chance uint8) int {
+	var out [1]int16
+	return int(r.walk(bitGraph, edge(1).withChance(uint64(chance)), out[:]).result())
+}
 
 func (r *reader) flag() bool { return r.bit(128) == 1 }
 

@@ -5,9 +5,12 @@ import "github.com/tfshard/tfshard/internal/kernel/cpu"
 // coefficients hold a 4x4 grid of blocks, so that a vector has one coefficient
 // of each: coefficient i of a block is at lanes·i + its lane. Chroma takes the
 // top half of the grid, with blue on the left.
-type coefficients [16 * lanes]int16
+type coefficients [gridSize]int16
 
-const lanes = 16
+const (
+	lanes    = 16
+	gridSize = 16 * lanes
+)
 
 // laneOf orders the blocks so that unpacking four vectors gives rows of pixels.
 func laneOf(x, y int) int { return 2*y + x&1 + x&2*4 }

@@ -30,10 +30,7 @@ func expandCodes() {
 	vector.Function("expandCodesAsm", "func(buffer, src *uint8, table *uint32, at, width, next, stop, n, end uint) (newNext, newN uint)")
 	buffer, table, at, width, newest, n := word("buffer"), word("table"), word("at"), word("width"), word("next"), word("n")
 	rest, input, code, start, length, piece := GP64(), GP64(), GP64(), GP64(), GP64(), XMM()
-	parameter := func(name string) Mem {
-		p, _ := Param(name).Resolve()
-		return p.Addr
-	}
+	parameter := func(name string) Mem { return vector.Address(Param(name)) }
 	entry := func(code Register) Mem { return Mem{Base: table, Index: code, Scale: 8} }
 	MOVQ(width, rest)
 	NEGQ(rest)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -26,13 +27,18 @@ func Len(name string) reg.Register { return build.Load(build.Param(name).Len(), 
 // Word loads a 64-bit parameter.
 func Word(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
 
-// Broadcast returns a register filled with a parameter, by the instruction for its size.
-func Broadcast(instruction any, name string) reg.VecVirtual {
-	parameter, err := build.Param(name).Resolve()
+// Address returns where a parameter, a result or a field lies in memory.
+func Address(c gotypes.Component) operand.Mem {
+	basic, err := c.Resolve()
 	if err != nil {
 		panic(err)
 	}
-	return Apply(instruction, parameter.Addr)
+	return basic.Addr
+}
+
+// Broadcast returns a register filled with a parameter, by the instruction for its size.
+func Broadcast(instruction any, name string) reg.VecVirtual {
+	return Apply(instruction, Address(build.Param(name)))
 }
 
 // Table defines a constant of n elements, a multiple of 8 bytes in all.

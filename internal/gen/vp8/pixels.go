@@ -109,17 +109,12 @@ func tripled(r Register) Register {
 
 func paintSubblocks() {
 	const recipeSize = 68
-	vector.Function("paintSubblocksAVX2", "func(dst *uint8, stride int, modes, recipes *uint8, residual *int16)")
+	vector.Function("paintSubblocksAVX2", "func(dst *uint8, stride int, modes *int16, recipes *uint8, residual *int16)")
 	dst, stride, modes, recipes, residual := word("dst"), word("stride"), word("modes"), word("recipes"), word("residual")
 	rows, top, end, zero := rowsFrom(dst, stride, tripled(stride)), copyOf(dst), copyOf(modes), vector.Zero()
 	SUBQ(stride, top)
-	ADDQ(U8(16), end)
+	ADDQ(U8(32), end)
 	farRight := apply(VPBROADCASTD, at(top, 16))
-	loadByte := func(from Mem) GPVirtual {
-		r := GP64()
-		MOVBLZX(from, r.As32())
-		return r
-	}
 	Label("row")
 	for x := 0; x < 16; x += 4 {
 		low, sum := loadByte(at(top, x-1)), GP64()
@@ -143,7 +138,7 @@ func paintSubblocks() {
 		VMOVQ(low, rim.AsX())
 		rim = apply(VPUNPCKLQDQ, apply(VPUNPCKLDQ, right, apply(VPBROADCASTD, at(top, x))), apply(VPBROADCASTQ, rim.AsX()))
 
-		recipe := loadByte(at(modes, x/4))
+		recipe := loadByte(at(modes, x/2))
 		IMUL3Q(U8(recipeSize), recipe, recipe)
 		ADDQ(recipes, recipe)
 		weighed := func(i int) VecVirtual {
@@ -167,7 +162,7 @@ func paintSubblocks() {
 	LEAQ(rows[3], top)
 	LEAQ(Mem{Base: dst, Index: stride, Scale: 4}, dst)
 	ADDQ(U32(4*32), residual)
-	ADDQ(U8(4), modes)
+	ADDQ(U8(8), modes)
 	CMPQ(modes, end)
 	JNE(LabelRef("row"))
 	VZEROUPPER()
