@@ -40,6 +40,7 @@ type Decoder struct {
 	choices    grid // Names the group of each block.
 	groups     []group
 	codes      codeReader
+	lengths    []lengthTables
 	cache      cache
 	pixels     []uint32
 }

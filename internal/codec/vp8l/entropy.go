@@ -12,11 +12,15 @@ import (
 var errShort = errors.New("the lossless data ends before the last row")
 
 // A group holds the codes for some blocks of an image. Green's symbols go on to
-// the lengths of copies, and then to the places in the cache.
-type group struct{ green, red, blue, alpha, distance code }
+// the lengths of copies, and then to the places in the cache. The kernel relies on this layout.
+type group struct {
+	green, red, blue, alpha, distance code
+	lengths                           *lengthTables
+}
 
 // A cache holds recent colours by their hash.
 type cache struct {
+	_      uint32 // The kernel reads this in place of a colour that it does not need.
 	colors [1 << maxCacheBits]uint32
 	shift  uint8
 }
@@ -72,8 +76,9 @@ func (d *Decoder) readImage(pixels []uint32, width, wanted int, main bool) error
 				return err
 			}
 		}
-		d.groups = append(d.groups, group{codes[0], codes[1], codes[2], codes[3], codes[4]})
+		d.groups = append(d.groups, group{codes[0], codes[1], codes[2], codes[3], codes[4], &unknownLengths})
 	}
+	d.tabulateLengths(wanted)
 	clear(d.cache.colors[:cacheSize])
 	d.cache.shift = uint8(32 - cacheBits)
 	return d.readPixels(pixels, width, wanted, &choices)
@@ -103,7 +108,7 @@ func (d *Decoder) readPixels(pixels []uint32, width, wanted int, choices *grid) 
 func (g *group) readColors(pixels []uint32, r *reader, c *cache) int {
 	if cpu.Has(cpu.WebP) {
 		var done int
-		done, r.at = readColorsAVX2(pixels, r.data, r.at, &g.green.mask, &c.colors[0], c.shift)
+		done, r.at = readColorsAVX2(pixels, r.data, r.at, &g.green.mask, &zeroLengths.pair[0], &c.colors[0], c.shift)
 		return done
 	}
 	// Each peek is used one look-up later, which hides its delay.

@@ -5,7 +5,7 @@
 package vp8l
 
 //go:noescape
-func readColorsAVX2(pixels []uint32, data []byte, at uint, group *uint64, cache *uint32, shift uint8) (done int, newAt uint)
+func readColorsAVX2(pixels []uint32, data []byte, at uint, group *uint64, zeros *uint8, cache *uint32, shift uint8) (done int, newAt uint)
 
 //go:noescape
 func uncrossAVX2(row *uint32, n int, factors *uint32, bits int)

@@ -4,174 +4,309 @@
 
 #include "textflag.h"
 
-// func readColorsAVX2(pixels []uint32, data []byte, at uint, group *uint64, cache *uint32, shift uint8) (done int, newAt uint)
+// func readColorsAVX2(pixels []uint32, data []byte, at uint, group *uint64, zeros *uint8, cache *uint32, shift uint8) (done int, newAt uint)
 // Requires: BMI2, CMOV
-TEXT ·readColorsAVX2(SB), NOSPLIT, $0-96
-	MOVQ    data_base+24(FP), AX
-	MOVQ    data_len+32(FP), CX
-	MOVQ    at+48(FP), DX
-	MOVQ    group+56(FP), BX
-	SUBQ    $0x08, CX
-	XORL    R9, R9
-	MOVQ    DX, SI
+TEXT ·readColorsAVX2(SB), NOSPLIT, $24-104
+	MOVQ    at+48(FP), AX
+	MOVQ    group+56(FP), CX
+	MOVQ    cache+72(FP), DX
+	MOVQ    pixels_base+0(FP), BX
+	MOVQ    data_len+32(FP), SI
+	LEAQ    -8(SI), SI
+	MOVQ    SI, (SP)
+	MOVQ    pixels_len+8(FP), SI
+	LEAQ    (BX)(SI*4), SI
+	MOVQ    SI, 16(SP)
+	MOVQ    56(CX), SI
+	MOVWLZX (SI), SI
+	SHLL    $0x14, SI
+	MOVL    SI, 8(SP)
+	MOVQ    AX, SI
 	SHRQ    $0x03, SI
-	CMPQ    SI, CX
-	CMOVQHI CX, SI
-	MOVQ    DX, DI
+	CMPQ    SI, (SP)
+	CMOVQHI (SP), SI
+	MOVQ    AX, DI
 	ANDL    $0x07, DI
-	SHRXQ   DI, (AX)(SI*1), SI
+	MOVQ    data_base+24(FP), R8
+	SHRXQ   DI, (R8)(SI*1), SI
 
-pixel:
-	MOVQ    DX, R11
-	SHRQ    $0x03, R11
-	CMPQ    R11, CX
-	CMOVQHI CX, R11
-	MOVQ    DX, DI
-	ANDL    $0x07, DI
-	SHRXQ   DI, (AX)(R11*1), R11
-	MOVQ    8(BX), R10
-	MOVQ    (BX), R8
-	ANDQ    SI, R8
-	MOVWLZX (R10)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
+choose:
+	CMPB shift+80(FP), $0x20
+	JEQ  uncached
+
+cached:
+	MOVQ    AX, DI
+	SHRQ    $0x03, DI
+	CMPQ    DI, (SP)
+	CMOVQHI (SP), DI
+	MOVQ    AX, R8
+	ANDL    $0x07, R8
+	MOVQ    data_base+24(FP), R9
+	SHRXQ   R8, (R9)(DI*1), DI
+	MOVQ    80(CX), R9
+	MOVQ    SI, R8
+	ANDL    $0x000003ff, R8
+	MOVBLZX (R9)(R8*1), R8
+	SHRXQ   R8, SI, R11
+	ADDQ    $0x00000400, R9
+	TESTB   $0x40, R8
+	CMOVQNE zeros+64(FP), R9
+	MOVQ    R11, R10
+	ANDL    $0x000007ff, R10
+	MOVBLZX (R9)(R10*1), R10
+	MOVQ    R8, R9
+	ORL     R10, R9
+	TESTB   $0x80, R9
+	JNZ     singly
+	MOVQ    8(CX), R12
+	MOVQ    (CX), R9
+	ANDQ    SI, R9
+	MOVWLZX (R12)(R9*2), R9
+	SHRXQ   R8, DI, DI
+	SHRXQ   R10, DI, SI
 	ANDL    $0x0f, R8
-	CMPQ    R8, $0x0a
+	ADDQ    R8, AX
+	ADDQ    R10, AX
+	MOVQ    24(CX), R8
+	MOVQ    16(CX), DI
+	ANDQ    R11, DI
+	MOVWLZX (R8)(DI*2), DI
+	MOVL    DI, R8
+	ANDL    $0x0f, R8
+	SHRXQ   R8, R11, R11
+	MOVQ    40(CX), R8
+	MOVQ    32(CX), R10
+	ANDQ    R11, R10
+	MOVWLZX (R8)(R10*2), R10
+	SHRL    $0x04, R9
+	RORXL   $0x18, R9, R8
+	ANDL    $0x00000ff0, DI
+	SHLL    $0x0c, DI
+	SHRL    $0x04, R10
+	ORL     8(SP), R10
+	ORL     DI, R8
+	ORL     R10, R8
+	IMUL3L  $0x1e35a7bd, R8, DI
+	MOVBQZX shift+80(FP), R10
+	SHRXQ   R10, DI, DI
+	MOVQ    $-1, R10
+	SUBQ    $0x00000118, R9
+	CMOVQCC R9, R10
+	CMOVQCC R9, DI
+	CMOVLCC (DX)(R10*4), R8
+	MOVL    R8, (DX)(DI*4)
+	XORL    DI, DI
+	TESTQ   R10, R10
+	SETLE   DI
+	ORL     R8, DI
+	JZ      remember
+	MOVL    R8, (BX)
+	ADDQ    $0x04, BX
+	CMPQ    BX, 16(SP)
+	JB      cached
+	JMP     done
+
+uncached:
+	MOVQ    AX, DI
+	SHRQ    $0x03, DI
+	CMPQ    DI, (SP)
+	CMOVQHI (SP), DI
+	MOVQ    AX, R8
+	ANDL    $0x07, R8
+	MOVQ    data_base+24(FP), R9
+	SHRXQ   R8, (R9)(DI*1), DI
+	MOVQ    80(CX), R8
+	MOVQ    SI, R9
+	ANDL    $0x000003ff, R9
+	MOVBLZX (R8)(R9*1), R9
+	SHRXQ   R9, SI, R11
+	ADDQ    $0x00000400, R8
+	MOVQ    R11, R10
+	ANDL    $0x000007ff, R10
+	MOVBLZX (R8)(R10*1), R10
+	MOVQ    R9, R8
+	ORL     R10, R8
+	TESTB   $0x80, R8
+	JNZ     singly
+	MOVQ    8(CX), R8
+	MOVQ    (CX), R12
+	ANDQ    SI, R12
+	MOVWLZX (R8)(R12*2), R12
+	SHRXQ   R9, DI, DI
+	SHRXQ   R10, DI, SI
+	ANDL    $0x0f, R9
+	ADDQ    R9, AX
+	ADDQ    R10, AX
+	MOVQ    24(CX), R8
+	MOVQ    16(CX), DI
+	ANDQ    R11, DI
+	MOVWLZX (R8)(DI*2), DI
+	MOVL    DI, R9
+	ANDL    $0x0f, R9
+	SHRXQ   R9, R11, R11
+	MOVQ    40(CX), R8
+	MOVQ    32(CX), R9
+	ANDQ    R11, R9
+	MOVWLZX (R8)(R9*2), R9
+	SHRL    $0x04, R12
+	RORXL   $0x18, R12, R8
+	ANDL    $0x00000ff0, DI
+	SHLL    $0x0c, DI
+	SHRL    $0x04, R9
+	ORL     8(SP), R9
+	ORL     DI, R8
+	ORL     R9, R8
+	MOVL    R8, (BX)
+	ADDQ    $0x04, BX
+	CMPQ    BX, 16(SP)
+	JB      uncached
+	JMP     done
+
+singly:
+	MOVQ    8(CX), R8
+	MOVQ    (CX), R9
+	ANDQ    SI, R9
+	MOVWLZX (R8)(R9*2), R9
+	MOVL    R9, R8
+	SHRL    $0x04, R8
+	ANDL    $0x0f, R9
+	CMPQ    R9, $0x0a
 	JA      greenLong
 
 greenFound:
-	CMPQ    DI, $0x00000100
-	JAE     notLiteral
-	SHRXQ   R8, R11, SI
-	ADDQ    R8, DX
-	RORXL   $0x18, DI, R10
-	MOVQ    24(BX), R11
-	MOVQ    16(BX), R8
-	ANDQ    SI, R8
-	MOVWLZX (R11)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
-	CMPQ    R8, $0x0a
+	CMPQ  R8, $0x00000100
+	JB    literal
+	SUBQ  $0x00000118, R8
+	JB    done
+	SHRXQ R9, DI, SI
+	ADDQ  R9, AX
+	MOVL  (DX)(R8*4), R8
+	JMP   remember
+
+literal:
+	SHRXQ   R9, DI, SI
+	ADDQ    R9, AX
+	RORXL   $0x18, R8, R8
+	MOVQ    24(CX), DI
+	MOVQ    16(CX), R9
+	ANDQ    SI, R9
+	MOVWLZX (DI)(R9*2), R9
+	MOVL    R9, DI
+	SHRL    $0x04, DI
+	ANDL    $0x0f, R9
+	CMPQ    R9, $0x0a
 	JA      redLong
 
 redFound:
-	SHRXQ   R8, SI, SI
-	ADDQ    R8, DX
+	SHRXQ   R9, SI, SI
+	ADDQ    R9, AX
 	SHLL    $0x10, DI
-	ORL     DI, R10
-	MOVQ    DX, R11
-	SHRQ    $0x03, R11
-	CMPQ    R11, CX
-	CMOVQHI CX, R11
-	MOVQ    DX, DI
-	ANDL    $0x07, DI
-	SHRXQ   DI, (AX)(R11*1), R11
-	MOVQ    40(BX), R12
-	MOVQ    32(BX), R8
-	ANDQ    SI, R8
-	MOVWLZX (R12)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
-	CMPQ    R8, $0x0a
+	ORL     DI, R8
+	MOVQ    AX, DI
+	SHRQ    $0x03, DI
+	CMPQ    DI, (SP)
+	CMOVQHI (SP), DI
+	MOVQ    AX, R9
+	ANDL    $0x07, R9
+	MOVQ    data_base+24(FP), R10
+	SHRXQ   R9, (R10)(DI*1), DI
+	MOVQ    40(CX), R9
+	MOVQ    32(CX), R10
+	ANDQ    SI, R10
+	MOVWLZX (R9)(R10*2), R10
+	MOVL    R10, R9
+	SHRL    $0x04, R9
+	ANDL    $0x0f, R10
+	CMPQ    R10, $0x0a
 	JA      blueLong
 
 blueFound:
-	SHRXQ   R8, R11, SI
-	ADDQ    R8, DX
-	SHLL    $0x00, DI
-	ORL     DI, R10
-	CMPQ    48(BX), $0x00
-	JNE     alpha
-	MOVQ    56(BX), DI
-	MOVWLZX (DI), DI
-	SHLL    $0x14, DI
-	ORL     DI, R10
-
-store:
-	MOVQ    pixels_base+0(FP), DI
-	MOVL    R10, (DI)(R9*4)
-	IMUL3L  $0x1e35a7bd, R10, DI
-	MOVBQZX shift+72(FP), R8
-	SHRXQ   R8, DI, DI
-	MOVQ    cache+64(FP), R8
-	MOVL    R10, (R8)(DI*4)
-	INCQ    R9
-	MOVQ    pixels_len+8(FP), DI
-	CMPQ    R9, DI
-	JLT     pixel
-
-done:
-	MOVQ R9, done+80(FP)
-	MOVQ DX, newAt+88(FP)
-	RET
-
-notLiteral:
-	SUBQ  $0x00000118, DI
-	JB    done
-	SHRXQ R8, R11, SI
-	ADDQ  R8, DX
-	MOVQ  cache+64(FP), R8
-	MOVL  (R8)(DI*4), R10
-	JMP   store
-
-alpha:
-	MOVQ    56(BX), R11
-	MOVQ    48(BX), R8
-	ANDQ    SI, R8
-	MOVWLZX (R11)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
-	CMPQ    R8, $0x0a
+	SHRXQ   R10, DI, SI
+	ADDQ    R10, AX
+	SHLL    $0x00, R9
+	ORL     R9, R8
+	CMPQ    48(CX), $0x00
+	JEQ     opaque
+	MOVQ    56(CX), DI
+	MOVQ    48(CX), R9
+	ANDQ    SI, R9
+	MOVWLZX (DI)(R9*2), R9
+	MOVL    R9, DI
+	SHRL    $0x04, DI
+	ANDL    $0x0f, R9
+	CMPQ    R9, $0x0a
 	JA      alphaLong
 
 alphaFound:
-	SHRXQ R8, SI, SI
-	ADDQ  R8, DX
+	SHRXQ R9, SI, SI
+	ADDQ  R9, AX
 	SHLL  $0x18, DI
-	ORL   DI, R10
-	JMP   store
+	ORL   DI, R8
+	JMP   remember
+
+opaque:
+	ORL 8(SP), R8
+
+remember:
+	IMUL3L  $0x1e35a7bd, R8, DI
+	MOVBQZX shift+80(FP), R9
+	SHRXQ   R9, DI, DI
+	MOVL    R8, (DX)(DI*4)
+	MOVL    R8, (BX)
+	ADDQ    $0x04, BX
+	CMPQ    BX, 16(SP)
+	JB      choose
+
+done:
+	MOVQ pixels_base+0(FP), CX
+	SUBQ CX, BX
+	SHRQ $0x02, BX
+	MOVQ BX, done+88(FP)
+	MOVQ AX, newAt+96(FP)
+	RET
 
 greenLong:
-	BZHIQ   R8, SI, R8
-	SHRQ    $0x0a, R8
-	ADDQ    DI, R8
-	MOVWLZX (R10)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
+	MOVQ    8(CX), R10
+	BZHIQ   R9, SI, R9
+	SHRQ    $0x0a, R9
+	ADDQ    R8, R9
+	MOVWLZX (R10)(R9*2), R9
+	MOVL    R9, R8
+	SHRL    $0x04, R8
+	ANDL    $0x0f, R9
 	JMP     greenFound
 
 redLong:
-	BZHIQ   R8, SI, R8
-	SHRQ    $0x0a, R8
-	ADDQ    DI, R8
-	MOVWLZX (R11)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
+	MOVQ    24(CX), R10
+	BZHIQ   R9, SI, R9
+	SHRQ    $0x0a, R9
+	ADDQ    DI, R9
+	MOVWLZX (R10)(R9*2), R9
+	MOVL    R9, DI
+	SHRL    $0x04, DI
+	ANDL    $0x0f, R9
 	JMP     redFound
 
 blueLong:
-	BZHIQ   R8, SI, R8
-	SHRQ    $0x0a, R8
-	ADDQ    DI, R8
-	MOVWLZX (R12)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
+	MOVQ    40(CX), R11
+	BZHIQ   R10, SI, R10
+	SHRQ    $0x0a, R10
+	ADDQ    R9, R10
+	MOVWLZX (R11)(R10*2), R10
+	MOVL    R10, R9
+	SHRL    $0x04, R9
+	ANDL    $0x0f, R10
 	JMP     blueFound
 
 alphaLong:
-	BZHIQ   R8, SI, R8
-	SHRQ    $0x0a, R8
-	ADDQ    DI, R8
-	MOVWLZX (R11)(R8*2), R8
-	RORXL   $0x04, R8, DI
-	MOVWLZX DI, DI
-	ANDL    $0x0f, R8
+	MOVQ    56(CX), R10
+	BZHIQ   R9, SI, R9
+	SHRQ    $0x0a, R9
+	ADDQ    DI, R9
+	MOVWLZX (R10)(R9*2), R9
+	MOVL    R9, DI
+	SHRL    $0x04, DI
+	ANDL    $0x0f, R9
 	JMP     alphaFound
 
 // func uncrossAVX2(row *uint32, n int, factors *uint32, bits int)
@@ -188,9 +323,14 @@ TEXT ·uncrossAVX2(SB), NOSPLIT, $0-32
 	XORL    SI, SI
 
 pixels:
-	SHRXQ        BX, SI, DI
+	VMOVDQU      (AX)(SI*4), Y4
+	LEAQ         4(SI), DI
+	SHRXQ        BX, DI, DI
 	VPBROADCASTD (DX)(DI*4), Y5
-	VMOVDQU      (AX)(SI*4), X4
+	LEAQ         (SI), DI
+	SHRXQ        BX, DI, DI
+	VPBROADCASTD (DX)(DI*4), Y6
+	VPBLENDD     $0xf0, Y5, Y6, Y5
 	VPSHUFB      Y0, Y4, Y6
 	VPSHUFB      Y1, Y5, Y7
 	VPSRAW       $0x05, Y7, Y7
@@ -203,8 +343,8 @@ pixels:
 	VPMULHW      Y6, Y5, Y5
 	VPAND        Y3, Y5, Y5
 	VPADDB       Y5, Y4, Y4
-	VMOVDQU      X4, (AX)(SI*4)
-	ADDQ         $0x04, SI
+	VMOVDQU      Y4, (AX)(SI*4)
+	ADDQ         $0x08, SI
 	CMPQ         SI, CX
 	JLT          pixels
 	VZEROUPPER

@@ -7,6 +7,6 @@ package vp8l
 func uncrossAVX2(_ *uint32, _ int, _ *uint32, _ int)      {}
 func unpredictAVX2(_, _ *uint32, _ int, _ *uint32, _ int) {}
 
-func readColorsAVX2(_ []uint32, _ []byte, _ uint, _ *uint64, _ *uint32, _ uint8) (int, uint) {
+func readColorsAVX2(_ []uint32, _ []byte, _ uint, _ *uint64, _ *uint8, _ *uint32, _ uint8) (int, uint) {
 	return 0, 0
 }

@@ -65,8 +65,8 @@ func (t *transform) lookUp(row, packed []uint32) {
 // uncross undoes the colour transform: it adds a multiple of green to red, and multiples of both to blue.
 func uncross(row, factors []uint32, bits int) {
 	x := 0
-	if cpu.Has(cpu.WebP) && len(row) >= 4 {
-		x = len(row) &^ 3
+	if cpu.Has(cpu.WebP) && len(row) >= 8 {
+		x = len(row) &^ 7
 		uncrossAVX2(&row[0], x, &factors[0], bits)
 	}
 	share := func(factor, of uint32) uint32 { return uint32(int32(int8(factor)) * int32(int8(of)) >> 5) }

@@ -29,7 +29,7 @@ func main() {
 
 func pixelAt(base, x Register) Mem { return Mem{Base: base, Index: x, Scale: 4} }
 
-// uncross works on n pixels, four at a time, since no block is narrower.
+// uncross works on n pixels, eight at a time. No block is narrower than four.
 func uncross() {
 	vector.Function("uncrossAVX2", "func(row *uint32, n int, factors *uint32, bits int)")
 	row, n, factors, bits := word("row"), word("n"), word("factors"), word("bits")
@@ -46,15 +46,18 @@ func uncross() {
 	lowBytes, x, block := vector.Loaded(vector.Repeat[int16]("lowBytes", 255)), GP64(), GP64()
 	XORL(x.As32(), x.As32())
 	Label("pixels")
-	SHRXQ(bits, x, block)
-	v, f := YMM(), apply(VPBROADCASTD, pixelAt(factors, block))
-	VMOVDQU(pixelAt(row, x), v.AsX())
+	factorsAt := func(offset int) VecVirtual {
+		LEAQ(Mem{Base: x, Disp: offset}, block)
+		SHRXQ(bits, block, block)
+		return apply(VPBROADCASTD, pixelAt(factors, block))
+	}
+	v, f := vector.Loaded(pixelAt(row, x)), apply(VPBLENDD, U8(0xf0), factorsAt(4), factorsAt(0))
 	for _, picks := range [][2]VecVirtual{{greens, ofGreen}, {red, red}} {
 		shares := apply(VPMULHW, apply(VPSHUFB, picks[0], v), apply(VPSRAW, U8(5), apply(VPSHUFB, picks[1], f)))
 		VPADDB(apply(VPAND, lowBytes, shares), v, v)
 	}
-	VMOVDQU(v.AsX(), pixelAt(row, x))
-	ADDQ(U8(4), x)
+	VMOVDQU(v, pixelAt(row, x))
+	ADDQ(U8(8), x)
 	CMPQ(x, n)
 	JLT(LabelRef("pixels"))
 	VZEROUPPER()
