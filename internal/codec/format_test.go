@@ -26,18 +26,22 @@ func TestUnreadPicturesAreRefusedByName(t *testing.T) {
 		{"ICO", "a.ico", "\x00\x00\x01\x00\x01\x00" + zeros(12) + "\x16\x00\x00\x00"},
 		{"PCX", "a.pcx", "\x0a\x05\x01\x08" + zeros(61) + "\x03" + zeros(62)},
 		{"SVG", "a.svg", "<?xml version=\"1.0\"?>\n<!-- a\nb -->\n<svg width=\"3\">"},
+		{"Blizzard texture", "a.blp", "BLP2\x01\x00\x00\x00"},
+		{"IFUNC IM", "a.im", "Image type: RGB image\r\nName: a.im\r\n"},
+		{"Microsoft Paint 1 or 2", "a.msp", "DanM" + zeros(20) + "\x2a\x2c" + zeros(6)},
 		{"NIfTI", "a.nii.GZ", "\x5c\x01" + zeros(342) + "n+1\x00"},
 		{"camera raw", "a.CR3", "\x00\x00\x00\x18ftypcrx "},
 	} {
 		assert.ErrorContains(t, check([]byte(c.head)), "unsupported "+c.format+":")
 		assert.True(t, c.file == "" || ByName(c.file).String() == c.format, c.file)
 	}
+	assert.ErrorContains(t, ByName("a.palm").Refusal(), "Palm bitmap")
 	assert.Equal(t, DICOM, ByName("a.dcm"))
 	assert.ErrorContains(t, check([]byte("II*\x00\x0c\x00\x00\x00CR\x02\x00"+zeros(6))), "camera raw")
 }
 
 func TestOtherFilesAreNoPictures(t *testing.T) {
-	for _, text := range []string{"P1 is the first patient", "P2,3,4\n", "<?xml version=\"1.0\"?><annotation><svg>", "<html><svg >", "qoif", "1.2.840.10008.1.2", string(make([]byte, 600))} {
+	for _, text := range []string{"P1 is the first patient", "P2,3,4\n", "<?xml version=\"1.0\"?><annotation><svg>", "<html><svg >", "qoif", "DanMiller,LinSmith,and some other names", "1.2.840.10008.1.2", string(make([]byte, 600))} {
 		assert.Equal(t, Unknown, Sniff([]byte(text)), text)
 	}
 	r, head := rand.New(rand.NewPCG(1, 2)), make([]byte, SniffLen)

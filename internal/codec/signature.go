@@ -76,6 +76,18 @@ func isIcon(head []byte) bool {
 		binary.LittleEndian.Uint32(head[18:]) == 6+16*uint32(binary.LittleEndian.Uint16(head[4:]))
 }
 
+// isMSP checks that the 16 words of the header cancel out, since text may start with its mark.
+func isMSP(head []byte) bool {
+	if len(head) < 32 || !hasAnyAt(head, 0, "DanM", "LinS") {
+		return false
+	}
+	var sum uint16
+	for word := range slices.Chunk(head[:32], 2) {
+		sum ^= binary.LittleEndian.Uint16(word)
+	}
+	return sum == 0
+}
+
 // isPCX checks the version, the depth, a corner at 0, 0 and the number of planes.
 func isPCX(head []byte) bool {
 	return len(head) >= 128 && head[0] == 10 && head[1] <= 5 && head[2] == 1 && slices.Contains([]byte{1, 2, 4, 8}, head[3]) &&
