@@ -101,7 +101,7 @@ func rescale() {
 }
 
 func ramp() {
-	Kernel("rampAsm", "(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)", func() {
+	Kernel("rampAsm", "(dst, src *uint8, n int, step, start uint32, mask, sign, low, high, fine uint16, flip uint8)", func() {
 		words := func(name string) Reg { return H8.Splat(Arg(name)) }
 		mask, sign, low, high, fine := words("mask"), words("sign"), words("low"), words("high"), words("fine")
 		dst, src, step, start, flip := Arg("dst"), Arg("src"), S4.Splat(Arg("step")), S4.Splat(Arg("start")), B8.Splat(Arg("flip"))

@@ -120,7 +120,7 @@ func loadArg(c gotypes.Component) Reg {
 func slot(c gotypes.Component) (move, place string) {
 	basic, err := c.Resolve()
 	check(err)
-	return map[int64]string{1: "MOVBU", 4: "MOVWU", 8: "MOVD"}[gotypes.Sizes.Sizeof(basic.Type)], basic.Addr.Asm()
+	return map[int64]string{1: "MOVBU", 2: "MOVHU", 4: "MOVWU", 8: "MOVD"}[gotypes.Sizes.Sizeof(basic.Type)], basic.Addr.Asm()
 }
 
 // Table defines n constant elements of a shape, and loads their address.

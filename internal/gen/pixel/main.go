@@ -227,10 +227,10 @@ func rescale() {
 }
 
 func ramp() {
-	vector.Function("rampAsm", "func(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)")
+	vector.Function("rampAsm", "func(dst, src *uint8, n int, step, start uint32, mask, sign, low, high, fine uint16, flip uint8)")
 	words := func(name string) Op { return vector.Broadcast(VPBROADCASTW, name) }
 	mask, sign, low, high, fine, zero := words("mask"), words("sign"), words("low"), words("high"), words("fine"), vector.Zero()
-	step, start, flip := vector.Broadcast(VPBROADCASTD, "step"), vector.Broadcast(VPBROADCASTD, "start"), vector.Broadcast(VPBROADCASTB, "flip")
+	step, start, flip := vector.Broadcast(VBROADCASTSS, "step"), vector.Broadcast(VBROADCASTSS, "start"), vector.Broadcast(VPBROADCASTB, "flip")
 	eachBlock(1, 2, func(dst, src Mem) {
 		ranks := apply(VPMINUW, high, apply(VPMAXUW, low, apply(VPXOR, sign, apply(VPAND, src, mask))))
 		shades := func(unpack any) Op {

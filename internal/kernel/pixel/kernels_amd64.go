@@ -34,7 +34,7 @@ func fromBGRAAsm(dst *uint8, src *uint8, n int, alpha uint32)
 func rescaleAsm(dst *float32, src *uint8, n int, mask int32, sign int32, slope float64, intercept float64)
 
 //go:noescape
-func rampAsm(dst *uint8, src *uint8, n int, mask uint32, sign uint32, low uint32, high uint32, step uint32, fine uint32, start uint32, flip uint32)
+func rampAsm(dst *uint8, src *uint8, n int, step uint32, start uint32, mask uint16, sign uint16, low uint16, high uint16, fine uint16, flip uint8)
 
 //go:noescape
 func lookUpRGBWideAsm(dst *uint8, src *uint8, n int, table *uint8)

@@ -518,18 +518,18 @@ block:
 	VZEROUPPER
 	RET
 
-// func rampAsm(dst *uint8, src *uint8, n int, mask uint32, sign uint32, low uint32, high uint32, step uint32, fine uint32, start uint32, flip uint32)
+// func rampAsm(dst *uint8, src *uint8, n int, step uint32, start uint32, mask uint16, sign uint16, low uint16, high uint16, fine uint16, flip uint8)
 // Requires: AVX, AVX2
-TEXT ·rampAsm(SB), NOSPLIT, $0-56
-	VPBROADCASTW mask+24(FP), Y0
-	VPBROADCASTW sign+28(FP), Y1
-	VPBROADCASTW low+32(FP), Y2
-	VPBROADCASTW high+36(FP), Y3
-	VPBROADCASTW fine+44(FP), Y4
+TEXT ·rampAsm(SB), NOSPLIT, $0-43
+	VPBROADCASTW mask+32(FP), Y0
+	VPBROADCASTW sign+34(FP), Y1
+	VPBROADCASTW low+36(FP), Y2
+	VPBROADCASTW high+38(FP), Y3
+	VPBROADCASTW fine+40(FP), Y4
 	VPXOR        Y5, Y5, Y5
-	VPBROADCASTD step+40(FP), Y6
-	VPBROADCASTD start+48(FP), Y7
-	VPBROADCASTB flip+52(FP), Y8
+	VBROADCASTSS step+24(FP), Y6
+	VBROADCASTSS start+28(FP), Y7
+	VPBROADCASTB flip+42(FP), Y8
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         n+16(FP), DX

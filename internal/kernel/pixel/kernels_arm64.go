@@ -14,7 +14,7 @@ func flattenAsm(dst, src *uint8, n int, background uint64)
 func rescaleAsm(dst *float32, src *uint8, n int, mask, sign int32, slope, intercept float64)
 
 //go:noescape
-func rampAsm(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)
+func rampAsm(dst, src *uint8, n int, step, start uint32, mask, sign, low, high, fine uint16, flip uint8)
 
 //go:noescape
 func weightedSumAsm(dst, src *float32, n int, own, rest float32)

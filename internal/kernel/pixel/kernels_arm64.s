@@ -162,25 +162,25 @@ loop1:
 covered:
 	RET
 
-// func rampAsm(dst, src *uint8, n int, mask, sign, low, high, step, fine, start, flip uint32)
-TEXT ·rampAsm(SB), NOSPLIT, $0-56
-	MOVWU  mask+24(FP), R0
+// func rampAsm(dst, src *uint8, n int, step, start uint32, mask, sign, low, high, fine uint16, flip uint8)
+TEXT ·rampAsm(SB), NOSPLIT, $0-43
+	MOVHU  mask+32(FP), R0
 	VDUP   R0, V31.H8
-	MOVWU  sign+28(FP), R0
+	MOVHU  sign+34(FP), R0
 	VDUP   R0, V30.H8
-	MOVWU  low+32(FP), R0
+	MOVHU  low+36(FP), R0
 	VDUP   R0, V29.H8
-	MOVWU  high+36(FP), R0
+	MOVHU  high+38(FP), R0
 	VDUP   R0, V28.H8
-	MOVWU  fine+44(FP), R0
+	MOVHU  fine+40(FP), R0
 	VDUP   R0, V27.H8
 	MOVD   dst+0(FP), R0
 	MOVD   src+8(FP), R1
-	MOVWU  step+40(FP), R2
+	MOVWU  step+24(FP), R2
 	VDUP   R2, V26.S4
-	MOVWU  start+48(FP), R2
+	MOVWU  start+28(FP), R2
 	VDUP   R2, V25.S4
-	MOVWU  flip+52(FP), R2
+	MOVBU  flip+42(FP), R2
 	VDUP   R2, V24.B8
 	MOVD   n+16(FP), R2
 	SUB    $8, R2

@@ -85,7 +85,7 @@ func rescaleVector(dst []float32, src []uint8, mask, sign int64, slope, intercep
 func rampVector(dst, src []uint8, p *Ramp) bool {
 	n := len(dst)
 	if fillsVector(n) {
-		rampAsm(&dst[0], &src[:2*n][0], n, uint32(p.mask), uint32(p.sign), uint32(p.low), uint32(p.high), p.step, uint32(p.fine), p.start, uint32(p.flip))
+		rampAsm(&dst[0], &src[:2*n][0], n, p.step, p.start, p.mask, p.sign, p.low, p.high, p.fine, p.flip)
 	}
 	return fillsVector(n)
 }
