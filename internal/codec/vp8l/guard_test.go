@@ -22,9 +22,9 @@ func TestKernelsAgreeAndStayInBounds(t *testing.T) {
 				}
 				return values
 			}
-			width, height, bits := 1+r.IntN(70), 1+r.IntN(20), 2+r.IntN(3)
+			width, height, bits := 1+r.IntN(130), 1+r.IntN(50), 2+r.IntN(5)
 			columns, pixels := blocks(width, bits), random(width*height)
-			change := transform{[]int{predicted, crossColor}[i%2], width, grid{random(columns * blocks(height, bits)), bits, columns}}
+			change := transform{[]int{predicted, crossColor}[i%2], width, grid{random(columns * blocks(height, bits)), bits, columns}, nil}
 			change.undo(pixels, height)
 			all = append(all, pixels...)
 		}

@@ -11,4 +11,7 @@ func readColorsAVX2(pixels []uint32, data []byte, at uint, group *uint64, zeros 
 func uncrossAVX2(row *uint32, n int, factors *uint32, bits int)
 
 //go:noescape
-func unpredictAVX2(row *uint32, above *uint32, width int, modes *uint32, bits int)
+func unpredictAVX2(row *uint32, above *uint32, from int, to int, modes *uint32, bits int)
+
+//go:noescape
+func waveWideAsm(first *uint32, width int, steps int, modes *uint32, bits int, scratch *uint32)

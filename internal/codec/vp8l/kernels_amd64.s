@@ -374,19 +374,19 @@ DATA lowBytes<>+16(SB)/8, $0x00ff00ff00ff00ff
 DATA lowBytes<>+24(SB)/8, $0x00ff00ff00ff00ff
 GLOBL lowBytes<>(SB), RODATA|NOPTR, $32
 
-// func unpredictAVX2(row *uint32, above *uint32, width int, modes *uint32, bits int)
+// func unpredictAVX2(row *uint32, above *uint32, from int, to int, modes *uint32, bits int)
 // Requires: AVX, AVX2, BMI2, CMOV
-TEXT ·unpredictAVX2(SB), NOSPLIT, $0-40
+TEXT ·unpredictAVX2(SB), NOSPLIT, $0-48
 	MOVQ    row+0(FP), AX
 	MOVQ    above+8(FP), CX
-	MOVQ    width+16(FP), DX
-	MOVQ    modes+24(FP), BX
-	MOVQ    bits+32(FP), SI
-	VMOVD   (AX), X0
+	MOVQ    to+24(FP), DX
+	MOVQ    modes+32(FP), BX
+	MOVQ    bits+40(FP), SI
+	MOVQ    from+16(FP), DI
+	VMOVD   -4(AX)(DI*4), X0
 	VPXOR   Y1, Y1, Y1
 	VMOVDQU ones<>+0(SB), Y2
 	VMOVDQU black<>+0(SB), Y3
-	MOVQ    $0x00000001, DI
 
 block:
 	SHRXQ   SI, DI, R8
@@ -584,10 +584,10 @@ mode11:
 	JMP       next
 
 mode12:
-	VMOVD    (CX)(DI*4), X4
-	VMOVD    -4(CX)(DI*4), X6
-	VPSUBUSB Y6, Y4, Y5
-	VPSUBUSB Y4, Y6, Y7
+	VMOVD    -4(CX)(DI*4), X4
+	VMOVD    (CX)(DI*4), X6
+	VPSUBUSB Y4, Y6, Y5
+	VPSUBUSB Y6, Y4, Y7
 	VPADDUSB Y5, Y0, Y0
 	VPSUBUSB Y7, Y0, Y0
 	VMOVD    (AX)(DI*4), X4
@@ -637,3 +637,552 @@ DATA black<>+8(SB)/8, $0x00000000ff000000
 DATA black<>+16(SB)/8, $0x00000000ff000000
 DATA black<>+24(SB)/8, $0x00000000ff000000
 GLOBL black<>(SB), RODATA|NOPTR, $32
+
+DATA all<>+0(SB)/8, $0xffffffffffffffff
+DATA all<>+8(SB)/8, $0xffffffffffffffff
+DATA all<>+16(SB)/8, $0xffffffffffffffff
+DATA all<>+24(SB)/8, $0xffffffffffffffff
+DATA all<>+32(SB)/8, $0xffffffffffffffff
+DATA all<>+40(SB)/8, $0xffffffffffffffff
+DATA all<>+48(SB)/8, $0xffffffffffffffff
+DATA all<>+56(SB)/8, $0xffffffffffffffff
+GLOBL all<>(SB), RODATA|NOPTR, $64
+
+DATA places<>+0(SB)/8, $0x0000001d0000001f
+DATA places<>+8(SB)/8, $0x000000190000001b
+DATA places<>+16(SB)/8, $0x0000001500000017
+DATA places<>+24(SB)/8, $0x0000001100000013
+DATA places<>+32(SB)/8, $0x0000000d0000000f
+DATA places<>+40(SB)/8, $0x000000090000000b
+DATA places<>+48(SB)/8, $0x0000000500000007
+DATA places<>+56(SB)/8, $0x0000000100000003
+GLOBL places<>(SB), RODATA|NOPTR, $64
+
+DATA ownMode<>+0(SB)/8, $0x0404040400000000
+DATA ownMode<>+8(SB)/8, $0x0c0c0c0c08080808
+DATA ownMode<>+16(SB)/8, $0x0505050501010101
+DATA ownMode<>+24(SB)/8, $0x0d0d0d0d09090909
+DATA ownMode<>+32(SB)/8, $0x0606060602020202
+DATA ownMode<>+40(SB)/8, $0x0e0e0e0e0a0a0a0a
+DATA ownMode<>+48(SB)/8, $0x0707070703030303
+DATA ownMode<>+56(SB)/8, $0x0f0f0f0f0b0b0b0b
+GLOBL ownMode<>(SB), RODATA|NOPTR, $64
+
+DATA zipLow<>+0(SB)/8, $0x0000001000000000
+DATA zipLow<>+8(SB)/8, $0x0000001100000001
+DATA zipLow<>+16(SB)/8, $0x0000001200000002
+DATA zipLow<>+24(SB)/8, $0x0000001300000003
+DATA zipLow<>+32(SB)/8, $0x0000001400000004
+DATA zipLow<>+40(SB)/8, $0x0000001500000005
+DATA zipLow<>+48(SB)/8, $0x0000001600000006
+DATA zipLow<>+56(SB)/8, $0x0000001700000007
+GLOBL zipLow<>(SB), RODATA|NOPTR, $64
+
+DATA zipHigh<>+0(SB)/8, $0x0000001800000008
+DATA zipHigh<>+8(SB)/8, $0x0000001900000009
+DATA zipHigh<>+16(SB)/8, $0x0000001a0000000a
+DATA zipHigh<>+24(SB)/8, $0x0000001b0000000b
+DATA zipHigh<>+32(SB)/8, $0x0000001c0000000c
+DATA zipHigh<>+40(SB)/8, $0x0000001d0000000d
+DATA zipHigh<>+48(SB)/8, $0x0000001e0000000e
+DATA zipHigh<>+56(SB)/8, $0x0000001f0000000f
+GLOBL zipHigh<>(SB), RODATA|NOPTR, $64
+
+// func waveWideAsm(first *uint32, width int, steps int, modes *uint32, bits int, scratch *uint32)
+// Requires: AVX, AVX512BW, AVX512F, AVX512VNNI, BMI2
+TEXT ·waveWideAsm(SB), NOSPLIT, $0-48
+	MOVQ         first+0(FP), AX
+	MOVQ         width+8(FP), CX
+	MOVQ         steps+16(FP), DX
+	MOVQ         scratch+40(FP), BX
+	LEAQ         -2(CX), SI
+	IMUL3Q       $-4, CX, CX
+	ADDQ         AX, CX
+	VPBROADCASTD SI, Z0
+	VPMULLD      rows<>+0(SB), Z0, Z0
+	VPXORD       Z1, Z1, Z1
+	KXNORW       K1, K1, K1
+	VPGATHERDD   -4(AX)(Z0*4), K1, Z1
+	VPXORD       all<>+0(SB), Z1, Z1
+	VPXORD       Z2, Z2, Z2
+	KXNORW       K2, K2, K2
+	VPGATHERDD   -4(CX)(Z0*4), K2, Z2
+	VPXORD       all<>+0(SB), Z2, Z2
+	VPXORD       Z3, Z3, Z3
+	KXNORW       K3, K3, K3
+	VPGATHERDD   (CX)(Z0*4), K3, Z3
+	VPXORD       all<>+0(SB), Z3, Z0
+	VMOVDQU64    places<>+0(SB), Z3
+	MOVQ         bits+32(FP), DI
+	VPBROADCASTD DI, Z8
+	XORL         DI, DI
+
+square:
+	MOVQ         AX, R8
+	VMOVDQU64    (R8), Z9
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z10
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z11
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z12
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z13
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z14
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z15
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z16
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z17
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z18
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z19
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z20
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z21
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z22
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z23
+	LEAQ         (R8)(SI*4), R8
+	VMOVDQU64    (R8), Z24
+	VMOVDQU64    zipLow<>+0(SB), Z25
+	VPERMI2D     Z17, Z9, Z25
+	VMOVDQU64    zipHigh<>+0(SB), Z26
+	VPERMI2D     Z17, Z9, Z26
+	VMOVDQU64    zipLow<>+0(SB), Z9
+	VPERMI2D     Z18, Z10, Z9
+	VMOVDQU64    zipHigh<>+0(SB), Z17
+	VPERMI2D     Z18, Z10, Z17
+	VMOVDQU64    zipLow<>+0(SB), Z10
+	VPERMI2D     Z19, Z11, Z10
+	VMOVDQU64    zipHigh<>+0(SB), Z18
+	VPERMI2D     Z19, Z11, Z18
+	VMOVDQU64    zipLow<>+0(SB), Z11
+	VPERMI2D     Z20, Z12, Z11
+	VMOVDQU64    zipHigh<>+0(SB), Z19
+	VPERMI2D     Z20, Z12, Z19
+	VMOVDQU64    zipLow<>+0(SB), Z12
+	VPERMI2D     Z21, Z13, Z12
+	VMOVDQU64    zipHigh<>+0(SB), Z20
+	VPERMI2D     Z21, Z13, Z20
+	VMOVDQU64    zipLow<>+0(SB), Z13
+	VPERMI2D     Z22, Z14, Z13
+	VMOVDQU64    zipHigh<>+0(SB), Z21
+	VPERMI2D     Z22, Z14, Z21
+	VMOVDQU64    zipLow<>+0(SB), Z14
+	VPERMI2D     Z23, Z15, Z14
+	VMOVDQU64    zipHigh<>+0(SB), Z22
+	VPERMI2D     Z23, Z15, Z22
+	VMOVDQU64    zipLow<>+0(SB), Z15
+	VPERMI2D     Z24, Z16, Z15
+	VMOVDQU64    zipHigh<>+0(SB), Z23
+	VPERMI2D     Z24, Z16, Z23
+	VMOVDQU64    zipLow<>+0(SB), Z16
+	VPERMI2D     Z12, Z25, Z16
+	VMOVDQU64    zipHigh<>+0(SB), Z24
+	VPERMI2D     Z12, Z25, Z24
+	VMOVDQU64    zipLow<>+0(SB), Z12
+	VPERMI2D     Z20, Z26, Z12
+	VMOVDQU64    zipHigh<>+0(SB), Z25
+	VPERMI2D     Z20, Z26, Z25
+	VMOVDQU64    zipLow<>+0(SB), Z20
+	VPERMI2D     Z13, Z9, Z20
+	VMOVDQU64    zipHigh<>+0(SB), Z26
+	VPERMI2D     Z13, Z9, Z26
+	VMOVDQU64    zipLow<>+0(SB), Z9
+	VPERMI2D     Z21, Z17, Z9
+	VMOVDQU64    zipHigh<>+0(SB), Z13
+	VPERMI2D     Z21, Z17, Z13
+	VMOVDQU64    zipLow<>+0(SB), Z17
+	VPERMI2D     Z14, Z10, Z17
+	VMOVDQU64    zipHigh<>+0(SB), Z21
+	VPERMI2D     Z14, Z10, Z21
+	VMOVDQU64    zipLow<>+0(SB), Z10
+	VPERMI2D     Z22, Z18, Z10
+	VMOVDQU64    zipHigh<>+0(SB), Z14
+	VPERMI2D     Z22, Z18, Z14
+	VMOVDQU64    zipLow<>+0(SB), Z18
+	VPERMI2D     Z15, Z11, Z18
+	VMOVDQU64    zipHigh<>+0(SB), Z22
+	VPERMI2D     Z15, Z11, Z22
+	VMOVDQU64    zipLow<>+0(SB), Z11
+	VPERMI2D     Z23, Z19, Z11
+	VMOVDQU64    zipHigh<>+0(SB), Z15
+	VPERMI2D     Z23, Z19, Z15
+	VMOVDQU64    zipLow<>+0(SB), Z19
+	VPERMI2D     Z17, Z16, Z19
+	VMOVDQU64    zipHigh<>+0(SB), Z23
+	VPERMI2D     Z17, Z16, Z23
+	VMOVDQU64    zipLow<>+0(SB), Z16
+	VPERMI2D     Z21, Z24, Z16
+	VMOVDQU64    zipHigh<>+0(SB), Z17
+	VPERMI2D     Z21, Z24, Z17
+	VMOVDQU64    zipLow<>+0(SB), Z21
+	VPERMI2D     Z10, Z12, Z21
+	VMOVDQU64    zipHigh<>+0(SB), Z24
+	VPERMI2D     Z10, Z12, Z24
+	VMOVDQU64    zipLow<>+0(SB), Z10
+	VPERMI2D     Z14, Z25, Z10
+	VMOVDQU64    zipHigh<>+0(SB), Z12
+	VPERMI2D     Z14, Z25, Z12
+	VMOVDQU64    zipLow<>+0(SB), Z14
+	VPERMI2D     Z18, Z20, Z14
+	VMOVDQU64    zipHigh<>+0(SB), Z25
+	VPERMI2D     Z18, Z20, Z25
+	VMOVDQU64    zipLow<>+0(SB), Z18
+	VPERMI2D     Z22, Z26, Z18
+	VMOVDQU64    zipHigh<>+0(SB), Z20
+	VPERMI2D     Z22, Z26, Z20
+	VMOVDQU64    zipLow<>+0(SB), Z22
+	VPERMI2D     Z11, Z9, Z22
+	VMOVDQU64    zipHigh<>+0(SB), Z26
+	VPERMI2D     Z11, Z9, Z26
+	VMOVDQU64    zipLow<>+0(SB), Z9
+	VPERMI2D     Z15, Z13, Z9
+	VMOVDQU64    zipHigh<>+0(SB), Z11
+	VPERMI2D     Z15, Z13, Z11
+	VMOVDQU64    zipLow<>+0(SB), Z13
+	VPERMI2D     Z14, Z19, Z13
+	VMOVDQU64    zipHigh<>+0(SB), Z15
+	VPERMI2D     Z14, Z19, Z15
+	VMOVDQU64    zipLow<>+0(SB), Z14
+	VPERMI2D     Z25, Z23, Z14
+	VMOVDQU64    zipHigh<>+0(SB), Z19
+	VPERMI2D     Z25, Z23, Z19
+	VMOVDQU64    zipLow<>+0(SB), Z23
+	VPERMI2D     Z18, Z16, Z23
+	VMOVDQU64    zipHigh<>+0(SB), Z25
+	VPERMI2D     Z18, Z16, Z25
+	VMOVDQU64    zipLow<>+0(SB), Z16
+	VPERMI2D     Z20, Z17, Z16
+	VMOVDQU64    zipHigh<>+0(SB), Z18
+	VPERMI2D     Z20, Z17, Z18
+	VMOVDQU64    zipLow<>+0(SB), Z17
+	VPERMI2D     Z22, Z21, Z17
+	VMOVDQU64    zipHigh<>+0(SB), Z20
+	VPERMI2D     Z22, Z21, Z20
+	VMOVDQU64    zipLow<>+0(SB), Z21
+	VPERMI2D     Z26, Z24, Z21
+	VMOVDQU64    zipHigh<>+0(SB), Z22
+	VPERMI2D     Z26, Z24, Z22
+	VMOVDQU64    zipLow<>+0(SB), Z24
+	VPERMI2D     Z9, Z10, Z24
+	VMOVDQU64    zipHigh<>+0(SB), Z26
+	VPERMI2D     Z9, Z10, Z26
+	VMOVDQU64    zipLow<>+0(SB), Z9
+	VPERMI2D     Z11, Z12, Z9
+	VMOVDQU64    zipHigh<>+0(SB), Z10
+	VPERMI2D     Z11, Z12, Z10
+	VMOVDQU64    Z13, (BX)
+	VMOVDQU64    Z15, 64(BX)
+	VMOVDQU64    Z14, 128(BX)
+	VMOVDQU64    Z19, 192(BX)
+	VMOVDQU64    Z23, 256(BX)
+	VMOVDQU64    Z25, 320(BX)
+	VMOVDQU64    Z16, 384(BX)
+	VMOVDQU64    Z18, 448(BX)
+	VMOVDQU64    Z17, 512(BX)
+	VMOVDQU64    Z20, 576(BX)
+	VMOVDQU64    Z21, 640(BX)
+	VMOVDQU64    Z22, 704(BX)
+	VMOVDQU64    Z24, 768(BX)
+	VMOVDQU64    Z26, 832(BX)
+	VMOVDQU64    Z9, 896(BX)
+	VMOVDQU64    Z10, 960(BX)
+	MOVQ         bits+32(FP), R8
+	SHRXQ        R8, DI, R8
+	MOVQ         modes+24(FP), R9
+	VMOVDQU64    (R9)(R8*4), Z9
+	VPBROADCASTD R8, Z10
+	XORL         R8, R8
+
+step:
+	VPSRLVD       Z8, Z3, Z11
+	VPSUBD        Z10, Z11, Z11
+	VPERMD        Z9, Z11, Z11
+	VPSHUFB       ownMode<>+0(SB), Z11, Z11
+	VPBROADCASTD  4(CX), Z12
+	VPXORD        all<>+0(SB), Z12, Z12
+	VALIGND       $0x0f, Z12, Z1, Z12
+	VPBROADCASTD  notBlack<>+0(SB), Z13
+	VPCMPEQD.BCST numbers<>+8(SB), Z11, K1
+	VMOVDQA32     Z0, K1, Z13
+	VPCMPEQD.BCST numbers<>+16(SB), Z11, K1
+	VMOVDQA32     Z2, K1, Z13
+	VPAVGB        Z2, Z0, Z14
+	VPCMPEQD.BCST numbers<>+32(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPCMPEQD.BCST numbers<>+4(SB), Z11, K1
+	VMOVDQA32     Z1, K1, Z13
+	VPAVGB        Z1, Z2, Z14
+	VPCMPEQD.BCST numbers<>+24(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPAVGB        Z1, Z0, Z14
+	VPCMPEQD.BCST numbers<>+28(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPSUBUSB      Z2, Z0, Z14
+	VPSUBUSB      Z0, Z2, Z15
+	VPADDUSB      Z14, Z1, Z14
+	VPSUBUSB      Z15, Z14, Z14
+	VPCMPEQD.BCST numbers<>+48(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPCMPEQD.BCST numbers<>+12(SB), Z11, K1
+	VMOVDQA32     Z12, K1, Z13
+	VPAVGB        Z0, Z12, Z14
+	VPCMPEQD.BCST numbers<>+36(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPAVGB        Z1, Z12, Z14
+	VPAVGB        Z14, Z0, Z14
+	VPCMPEQD.BCST numbers<>+20(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPAVGB        Z1, Z2, Z14
+	VPAVGB        Z0, Z12, Z15
+	VPAVGB        Z14, Z15, Z14
+	VPCMPEQD.BCST numbers<>+40(SB), Z11, K1
+	VMOVDQA32     Z14, K1, Z13
+	VPXORD        Z4, Z4, Z4
+	VPSUBUSB      Z2, Z0, Z14
+	VPSUBUSB      Z0, Z2, Z15
+	VPORD         Z14, Z15, Z14
+	VPDPBUSD.BCST numbers<>+4(SB), Z14, Z4
+	VPXORD        Z5, Z5, Z5
+	VPSUBUSB      Z2, Z1, Z14
+	VPSUBUSB      Z1, Z2, Z15
+	VPORD         Z14, Z15, Z14
+	VPDPBUSD.BCST numbers<>+4(SB), Z14, Z5
+	VPCMPGTD      Z4, Z5, K1
+	VPBLENDMD     Z1, Z0, K1, Z6
+	VPCMPEQD.BCST numbers<>+44(SB), Z11, K1
+	VMOVDQA32     Z6, K1, Z13
+	VPAVGB        Z1, Z0, Z1
+	VPXORD        Z7, Z7, Z7
+	VPSUBUSB      Z2, Z1, Z14
+	VPAVGB        Z7, Z14, Z15
+	VPSUBB        Z15, Z14, Z14
+	VPSUBUSB      Z1, Z2, Z2
+	VPAVGB        Z7, Z2, Z15
+	VPSUBB        Z15, Z2, Z2
+	VPADDUSB      Z14, Z1, Z1
+	VPSUBUSB      Z2, Z1, Z1
+	VPCMPEQD.BCST numbers<>+52(SB), Z11, K1
+	VMOVDQA32     Z1, K1, Z13
+	VPSUBB        (BX)(R8*1), Z13, Z1
+	VPXORD        all<>+0(SB), Z1, Z2
+	VMOVDQU64     Z2, (BX)(R8*1)
+	VMOVDQA64     Z0, Z2
+	VMOVDQA64     Z12, Z0
+	VPSUBD        all<>+0(SB), Z3, Z3
+	ADDQ          $0x04, CX
+	ADDQ          $0x40, R8
+	CMPQ          R8, $0x00000400
+	JB            step
+	VMOVDQU64     (BX), Z9
+	VMOVDQU64     64(BX), Z10
+	VMOVDQU64     128(BX), Z11
+	VMOVDQU64     192(BX), Z12
+	VMOVDQU64     256(BX), Z13
+	VMOVDQU64     320(BX), Z14
+	VMOVDQU64     384(BX), Z15
+	VMOVDQU64     448(BX), Z16
+	VMOVDQU64     512(BX), Z17
+	VMOVDQU64     576(BX), Z18
+	VMOVDQU64     640(BX), Z19
+	VMOVDQU64     704(BX), Z20
+	VMOVDQU64     768(BX), Z21
+	VMOVDQU64     832(BX), Z22
+	VMOVDQU64     896(BX), Z23
+	VMOVDQU64     960(BX), Z24
+	VMOVDQU64     zipLow<>+0(SB), Z25
+	VPERMI2D      Z17, Z9, Z25
+	VMOVDQU64     zipHigh<>+0(SB), Z26
+	VPERMI2D      Z17, Z9, Z26
+	VMOVDQU64     zipLow<>+0(SB), Z9
+	VPERMI2D      Z18, Z10, Z9
+	VMOVDQU64     zipHigh<>+0(SB), Z17
+	VPERMI2D      Z18, Z10, Z17
+	VMOVDQU64     zipLow<>+0(SB), Z10
+	VPERMI2D      Z19, Z11, Z10
+	VMOVDQU64     zipHigh<>+0(SB), Z18
+	VPERMI2D      Z19, Z11, Z18
+	VMOVDQU64     zipLow<>+0(SB), Z11
+	VPERMI2D      Z20, Z12, Z11
+	VMOVDQU64     zipHigh<>+0(SB), Z19
+	VPERMI2D      Z20, Z12, Z19
+	VMOVDQU64     zipLow<>+0(SB), Z12
+	VPERMI2D      Z21, Z13, Z12
+	VMOVDQU64     zipHigh<>+0(SB), Z20
+	VPERMI2D      Z21, Z13, Z20
+	VMOVDQU64     zipLow<>+0(SB), Z13
+	VPERMI2D      Z22, Z14, Z13
+	VMOVDQU64     zipHigh<>+0(SB), Z21
+	VPERMI2D      Z22, Z14, Z21
+	VMOVDQU64     zipLow<>+0(SB), Z14
+	VPERMI2D      Z23, Z15, Z14
+	VMOVDQU64     zipHigh<>+0(SB), Z22
+	VPERMI2D      Z23, Z15, Z22
+	VMOVDQU64     zipLow<>+0(SB), Z15
+	VPERMI2D      Z24, Z16, Z15
+	VMOVDQU64     zipHigh<>+0(SB), Z23
+	VPERMI2D      Z24, Z16, Z23
+	VMOVDQU64     zipLow<>+0(SB), Z16
+	VPERMI2D      Z12, Z25, Z16
+	VMOVDQU64     zipHigh<>+0(SB), Z24
+	VPERMI2D      Z12, Z25, Z24
+	VMOVDQU64     zipLow<>+0(SB), Z12
+	VPERMI2D      Z20, Z26, Z12
+	VMOVDQU64     zipHigh<>+0(SB), Z25
+	VPERMI2D      Z20, Z26, Z25
+	VMOVDQU64     zipLow<>+0(SB), Z20
+	VPERMI2D      Z13, Z9, Z20
+	VMOVDQU64     zipHigh<>+0(SB), Z26
+	VPERMI2D      Z13, Z9, Z26
+	VMOVDQU64     zipLow<>+0(SB), Z9
+	VPERMI2D      Z21, Z17, Z9
+	VMOVDQU64     zipHigh<>+0(SB), Z13
+	VPERMI2D      Z21, Z17, Z13
+	VMOVDQU64     zipLow<>+0(SB), Z17
+	VPERMI2D      Z14, Z10, Z17
+	VMOVDQU64     zipHigh<>+0(SB), Z21
+	VPERMI2D      Z14, Z10, Z21
+	VMOVDQU64     zipLow<>+0(SB), Z10
+	VPERMI2D      Z22, Z18, Z10
+	VMOVDQU64     zipHigh<>+0(SB), Z14
+	VPERMI2D      Z22, Z18, Z14
+	VMOVDQU64     zipLow<>+0(SB), Z18
+	VPERMI2D      Z15, Z11, Z18
+	VMOVDQU64     zipHigh<>+0(SB), Z22
+	VPERMI2D      Z15, Z11, Z22
+	VMOVDQU64     zipLow<>+0(SB), Z11
+	VPERMI2D      Z23, Z19, Z11
+	VMOVDQU64     zipHigh<>+0(SB), Z15
+	VPERMI2D      Z23, Z19, Z15
+	VMOVDQU64     zipLow<>+0(SB), Z19
+	VPERMI2D      Z17, Z16, Z19
+	VMOVDQU64     zipHigh<>+0(SB), Z23
+	VPERMI2D      Z17, Z16, Z23
+	VMOVDQU64     zipLow<>+0(SB), Z16
+	VPERMI2D      Z21, Z24, Z16
+	VMOVDQU64     zipHigh<>+0(SB), Z17
+	VPERMI2D      Z21, Z24, Z17
+	VMOVDQU64     zipLow<>+0(SB), Z21
+	VPERMI2D      Z10, Z12, Z21
+	VMOVDQU64     zipHigh<>+0(SB), Z24
+	VPERMI2D      Z10, Z12, Z24
+	VMOVDQU64     zipLow<>+0(SB), Z10
+	VPERMI2D      Z14, Z25, Z10
+	VMOVDQU64     zipHigh<>+0(SB), Z12
+	VPERMI2D      Z14, Z25, Z12
+	VMOVDQU64     zipLow<>+0(SB), Z14
+	VPERMI2D      Z18, Z20, Z14
+	VMOVDQU64     zipHigh<>+0(SB), Z25
+	VPERMI2D      Z18, Z20, Z25
+	VMOVDQU64     zipLow<>+0(SB), Z18
+	VPERMI2D      Z22, Z26, Z18
+	VMOVDQU64     zipHigh<>+0(SB), Z20
+	VPERMI2D      Z22, Z26, Z20
+	VMOVDQU64     zipLow<>+0(SB), Z22
+	VPERMI2D      Z11, Z9, Z22
+	VMOVDQU64     zipHigh<>+0(SB), Z26
+	VPERMI2D      Z11, Z9, Z26
+	VMOVDQU64     zipLow<>+0(SB), Z9
+	VPERMI2D      Z15, Z13, Z9
+	VMOVDQU64     zipHigh<>+0(SB), Z11
+	VPERMI2D      Z15, Z13, Z11
+	VMOVDQU64     zipLow<>+0(SB), Z13
+	VPERMI2D      Z14, Z19, Z13
+	VMOVDQU64     zipHigh<>+0(SB), Z15
+	VPERMI2D      Z14, Z19, Z15
+	VMOVDQU64     zipLow<>+0(SB), Z14
+	VPERMI2D      Z25, Z23, Z14
+	VMOVDQU64     zipHigh<>+0(SB), Z19
+	VPERMI2D      Z25, Z23, Z19
+	VMOVDQU64     zipLow<>+0(SB), Z23
+	VPERMI2D      Z18, Z16, Z23
+	VMOVDQU64     zipHigh<>+0(SB), Z25
+	VPERMI2D      Z18, Z16, Z25
+	VMOVDQU64     zipLow<>+0(SB), Z16
+	VPERMI2D      Z20, Z17, Z16
+	VMOVDQU64     zipHigh<>+0(SB), Z18
+	VPERMI2D      Z20, Z17, Z18
+	VMOVDQU64     zipLow<>+0(SB), Z17
+	VPERMI2D      Z22, Z21, Z17
+	VMOVDQU64     zipHigh<>+0(SB), Z20
+	VPERMI2D      Z22, Z21, Z20
+	VMOVDQU64     zipLow<>+0(SB), Z21
+	VPERMI2D      Z26, Z24, Z21
+	VMOVDQU64     zipHigh<>+0(SB), Z22
+	VPERMI2D      Z26, Z24, Z22
+	VMOVDQU64     zipLow<>+0(SB), Z24
+	VPERMI2D      Z9, Z10, Z24
+	VMOVDQU64     zipHigh<>+0(SB), Z26
+	VPERMI2D      Z9, Z10, Z26
+	VMOVDQU64     zipLow<>+0(SB), Z9
+	VPERMI2D      Z11, Z12, Z9
+	VMOVDQU64     zipHigh<>+0(SB), Z10
+	VPERMI2D      Z11, Z12, Z10
+	MOVQ          AX, R8
+	VMOVDQU64     Z13, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z15, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z14, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z19, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z23, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z25, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z16, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z18, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z17, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z20, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z21, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z22, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z24, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z26, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z9, (R8)
+	LEAQ          (R8)(SI*4), R8
+	VMOVDQU64     Z10, (R8)
+	ADDQ          $0x40, AX
+	ADDQ          $0x10, DI
+	CMPQ          DI, DX
+	JB            square
+	VZEROUPPER
+	RET
+
+DATA rows<>+0(SB)/8, $0x0000000100000000
+DATA rows<>+8(SB)/8, $0x0000000300000002
+DATA rows<>+16(SB)/8, $0x0000000500000004
+DATA rows<>+24(SB)/8, $0x0000000700000006
+DATA rows<>+32(SB)/8, $0x0000000900000008
+DATA rows<>+40(SB)/8, $0x0000000b0000000a
+DATA rows<>+48(SB)/8, $0x0000000d0000000c
+DATA rows<>+56(SB)/8, $0x0000000f0000000e
+GLOBL rows<>(SB), RODATA|NOPTR, $64
+
+DATA numbers<>+0(SB)/8, $0x0101010100000000
+DATA numbers<>+8(SB)/8, $0x0303030302020202
+DATA numbers<>+16(SB)/8, $0x0505050504040404
+DATA numbers<>+24(SB)/8, $0x0707070706060606
+DATA numbers<>+32(SB)/8, $0x0909090908080808
+DATA numbers<>+40(SB)/8, $0x0b0b0b0b0a0a0a0a
+DATA numbers<>+48(SB)/8, $0x0d0d0d0d0c0c0c0c
+DATA numbers<>+56(SB)/8, $0x0f0f0f0f0e0e0e0e
+GLOBL numbers<>(SB), RODATA|NOPTR, $64
+
+DATA notBlack<>+0(SB)/8, $0x00ffffff00ffffff
+GLOBL notBlack<>(SB), RODATA|NOPTR, $8

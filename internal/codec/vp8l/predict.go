@@ -4,22 +4,35 @@ import "github.com/tfshard/tfshard/internal/kernel/cpu"
 
 const black = 0xff000000
 
-// unpredict adds its prediction to each pixel of the last row.
-func unpredict(pixels []uint32, width int, modes []uint32, bits int) {
-	row := pixels[len(pixels)-width:]
-	if len(pixels) == width {
-		for x, left := 0, uint32(black); x < width; x++ {
-			left = add(row[x], left)
-			row[x] = left
+// unpredictRows undoes the prediction of the first rows of an image.
+func (t *transform) unpredictRows(pixels []uint32, rows int) {
+	for x, left := 0, uint32(black); x < t.width; x++ {
+		left = add(pixels[x], left)
+		pixels[x] = left
+	}
+	for y := 1; y < rows; {
+		if t.canWave(y, rows) {
+			t.wave(pixels, y)
+			y += waveRows
+		} else {
+			t.unpredict(pixels, y, 0, t.width)
+			y++
 		}
+	}
+}
+
+// unpredict adds its prediction to each pixel in a span of a row that is not the first.
+func (t *transform) unpredict(pixels []uint32, y, from, to int) {
+	row, modes, bits := pixels[y*t.width:][:to], t.row(y), t.bits
+	above := pixels[(y-1)*t.width:] // The pixel above and right of the last is the row's first.
+	if from == 0 {
+		row[0], from = add(row[0], above[0]), 1
+	}
+	if cpu.Has(cpu.WebP) && from < to {
+		unpredictAVX2(&row[0], &above[0], from, to, &modes[0], bits)
 		return
 	}
-	above := pixels[len(pixels)-2*width:] // The pixel above and right of the last is the row's first.
-	if row[0] = add(row[0], above[0]); cpu.Has(cpu.WebP) && width > 1 {
-		unpredictAVX2(&row[0], &above[0], width, &modes[0], bits)
-		return
-	}
-	for x, left := 1, row[0]; x < width; x++ {
+	for x, left := from, row[from-1]; x < to; x++ {
 		corner, top, right := above[x-1], above[x], above[x+1]
 		var guess uint32
 		switch modes[x>>(bits&15)] >> 8 & 15 {

@@ -16,6 +16,7 @@ type transform struct {
 	kind  int
 	width int // Of the image once the transform is undone.
 	grid
+	waveModes []uint32
 }
 
 // read reads a transform's data, and returns the width of the image that it leaves.
@@ -42,14 +43,15 @@ func (t *transform) read(d *Decoder, height int) (int, error) {
 
 // undo works in place on the first rows of an image.
 func (t *transform) undo(pixels []uint32, rows int) {
-	for y := range rows {
-		switch t.kind {
-		case predicted:
-			unpredict(pixels[:(y+1)*t.width], t.width, t.row(y), t.bits)
-		case indexed:
-			y = rows - 1 - y // Rows may grow, so the last comes first.
+	switch t.kind {
+	case predicted:
+		t.unpredictRows(pixels, rows)
+	case indexed:
+		for y := rows - 1; y >= 0; y-- { // Rows may grow, so the last comes first.
 			t.lookUp(pixels[y*t.width:][:t.width], pixels[y*blocks(t.width, t.bits):])
-		default:
+		}
+	default:
+		for y := range rows {
 			uncross(pixels[y*t.width:][:t.width], t.row(y), t.bits)
 		}
 	}

@@ -24,6 +24,7 @@ func main() {
 	readColors()
 	uncross()
 	unpredict()
+	vector.Widely(wave)
 	Generate()
 }
 
@@ -64,20 +65,19 @@ func uncross() {
 	RET()
 }
 
-// unpredict does all pixels of a row but the first, with a loop for each mode.
+// unpredict does the pixels of a row from one that is not its first, with a loop for each mode.
 // A pixel takes the low four bytes of a vector, and the next four stay zero.
 func unpredict() {
-	vector.Function("unpredictAVX2", "func(row, above *uint32, width int, modes *uint32, bits int)")
-	row, above, width, modes, bits := word("row"), word("above"), word("width"), word("modes"), word("bits")
-	x, end, mode := GP64(), GP64(), GP64()
+	vector.Function("unpredictAVX2", "func(row, above *uint32, from, to int, modes *uint32, bits int)")
+	row, above, to, modes, bits := word("row"), word("above"), word("to"), word("modes"), word("bits")
+	x, end, mode := word("from"), GP64(), GP64()
 	load := func(from Mem) VecVirtual {
 		v := YMM()
 		VMOVD(from, v.AsX())
 		return v
 	}
-	left, zero, ones := load(Mem{Base: row}), vector.Zero(), vector.Loaded(vector.Repeat[int8]("ones", -1))
+	left, zero, ones := load(pixelAt(row, x).Offset(-4)), vector.Zero(), vector.Loaded(vector.Repeat[int8]("ones", -1))
 	black := vector.Loaded(vector.Repeat[int32]("black", -1<<24, 0))
-	MOVQ(U32(1), x)
 
 	Label("block")
 	SHRXQ(bits, x, end)
@@ -85,8 +85,8 @@ func unpredict() {
 	ANDL(U8(15), mode.As32())
 	INCQ(end)
 	SHLXQ(bits, end, end)
-	CMPQ(end, width)
-	CMOVQGT(width, end)
+	CMPQ(end, to)
+	CMOVQGT(to, end)
 
 	neighbour := func(offset int) func() VecVirtual {
 		return func() VecVirtual { return load(pixelAt(above, x).Offset(4 * offset)) }
@@ -95,8 +95,6 @@ func unpredict() {
 	not := func(v VecVirtual) VecVirtual { return apply(VPXOR, ones, v) }
 	// VPAVGB rounds up, so it rounds complements down.
 	mean := func(a, b VecVirtual) VecVirtual { return not(apply(VPAVGB, not(a), not(b))) }
-	excess := func(a, b VecVirtual) VecVirtual { return apply(VPSUBUSB, b, a) }
-	moved := func(v, up, down VecVirtual) VecVirtual { return excess(apply(VPADDUSB, up, v), down) }
 	guesses := []func() VecVirtual{
 		func() VecVirtual { return black }, func() VecVirtual { return left }, top, right, corner,
 		func() VecVirtual { return not(apply(VPAVGB, not(top()), apply(VPAVGB, not(left), not(right())))) },
@@ -111,15 +109,8 @@ func unpredict() {
 			t, c := top(), corner()
 			return apply(VPBLENDVB, apply(VPCMPGTD, apply(VPSADBW, t, c), apply(VPSADBW, left, c)), left, t)
 		},
-		func() VecVirtual {
-			t, c := top(), corner()
-			return moved(left, excess(t, c), excess(c, t))
-		},
-		func() VecVirtual {
-			m, c := mean(left, top()), corner()
-			half := func(v VecVirtual) VecVirtual { return apply(VPSUBB, apply(VPAVGB, zero, v), v) }
-			return moved(m, half(excess(m, c)), half(excess(c, m)))
-		},
+		func() VecVirtual { return gradient(left, corner(), top()) },
+		func() VecVirtual { return halfGradient(mean(left, top()), corner(), zero) },
 	}
 	for i := len(guesses) - 1; i > 0; i-- {
 		CMPQ(mode, U8(i))
@@ -135,8 +126,23 @@ func unpredict() {
 		JMP(LabelRef("next"))
 	}
 	Label("next")
-	CMPQ(x, width)
+	CMPQ(x, to)
 	JLT(LabelRef("block"))
 	VZEROUPPER()
 	RET()
+}
+
+func excess(a, b VecVirtual) VecVirtual { return apply(VPSUBUSB, b, a) }
+
+func moved(v, up, down VecVirtual) VecVirtual { return excess(apply(VPADDUSB, up, v), down) }
+
+// gradient is the guess of mode 12.
+func gradient(left, corner, top VecVirtual) VecVirtual {
+	return moved(left, excess(top, corner), excess(corner, top))
+}
+
+// halfGradient is the guess of mode 13.
+func halfGradient(middle, corner, zero VecVirtual) VecVirtual {
+	half := func(v VecVirtual) VecVirtual { return apply(VPSUBB, apply(VPAVGB, zero, v), v) }
+	return moved(middle, half(excess(middle, corner)), half(excess(corner, middle)))
 }
