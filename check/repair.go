@@ -125,7 +125,7 @@ func beginApart(ctx context.Context, input []*shard.Shard, folder string, option
 
 func explainExisting(err error, folder string) error {
 	if errors.Is(err, publishing.ErrExists) {
-		return problem.InFilef(folder, "it already holds a data set, and repair replaces nothing: choose another folder")
+		return problem.InFile(folder, problem.Optionf("it already holds a data set, and repair replaces nothing: choose another folder"))
 	}
 	return err
 }

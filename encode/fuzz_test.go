@@ -13,12 +13,12 @@ func FuzzKeyTable(f *testing.F) {
 		err := table.each(func(r *row) { rows = append(rows, *r) })
 		return rows, err
 	}
-	seed := keyTable{}
+	seed := newKeyTable()
 	defer seed.clear()
 	seed.add(&row{key: "a/1.png", group: "g", class: -1, record: 7})
 	f.Add(seed.scratch)
 	f.Fuzz(func(t *testing.T, content []byte) {
-		first, second := keyTable{}, keyTable{}
+		first, second := newKeyTable(), keyTable{}
 		_, _ = first.rows.Write(content) // A failure shows in each.
 		want, _ := rowsOf(&first)
 		for i := range want {
