@@ -24,8 +24,8 @@ var errClosed = problem.Optionf("the writer is closed")
 // folder, and readers see nothing of them before Commit. It is safe for concurrent use.
 //
 // Call Add from several goroutines to use more cores. If the samples have keys, the order of the calls
-// does not change the shards. Keys must be unique within a split, and a repeat may show only at Commit.
-// Each split holds up to 32 MB of samples in memory. Beyond that, memory grows only with the names of classes and groups.
+// does not change the shards. Keys must be unique within a split. A repeated key, or a group in two splits, may show only at Commit.
+// Each split holds up to 32 MB of samples in memory. Beyond that, memory grows only with the names of classes.
 type Writer struct {
 	ctx     context.Context
 	format  *format
@@ -36,7 +36,7 @@ type Writer struct {
 	target     *target
 	vocabulary *vocabulary
 	queues     map[string]*queue // By split.
-	groups     map[string]string // The split of each group's first sample.
+	groups     groupLog
 	recent     recentKeys
 	numbered   int   // The keys that were made for samples with none.
 	added      int64 // For Options.Progress.
@@ -61,7 +61,7 @@ func NewWriter(ctx context.Context, folder string, spec sample.Spec, options Opt
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{ctx: ctx, target: to, queues: map[string]*queue{}, groups: map[string]string{}, recent: make(recentKeys, recentKeySlots)}
+	w := &Writer{ctx: ctx, target: to, queues: map[string]*queue{}, groups: newGroupLog(&to.guard), recent: make(recentKeys, recentKeySlots)}
 	if err := w.open(spec); err != nil {
 		to.close()
 		return nil, err
@@ -190,11 +190,8 @@ func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 		return errRepeatedKey
 	} else if err := w.vocabulary.check(s); err != nil {
 		return err
-	} else if err := to.guard.checkGroup(group, split, cmp.Or(w.groups[group], split)); err != nil {
+	} else if err := w.groups.claim(group, split, in.sample.Key); err != nil {
 		return err
-	}
-	if group != "" && !to.AllowOverlap {
-		w.groups[group] = split
 	}
 	if w.queues[split] == nil {
 		w.queues[split] = newQueue(to, split)
@@ -240,6 +237,9 @@ func (w *Writer) Commit() (*Report, error) {
 
 func (w *Writer) publish() error {
 	to := w.target
+	if err := w.groups.checkRest(to); err != nil {
+		return err
+	}
 	spec, err := w.vocabulary.finish()
 	if err != nil {
 		return err
@@ -279,5 +279,6 @@ func (w *Writer) Close() {
 		_ = q.sorter.Close() // Its files go with the stage.
 	}
 	w.target.close()
-	w.queues, w.groups, w.recent, w.err = nil, nil, nil, errClosed
+	w.groups.close()
+	w.queues, w.recent, w.err = nil, nil, errClosed
 }

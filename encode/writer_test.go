@@ -226,6 +226,16 @@ func TestAWriterKeepsSplitsApart(t *testing.T) {
 	assert.Empty(t, set.commit(writer).Copies)
 	assert.InDelta(t, 120, set.counts()[placed{"train", 0}], 30)
 	assert.Len(t, set.counts(), 3)
+
+	usual := *encode.HeldGroups
+	defer func() { *encode.HeldGroups = usual }()
+	*encode.HeldGroups = 1
+	writer = newSet(t, source.Options{}).writer(spec, encode.Options{})
+	for n, group := range []string{"a", "b", "c", "b"} {
+		require.NoError(t, writer.AddTo([]string{"test", "train"}[n/3], inGroup(fmt.Sprint(n), n, group)))
+	}
+	_, err := writer.Commit()
+	assert.ErrorContains(t, err, `sample "3": it is in train, and its group b is in test`)
 }
 
 func TestAWriterTransformsACopyOfTheAnnotations(t *testing.T) {

@@ -146,17 +146,12 @@ func (r *restorer) claimGroup(next *restored) error {
 // checkPictures refuses a picture that is in two splits. Lines are packed as they are, so it leaves none out.
 func (r *restorer) checkPictures() error {
 	r.pictures.Sort()
-	var before overlap.Place
-	var last uint64
 	var shared []string
 	count := 0
-	for hash, at := range r.pictures.All() {
-		if hash == last {
-			if count++; count <= human.Listed {
-				shared = append(shared, fmt.Sprintf("%s in %s is %s in %s", at.Key, at.Split, before.Key, before.Split))
-			}
+	for first, second := range r.pictures.Shared() {
+		if count++; count <= human.Listed {
+			shared = append(shared, fmt.Sprintf("%s in %s is %s in %s", second.Key, second.Split, first.Key, first.Split))
 		}
-		last, before = hash, *at
 	}
 	if err := r.pictures.Err(); err != nil || count == 0 {
 		return err

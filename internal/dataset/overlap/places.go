@@ -13,8 +13,7 @@ import (
 // Place is a sample that has some picture or group.
 type Place struct {
 	Split, Key string
-
-	group string // Tells apart the groups with one hash.
+	Group      string // Set by AddGroup.
 }
 
 // Compare orders places as a listing orders its samples.
@@ -31,7 +30,7 @@ func NewPlaces() Places {
 	return Places{spill.NewIndex(func(c *spill.Coder, p *Place) {
 		c.String(&p.Split)
 		c.String(&p.Key)
-		c.String(&p.group)
+		c.String(&p.Group)
 	})}
 }
 
@@ -46,7 +45,7 @@ func (p Places) AddPicture(picture Picture, at Place) {
 
 // AddGroup notes where a group is. The empty name stands for none.
 func (p Places) AddGroup(group string, at Place) {
-	if at.group = group; group != "" {
+	if at.Group = group; group != "" {
 		p.index.Add(xxh3.HashString(group), at)
 	}
 }
@@ -54,8 +53,8 @@ func (p Places) AddGroup(group string, at Place) {
 // Sort makes all that was added visible.
 func (p Places) Sort() {
 	p.index.Sort(func(a, b Place) int {
-		return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.Split, b.Split), cmp.Compare(a.Key, b.Key))
-	}, func(a, b Place) bool { return a.group == b.group && a.Split == b.Split })
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Split, b.Split), cmp.Compare(a.Key, b.Key))
+	}, func(a, b Place) bool { return a.Group == b.Group && a.Split == b.Split })
 }
 
 // OfPicture returns the places of one of a picture's hashes, in order.
@@ -65,13 +64,26 @@ func (p Places) OfPicture(hash uint64) []Place { return p.find(hash, "") }
 func (p Places) OfGroup(group string) []Place { return p.find(xxh3.HashString(group), group) }
 
 func (p Places) find(hash uint64, group string) []Place {
-	found := slices.DeleteFunc(p.index.Find(hash), func(at Place) bool { return at.group != group })
+	found := slices.DeleteFunc(p.index.Find(hash), func(at Place) bool { return at.Group != group })
 	slices.SortFunc(found, Place.Compare)
 	return found
 }
 
 // All yields each place with its hash, in the order of the hashes. A pointer is valid until the next.
 func (p Places) All() iter.Seq2[uint64, *Place] { return p.index.All() }
+
+// Shared yields two places of each picture or group that is in several splits.
+func (p Places) Shared() iter.Seq2[Place, Place] {
+	return func(yield func(Place, Place) bool) {
+		var last spill.Hashed[Place]
+		for hash, at := range p.All() {
+			if hash == last.Hash && at.Group == last.Value.Group && !yield(last.Value, *at) {
+				return
+			}
+			last.Hash, last.Value = hash, *at
+		}
+	}
+}
 
 // Err returns the first failure of the disk.
 func (p Places) Err() error { return p.index.Err() }
