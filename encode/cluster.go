@@ -16,7 +16,7 @@ import (
 // On a cluster, Pack runs the same plan, and hands these steps to the workers as jobs:
 //
 //	list the folders   errands of package source
-//	hash the pictures  surveying, for Options.Shares and for additions to a set with several splits
+//	look for repeats   surveying, for Options.Shares and for additions to a set
 //	shuffle and cut    an errand for each split, if the listing is long enough to lie on disk
 //	stage the shards   staging, a split at a time
 //

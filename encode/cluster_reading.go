@@ -73,6 +73,9 @@ type reading[R any] struct {
 	stands func(*R) bool
 }
 
+// mayPass reports whether a sample is bad only because a read has failed.
+func mayPass(fault *problem.Error) bool { return fault != nil && problem.KindOf(fault) == problem.IO }
+
 type memo[R any] struct {
 	Job    string
 	Inputs witness.Versions

@@ -11,7 +11,6 @@ import (
 	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/internal/records/publishing"
-	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -107,8 +106,7 @@ func (s *staging) stageShard(ctx context.Context, worker cluster.Worker, c *crew
 		planned.places = append(planned.places, uint32(i))
 	}
 	result.Staged, err = w.stageShard(ctx, planned, 1)
-	unread := slices.ContainsFunc(result.Staged.Problems, func(fault *problem.Error) bool { return problem.KindOf(fault) == problem.IO })
-	return result, !w.doomed.Load() && !unread, err
+	return result, !w.doomed.Load() && !slices.ContainsFunc(result.Staged.Problems, mayPass), err
 }
 
 func (s *staging) readElsewhere(ctx context.Context, worker cluster.Worker) (func(hash uint64) bool, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/jobs/wire"
@@ -45,7 +46,8 @@ func (p *plan) surveyOnCluster(ctx context.Context, items iter.Seq[*source.Item]
 func (s *surveying) do(ctx context.Context, worker cluster.Worker, task []byte) (any, error) {
 	r := reading[[]finding]{part: new(source.Part), question: s.Asked, read: func(c *crew) ([]finding, bool, error) {
 		found := make([]finding, len(c.listing.Items))
-		return found, true, c.survey(ctx, c.listing.Items, s.Asked, found)
+		err := c.survey(ctx, c.listing.Items, s.Asked, found)
+		return found, !slices.ContainsFunc(found, func(f finding) bool { return mayPass(f.Fault) }), err
 	}}
 	if err := wire.Unmarshal(task, r.part); err != nil {
 		return nil, err

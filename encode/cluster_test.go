@@ -187,6 +187,33 @@ func TestClusterRefusesWhatWorkersCannotRead(t *testing.T) {
 	}
 }
 
+func TestWorkersCompareTheSamplesThatAnAppendRepeats(t *testing.T) {
+	files := classFolders(8)
+	old := files.Write(t)
+	files["class0/000.png"], files["class0/001.png"], files["class0/new.png"] = fixture.PNG(4, 4, 98), nil, fixture.PNG(4, 4, 99)
+	grown := files.Write(t)
+	run := func(on cluster.Cluster, files store.Store) []any {
+		out := t.TempDir()
+		_, err := encode.Pack(t.Context(), source.At(old, source.Options{}), out, encode.Options{})
+		require.NoError(t, err)
+		report, err := encode.Pack(t.Context(), source.At(grown, source.Options{Store: files}), out, encode.Options{Append: true, SkipBad: true, Cluster: on})
+		require.NoError(t, err)
+		require.Len(t, report.Problems, 2)
+		require.Positive(t, report.Repeated)
+		text, _ := json.Marshal(report)
+		return []any{string(text), fixture.Read(t, out)}
+	}
+	assert.Equal(t, run(nil, nil), run(twice, coordinatorStore(t, grown)))
+}
+
+// coordinatorStore fails a test that reads an image through it, or lists any folder but the top.
+func coordinatorStore(t *testing.T, top string) store.Store {
+	return &storetest.Spy{Fail: func(operation, path string) error {
+		assert.False(t, (operation == "List" && path != top) || strings.HasSuffix(path, ".png"), "the coordinator does %s %s", operation, path)
+		return nil
+	}}
+}
+
 func TestWorkersListShuffleAndReadAsALocalPackDoes(t *testing.T) {
 	files := fixture.Files{"train/a/.hidden.png": nil, "train/a/notes.txt": nil}
 	for n := range 400 {
@@ -208,11 +235,7 @@ func TestWorkersListShuffleAndReadAsALocalPackDoes(t *testing.T) {
 			text, _ := json.Marshal(report)
 			return []any{string(text), fixture.Read(t, out)}
 		}
-		coordinator := &storetest.Spy{Fail: func(operation, path string) error {
-			assert.False(t, (operation == "List" && path != folder) || strings.HasSuffix(path, ".png"), "the coordinator does %s %s", operation, path)
-			return nil
-		}}
-		assert.Equal(t, run(nil, nil), run(twice, coordinator))
+		assert.Equal(t, run(nil, nil), run(twice, coordinatorStore(t, folder)))
 	}
 }
 

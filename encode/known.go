@@ -40,12 +40,14 @@ type packed struct {
 	record     uint64 // A hash of the whole record.
 }
 
+func codePacked(c *spill.Coder, p *packed) {
+	c.String(&p.key)
+	c.String(&p.split)
+	c.Uint64(&p.record)
+}
+
 func newKnown() known {
-	keys := spill.NewIndex(func(c *spill.Coder, p *packed) {
-		c.String(&p.key)
-		c.String(&p.split)
-		c.Uint64(&p.record)
-	})
+	keys := spill.NewIndex(codePacked)
 	return known{keys, overlap.NewPlaces(), overlap.NewPlaces(), map[classInSplit]int{}}
 }
 
@@ -125,12 +127,12 @@ func (k *known) close() {
 	k.groups.Close()
 }
 
-// checkSame refuses a record that has this sample's key and other content.
-func (old *packed) checkSame(record []byte, f *format) error {
+// checkSame refuses the hash of a record that has this sample's key and other content.
+func (old *packed) checkSame(record uint64, f *format) error {
 	const clash = "the split %s has another picture, label or field under this key: pass {Options.KeyPrefix} to add it as a new sample, " +
 		"or pack afresh with {Options.Overwrite} to take changes in"
 	switch {
-	case xxh3.Hash(record) == old.record:
+	case record == old.record:
 		return nil
 	case f.pipeline != nil:
 		return problem.Errorf(clash+"; if nothing has changed, give the {Options.Quality} and {Options.Seed} that the set was packed with", old.split)

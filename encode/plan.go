@@ -3,7 +3,6 @@ package encode
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"iter"
 	"maps"
@@ -18,7 +17,6 @@ import (
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
-	"github.com/tfshard/tfshard/store"
 )
 
 // plan says which sample of a listing goes into which shard.
@@ -146,57 +144,53 @@ func (p *plan) countSplits() map[string]int {
 // dropKnownKeys takes out of the listing the samples whose keys the base has. Those with the same
 // content are repeats, which it lists, each with the split that has it. The others are bad samples.
 func (p *plan) dropKnownKeys(ctx context.Context, repeats *spill.List[source.Item]) error {
-	if !p.target.base.exists() {
+	to := p.target
+	if !to.base.exists() {
 		return nil
 	}
-	err := p.items.Rewrite(func(part []source.Item) ([]source.Item, error) { return p.dropKnownAmong(ctx, part, repeats) })
-	p.target.report.Repeated = repeats.Len()
-	return cmp.Or(p.target.err(), repeats.Err(), err)
-}
-
-func (p *plan) dropKnownAmong(ctx context.Context, items []source.Item, repeats *spill.List[source.Item]) ([]source.Item, error) {
-	to := p.target
-	olds, faults := make([]*packed, len(items)), make([]error, len(items))
-	err := p.each(ctx, len(items), func(ctx context.Context, w *packer, i int) error {
-		if olds[i] = to.findKey(to.KeyPrefix+items[i].Key, items[i].Split); olds[i] != nil {
-			faults[i] = w.checkRepeat(ctx, &items[i], olds[i])
-		}
-		if errors.Is(faults[i], store.ErrUnavailable) {
-			return p.listing.Problem(&items[i], faults[i])
+	known, olds := p.items.Like(), spill.NewList(spill.Form[packed]{Rest: codePacked}, nil)
+	defer known.Close()
+	defer olds.Close()
+	if err := p.takeKnown(ctx, known, olds); err != nil {
+		return err
+	}
+	n := 0
+	err := p.surveyAll(ctx, valuesOf(known.All()), questions{Record: true}, func(item *source.Item, found *finding) error {
+		old := olds.At(n)
+		if n++; found.Fault != nil {
+			to.report.Problems = append(to.report.Problems, found.Fault)
+		} else if err := old.checkSame(found.Record, p.format); err != nil {
+			to.report.Problems = append(to.report.Problems, p.listing.Problem(item, err))
+		} else {
+			item.Split = old.split
+			repeats.Append(*item)
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	fresh := items[:0]
-	for i, item := range items {
-		switch {
-		case olds[i] == nil:
-			fresh = append(fresh, item)
-		case faults[i] != nil:
-			to.report.Problems = append(to.report.Problems, p.listing.Problem(&items[i], faults[i]))
-		default:
-			item.Split = olds[i].split
-			repeats.Append(item)
-		}
-	}
-	return fresh, nil
+	to.report.Repeated = repeats.Len()
+	return cmp.Or(to.err(), known.Err(), olds.Err(), repeats.Err(), err)
 }
 
-// checkRepeat returns an error unless an item gives the record that is packed under its key.
-func (p *packer) checkRepeat(ctx context.Context, item *source.Item, old *packed) error {
-	if err := p.loadQuickly(ctx, item); err != nil {
-		return err
-	}
-	stored, err := p.transform(&p.sample)
-	if err != nil {
-		return err
-	}
-	if p.scratch, err = p.appendRecord(p.scratch[:0], stored); err != nil {
-		return err
-	}
-	return old.checkSame(p.scratch, p.format)
+// takeKnown moves the items whose keys the base has to known, and adds the packed sample of each to olds.
+func (p *plan) takeKnown(ctx context.Context, known *spill.List[source.Item], olds *spill.List[packed]) error {
+	to := p.target
+	return p.items.Rewrite(func(items []source.Item) ([]source.Item, error) {
+		found := make([]*packed, len(items))
+		err := p.each(ctx, len(items), func(_ context.Context, _ *packer, i int) error {
+			found[i] = to.findKey(to.KeyPrefix+items[i].Key, items[i].Split)
+			return nil
+		})
+		fresh := items[:0]
+		for i, item := range items {
+			if found[i] == nil {
+				fresh = append(fresh, item)
+			} else {
+				known.Append(item)
+				olds.Append(*found[i])
+			}
+		}
+		return fresh, err
+	})
 }
 
 // checkGroups refuses the first sample whose group is in another split.

@@ -6,8 +6,11 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
 	"github.com/tfshard/tfshard/internal/dataset/overlap"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
 )
@@ -16,10 +19,13 @@ import (
 type questions struct {
 	Stored bool // The hash of the picture as it would be stored.
 	Print  bool // What near copies are found by.
+	Record bool // The hash of its record, in place of all else.
 }
 
-// finding is what a survey learns of one sample. It is zero for one that cannot be read, which packing reports later.
+// finding is what a survey learns of one sample. One that cannot be read has only a Fault.
 type finding struct {
+	Fault   *problem.Error
+	Record  uint64
 	Picture overlap.Picture
 	Print   likeness.Print
 }
@@ -51,17 +57,33 @@ func (p *plan) surveyAll(ctx context.Context, items iter.Seq[*source.Item], aske
 	return flush()
 }
 
-// survey reads samples ahead of packing, to learn which belong in one split. It sets a finding for each.
+// survey reads samples ahead of packing, to learn which belong in one split, or are packed already. It sets a finding for each.
 func (c *crew) survey(ctx context.Context, part []source.Item, asked questions, into []finding) error {
 	return c.each(ctx, len(part), func(ctx context.Context, p *packer, i int) error {
 		into[i] = finding{}
-		if err := p.loadQuickly(ctx, &part[i]); err == nil {
+		err := p.loadQuickly(ctx, &part[i])
+		if err == nil && asked.Record {
+			into[i].Record, err = p.hashRecord()
+		} else if err == nil {
 			p.answer(asked, &into[i])
-		} else if errors.Is(err, store.ErrUnavailable) {
-			return c.listing.Problem(&part[i], err)
+		}
+		if err != nil {
+			into[i].Fault = c.listing.Problem(&part[i], err)
+		}
+		if errors.Is(err, store.ErrUnavailable) {
+			return into[i].Fault
 		}
 		return nil
 	})
+}
+
+// hashRecord hashes the record that the loaded sample would have.
+func (p *packer) hashRecord() (uint64, error) {
+	stored, err := p.transform(&p.sample)
+	if err == nil {
+		p.scratch, err = p.appendRecord(p.scratch[:0], stored)
+	}
+	return xxh3.Hash(p.scratch), err
 }
 
 func (p *packer) answer(asked questions, into *finding) {

@@ -176,7 +176,7 @@ func (w *Writer) number(in *intake) error {
 func (w *Writer) accept(s *sample.Sample, in *intake, split string) error {
 	to, group := w.target, w.format.spec.GroupOf(&in.sample)
 	if old := to.findKey(string(in.sample.Key), split); old != nil {
-		err := old.checkSame(in.example(), w.format)
+		err := old.checkSame(xxh3.Hash(in.example()), w.format)
 		if err == nil {
 			to.report.Repeated++
 		}
