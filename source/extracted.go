@@ -36,7 +36,7 @@ func readDescription(t *Tree, text string) (*portable.Description, error) {
 }
 
 // extractedSamples describes items that extract wrote.
-func (s *sheet) extractedSamples(t *Tree, items *spill.List[Item], reader *recordReader) Samples {
+func (s *sheet) extractedSamples(t *Tree, items *spill.List[Item], reader *recordReader) (Samples, error) {
 	d := reader.Extracted
 	spec := d.Fields.Clone()
 	for f := range spec.All() {
@@ -45,7 +45,7 @@ func (s *sheet) extractedSamples(t *Tree, items *spill.List[Item], reader *recor
 		}
 	}
 	t.labels.from, t.Options.AllowDisjointClasses = fromRows, true
-	items = s.fillItems(t, items, func(row int, item *Item) error {
+	err := s.fillItems(t, items, func(row int, item *Item) error {
 		item.Key, item.Group = s.byName[portable.KeyColumn].value(row), s.byName[sample.Group].value(row)
 		if item.Label = s.byName[sample.Label].value(row); item.Label != "" && d.Classes[sample.Label] != nil {
 			item.Label = className(d.Classes[sample.Label], item.Label)
@@ -55,7 +55,7 @@ func (s *sheet) extractedSamples(t *Tree, items *spill.List[Item], reader *recor
 		}
 		return nil
 	})
-	return Samples{Spec: spec, items: items, Reader: reader}
+	return Samples{Spec: spec, items: items, Reader: reader}, err
 }
 
 // loadFeatures fills all values but the pictures and the label, as from a record with these features.

@@ -42,13 +42,15 @@ func listOf(items []Item) *spill.List[Item] {
 	return spill.NewList(form, items)
 }
 
+// The bytes in memory of an empty string, and of an attachment with a record.
+const stringSize, attachmentSize = 16, 160
+
 func weighItem(item *Item) int {
-	const attachment, text = 160, 16 // The sizes of an attachment with a record, and of an empty string.
 	weight := len(item.Key) + len(item.Label)
 	if data := dataOf(item); data != nil {
-		weight += attachment + 4*len(data.Boxes) + (text+len(item.Key))*len(item.Files())
+		weight += attachmentSize + 4*len(data.Boxes) + (stringSize+len(item.Key))*len(item.Files())
 		for _, cell := range data.Cells {
-			weight += text + len(cell)
+			weight += stringSize + len(cell)
 		}
 	}
 	return weight

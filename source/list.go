@@ -80,7 +80,7 @@ func describe(ctx context.Context, t *Tree, found *Samples) (err error) {
 			return readItems(ctx, t, part, func(ctx context.Context, item *Item) error { return readLabelFile(ctx, t, item) })
 		})
 	}
-	if err != nil {
+	if fromPaths := t.labels.from == fromFolder || t.labels.from == fromName; err != nil || !fromPaths && len(top.splits) == 0 {
 		return err
 	}
 	return t.listing.sift(found.items, func(item *Item) error { return cmp.Or(top.assign(item), t.labels.fromPath(top, item)) })

@@ -70,7 +70,7 @@ func (parquetFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 		for _, field := range reader.Extracted.Pictures() {
 			l.store.Columns = append(l.store.Columns, field+".bytes")
 		}
-		return l.extractedSamples(t, items, reader), nil
+		return l.extractedSamples(t, items, reader)
 	}
 	l.nameClasses("", l.features)
 	l.keyByPaths(items)

@@ -61,21 +61,14 @@ func (s *sheet) left(yield func(*sheetColumn) bool) {
 	}
 }
 
-// fillItems lets each item take what it needs from its row. It closes the list, and returns another of those without a fault.
-func (s *sheet) fillItems(t *Tree, items *spill.List[Item], fill func(row int, item *Item) error) *spill.List[Item] {
-	defer items.Close()
-	filled := t.newItems()
-	var item Item
-	for row, bare := range items.All() {
-		item = *bare
-		item.Attach(new(*recordOf(bare)), bare.Files()...) // With the same record, the old list would keep the cells in memory.
-		if err := cmp.Or(s.faults[row], fill(row, &item)); err != nil {
-			t.listing.report(t.listing.Problem(&item, err))
-		} else {
-			filled.Append(item)
-		}
-	}
-	return filled
+// fillItems lets each item take what it needs from its row, and keeps those without a fault.
+func (s *sheet) fillItems(t *Tree, items *spill.List[Item], fill func(row int, item *Item) error) error {
+	items.Gain(s.buffer.Content().Size() + stringSize*int64(len(s.columns))*int64(items.Len()))
+	row := -1
+	return t.listing.sift(items, func(item *Item) error {
+		row++
+		return cmp.Or(s.faults[row], fill(row, item))
+	})
 }
 
 // column returns the named column, widened to hold such values.

@@ -61,7 +61,7 @@ func (s *sheet) samples(ctx context.Context, t *Tree, items *spill.List[Item], r
 		s.unused = append(s.unused, c.Name)
 	}
 	t.listing.UnusedColumns = s.unused
-	return Samples{Spec: p.spec, items: s.fillItems(t, items, p.fill), Reader: reader, ClassesOf: reader.Cells.classesOf}, nil
+	return Samples{Spec: p.spec, items: items, Reader: reader, ClassesOf: reader.Cells.classesOf}, s.fillItems(t, items, p.fill)
 }
 
 // chooseColumns finds those of the key, the split, the group and the label.

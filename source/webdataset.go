@@ -88,7 +88,7 @@ func (w webDataset) List(ctx context.Context, t *Tree) (Samples, error) {
 	case err != nil:
 		return Samples{}, err
 	case reader.Extracted != nil:
-		return columns.extractedSamples(t, items, reader), nil
+		return columns.extractedSamples(t, items, reader)
 	case len(columns.columns)+len(columns.faults)+len(reader.Further) > 0:
 		return columns.samples(ctx, t, items, reader)
 	}

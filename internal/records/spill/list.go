@@ -59,6 +59,12 @@ func (l *List[T]) Append(value T) {
 	}
 }
 
+// Gain counts the bytes that the values are about to gain in a Rewrite, and moves the list to disk if that makes it heavy.
+func (l *List[T]) Gain(bytes int64) {
+	l.weight += bytes
+	l.Spill()
+}
+
 // weightPerValue times ListLimit is the weight from which a List lies on disk.
 const weightPerValue = 256
 
