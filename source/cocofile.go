@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -114,7 +113,7 @@ func (f *cocoFile) read(ctx context.Context, t *Tree, set *cocoSet) error {
 			return cmp.Or(err, ctx.Err())
 		},
 	}
-	buffered := bufio.NewReaderSize(file, 4<<20) // In a bucket, each read is a request.
+	buffered := tree.Buffered(file, f.place.Path())
 	return explainJSON(json.UnmarshalRead(textfile.Decode(buffered, t.encoding), &lists, jsontext.AllowDuplicateNames(true)))
 }
 

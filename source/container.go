@@ -12,9 +12,6 @@ import (
 	"strings"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
-	"github.com/tfshard/tfshard/internal/files/address"
-	"github.com/tfshard/tfshard/internal/jobs/pool"
-	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/tree"
 )
@@ -118,81 +115,4 @@ func splitsOfContainers(names []string) map[string]string {
 		}
 	}
 	return found
-}
-
-// chooseFiles makes a tree of one container, or of the files that a pattern matches. It reports whether the path is either.
-func (s origin) chooseFiles(ctx context.Context, t *Tree) (chosen bool, err error) {
-	info, err := s.Store.Stat(ctx, s.path)
-	switch folder := (tree.Folder{Store: s.Store, Top: address.Dir(s.path)}); {
-	case err != nil && strings.ContainsAny(s.name(), tree.Wildcards) && s.SHA256 == "":
-		t.listing.root.Tree, t.catalog.Contents, err = tree.Choose(ctx, s.Store, s.path)
-	case err == nil && !info.IsDir() && isContainer(info.Name()) && s.SHA256 == "":
-		t.listing.root.Tree, t.catalog.Contents = folder, tree.NewContents(tree.File{Name: info.Name(), Size: info.Size()})
-		for _, name := range labelFilesOf(info.Name()) {
-			if info, err := s.Store.Stat(ctx, folder.Path(name)); err == nil {
-				t.catalog.Files.Append(tree.File{Name: name, Size: info.Size()})
-			}
-		}
-		t.catalog.Sort()
-	default:
-		return false, nil
-	}
-	if err == nil && s.Root != "" {
-		err = problem.Optionf("{Options.Root} is for a folder or an archive")
-	}
-	return true, err
-}
-
-// mountArchives lets the archives in a tree that has no pictures of its own stand as folders.
-func mountArchives(ctx context.Context, t *Tree) (err error) {
-	if !holdsOnly(t, tree.ArchiveEnding.MatchString, 0) || holdsContainers(ctx, t) && !t.catalog.hasExtension(".npz") {
-		return nil
-	}
-	root := &t.listing.root
-	for _, fault := range t.catalog.Faults {
-		if tree.ArchiveEnding.MatchString(fault.Name) {
-			return problem.InFile(root.Join(fault.Name).Path(), fault.Err)
-		}
-	}
-	root.Tree, err = tree.Mount(ctx, *root, t.catalog.Contents, t.encoding, t.listing.Readers(pool.Workers(0)))
-	t.catalog = &catalog{Contents: t.catalog.Contents}
-	return err
-}
-
-// archiveOf returns the folder that stands for a file's archive, or "".
-func archiveOf(t *Tree, name string) string {
-	mounted, ok := t.listing.root.Tree.(*tree.Mounted)
-	if !ok {
-		return ""
-	}
-	folder, _ := mounted.Cut(t.place(name).Name)
-	return strings.TrimPrefix(folder, t.listing.root.Name+"/")
-}
-
-// shardName matches the archives that only divide a set, such as train-000017.
-var shardName = regexp.MustCompile(`(?i)([-_.]|shard|part|train|val|test|(^|/)0)\d+$`)
-
-// splitByShards gives items the splits in the names of their numbered archives, or else of the top folders in those.
-func splitByShards(t *Tree, items *spill.List[Item]) {
-	if _, ok := t.listing.root.Tree.(*tree.Mounted); !ok {
-		return
-	}
-	var archives []string
-	for i, item := range items.All() {
-		if archive := archiveOf(t, item.Key); i == 0 || archive != archives[len(archives)-1] {
-			archives = append(archives, archive)
-		}
-	}
-	named := splitsOfContainers(slices.DeleteFunc(archives, func(name string) bool { return !shardName.MatchString(name) }))
-	_ = t.listing.sift(items, func(item *Item) error {
-		archive := archiveOf(t, item.Key)
-		if split, isShard := named[archive]; isShard && item.Split == "" {
-			inner, _, _ := strings.Cut(item.Key[len(archive)+1:], "/")
-			if own, isSplit := splits.Usual(inner); isSplit && split == "" {
-				split = own
-			}
-			item.Split = split
-		}
-		return nil
-	})
 }

@@ -116,15 +116,16 @@ type maskPairs struct {
 func pairMasks(t *Tree) (best maskPairs) {
 	unwanted := func(item Item) bool { return !strings.Contains(item.Key, slashed(t.Options.Annotations)) }
 	for _, roleOf := range []func(string) role{roleOfFolder, roleOfLastWord, roleOfFirstWord} {
-		pairs := maskPairs{roleOf: roleOf, pictures: filesWhere(t, func(name string) bool { return t.namesSample(name) && roleOf(name) <= inputRole })}
+		isPicture := func(name string) bool { return t.namesSample(name) && roleOf(name) <= inputRole }
 		partners := filesWhere(t, func(name string) bool { return t.namesSample(name) && roleOf(name) > inputRole })
+		if len(partners) <= len(best.partners) || !anySharesStem(t, isPicture, partners) {
+			continue
+		}
+		pairs := maskPairs{roleOf: roleOf, pictures: filesWhere(t, isPicture)}
 		if slices.ContainsFunc(partners, func(item Item) bool { return !unwanted(item) }) {
 			partners = slices.DeleteFunc(partners, unwanted)
 		} else {
 			pairs.pictures = slices.DeleteFunc(pairs.pictures, unwanted)
-		}
-		if len(partners) <= len(best.partners) {
-			continue
 		}
 		if pairs.partners, pairs.orphans = pair(pairs.pictures, partners, pairedStem); len(pairs.orphans) > 0 {
 			if paired, orphans := pair(pairs.pictures, partners, stemWithoutSplit); len(orphans) < len(pairs.orphans) && len(paired) >= len(pairs.partners) {
@@ -141,6 +142,20 @@ func pairMasks(t *Tree) (best maskPairs) {
 		best.pictures = slices.DeleteFunc(best.pictures, inTest)
 	}
 	return best
+}
+
+// anySharesStem reports whether any picture could pair at all. If none can, a large set with a few names like masks' stays out of memory.
+func anySharesStem(t *Tree, isPicture func(name string) bool, partners []Item) bool {
+	stems := map[string]bool{}
+	for _, partner := range partners {
+		stems[stemWithoutSplit(partner.Key)] = true
+	}
+	for name := range t.Files() {
+		if isPicture(name) && stems[stemWithoutSplit(name)] {
+			return true
+		}
+	}
+	return false
 }
 
 // rivalInputs returns the input pictures that are named as the first target is, if there are several, as DIV2K has one for each scale.

@@ -122,7 +122,7 @@ func TestALongListingHoldsFewBytesASample(t *testing.T) {
 			var options source.Options
 			set(t, &options, from.settings)
 			before := heapInUse()
-			listing, _, err := source.At(from.at, options).(source.Origin).ListOnDisk(t.Context(), nil)
+			listing, _, err := source.At(from.at, options).(source.Origin).ListOnDisk(t.Context(), nil, nil)
 			require.NoError(t, err)
 			sizes[from] = heapInUse() - before
 			require.NoError(t, listing.Close())

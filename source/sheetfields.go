@@ -135,65 +135,6 @@ func (p *sheetPlan) usualLabel() *sheetColumn {
 	}, append(names, textColumns...)...)
 }
 
-// boxParts are the fields for the usual members of a set's objects.
-var boxParts = map[string]string{"id": sample.BoxIDs, "bbox_id": sample.BoxIDs, "area": sample.BoxAreas}
-
-// addBoxes adds a field for objects: a column of boxes, one of their classes, and others that have a value for each box.
-func (p *sheetPlan) addBoxes(ctx context.Context) error {
-	o := &p.tree.Options
-	boxes, err := p.need(cmp.Or(o.Boxes...), "{Options.Boxes}")
-	if p.boxes = boxes; boxes == nil {
-		p.boxes = p.take(anyColumn, "objects.bbox", "objects.bboxes", "objects.boxes")
-	}
-	if p.boxes == nil {
-		return err
-	}
-	if p.boxes.Kind == columnar.Text {
-		p.boxes = p.retype(p.boxes, Column{p.boxes.Name, floatsType})
-	}
-	if p.reader.Cells.BoxPixels = o.BoxPixels || p.exceedsOne(p.boxes); !p.reader.Cells.BoxPixels && o.BoxFormat == "" {
-		return problem.Errorf("its boxes are fractions of the image, which tools order in different ways: say how with {Options.BoxFormat}")
-	}
-	field := sample.Field{Name: sample.Boxes, Kind: "objects"}
-	group := p.boxes.Name[:strings.LastIndexByte(p.boxes.Name, '.')+1]
-	if o.BoxFormat == "" && p.holdsCorners(ctx, p.byName[group+"area"]) {
-		return problem.Errorf("the numbers in %s fit two corners, and not a corner and a size: pass {Options.BoxFormat=xyxy}, or else {Options.BoxFormat=xywh}", p.boxes.Name)
-	}
-	classes, err := p.need(o.BoxClassColumn, "{Options.BoxClassColumn}")
-	if classes == nil {
-		classes = p.take(anyColumn, group+"category", group+"categories", group+"category_id", group+"label", group+"labels", group+"class", group+"classes")
-	}
-	if classes != nil {
-		field.Classes = classes.classes
-		p.store(classes, sample.Boxes)
-	}
-	for c := range p.left {
-		if name, isPart := strings.CutPrefix(c.Name, group); isPart && group != "" {
-			if c.taken = true; !p.followsBoxes(c) { // It may hold coordinates, which would not move with the image.
-				p.unused = append(p.unused, c.Name)
-				continue
-			}
-			column := c.field(cmp.Or(boxParts[name], "box_"+name))
-			if column.Count = 1; column.Name == sample.BoxAreas {
-				column.Kind = floatsType
-			}
-			field.Columns = append(field.Columns, column)
-			p.store(c, column.Name)
-		}
-	}
-	p.spec = append(p.spec, field)
-	return err
-}
-
-func (p *sheetPlan) followsBoxes(c *sheetColumn) bool {
-	for row := range p.items.Len() {
-		if 4*strings.Count(c.cell(row), valueEnd) != strings.Count(p.boxes.cell(row), valueEnd) {
-			return false
-		}
-	}
-	return true
-}
-
 func (p *sheetPlan) store(c *sheetColumn, field string) {
 	p.stored, p.reader.Cells.Fields = append(p.stored, c), append(p.reader.Cells.Fields, field)
 }

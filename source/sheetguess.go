@@ -1,14 +1,11 @@
 package source
 
 import (
-	"context"
-	"math"
 	"strconv"
 	"strings"
 
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/source/internal/columnar"
 	"github.com/tfshard/tfshard/source/internal/table"
@@ -102,68 +99,4 @@ func (p *sheetPlan) holdsClasses(c *sheetColumn) bool {
 		}
 	}
 	return 4*len(distinct) <= 3*count && len(distinct) <= maxClasses
-}
-
-func (p *sheetPlan) exceedsOne(c *sheetColumn) bool {
-	for row := range p.items.Len() {
-		for text := range values(c.cell(row)) {
-			if number, _ := strconv.ParseFloat(text, 64); number > 1.5 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// holdsCorners reports whether every box could be two corners, and the areas or the pictures show that they are.
-func (p *sheetPlan) holdsCorners(ctx context.Context, areas *sheetColumn) bool {
-	numbers := func(c *sheetColumn, row int) (found []float64) {
-		for text := range values(c.cell(row)) {
-			number, _ := strconv.ParseFloat(text, 64)
-			found = append(found, number)
-		}
-		return found
-	}
-	boxed, excess := 0, 0 // The rows with boxes, and by how many the areas of corners outnumber the others.
-	for row := range p.items.Len() {
-		boxes, stated := numbers(p.boxes, row), numbers(areas, row)
-		for i := range len(boxes) / 4 {
-			b := boxes[4*i:]
-			if b[2] < b[0] || b[3] < b[1] {
-				return false
-			}
-			if i < len(stated) && math.Abs(stated[i]-(b[2]-b[0])*(b[3]-b[1])) < 1 && math.Abs(stated[i]-b[2]*b[3]) >= 1 {
-				excess++
-			} else if i < len(stated) {
-				excess--
-			}
-		}
-		if len(boxes) >= 4 {
-			boxed++
-		}
-	}
-	return excess > 0 || p.picturesShowCorners(ctx, boxed)
-}
-
-// picturesShowCorners looks at a few of the rows with boxes, for a picture that they fit as corners only.
-func (p *sheetPlan) picturesShowCorners(ctx context.Context, boxed int) bool {
-	const probes = 64
-	var picture sample.Image
-	fits := func(cell, format string) bool {
-		numbers, err := parseBoxes(cell, format, true)
-		return err == nil && scaleBoxes(appendBoxes(nil, numbers), &picture) == nil
-	}
-	seen := -1
-	for row := range p.items.Len() {
-		cell := p.boxes.cell(row)
-		if strings.Count(cell, valueEnd) < 4 {
-			continue
-		} else if seen++; seen%(1+boxed/probes) > 0 {
-			continue
-		}
-		if p.reader.Store.read(ctx, p.tree.listing, new(p.items.At(row)), &picture) == nil && fits(cell, "xyxy") && !fits(cell, "xywh") {
-			return true
-		}
-	}
-	return false
 }

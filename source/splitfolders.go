@@ -15,9 +15,9 @@ type splitFolders struct {
 	byKey  bool                  // Items lie where their keys say, since their files are not in the tree.
 }
 
-// topFolder is what is known of a folder at the top of a tree.
+// topFolder is a folder at the top of a tree that is named like a split.
 type topFolder struct {
-	split   string // The split in its name, or "".
+	split   string // The split in its name.
 	plain   bool   // Its name says nothing else.
 	nested  bool   // It has folders of its own.
 	doubled bool   // All its folders are within one of its own name, as unpacking often leaves them.
@@ -26,27 +26,25 @@ type topFolder struct {
 // findSplitFolders decides which top folders are splits. It looks at all of them, since a folder named train may be a class.
 func findSplitFolders(t *Tree, items *spill.List[Item]) splitFolders {
 	found := splitFolders{splits: map[string]*topFolder{}, byKey: t.origin.isYAML()}
-	tops := map[string]*topFolder{}
+	other, hasOthers := "", false // The last top folder that is not named like a split.
 	for _, item := range items.All() {
 		name, below, inFolder := strings.Cut(found.pathOf(item), "/")
-		if !inFolder {
+		if !inFolder || hasOthers && name == other {
 			continue
 		}
-		top := tops[name]
+		top := found.splits[name]
 		if top == nil {
-			top = &topFolder{doubled: true}
-			top.split, top.plain = splits.InName(name)
-			tops[name] = top
+			split, plain := splits.InName(name)
+			if split == "" {
+				other, hasOthers = name, true
+				continue
+			}
+			top = &topFolder{split: split, plain: plain, doubled: true}
+			found.splits[name] = top
 		}
 		second, rest, nested := strings.Cut(below, "/")
 		top.nested, top.doubled = top.nested || nested, top.doubled && second == name && strings.Contains(rest, "/")
 	}
-	for name, top := range tops {
-		if top.split != "" {
-			found.splits[name] = top
-		}
-	}
-	hasOthers := len(found.splits) < len(tops)
 	if hasOthers && t.Options.Layout == "folders" || !found.areMeant(hasOthers) {
 		clear(found.splits)
 	}

@@ -31,9 +31,6 @@ type Archive struct {
 	links    []link
 }
 
-// link gives a member another name. Its target is named from the top.
-type link struct{ name, target string }
-
 var (
 	errNoArchive = errors.New("not a folder, nor a tar, tar.gz, tar.zst or zip archive")
 	errRepeated  = errors.New("the archive holds this name more than once, with different contents: give each file its own name")
@@ -91,13 +88,6 @@ func fromTop(name string) string { return path.Clean(strings.TrimLeft(name, "/")
 
 func climbs(name string) bool { return name == ".." || strings.HasPrefix(name, "../") }
 
-func (a *Archive) addSymlink(name, target string) {
-	if target, _ = a.decodeName(target); !path.IsAbs(target) {
-		target = path.Join(path.Dir(name), target)
-	}
-	a.links = append(a.links, link{name, target})
-}
-
 // dropRepeats keeps one member of each name. If their contents differ it keeps none, and records a fault.
 func (a *Archive) dropRepeats() {
 	var first member
@@ -149,34 +139,6 @@ func (a *Archive) checkKept(m member) error {
 		return fmt.Errorf("it has %s, and a member of a compressed tar may have %s: decompress the archive first", human.Count(m.Size, "byte"), human.Number(maxSpooled))
 	}
 	return nil
-}
-
-func (a *Archive) resolveLinks() {
-	const maxHops = 16
-	targets := map[string]string{}
-	for _, link := range a.links {
-		targets[link.name] = link.target
-	}
-	var linked []member
-	for _, link := range a.links {
-		target := link.target
-		for hop := 0; hop < maxHops && targets[target] != ""; hop++ {
-			target = targets[target]
-		}
-		if _, m, found := a.members.Search(target); found {
-			m.Name = link.name
-			linked = append(linked, m)
-		} else {
-			err := fmt.Errorf("it links to %s, which is no file in the archive", link.target)
-			a.faults = append(a.faults, Fault{link.name, err, path.Ext(link.name) == ""})
-		}
-	}
-	for _, m := range linked {
-		a.members.Append(m)
-	}
-	if a.links = nil; len(linked) > 0 {
-		a.sort()
-	}
 }
 
 // Wrapper returns the one folder that holds all that is not hidden, or "".

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +78,7 @@ func (c *Containers) open(ctx context.Context, file Place, access Access) (*io.S
 	if member, ok := stream.(readCloser); ok && !compressed && !address.IsURL(file.Path()) { // Of a tar, which stays open.
 		return member.SectionReader, nil
 	}
-	buffered := bufio.NewReaderSize(stream, 1<<20)
+	buffered := Buffered(stream, file.Path())
 	if head, _ := buffered.Peek(4); compressed && len(head) == 4 {
 		if plain, err := decompress(head, buffered); err == nil {
 			defer plain.Close()
@@ -121,7 +120,7 @@ func (c *Containers) openInPlace(ctx context.Context, opener *reopener) (*io.Sec
 func (c *Containers) copy(ctx context.Context, from io.Reader) (*io.SectionReader, error) {
 	c.copying.Lock()
 	defer c.copying.Unlock()
-	buffer, start, size := make([]byte, 1<<20), int64(0), int64(0)
+	buffer, start, size := make([]byte, 128<<10), int64(0), int64(0)
 	for ctx.Err() == nil {
 		n, readErr := from.Read(buffer)
 		offset, err := c.add(buffer[:n])

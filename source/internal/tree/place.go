@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/problem"
 )
@@ -28,6 +30,14 @@ func (p Place) Path() string { return p.Tree.Path(p.Name) }
 
 // Open streams the file.
 func (p Place) Open(ctx context.Context) (io.ReadCloser, error) { return p.Tree.Open(ctx, p.Name) }
+
+// Buffered buffers the stream of the file at a path. In a bucket each read is a request, so the buffer is large there.
+func Buffered(stream io.Reader, path string) *bufio.Reader {
+	if address.IsURL(path) {
+		return bufio.NewReaderSize(stream, 4<<20)
+	}
+	return bufio.NewReaderSize(stream, 64<<10)
+}
 
 // ReadText reads the file as text. If it is in another encoding, the error says how to name that.
 func (p Place) ReadText(ctx context.Context, from encoding.Encoding) (string, error) {

@@ -21,7 +21,7 @@ var maxSpooled int64 = 2 << 30
 // spool replaces the archive's file with a temporary one that is not compressed,
 // since samples are read in any order.
 func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) error {
-	stream, err := decompress(head, bufio.NewReaderSize(compressed, 1<<20))
+	stream, err := decompress(head, Buffered(compressed, a.name))
 	if err != nil {
 		return err
 	}
