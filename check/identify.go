@@ -87,7 +87,7 @@ func describe(file io.Reader) string {
 }
 
 func allZeros(file io.Reader) bool {
-	for buffer := make([]byte, 64<<10); ; {
+	for buffer := make([]byte, 4<<10); ; {
 		n, err := file.Read(buffer)
 		if bytes.Count(buffer[:n], []byte{0}) != n || err != nil {
 			return n == 0 && errors.Is(err, io.EOF)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
@@ -41,13 +42,14 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 	r.set = newSet{stamps: map[stamp]bool{"": true}, names: map[int64]string{}, characters: map[rune]bool{}}
 	r.pictures = overlap.NewPlaces()
 	defer r.pictures.Close()
-	sightings := new(overlap.Sightings)
+	sightings := sync.OnceValue(func() *overlap.Sightings { return new(overlap.Sightings) }) // Only pictures need its 8 MB.
+	seen := func(hash uint64) bool { return sightings().See(hash) }
 	return reshard.Collect(ctx, folder, options, func(manifest *shard.Manifest, add func(string, []byte) error) (err error) {
 		checkers := make([]checker, pool.Workers(options.Workers))
 		err = pool.Ordered[*restored]{
 			Workers: len(checkers),
 			Produce: r.produce,
-			Work:    func(_ context.Context, worker int, next *restored) { checkers[worker].check(next, sightings) },
+			Work:    func(_ context.Context, worker int, next *restored) { checkers[worker].check(next, seen) },
 			Consume: func(next *restored) error {
 				if err := cmp.Or(next.err, r.claimKey(next), r.claimGroup(next)); err != nil {
 					return &problem.Error{File: name, Record: next.number, Offset: problem.Unknown, Key: next.key, Err: err}
@@ -166,7 +168,7 @@ type checker struct {
 	sample sample.Sample
 }
 
-func (c *checker) check(next *restored, sightings *overlap.Sightings) {
+func (c *checker) check(next *restored, seen func(hash uint64) bool) {
 	if next.err != nil || next.mapping == nil {
 		return
 	}
@@ -178,6 +180,6 @@ func (c *checker) check(next *restored, sightings *overlap.Sightings) {
 		next.group, next.err = next.mapping.Spec.GroupOf(&c.sample), c.Check(next.mapping.Spec, &c.sample)
 	}
 	if next.err == nil {
-		next.picture, _ = overlap.Hasher{Spec: next.mapping.Spec}.Picture(&c.sample, &c.sample, sightings.See)
+		next.picture, _ = overlap.Hasher{Spec: next.mapping.Spec}.Picture(&c.sample, &c.sample, seen)
 	}
 }
