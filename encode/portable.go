@@ -23,9 +23,10 @@ func (f *foreignImages) add(kind string, count int, keys ...string) {
 	if *f == nil {
 		*f = foreignImages{}
 	}
-	all := append((*f)[kind].Keys, keys...)
-	slices.Sort(all)
-	(*f)[kind] = foreignKind{(*f)[kind].Count + count, all[:min(len(all), human.Listed)]}
+	some := (*f)[kind]
+	some.Keys = append(some.Keys, keys...)
+	slices.Sort(some.Keys)
+	(*f)[kind] = foreignKind{some.Count + count, some.Keys[:min(len(some.Keys), human.Listed)]}
 }
 
 func (f *foreignImages) merge(other foreignImages) {

@@ -88,9 +88,9 @@ func (t *Table) Deal(classes iter.Seq2[int32, int32], random *rand.Rand) error {
 			t.held[class][split]++
 		}
 	}
-	queue, err := t.queue(tallies, units, random)
+	queue := tallies.Like()
 	defer queue.Close()
-	if err != nil {
+	if err := t.fillQueue(queue, tallies, units, random); err != nil {
 		return err
 	}
 	quotas, counts := t.quotas(), make([]int, len(t.shares))
@@ -112,8 +112,8 @@ func (t *Table) Deal(classes iter.Seq2[int32, int32], random *rand.Rand) error {
 	return queue.Err()
 }
 
-// queue returns the tallies of the unbound units in the order of dealing: by size, and then at random.
-func (t *Table) queue(tallies *spill.List[tally], units int, random *rand.Rand) (*spill.List[tally], error) {
+// fillQueue lists the tallies of the unbound units in the order of dealing: by size, and then at random.
+func (t *Table) fillQueue(queue, tallies *spill.List[tally], units int, random *rand.Rand) error {
 	tallies.Sort(func(a, b tally) int { return cmp.Or(cmp.Compare(a.root, b.root), cmp.Compare(a.class, b.class)) })
 
 	// The forest waits on disk while the shuffle uses its memory.
@@ -122,7 +122,7 @@ func (t *Table) queue(tallies *spill.List[tally], units int, random *rand.Rand) 
 	for _, cell := range t.cells {
 		forest.Append(cell)
 	}
-	queue, ranks := tallies.Like(), shuffledRanks(t.cells[:units], random)
+	ranks := shuffledRanks(t.cells[:units], random)
 	for unit := range unitsOf(tallies) {
 		size := int32(0)
 		for _, part := range unit {
@@ -141,7 +141,7 @@ func (t *Table) queue(tallies *spill.List[tally], units int, random *rand.Rand) 
 	queue.Sort(func(a, b tally) int {
 		return cmp.Or(cmp.Compare(b.size, a.size), cmp.Compare(a.rank, b.rank), cmp.Compare(a.class, b.class))
 	})
-	return queue, cmp.Or(tallies.Err(), forest.Err())
+	return cmp.Or(tallies.Err(), forest.Err())
 }
 
 // shuffledRanks fills ranks with the position that a shuffle gives each index.
