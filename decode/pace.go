@@ -24,6 +24,9 @@ func (s *streamer) pace(ctx context.Context, width int) pace {
 		p.early = width
 		return p
 	}
+	// A small shard is used up in less time than it takes to open the next, so several are opened early.
+	shardBytes := s.input.bytes/int64(len(s.input.set.Shards)) + 1
+	p.early = int(min(max(leastRuns*fetch.RunMemory/2/shardBytes, 1), interleaved))
 	wanted := min(s.options.Workers, runtime.GOMAXPROCS(0)) / workersPerReader
 	if s.options.Workers > width {
 		if s.looked.Do(func() { s.expands = s.input.expandsSlowly(ctx) }); s.expands {
@@ -39,7 +42,7 @@ func (s *streamer) pace(ctx context.Context, width int) pace {
 		p.readers = wanted/width + 1
 		p.runs = max(min(room/(width+p.early), 16*p.readers), p.readers)
 	} else if s.expands {
-		p.early, p.runs = wanted, max(room/(width+wanted), 1)
+		p.early, p.runs = max(p.early, wanted), max(room/(width+wanted), 1)
 	}
 	return p
 }

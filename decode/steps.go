@@ -3,6 +3,7 @@ package decode
 import (
 	"cmp"
 	"math"
+	"runtime"
 
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -19,6 +20,8 @@ type steps struct {
 	views      []view
 	// spare is the scratch memory for decoding. Workers borrow it, so those that wait for a core or the disk hold none.
 	spare pool.FreeList[pixelWorker]
+	// borrowed has a place for each core, so further workers add no scratch memory. It is nil where there are none.
+	borrowed chan struct{}
 }
 
 // newSteps compiles the pipeline. packedWith is the steps that the images went through before they were stored.
@@ -35,6 +38,9 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 		return nil, problem.Optionf("the pipeline gives bytes, so the padding must be a whole number from 0 to 255, not %v", pad)
 	}
 	s := &steps{plan: plan, views: viewsOf(plan)}
+	if cores := runtime.GOMAXPROCS(0); options.Workers > cores {
+		s.borrowed = make(chan struct{}, cores)
+	}
 	if shape, fixed := plan.Shape(); fixed && options.PadStride == 0 {
 		s.imageBytes = pixel.Count(shape) * elementSize[plan.Type()]
 	}
@@ -45,11 +51,20 @@ func newSteps(options *Options, spec sample.Spec, packedWith string) (*steps, er
 type pixelWorker struct{ *transform.Worker }
 
 func (s *steps) borrow() *pixelWorker {
+	if s.borrowed != nil {
+		s.borrowed <- struct{}{}
+	}
 	w := s.spare.Get()
 	if w.Worker == nil {
 		w.Worker = s.plan.NewWorker()
 	}
 	return w
+}
+
+func (s *steps) giveBack(w *pixelWorker) {
+	if s.spare.Put(w); s.borrowed != nil {
+		<-s.borrowed
+	}
 }
 
 // finished is what the steps make of one sample.

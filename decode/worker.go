@@ -65,6 +65,9 @@ func (w *worker) fill(ctx context.Context, p part, into *rows) error {
 	w.touch(items)
 	for i := 0; i < len(items); i++ {
 		it := &items[i]
+		if !it.loaded && w.pixels != nil && w.line.steps.borrowed != nil { // Another worker can decode while this one waits for the disk.
+			w.returnPixels()
+		}
 		if !w.recall(ctx, it) {
 			if err := w.read(ctx, it, into); err != nil {
 				return err
@@ -213,7 +216,7 @@ func (w *worker) endSample(it *item, into *rows) {
 
 func (w *worker) returnPixels() {
 	if w.pixels != nil {
-		w.line.steps.spare.Put(w.pixels)
+		w.line.steps.giveBack(w.pixels)
 		w.pixels = nil
 	}
 }
