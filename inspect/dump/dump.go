@@ -51,9 +51,9 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 	if err != nil {
 		return 0, err
 	}
-	var files []lines
+	var files []*lines
 	for _, file := range in.Files {
-		files = append(files, lines{r, file})
+		files = append(files, &lines{request: r, file: file})
 	}
 	var spare pool.FreeList[page]
 	pages := fetch.Parallel[*page]{
@@ -84,37 +84,58 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 	return written, cmp.Or(in.Err, r.checkMet(in))
 }
 
-// pagesAhead is how many pages, of up to about 256 KiB, a worker may make while an earlier file is being written.
+// pagesAhead is how many pages, each of about 256 KiB of records, a worker may make while an earlier file is being written.
 const pagesAhead = 64
 
 // page is a run of lines, and where each ends.
 type page struct {
-	text []byte
+	formatter
 	ends []int
 }
 
 func (p *page) fill(run *fetch.Run) *page {
 	p.text, p.ends = p.text[:0], p.ends[:0]
-	for _, line := range run.Records {
-		p.text = append(p.text, line.Payload...)
+	from := run.From.(*lines)
+	for _, r := range run.Records {
+		if r.Place.Record == formatted {
+			p.text = append(p.text, r.Payload...)
+		} else {
+			if p.file != from.file {
+				p.style = from.settled
+			}
+			_, _ = p.format(input.Record{File: from.file, Place: r.Place, Payload: r.Payload}) // It is wanted, and only Raw can fail.
+		}
 		p.ends = append(p.ends, len(p.text))
 	}
 	return p
 }
 
-// lines is a fetch.Source that gives each wanted record of a file as its line, so that no image is copied.
+// lines is a fetch.Source of a file's wanted records. It formats large ones itself, so that no
+// image is copied. Small ones are quick to copy and slow to format, so it leaves those to the workers.
 type lines struct {
 	*request
-	file *input.File
+	file    *input.File
+	settled style // Set before any record is left to the workers.
 }
 
-func (l lines) Walk(ctx context.Context, visit func(fetch.Record) error) error {
+// formatted stands for the number of a record whose payload is already its line.
+const formatted = -1
+
+func (l *lines) Walk(ctx context.Context, visit func(fetch.Record) error) error {
+	const small = 8 << 10
 	f, left := newFormatter(l.request, l.file), l.limit
 	return l.file.Walk(ctx, nil, func(r input.Record) error {
-		if wanted, err := f.format(r); err != nil || !wanted {
-			return err
+		next := fetch.Record{Place: r.Place, Payload: r.Payload}
+		if l.settled.file == nil || len(r.Payload) > small {
+			f.text = f.text[:0]
+			if wanted, err := f.format(r); err != nil || !wanted {
+				return err
+			}
+			if next.Place.Record, next.Payload = formatted, f.text; l.settled.file == nil && f.settled() && len(l.Keys) == 0 {
+				l.settled = f.style
+			}
 		}
-		err := visit(fetch.Record{Payload: f.text})
+		err := visit(next)
 		if left--; err == nil && left == 0 {
 			return input.ErrStop
 		}

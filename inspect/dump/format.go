@@ -3,7 +3,6 @@ package dump
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"slices"
 	"strconv"
 	"sync"
@@ -22,16 +21,24 @@ import (
 // longBinary is the size from which bytes that are no text are summarised.
 const longBinary = 256
 
-// formatter turns one file's records into text.
-type formatter struct {
+// style is what the lines of one file share.
+type style struct {
 	*request
-	text []byte // The latest record's.
-
+	file                     *input.File
 	head, split              []byte // The parts of a line that stay the same.
 	classes                  []string
 	stamp                    stamp
 	stamped                  bool // A line has had the whole stamp.
 	keyFeature, labelFeature string
+}
+
+// settled reports whether the file's first records have decided the style, so that the rest may be formatted in any order.
+func (s *style) settled() bool { return s.stamped && s.keyFeature != "" }
+
+// formatter turns one file's records into text.
+type formatter struct {
+	style
+	text []byte
 
 	view    proto.View
 	values  []named[proto.Value]
@@ -47,7 +54,7 @@ type named[T any] struct {
 }
 
 func newFormatter(r *request, file *input.File) *formatter {
-	f := &formatter{request: r, classes: file.Manifest().Classes}
+	f := &formatter{style: style{request: r, file: file, classes: file.Manifest().Classes}}
 	f.head = append(jsonvalue.AppendText([]byte(`{"file":`), []byte(file.Path)), `,"record":`...)
 	f.split = jsonvalue.AppendText([]byte(`,"split":`), []byte(file.Split))
 	if r.Full {
@@ -57,13 +64,13 @@ func newFormatter(r *request, file *input.File) *formatter {
 	return f
 }
 
-// format sets f.text, if the record is wanted.
+// format appends a record to f.text, if it is wanted.
 func (f *formatter) format(r input.Record) (wanted bool, err error) {
 	isExample := r.Parse(&f.view)
 	if isExample && f.keyFeature == "" {
 		f.findFeatures(r.File.Manifest())
 	}
-	if f.text = f.text[:0]; len(f.Keys) > 0 && !f.hasWantedKey(r, isExample) {
+	if len(f.Keys) > 0 && !f.hasWantedKey(r, isExample) {
 		return false, nil
 	} else if f.Raw {
 		return true, f.appendRaw(r)
@@ -134,26 +141,30 @@ func (f *formatter) appendMembers(r input.Record, isExample bool) {
 	if class, ok := f.view.Get(f.labelFeature).Int(); ok && class >= 0 && class < int64(len(f.classes)) {
 		f.text = jsonvalue.AppendText(append(f.text, `,"class":`...), []byte(f.classes[class]))
 	}
-	f.values, f.lists = choose(f, f.values, f.view.All()), choose(f, f.lists, f.view.Lists())
+	f.values, f.lists = f.values[:0], f.lists[:0]
+	for name, value := range f.view.All() {
+		f.values = choose(f, f.values, name, value)
+	}
+	for name, steps := range f.view.Lists() {
+		f.lists = choose(f, f.lists, name, steps)
+	}
 	appendObject(f, `,"features":`, f.values, (*formatter).appendValue)
 	if len(f.lists) > 0 {
 		appendObject(f, `,"feature_lists":`, f.lists, (*formatter).appendSteps)
 	}
 }
 
-// choose lists the wanted features by name, since writers store them in any order.
-func choose[T any](f *formatter, chosen []named[T], all iter.Seq2[[]byte, T]) []named[T] {
-	chosen = chosen[:0]
-	for name, content := range all {
-		if len(f.Features) == 0 || f.features.meet(name) {
-			chosen = append(chosen, named[T]{name, content})
-		}
+// choose adds a feature to a list, if it is wanted.
+func choose[T any](f *formatter, chosen []named[T], name []byte, content T) []named[T] {
+	if len(f.Features) == 0 || f.features.meet(name) {
+		return append(chosen, named[T]{name, content})
 	}
-	slices.SortFunc(chosen, func(a, b named[T]) int { return bytes.Compare(a.name, b.name) })
 	return chosen
 }
 
+// appendObject sorts the members by name, since writers store them in any order.
 func appendObject[T any](f *formatter, head string, members []named[T], appendContent func(*formatter, T)) {
+	slices.SortFunc(members, func(a, b named[T]) int { return bytes.Compare(a.name, b.name) })
 	f.text = append(append(f.text, head...), '{')
 	for i, member := range members {
 		f.text = append(jsonvalue.AppendText(comma(f.text, i), member.name), ':')

@@ -32,16 +32,20 @@ func MaskedCRC(data []byte) uint32 { return Mask(crc32.Update(0, Castagnoli, dat
 // AppendHeader appends a record's length and its CRC.
 func AppendHeader(dst []byte, payloadSize int) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(payloadSize))
-	return binary.LittleEndian.AppendUint32(dst, MaskedCRC(dst[len(dst)-8:]))
+	return binary.LittleEndian.AppendUint32(dst, lengthCRC(dst[len(dst)-8:]))
 }
 
 // SoundHeader reports whether a header's length fits its CRC.
 func SoundHeader(header []byte) bool {
-	size, stored := binary.LittleEndian.Uint64(header), binary.LittleEndian.Uint32(header[8:])
-	if size < 1<<16 {
-		return Mask(lengthCRCs[0][uint8(size)]^lengthCRCs[1][size>>8]^lengthCRCs[0][0]) == stored
+	return lengthCRC(header) == binary.LittleEndian.Uint32(header[8:])
+}
+
+// lengthCRC returns the masked CRC of the length that a header starts with.
+func lengthCRC(header []byte) uint32 {
+	if size := binary.LittleEndian.Uint64(header); size < 1<<16 {
+		return Mask(lengthCRCs[0][uint8(size)] ^ lengthCRCs[1][size>>8] ^ lengthCRCs[0][0])
 	}
-	return MaskedCRC(header[:8]) == stored
+	return MaskedCRC(header[:8])
 }
 
 // lengthCRCs has the CRC of each length in which only the first, or only the second byte is set.
