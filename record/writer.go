@@ -31,7 +31,7 @@ type Writer struct {
 	compression Compression
 	file        byteCounter
 	out         io.Writer // The compressor, or the file.
-	pending     []byte    // Whole records that out has not been given.
+	pending     []byte    // What out has not been given.
 	position    Position
 	blockStart  Position
 	blocks      []Block
@@ -42,7 +42,11 @@ type Writer struct {
 // NewWriter returns a Writer to w. Gzip is written as independent members and
 // snappy as independent blocks, each starting at a record; zlib is one stream.
 func NewWriter(w io.Writer, compression Compression) *Writer {
-	writer := &Writer{compression: compression, file: byteCounter{Writer: bufio.NewWriterSize(w, blockSize)}}
+	buffered := blockSize
+	if compression == None { // Its blocks go straight to w.
+		buffered = 1
+	}
+	writer := &Writer{compression: compression, file: byteCounter{Writer: bufio.NewWriterSize(w, buffered)}}
 	switch compression {
 	case None:
 		writer.out = &writer.file
@@ -68,22 +72,25 @@ func (w *Writer) Write(payload []byte) error {
 	w.pending = binary.LittleEndian.AppendUint32(w.pending, crc)
 	w.checksum += checksumTerm(w.position.Offset, crc)
 	w.position.advance(int64(len(payload)))
-	if len(w.pending) >= blockSize {
-		w.err = w.writeBlock()
+	if size := len(w.pending); size >= blockSize && w.compression == None {
+		w.err = w.writeBlock(size - size%blockSize) // The system takes aligned writes a third faster.
+	} else if size >= blockSize {
+		w.err = w.writeBlock(size)
 	}
 	return w.err
 }
 
-func (w *Writer) writeBlock() error {
+// writeBlock passes on the first size bytes of those pending.
+func (w *Writer) writeBlock(size int) error {
 	if w.compression == Gzip || w.compression == Snappy {
 		w.blocks = append(w.blocks, Block{First: w.blockStart, FileOffset: w.file.count})
 	}
-	_, err := w.out.Write(w.pending)
+	_, err := w.out.Write(w.pending[:size])
 	if member, ok := w.out.(*gzip.Writer); ok && err == nil {
 		err = member.Close()
 		member.Reset(&w.file)
 	}
-	w.pending, w.blockStart = w.pending[:0], w.position
+	w.pending, w.blockStart = append(w.pending[:0], w.pending[size:]...), w.position
 	return err
 }
 
@@ -91,7 +98,7 @@ func (w *Writer) writeBlock() error {
 func (w *Writer) Close() error {
 	// Even with no records, a gzip file needs one member.
 	if w.err == nil && (len(w.pending) > 0 || w.position.Record == 0) {
-		w.err = w.writeBlock()
+		w.err = w.writeBlock(len(w.pending))
 	}
 	if stream, ok := w.out.(*zlib.Writer); ok && w.err == nil {
 		w.err = stream.Close()

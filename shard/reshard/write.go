@@ -57,6 +57,9 @@ func (j *job) writeSplit(ctx context.Context, input *shard.Set) (_ []shard.Entry
 		return w.shuffle(ctx, all)
 	case j.ShardSize > 0:
 		return w.series.Write(ctx, w.counted(all))
+	case j.Shards == 1: // That needs no counts.
+		w.series.Count = 1
+		return w.series.Write(ctx, w.counted(all))
 	case j.Exclude.Len() > 0:
 		return w.countAndCut(ctx, all)
 	case j.Shards > 0:
