@@ -229,6 +229,9 @@ func (r *reader) open(ctx context.Context, paths []string) (*decode.Loader, erro
 func (r *reader) find(ctx context.Context, path string) (decode.Ingredient, error) {
 	ofShards := func() (decode.Ingredient, error) {
 		set, err := shard.Open(ctx, path, r.shards)
+		if err == nil && len(set.Strays) > 0 {
+			r.out.note("warning: left out %s that the manifest does not list: %s", human.Count(len(set.Strays), "shard"), human.List(set.Strays))
+		}
 		return decode.Ingredient{Set: set}, err
 	}
 	return shardsOrSource(path, r.files, ofShards, func() (decode.Ingredient, error) { return r.findSource(ctx, path) })

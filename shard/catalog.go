@@ -28,6 +28,15 @@ type Catalog struct {
 	folders map[string]*Manifest // The folders that were given as paths, each with its manifest or nil.
 }
 
+// Strays returns those of Unlisted that are not among the Shards, as they would be if a path had named them.
+func (c *Catalog) Strays() []string {
+	named := map[string]bool{}
+	for i := 0; i < len(c.Shards) && len(c.Unlisted) > 0; i++ {
+		named[address.Join(c.Shards[i].Path)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(c.Unlisted), func(path string) bool { return named[address.Join(path)] })
+}
+
 // UnlistedIndexFiles returns the index files, in the folders that have a manifest, that belong to none of its shards.
 func (c *Catalog) UnlistedIndexFiles(ctx context.Context) (paths []string, err error) {
 	for folder, manifest := range c.folders {

@@ -49,6 +49,8 @@ type Set struct {
 	Split    string
 	Shards   []*Shard
 	Manifest *Manifest // Nil for another writer's shards.
+	// Strays are files that Open left out because their folder's manifest lacks them, although they are named like shards.
+	Strays []string
 
 	mutex  sync.Mutex
 	starts []int64
@@ -69,6 +71,7 @@ func Open(ctx context.Context, path string, options Options) (*Set, error) {
 	if err := catalog.Err(); err != nil {
 		return nil, err
 	}
+	sets[0].Strays = catalog.Strays()
 	return sets[0], nil
 }
 

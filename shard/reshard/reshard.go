@@ -100,14 +100,8 @@ func find(ctx context.Context, paths []string, folder string, options Options) (
 
 // leavesNoShardOut refuses a folder with a shard that its manifest lacks, unless that was named too.
 func leavesNoShardOut(catalog *shard.Catalog) error {
-	named := map[string]bool{}
-	for _, s := range catalog.Shards {
-		named[address.Join(s.Path)] = true
-	}
-	for _, path := range catalog.Unlisted {
-		if !named[address.Join(path)] {
-			return problem.InFilef(path, "the manifest does not list this shard, so its records would be left out: name it as an input too, or move it")
-		}
+	if strays := catalog.Strays(); len(strays) > 0 {
+		return problem.InFilef(strays[0], "the manifest does not list this shard, so its records would be left out: name it as an input too, or move it")
 	}
 	return nil
 }
