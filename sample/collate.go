@@ -33,6 +33,7 @@ type Collator struct {
 	spec     Spec
 	samples  int
 	columns  []column
+	found    int                // The column that was found last.
 	headings map[string]Heading // By field name.
 	shape    [4]int             // Memory for the shape of one block.
 }
@@ -119,10 +120,14 @@ func (c *Collator) Strings(heading Heading, values [][]byte, shape ...int) {
 	}
 }
 
+// find starts its search at the column after the last one found, since every sample adds to them in the same order.
 func (c *Collator) find(name string) *column {
-	for i := range c.columns {
-		if c.columns[i].Name == name {
-			return &c.columns[i]
+	for range c.columns {
+		if c.found++; c.found >= len(c.columns) {
+			c.found = 0
+		}
+		if col := &c.columns[c.found]; col.Name == name {
+			return col
 		}
 	}
 	return nil
