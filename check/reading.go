@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/codec"
@@ -31,12 +30,8 @@ func (o *Options) newReading(manifest *shard.Manifest, first []byte) (r reading,
 	if example.Parse(first) != nil {
 		return r, nil // The pass reports it.
 	}
-	described, names := &cmp.Or(manifest, new(shard.Manifest)).Description, o.Schema
-	mapping, err := names.Open(described, &example)
-	if err != nil && names.Label == "" {
-		names.Label = schema.None // Another writer's label may be anything, such as a number to regress on.
-		mapping, err = names.Open(described, &example)
-	}
+	described := &cmp.Or(manifest, new(shard.Manifest)).Description
+	mapping, err := o.Schema.OpenWithAnyLabel(described, &example)
 	if err != nil {
 		return r, err
 	}
@@ -74,20 +69,15 @@ func (r *reading) covers(feature string) bool {
 	return false
 }
 
-var errEnough = errors.New("enough records")
-
 // chooseReading sets a split's reading from a shard's first record that has an image, among the first few, or else from the first.
 func (v *verifier) chooseReading(ctx context.Context, a *account) (fault error) {
 	const tries = 8
 	s := a.split
-	err := fetch.Span{Shard: a.Shard, To: shard.End, Tolerant: true}.Walk(ctx, func(r fetch.Record) error {
+	err := fetch.Until(ctx, a.Shard, func(r fetch.Record) bool {
 		if tried, err := v.newReading(a.Manifest, r.Payload); r.Damage == nil && (s.reading.mapping == nil || tried.hasImages()) {
 			s.First, s.reading, fault = append([]byte{}, r.Payload...), tried, err
 		}
-		if s.reading.hasImages() || r.Place.Record+1 == tries {
-			return errEnough
-		}
-		return nil
+		return s.reading.hasImages() || r.Place.Record+1 == tries
 	})
 	if problem.KindOf(err) == problem.IO && a.Readable() { // The pass reports any other.
 		return err

@@ -84,24 +84,20 @@ type shardInput struct {
 
 // findMapping learns the fields from the first record or, where bad ones are skipped, from the first that is sound.
 func (in *shardInput) findMapping(ctx context.Context, description *schema.Description, options *Options) error {
-	tries, fault, stop := 1, errNoRecords, errors.New("the search is over")
+	tries, fault := 1, errNoRecords
 	if options.SkipBad {
 		tries = 1000
 	}
-	for i, s := range in.set.Shards {
-		err := fetch.Span{Shard: s, To: shard.End, Tolerant: true}.Walk(ctx, func(r fetch.Record) error {
+	for i := 0; i < len(in.set.Shards) && fault != nil && tries > 0; i++ {
+		err := fetch.Until(ctx, in.set.Shards[i], func(r fetch.Record) bool {
 			it := &item{shard: int32(i), Record: r}
 			if fault = in.tryMapping(it, description, options.Schema); fault != nil {
 				fault = in.problem(it, fault)
 			}
-			if tries--; fault == nil || tries == 0 {
-				return stop
-			}
-			return nil
+			tries--
+			return fault == nil || tries == 0
 		})
-		if errors.Is(err, stop) {
-			break
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -76,6 +76,17 @@ func (o Options) Open(d *Description, first *proto.View) (*Mapping, error) {
 	return m, nil
 }
 
+// OpenWithAnyLabel is Open for a program that can do without the label. If the options name none and
+// the record's cannot be used, as when it is a number to regress on, the mapping has no label.
+func (o Options) OpenWithAnyLabel(d *Description, first *proto.View) (*Mapping, error) {
+	m, err := o.Open(d, first)
+	if err != nil && o.Label == "" {
+		o.Label = None
+		return o.Open(d, first)
+	}
+	return m, err
+}
+
 // feature names the feature of a field, if there is one.
 func (m *Mapping) feature(field string) string {
 	if i := m.Spec.Index(field); i >= 0 {

@@ -113,32 +113,23 @@ func openShards(ctx context.Context, paths []string, options Options) (*input, e
 	return in, nil
 }
 
-var errFirst = errors.New("only the first record is wanted")
-
 // mappingOf returns the mapping that a shard's first record calls for, or nil if it has none.
-func mappingOf(ctx context.Context, s *shard.Shard, names schema.Options) (mapping *schema.Mapping, _ error) {
-	var first proto.View
-	described := &cmp.Or(s.Manifest, new(shard.Manifest)).Description
-	err := fetch.Whole(s)[0].Walk(ctx, func(r fetch.Record) (err error) {
-		if err = first.Parse(r.Payload); err != nil {
-			return &problem.Error{File: s.Path, Record: r.Place.Record, Offset: r.Place.Offset, Err: err}
+func mappingOf(ctx context.Context, s *shard.Shard, names schema.Options) (mapping *schema.Mapping, fault error) {
+	err := fetch.Until(ctx, s, func(r fetch.Record) bool {
+		var first proto.View
+		if r.Damage != nil {
+			fault = r.Damage
+		} else if err := first.Parse(r.Payload); err != nil {
+			fault = &problem.Error{File: s.Path, Record: r.Place.Record, Offset: r.Place.Offset, Err: err}
+		} else if mapping, fault = names.OpenWithAnyLabel(&cmp.Or(s.Manifest, new(shard.Manifest)).Description, &first); fault == nil {
+			fault = mapping.NeedImage()
 		}
-		if mapping, err = names.Open(described, &first); err != nil && names.Label == "" {
-			names.Label = schema.None // Another writer's label may be anything, such as a number to regress on.
-			mapping, err = names.Open(described, &first)
-		}
-		if err == nil {
-			err = mapping.NeedImage()
-		}
-		if err != nil {
-			return problem.InFile(s.Path, err)
-		}
-		return errFirst
+		return true
 	})
-	if err != nil && !errors.Is(err, errFirst) {
-		return nil, err
+	if fault != nil {
+		return nil, problem.InFile(s.Path, fault)
 	}
-	return mapping, nil
+	return mapping, err
 }
 
 func (set *shardSet) each(ctx context.Context, options Options, only map[int][]int64, look looker, use func(*sighting) error) error {

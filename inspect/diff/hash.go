@@ -143,12 +143,7 @@ func (h *hasher) findRoles(seen featureKinds) (*roles, error) {
 	} else if h.byShape == nil || len(h.byShape) == maxShapes {
 		h.byShape = map[uint64]*roles{}
 	}
-	options := h.options
-	mapping, err := options.Open(&h.side.description, &h.view)
-	if err != nil && options.Label == "" {
-		options.Label = schema.None // Another writer's label may be anything.
-		mapping, err = options.Open(&h.side.description, &h.view)
-	}
+	mapping, err := h.options.OpenWithAnyLabel(&h.side.description, &h.view)
 	if err != nil {
 		return nil, err
 	}

@@ -181,3 +181,18 @@ func FuzzRestore(f *testing.F) {
 		require.Equal(t, full, text(t, second, dump.Options{Full: true, Workers: 1}))
 	})
 }
+
+func TestSmallAndLargeRecordsKeepTheirOrder(t *testing.T) {
+	var payloads [][]byte
+	var want []int
+	for n := range 3000 {
+		features := fixture.Features{"n": n}
+		if n%100 == 7 {
+			features["text"] = strings.Repeat("x", 20_000)
+		}
+		payloads, want = append(payloads, features.Example()), append(want, n)
+	}
+	lines := text(t, stream(payloads...), dump.Options{Workers: 4})
+	assert.Equal(t, want, numbersIn(t, lines))
+	assert.Contains(t, lines, `{"file":"in","record":2999,`)
+}

@@ -115,6 +115,22 @@ func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 	}
 }
 
+var errEnough = errors.New("enough records")
+
+// Until visits a shard's first records, as a Tolerant span gives them, until enough returns true or the shard ends.
+func Until(ctx context.Context, s *shard.Shard, enough func(Record) bool) error {
+	err := Span{Shard: s, To: shard.End, Tolerant: true}.Walk(ctx, func(r Record) error {
+		if enough(r) {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
 // Picks is the records of a shard that have the given numbers, which must rise.
 type Picks struct {
 	Shard   *shard.Shard
