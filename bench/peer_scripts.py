@@ -58,13 +58,13 @@ def info(shard: str, _: Path) -> int:
 
 
 def index(shard: str, out: Path) -> int:
-    """Follows the lengths and checks nothing, as DALI's indexer does."""
-    count = 0
+    """Reads each record and checks nothing, as DALI's indexer does."""
+    count = offset = 0
     with open(shard, "rb") as file, open(out / Path(shard).name, "w") as lines:
         while header := file.read(12):
-            size = struct.unpack_from("<Q", header)[0] + 16
-            lines.write(f"{file.seek(size - 12, os.SEEK_CUR) - size} {size}\n")
-            count += 1
+            size = len(header) + len(file.read(struct.unpack_from("<Q", header)[0] + 4))
+            lines.write(f"{offset} {size}\n")
+            count, offset = count + 1, offset + size
     return count
 
 
