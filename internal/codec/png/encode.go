@@ -107,6 +107,16 @@ func (e *Encoder) filter(h *Header, img *pixel.Image) []byte {
 // sum of the magnitudes of the differences.
 func subtractPrediction(dst, row, left, above, corner []byte) int {
 	done, cost := subtractVectors(dst, row, left, above, corner)
+	if len(dst)-done >= 8 { // The rest goes through one vector too, padded with zeros, which cost nothing.
+		var padded [5][32]byte
+		for i, part := range [...][]byte{row, left, above, corner} {
+			copy(padded[i][:], part[done:len(dst)])
+		}
+		if n, more := subtractVectors(padded[4][:], padded[0][:], padded[1][:], padded[2][:], padded[3][:]); n == len(padded[4]) {
+			copy(dst[done:], padded[4][:])
+			return cost + more
+		}
+	}
 	for i := done; i < len(dst); i++ {
 		dst[i] = row[i] - predict(left[i], above[i], corner[i])
 		cost += int(min(dst[i], -dst[i]))
