@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/internal/testing/testenv"
 )
 
@@ -51,7 +52,7 @@ func BenchmarkDecode(b *testing.B) {
 			var out []byte // One buffer for all, as a loader's worker has.
 			for _, path := range paths {
 				job := kind.job(read(b, path))
-				if out = resized(out, len(job.Pix)); job.Pix != nil {
+				if out = pixel.Resize(out, len(job.Pix)); job.Pix != nil {
 					job.Pix = out
 				}
 				pixels(b, job)

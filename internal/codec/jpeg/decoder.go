@@ -128,12 +128,4 @@ func (j *Job) channels() int {
 	return 3
 }
 
-// resized returns n arbitrary elements, in the memory of s if it is large enough.
-func resized[T any](s []T, n int) []T {
-	if n > cap(s) {
-		return make([]T, n, n+n/4)
-	}
-	return s[:n]
-}
-
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 const quickBits = 9
@@ -82,7 +84,7 @@ func (c *code) define(spec []byte, class int) error {
 	copy(c.symbols[:], spec[16:])
 	clear(c.quick[:])
 	for w, bits := range c.words(quickBits) {
-		fill(startingWith(c.quick[:], quickBits, w, bits), w)
+		pixel.Fill(startingWith(c.quick[:], quickBits, w, bits), w)
 	}
 	return nil
 }
@@ -127,22 +129,6 @@ func (c *code) prefixesOfWordsUnder(width uint32) int { return int(c.limits[widt
 func startingWith[T any](table []T, width uint32, w word, bits uint32) []T {
 	free := width - uint32(w.length)
 	return table[bits<<free:][:1<<free]
-}
-
-// fill sets every element of s.
-func fill[T any](s []T, value T) {
-	n := min(len(s), 16)
-	for i := range s[:n] {
-		s[i] = value
-	}
-	repeat(s, n)
-}
-
-// repeat fills s with copies of its first n elements.
-func repeat[T any](s []T, n int) {
-	for ; n < len(s); n *= 2 {
-		copy(s[n:], s[:n])
-	}
 }
 
 // peek returns the data from a bit position on, at the top of the result. At least 57 bits are real.

@@ -3,6 +3,8 @@ package jpeg
 import (
 	"cmp"
 	"math/bits"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // An index records where each block of a sequential scan starts. Building it also proves that the blocks decode.
@@ -22,7 +24,7 @@ type head struct {
 // build indexes the first mcus of the current scan.
 func (x *index) build(f *file, codes *codeSet, s *stream, mcus int) error {
 	x.skipper.prepare(&f.scan, codes, tableWidth(len(s.source), maxSkipWidth))
-	x.starts = resized(x.starts, mcus*f.scan.blocks)[:0]
+	x.starts = pixel.Resize(x.starts, mcus*f.scan.blocks)[:0]
 	x.scouts.reset(mcus*f.scan.blocks, f.mcus.X*f.mcus.Y*f.scan.blocks)
 	length := cmp.Or(f.restartInterval, mcus)
 	for interval := range ceilDiv(mcus, length) {
@@ -50,7 +52,7 @@ func (x *index) extend(s *stream, interval, goal int) error {
 // readDC reads the DC coefficients of all indexed blocks. Each is coded as a difference from the one before.
 func (x *index) readDC(f *file, codes *codeSet, data []byte) {
 	sc := &f.scan
-	x.heads = resized(x.heads, len(x.starts))
+	x.heads = pixel.Resize(x.heads, len(x.starts))
 	interval := cmp.Or(f.restartInterval*sc.blocks, len(x.starts))
 	for from := 0; from < len(x.starts); from += interval {
 		to := min(from+interval, len(x.starts))

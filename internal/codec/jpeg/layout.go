@@ -1,6 +1,9 @@
 package jpeg
 
-import "github.com/tfshard/tfshard/internal/codec/jpegspec"
+import (
+	"github.com/tfshard/tfshard/internal/codec/jpegspec"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
 
 // A block holds 64 coefficients, in the places that a layout gives them.
 type block [64]int16
@@ -37,7 +40,7 @@ var layouts = [...]*layout{
 func newLayout(order ...int) *layout {
 	l := &layout{side: len(order)}
 	var natural [64]uint8
-	fill(natural[:], unused)
+	pixel.Fill(natural[:], unused)
 	for row, v := range order {
 		for column, u := range order {
 			natural[8*v+u] = l.place(row, column)

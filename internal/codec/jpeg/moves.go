@@ -1,6 +1,10 @@
 package jpeg
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
 
 // A table is a part of a machine's moves, indexed by the next bits of the data.
 type table struct {
@@ -19,7 +23,7 @@ type tableSet struct{ dc, pairs, singles, long table }
 func (m *machine) prepare(sc *scan, codes *codeSet, w *window, width uint32) {
 	var planned [maxBlocksInMCU]*layout
 	for _, member := range sc.members[:sc.count] {
-		fill(planned[member.first:][:member.blocks], layouts[w.parts[member.component].side])
+		pixel.Fill(planned[member.first:][:member.blocks], layouts[w.parts[member.component].side])
 	}
 	key := newTableKey(sc, codes)
 	if key == m.builtFor && planned == m.layouts && width <= m.width {
@@ -35,8 +39,8 @@ func (m *machine) prepare(sc *scan, codes *codeSet, w *window, width uint32) {
 		} else {
 			sets[at] = m.buildTables(pair)
 		}
-		fill(sets[at:][:member.blocks], sets[at])
-		fill(m.codes[at:][:member.blocks], pair)
+		pixel.Fill(sets[at:][:member.blocks], sets[at])
+		pixel.Fill(m.codes[at:][:member.blocks], pair)
 	}
 	for i := range sc.blocks {
 		next := (i + 1) % sc.blocks
@@ -72,7 +76,7 @@ func (m *machine) buildTables(codes [2]*code) tableSet {
 	for set.long.width <= 16 && 2*rest <= 1<<m.width {
 		set.long.width, rest = set.long.width+1, 2*rest
 	}
-	fill(m.moves[m.used:][:rest], detour(stuck))
+	pixel.Fill(m.moves[m.used:][:rest], detour(stuck))
 	m.used += rest
 	set.long.at = m.used - 1<<set.long.width
 	ac.addWords(m.moves[:], set.long, m.width, maxLongBits)
@@ -82,7 +86,7 @@ func (m *machine) buildTables(codes [2]*code) tableSet {
 func (m *machine) newTable(width uint32, otherwise move) table {
 	t := table{m.used, width}
 	m.used += 1 << width
-	fill(m.moves[t.at:m.used], otherwise)
+	pixel.Fill(m.moves[t.at:m.used], otherwise)
 	return t
 }
 
@@ -96,7 +100,7 @@ func (c *code) quickMoves() *[1 << quickBits]move {
 
 func (c *code) buildQuickMoves() {
 	c.movesVersion = c.version
-	fill(c.moves[:], detour(stuck))
+	pixel.Fill(c.moves[:], detour(stuck))
 	c.addWords(c.moves[:], table{width: quickBits}, 1, maxMoveBits)
 }
 
@@ -112,8 +116,8 @@ func (c *code) addWords(moves []move, t table, shortest, maxBits uint32) {
 		}
 		free := t.width - uint32(w.length)
 		span := moves[t.at+int(bits<<free):][:1<<free]
-		fill(span[:len(span)/2], negative)
-		fill(span[len(span)/2:], positive)
+		pixel.Fill(span[:len(span)/2], negative)
+		pixel.Fill(span[len(span)/2:], positive)
 	}
 }
 

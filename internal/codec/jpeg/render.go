@@ -1,6 +1,10 @@
 package jpeg
 
-import "image"
+import (
+	"image"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
 
 const (
 	// batch is the most blocks that pass from decoding to the transform at a time, and
@@ -92,7 +96,7 @@ func (r *renderer) transformRow(p *plane, component int, source blockSource) {
 func (p *plane) reset(pt part, q quantizer, crop image.Rectangle) {
 	p.part, p.nextRow = pt, pt.blocks.Min.Y
 	p.stride = pt.blocks.Dx()*pt.side + 2*margin
-	p.ring = resized(p.ring, 2*pt.side*p.stride)
+	p.ring = pixel.Resize(p.ring, 2*pt.side*p.stride)
 	layouts[pt.side].arrangeSteps(&p.steps, q)
 
 	left, right := crop.Min.X/pt.stretch.X, ceilDiv(crop.Max.X, pt.stretch.X)
@@ -100,7 +104,7 @@ func (p *plane) reset(pt part, q quantizer, crop image.Rectangle) {
 	if pt.smooth {
 		p.count = max(p.count, vectorBytes)
 	}
-	p.stretched = resized(p.stretched, p.count*pt.stretch.X)
+	p.stretched = pixel.Resize(p.stretched, p.count*pt.stretch.X)
 	p.cropped = p.stretched[crop.Min.X%pt.stretch.X:][:crop.Dx()]
 }
 

@@ -3,6 +3,8 @@ package jpeg
 import (
 	"cmp"
 	"image"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 const (
@@ -45,8 +47,8 @@ func (r *rowReader) reset(f *file, codes *codeSet, s *stream, w *window, column 
 	r.area.Min.X = column
 	r.machine.prepare(&f.scan, codes, w, tableWidth(len(s.source), maxMoveWidth))
 	r.live, r.nextRow, r.stride = 0, r.area.Min.Y, r.area.Dx()*f.scan.blocks+overrun
-	r.blocks = resized(r.blocks, heldRows*r.stride)
-	r.entries = resized(r.entries, r.area.Dy())
+	r.blocks = pixel.Resize(r.blocks, heldRows*r.stride)
+	r.entries = pixel.Resize(r.entries, r.area.Dy())
 	return r.entries
 }
 

@@ -2,7 +2,10 @@
 
 package jpeg
 
-import "github.com/tfshard/tfshard/internal/kernel/cpu"
+import (
+	"github.com/tfshard/tfshard/internal/kernel/cpu"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
 
 const (
 	// The bits that one scout covers.
@@ -86,7 +89,7 @@ func (sc *scouts) send(sk *skipper, s *stream, at uint32, indexed int) bool {
 		marks += int(limit-at)/2 + 8 // A block takes at least two bits, and a lane overruns by a few blocks.
 		at = limit
 	}
-	sc.marks = resized(sc.marks, marks)
+	sc.marks = pixel.Resize(sc.marks, marks)
 	for i := range queue {
 		queue[i].begin(queue[i].at, sc.marks)
 	}

@@ -1,5 +1,7 @@
 package jpeg
 
+import "github.com/tfshard/tfshard/internal/kernel/pixel"
+
 const (
 	maxSkipWidth = 12 // The most bits that index a table of skips.
 	maxSkipBits  = 22 // So that the 57 bits of one peek serve three skips.
@@ -95,13 +97,13 @@ func (s *skipper) buildTable(table []skip, c *code, class int, width uint32, max
 		switch {
 		case first.bits > maxSkipBits:
 		case uint32(first.bits) >= width || first.advance > maxRun:
-			fill(span, first)
+			pixel.Fill(span, first)
 		default:
 			rests := s.narrowerTable(width - uint32(first.bits))
 			for i, rest := range rests {
 				span[i] = join(first, rest, maxRun)
 			}
-			repeat(span, len(rests))
+			pixel.Repeat(span, len(rests))
 		}
 	}
 }
@@ -135,8 +137,8 @@ func (s *skipper) buildStates(tables []int, width uint32) {
 			states[k] = state{table: uint32(at + kind<<width), same: uint32(first + k)}
 		}
 		next := (block + 1) % len(tables)
-		fill(states[64:], state{table: uint32(tables[next]), same: uint32(next * statesPerBlock)})
-		fill(s.marking[first+64:][:64], 4)
+		pixel.Fill(states[64:], state{table: uint32(tables[next]), same: uint32(next * statesPerBlock)})
+		pixel.Fill(s.marking[first+64:][:64], 4)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"image"
 	"math/bits"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // maxScans bounds the time that a small file can take. Real ones have about ten.
@@ -102,10 +104,10 @@ func arrange(out []block, l *layout, values [][64]int16, nonzero []uint64) {
 
 func (g *grid) reset(size image.Point, kept image.Rectangle) {
 	g.wide, g.kept = size.X, kept
-	g.nonzero = resized(g.nonzero, size.X*size.Y)
-	g.values = resized(g.values, kept.Dx()*kept.Dy())
+	g.nonzero = pixel.Resize(g.nonzero, size.X*size.Y)
+	g.values = pixel.Resize(g.values, kept.Dx()*kept.Dy())
 	clear(g.nonzero)
-	fill(g.lowestBit[:], unsent)
+	pixel.Fill(g.lowestBit[:], unsent)
 }
 
 // valuesFrom returns the coefficients from a block on, or nil if they are not kept. That holds for n blocks of its row.

@@ -1,6 +1,10 @@
 package jpeg
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
+)
 
 // slack is how many bytes a reader may consume between checks for the end of the data. It covers the longest
 // MCU: 10 blocks of 64 words of 31 bits.
@@ -21,7 +25,7 @@ type stream struct {
 }
 
 func (s *stream) reset(source []byte) {
-	*s = stream{source: source, data: resized(s.data, len(source)+slack), ends: s.ends[:0]}
+	*s = stream{source: source, data: pixel.Resize(s.data, len(source)+slack), ends: s.ends[:0]}
 }
 
 // reach makes the data ready up to a position and slack bytes beyond, if the scan is that long.

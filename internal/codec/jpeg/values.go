@@ -2,6 +2,8 @@
 
 package jpeg
 
+import "github.com/tfshard/tfshard/internal/kernel/pixel"
+
 const maxValueBits = 19 // Of a word and its value, so that the 57 bits of one peek serve three.
 
 // A valueTable lets the kernel of [readFirst] decode a coefficient without a branch. A word
@@ -51,16 +53,16 @@ func (t *valueTable) prepare(c *code, width uint32) {
 			negative, positive = tooLong, tooLong
 		}
 		span := startingWith(t.entries[:], width, w, bits)
-		fill(span[:len(span)/2], negative)
-		fill(span[len(span)/2:], positive)
+		pixel.Fill(span[:len(span)/2], negative)
+		pixel.Fill(span[len(span)/2:], positive)
 		filled += uint32(len(span))
 	}
-	fill(t.entries[filled:1<<width], tooLong)
+	pixel.Fill(t.entries[filled:1<<width], tooLong)
 }
 
 func (t *valueTable) setLayout(l *layout) {
 	if t.layout == nil {
-		fill(t.places[:], pastTheBlock)
+		pixel.Fill(t.places[:], pastTheBlock)
 	}
 	if t.layout != l {
 		t.layout = l

@@ -42,14 +42,19 @@ func Resize[T any](s []T, n int) []T {
 	return make([]T, n, max(n, cap(s)+cap(s)/4))
 }
 
-// Fill sets all elements of a run to a value. It sets the first few, and doubles them until the run is full.
+// Fill sets all elements of a run to a value.
 func Fill[T any](run []T, value T) {
-	done := min(len(run), 8)
+	done := min(len(run), 16)
 	for i := range done {
 		run[i] = value
 	}
-	for done < len(run) {
-		done += copy(run[done:], run[:done])
+	Repeat(run, done)
+}
+
+// Repeat fills a run with copies of its first n elements.
+func Repeat[T any](run []T, n int) {
+	for ; n < len(run); n *= 2 {
+		copy(run[n:], run[:n])
 	}
 }
 
