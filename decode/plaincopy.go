@@ -3,11 +3,11 @@ package decode
 import (
 	"context"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
 
+	"github.com/tfshard/tfshard/internal/files/outfile"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -18,7 +18,7 @@ import (
 type plainCopies struct {
 	input
 	lock   sync.Mutex
-	file   *os.File
+	file   *outfile.Temp
 	size   int64
 	copied map[*shard.Shard][]int64 // Where each payload starts in the file, and where the last ends.
 }
@@ -60,12 +60,11 @@ func (c *plainCopies) copyOf(ctx context.Context, from *shard.Shard) (starts []i
 		return starts, nil
 	}
 	if c.file == nil {
-		if c.file, err = os.CreateTemp("", "tfshard-*"); err != nil {
+		if c.file, err = outfile.NewTemp(); err != nil {
 			return nil, err
 		}
-		if c.copied = map[*shard.Shard][]int64{}; os.Remove(c.file.Name()) != nil { // Windows removes only a closed file.
-			runtime.AddCleanup(c, func(file *os.File) { _, _ = file.Close(), os.Remove(file.Name()) }, c.file)
-		}
+		c.copied = map[*shard.Shard][]int64{}
+		runtime.AddCleanup(c, func(file *outfile.Temp) { _ = file.Close() }, c.file)
 	}
 	starts = []int64{c.size}
 	err = fetch.Span{Shard: from, To: shard.End, Tolerant: true}.Walk(ctx, func(r fetch.Record) error {

@@ -68,7 +68,7 @@ func followLink(folder string, entry fs.FileInfo) fs.FileInfo {
 
 // Create implements Store.
 func (Local) Create(_ context.Context, path string) (io.WriteCloser, error) {
-	return outfile.Create(path, true)
+	return outfile.Create(path)
 }
 
 // MakeFolder implements Store.

@@ -22,9 +22,9 @@ type file struct {
 	written, sent int64
 }
 
-// Create starts a file, or empties it. If it is to be durable, Close syncs it.
-func Create(path string, durable bool) (_ io.WriteCloser, err error) {
-	f := &file{path: path, durable: durable}
+// Create starts a file, or empties it. Close syncs it.
+func Create(path string) (_ io.WriteCloser, err error) {
+	f := &file{path: path, durable: true}
 	select {
 	case kept <- struct{}{}:
 		if f.open, err = os.Create(path); err != nil {
@@ -37,6 +37,13 @@ func Create(path string, durable bool) (_ io.WriteCloser, err error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+// SkipSync says that a file need not survive a crash. It does nothing unless the file is from Create.
+func SkipSync(created io.Writer) {
+	if f, ok := created.(*file); ok {
+		f.durable = false
+	}
 }
 
 func (f *file) with(flags int, use func(*os.File) error) error {

@@ -4,23 +4,23 @@ import (
 	"bufio"
 	"io"
 	"math"
-	"os"
+
+	"github.com/tfshard/tfshard/internal/files/outfile"
 )
 
 // Scratch is a file in the system's temporary folder that is written in order, flushed, and then read.
 type Scratch struct {
 	*bufio.Writer
 	io.ReaderAt
-	file *os.File
+	file *outfile.Temp
 }
 
 // NewScratch creates the file.
 func NewScratch() (*Scratch, error) {
-	file, err := os.CreateTemp("", "tfshard-")
+	file, err := outfile.NewTemp()
 	if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(file.Name()) // Where an open file can be removed, a killed process then leaves nothing.
 	return &Scratch{bufio.NewWriterSize(file, 256<<10), file, file}, nil
 }
 
@@ -41,4 +41,4 @@ func (s *Scratch) Reader() io.Reader {
 }
 
 // Close removes the file.
-func (s *Scratch) Close() { _, _ = s.file.Close(), os.Remove(s.file.Name()) }
+func (s *Scratch) Close() { _ = s.file.Close() }

@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tfshard/tfshard/internal/files/outfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
 )
@@ -69,7 +68,7 @@ func (s *Sorter) Add(ctx context.Context, key uint64, payload []byte) error {
 		if err != nil {
 			return fmt.Errorf("making a temporary folder: %w", err)
 		}
-		s.Store, s.Prefix, s.folder = unsynced{}, filepath.Join(folder, "pile"), folder
+		s.Store, s.Prefix, s.folder = store.Local{}, filepath.Join(folder, "pile"), folder
 	}
 	s.dealing = new([1 << pileBits]*Spool)
 	defer s.held.reset()
@@ -145,13 +144,6 @@ func (s *Sorter) Close() error {
 		return s.endDeal()
 	}
 	return cmp.Or(s.endDeal(), os.RemoveAll(s.folder))
-}
-
-// unsynced is the local disk, for files that need not survive a crash.
-type unsynced struct{ store.Local }
-
-func (unsynced) Create(_ context.Context, path string) (io.WriteCloser, error) {
-	return outfile.Create(path, false)
 }
 
 func (s *Sorter) endDeal() (err error) {

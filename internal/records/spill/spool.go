@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/tfshard/tfshard/internal/files/outfile"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/store"
 )
@@ -22,6 +23,7 @@ func NewSpool(ctx context.Context, files store.Store, path string) (*Spool, erro
 	if err != nil {
 		return nil, err
 	}
+	outfile.SkipSync(file)
 	return &Spool{record.NewWriter(file, record.None), path, file}, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/handles"
+	"github.com/tfshard/tfshard/internal/files/outfile"
 	"github.com/tfshard/tfshard/store"
 )
 
@@ -24,7 +24,7 @@ type Containers struct {
 
 	mutex   sync.Mutex
 	closers []io.Closer
-	spool   *spoolFile
+	spool   *outfile.Temp
 	spooled int64
 	copying sync.RWMutex // Locked while a copy of unknown length grows at the end of the spool.
 }
@@ -164,12 +164,11 @@ func (c *Containers) reserve(size int64) (offset int64, _ error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.spool == nil {
-		file, err := os.CreateTemp("", "tfshard-*")
+		file, err := outfile.NewTemp()
 		if err != nil {
 			return 0, err
 		}
-		c.spool = &spoolFile{file, os.Remove(file.Name()) == nil}
-		c.closers = append(c.closers, c.spool)
+		c.spool, c.closers = file, append(c.closers, file)
 	}
 	c.spooled += size
 	return c.spooled - size, nil

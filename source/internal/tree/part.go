@@ -18,7 +18,7 @@ type ArchivePart struct {
 
 // Part returns the named members.
 func (a *Archive) Part(names []string) (*ArchivePart, error) {
-	if _, spooled := a.file.(spoolFile); spooled {
+	if a.spooled {
 		return nil, problem.Optionf("%s is compressed as one stream, which each worker would have to read whole: decompress it to a tar first", a.name)
 	}
 	info, err := a.file.Stat()

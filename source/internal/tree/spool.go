@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/tfshard/tfshard/internal/files/outfile"
 )
 
 // maxSpooled is the largest member that is decompressed. No Example can hold more.
@@ -30,13 +31,13 @@ func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) 
 	if head, _ := plain.Peek(blockSize); !isTar(head) {
 		return errNoArchive
 	}
-	file, err := os.CreateTemp("", "tfshard-*.tar")
+	file, err := outfile.NewTemp()
 	if err != nil {
 		return err
 	}
 	defer a.file.Close()
-	a.file, a.spooled = spoolFile{file, os.Remove(file.Name()) == nil}, true
-	err = (&spooler{ctx: ctx, from: plain, file: file, out: bufio.NewWriterSize(file, 256<<10)}).run()
+	a.file, a.spooled = file, true
+	err = (&spooler{ctx: ctx, from: plain, file: file.File, out: bufio.NewWriterSize(file, 256<<10)}).run()
 	if _, writing := errors.AsType[*os.PathError](err); writing {
 		return fmt.Errorf("decompressing it: %w (TMPDIR chooses the folder)", err)
 	} else if err != nil {
@@ -106,17 +107,4 @@ func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
 		return decoder.IOReadCloser(), nil
 	}
 	return nil, errNoArchive
-}
-
-// spoolFile is a temporary file. Where the system allows it, it is removed while still open, so a killed process leaves nothing.
-type spoolFile struct {
-	*os.File
-	removed bool
-}
-
-func (f spoolFile) Close() error {
-	if err := f.File.Close(); f.removed {
-		return err
-	}
-	return os.Remove(f.Name())
 }
