@@ -3,14 +3,11 @@ package encode
 import (
 	"context"
 	"encoding/gob"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/jobs/wire"
-	"github.com/tfshard/tfshard/problem"
 )
 
 // On a cluster, Pack runs the same plan, and hands these steps to the workers as jobs:
@@ -101,15 +98,4 @@ func (t *target) depot() errand.Depot {
 		return ""
 	}
 	return errand.Depot(t.draft.Scratch("parcel"))
-}
-
-// keepFinished leaves the stage for a rerun if a cluster's workers have finished anything, and then adds that to the failure.
-// Bad samples are a verdict and no failure, so they leave nothing.
-func (t *target) keepFinished(ctx context.Context, failure error) error {
-	_, badSamples := errors.AsType[problem.List](failure)
-	if failure == nil || t.Cluster == nil || t.DryRun || badSamples || !t.draft.HasMemos(context.WithoutCancel(ctx)) {
-		return failure
-	}
-	t.draft.Leave()
-	return fmt.Errorf("%w; the finished work stays in %s for a rerun", failure, t.draft.Folder())
 }

@@ -41,7 +41,7 @@ type Report struct {
 
 	// Excluded counts the samples that Options.Exclude named.
 	Excluded int
-	// Reused counts the shards that a killed run, or a failed one on a cluster, had finished.
+	// Reused counts the shards that an earlier, stopped run had finished.
 	Reused int
 	// Layout, Ignored, Unlisted and UnusedColumns are the source's, as in source.Listing.
 	Layout            string

@@ -3,6 +3,7 @@ package encode
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 )
 
 // A rerun reuses a shard that a killed run has finished if the options are the same, the other splits
@@ -84,4 +86,16 @@ func (s *stager) loadsAsBefore(ctx context.Context, planned plannedShard, made *
 		}
 	}
 	return faults, inputs == made.Inputs
+}
+
+// keepFinished leaves the stage for a rerun after an outage of a store or any failure on a cluster, and adds that to
+// the error. Bad samples leave nothing, and neither does a run that has finished nothing.
+func (t *target) keepFinished(ctx context.Context, failure error) error {
+	_, badSamples := errors.AsType[problem.List](failure)
+	onCluster := failure != nil && t.Cluster != nil && !badSamples
+	if t.DryRun || !onCluster && !errors.Is(failure, store.ErrUnavailable) || !t.draft.HasFinishedWork(context.WithoutCancel(ctx)) {
+		return failure
+	}
+	t.draft.Leave()
+	return fmt.Errorf("%w; the finished work stays in %s for a rerun", failure, t.draft.Folder())
 }

@@ -89,10 +89,10 @@ func (s Stage) Recall(ctx context.Context, name string) []byte {
 	return nil
 }
 
-// HasMemos reports whether the stage may hold a memo.
-func (s Stage) HasMemos(ctx context.Context) bool {
+// HasFinishedWork reports whether the stage may hold a receipt or a memo.
+func (s Stage) HasFinishedWork(ctx context.Context) bool {
 	for entry, err := range s.files.List(ctx, s.folder) {
-		if err != nil || strings.HasSuffix(entry.Name(), memoSuffix) {
+		if err != nil || strings.HasSuffix(entry.Name(), receiptSuffix) || strings.HasSuffix(entry.Name(), memoSuffix) {
 			return !errors.Is(err, fs.ErrNotExist)
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/source"
+	"github.com/tfshard/tfshard/store"
 )
 
 var errOutage = errors.New("the workers are gone")
@@ -183,4 +184,18 @@ func TestARerunOnAClusterTriesAnUnreadableImageAgain(t *testing.T) {
 	_, err := encode.Pack(t.Context(), source.At(r.in, r.from), r.out, options)
 	require.ErrorIs(t, err, errOutage)
 	assert.Equal(t, [2]int{3, 3}, r.finish())
+}
+
+func TestALocalPackKeepsItsShardsAfterAnOutage(t *testing.T) {
+	disk := storetest.NewMemory(t, "in", classFolders(6))
+	_, err := packOn(t, &storetest.Spy{Store: disk, Fail: func(_, path string) error {
+		if strings.Contains(path, "train-00002") {
+			return store.ErrUnavailable
+		}
+		return nil
+	}}, "in", encode.Options{Shards: 3})
+	require.ErrorIs(t, err, store.ErrUnavailable)
+	report, err := packOn(t, disk, "in", encode.Options{Shards: 3})
+	require.NoError(t, err)
+	assert.Equal(t, 2, report.Reused)
 }
