@@ -85,10 +85,10 @@ func gaussian3Asm(dst *uint8, band *uint8, n int, rows int, stride int, step int
 func smoothAsm(dst *uint8, band *uint8, n int, rows int, stride int, step int)
 
 //go:noescape
-func lookUpAsm(dst *uint8, src *uint8, n int, tables *uint8)
+func lookUpWideAsm(dst *uint8, src *uint8, n int, tables *uint8)
 
 //go:noescape
-func lookUpRGBAsm(dst *uint8, src *uint8, n int, tables *uint8)
+func lookUpRGBWideAsm(dst *uint8, src *uint8, n int, tables *uint8)
 
 //go:noescape
 func leastAsm(dst *uint8, src *uint8, n int, step int, count int)

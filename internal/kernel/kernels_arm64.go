@@ -39,3 +39,45 @@ func warpAsm(dst, src *uint8, n int, runs *int64)
 
 //go:noescape
 func interleaveAsm(dst, rows *uint8, n, stride int)
+
+//go:noescape
+func cutAsm(dst, src *uint8, n int, least, set, flip uint8)
+
+//go:noescape
+func mixAsm(dst, src, base *uint8, n int, factor float32)
+
+//go:noescape
+func sumAsm(src *uint8, n int) (total int)
+
+//go:noescape
+func hueAsm(dst, src *uint8, n int, sixths int32)
+
+//go:noescape
+func windowAsm(dst *uint8, src *float32, n int, center, span, half, white float64, flip uint8)
+
+//go:noescape
+func gaussianDownAsm(sums *int16, band *uint8, n, stride int, weights *uint8, pairs int)
+
+//go:noescape
+func gaussianAcrossAsm(dst *uint8, sums *int16, n, step int, weights *int16, pairs int)
+
+//go:noescape
+func gaussian3Asm(dst, band *uint8, n, rows, stride, step int)
+
+//go:noescape
+func median3Asm(dst, band *uint8, n, rows, stride, step int)
+
+//go:noescape
+func median5Asm(upper, lower, band *uint8, n, stride, step int)
+
+//go:noescape
+func recountAsm(columns, entering, leaving *uint8, n, step int)
+
+//go:noescape
+func medianAcrossAsm(dst, columns *uint8, n, size, needed, step int)
+
+//go:noescape
+func bendGrayAsm(dst, src *uint8, n int, shifts, row *float32)
+
+//go:noescape
+func bendRGBAsm(dst, src *uint8, n int, shifts, row *float32)

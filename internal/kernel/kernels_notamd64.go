@@ -8,26 +8,12 @@ func scaleStreamAsm(_ *float32, _ *uint8, _ int, _, _ *[24]float32)             
 func blendAcrossWideAsm(_ *uint8, _ int, _ *[4]*uint8, _ *int32, _ *uint32, _, _, _ int)       {}
 func blendAcrossFinelyWideAsm(_ *uint8, _ int, _ *[4]*uint8, _ *int32, _ *uint32, _, _, _ int) {}
 func blendDownWideAsm(_, _ *uint8, _, _ int, _ *int16, _ int)                                  {}
-func bendGrayAsm(_, _ *uint8, _ int, _, _ *float32)                                            {}
-func bendRGBAsm(_, _ *uint8, _ int, _, _ *float32)                                             {}
 func frameAsm(_, _ *uint8, _, _, _, _ int, _ uint8)                                            {}
 func streamAsm(_, _ *uint8, _ int)                                                             {}
 func fenceAsm()                                                                                {}
-func cutAsm(_, _ *uint8, _ int, _, _, _ uint8)                                                 {}
-func mixAsm(_, _, _ *uint8, _ int, _ float32)                                                  {}
-func sumAsm(_ *uint8, _ int) int                                                               { return 0 }
-func hueAsm(_, _ *uint8, _ int, _ int32)                                                       {}
-func gaussianDownAsm(_ *int16, _ *uint8, _, _ int, _ *uint8, _ int)                            {}
-func gaussianAcrossAsm(_ *uint8, _ *int16, _, _ int, _ *int16, _ int)                          {}
-func gaussian3Asm(_, _ *uint8, _, _, _, _ int)                                                 {}
-func median3Asm(_, _ *uint8, _, _, _, _ int)                                                   {}
-func median5Asm(_, _, _ *uint8, _, _, _ int)                                                   {}
-func recountAsm(_, _, _ *uint8, _, _ int)                                                      {}
-func medianAcrossAsm(_, _ *uint8, _, _, _, _ int)                                              {}
-func windowAsm(_ *uint8, _ *float32, _ int, _, _, _, _ float64, _ uint8)                       {}
 func smoothAsm(_, _ *uint8, _, _, _, _ int)                                                    {}
-func lookUpAsm(_, _ *uint8, _ int, _ *uint8)                                                   {}
-func lookUpRGBAsm(_, _ *uint8, _ int, _ *uint8)                                                {}
+func lookUpWideAsm(_, _ *uint8, _ int, _ *uint8)                                               {}
+func lookUpRGBWideAsm(_, _ *uint8, _ int, _ *uint8)                                            {}
 func leastAsm(_, _ *uint8, _, _, _ int)                                                        {}
 func greatestAsm(_, _ *uint8, _, _, _ int)                                                     {}
 func float16Asm(_ *uint16, _ *float32, _ int)                                                  {}

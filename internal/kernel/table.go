@@ -45,9 +45,9 @@ func (t *Table) Then(change func(dst, src *Image)) {
 func (t *Table) Row(dst, src []uint8) {
 	switch dst = dst[:len(src)]; {
 	case permutes() && t.channels == 1:
-		lookUpAsm(&dst[0], &src[0], len(src), &t.values[0])
+		lookUpWideAsm(&dst[0], &src[0], len(src), &t.values[0])
 	case permutes():
-		lookUpRGBAsm(&dst[0], &src[0], len(src), &t.values[0])
+		lookUpRGBWideAsm(&dst[0], &src[0], len(src), &t.values[0])
 	case t.channels == 1:
 		for i, v := range src {
 			dst[i] = t.values[v]

@@ -1,78 +1,37 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // Reads as assembly.
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // Reads as assembly.
 	. "github.com/mmcloughlin/avo/reg"     //nolint:revive // Reads as assembly.
 
+	"github.com/tfshard/tfshard/internal/gen/median"
 	"github.com/tfshard/tfshard/internal/gen/vector"
 )
 
-func least(a, b VecVirtual) VecVirtual    { return apply(VPMINUB, a, b) }
-func greatest(a, b VecVirtual) VecVirtual { return apply(VPMAXUB, a, b) }
-
-func middleOf(a, b, c VecVirtual) VecVirtual { return greatest(least(a, b), least(greatest(a, b), c)) }
-
-// median3 sorts each row of three. The median is then the middle of the greatest
-// low, the middle middle and the least high.
-func median3() {
-	descend("median3Asm", func(a, b, c VecVirtual) []VecVirtual {
-		low, high := least(a, b), greatest(a, b)
-		return []VecVirtual{least(low, c), greatest(low, least(high, c)), greatest(high, c)}
-	}, func(a, b, c []VecVirtual) VecVirtual {
-		return middleOf(greatest(greatest(a[0], b[0]), c[0]), middleOf(a[1], b[1], c[1]), least(least(a[2], b[2]), c[2]))
-	})
+var network = median.Network[VecVirtual]{
+	Least:    func(a, b VecVirtual) VecVirtual { return apply(VPMINUB, a, b) },
+	Greatest: func(a, b VecVirtual) VecVirtual { return apply(VPMAXUB, a, b) },
 }
 
-// median5 holds just over half of a window in registers. Neither their least nor
-// their greatest can be the median, so both make way for one more sample, until
-// one is left. Two rows share the work on the four rows that their windows share.
+func median3() { descend("median3Asm", network.Sorted, network.OfSorted) }
+
+// median5 stores the upper row last, since a lone row is passed as both.
 func median5() {
-	const size = 5
 	vector.Function("median5Asm", "func(upper, lower, band *uint8, n, stride, step int)")
 	band, stride, step := word("band"), word("stride"), word("step")
 	cover(word("n"), 32, func(i Register) {
-		// take adds a row of the window to what is held of the samples seen so far.
-		take := func(held []VecVirtual, seen, y int) []VecVirtual {
+		network.OfFives(func(y int) func() VecVirtual {
 			sample := GP64()
 			IMUL3Q(U8(y), stride, sample)
 			ADDQ(band, sample)
-			for x := range size {
-				if held = append(slices.Clone(held), loaded(indexed(sample, i, 0))); seen+x > size*size/2 {
-					held = dropExtremes(held)
-				}
-				ADDQ(step, sample)
+			return func() VecVirtual {
+				defer ADDQ(step, sample)
+				return loaded(indexed(sample, i, 0))
 			}
-			return held
-		}
-		var shared []VecVirtual
-		for y := range size - 1 {
-			shared = take(shared, y*size, 1+y)
-		}
-		// The upper row goes last, since a lone row is passed as both.
-		VMOVDQU(take(shared, size*(size-1), size)[0], indexed(word("lower"), i, 0))
-		VMOVDQU(take(shared, size*(size-1), 0)[0], indexed(word("upper"), i, 0))
+		}, func(y int, v VecVirtual) { VMOVDQU(v, indexed(word([]string{"upper", "lower"}[y]), i, 0)) })
 	})
 	finish()
-}
-
-// dropExtremes returns all but the least and the greatest of each column of bytes.
-func dropExtremes(v []VecVirtual) []VecVirtual {
-	order := func(low, high int) { v[low], v[high] = least(v[low], v[high]), greatest(v[low], v[high]) }
-	last := len(v) - 1
-	for i := range len(v) / 2 {
-		order(i, last-i)
-	}
-	// The least is now in the first half, and the greatest in the second. Both have any middle.
-	for i := 1; i < last/2; i++ {
-		order(0, i)
-		order(last-i, last)
-	}
-	v[last/2] = greatest(v[0], v[last/2])
-	v[last-last/2] = least(v[last], v[last-last/2])
-	return v[1:last]
 }
 
 // countsSize is the number of bytes in a columnCounts.

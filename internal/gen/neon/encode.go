@@ -27,7 +27,9 @@ const (
 var missing = map[string]encoding{
 	"VABS":      {base: 0x0E20B800},
 	"VADDHN":    {base: 0x0E204000},
+	"VADDV":     {base: 0x0E31B800},
 	"VCMHS":     {base: 0x2E203C00},
+	"VMLA":      {base: 0x0E209400},
 	"VMUL":      {base: 0x0E209C00},
 	"VSMLAL":    {base: 0x0E208000, byLane: 0x0F002000},
 	"VSMULL":    {base: 0x0E20C000, byLane: 0x0F00A000},
@@ -35,6 +37,7 @@ var missing = map[string]encoding{
 	"VSQXTUN":   {base: 0x2E212800},
 	"VSUBHN":    {base: 0x0E206000},
 	"VUADALP":   {base: 0x2E206800},
+	"VUADDL":    {base: 0x2E200000},
 	"VUADDLP":   {base: 0x2E202800},
 	"VUHADD":    {base: 0x2E200400},
 	"VUMLAL":    {base: 0x2E208000, byLane: 0x2F002000},
@@ -43,7 +46,12 @@ var missing = map[string]encoding{
 	"VUQXTN":    {base: 0x2E214800},
 	"VUSUBL":    {base: 0x2E202000},
 	"VFADD":     {base: 0x0E20D400, kind: float},
+	"VFCVTL":    {base: 0x0E617800, kind: float},
 	"VFCVTN":    {base: 0x0E616800, kind: float},
+	"VFCVTZS":   {base: 0x0EA1B800, kind: float},
+	"VFDIV":     {base: 0x2E20FC00, kind: float},
+	"VFMAXNM":   {base: 0x0E20C400, kind: float},
+	"VFMINNM":   {base: 0x0EA0C400, kind: float},
 	"VFMUL":     {base: 0x2E20DC00, kind: float},
 	"VSCVTF":    {base: 0x0E21D800, kind: float},
 	"VFSUB":     {base: 0x0EA0D400, kind: float},
@@ -55,6 +63,7 @@ var missing = map[string]encoding{
 	"VSQSHRN":   {base: 0x0F009400, kind: shiftRight},
 	"VSQSHRUN":  {base: 0x2F008400, kind: shiftRight},
 	"VSSRA":     {base: 0x0F001400, kind: shiftRight},
+	"VURSHR":    {base: 0x2F002400, kind: shiftRight},
 	"VURSRA":    {base: 0x2F003400, kind: shiftRight},
 }
 
