@@ -59,7 +59,7 @@ func (d *Decoder) Check(p *Page) error {
 	d.rows.reset(p)
 	grid, err := p.grid(), p.checkLength()
 	for i := 0; err == nil && i < grid.X*grid.Y*p.Channels/p.chunkChannels(); i++ {
-		_, _, err = d.readChunk(p, i, i/grid.X%grid.Y*p.chunk.Y)
+		_, _, err = d.readChunk(p, i, i/grid.X%grid.Y*p.chunk.Y, p.Size.Y)
 	}
 	return err
 }
@@ -75,7 +75,7 @@ func readPart[T pixel.Sample](d *Decoder, out *pixel.Image, p *Page, part image.
 		for down := part.Min.Y / p.chunk.Y; down*p.chunk.Y < part.Max.Y; down++ {
 			for across := part.Min.X / p.chunk.X; across*p.chunk.X < part.Max.X; across++ {
 				corner := image.Pt(across*p.chunk.X, down*p.chunk.Y)
-				chunk, stride, err := d.readChunk(p, (plane*grid.Y+down)*grid.X+across, corner.Y)
+				chunk, stride, err := d.readChunk(p, (plane*grid.Y+down)*grid.X+across, corner.Y, part.Max.Y)
 				if err != nil {
 					return err
 				}
@@ -100,10 +100,12 @@ func readPart[T pixel.Sample](d *Decoder, out *pixel.Image, p *Page, part image.
 	return nil
 }
 
-// readChunk returns the rows of chunk i, which starts at row top, and the bytes in each.
-func (d *Decoder) readChunk(p *Page, i, top int) (chunk []byte, stride int, err error) {
+// readChunk returns the rows of chunk i, which starts at row top, and the bytes in each. It may stop at row bottom.
+func (d *Decoder) readChunk(p *Page, i, top, bottom int) (chunk []byte, stride int, err error) {
 	rows := p.chunk.Y
-	if !p.tiled {
+	if bottom < p.Size.Y && p.canStopEarly() {
+		rows = min(rows, bottom-top)
+	} else if !p.tiled {
 		rows = min(rows, p.Size.Y-top)
 	}
 	stride = ceilDiv(p.chunk.X*p.chunkChannels()*d.rows.bits, 8)

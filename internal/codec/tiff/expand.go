@@ -65,6 +65,11 @@ func (p *Page) isFax() bool {
 	return faxRuns <= p.compression && p.compression <= group4Fax || p.compression == faxRunWords
 }
 
+// canStopEarly reports whether the first rows of a chunk can be had alone. Deflate and Zstandard end with a checksum.
+func (p *Page) canStopEarly() bool {
+	return p.compression == lzwCoded || p.compression == packed || p.compression == jpegCoded || p.isFax()
+}
+
 // An expander undoes the compression of chunks. Its larger decoders are made on first use.
 type expander struct {
 	fax     faxDecoder

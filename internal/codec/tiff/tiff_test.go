@@ -60,6 +60,16 @@ func TestStripsDecodeAndShortOnesAreRefused(t *testing.T) {
 	}
 }
 
+func TestTopRowsNeedNoMoreOfAStrip(t *testing.T) {
+	p, err := Parse(fileOf("\x80\x00\x20\x50\x30", tags{tagCompression: lzwCoded}))
+	require.NoError(t, err)
+	var top pixel.Image
+	_, err = new(Decoder).Decode(&top, &p, image.Rect(0, 0, 4, 1), Shown)
+	require.NoError(t, err)
+	require.Equal(t, make([]uint8, 4), top.Uint8)
+	require.Error(t, new(Decoder).Check(&p))
+}
+
 func TestUnsupportedFormsAreNamed(t *testing.T) {
 	for message, changed := range map[string]tags{
 		"LZMA": {tagCompression: 34925}, "CIELAB": {tagPhotometric: 8}, "complex": {tagSampleFormat: 6}, "camera raw": {tagDNGVersion: 1},
