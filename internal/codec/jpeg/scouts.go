@@ -61,7 +61,7 @@ func (sc *scouts) follow(starts []uint32, sk *skipper, s *stream, at uint32, goa
 	}
 	t := &sc.ahead[0]
 	for len(t.starts) > sk.blocks && t.starts[0] < at {
-		t.starts = t.starts[sk.blocks:]
+		t.starts = t.starts[sk.period:]
 	}
 	if len(t.starts) <= sk.blocks || t.starts[0] != at {
 		return starts, at

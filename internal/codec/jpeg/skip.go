@@ -42,6 +42,7 @@ type skipper struct {
 	skips   [maxComponents * 3 << maxSkipWidth]skip // Up to three tables a member: see buildTables.
 
 	blocks   int // In an MCU.
+	period   int // The same, or 1 if all blocks share their codes, so that a scout cannot tell which is first.
 	codes    [maxBlocksInMCU][2]*code
 	builtFor tableKey
 
@@ -76,6 +77,9 @@ func (s *skipper) prepare(sc *scan, codes *codeSet, width uint32) {
 			s.codes[s.blocks], tables[s.blocks] = pair, at
 			s.blocks++
 		}
+	}
+	if s.period = s.blocks; at == 0 {
+		s.period = 1
 	}
 	s.buildStates(tables[:s.blocks], width)
 }
