@@ -75,13 +75,7 @@ func pointee(name string, r reg.Register) gotypes.Component {
 }
 
 // address returns where a field or an element lies.
-func address(c gotypes.Component) Mem {
-	resolved, err := c.Resolve()
-	if err != nil {
-		log.Fatal(err)
-	}
-	return resolved.Addr
-}
+var address = vector.Address
 
 // array returns where the first element of an array field lies.
 func array(c gotypes.Component, field string) Mem { return address(c.Field(field).Index(0)) }
