@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from common import ANNOTATED
@@ -41,6 +42,11 @@ class Inputs:
     photos: Path
     seed: int
     binary: Path
+
+    @cached_property
+    def library(self) -> Path:
+        output_of("go", "build", "-o", self.folder / "library", "./bench/library")
+        return self.folder / "library"
 
     def tfshard(self, command: str) -> int:
         """Runs the command among the inputs, and returns how many records it handled."""

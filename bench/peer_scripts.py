@@ -154,5 +154,5 @@ if __name__ == "__main__":
             "extract": extract, "diff": diff}
     main({
         **{f"{job}-{name}": each_shard(name, JOBS[job]) for job in JOBS for name in ("photos", "rows")},
-        **{f"python-write-{name}": writer(name) for name in ("photos", "captchas")}, "preview": preview,
+        **{f"write-{name}": writer(name) for name in ("photos", "captchas")}, "preview": preview,
     })

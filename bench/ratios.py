@@ -23,9 +23,11 @@ PEERS = {
 def command_rate(workload: Workload, inputs: Inputs) -> float:
     inputs.scratch("out")
     printed, lists = inputs.folder / "scratch" / "printed", workload.command.startswith("cat ")
+    words = [str(inputs.binary), *workload.command.split(), *([] if lists else ["--json"])]
+    if words[1] == "library":
+        words[:2] = [str(inputs.library)]
     with open(printed, "w+") as file:
         start = time.perf_counter()
-        words = [inputs.binary, *workload.command.split(), *([] if lists else ["--json"])]
         subprocess.run(words, cwd=inputs.folder, stdout=file, check=True)
         seconds = time.perf_counter() - start
         file.seek(0)

@@ -20,7 +20,7 @@ from workloads import IMAGES, MAIN, TOOLS, WORKLOADS
 REPORTS = """reports:
   main     the main workloads, each beside its peers
   images   other kinds of image, beside the peers
-  tools    the other commands and Python classes, beside the scripts that they replace
+  tools    the other commands, Go calls and Python classes, beside the scripts that they replace
   survey   the time and memory of every command, on small and large sets
   buckets  photo training from a bucket with 50 ms of latency, beside the local disk
   scaling  many shards beside one, and many workers beside few
@@ -45,8 +45,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--row", action="append", choices=survey.COMMANDS, metavar="NAME", help="survey: only this row")
     parser.add_argument("--profile", type=int, default=0, metavar="N", help="arm: list the N busiest functions")
     options = parser.parse_args()
-    if unknown := set(options.names) - {"main", "images", "tools", "survey", "buckets", "scaling", "arm", "steps", "all",
-                                        *WORKLOADS}:
+    reports = {line.split()[0] for line in REPORTS.splitlines() if line.startswith(" ")}
+    if unknown := set(options.names) - {*reports, *WORKLOADS}:
         parser.error(f"no such report or workload: {', '.join(sorted(unknown))}")
     return options
 

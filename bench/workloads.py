@@ -20,7 +20,7 @@ class Workload:
     peers: str
     input: str
     samples: int
-    command: str  # Empty where through_python.py does the work.
+    command: str  # Empty where through_python.py does the work. The word library runs that Go program.
     form: Literal["plain", "repeated", "packed"] = "plain"  # What is made of the input before the timing starts.
     peers_run: str = ""  # The peers' name for the job, if it is not the workload's.
 
@@ -97,11 +97,16 @@ TOOLS = {
        for job, command in ON_SHARDS.items() for name, count in (("photos", PHOTOS), ("rows", ROWS))},
     "extract-photos": Workload(1, "scripts", "photos", PHOTOS, "extract photos-shards scratch/out"),
     "preview": Workload(1, "scripts", "photos", PREVIEWED, "preview photos-shards scratch/out/sheet.png"),
+    "go-train": Workload(4, "tf", "photos", 2 * PHOTOS, f"library read scratch/photos-packed {AUGMENT}", "packed",
+                         peers_run="photo-train"),
+    **{f"go-write-{name}": Workload(1, "scripts", name, count, f"library write {name} scratch/out",
+                                    peers_run=f"write-{name}")
+       for name, count in (("photos", PHOTOS), ("captchas", CAPTCHAS))},
     "python-ocr": Workload(2, "tf torch", "captchas", CAPTCHAS, "", peers_run="ocr"),
     "python-parse": Workload(2, "tf", "rows", ROWS, "", peers_run="parse"),
     "python-by-number": Workload(1, "torch", "photos", PHOTOS, "", "packed"),
-    "python-write-photos": Workload(1, "scripts", "photos", PHOTOS, ""),
-    "python-write-captchas": Workload(1, "scripts", "captchas", CAPTCHAS, ""),
+    **{f"python-write-{name}": Workload(1, "scripts", name, count, "", peers_run=f"write-{name}")
+       for name, count in (("photos", PHOTOS), ("captchas", CAPTCHAS))},
 }
 
 WORKLOADS = MAIN | IMAGES | TOOLS
