@@ -170,6 +170,7 @@ func flatten() {
 	opaque, zero := vector.Loaded(vector.Repeat[int16]("opaque", 255)), vector.Zero()
 	// (v + 128) · 257 >> 16 equals (v + 127) / 255.
 	bias, reciprocal := vector.Loaded(vector.Repeat[int16]("bias", 128)), vector.Loaded(vector.Repeat[int16]("reciprocal", 257))
+	allAlpha := vector.Repeat[int32]("allAlpha", -1<<24)
 	blend := func(words reg.VecVirtual) reg.VecVirtual {
 		alpha := apply(VPSHUFB, alphas, words)
 		behind := apply(VPMULLW, background, apply(VPXOR, opaque, alpha))
@@ -177,9 +178,14 @@ func flatten() {
 		return apply(VPMULHUW, reciprocal, apply(VPADDW, bias, sum))
 	}
 	eachBlock(3, 4, func(dst, src Mem) {
-		for i := range 2 {
-			rgba := vector.Loaded(src.Offset(32 * i))
-			flat := apply(VPACKUSWB, blend(apply(VPUNPCKHBW, zero, rgba)), blend(apply(VPUNPCKLBW, zero, rgba)))
+		halves := [2]reg.VecVirtual{vector.Loaded(src), vector.Loaded(src.Offset(32))}
+		VPTEST(allAlpha, apply(VPAND, halves[0], halves[1]))
+		JCS(LabelRef("opaque"))
+		for _, rgba := range halves {
+			VPACKUSWB(blend(apply(VPUNPCKHBW, zero, rgba)), blend(apply(VPUNPCKLBW, zero, rgba)), rgba)
+		}
+		Label("opaque")
+		for i, flat := range halves {
 			rgb := apply(VPERMD, apply(VPSHUFB, dropAlpha, flat), closeGap)
 			VMOVDQU(rgb.AsX(), dst.Offset(24*i))
 			VEXTRACTI128(U8(1), rgb, rgb.AsX())

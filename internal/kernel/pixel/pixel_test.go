@@ -104,6 +104,12 @@ func checkFlatten[T Integer](t *testing.T, background Background, behind [3]int6
 }
 
 func TestFlatten(t *testing.T) {
+	checkKernel(t, 3, 4, func(rgb, rgba []uint8) { // Mostly opaque, with a clear pixel here and there.
+		for i := 3; i < len(rgba); i += 4 {
+			rgba[i] = 255 * min(rgba[i]/8, 1)
+		}
+		Flatten(rgb, rgba, Background{})
+	}, func(s []uint8, i int) int { return int(s[i/3*4+i%3] | ^s[i/3*4+3]) })
 	checkFlatten[uint8](t, Background{}, [3]int64{255, 255, 255})
 	checkFlatten[uint8](t, NewBackground(0, 77, 254), [3]int64{0, 77, 254})
 	checkFlatten[uint16](t, NewBackground(0, 77, 255), [3]int64{0, 77 * 257, 65535})
