@@ -141,6 +141,8 @@ func TestATargetStaysAMultipleOfItsImage(t *testing.T) {
 		target.Reset(file)
 		assert.ErrorContains(t, new(sample.Checker).Check(spec, s), want)
 	}
+	target.Reset(pngOf(t, depth))
+	assert.ErrorContains(t, (&sample.Checker{MaxPixels: 2, SkipPixels: true}).Check(spec, s), "over the limit of 2")
 }
 
 // Each pixel is followed back through the moves one at a time, which is slow and plain.
