@@ -36,6 +36,7 @@ var mayImport = map[string]string{
 	"inspect":  basics + " encode decode",
 	"cli":      basics + " cluster encode decode check inspect",
 	"examples": basics + " encode decode check inspect",
+	"bench":    basics + " encode decode",
 }
 
 // onlyFrom keeps heavy imports out of programs that do not ask for them.

@@ -228,18 +228,19 @@ func TestVectorFormsEqualPlainOnes(t *testing.T) {
 	if !cpu.Vector {
 		t.Skip("no vector kernels here")
 	}
-	defer func() { cpu.Vector = true }()
 	for name, run := range trials {
 		t.Run(name, func(t *testing.T) {
-			for seed := range uint64(200) {
-				var results [2][]uint8
-				for i := range results {
-					cpu.Vector = i == 1
-					results[i] = run(trial{t, rand.New(rand.NewPCG(seed, 0)), seed%4 != 0})
+			var first [200][]uint8 // By seed, what the first set of kernels gave.
+			testenv.EachKernel(t, func(t *testing.T) {
+				for seed := range uint64(len(first)) {
+					result := run(trial{t, rand.New(rand.NewPCG(seed, 0)), seed%4 != 0})
+					if first[seed] == nil {
+						first[seed] = slices.Clone(result)
+					}
+					require.NotEmpty(t, result)
+					require.True(t, bytes.Equal(first[seed], result), "seed %d", seed)
 				}
-				require.NotEmpty(t, results[0])
-				require.True(t, bytes.Equal(results[0], results[1]), "seed %d", seed)
-			}
+			})
 		})
 	}
 }
