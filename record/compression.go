@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
-
+	"github.com/tfshard/tfshard/internal/codec/inflate"
 	"github.com/tfshard/tfshard/internal/records/frame"
 )
 
@@ -72,49 +70,44 @@ type decompressor struct {
 	compression Compression
 	source      compressedSource
 	buffered    *bufio.Reader
-	gzip        gzip.Reader
+	inflate     *inflate.Reader
 	snappy      frame.SnappyReader
 	current     io.Reader
 }
 
 // reset starts on a stream whose first bytes, head, were already taken from rest.
-func (d *decompressor) reset(head []byte, rest io.Reader, compression Compression, maxSize int64) (err error) {
+func (d *decompressor) reset(head []byte, rest io.Reader, compression Compression, maxSize int64) {
 	d.compression, d.source.rest, d.source.failure = compression, rest, nil
 	d.source.head.Reset()
 	d.source.head.Write(head)
-	if d.buffered == nil {
-		d.buffered = bufio.NewReaderSize(nil, 64<<10)
-	}
-	d.buffered.Reset(&d.source)
-	switch compression {
-	case Gzip:
-		d.current, err = &d.gzip, d.gzip.Reset(d.buffered)
-	case Zlib:
-		d.current, err = zlib.NewReader(d.buffered)
-	default:
+	if compression == Snappy {
+		if d.buffered == nil {
+			d.buffered = bufio.NewReaderSize(nil, 64<<10)
+		}
+		d.buffered.Reset(&d.source)
 		d.snappy.Reset(d.buffered, maxSize)
 		d.current = &d.snappy
+		return
 	}
-	return d.explain(err)
+	if d.inflate == nil {
+		d.inflate = new(inflate.Reader)
+	}
+	d.inflate.Reset(&d.source, compression == Gzip)
+	d.current = d.inflate
 }
 
 func (d *decompressor) Read(p []byte) (int, error) {
 	n, err := d.current.Read(p)
-	if errors.Is(err, io.EOF) {
-		if _, err = d.buffered.Peek(1); err == nil {
-			err = errors.New("more data follows its end, which TensorFlow would silently drop")
-		}
-	}
 	return n, d.explain(err)
 }
 
 // explain tells a damaged stream from a cut one and from failed I/O.
 func (d *decompressor) explain(err error) error {
 	switch {
+	case err != nil && d.source.failure != nil:
+		return d.source.failure
 	case err == nil || errors.Is(err, io.EOF) || errors.Is(err, frame.ErrTooLarge):
 		return err
-	case d.source.failure != nil:
-		return d.source.failure
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%w inside its %s stream", frame.ErrTruncated, d.compression)
 	default:

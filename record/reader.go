@@ -182,9 +182,9 @@ func (r *Reader) detect() error {
 	if r.compression = detect(r.window.unread()); r.compression == None {
 		return nil
 	}
-	err := r.decompressor.reset(r.window.unread(), r.window.source, r.compression, r.maxSize)
+	r.decompressor.reset(r.window.unread(), r.window.source, r.compression, r.maxSize)
 	r.window.reset(&r.decompressor)
-	return cut(err)
+	return nil
 }
 
 func (r *Reader) fail(cause error) error {

@@ -1,6 +1,9 @@
 package inflate
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"io"
+)
 
 // A bitReader reads bits, the lowest of each byte first. Past the end of its data it reads zeros, which overrun
 // reports.
@@ -9,6 +12,8 @@ type bitReader struct {
 	next  int    // The first byte that is not counted in bits.
 	bits  uint64 // Above the counted bits are zeros, or the bits that follow.
 	count uint
+	// source, until it ends or fails, has the bytes after data, which are read into its capacity.
+	source io.Reader
 }
 
 // refill makes count at least 56, which is enough for a whole match.
@@ -19,11 +24,29 @@ func (r *bitReader) refill() {
 		r.count |= 56
 		return
 	}
-	for ; r.count < 56; r.next, r.count = r.next+1, r.count+8 {
+	for r.fetch(); r.count < 56; r.next, r.count = r.next+1, r.count+8 {
 		if r.next < len(r.data) {
 			r.bits |= uint64(r.data[r.next]) << r.count
 		}
 	}
+}
+
+// fetch reads from any source until 8 bytes follow next. It keeps the 8 before, to which align may go back.
+func (r *bitReader) fetch() {
+	for r.source != nil && r.next+8 > len(r.data) {
+		dropped := max(r.next-8, 0)
+		kept := copy(r.data, r.data[dropped:])
+		n, err := r.source.Read(r.data[kept:cap(r.data)])
+		if r.data, r.next = r.data[:kept+n], r.next-dropped; err != nil {
+			r.source = nil
+		}
+	}
+}
+
+// atEnd reports whether no whole byte is left.
+func (r *bitReader) atEnd() bool {
+	r.fetch()
+	return r.next-int(r.count/8) >= len(r.data)
 }
 
 func (r *bitReader) overrun() bool { return r.next-int(r.count/8) > len(r.data) }

@@ -1,6 +1,7 @@
 // Package inflate decompresses a zlib stream (RFC 1950 and 1951) that is wholly
 // in memory, straight into the caller's buffer. That spares the copies and the
 // byte-wise reads of a streaming library, which is most of what a PNG costs.
+// A [Reader] brings the same speed to compressed shards, which are read piece by piece.
 package inflate
 
 import (
@@ -32,6 +33,7 @@ var (
 type Stream struct {
 	input bitReader
 	state state
+	bare  bool   // The blocks have no zlib header and checksum around them.
 	final bool   // The current block is the last.
 	left  int    // Bytes still to copy from a stored block.
 	sum   uint32 // Adler-32 of the output so far.
@@ -75,7 +77,9 @@ func (s *Stream) Fill(buffer []byte, n int) (int, error) {
 			n, err = s.decodeSymbols(buffer, n)
 		}
 	}
-	s.sum = updateAdler(s.sum, buffer[start:n])
+	if !s.bare {
+		s.sum = updateAdler(s.sum, buffer[start:n])
+	}
 	if err == nil && s.state == atEnd {
 		err = s.readChecksum()
 	}
@@ -97,7 +101,7 @@ func (s *Stream) readStreamHeader() error {
 
 func (s *Stream) readChecksum() error {
 	s.input.align()
-	if bits.ReverseBytes32(s.input.read(32)) != s.sum {
+	if !s.bare && bits.ReverseBytes32(s.input.read(32)) != s.sum {
 		return errChecksum
 	}
 	return io.EOF
@@ -132,10 +136,10 @@ func (s *Stream) endBlock() {
 
 func (s *Stream) copyStored(buffer []byte, n int) (int, error) {
 	in := &s.input
-	if s.left > len(in.data)-in.next {
+	if s.left > 0 && in.atEnd() {
 		return n, io.ErrUnexpectedEOF
 	}
-	copied := copy(buffer[n:], in.data[in.next:][:s.left])
+	copied := copy(buffer[n:min(n+s.left, len(buffer))], in.data[min(in.next, len(in.data)):])
 	in.next += copied
 	if s.left -= copied; s.left == 0 {
 		s.endBlock()
@@ -151,14 +155,14 @@ func (s *Stream) decodeSymbols(buffer []byte, n int) (int, error) {
 		if n = s.decodeCommonSymbols(buffer, n, limit); n >= limit {
 			return n, nil
 		}
-		if in.refill(); in.overrun() {
-			return n, io.ErrUnexpectedEOF
-		}
+		in.refill()
 		e := s.literals.lookUp(in.bits)
 		if e&isLiteral != 0 {
+			if in.skip(e.width()); in.overrun() {
+				return n, io.ErrUnexpectedEOF
+			}
 			binary.LittleEndian.PutUint16(buffer[n:], uint16(e.value()))
 			n += int(e.detail())
-			in.skip(e.width())
 			continue
 		}
 		if e&isRare != 0 {
@@ -174,7 +178,9 @@ func (s *Stream) decodeSymbols(buffer []byte, n int) (int, error) {
 			return n, errCode
 		}
 		from := n - in.number(e)
-		if from < 0 {
+		if in.overrun() {
+			return n, io.ErrUnexpectedEOF
+		} else if from < 0 {
 			return n, errDistance
 		}
 		for n < end { // A match that overlaps itself doubles with each copy.
