@@ -10,6 +10,7 @@ from collections import deque
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import cast
 from urllib.parse import parse_qs, unquote
 
 RANGE = re.compile(rb"\r\nRange: bytes=(\d+)-(\d+)")
@@ -46,14 +47,15 @@ class BucketServer:
     def serve(self) -> None:
         while True:
             for event, _ in self.events.select(self.waiting[0][0] - time.monotonic() if self.waiting else None):
-                if event.fileobj is self.listener:
-                    connection, _ = self.listener.accept()
+                ready = cast(socket.socket, event.fileobj)
+                if ready is self.listener:
+                    connection, _ = ready.accept()
                     connection.setblocking(False)
                     self.events.register(connection, selectors.EVENT_READ)
                 elif event.data:
-                    self.send(event.fileobj, event.data)
+                    self.send(ready, event.data)
                 else:
-                    self.receive(event.fileobj)
+                    self.receive(ready)
             while self.waiting and self.waiting[0][0] <= time.monotonic():
                 self.send(*self.waiting.popleft()[1:])
 

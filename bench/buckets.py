@@ -35,9 +35,9 @@ def report(inputs: Inputs, passes: int) -> bool:
     met = True
     for title, (shards, flags, target) in ROWS.items():
         for epochs in SHORT, LONG:
-            how = f"--epochs {epochs} {TRAIN} {flags}"
+            words = f"{shards} --epochs {epochs} {TRAIN} {flags}"
             server.requests, began = 0, time.process_time()
-            local, remote = compare(inputs, passes, f"read {shards} {how}", f"read s3://bench/{shards} {how}", **settings)
+            local, remote = compare(inputs, passes, f"read {words}", f"read s3://bench/{words}", **settings)
             serving, requests = (time.process_time() - began) / (passes + 1), server.requests / (passes + 1)
             share = local.seconds / remote.seconds
             met &= epochs == SHORT or share >= target
