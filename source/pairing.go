@@ -50,33 +50,58 @@ func inputPictures(t *Tree, ending string) []Item {
 // pair gives each picture's key the files that belong to it, and returns those that belong to none. A file belongs to the pictures
 // with its stem whose folders differ from its own only in roles, or else to the only picture with its stem, unless their splits differ.
 func pair(pictures, files []Item, stemOf func(name string) string) (partners map[string][]string, orphans []string) {
-	byPlace, byStem := map[[2]string][]string{}, map[string][]string{}
-	placeOf := func(name string) [2]string { return [2]string{withoutRoles(path.Dir(name)), stemOf(name)} }
-	for _, picture := range pictures {
-		place := placeOf(picture.Key)
-		byPlace[place], byStem[place[1]] = append(byPlace[place], picture.Key), append(byStem[place[1]], picture.Key)
+	plainFolders := map[string]string{}
+	placeOf := func(name string) pairingPlace {
+		folder := path.Dir(name)
+		if _, known := plainFolders[folder]; !known {
+			plainFolders[folder] = withoutRoles(folder)
+		}
+		return pairingPlace{stemOf(name), plainFolders[folder], name}
 	}
-	partners = map[string][]string{}
-	var apart []string
+	places := make([]pairingPlace, len(pictures))
+	for i := range pictures {
+		places[i] = placeOf(pictures[i].Key)
+	}
+	slices.SortFunc(places, comparePlaces)
+	partners = make(map[string][]string, min(len(pictures), len(files)))
+	var apart []pairingPlace
 	for _, file := range files {
-		owners := byPlace[placeOf(file.Key)]
-		for _, owner := range owners {
-			partners[owner] = append(partners[owner], file.Key)
+		place := placeOf(file.Key)
+		i, found := slices.BinarySearchFunc(places, place, comparePlaces)
+		for ; i < len(places) && comparePlaces(places[i], place) == 0; i++ {
+			partners[places[i].name] = append(partners[places[i].name], file.Key)
 		}
-		if len(owners) == 0 {
-			apart = append(apart, file.Key)
+		if !found {
+			apart = append(apart, place)
 		}
 	}
-	placed := maps.Clone(partners)
+	byStemAlone := map[string][]string{}
 	for _, file := range apart {
-		owners, split := byStem[stemOf(file)], splitIn(path.Dir(file))
-		if len(owners) == 1 && placed[owners[0]] == nil && (split == "" || cmp.Or(splitIn(path.Dir(owners[0])), split) == split) {
-			partners[owners[0]] = append(partners[owners[0]], file)
+		owner, split := onlyWithStem(places, file.stem), splitIn(path.Dir(file.name))
+		if owner != "" && partners[owner] == nil && (split == "" || cmp.Or(splitIn(path.Dir(owner)), split) == split) {
+			byStemAlone[owner] = append(byStemAlone[owner], file.name)
 		} else {
-			orphans = append(orphans, file)
+			orphans = append(orphans, file.name)
 		}
 	}
+	maps.Copy(partners, byStemAlone)
 	return partners, orphans
+}
+
+// pairingPlace is a file with what it is paired by: its stem, and its folder without roles.
+type pairingPlace struct{ stem, folder, name string }
+
+func comparePlaces(a, b pairingPlace) int {
+	return cmp.Or(strings.Compare(a.stem, b.stem), strings.Compare(a.folder, b.folder))
+}
+
+// onlyWithStem returns the name of the one among sorted places that has a stem, or "" if none or several have it.
+func onlyWithStem(places []pairingPlace, stem string) string {
+	i, _ := slices.BinarySearchFunc(places, pairingPlace{stem: stem}, comparePlaces)
+	if i == len(places) || places[i].stem != stem || i+1 < len(places) && places[i+1].stem == stem {
+		return ""
+	}
+	return places[i].name
 }
 
 var errOrphan = errors.New("there is no picture of its name")

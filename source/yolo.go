@@ -45,8 +45,8 @@ func (yolo) List(ctx context.Context, t *Tree) (Samples, error) {
 	if err != nil {
 		return Samples{}, err
 	}
-	texts := slices.DeleteFunc(filesEnding(t, ".txt"), func(file Item) bool { return slices.Contains(set.files, file.Key) })
-	labels, orphans := pair(pictures, texts, baseOf)
+	isSetting := setOf(set.files)
+	labels, orphans := pair(pictures, filesWhere(t, func(name string) bool { return hasEnding(name, ".txt") && !isSetting[name] }), baseOf)
 	if len(labels) == 0 {
 		return Samples{}, errUnannotated("YOLO label file, as images/1.jpg has labels/1.txt")
 	}
