@@ -34,11 +34,12 @@ func (j *join) readRows(ctx context.Context) (mentioned []bool) {
 		if row.subject != absent {
 			mentioned[row.subject] = true
 		}
-		if ctx.Err() != nil {
-			break
-		} else if err != nil {
+		switch {
+		case ctx.Err() != nil:
+			return mentioned
+		case err != nil:
 			j.reject(row.line, row.Key, err)
-		} else {
+		default:
 			j.rows.Append(row)
 		}
 	}

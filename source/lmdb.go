@@ -65,17 +65,17 @@ func (lmdbFiles) addFile(ctx context.Context, t *Tree, name, split string, items
 		return false
 	}
 	err = lmdb.Walk(file, func(e lmdb.Entry) (err error) {
-		kind, number, _ := bytes.Cut(e.Key, []byte("-"))
-		if string(kind) == "image" {
+		switch kind, number, _ := bytes.Cut(e.Key, []byte("-")); {
+		case string(kind) == "image":
 			items.Append(newRow(folder+string(e.Key), split, e.Size, container, e.Offset, e.Size))
-		} else if string(kind) == "label" && advanceTo(folder+"image-"+string(number)) {
+		case string(kind) == "label" && advanceTo(folder+"image-"+string(number)):
 			if e.Value == nil {
 				e.Value, err = appendSpan(nil, file, e.Offset, e.Size)
 			}
 			texts.add(texts.column(columnar.Column{Name: "text", Kind: columnar.Text}), row, string(e.Value))
-		} else if string(e.Key) == "num-samples" {
+		case string(e.Key) == "num-samples":
 			stated = strings.TrimSpace(string(e.Value))
-		} else if len(others) < probes {
+		case len(others) < probes:
 			others[string(kind)] = true
 		}
 		return errors.Join(err, ctx.Err())

@@ -10,6 +10,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"slices"
 )
 
 // This file reads a zip's central directory an entry at a time (APPNOTE 4.3), since archive/zip holds all of it in memory.
@@ -29,6 +30,7 @@ var le = binary.LittleEndian
 type zipEntry struct {
 	zip.FileHeader
 	local uint64 // The offset of its local header.
+	whole []byte // As it lies in the directory.
 }
 
 // zipDirectory is what the end of a zip says of its directory.
@@ -108,12 +110,11 @@ func (e *zipEntry) read(from *bufio.Reader, fixed []byte) error {
 	e.CompressedSize64, e.UncompressedSize64 = uint64(le.Uint32(fixed[20:])), uint64(le.Uint32(fixed[24:]))
 	e.ExternalAttrs, e.local = le.Uint32(fixed[38:]), uint64(le.Uint32(fixed[42:]))
 	name, extra, comment := int(le.Uint16(fixed[28:])), int(le.Uint16(fixed[30:])), int(le.Uint16(fixed[32:]))
-	all := append(e.Extra[:0], make([]byte, entrySize+name+extra+comment)...)
-	if _, err := io.ReadFull(from, all); err != nil {
+	e.whole = slices.Grow(e.whole[:0], entrySize+name+extra+comment)[:entrySize+name+extra+comment]
+	if _, err := io.ReadFull(from, e.whole); err != nil {
 		return err
 	}
-	e.Name = string(all[entrySize:][:name])
-	e.Extra = append(all[:0], all[entrySize+name:][:extra]...)
+	e.Name, e.Extra = string(e.whole[entrySize:][:name]), e.whole[entrySize+name:][:extra]
 	const zip64 = 1
 	wide := extraField(e.Extra, zip64)
 	for _, number := range []*uint64{&e.UncompressedSize64, &e.CompressedSize64, &e.local} {
