@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
 )
 
 // The library allocates what a footer or a page header claims. These checks come first, and compare each claim with the file.
@@ -73,7 +74,7 @@ func checkPages(file interface {
 		if min(values, bytes, count, end-next, next-body, int64(header.UncompressedPageSize)) < 0 || header.DictionaryPageHeader.V.NumValues/8 > header.UncompressedPageSize {
 			return fmt.Errorf("the page at byte %d is damaged: it claims more than its column holds", offset)
 		}
-		if chunk.Codec == format.Snappy && !isSoundSnappy(file, &header, body) {
+		if !canUnpack(file, chunk.Codec, &header, body) {
 			return fmt.Errorf("the page at byte %d is damaged: it claims more than it can unpack to", offset)
 		}
 		offset = next
@@ -81,16 +82,25 @@ func checkPages(file interface {
 	return nil
 }
 
-// isSoundSnappy looks at the length that starts a Snappy block. No block unpacks to 32 times its size.
-func isSoundSnappy(file io.ReaderAt, header *format.PageHeader, body int64) bool {
-	v2, start := &header.DataPageHeaderV2.V, make([]byte, binary.MaxVarintLen32)
+// canUnpack checks a page's block for the codecs whose damage would make the library allocate without bound.
+func canUnpack(file io.ReaderAt, codec format.CompressionCodec, header *format.PageHeader, body int64) bool {
+	v2, packed := &header.DataPageHeaderV2.V, int64(header.CompressedPageSize)
 	levels := int64(v2.RepetitionLevelsByteLength) + int64(v2.DefinitionLevelsByteLength)
-	if isPlain := v2.IsCompressed.Valid && !v2.IsCompressed.V; isPlain || levels >= int64(header.CompressedPageSize) {
-		return true
+	switch isPlain := v2.IsCompressed.Valid && !v2.IsCompressed.V; {
+	case min(v2.RepetitionLevelsByteLength, v2.DefinitionLevelsByteLength) < 0:
+		return false
+	case isPlain || levels >= packed:
+	case codec == format.Snappy: // A block starts with its length, and none unpacks to 32 times its size.
+		start := make([]byte, binary.MaxVarintLen32)
+		_, _ = file.ReadAt(start, body+levels) // The library reports a failure, when it reads the page.
+		size, _ := binary.Uvarint(start)
+		return max(int64(size), int64(header.UncompressedPageSize)) <= 32*packed
+	case codec == format.Lz4Raw: // At any error the library doubles its buffer and tries again. No block unpacks to 256 times its size.
+		block, _ := readAt(file, body+levels, packed-levels)
+		_, err := lz4.UncompressBlock(block, make([]byte, min(int64(header.UncompressedPageSize), 256*packed)))
+		return err == nil && int64(header.UncompressedPageSize) <= 256*packed
 	}
-	_, _ = file.ReadAt(start, body+levels) // The library reports a failure, when it reads the page.
-	size, _ := binary.Uvarint(start)
-	return max(int64(size), int64(header.UncompressedPageSize)) <= 32*int64(header.CompressedPageSize)
+	return true
 }
 
 // readPageHeader also returns where the page's body starts. Statistics can make a header long, so it reads more until it has all.
