@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding"
 
+	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -24,10 +25,10 @@ const maxRulesSize = 16 << 20
 // loadRules reads a file of rules. Any fault in it is a wrong call.
 func loadRules(ctx context.Context, files store.Store, path string) (*rulebook, error) {
 	var text string
-	file, err := store.OrDefault(files).Open(ctx, path)
+	file, err := fileio.OpenStream(ctx, store.OrDefault(files), path)
 	if err == nil {
 		defer file.Close()
-		text, err = textfile.Read(io.NewSectionReader(file, 0, math.MaxInt64), encoding.Nop, maxRulesSize)
+		text, err = textfile.Read(file, encoding.Nop, maxRulesSize)
 	}
 	var book *rulebook
 	if err == nil {

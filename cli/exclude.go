@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/urfave/cli/v3"
@@ -29,9 +28,10 @@ func (e *exclusion) read(ctx context.Context) (*sample.KeyList, error) {
 		return nil, nil
 	}
 	files, path := fileio.Conceal(store.OrDefault(nil), e.path)
-	content, err := fileio.AppendFile(ctx, files, nil, path)
+	file, err := fileio.OpenStream(ctx, files, path)
 	if err == nil {
-		e.keys, err = sample.ReadKeyList(bytes.NewReader(content))
+		defer file.Close()
+		e.keys, err = sample.ReadKeyList(file)
 	}
 	if err != nil {
 		return nil, problem.InFile(path, err)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"math"
 	"slices"
 	"strings"
 
@@ -46,12 +45,12 @@ func packDump(ctx context.Context, out *output, command *cli.Command, path, fold
 	name, lines := stdinName, io.Reader(nil)
 	if path != stdinPath {
 		files, public := fileio.Conceal(store.OrDefault(nil), path)
-		file, err := files.Open(ctx, public)
+		file, err := fileio.OpenStream(ctx, files, public)
 		if err != nil {
 			return problem.InFile(public, err)
 		}
 		defer file.Close()
-		name, lines = public, bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 1<<20)
+		name, lines = public, bufio.NewReaderSize(file, 1<<20)
 	} else if lines, err = standardInput(command); err != nil {
 		return err
 	}

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"math"
-	"os"
 	"strings"
 
 	"golang.org/x/text/encoding"
 
-	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/files/textfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/store"
@@ -21,7 +19,7 @@ import (
 const maxFileSize = 64 << 20
 
 func readFile(path string) ([]byte, error) {
-	file, err := open(path)
+	file, err := fileio.OpenStream(context.Background(), store.OrDefault(nil), path)
 	if err != nil {
 		return nil, err
 	}
@@ -31,18 +29,6 @@ func readFile(path string) ([]byte, error) {
 		return nil, problem.InFilef(path, "it is larger than the limit of %d MiB", maxFileSize>>20)
 	}
 	return content, err
-}
-
-// open opens a URL through its store, and a path directly, since that may be a pipe.
-func open(path string) (io.ReadCloser, error) {
-	if !address.IsURL(path) {
-		return os.Open(path)
-	}
-	file, err := store.OrDefault(nil).Open(context.Background(), path)
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.NewSectionReader(file, 0, math.MaxInt64), file}, err
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
+	"os"
 	"slices"
 	"time"
 
@@ -13,6 +15,23 @@ import (
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/store"
 )
+
+// OpenStream opens a file that is read once from its start, and so may be a pipe, as a shell's <(command) is.
+func OpenStream(ctx context.Context, files store.Store, path string) (io.ReadCloser, error) {
+	if !address.IsURL(path) {
+		if info, err := files.Stat(ctx, path); err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeCharDevice) != 0 {
+			return os.Open(path)
+		}
+	}
+	file, err := files.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.NewSectionReader(file, 0, math.MaxInt64), file}, nil
+}
 
 // AppendFile appends a whole file to dst.
 func AppendFile(ctx context.Context, files store.Store, dst []byte, path string) ([]byte, error) {
@@ -24,6 +43,8 @@ func AppendFile(ctx context.Context, files store.Store, dst []byte, path string)
 	info, err := file.Stat()
 	if err != nil {
 		return dst, err
+	} else if info.Mode()&fs.ModeNamedPipe != 0 { // Its size is 0, so it would pass for an empty file.
+		return dst, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is a pipe: save its content in a file")}
 	}
 	size := int(info.Size())
 	dst = slices.Grow(dst, size)
