@@ -12,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/jobs/progress"
 	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/schema"
@@ -111,7 +112,7 @@ func (x *indexer) start() error {
 }
 
 func (x *indexer) target(file *input.File) string {
-	return address.Join(cmp.Or(x.Folder, address.Join(address.Dir(file.Path), "index")), address.Base(file.Path)+".idx")
+	return address.Join(cmp.Or(x.Folder, address.Join(address.Dir(file.Path), setfile.IndexFolder)), address.Base(file.Path)+".idx")
 }
 
 func (x *indexer) each(ctx context.Context, work func(ctx context.Context, i int) error) error {

@@ -125,3 +125,10 @@ func TestIndexElsewhereWritesNothingBesideTheShards(t *testing.T) {
 	assert.Equal(t, files, fixture.Read(t, folder))
 	assert.Equal(t, fixture.Files{"a.tfrecord.idx": []byte("0 20\n")}, fixture.Read(t, elsewhere))
 }
+
+func TestDescribeTakesImagesWithANumberToRegressOn(t *testing.T) {
+	payload := fixture.Features{"image": fixture.PNG(8, 4, 0), "label": []float32{0.5}}.Example()
+	s := describe(t, fixture.Files{"a.tfrecord": fixture.Records(record.None, payload, payload)}.Write(t), inspect.Options{})
+	assert.Empty(t, s.Problems)
+	assert.Equal(t, []string{"Payloads: 2 Example", `Images in "image": 2 PNG`, "Image sizes: 8 wide, 4 high"}, s.Facts())
+}

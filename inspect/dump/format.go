@@ -83,7 +83,7 @@ func (f *formatter) format(r input.Record) (wanted bool, err error) {
 
 func (f *formatter) findFeatures(manifest *shard.Manifest) {
 	f.keyFeature = cmp.Or(f.KeyFeature, "key")
-	if m, _ := (schema.Options{}).Open(&manifest.Description, &f.view); m != nil { // Any record can be printed.
+	if m, _ := (schema.Options{}).OpenWithAnyLabel(&manifest.Description, &f.view); m != nil { // Any record can be printed.
 		f.keyFeature = cmp.Or(f.KeyFeature, m.KeyFeature())
 		if at := m.Spec.Index(sample.Label); at >= 0 {
 			f.labelFeature = m.Features(at)[0]

@@ -67,10 +67,10 @@ func (s *newSet) open() error {
 	s.ours = len(s.Features) > 0 || s.view.Get("key").Kind() == proto.Bytes && s.view.Get("image").Kind() == proto.Bytes
 	unnumbered := s.Description
 	unnumbered.Classes, unnumbered.Charset = nil, nil // Edits may add to these.
-	m, err := schema.Options{}.Open(&unnumbered, &s.view)
+	m, err := schema.Options{}.OpenWithAnyLabel(&unnumbered, &s.view)
 	if err == nil && len(s.Features) > 0 && s.hasOtherFeatures(m) {
 		s.Features, s.Fields, unnumbered.Features, unnumbered.Fields = nil, nil, nil, nil
-		m, err = schema.Options{}.Open(&unnumbered, &s.view)
+		m, err = schema.Options{}.OpenWithAnyLabel(&unnumbered, &s.view)
 	}
 	if err != nil && s.ours {
 		return err

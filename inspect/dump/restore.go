@@ -5,12 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"sync"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,8 +17,6 @@ import (
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/records/frame"
-	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
@@ -38,10 +34,10 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 	// Package json would silently replace bytes that are not UTF-8.
 	lines := json.NewDecoder(transform.NewReader(text, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)))
 	lines.DisallowUnknownFields()
-	r := &restorer{Options: options, name: name, lines: lines, keys: map[xxh3.Uint128]bool{}, groups: map[string]string{}}
+	r := &restorer{Options: options, lines: lines}
 	r.set = newSet{stamps: map[stamp]bool{"": true}, names: map[int64]string{}, characters: map[rune]bool{}}
-	r.pictures = overlap.NewPlaces()
-	defer r.pictures.Close()
+	met := newRepeats(options.AllowOverlap)
+	defer met.close()
 	sightings := sync.OnceValue(func() *overlap.Sightings { return new(overlap.Sightings) }) // Only pictures need its 8 MB.
 	seen := func(hash uint64) bool { return sightings().See(hash) }
 	return reshard.Collect(ctx, folder, options, func(manifest *shard.Manifest, add func(string, []byte) error) (err error) {
@@ -51,19 +47,18 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 			Produce: r.produce,
 			Work:    func(_ context.Context, worker int, next *restored) { checkers[worker].check(next, seen) },
 			Consume: func(next *restored) error {
-				if err := cmp.Or(next.err, r.claimKey(next), r.claimGroup(next)); err != nil {
-					return &problem.Error{File: name, Record: next.number, Offset: problem.Unknown, Key: next.key, Err: err}
-				}
-				if next.keyed && !r.AllowOverlap {
-					r.pictures.AddPicture(next.picture, overlap.Place{Split: splits.Fit(next.split), Key: next.key})
+				if next.err != nil {
+					return &problem.Error{File: name, Record: next.number, Offset: problem.Unknown, Key: next.key, Err: next.err}
+				} else if next.keyed {
+					met.add(next)
 				}
 				return add(next.split, next.payload)
 			},
 		}.Run(ctx)
 		if err != nil {
 			return err
-		} else if err := r.checkPictures(); err != nil {
-			return err
+		} else if err := met.check(); err != nil {
+			return problem.InFile(name, err)
 		} else if manifest.Description, err = r.set.describe(); err != nil {
 			return problem.InFile(name, err)
 		}
@@ -73,12 +68,8 @@ func Restore(ctx context.Context, name string, text io.Reader, folder string, op
 
 type restorer struct {
 	reshard.Options
-	name     string
-	lines    *json.Decoder
-	set      newSet
-	keys     map[xxh3.Uint128]bool
-	groups   map[string]string // The split of each group.
-	pictures overlap.Places
+	lines *json.Decoder
+	set   newSet
 }
 
 // restored is a record on its way from a line to a shard.
@@ -88,7 +79,7 @@ type restored struct {
 	payload           []byte
 	picture           overlap.Picture
 	mapping           *schema.Mapping // Nil where the records are no samples.
-	keyed             bool            // Its set is one whose keys are distinct.
+	keyed             bool            // tfshard named it, so its key is distinct. Other writers' file names may repeat.
 	err               error
 }
 
@@ -117,48 +108,6 @@ func (r *restorer) produce(ctx context.Context, submit func(*restored) error) er
 			return err
 		}
 	}
-}
-
-// claimKey refuses a key that the split already has. Other writers' file names may repeat.
-func (r *restorer) claimKey(next *restored) error {
-	if next.key == "" || !next.keyed {
-		return nil
-	}
-	hash := xxh3.HashString128(splits.Fit(next.split) + "/" + label.Normalize(next.key))
-	if r.keys[hash] {
-		return errors.New("an earlier record of its split has the same key")
-	}
-	r.keys[hash] = true
-	return nil
-}
-
-// claimGroup refuses a group that another split has.
-func (r *restorer) claimGroup(next *restored) error {
-	if next.group == "" || !next.keyed || r.AllowOverlap {
-		return nil
-	}
-	split := splits.Fit(next.split)
-	if known := r.groups[next.group]; known != "" && known != split {
-		return splits.SharedGroup(next.group, split, []string{known})
-	}
-	r.groups[next.group] = split
-	return nil
-}
-
-// checkPictures refuses a picture that is in two splits. Lines are packed as they are, so it leaves none out.
-func (r *restorer) checkPictures() error {
-	r.pictures.Sort()
-	var shared []string
-	count := 0
-	for first, second := range r.pictures.Shared() {
-		if count++; count <= human.Listed {
-			shared = append(shared, fmt.Sprintf("%s in %s is %s in %s", second.Key, second.Split, first.Key, first.Split))
-		}
-	}
-	if err := r.pictures.Err(); err != nil || count == 0 {
-		return err
-	}
-	return problem.InFilef(r.name, "splits share pictures (%s): keep each in one split or, if this is meant, pass {Options.AllowOverlap}", human.ListOf(shared, count))
 }
 
 // checker is one worker's memory.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/tfshard/tfshard/inspect"
 	"github.com/tfshard/tfshard/inspect/dump"
 	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/sample"
@@ -116,5 +118,25 @@ func TestRestoreRefusesWhatCouldNotBeRead(t *testing.T) {
 	} {
 		_, err := restore(t, c.lines[0]+regexp.MustCompile(c.pattern).ReplaceAllString(c.lines[1], c.with))
 		assert.ErrorContains(t, err, c.reason)
+	}
+}
+
+func TestARepeatedKeyIsFoundAmongKeysOnDisk(t *testing.T) {
+	defer func(limit int) { spill.ListLimit = limit }(spill.ListLimit)
+	spill.ListLimit = 16
+	lines, _ := fullLines(t, described(t, "text", "a"), slices.Repeat([]any{"a"}, 300)...)
+	all := strings.Join(lines, "")
+	_, err := restore(t, all)
+	require.NoError(t, err)
+	_, err = restore(t, all+lines[200]+lines[7]+lines[200])
+	assert.EqualError(t, err, "lines: record 300 (k200): record 200 is in its split too, and has the same key")
+}
+
+func TestRecordsWithANumberToRegressOnAreRestoredAndFoundByKey(t *testing.T) {
+	picture := base64.StdEncoding.EncodeToString(fixture.PNG(2, 2, 0))
+	for _, keyFeature := range []string{"key", "file_name"} {
+		in, err := restore(t, fmt.Sprintf(`{"features":{"image":{"bytes":[{"base64":%q}]},%q:{"bytes":["a.png"]},"label":{"float":[0.5]}}}`, picture, keyFeature))
+		require.NoError(t, err)
+		assert.Contains(t, text(t, in, dump.Options{Keys: []string{"a.png"}}), `"label":[0.5]`)
 	}
 }

@@ -126,8 +126,8 @@ func (t *Tally) addValue(f *Feature, value proto.Value) {
 
 // open finds a file's image, label, objects and mask. Records with no image may still have a label.
 func (t *Tally) open(file *input.File) error {
-	m, err := t.options.Open(&file.Manifest().Description, &t.view)
-	if m == nil {
+	m, err := t.options.OpenWithAnyLabel(&file.Manifest().Description, &t.view)
+	if err != nil {
 		return err
 	}
 	t.file, t.fields = file, t.fields[:0]
