@@ -209,3 +209,19 @@ func TestAFailureLeavesNothingAndAFullFolderIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "not empty")
 	assert.Equal(t, before, fixture.Read(t, folder))
 }
+
+func TestPlainNumbersStayNumbersThoughTheirFieldNamesClasses(t *testing.T) {
+	data, extracted := t.TempDir(), t.TempDir()
+	spec := sample.Spec{{Name: "image", Kind: "image"}, {Name: "grade", Kind: "ints", Classes: []string{"low"}}}
+	writer, err := encode.NewWriter(t.Context(), data, spec, encode.Options{})
+	require.NoError(t, err)
+	defer writer.Close()
+	require.NoError(t, writer.Add(sample.New("a.png", &sample.Image{Files: [][]byte{fixture.PNG(2, 2, 0)}}, &sample.Ints{Values: []int64{0, 7}})))
+	_, err = writer.Commit()
+	require.NoError(t, err)
+	in, err := inspect.Open(t.Context(), data, shard.Options{})
+	require.NoError(t, err)
+	_, err = extract.Run(t.Context(), in, extracted, extract.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, "path,split,grade\na.png,train,0 7\n", string(fixture.Read(t, extracted)["labels.csv"]))
+}

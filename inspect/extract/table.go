@@ -101,11 +101,14 @@ func (t *table) addFeature(r *row, field *sample.Field, list sample.List, missin
 	f := t.byName[field.Name]
 	if f == nil {
 		f = &feature{Field: *field, stored: list.Kind, single: field.Count == 1 || field.Kind == "class", unfit: isFormula(field.Name)}
+		if _, classified := field.New().(sample.Classified); !classified {
+			f.Classes = nil // No check keeps plain numbers within them.
+		}
 		t.features, t.byName[f.Name] = append(t.features, f), f
 	}
 	f.single = f.single || missing
 	if f.unfit = f.unfit || len(list.Bytes) > 1 || len(list.Bytes) == 1 && unfitForCell(string(list.Bytes[0])); !f.unfit {
-		r.values[f] = spell(list, field.Classes)
+		r.values[f] = spell(list, f.Classes)
 	}
 }
 
