@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,6 +45,9 @@ func (r *reader) openMix(ctx context.Context) (_ *decode.Loader, err error) {
 			return nil, err
 		}
 		ingredients[i].Share = r.mix.shares[i]
+	}
+	if len(r.listings) == 0 && !reflect.ValueOf(r.files).IsZero() {
+		return nil, sourceFlagsOnShards(r.mix.paths[0])
 	}
 	return decode.NewMixLoader(ctx, ingredients, r.options)
 }

@@ -35,6 +35,9 @@ tfshard pack photos data --append --dry-run           what a later run would add
 		Flags: packFlags(&options, &from, &exclude),
 		Action: func(ctx context.Context, command *cli.Command) error {
 			paths, err := arguments(command)
+			if err == nil {
+				options.Exclude, err = exclude.read(ctx)
+			}
 			switch {
 			case err != nil:
 				return err
@@ -42,9 +45,6 @@ tfshard pack photos data --append --dry-run           what a later run would add
 				return packFromPython(ctx, out, from, paths[1], options)
 			case isDump(paths[0]):
 				return packDump(ctx, out, command, paths[0], paths[1], options)
-			}
-			if options.Exclude, err = exclude.read(ctx); err != nil {
-				return err
 			}
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)

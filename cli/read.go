@@ -120,8 +120,10 @@ func (r *reader) imageFlags() []cli.Flag {
 	return []cli.Flag{
 		parsed("pad", "pad each image to the batch's widest with `VALUE`", func(value string) error {
 			pad, err := strconv.ParseFloat(value, 32)
-			o.Pad, o.PadValue = true, float32(pad)
-			return errors.Unwrap(err)
+			if o.Pad, o.PadValue = true, float32(pad); err != nil {
+				return errors.New("give a number, such as 0 or 255")
+			}
+			return nil
 		}),
 		number("pad-stride", "pad heights and widths, and masks too, to multiples of `N` that hold the batch's largest", 1, &o.PadStride),
 		number("bucket", "regroup each `N` batches by aspect ratio, which cuts the padding", 1, &o.Bucket),

@@ -19,6 +19,7 @@ import (
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/text/human"
+	"github.com/tfshard/tfshard/internal/text/wording"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -192,7 +193,7 @@ func (o *output) reportSome(problems problem.List) {
 	each, shown := max(maxLines/max(len(seen), 1), 1), 0
 	for i, fault := range problems {
 		if len(problems) <= maxLines || ranks[i] < each && shown < maxLines {
-			o.note("%s", shorten(fault.Error(), maxLineLength))
+			o.note("%s", shorten(wording.Translate(fault, o.flags.translate).Error(), maxLineLength))
 			shown++
 		}
 	}

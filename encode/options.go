@@ -54,7 +54,7 @@ type Options struct {
 	Append bool
 	// KeyPrefix is put before every key, so that sources which use the same names can share a set.
 	KeyPrefix string
-	// Exclude makes Pack leave out the samples that it names, with or without KeyPrefix. A Writer ignores it.
+	// Exclude makes Pack leave out the samples that it names, with or without KeyPrefix.
 	Exclude *sample.KeyList
 
 	// AllowNewLabels gives the next ids to the classes and characters that the set lacks. Otherwise they are an error.

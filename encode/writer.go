@@ -48,10 +48,10 @@ type Writer struct {
 //
 // A field with no Classes gets those of its samples, sorted, and a text label with no Charset gets its
 // characters. Samples that agree in a text field named group are kept in one split.
-// Options.Schema, Cluster and DryRun are for Pack alone.
+// Options.Schema, Exclude, Cluster and DryRun are for Pack alone.
 func NewWriter(ctx context.Context, folder string, spec sample.Spec, options Options) (*Writer, error) {
-	if options.Schema != "" || options.Cluster != nil || options.DryRun {
-		return nil, problem.Optionf("a Writer takes no {Options.Schema}, Options.Cluster or {Options.DryRun}")
+	if options.Schema != "" || options.Exclude != nil || options.Cluster != nil || options.DryRun {
+		return nil, problem.Optionf("a Writer takes no {Options.Schema}, {Options.Exclude}, Options.Cluster or {Options.DryRun}")
 	} else if len(spec) == 0 {
 		return nil, problem.Optionf("the spec has no fields")
 	} else if err := spec.Validate(); err != nil {

@@ -303,3 +303,8 @@ func TestAWriterSurvivesEachFault(t *testing.T) {
 		return err
 	}}.KeepsItsPromise(t)
 }
+
+func TestAWriterRefusesAListOfSamplesToLeaveOut(t *testing.T) {
+	_, err := encode.NewWriter(t.Context(), t.TempDir(), classified, encode.Options{Exclude: new(sample.KeyList)})
+	assert.ErrorContains(t, err, "Options.Exclude")
+}

@@ -16,7 +16,7 @@ Fields = Mapping[str, Any]
 
 def pack(source: StrPath, folder: StrPath, **options: object) -> Json:
     """Runs `tfshard pack` with the keywords as its flags, and returns the report that `--json` prints."""
-    if source == "-":
+    if str(source) == "-":
         raise Error("there is no standard input to pack: use a Writer")
     return Child(arguments("pack", options, [source, folder])).ask(None)
 
