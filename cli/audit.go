@@ -129,11 +129,7 @@ func describeAudit(out *output, report *audit.Report) {
 		split := report.Splits[name]
 		out.say("  %s: %s", name, human.Count(split.Samples, "sample"))
 		for _, field := range slices.Sorted(maps.Keys(split.Classes)) {
-			var counts []string
-			for _, class := range slices.Sorted(maps.Keys(split.Classes[field])) {
-				counts = append(counts, class+" "+human.Number(split.Classes[field][class]))
-			}
-			out.say("    %s: %s", field, human.List(counts))
+			out.say("    %s: %s", field, listCounts(split.Classes[field]))
 		}
 	}
 	out.say("  mean and deviation: %s", report.Normalize())

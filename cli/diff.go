@@ -48,7 +48,7 @@ tfshard diff released data --split test --json`,
 
 func describeDiff(out *output, result *diff.Result, limit int) error {
 	out.fields["records"], out.fields["old_records"], out.fields["equal"] = result.NewRecords, result.OldRecords, result.Equal()
-	out.fields["unchecked"] = append([]string{}, result.Unchecked...)
+	out.fields["unchecked"] = present(result.Unchecked)
 	for _, unchecked := range result.Unchecked {
 		out.note("note: %s", unchecked)
 	}
@@ -64,7 +64,7 @@ func describeDiff(out *output, result *diff.Result, limit int) error {
 		sampleSection(out, "changed", result.Changed, limit),
 		sampleSection(out, "moved", result.Moved, limit),
 	}
-	out.fields["fields"] = append([]diff.Change{}, result.Fields...)
+	out.fields["fields"] = present(result.Fields)
 	var counts []string
 	for _, s := range sections {
 		for _, line := range s.lines {
@@ -103,7 +103,7 @@ func sampleSection(out *output, title string, changes []diff.Change, limit int) 
 }
 
 func idSection(out *output, title string, changes []diff.IDChange, limit int) section {
-	out.fields[title] = append([]diff.IDChange{}, changes...)
+	out.fields[title] = present(changes)
 	id := func(n int) string {
 		if n < 0 {
 			return "absent"

@@ -11,8 +11,6 @@ import (
 	"github.com/tfshard/tfshard/problem"
 )
 
-const charsetUsage = "number text labels by `CHARS`: the characters, a name such as digits, or file:PATH (default: the data's own)"
-
 // encoderChoice is the flags that say how text labels become ids.
 type encoderChoice struct {
 	charset, model string

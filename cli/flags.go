@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v3"
 
 	"github.com/tfshard/tfshard/internal/text/wording"
+	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/transform"
 )
@@ -99,4 +101,33 @@ func transformFlag(usage string, into *transform.Pipeline) cli.Flag {
 
 func decodingFlags(into *transform.Options) []cli.Flag {
 	return []cli.Flag{toggle("full-scale", "never decode a large JPEG at a reduced scale", &into.FullScale), maxPixelsFlag(&into.MaxPixels)}
+}
+
+// eachOf is a flag whose value is a list with commas. It may be given more than once.
+func eachOf(name, usage string, add func(item string) error) cli.Flag {
+	return parsed(name, usage, func(value string) error {
+		for item := range strings.SplitSeq(value, ",") {
+			if item = strings.TrimSpace(item); item == "" {
+				return errors.New("an item is empty")
+			} else if err := add(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func manifestFlag(into *string) cli.Flag {
+	return text("manifest", "use the tfshard.json or dataset_info.json at `FILE`, and not one beside the shards", into)
+}
+
+func limitFlag(into *int) cli.Flag { return number("limit", "stop after `N` records", 1, into) }
+
+const charsetUsage = "number text labels by `CHARS`: the characters, a name such as digits, or file:PATH (default: the data's own)"
+
+func charsetFlag(into **label.Charset) cli.Flag {
+	return parsed("charset", charsetUsage, func(value string) (err error) {
+		*into, err = label.ParseCharset(value, label.Options{})
+		return err
+	})
 }

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v3"
 
@@ -50,19 +48,6 @@ tfshard info 'shards/train-*' --all --json`,
 	}
 }
 
-// setFields adds a struct's members to the JSON object.
-func (o *output) setFields(value any) error {
-	var members map[string]json.RawMessage
-	text, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(text, &members)
-	}
-	for name, member := range members {
-		o.fields[name] = member
-	}
-	return err
-}
-
 func describeSummary(out *output, path string, s *inspect.Summary) {
 	out.say("%s: %s", address.Public(path), s.Totals())
 	var rows [][]string
@@ -87,21 +72,5 @@ func describeSummary(out *output, path string, s *inspect.Summary) {
 		out.say("")
 		out.say("%s", chart.Title)
 		sayTable(out, rows)
-	}
-}
-
-// sayTable prints indented columns.
-func sayTable(out *output, rows [][]string) {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for _, cell := range row {
-			_, _ = table.Write([]byte("\t" + human.Printable(cell))) // A Builder cannot fail.
-		}
-		_, _ = table.Write([]byte("\n"))
-	}
-	_ = table.Flush()
-	for line := range strings.Lines(text.String()) {
-		out.say("%s", strings.TrimRight(line, " \n"))
 	}
 }

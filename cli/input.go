@@ -57,8 +57,6 @@ func openInput(ctx context.Context, command *cli.Command, path string, options s
 	return inspect.Stream(stdinName, stdin, record.ReaderOptions{MaxSize: options.MaxRecordSize}), nil
 }
 
-func limitFlag(into *int) cli.Flag { return number("limit", "stop after `N` records", 1, into) }
-
 // shardsOrSource takes path for a source if it is named like one, or holds no shards.
 func shardsOrSource[T any](path string, files source.Options, ofShards, ofSource func() (T, error)) (T, error) {
 	if namesSource(path) || files.SHA256 != "" {

@@ -134,6 +134,3 @@ func (line listedBatch) MarshalJSON() ([]byte, error) {
 	}
 	return append(text.Bytes(), '}'), nil
 }
-
-// present makes a nil slice an empty one, which JSON shows as [].
-func present[T any](values []T) []T { return append([]T{}, values...) }

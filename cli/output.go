@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"sync"
+	"text/tabwriter"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -151,4 +155,74 @@ func (o *output) finish(err error) error {
 		return cmp.Or(err, o.sendJSON(o.fields))
 	}
 	return err
+}
+
+// reportSome prints a bounded number of problems, shared evenly among the files. JSON gets them all.
+func (o *output) reportSome(problems problem.List) {
+	const maxLines = 40
+	ranks, seen := make([]int, len(problems)), map[string]int{}
+	for i, fault := range problems {
+		ranks[i] = seen[fault.File]
+		seen[fault.File]++
+	}
+	each, shown := max(maxLines/max(len(seen), 1), 1), 0
+	for i, fault := range problems {
+		if len(problems) <= maxLines || ranks[i] < each && shown < maxLines {
+			o.note("%s", shorten(wording.Translate(fault, o.flags.translate).Error(), maxLineLength))
+			shown++
+		}
+	}
+	if shown < len(problems) {
+		o.note("and %s; --json lists them all", human.Count(len(problems)-shown, "more problem"))
+	}
+	o.problems = append(o.problems, problems...)
+}
+
+// shorten keeps both ends of a line, which name the place and the cause.
+func shorten(line string, length int) string {
+	if chars := []rune(line); len(chars) > length {
+		return string(chars[:length/2]) + "..." + string(chars[len(chars)-length/2:])
+	}
+	return line
+}
+
+// setFields adds a struct's members to the JSON object.
+func (o *output) setFields(value any) error {
+	var members map[string]json.RawMessage
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(text, &members)
+	}
+	for name, member := range members {
+		o.fields[name] = member
+	}
+	return err
+}
+
+// sayTable prints indented columns.
+func sayTable(out *output, rows [][]string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for _, cell := range row {
+			_, _ = table.Write([]byte("\t" + human.Printable(cell))) // A Builder cannot fail.
+		}
+		_, _ = table.Write([]byte("\n"))
+	}
+	_ = table.Flush()
+	for line := range strings.Lines(text.String()) {
+		out.say("%s", strings.TrimRight(line, " \n"))
+	}
+}
+
+// present makes a nil slice an empty one, which JSON shows as [].
+func present[T any](values []T) []T { return append([]T{}, values...) }
+
+// listCounts names the first few classes, each with its count.
+func listCounts[N int | int64](counts map[string]N) string {
+	var items []string
+	for _, class := range slices.Sorted(maps.Keys(counts)) {
+		items = append(items, class+" "+human.Number(counts[class]))
+	}
+	return human.List(items)
 }

@@ -12,9 +12,7 @@ import (
 	"github.com/tfshard/tfshard/cluster"
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
-	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -78,10 +76,7 @@ func packFlags(options *encode.Options, from *source.Options, exclude *exclusion
 				return options.Compression.UnmarshalText([]byte(value))
 			}),
 			parsed("schema", "name the features as `tfshard|imagenet|tfds|object-detection` does; imagenet counts classes from 1 (default: tfshard)", options.Schema.Set),
-			parsed("charset", charsetUsage, func(value string) (err error) {
-				options.Charset, err = label.ParseCharset(value, label.Options{})
-				return err
-			}),
+			charsetFlag(&options.Charset),
 			number("quality", "store transformed JPEGs at quality `N`, from 1 to 100 (default: 90)", 1, &options.Quality),
 			maxRecordFlag(&options.MaxRecordSize),
 		}, decodingFlags(&options.Decoding)...)),
@@ -159,12 +154,8 @@ func describeWarnings(out *output, warnings problem.List) {
 }
 
 func describeSamples(out *output, report *encode.Report) {
-	var counts []string
-	for _, class := range slices.Sorted(maps.Keys(report.ClassCounts)) {
-		counts = append(counts, class+" "+human.Number(report.ClassCounts[class]))
-	}
-	if len(counts) > 0 {
-		out.say("  samples by class: %s", human.List(counts))
+	if len(report.ClassCounts) > 0 {
+		out.say("  samples by class: %s", listCounts(report.ClassCounts))
 	}
 	samples := []map[string]string{}
 	for _, item := range report.Samples {
@@ -176,30 +167,4 @@ func describeSamples(out *output, report *encode.Report) {
 		}
 	}
 	out.fields["samples"], out.fields["class_counts"] = samples, report.ClassCounts
-}
-
-func describeManifest(out *output, manifest *shard.Manifest) {
-	splits, shards := map[string]int64{}, 0
-	for _, split := range manifest.Splits {
-		var size int64
-		for _, entry := range split.Shards {
-			size += entry.Bytes
-		}
-		splits[split.Name], shards = split.Records(), shards+len(split.Shards)
-		out.say("  %s: %s in %s, %s", split.Name, human.Count(split.Records(), "record"), human.Count(len(split.Shards), "shard"), human.Size(size))
-	}
-	out.fields["splits"], out.fields["shards"] = splits, shards
-	if len(manifest.Classes) > 0 {
-		out.fields["classes"] = manifest.Classes
-		out.say("  classes: %s", human.List(manifest.Classes))
-	}
-	for _, feature := range slices.Sorted(maps.Keys(manifest.FeatureClasses)) {
-		out.fields["feature_classes"] = manifest.FeatureClasses
-		names := slices.DeleteFunc(slices.Clone(manifest.FeatureClasses[feature]), func(name string) bool { return name == "" }) // Unused ids.
-		out.say("  classes in %s: %s", feature, human.List(names))
-	}
-	if len(manifest.Charset) > 0 {
-		out.fields["charset"] = manifest.Charset
-		out.say("  charset: %s", human.Count(len(manifest.Charset), "character"))
-	}
 }

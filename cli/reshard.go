@@ -5,9 +5,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/record"
-	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/shard/reshard"
 )
 
@@ -56,14 +54,4 @@ tfshard reshard monday tuesday week --name train --shards 1`,
 			return err
 		},
 	}
-}
-
-func describeWritten(out *output, folder string, manifest *shard.Manifest) {
-	var records int64
-	for _, split := range manifest.Splits {
-		records += split.Records()
-	}
-	out.fields["records"] = records
-	out.say("Wrote %s to %s", human.Count(records, "record"), folder)
-	describeManifest(out, manifest)
 }

@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,14 +12,9 @@ import (
 
 	"github.com/tfshard/tfshard/check"
 	"github.com/tfshard/tfshard/cluster"
-	"github.com/tfshard/tfshard/internal/files/address"
-	"github.com/tfshard/tfshard/internal/files/fileio"
 	"github.com/tfshard/tfshard/internal/text/human"
-	"github.com/tfshard/tfshard/internal/text/wording"
-	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
-	"github.com/tfshard/tfshard/store"
 )
 
 func verifyCommand(out *output, on cluster.Cluster) *cli.Command {
@@ -57,10 +48,7 @@ tfshard verify data --expect train=50000,test=10000 --require image:bytes,label 
 				options.Optional = append(options.Optional, name)
 				return nil
 			}),
-			parsed("charset", charsetUsage, func(value string) (err error) {
-				options.Charset, err = label.ParseCharset(value, label.Options{})
-				return err
-			}),
+			charsetFlag(&options.Charset),
 			maxPixelsFlag(&options.MaxPixels),
 		}), schemaFlags(&options.Schema)),
 		Action: func(ctx context.Context, command *cli.Command) error {
@@ -84,24 +72,6 @@ tfshard verify data --expect train=50000,test=10000 --require image:bytes,label 
 			return describeVerified(out, report, options.Strict)
 		},
 	}
-}
-
-func manifestFlag(into *string) cli.Flag {
-	return text("manifest", "use the tfshard.json or dataset_info.json at `FILE`, and not one beside the shards", into)
-}
-
-// eachOf is a flag whose value is a list with commas. It may be given more than once.
-func eachOf(name, usage string, add func(item string) error) cli.Flag {
-	return parsed(name, usage, func(value string) error {
-		for item := range strings.SplitSeq(value, ",") {
-			if item = strings.TrimSpace(item); item == "" {
-				return errors.New("an item is empty")
-			} else if err := add(item); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 // expectCounts takes a total only as the first item, so that train=50,000 is not read as two counts.
@@ -180,63 +150,4 @@ func noteWarnings(out *output, report *check.Report) {
 	for _, warning := range report.Warnings {
 		out.note("warning: %v", warning)
 	}
-}
-
-// reportSome prints a bounded number of problems, shared evenly among the files. JSON gets them all.
-func (o *output) reportSome(problems problem.List) {
-	const maxLines = 40
-	ranks, seen := make([]int, len(problems)), map[string]int{}
-	for i, fault := range problems {
-		ranks[i] = seen[fault.File]
-		seen[fault.File]++
-	}
-	each, shown := max(maxLines/max(len(seen), 1), 1), 0
-	for i, fault := range problems {
-		if len(problems) <= maxLines || ranks[i] < each && shown < maxLines {
-			o.note("%s", shorten(wording.Translate(fault, o.flags.translate).Error(), maxLineLength))
-			shown++
-		}
-	}
-	if shown < len(problems) {
-		o.note("and %s; --json lists them all", human.Count(len(problems)-shown, "more problem"))
-	}
-	o.problems = append(o.problems, problems...)
-}
-
-// shorten keeps both ends of a line, which name the place and the cause.
-func shorten(line string, length int) string {
-	if chars := []rune(line); len(chars) > length {
-		return string(chars[:length/2]) + "..." + string(chars[len(chars)-length/2:])
-	}
-	return line
-}
-
-// mayHoldReport keeps a slip such as --junit train-* from writing over a shard.
-func mayHoldReport(ctx context.Context, path string) error {
-	files := store.OrDefault(nil)
-	if info, err := files.Stat(ctx, path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil // Writing reports any failure.
-	}
-	file, err := files.Open(ctx, path)
-	if err != nil {
-		return problem.InFile(path, err)
-	}
-	defer file.Close()
-	if head, _ := io.ReadAll(io.NewSectionReader(file, 0, 5)); !slices.Contains([]string{"<?xml", "<test"}, string(head)) && filepath.Ext(path) != ".xml" {
-		return problem.Optionf("--junit would write over %s, which is no XML report", address.Public(path))
-	}
-	return nil
-}
-
-func writeJUnit(ctx context.Context, path string, report *check.Report) error {
-	if path == "" {
-		return nil
-	}
-	var text bytes.Buffer
-	if err := errors.Join(report.WriteJUnit(&text), store.OrDefault(nil).MakeFolder(ctx, address.Dir(path))); err != nil {
-		return err
-	} else if address.IsURL(path) {
-		return fileio.WriteFile(ctx, store.OrDefault(nil), path, text.Bytes())
-	}
-	return os.WriteFile(path, text.Bytes(), 0o666) // It may be a pipe, which cannot be synced.
 }

@@ -19,7 +19,7 @@ type arena struct {
 
 	mutex    sync.Mutex
 	segments int // How many there are.
-	// series are by the whole huge pages in a block. Blocks under smallBlock have one of their own, so that
+	// series has an entry for each size of block, counted in whole huge pages. Blocks under smallBlock have one of their own, so that
 	// labels which Python keeps after this process has ended do not keep images too.
 	series  map[int]series
 	blocks  []*block

@@ -133,7 +133,7 @@ func widen[From uint8 | uint16 | int64 | float32, To int64 | float32](data []byt
 	return numbers
 }
 
-// masks is files for pixels that are ids, which NumPy and PyTorch often hold as int64.
+// masks returns a PNG for each mask of ids. It narrows int64, in which NumPy and PyTorch often hold them.
 func (c *converter) masks(v value, wide bool) ([][]byte, error) {
 	if v.Type != "int64" {
 		return c.files(v)
