@@ -29,7 +29,7 @@ type extreme struct {
 
 var errExtreme = errors.New("its image is the smallest or the largest")
 
-// yieldsTo reports whether pixels lies further in a direction, which is -1 or 1.
+// yieldsTo reports whether pixels is a new extreme: less if direction is -1, and greater if it is 1.
 func (e *extreme) yieldsTo(pixels, direction int) bool {
 	return e.Place == nil || cmp.Compare(pixels, e.Pixels) == direction
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/tfshard/tfshard/internal/records/spill"
 )
 
-// sighting is what the first pass keeps of a sample: half of each hash.
+// sighting is what the first pass keeps of a sample: the low 64 bits of each hash in its fingerprint.
 type sighting struct {
 	Hashes       [parts]uint64
 	Split, Label uint32
 }
 
-// clashes are the half hashes whose samples the second pass looks for.
+// clashes are those 64-bit hashes that samples share and should not. The second pass finds the samples, and compares all 128 bits.
 type clashes [parts]map[uint64]bool
 
 func (c *clashes) any() bool { return len(c[byKey])+len(c[byImage])+len(c[byGroup]) > 0 }

@@ -55,7 +55,7 @@ type requirement struct {
 func requirements(options Options) (required []requirement) {
 	kinds := map[string]proto.Kind{options.Schema.Image: 0, options.Schema.Label: 0, options.Schema.Key: 0}
 	maps.Copy(kinds, options.Require)
-	for _, name := range slices.Sorted(maps.Keys(kinds)) {
+	for _, name := range sortedKeys(kinds) {
 		if name != "" && name != schema.None {
 			required = append(required, requirement{name, kinds[name]})
 		}

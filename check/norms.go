@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/text/human"
@@ -56,7 +55,7 @@ func (v *verifier) settleNorms() (broken bool) {
 		if sparse {
 			v.report.Unchecked = append(v.report.Unchecked, fmt.Sprintf("split %s is a table with empty cells, so missing features went unchecked unless they are required", s.Name))
 		}
-		for _, name := range slices.Sorted(maps.Keys(s.features.ByName)) {
+		for _, name := range sortedKeys(s.features.ByName) {
 			count := s.features.ByName[name]
 			if !sparse {
 				v.settlePresence(s, name, count)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 
@@ -222,7 +223,7 @@ func (x *indexer) charset(ctx context.Context) ([]string, error) {
 	file := x.in.Files[max(slices.IndexFunc(x.entries, func(e shard.Entry) bool { return e.Records > 0 }), 0)]
 	err := file.Walk(ctx, nil, func(r input.Record) error {
 		_ = first.Read(r) // Only its spec matters.
-		return input.ErrStop
+		return fs.SkipAll
 	})
 	if err != nil || first.Mapping == nil || first.NeedImage() != nil || schema.KindOfLabel(first.Spec) != schema.Text {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -152,8 +153,6 @@ func classNamesIn(features gjson.Result) (lists []string) {
 	return lists
 }
 
-var errFound = errors.New("found")
-
 // findPictures chooses the columns that Hugging Face calls images, and the other columns of bytes whose first value is a picture.
 func (l *parquetListing) findPictures(file columnar.File) error {
 	var all, names []string
@@ -167,9 +166,9 @@ func (l *parquetListing) findPictures(file columnar.File) error {
 		if !isPicture && file.Groups() > 0 {
 			_, err := file.Read(0, at, func(_ int, value []byte) error {
 				isPicture = codec.Sniff(value) != codec.Unknown
-				return errFound
+				return fs.SkipAll
 			})
-			if err != nil && !errors.Is(err, errFound) {
+			if err != nil && !errors.Is(err, fs.SkipAll) {
 				return err
 			}
 		}

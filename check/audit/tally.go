@@ -8,7 +8,7 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
-// characters stands in a class's field for the characters of the text label.
+// The characters of a text label are counted as classes of a field with this name, which no real field can have.
 const characters = ""
 
 // tally counts samples, classes and characters by split.

@@ -1,7 +1,7 @@
 // Package diff compares the content of two data sets, whatever their order, sharding and compression.
 //
 // Each record is reduced to a few hashes. The two sets' hashes are then paired in rounds, from
-// the likest to the least alike, by a sort that spills to disk. What no round pairs was added or removed.
+// the closest match to the loosest, by a sort that spills to disk. What no round pairs was added or removed.
 package diff
 
 import (
@@ -17,7 +17,8 @@ import (
 	"github.com/tfshard/tfshard/shard"
 )
 
-const defaultMemory = 32 << 20
+// sortMemory bounds the bytes of hashes and keys that a sort holds. The rest go to the temporary folder.
+var sortMemory int64 = 32 << 20
 
 // Options adjust Compare. They apply to both sets, and the zero value is a good default.
 type Options struct {
@@ -25,8 +26,6 @@ type Options struct {
 	Shards shard.Options
 	// Schema names the image, label and key where they are not found by themselves.
 	Schema schema.Options
-	// Memory bounds the bytes of hashes and keys that a sort holds, 32 MiB by default. The rest go to the temporary folder.
-	Memory int64
 	// Workers defaults to the number of cores.
 	Workers int
 	// Progress, if set, is told how many bytes of shards are done.
@@ -79,7 +78,7 @@ func Compare(ctx context.Context, oldPath, newPath string, options Options) (*Re
 	result := new(Result)
 	result.compareIDs(before, after)
 
-	pairs := newPairing(result, cmp.Or(options.Memory, defaultMemory))
+	pairs := newPairing(result)
 	defer pairs.close()
 	pairs.ignoresSplits = len(before.Splits()) == 1 && len(after.Splits()) == 1 && (before.splitIsFileName() || after.splitIsFileName())
 	done := &progress.Counter{Report: options.Progress}

@@ -45,10 +45,10 @@ type pairing struct {
 	encodedEntry []byte
 }
 
-func newPairing(result *Result, memory int64) *pairing {
+func newPairing(result *Result) *pairing {
 	p := &pairing{result: result}
 	for i := range p.sorters {
-		p.sorters[i].Limit = memory
+		p.sorters[i].Limit = sortMemory
 	}
 	return p
 }

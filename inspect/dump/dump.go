@@ -16,6 +16,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -68,7 +69,7 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 				written += count
 			}
 			if written == r.limit {
-				return input.ErrStop
+				return fs.SkipAll
 			}
 			return nil
 		},
@@ -79,7 +80,7 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 		pages.Workers = 1
 	}
 	if err := pages.Run(ctx, fetch.Of(files...)); err != nil {
-		return written, input.UnlessStopped(err)
+		return written, fetch.UnlessStopped(err)
 	}
 	return written, cmp.Or(in.Err, r.checkMet(in))
 }
@@ -118,7 +119,7 @@ type lines struct {
 	settled style // Set before any record is left to the workers.
 }
 
-// formatted stands for the number of a record whose payload is already its line.
+// formatted, in place of a record's number, tells the workers that its payload is the finished line.
 const formatted = -1
 
 func (l *lines) Walk(ctx context.Context, visit func(fetch.Record) error) error {
@@ -137,7 +138,7 @@ func (l *lines) Walk(ctx context.Context, visit func(fetch.Record) error) error 
 		}
 		err := visit(next)
 		if left--; err == nil && left == 0 {
-			return input.ErrStop
+			return fs.SkipAll
 		}
 		return err
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -67,7 +68,7 @@ func getNumber(ctx context.Context, w io.Writer, in *inspect.Input, n int64, opt
 		f, found := newFormatter(r, file), false
 		count, err := pickOrCount(ctx, file, n-passed, func(r input.Record) (err error) {
 			found, err = f.format(r)
-			return cmp.Or(err, input.ErrStop)
+			return cmp.Or(err, fs.SkipAll)
 		})
 		if err == nil && found {
 			if err = r.checkMet(in); err == nil {

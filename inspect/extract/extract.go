@@ -268,7 +268,7 @@ func (j *job) walkRecords(ctx context.Context, taken func() int, visit func(inpu
 			if err := visit(r); err != nil || !full() {
 				return err
 			}
-			return input.ErrStop
+			return fs.SkipAll
 		})
 	}
 	return err

@@ -186,7 +186,7 @@ func choose(ctx context.Context, in *inspect.Input, options *Options, visit func
 			if err := visit(r); err != nil || r.Place.Record+1 < int64(options.Limit) {
 				return err
 			}
-			return input.ErrStop
+			return fs.SkipAll
 		})
 	}
 	// Counting takes a scan where there is no manifest, so it is kept to some of the files.

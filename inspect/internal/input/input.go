@@ -57,11 +57,9 @@ func (f *File) Storage(ctx context.Context) (int64, record.Compression) {
 	return f.Shard.Size, compression
 }
 
-// ErrStop is what a visitor returns to end a walk without an error.
-var ErrStop = errors.New("stop")
-
 // Walk visits the records whose numbers are wanted, or all if want is nil.
 // It asks want about every number in turn, up to the one at which the file ends or fails.
+// The visitor may return fs.SkipAll, to end the walk with no error.
 func (f *File) Walk(ctx context.Context, want func(n int64) bool, visit func(Record) error) error {
 	if f.Shard != nil {
 		return f.visit(ctx, fetch.Span{Shard: f.Shard, To: shard.End, Want: want}, visit)
@@ -78,7 +76,7 @@ func (f *File) Walk(ctx context.Context, want func(n int64) bool, visit func(Rec
 			continue
 		}
 		if err := visit(r); err != nil {
-			return UnlessStopped(err)
+			return fetch.UnlessStopped(err)
 		}
 	}
 	return ctx.Err()
@@ -90,15 +88,7 @@ func (f *File) Pick(ctx context.Context, numbers []int64, visit func(Record) err
 }
 
 func (f *File) visit(ctx context.Context, source fetch.Source, visit func(Record) error) error {
-	return UnlessStopped(source.Walk(ctx, func(r fetch.Record) error { return visit(Record{f, r.Place, r.Payload}) }))
-}
-
-// UnlessStopped returns any error but ErrStop.
-func UnlessStopped(err error) error {
-	if errors.Is(err, ErrStop) {
-		return nil
-	}
-	return err
+	return fetch.UnlessStopped(source.Walk(ctx, func(r fetch.Record) error { return visit(Record{f, r.Place, r.Payload}) }))
 }
 
 // Record is a payload and its place. The payload is valid until its visitor returns.

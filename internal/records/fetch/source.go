@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"iter"
 	"sync"
 
@@ -115,20 +116,22 @@ func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 	}
 }
 
-var errEnough = errors.New("enough records")
-
-// Until visits a shard's first records, as a Tolerant span gives them, until enough returns true or the shard ends.
-func Until(ctx context.Context, s *shard.Shard, enough func(Record) bool) error {
-	err := Span{Shard: s, To: shard.End, Tolerant: true}.Walk(ctx, func(r Record) error {
-		if enough(r) {
-			return errEnough
-		}
-		return nil
-	})
-	if errors.Is(err, errEnough) {
+// UnlessStopped returns any error but fs.SkipAll, with which a visitor ends a walk early.
+func UnlessStopped(err error) error {
+	if errors.Is(err, fs.SkipAll) {
 		return nil
 	}
 	return err
+}
+
+// Until visits a shard's first records, as a Tolerant span gives them, until enough returns true or the shard ends.
+func Until(ctx context.Context, s *shard.Shard, enough func(Record) bool) error {
+	return UnlessStopped(Span{Shard: s, To: shard.End, Tolerant: true}.Walk(ctx, func(r Record) error {
+		if enough(r) {
+			return fs.SkipAll
+		}
+		return nil
+	}))
 }
 
 // Picks is the records of a shard that have the given numbers, which must rise.
