@@ -25,8 +25,9 @@ func (s *streamer) pace(ctx context.Context, width int) pace {
 		return p
 	}
 	// A small shard is used up in less time than it takes to open the next, so several are opened early.
+	const earlyBytes = 1 << 20
 	shardBytes := s.input.bytes/int64(len(s.input.set.Shards)) + 1
-	p.early = int(min(max(leastRuns*fetch.RunMemory/2/shardBytes, 1), interleaved))
+	p.early = int(min(max(earlyBytes/shardBytes, 1), interleaved))
 	wanted := min(s.options.Workers, runtime.GOMAXPROCS(0)) / workersPerReader
 	if s.options.Workers > width {
 		if s.looked.Do(func() { s.expands = s.input.expandsSlowly(ctx) }); s.expands {
