@@ -100,6 +100,17 @@ func forged(data, entries, patch []byte, at int) []byte {
 	return entries
 }
 
+func TestForgedEntriesForMissingRestartMarkers(t *testing.T) {
+	data := padded(read(t, "testdata/restart.jpg"), 6000)
+	entries := entriesOf(t, data)
+	for marker := byte(markerRST0); marker <= markerRST7; marker++ {
+		data = bytes.ReplaceAll(data, []byte{0xFF, marker}, []byte{0, 0})
+	}
+	job := cropJob(data, 1, image.Rect(0, 20, 75, 28))
+	job.Entries = forged(data, entries, nil, 0)
+	require.NotPanics(t, func() { _ = run(job) })
+}
+
 func FuzzEntries(f *testing.F) {
 	var files [][]byte
 	for i, path := range glob(f, "testdata/*.jpg") {

@@ -82,7 +82,7 @@ func (s *stream) start(interval int) (uint32, error) {
 	for !s.done && len(s.ends) < interval {
 		s.copyRun(slack)
 	}
-	if s.done && len(s.ends) == interval {
+	if s.done && len(s.ends) <= interval {
 		return 0, s.endedEarly(interval - 1)
 	}
 	return s.ends[interval-1], nil
