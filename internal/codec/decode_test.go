@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	"image/gif"
@@ -214,6 +215,14 @@ func TestDeepKeepsSixteenBits(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []uint16{0x1234, 0xff01}, decoded(t, Job{Data: stored, Deep: true, Gray: true}).Uint16)
 	}
+}
+
+func TestGrayOfFewBitsIsOneBand(t *testing.T) {
+	data := written(t, png.Encode, &image.Paletted{Pix: []uint8{0, 3, 2}, Stride: 3, Rect: image.Rect(0, 0, 3, 1), Palette: slices.Repeat(color.Palette{color.Black}, 4)})
+	const colorTypeAt, checksumAt = 25, 29
+	data[colorTypeAt] = 0 // The indexes become shades of two bits.
+	binary.BigEndian.PutUint32(data[checksumAt:], crc32.ChecksumIEEE(data[12:checksumAt]))
+	assert.Equal(t, []float32{0, 3, 2}, decoded(t, Job{Data: data, Bands: 1}).Float32)
 }
 
 // The ramps tell which stored pixels a shrunk one was made of.

@@ -21,7 +21,7 @@ func (c *converter) convert(dst *pixel.Image, src *pixel.Raster, job *Job, h *He
 	switch {
 	case len(src.Float32) > 0:
 		return c.convertValues(dst, job, h, src.Bounds().Max, src.Channels, func(y int) []float32 { return pixel.Row[float32](&src.Image, y) })
-	case job.Bands > 0 && src.Palette != nil:
+	case job.Bands > 0 && src.Palette != nil && !h.Gray: // Gray of a few bits has a palette only to stretch it.
 		c.convertShades(&c.lookedUp, src, &Job{})
 		return asValues[uint8](c, dst, &c.lookedUp, job, h)
 	case job.Bands > 0 && len(src.Uint16) > 0:
