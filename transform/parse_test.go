@@ -39,6 +39,11 @@ func TestOneSpelling(t *testing.T) {
 	}
 }
 
+func TestSometimesReplacesTheChanceOfARotation(t *testing.T) {
+	step := transform.Sometimes(0.25, transform.RandomRotate(transform.Range{Max: 9}, 0.5, transform.WarpOptions{}))
+	assert.Equal(t, "random-rotate=0-9:chance=0.25", step.String())
+}
+
 func TestRefusals(t *testing.T) {
 	for spec, want := range map[string]string{
 		"grey":                              "did you mean gray?",

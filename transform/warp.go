@@ -60,6 +60,7 @@ var randomRotateStep = Definition{
 func RandomRotate(degrees Range, chance float64, options WarpOptions) Step {
 	step := warping("random-rotate", options, degrees.String(), option("chance=", spellNumber(chance), "1"))
 	step.random = true
+	step.withChance = func(chance float64) Step { return RandomRotate(degrees, chance, options) }
 	step.move = func(old image.Point, random *rand.Rand) Move {
 		if random.Float64() >= chance {
 			return Move{}
