@@ -98,10 +98,7 @@ func roundTo[T pixel.Integer](dst []T, values []float32) []T {
 func (t *task) fill(out *Tensor, f *form, s *Sample, l *layer) {
 	images := l.images
 	out.Shape, out.WidthAxis, out.HeightAxis = f.shape(out.Shape[:0], f.axes, t.plan.options.Depth, l.view.size())
-	total, depth := 1, max(t.plan.options.Depth, 1)
-	for _, length := range out.Shape {
-		total *= length
-	}
+	total, depth := pixel.Count(out.Shape), max(t.plan.options.Depth, 1)
 	var bytes, floats, halves int // Of one slice.
 	switch {
 	case f.stage == shades:

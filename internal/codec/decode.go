@@ -105,32 +105,6 @@ func (d *Decoder) Decode(job *Job) error {
 	return explain(h.Format, d.decode(job, &h, crop))
 }
 
-// Check proves that a file is whole and decodes to its last row. It makes no
-// pixels for JPEG, PNG, BMP, TIFF and the colours of WebP. It may wait for memory.
-func (d *Decoder) Check(data []byte) error {
-	return d.CheckAndRecord(data, nil)
-}
-
-func (d *Decoder) check(data []byte, h *Header) error {
-	switch h.Format {
-	case JPEG:
-		return d.forJPEG().Decode(&jpeg.Job{Data: data})
-	case PNG:
-		return d.png.Check(data)
-	case WebP:
-		return d.webp.Check(data)
-	case DICOM:
-		return d.checkDICOM(data, h)
-	case TIFF:
-		return d.checkTIFF(data)
-	case BMP:
-		_, err := d.openBMP(data)
-		return err
-	}
-	_, err := d.raster(&Job{Data: data}, h, image.Rectangle{Max: image.Pt(h.StoredSize())})
-	return err
-}
-
 // Admit reads a header, and refuses an image of more than MaxPixels.
 func (d *Decoder) Admit(data []byte) (Header, error) {
 	h, err := ReadHeader(data)
@@ -174,7 +148,7 @@ func (d *Decoder) plan(job *Job) (h Header, crop image.Rectangle, err error) {
 func (d *Decoder) decode(job *Job, h *Header, crop image.Rectangle) error {
 	stopsEarly := h.Format == JPEG || h.Format == WebP || h.Format == TIFF
 	if size, _ := h.Shrunk(job.Shrink); job.CheckAll && stopsEarly && crop.Dx()*crop.Dy() < size.X*size.Y {
-		if err := d.check(job.Data, h); err != nil {
+		if err := d.check(job.Data, h, nil); err != nil {
 			return err
 		}
 	}
@@ -206,7 +180,7 @@ func (d *Decoder) raster(job *Job, h *Header, part image.Rectangle) (r pixel.Ras
 		if job.CheckAll {
 			_, rows = h.StoredSize()
 		}
-		if r, err = d.png.DecodeTop(job.Data, rows); err == nil {
+		if r, err = d.png.Decode(job.Data, rows); err == nil {
 			r.Image = r.View(part)
 		}
 	case PNM:

@@ -16,26 +16,16 @@ type Encoder struct {
 	png  png.Encoder
 }
 
-// StoredAs returns the format that [Encoder.Append] writes: JPEG stays JPEG, and
-// the others become PNG.
-func (f Format) StoredAs() Format {
-	if f == JPEG {
-		return JPEG
-	}
-	return PNG
-}
-
-// Append appends a gray or RGB image to dst as a file of the format
-// original.StoredAs(). Its samples must be 8-bit or, for PNG, 16-bit. Quality
-// runs from 1 to 100, as in libjpeg, and matters only for JPEG. A PNG may also
-// have alpha, as a second or fourth channel.
+// Append appends a gray or RGB image to dst as a file: JPEG if the original was, and otherwise PNG.
+// Its samples must be 8-bit or, for PNG, 16-bit. Quality runs from 1 to 100, as in libjpeg,
+// and matters only for JPEG. A PNG may also have alpha, as a second or fourth channel.
 func (e *Encoder) Append(dst []byte, img *pixel.Image, original Format, quality int) ([]byte, error) {
-	switch format := original.StoredAs(); {
-	case img.Channels < 1 || img.Channels > 4 || format == JPEG && img.Channels%2 == 0:
+	switch {
+	case img.Channels < 1 || img.Channels > 4 || original == JPEG && img.Channels%2 == 0:
 		return dst, errors.New("only gray and RGB images can be stored, and with alpha only as PNG")
-	case format == JPEG && len(img.Uint8) > 0:
+	case original == JPEG && len(img.Uint8) > 0:
 		return e.jpeg.Append(dst, img, quality)
-	case format == PNG && len(img.Uint8)+len(img.Uint16) > 0:
+	case original != JPEG && len(img.Uint8)+len(img.Uint16) > 0:
 		return e.png.Append(dst, img), nil
 	}
 	return dst, errors.New("only 8-bit images can be stored, and 16-bit ones as PNG")

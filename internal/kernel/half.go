@@ -44,11 +44,7 @@ func (h Half) widen(dst []float32, src []uint16) {
 		fromBFloat16Asm(&dst[0], &src[0], len(src))
 	case h == Float16:
 		for i, v := range src {
-			bits := uint32(v>>15)<<31 | uint32(v&0x7fff)<<droppedBits
-			if v&0x7c00 == 0x7c00 {
-				bits |= infinityBits
-			}
-			dst[i] = math.Float32frombits(bits) * (1 << exponentGap)
+			dst[i] = FromFloat16(v)
 		}
 	default:
 		for i, v := range src {
@@ -62,6 +58,15 @@ const (
 	droppedBits  = 23 - 10  // Those of a float32's fraction that a float16 lacks.
 	exponentGap  = 127 - 15 // Between the two formats' biases.
 )
+
+// FromFloat16 returns the value that the bits of a float16 stand for.
+func FromFloat16(v uint16) float32 {
+	bits := uint32(v>>15)<<31 | uint32(v&0x7fff)<<droppedBits
+	if v&0x7c00 == 0x7c00 { // Infinity or NaN.
+		bits |= infinityBits
+	}
+	return math.Float32frombits(bits) * (1 << exponentGap)
+}
 
 // roundBits drops the lowest bits of a number, rounding a tie to even.
 func roundBits(bits uint32, count int) uint16 {

@@ -1,9 +1,10 @@
 package jpeg
 
 import (
-	"errors"
 	"fmt"
 	"io"
+
+	"github.com/tfshard/tfshard/internal/codec/unread"
 )
 
 var errCutShort = fmt.Errorf("jpeg: the file is cut short: %w", io.ErrUnexpectedEOF)
@@ -20,7 +21,4 @@ type malformed string
 func (m malformed) Error() string { return "jpeg: " + string(m) }
 
 // unsupported names a valid feature that this package does not read.
-type unsupported string
-
-func (u unsupported) Error() string { return "jpeg: " + string(u) }
-func (unsupported) Unwrap() error   { return errors.ErrUnsupported }
+func unsupported(feature string) error { return unread.Feature("jpeg: %s", feature) }

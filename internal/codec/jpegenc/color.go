@@ -36,9 +36,7 @@ func (s *strip) loadColor(img *pixel.Image, top int) {
 // extend fills dst with row y of an image whose edges repeat.
 func extend(dst []uint8, img *pixel.Image, y int) {
 	n := copy(dst, img.Row(min(y, img.Height-1)))
-	for last := n - img.Channels; n < len(dst); {
-		n += copy(dst[n:], dst[last:n])
-	}
+	pixel.Repeat(dst[n-img.Channels:], img.Channels)
 }
 
 // chromaWeights are those of red, green and blue in Cb and Cr, in units of 2^-15.

@@ -1,8 +1,7 @@
 // Package png decodes, checks and encodes PNG files. It reads every form that
 // the standard allows, and verifies every checksum.
 //
-// A file is inflated, unfiltered, and handed over with its
-// samples as they are stored.
+// A file is inflated, unfiltered, and handed over with its samples as they are stored.
 package png
 
 import (
@@ -33,12 +32,9 @@ type Decoder struct {
 	palette  [4 * 256]uint8
 }
 
-// Decode returns the samples of a file, which stay valid until the next call.
-func (d *Decoder) Decode(data []byte) (pixel.Raster, error) { return d.DecodeTop(data, math.MaxInt) }
-
-// DecodeTop is Decode for a caller that needs only so many rows. Unless the file is
-// interlaced, it inflates no more, and so only the chunks' checksums vouch for the data.
-func (d *Decoder) DecodeTop(data []byte, needed int) (pixel.Raster, error) {
+// Decode returns at least the needed rows from the top of a file, which stay valid until the next call.
+// If it stops before the last row, only the chunks' checksums vouch for the data.
+func (d *Decoder) Decode(data []byte, needed int) (pixel.Raster, error) {
 	f, size, err := d.open(data)
 	if err != nil {
 		return pixel.Raster{}, err
@@ -76,7 +72,7 @@ func (d *Decoder) DecodeTop(data []byte, needed int) (pixel.Raster, error) {
 // checkWindow is how many bytes Check inflates at a time.
 const checkWindow = 256 << 10
 
-// Check returns the error that Decode would. It makes no pixels, and its memory
+// Check returns the error that decoding all rows would. It makes no pixels, and its memory
 // does not grow with their number.
 func (d *Decoder) Check(data []byte) error {
 	f, size, err := d.open(data)

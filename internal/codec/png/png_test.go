@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/color"
 	stdpng "image/png"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -115,7 +116,7 @@ func TestEveryFormEqualsTheStandardLibrary(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 2))
 		for i := range 400 {
 			data := randomFile(r, []int{4, 40, 40, 150}[i%4])
-			got, err := d.Decode(data)
+			got, err := d.Decode(data, math.MaxInt)
 			require.NoError(t, err)
 			requireSameAsLibrary(t, &got, data)
 			require.NoError(t, d.Check(data))
@@ -142,7 +143,7 @@ func TestPredictFollowsTheStandard(t *testing.T) {
 func requireRefused(t *testing.T, data []byte, message string) {
 	t.Helper()
 	var d Decoder
-	_, err := d.Decode(data)
+	_, err := d.Decode(data, math.MaxInt)
 	require.ErrorContains(t, err, message)
 	require.ErrorContains(t, d.Check(data), message)
 }
@@ -220,7 +221,7 @@ func FuzzDecode(f *testing.F) {
 			rest = rest[len(appendChunk(rest[:0], string(c.name()), c.body())):]
 		}
 		checked := d.Check(data)
-		_, err := d.Decode(data)
+		_, err := d.Decode(data, math.MaxInt)
 		require.Equal(t, checked == nil, err == nil, "Check says %v, and Decode says %v", checked, err)
 	})
 }
@@ -230,10 +231,10 @@ func TestTheTopRowsAloneAreThoseOfTheWhole(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
 		data := randomFile(r, 60)
-		want, err := whole.Decode(data)
+		want, err := whole.Decode(data, math.MaxInt)
 		require.NoError(t, err)
 		rows := 1 + r.IntN(want.Height)
-		got, err := top.DecodeTop(data, rows)
+		got, err := top.Decode(data, rows)
 		require.NoError(t, err)
 		for y := range rows {
 			line := image.Rect(0, y, want.Width, y+1)

@@ -28,9 +28,7 @@ func (f *faxDecoder) expand(p *Page, dst, src []byte) error {
 	f.src, f.at, f.here = src, 0, f.here[:0]
 	for color, level := range f.levels {
 		f.shades[color] = pixel.Resize(f.shades[color], width)
-		for x := range width {
-			f.shades[color][x] = level
-		}
+		pixel.Fill(f.shades[color], level)
 	}
 	for row := range slices.Chunk(dst, width) {
 		f.above, f.here = f.here, f.above[:0]

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/tfshard/tfshard/internal/kernel"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
@@ -81,7 +82,7 @@ func (r *rowReader) measured(row []byte, n int) []float32 {
 		case r.format == signed:
 			r.floats[i] = float32(int64(word<<spare) >> spare)
 		case r.bits == 16:
-			r.floats[i] = fromHalf(uint16(word))
+			r.floats[i] = kernel.FromFloat16(uint16(word))
 		case r.bits == 32:
 			r.floats[i] = math.Float32frombits(uint32(word))
 		default:
@@ -130,14 +131,4 @@ func unpack[T uint8 | uint16 | uint64](dst []T, src []byte, bits int) {
 		count -= bits
 		dst[i] = T(held >> count & (1<<bits - 1))
 	}
-}
-
-// fromHalf converts an IEEE 754 number of 16 bits.
-func fromHalf(half uint16) float32 {
-	const exponent = 0x7c00
-	bits := uint32(half>>15)<<31 | uint32(half&0x7fff)<<13
-	if half&exponent == exponent { // Infinity or NaN.
-		return math.Float32frombits(bits | 0x7f80_0000)
-	}
-	return math.Float32frombits(bits) * 0x1p112
 }

@@ -23,9 +23,7 @@ const (
 var (
 	zeroLengths    lengthTables
 	unknownLengths = func() (t lengthTables) {
-		for i := range t.green {
-			t.green[i] = unknown
-		}
+		pixel.Fill(t.green[:], unknown)
 		return t
 	}()
 )
@@ -57,9 +55,7 @@ func (c *code) rootLengths(dst []uint8) {
 		}
 		dst[i] = length
 	}
-	for n := len(root); n < len(dst); n *= 2 {
-		copy(dst[n:], dst[:n])
-	}
+	pixel.Repeat(dst, len(root))
 }
 
 // setPairs needs only the first bits of blue's code, since codes that start alike mostly have the same length.

@@ -3,6 +3,8 @@ package webp
 import (
 	"errors"
 	"image"
+
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // An alpha filter says what was subtracted from each sample.
@@ -19,9 +21,7 @@ func (d *Decoder) readAlpha(chunk []byte, size image.Point, rows int) error {
 	d.alpha.Reset(size.X, rows, 1)
 	switch samples := d.alpha.Uint8; {
 	case chunk == nil:
-		for i := range samples {
-			samples[i] = 255
-		}
+		pixel.Fill(samples, 255)
 		return nil
 	case len(chunk) > size.X*size.Y && chunk[0]&(reserved|method) == raw:
 		copy(samples, chunk[1:])

@@ -33,7 +33,5 @@ func Pad(dst, src []byte, row, shape []int, fill []byte) {
 		dst, src = dst[shape[0]*dstSize:], nil
 	}
 	dst = dst[copy(dst, src):]
-	for n := copy(dst, fill); n < len(dst); {
-		n += copy(dst[n:], dst[:n])
-	}
+	Repeat(dst, copy(dst, fill))
 }
