@@ -111,7 +111,11 @@ func (e *expander) expand(p *Page, i, rows, size int) (chunk []byte, err error) 
 		return nil, errShortChunk
 	}
 	if p.compression != uncompressed {
-		e.output = pixel.Resize(e.output, lzwPrefix+size+max(lzwSlack, inflate.Slack))
+		room := size
+		if p.compression == zstdCoded { // It expands only as a whole, and the last strip may be padded to full height.
+			room = min(ceilDiv(size, rows)*p.chunk.Y, zstdBound(chunk))
+		}
+		e.output = pixel.Resize(e.output, lzwPrefix+room+max(lzwSlack, inflate.Slack))
 		chunk, err = e.decompress(p, chunk, rows, e.output[:size])
 	}
 	if err == nil && len(chunk) < size || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -1,12 +1,14 @@
 package tiff
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"image"
 	"maps"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
@@ -68,6 +70,26 @@ func TestTopRowsNeedNoMoreOfAStrip(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, make([]uint8, 4), top.Uint8)
 	require.Error(t, new(Decoder).Check(&p))
+}
+
+func TestALastStripMayBePadded(t *testing.T) {
+	const width, rows = 1000, 20
+	encoder, err := zstd.NewWriter(nil)
+	require.NoError(t, err)
+	strip := encoder.EncodeAll(bytes.Repeat([]byte{7}, width*rows), nil)
+	file := fileOf(string(strip), tags{
+		tagWidth: width, tagHeight: rows + 1, tagRowsPerStrip: rows, tagCompression: zstdCoded,
+		tagStripOffsets: 8<<16 | 8, tagStripByteCounts: len(strip)<<16 | len(strip),
+	})
+	for _, tag := range []string{"\x11\x01", "\x17\x01"} { // Each of those two numbers becomes two short ones.
+		file = bytes.Replace(file, []byte(tag+"\x04\x00\x01"), []byte(tag+"\x03\x00\x02"), 1)
+	}
+	p, err := Parse(file)
+	require.NoError(t, err)
+	var last pixel.Image
+	_, err = new(Decoder).Decode(&last, &p, image.Rect(0, rows, 2, rows+1), Shown)
+	require.NoError(t, err)
+	require.Equal(t, []uint8{7, 7}, last.Uint8)
 }
 
 func TestUnsupportedFormsAreNamed(t *testing.T) {
