@@ -29,7 +29,7 @@ type builtin struct {
 	cheap bool
 	// reducible marks a resize for which a photo may be decoded at a reduced scale.
 	reducible bool
-	// A step that warps merges with what is pending, if one that invites it comes earlier: see merge.go.
+	// Compile sets merges on a step that warps, if an earlier step has invitesMerge: see merge.go.
 	warps, invitesMerge, merges bool
 
 	// fits, if set, refuses an image of the wrong size. size, if set, gives the size of the result.

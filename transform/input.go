@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/jobs/budget"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // An input is a job's image as it was given: files of one slice or several, or else pixels.
@@ -119,4 +120,34 @@ func (in *input) convert(dst *Image, src Image) Image {
 		return src
 	}
 	return in.decoder.Convert(dst, src, &in.request)
+}
+
+// widen makes all images float32, with the values that they have.
+func (l *layer) widen() {
+	for i := range l.images {
+		if len(l.images[i].Float32) == 0 {
+			l.rewrite(toFloats)
+			return
+		}
+	}
+}
+
+func toFloats(dst, src *Image) {
+	pixel.Reset[float32](dst, src.Width, src.Height, src.Channels)
+	for y := range src.Height {
+		switch row := pixel.Row[float32](dst, y); {
+		case isBytes(src):
+			convertRow(row, src.Row(y))
+		case len(src.Uint16) > 0:
+			convertRow(row, pixel.Row[uint16](src, y))
+		default:
+			copy(row, pixel.Row[float32](src, y))
+		}
+	}
+}
+
+func convertRow[T pixel.Integer](dst []float32, src []T) {
+	for i, v := range src[:len(dst)] {
+		dst[i] = float32(v)
+	}
 }

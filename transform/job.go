@@ -151,7 +151,7 @@ func (t *task) start(job *Job, toStore bool) (next int, err error) {
 	} else if !toStore {
 		return 0, t.attach(t.plan.options.Depth)
 	}
-	// No window is applied yet, and black must be black under any.
+	// A DICOM file is stored with no window applied, so its own extremes stand for the fills black and white.
 	if err = t.attach(len(in.present)); err == nil && t.plan.keepsDepth && !t.plan.Float() && in.header.Measured && in.header.Format == codec.DICOM {
 		err = t.image.findExtremes(in.header.Window.Invert)
 	}

@@ -2,7 +2,6 @@ package transform
 
 import (
 	"cmp"
-	"fmt"
 	"image"
 	"math"
 	"slices"
@@ -35,25 +34,6 @@ type layer struct {
 
 // A source gives a layer its images. It need make only the part that the layer's view reads.
 type source interface{ load(*layer) error }
-
-// A workspace is the memory in which samples are worked on, one after another.
-type workspace struct {
-	maxPixels int
-	renderer  renderer
-	blurrer   kernel.Blurrer
-	toner     kernel.Toner
-	table     kernel.Table
-	gaussian  kernel.Gaussian
-	recoder   recoder
-	drawn     []drawn   // By a policy.
-	values    []float32 // A row of a patch.
-	warper    kernel.Warper
-
-	bends      []kernel.Bend
-	bendsInUse int // By the current job.
-	noise      []float32
-	channels   channelLoop
-}
 
 // start makes the layer a picture of some size, with nothing pending.
 func (l *layer) start(size image.Point, from source) {
@@ -104,9 +84,6 @@ func startsIn[T any](s, other []T) bool {
 	offset := uintptr(unsafe.Pointer(unsafe.SliceData(s))) - uintptr(unsafe.Pointer(unsafe.SliceData(other)))
 	return len(s) > 0 && offset < uintptr(cap(other))*unsafe.Sizeof(s[0])
 }
-
-// extend returns s with at least n elements. The old ones keep their memory.
-func extend[T any](s []T, n int) []T { return append(s, make([]T, max(n-len(s), 0))...) }
 
 // flush does what is pending, except that a gray image may still stand for an RGB one.
 func (l *layer) flush() error {
@@ -260,50 +237,5 @@ func (l *layer) resize(size image.Point, filter Filter) error {
 		}
 	}
 	l.view.resize(size, filter)
-	return nil
-}
-
-// widen makes all images float32, with the values that they have.
-func (l *layer) widen() {
-	for i := range l.images {
-		if len(l.images[i].Float32) == 0 {
-			l.rewrite(toFloats)
-			return
-		}
-	}
-}
-
-func toFloats(dst, src *Image) {
-	pixel.Reset[float32](dst, src.Width, src.Height, src.Channels)
-	for y := range src.Height {
-		switch row := pixel.Row[float32](dst, y); {
-		case isBytes(src):
-			convertRow(row, src.Row(y))
-		case len(src.Uint16) > 0:
-			convertRow(row, pixel.Row[uint16](src, y))
-		default:
-			copy(row, pixel.Row[float32](src, y))
-		}
-	}
-}
-
-func convertRow[T pixel.Integer](dst []float32, src []T) {
-	for i, v := range src[:len(dst)] {
-		dst[i] = float32(v)
-	}
-}
-
-func checkPixels(size image.Point, limit int) error {
-	if size.Y > 0 && size.X > limit/size.Y {
-		return fmt.Errorf("it needs an image of %dx%d pixels, over the limit of %d", size.X, size.Y, limit)
-	}
-	return nil
-}
-
-// checkSides is for steps whose working memory grows with a side, however thin the image.
-func checkSides(size image.Point) error {
-	if max(size.X, size.Y) > kernel.MaxSide {
-		return fmt.Errorf("it needs an image of %dx%d pixels, but a side may have at most %d", size.X, size.Y, kernel.MaxSide)
-	}
 	return nil
 }

@@ -74,7 +74,7 @@ func (p *Plan) startMosaic(m mosaic, f *form) error {
 	return nil
 }
 
-// seeingAll returns a warp that reads the whole canvas, but moves as it would on the result.
+// seeingAll returns a warp that reads the whole canvas, but draws its move for an image of the mosaic's size.
 func (m *mosaic) seeingAll(warp builtin) builtin {
 	onResult := warp.move
 	warp.move = func(_ image.Point, random *rand.Rand) Move {

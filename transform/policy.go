@@ -140,7 +140,7 @@ func randPolicy(operations, magnitude int) policy {
 	}}
 }
 
-// counted is step for a policy that takes a number of operations and a magnitude.
+// counted is [policy.step] for a policy that takes a number of operations and a magnitude.
 func (p policy) counted(name string, operations, magnitude, top int, options PolicyOptions) Step {
 	const most = 20
 	return p.step(name, options, strconv.Itoa(operations), strconv.Itoa(magnitude)).

@@ -44,6 +44,7 @@ func TranslateY(pixels Range, fill float64) Step {
 	return translateY.moving(pixels, WarpOptions{Fill: fill})
 }
 
+// The operations that move pixels. Only the policies use rotate.
 var (
 	shearX = &operation{name: "shear-x", limits: Range{-10, 10}, move: func(old image.Point, slope float64, o WarpOptions) Move {
 		return Move{Back: [2][3]float64{{1, slope, slope * float64(old.Y) / 2}, {0, 1}}, Filter: o.Filter, Fill: o.Fill}

@@ -43,7 +43,7 @@ func option[T comparable](prefix string, value, usual T) string {
 	return prefix + fmt.Sprint(value)
 }
 
-// spellNumber adds zero to turn -0 into 0.
+// spellNumber gives the shortest decimal. Adding zero turns -0 into 0.
 func spellNumber(v float64) string { return strconv.FormatFloat(v+0, 'f', -1, 64) }
 
 func spellNumbers(values ...float64) string {

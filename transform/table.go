@@ -34,7 +34,7 @@ func (s *Sample) foldOrRun(change func(dst, src *Image)) error {
 	return nil
 }
 
-// cut applies a threshold or an inversion. By itself, that is always quicker than a lookup.
+// cut applies a threshold or an inversion. If only a crop is pending, its kernel is quicker than a lookup.
 func (s *Sample) cut(c kernel.Cut) error {
 	if s.image.view.onlyCrops() {
 		return s.image.repaint(c.Apply)

@@ -6,7 +6,7 @@ import (
 	"image"
 )
 
-// Decoders that are built on libavif leave these two matters to their callers.
+// Decoders that are built on libavif neither turn an image upright nor report damaged pixel data.
 
 // avifOrientation returns EXIF's number for the rotation and mirroring of an AVIF file.
 func avifOrientation(file []byte) int {

@@ -201,7 +201,7 @@ var channelsOf = map[string]int{"MONOCHROME1": 1, "MONOCHROME2": 1, palette: 1, 
 
 func (f *File) isYBR() bool { return f.photometric == fullYBR || f.photometric == halvedYBR }
 
-// validate is told whether all elements could be read.
+// validate checks that the pixels can be decoded. Whole says that all elements could be read.
 func (f *File) validate(whole bool) error {
 	f.storedBits = cmp.Or(f.storedBits, f.bits)
 	switch {

@@ -47,7 +47,7 @@ func (d *Decoder) readNative(frame int) {
 	if unit <= 1 && string(f.pixels.vr[:]) == "OW" {
 		unit = 2 // Small samples are stored as words.
 	}
-	swap := 0 // What turns the place of a byte into its place in the file.
+	swap := 0 // Byte i of the little-endian samples is byte i^swap of the file.
 	if f.order == binary.BigEndian && unit > 1 {
 		swap = unit - 1
 	}

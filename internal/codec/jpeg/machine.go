@@ -90,7 +90,7 @@ func (c *code) moveAt(bits uint64) move {
 // A reader is the position of one run of blocks in the machine.
 type reader struct {
 	at, state    uint32
-	block, limit int // It fills blocks from the one up to the other, and may spoil overrun more.
+	block, limit int // It fills the blocks from block up to limit, and may write to overrun more.
 }
 
 const overrun = 3

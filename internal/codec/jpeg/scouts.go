@@ -22,7 +22,8 @@ const (
 // positions that a true reader would. Once the index arrives at a position
 // where a scout began an MCU, the two must agree from there on, so the index
 // takes the scout's marks as they are. A scout that never falls into step costs
-// time, but cannot change the result.
+// time, but cannot change the result. If all blocks share their codes, a scout
+// cannot tell which one starts an MCU, and the index may join it at any block.
 type scouts struct {
 	wanted, total int // The blocks to be indexed, and those of the whole scan.
 	interval      int // The restart interval in which the last stretch lies.

@@ -42,7 +42,7 @@ type skipper struct {
 	skips   [maxComponents * 3 << maxSkipWidth]skip // Up to three tables a member: see buildTables.
 
 	blocks   int // In an MCU.
-	period   int // The same, or 1 if all blocks share their codes, so that a scout cannot tell which is first.
+	period   int // After how many blocks the codes repeat: blocks, or 1 if all blocks share their codes.
 	codes    [maxBlocksInMCU][2]*code
 	builtFor tableKey
 

@@ -79,7 +79,7 @@ func readPart[T pixel.Sample](d *Decoder, out *pixel.Image, p *Page, part image.
 				if err != nil {
 					return err
 				}
-				// Memory is set aside only once a chunk has borne the header out. Later calls change nothing.
+				// Memory is set aside only once a chunk has decoded, since the header may lie. Later calls change nothing.
 				pixel.Reset[T](out, part.Dx(), part.Dy(), p.Channels)
 				wanted := image.Rectangle{corner, corner.Add(p.chunk)}.Intersect(part)
 				for y := wanted.Min.Y; y < wanted.Max.Y; y++ {

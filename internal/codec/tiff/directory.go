@@ -171,7 +171,7 @@ func (f field) fractions(values []float32) {
 
 // isCut reports whether this or a later directory refers to bytes past the file's end.
 func (d directory) isCut() bool {
-	// Pages that do not overlap are smaller than the file. That bounds the work where they do, or form a loop.
+	// Sound directories together are smaller than the file, so its size bounds the work on those that overlap or loop.
 	for budget := len(d.file) + 1; budget > 0; d = d.directoryAt(d.next) {
 		if d.cut {
 			return true

@@ -18,8 +18,8 @@ type Ramp struct {
 
 const rampBits = 22
 
-// NewRamp returns a ramp that gives every sample exactly the shade of the slower way. It reports false
-// if there is none, or if so few samples are to be shaded that finding one would not pay.
+// NewRamp returns a ramp that gives every sample exactly the shade that r and then w would. It reports false
+// if there is none, or if there are too few samples to repay the search.
 func NewRamp(r Rescale, w Window, samples int) (ramp Ramp, ok bool) {
 	const steepest, leastSaving = 64, 16
 	step := r.Slope / (w.Width - 1) * 65535 / 256
