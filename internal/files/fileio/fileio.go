@@ -33,20 +33,31 @@ func OpenStream(ctx context.Context, files store.Store, path string) (io.ReadClo
 	}{io.NewSectionReader(file, 0, math.MaxInt64), file}, nil
 }
 
+// OpenSized opens a file that is read by offsets, and returns its size. It refuses a pipe, which would pass for an empty file.
+func OpenSized(ctx context.Context, files store.Store, path string) (store.File, int64, error) {
+	file, err := files.Open(ctx, path)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+		err = &fs.PathError{Op: "read", Path: path, Err: errors.New("it is a pipe: save its content in a file")}
+	}
+	if err != nil {
+		_ = file.Close() // Nothing was written.
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
 // AppendFile appends a whole file to dst.
 func AppendFile(ctx context.Context, files store.Store, dst []byte, path string) ([]byte, error) {
-	file, err := files.Open(ctx, path)
+	file, length, err := OpenSized(ctx, files, path)
 	if err != nil {
 		return dst, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return dst, err
-	} else if info.Mode()&fs.ModeNamedPipe != 0 { // Its size is 0, so it would pass for an empty file.
-		return dst, &fs.PathError{Op: "read", Path: path, Err: errors.New("it is a pipe: save its content in a file")}
-	}
-	size := int(info.Size())
+	size := int(length)
 	dst = slices.Grow(dst, size)
 	if n, err := file.ReadAt(dst[len(dst):len(dst)+size], 0); n < size {
 		if errors.Is(err, io.EOF) {

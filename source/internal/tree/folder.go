@@ -42,7 +42,7 @@ func (f Folder) Append(ctx context.Context, dst []byte, name string) ([]byte, er
 
 // Open implements Tree.
 func (f Folder) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	file, err := f.Store.Open(ctx, f.Path(name))
+	file, _, err := fileio.OpenSized(ctx, f.Store, f.Path(name))
 	if err != nil {
 		return nil, err
 	}
