@@ -57,7 +57,8 @@ func (p *plan) divide(ctx context.Context, given []string, repeats *spill.List[s
 		return err
 	}
 	if filled := d.assign(); !to.base.exists() && filled < len(d.names) && len(p.listing.Problems) == 0 {
-		return problem.InFilef(p.listing.Path(), "it has too few different images or groups to make %s", human.Count(len(d.names), "split"))
+		return problem.InFilef(p.listing.Path(), "it has too few different images or groups to make %s: "+
+			"near copies, and DICOM files with one PatientID, share a split unless you pass {Options.AllowOverlap}", human.Count(len(d.names), "split"))
 	}
 	return nil
 }

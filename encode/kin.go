@@ -54,8 +54,8 @@ func (d *division) findKin(ctx context.Context) (_ *kin, err error) {
 	}
 	next := int64(0)
 	note := func(item *source.Item, found *finding) error {
-		if item.Group != "" && next < int64(d.count) {
-			k.groups.Add(xxh3.HashString(item.Group), member{item.Group, next})
+		if group := cmp.Or(item.Group, found.Patient); group != "" && next < int64(d.count) {
+			k.groups.Add(xxh3.HashString(group), member{group, next})
 		}
 		if hash := found.Picture.Original; hash != 0 {
 			k.originals.Add(hash, member{number: next})

@@ -2,10 +2,12 @@ package encode_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"image/png"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -131,6 +133,24 @@ func TestCopiesAndGroupsStayInOneSplit(t *testing.T) {
 		}
 		assert.Equal(t, 4, set.counts()[placed{"test", 0}], name)
 	}
+}
+
+func TestAPatientsSingleSlicesStayInOneSplit(t *testing.T) {
+	files := fixture.Files{}
+	for n := range 40 {
+		patient := n / 4
+		slice := fixture.Slice{Patient: fmt.Sprint("p", patient), Series: fmt.Sprint(patient), Instance: n, Frames: "a"}
+		files[fmt.Sprintf("%c/%d/%d.dcm", "ab"[patient%2], patient, n)] = slice.DICOM()
+	}
+	set := newSet(t, source.Options{})
+	set.pack(files, encode.Options{Shares: fifths})
+	splitOf := map[string]string{}
+	for key, place := range set.places() {
+		patient := path.Dir(key)
+		splitOf[patient] = cmp.Or(splitOf[patient], place.split)
+		assert.Equal(t, splitOf[patient], place.split, key)
+	}
+	assert.Equal(t, map[placed]int{{"train", 0}: 12, {"val", 0}: 4, {"test", 0}: 4, {"train", 1}: 12, {"val", 1}: 4, {"test", 1}: 4}, set.counts())
 }
 
 func TestAnAppendedCopyJoinsItsOriginalThatLeftTheSource(t *testing.T) {

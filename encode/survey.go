@@ -8,6 +8,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/codec/dicom"
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
 	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/problem"
@@ -18,7 +20,7 @@ import (
 // questions say what a survey finds out, beside the hash of each original picture.
 type questions struct {
 	Stored bool // The hash of the picture as it would be stored.
-	Print  bool // What near copies are found by.
+	Print  bool // What near copies are found by, and a DICOM file's patient.
 	Record bool // The hash of its record, in place of all else.
 }
 
@@ -28,6 +30,7 @@ type finding struct {
 	Record  uint64
 	Picture overlap.Picture
 	Print   likeness.Print
+	Patient string
 }
 
 // surveyAll surveys items a part at a time, and notes them in order.
@@ -91,6 +94,10 @@ func (p *packer) answer(asked questions, into *finding) {
 		p.viewer.Decoder.MaxPixels = p.Decoding.MaxPixels
 		if p.viewer.Print(p.spec, &p.sample, &into.Print) != nil {
 			into.Print = likeness.Print{}
+		}
+		if p.viewer.Header.Format == codec.DICOM {
+			place, _ := dicom.Locate(p.viewer.File)
+			into.Patient = place.Patient
 		}
 		p.viewer.Close()
 	}
