@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"errors"
 
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
@@ -86,8 +85,8 @@ func run(ctx context.Context, in *input, options Options) (_ *Report, err error)
 	defer a.notes.Close()
 	if err := a.read(ctx, in, options); err != nil {
 		return nil, err
-	} else if a.report.Samples == 0 {
-		return nil, errors.Join(problem.InFilef(in.path, "there are no readable samples to audit"), firstOf(a.report.Problems))
+	} else if faults := a.report.Problems; a.report.Samples == 0 {
+		return nil, append(faults[:min(len(faults), 1)], problem.InFilef(in.path, "there are no readable samples to audit"))
 	}
 	groups, err := a.finder.Groups(ctx, options.Workers)
 	if err != nil {
@@ -102,13 +101,6 @@ func run(ctx context.Context, in *input, options Options) (_ *Report, err error)
 		return nil, err
 	}
 	return a.report, nil
-}
-
-func firstOf(problems problem.List) error {
-	if len(problems) == 0 {
-		return nil
-	}
-	return problems[0]
 }
 
 // read is the one pass over the samples.

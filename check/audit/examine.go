@@ -1,17 +1,22 @@
 package audit
 
 import (
+	"errors"
 	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tfshard/tfshard/internal/codec"
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
 	"github.com/tfshard/tfshard/internal/kernel/pixel"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
 	"github.com/tfshard/tfshard/sample"
 )
+
+// errNoWindow replaces the decoder's advice to add a step, since an audit has no transform.
+var errNoWindow = errors.New("the file does not say which values are black and white: pack a copy with the step window=CENTRE:WIDTH, and audit that")
 
 // note is what is measured of one sample, to be judged once it is known what is usual.
 type note struct {
@@ -64,7 +69,9 @@ type examiner struct {
 func (e *examiner) examine(setBytes int64, into *sighting) (err error) {
 	v, n := &e.viewer, &into.note
 	defer v.Close()
-	if err := v.Print(e.spec, &e.sample, &into.print); err != nil {
+	if err := v.Print(e.spec, &e.sample, &into.print); errors.Is(err, codec.ErrUnsupported) && v.Header.Measured && v.Header.Window.Width == 0 {
+		return errNoWindow
+	} else if err != nil {
 		return err
 	}
 	n.Width, n.Height, n.Blank, n.Highlight = v.Header.Width, v.Header.Height, v.Shades.Blank(), v.Shades.Level(0.995)
