@@ -104,7 +104,10 @@ func (p Program) Run(ctx context.Context, args []string, stdin io.Reader, stdout
 		setHelp(command)
 	}
 	out.flags = translateFor(root.Commands)
-	err := root.Run(ctx, append([]string{root.Name}, args...))
+	err := checkValues(root, args)
+	if err == nil {
+		err = root.Run(ctx, append([]string{root.Name}, args...))
+	}
 	if err != nil && ctx.Err() != nil {
 		err = problem.IO.Wrap(errInterrupted)
 	} else if _, wrongTopic := errors.AsType[cli.ExitCoder](err); wrongTopic {
@@ -154,6 +157,25 @@ func exitCode(err error) int {
 	default:
 		return exitBadData
 	}
+}
+
+// checkValues refuses a flag that has another in place of its value, which the parser would accept.
+func checkValues(root *cli.Command, args []string) error {
+	if len(args) == 0 || root.Command(args[0]) == nil {
+		return nil
+	}
+	takesValue := map[string]bool{}
+	for _, flag := range root.Command(args[0]).Flags {
+		_, isToggle := flag.(*cli.BoolFlag)
+		takesValue["--"+flag.Names()[0]] = !isToggle
+	}
+	for i := 1; i+1 < len(args) && args[i] != "--"; i++ {
+		next, _, _ := strings.Cut(args[i+1], "=")
+		if _, isFlag := takesValue[next]; isFlag && takesValue[args[i]] {
+			return problem.Optionf("%s needs a value before %s (see %s %s --help)", args[i], next, root.Name, args[0])
+		}
+	}
+	return nil
 }
 
 var invalidValue = regexp.MustCompile(`^(invalid value "(?:[^"\\]|\\.)*") for flag -`)

@@ -21,8 +21,8 @@ func diffCommand(out *output) *cli.Command {
 		Name:      "diff",
 		Usage:     "compare the content of two data sets",
 		ArgsUsage: "OLD NEW",
-		Description: `Lists the samples that were added, removed, relabelled, changed or moved between splits, and any change of ids,
-charset or fields. Order, sharding and compression do not count. It exits with 0 for equal content, and otherwise with 1.
+		Description: `Lists the samples that were added, removed, relabelled, changed or moved between splits, and any change of ids, charset or fields.
+Order, sharding and compression do not count. It exits with 0 for equal content, and otherwise with 1.
 --json prints equal, records and old_records; lists of keys in added, removed, relabelled, changed and moved; changes with a name, old and new in ids, charset and fields; and what could not be compared in unchecked.
 
 tfshard diff released data

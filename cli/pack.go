@@ -13,6 +13,7 @@ import (
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/shard"
 	"github.com/tfshard/tfshard/source"
 )
 
@@ -46,7 +47,9 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			}
 			options.Progress = out.progress("packing", false)
 			report, err := encode.Pack(ctx, sourceAt(out, paths[0], from), paths[1], options)
-			if out.report(report.Problems); err == nil {
+			if errors.Is(err, source.ErrNoImages) && holdsShards(ctx, paths[0]) {
+				return problem.InFilef(paths[0], "it holds shards already: add an index and a manifest with `tfshard index`, or rewrite them with `tfshard reshard`")
+			} else if out.report(report.Problems); err == nil {
 				exclude.describe(out)
 			}
 			describePacked(out, paths[1], report, options.DryRun)
@@ -56,6 +59,11 @@ tfshard pack photos data --append --dry-run           what a later run would add
 			return err
 		},
 	}
+}
+
+func holdsShards(ctx context.Context, path string) bool {
+	_, err := shard.Find(ctx, shard.Options{}, path)
+	return err == nil
 }
 
 func packFlags(options *encode.Options, from *source.Options, exclude *exclusion) []cli.Flag {
