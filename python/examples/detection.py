@@ -13,7 +13,7 @@ import tfshard.torch
 
 def main(data: str) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    loader = tfshard.torch.Loader(data, batch=2, transform="resize=128,flip,unit,chw", device=device)
+    loader = tfshard.torch.Loader(data, split="train", batch=2, transform="resize=128,flip,unit,chw", device=device)
     labels = 1 + len(loader.feature_classes["box_classes"])  # The first is the background.
     model = fasterrcnn_mobilenet_v3_large_320_fpn(weights_backbone=None, num_classes=labels, min_size=128).to(device)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
