@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/apache/beam/sdks/v2 v2.79.0
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/tfshard/tfshard v0.0.0-20270102082658-ce2077a31859
+	github.com/tfshard/tfshard v0.0.0-20270102083910-bfa619608738
 	github.com/stretchr/testify v1.12.1
 	github.com/zeebo/xxh3 v1.2.1
 )
