@@ -55,7 +55,9 @@ func annotationOf(item *Item) *annotation {
 func annotate(t *Tree, item *Item, a *annotation) {
 	files := []string{item.Key}
 	for _, name := range slices.Compact([]string{a.Mask, a.ObjectMask}) {
-		if mask, found := t.Find(name); found {
+		if name == "" {
+			continue
+		} else if mask, found := t.Find(name); found {
 			files, item.Size = append(files, name), item.Size+mask.Size
 		}
 	}

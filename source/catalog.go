@@ -3,6 +3,7 @@ package source
 import (
 	"path"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -12,6 +13,7 @@ import (
 // catalog finds files by the names that people type for them.
 type catalog struct {
 	*tree.Contents
+	indexing   sync.Once
 	positions  map[string]int32 // By name if the files are in memory, and by its NFC form unless that is another file's.
 	faults     map[string]error
 	extensions map[string]bool // In lower case.
@@ -25,11 +27,9 @@ type located struct {
 	at int
 }
 
-// find returns a file, however the accents in its name are composed.
+// find returns a file, however the accents in its name are composed. It is safe for concurrent use.
 func (c *catalog) find(name string) (located, bool) {
-	if c.positions == nil {
-		c.index()
-	}
+	c.indexing.Do(c.index)
 	file, found := c.findExactly(name)
 	if !found && !norm.NFC.IsNormalString(name) {
 		return c.findExactly(norm.NFC.String(name))

@@ -35,7 +35,9 @@ func (dicomSeries) Recognizes(ctx context.Context, t *Tree) bool {
 		file := dicomFile{Item: Item{Key: name}}
 		if format := codec.ByName(name); len(t.Options.Bytes) > 0 || format != codec.DICOM && format != codec.Unknown {
 			return false
-		} else if file.locate(ctx, t) == nil && file.Series != "" {
+		} else if err := file.locate(ctx, t); err != nil {
+			t.tolerate(err)
+		} else if file.Series != "" {
 			files = append(files, file)
 		}
 	}

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"iter"
+	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/spill"
@@ -61,9 +62,14 @@ func (item *Item) Files() []string {
 	return item.attached.Files
 }
 
+// compareItems orders items by key and split, and those that share both by where they lie.
 func compareItems(a, b Item) int {
 	if order := cmp.Compare(a.Key, b.Key); order != 0 {
 		return order
 	}
-	return cmp.Compare(cmp.Or(a.Split, splits.Default), cmp.Or(b.Split, splits.Default))
+	order := cmp.Or(cmp.Compare(cmp.Or(a.Split, splits.Default), cmp.Or(b.Split, splits.Default)), slices.Compare(a.Files(), b.Files()))
+	if x, y := recordOf(&a), recordOf(&b); x != nil && y != nil {
+		return cmp.Or(order, cmp.Compare(x.Start, y.Start), cmp.Compare(x.Part, y.Part))
+	}
+	return order
 }

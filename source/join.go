@@ -61,7 +61,7 @@ func (j *join) samples() *spill.List[Item] {
 		items.DeleteFunc(func(item Item) bool { return j.tree.withheld[item.Key] })
 	}
 	if j.keyAt != absent { // Otherwise the rows were in this order.
-		items.Sort(func(a, b Item) int { return cmp.Or(compareItems(a, b), slices.Compare(a.Files(), b.Files())) })
+		items.Sort(compareItems)
 	}
 	return items
 }

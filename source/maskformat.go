@@ -38,7 +38,7 @@ func maskField(t *Tree, names []string) sample.Field {
 // learn sets the format from the set's list of classes, if it has one, and from some of its masks. The usual colours serve where the list gives none.
 func (m *maskFormat) learn(ctx context.Context, t *Tree, items []Item, usual map[uint32]uint16) (sample.Field, error) {
 	var files [][]byte
-	seen := surveyMasks(ctx, len(items), func(i int) (name string, _ []byte, err error) {
+	seen := surveyMasks(ctx, t, len(items), func(i int) (name string, _ []byte, err error) {
 		if name = annotationOf(&items[i]).Mask; name == "" {
 			return "", nil, nil
 		} else if files, err = t.listing.ReadFiles(ctx, files, name); err != nil {
@@ -91,7 +91,7 @@ type maskSurvey struct {
 }
 
 // surveyMasks looks at masks all over the set, until it has seen enough that are not blank. Read gives no file for an item without one.
-func surveyMasks(ctx context.Context, items int, read func(i int) (name string, file []byte, err error)) (seen maskSurvey) {
+func surveyMasks(ctx context.Context, t *Tree, items int, read func(i int) (name string, file []byte, err error)) (seen maskSurvey) {
 	var memory maskMemory
 	step, telling := items/probes+1, 0
 	for n := 0; n < step*probes && telling < probes && ctx.Err() == nil; n++ {
@@ -100,7 +100,7 @@ func surveyMasks(ctx context.Context, items int, read func(i int) (name string, 
 			continue
 		}
 		name, file, err := read(i)
-		if err == nil && len(file) == 0 {
+		if t.tolerate(err); err == nil && len(file) == 0 {
 			continue
 		} else if err != nil || memory.decode(file, &memory.ids) != nil {
 			telling++ // It is reported when it is read.

@@ -49,8 +49,10 @@ func (l *Listing) Part(items []*Item) (_ *Part, err error) {
 	}
 	files := l.root.Tree
 	if mounted, ok := files.(*tree.Mounted); ok {
-		files, p.Mounted = mounted.Tree, mounted.Part(names)
-		names = slices.AppendSeq(names, maps.Keys(p.Mounted))
+		if p.Mounted, err = mounted.Part(names); err != nil {
+			return nil, err
+		}
+		files, names = mounted.Tree, slices.AppendSeq(names, maps.Keys(p.Mounted))
 	}
 	switch from := files.(type) {
 	case tree.Folder:

@@ -50,7 +50,8 @@ func anyHolds(ctx context.Context, t *Tree, extension string, patterns ...*regex
 
 // holds reports whether the start of a text file has one of the patterns.
 func holds(ctx context.Context, t *Tree, name string, patterns ...*regexp.Regexp) bool {
-	head, _ := readHead(ctx, t, name, probeSize) // A file that cannot be read is reported when it is listed.
+	head, err := readHead(ctx, t, name, probeSize)
+	t.tolerate(err) // A file that cannot be read is reported when it is listed.
 	head, _ = io.ReadAll(textfile.Decode(bytes.NewReader(head), t.encoding))
 	head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.Match(head) })

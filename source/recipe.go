@@ -129,6 +129,7 @@ func noteStoredTransform(ctx context.Context, t *Tree, _ *Samples) error {
 		return nil
 	}
 	text, err := t.ReadText(ctx, portable.RecipeName)
+	t.tolerate(err)
 	var recipe struct {
 		Steps string `yaml:"stored-transform"`
 	}

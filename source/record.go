@@ -107,21 +107,30 @@ func (r *recordReader) setPicture(from *Listing, field int, first, file []byte, 
 	return nil
 }
 
+// peek reads the pictures of an item while it is being listed, and returns its key.
+func (r *recordReader) peek(ctx context.Context, t *Tree, items *spill.List[Item], i int, into *sample.Image) (key string, _ error) {
+	item := items.At(i)
+	if err := items.Err(); err != nil {
+		return "", err
+	}
+	return item.Key, r.Store.read(ctx, t.listing, &item, into)
+}
+
 // addPictureFields gives each further picture a field: the first mask and the first target their usual ones, and any other an image.
 func (r *recordReader) addPictureFields(ctx context.Context, t *Tree, items *spill.List[Item], spec *sample.Spec) error {
 	for n, name := range r.Further {
 		read := func(i int) (string, []byte, error) {
 			var picture sample.Image
-			item := items.At(i)
-			if err := r.Store.read(ctx, t.listing, &item, &picture); err != nil {
-				return item.Key, nil, err
+			key, err := r.peek(ctx, t, items, i, &picture)
+			if err != nil {
+				return key, nil, err
 			}
-			return item.Key, picture.Files[1+n], nil
+			return key, picture.Files[1+n], nil
 		}
 		field := sample.Field{Name: name, Kind: "image"}
 		switch role := roleOfPicture(name); {
 		case role == maskRole && r.Masks == nil && items.Len() > 0:
-			seen := surveyMasks(ctx, items.Len(), read)
+			seen := surveyMasks(ctx, t, items.Len(), read)
 			if seen.colorful != "" && t.Options.MaskClassList == "" {
 				t.warn(t.listing.root, "%s has colours in place of ids, and is stored as an image: to make it a mask, list its classes with {Options.MaskClassList}", name)
 				break
@@ -132,7 +141,8 @@ func (r *recordReader) addPictureFields(ctx context.Context, t *Tree, items *spi
 				return err
 			}
 		case role == targetRole && spec.Index(sample.TargetImage) < 0 && items.Len() > 0:
-			_, file, _ := read(0) // A bad one is reported when it is loaded.
+			_, file, err := read(0)
+			t.tolerate(err) // A bad one is reported when it is loaded.
 			if target, err := sample.TargetField(sample.TargetImage, file); err == nil {
 				field = target
 			}

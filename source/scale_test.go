@@ -48,12 +48,13 @@ func longSources(t *testing.T, n int) (fixture.Files, []longSource) {
 		Image picture `parquet:"image"`
 		Label int64   `parquet:"label"`
 		Tags  []int32 `parquet:"tags,list"`
+		Twin  int64   `parquet:"twin"`
 	}
 	var table bytes.Buffer
 	rows, shards := parquet.NewGenericWriter[row](&table, parquet.MaxRowsPerRowGroup(300)), map[int]fixture.Files{}
 	for i := range n {
 		images[name(i)] = contents[i%len(contents)]
-		_, err := rows.Write([]row{{picture{images[name(i)], name(i)}, int64(i % 5), make([]int32, i%3)}})
+		_, err := rows.Write([]row{{picture{images[name(i)], name(i)}, int64(i % 5), make([]int32, i%3), int64(i * 7 % (n / 2))}})
 		require.NoError(t, err)
 		shards[i/100] = with(shards[i/100], fmt.Sprint(i, ".png"), string(images[name(i)]), fmt.Sprint(i, ".cls"), fmt.Sprint(i%4),
 			fmt.Sprint(i, ".json"), fmt.Sprintf(`{"n": %d, "words": ["w%d"]}`, i, i))
@@ -95,7 +96,7 @@ func TestAListingDoesNotDependOnWhereItLies(t *testing.T) {
 		require.GreaterOrEqual(t, len(listing.Items), n/2, from)
 		return []any{examples(t, listing), filesOf(t, listing, 77), listing.Spec(), fmt.Sprint(listing.Problems), listing.Fingerprint(listing.Split("train"))}
 	}
-	for _, from := range sources {
+	for _, from := range append(sources, longSource{"set.parquet", "key-column=twin"}) { // There, each key comes twice.
 		t.Run(from.at, func(t *testing.T) {
 			want := describe(from)
 			limitLists(t, 128)

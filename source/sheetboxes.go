@@ -128,7 +128,8 @@ func (p *sheetPlan) picturesShowCorners(ctx context.Context, boxed int) bool {
 		} else if seen++; seen%(1+boxed/probes) > 0 {
 			continue
 		}
-		if p.reader.Store.read(ctx, p.tree.listing, new(p.items.At(row)), &picture) == nil && fits(cell, "xyxy") && !fits(cell, "xywh") {
+		_, err := p.reader.peek(ctx, p.tree, p.items, row, &picture)
+		if p.tree.tolerate(err); err == nil && fits(cell, "xyxy") && !fits(cell, "xywh") {
 			return true
 		}
 	}

@@ -109,7 +109,7 @@ func (s origin) list(ctx context.Context) (_ *Listing, err error) {
 	if err = s.openTree(ctx, t); err == nil {
 		err = list(ctx, t)
 	}
-	err = cmp.Or(t.closeFiles(), err) // What went missing may have caused other errors.
+	err = cmp.Or(t.closeFiles(), t.firstOutage(), err) // What went missing may have caused other errors.
 	if err == nil {
 		return t.listing, nil
 	}

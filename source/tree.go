@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source/internal/tree"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Tree is the files of a source as a Layout sees them, whether they lie in a folder, an archive or a bucket.
@@ -30,6 +32,7 @@ type Tree struct {
 	lists    []splitList     // Those of Options.SplitLists, once they are opened.
 	spilled  []spilled       // All that may have a temporary file.
 	withheld map[string]bool // The keys of bad rows, which need no second problem.
+	outage   error           // The first failure of the store where a file's own fault is passed over.
 
 	unusedSplitColumn string // A column that names splits, and that no option takes.
 }
@@ -61,6 +64,21 @@ func (t *Tree) closeFiles() (err error) {
 	return err
 }
 
+// tolerate passes over the failure to read a file for a guess. An outage still fails the listing, since the guess may then be wrong.
+func (t *Tree) tolerate(err error) {
+	if t.outage == nil && errors.Is(err, store.ErrUnavailable) {
+		t.outage = err
+	}
+}
+
+// firstOutage returns a failure of the store that was tolerated or taken for a bad file, or nil.
+func (t *Tree) firstOutage() error {
+	for _, fault := range t.listing.Problems {
+		t.tolerate(fault)
+	}
+	return t.outage
+}
+
 // place returns where a file is. The empty name gives the root.
 func (t *Tree) place(name string) tree.Place { return t.listing.root.Join(name) }
 
@@ -75,7 +93,7 @@ func (t *Tree) Files() iter.Seq2[string, int64] {
 	}
 }
 
-// Find returns the item for a file, however the accents in its name are composed.
+// Find returns the item for a file, however the accents in its name are composed. It is safe for concurrent use.
 func (t *Tree) Find(name string) (item Item, found bool) {
 	file, found := t.catalog.find(name)
 	return Item{Key: file.Name, Size: file.Size}, found

@@ -155,7 +155,7 @@ func (c *Containers) add(data []byte) (offset int64, err error) {
 		_, err = c.spool.WriteAt(data, offset)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("unpacking it: %w (TMPDIR chooses the folder)", err)
+		return 0, tempError{fmt.Errorf("unpacking it: %w (TMPDIR chooses the folder)", err)}
 	}
 	return offset, nil
 }

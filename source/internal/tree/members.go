@@ -2,7 +2,6 @@ package tree
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/records/spill"
-	"github.com/tfshard/tfshard/store"
 )
 
 // member is a run of an archive's bytes. Its fields are exported for encoding/gob.
@@ -83,7 +81,7 @@ func (x *index) find(name string) (member, error) {
 	if _, m, found := x.members.Search(name); found {
 		return m, nil
 	} else if err := x.members.Err(); err != nil {
-		return m, fmt.Errorf("%w: %w", store.ErrUnavailable, err) // The member is not at fault.
+		return m, tempError{err}
 	}
 	if i, found := slices.BinarySearchFunc(x.faults, name, func(f Fault, name string) int { return cmp.Compare(f.Name, name) }); found {
 		return member{}, x.faults[i].Err

@@ -196,7 +196,7 @@ func (m *Mounted) Close() (err error) {
 type MountedPart map[string]ArchivePart
 
 // Part returns the named members.
-func (m *Mounted) Part(names []string) MountedPart {
+func (m *Mounted) Part(names []string) (MountedPart, error) {
 	parts := MountedPart{}
 	for _, name := range names {
 		if found, err := m.index.find(name); err == nil {
@@ -204,7 +204,7 @@ func (m *Mounted) Part(names []string) MountedPart {
 			parts[archive.file] = ArchivePart{Zip: archive.zip, Members: append(parts[archive.file].Members, found)}
 		}
 	}
-	return parts
+	return parts, m.index.members.Err()
 }
 
 // Open mounts just the part's members. The result takes over the tree.

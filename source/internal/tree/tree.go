@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/records/spill"
+	"github.com/tfshard/tfshard/store"
 )
 
 // Tree is a folder or an archive. It is safe for concurrent use.
@@ -46,6 +47,11 @@ type Fault struct {
 	// MayBeFolder says that more than one file may be lost.
 	MayBeFolder bool
 }
+
+// tempError is a failure of a temporary file. It counts as store.ErrUnavailable, so that no sample is skipped as bad for it.
+type tempError struct{ error }
+
+func (e tempError) Unwrap() []error { return []error{e.error, store.ErrUnavailable} }
 
 // NewContents returns contents that have the given files.
 func NewContents(files ...File) *Contents {

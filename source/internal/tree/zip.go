@@ -17,6 +17,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/flate"
+
+	"github.com/tfshard/tfshard/store"
 )
 
 func (a *Archive) listZip(ctx context.Context, size int64) error {
@@ -42,7 +44,9 @@ func (a *Archive) listZip(ctx context.Context, size int64) error {
 			if err == nil {
 				err = a.addZipMember(name, entry, offset)
 			}
-			if err != nil {
+			if errors.Is(err, store.ErrUnavailable) {
+				return err
+			} else if err != nil {
 				a.faults = append(a.faults, Fault{Name: name, Err: err})
 			}
 		}
