@@ -12,6 +12,7 @@ import (
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/jobs/wire"
 	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/transform"
@@ -112,11 +113,14 @@ func (r reading[R]) memoName(s settings) string {
 	return fmt.Sprintf("%x", wire.Digest([]any{build, s, r.part, r.question}).Bytes())
 }
 
-// partOf returns some of a plan's items for a worker.
-func (p *plan) partOf(count int, itemAt func(n int) source.Item) (*source.Part, error) {
+// partOf returns so many of a list's items for a worker.
+func (p *plan) partOf(list *spill.List[source.Item], count int, placeOf func(n int) int) (*source.Part, error) {
 	items := make([]*source.Item, count)
 	for n := range items {
-		items[n] = new(itemAt(n))
+		items[n] = new(list.At(placeOf(n)))
+	}
+	if err := list.Err(); err != nil {
+		return nil, err
 	}
 	return p.listing.Part(items)
 }

@@ -48,7 +48,7 @@ func (p *plan) stageOnCluster(ctx context.Context, s *stager, shards []plannedSh
 		func(i int) (task shardTask, _ error) {
 			places, err := shards[i].load()
 			if task.Name = shards[i].name; err == nil {
-				task.Part, err = p.partOf(len(places), func(n int) source.Item { return p.items.At(int(places[n])) })
+				task.Part, err = p.partOf(p.items, len(places), func(n int) int { return int(places[n]) })
 			}
 			return task, err
 		},
@@ -87,8 +87,7 @@ func (s *staging) do(ctx context.Context, worker cluster.Worker, encoded []byte)
 
 // stageShard also reports whether a rerun would give the same: the shard is whole, and no sample is bad because of a failed read.
 func (s *staging) stageShard(ctx context.Context, worker cluster.Worker, c *crew, name string) (result shardResult, lasting bool, err error) {
-	w := &stager{crew: c, stage: s.Settings.stage(worker), waiting: budget.New(roomSize)}
-	w.itemAt = func(place int) source.Item { return c.listing.Items[place] }
+	w := &stager{crew: c, items: inMemory(c.listing.Items), stage: s.Settings.stage(worker), waiting: budget.New(roomSize)}
 	w.doomed.Store(s.Doomed)
 	if w.elsewhere, err = s.readElsewhere(ctx, worker); err != nil {
 		return result, false, err

@@ -32,7 +32,7 @@ func (p *plan) surveyOnCluster(ctx context.Context, items iter.Seq[*source.Item]
 	err = runStep(ctx, p.target.Cluster, &surveying{sent, asked}, (all.Len()+partLength-1)/partLength,
 		func(i int) (*source.Part, error) {
 			first := i * partLength
-			return p.partOf(min(partLength, all.Len()-first), func(n int) source.Item { return all.At(first + n) })
+			return p.partOf(all, min(partLength, all.Len()-first), func(n int) int { return first + n })
 		},
 		func(i int, found *[]finding) (err error) {
 			for n := 0; n < len(*found) && err == nil; n++ {

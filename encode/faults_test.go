@@ -69,6 +69,7 @@ func TestARerunReusesTheShardsWhoseInputIsUnchanged(t *testing.T) {
 	for n := range 6 {
 		images[fmt.Sprintf("in/train/a/%d.png", n)] = fixture.PNG(4, 4, n)
 	}
+	images["in/train/a/foreign.pgm"] = []byte("P5 1 1 255 x")
 	options, killed := encode.Options{Shards: 3, SkipBad: true}, storetest.NewMemory(t, ".", images)
 	_, err := packOn(t, storetest.KillAt(killed, "Create", ".pending"), "in", options)
 	require.Error(t, err)
@@ -84,7 +85,8 @@ func TestARerunReusesTheShardsWhoseInputIsUnchanged(t *testing.T) {
 		want, err := packOn(t, fresh, "in", options)
 		require.NoError(t, err)
 		assert.Equal(t, fresh.Files("."), disk.Files("."))
-		assert.Equal(t, fmt.Sprint(want.Problems, want.Copies), fmt.Sprint(got.Problems, got.Copies))
+		assert.Equal(t, fmt.Sprint(want.Problems, want.Copies, want.Warnings), fmt.Sprint(got.Problems, got.Copies, got.Warnings))
+		assert.NotEmpty(t, got.Warnings, "TensorFlow reads no PGM")
 		assert.NotEmpty(t, got.Copies, "the splits share an image")
 		return got.Reused
 	}

@@ -23,5 +23,10 @@ func (t *target) listOnDisk(ctx context.Context, from source.Source) (*source.Li
 	if err != nil {
 		return nil, nil, err
 	}
-	return listing, spill.NewList(spill.Form[source.Item]{Key: func(item *source.Item) *string { return &item.Key }}, listing.Items), nil
+	return listing, inMemory(listing.Items), nil
+}
+
+// inMemory returns a list that never moves to disk.
+func inMemory(items []source.Item) *spill.List[source.Item] {
+	return spill.NewList(spill.Form[source.Item]{}, items)
 }

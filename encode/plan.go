@@ -104,9 +104,7 @@ func (t *target) exclude(listing *source.Listing, items *spill.List[source.Item]
 		return t.Exclude.Has(key, split) || t.Exclude.Has(t.KeyPrefix+key, split)
 	}
 	before := items.Len() + len(listing.Problems)
-	_ = items.Rewrite(func(part []source.Item) ([]source.Item, error) {
-		return slices.DeleteFunc(part, func(item source.Item) bool { return named(item.Key, item.Split) }), nil
-	})
+	items.DeleteFunc(func(item source.Item) bool { return named(item.Key, item.Split) })
 	listing.Problems = slices.DeleteFunc(listing.Problems, func(fault *problem.Error) bool { return named(fault.Key, "") })
 	t.report.Excluded = before - items.Len() - len(listing.Problems)
 	if err := t.Exclude.CheckUsed(); err != nil {

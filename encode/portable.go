@@ -47,10 +47,11 @@ func (f *foreignImages) note(key string, s *sample.Sample) {
 	}
 }
 
-func (f foreignImages) warnings(folder string) (warnings problem.List) {
-	for _, kind := range slices.Sorted(maps.Keys(f)) {
+func (f *foreignImages) warnings(folder string) (warnings problem.List) {
+	for _, kind := range slices.Sorted(maps.Keys(*f)) {
+		some := (*f)[kind]
 		warnings = append(warnings, problem.InFilef(folder, "TensorFlow cannot decode its %s (%s); tfshard can, and {Options.Transform=rgb} would store 8-bit PNG",
-			human.Count(f[kind].Count, kind+" image"), human.ListOf(f[kind].Keys, f[kind].Count)))
+			human.Count(some.Count, kind+" image"), human.ListOf(some.Keys, some.Count)))
 	}
 	return warnings
 }

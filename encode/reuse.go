@@ -33,6 +33,7 @@ type note struct {
 	Elsewhere, Inputs uint64
 	Bad               []int
 	Copies            []leftOut
+	Foreign           foreignImages
 }
 
 // keep gives a finished shard a receipt.
@@ -40,7 +41,7 @@ func (s *stager) keep(ctx context.Context, result *staged) error {
 	if !s.resumable {
 		return nil
 	}
-	made := note{s.compares, s.digest, result.inputs, result.bad, result.Copies}
+	made := note{s.compares, s.digest, result.inputs, result.bad, result.Copies, result.Foreign}
 	return s.stage.Keep(ctx, publishing.Receipt{Entry: result.Entry, Note: setfile.JSON(made)})
 }
 
@@ -56,7 +57,7 @@ func (s *stager) reuse(ctx context.Context, planned plannedShard) (_ staged, ok 
 	}
 	table := newKeyTable()
 	defer table.clear()
-	result := staged{Entry: receipt.Entry, Copies: made.Copies, Reused: true}
+	result := staged{Entry: receipt.Entry, Copies: made.Copies, Foreign: made.Foreign, Reused: true}
 	if files, path := s.stage.KeyTable(receipt.Entry.Name); !table.load(ctx, files, path, &receipt.Entry) {
 		return staged{}, false
 	} else if result.Problems, ok = s.loadsAsBefore(ctx, planned, &made); !ok {
@@ -73,8 +74,10 @@ func (s *stager) loadsAsBefore(ctx context.Context, planned plannedShard, made *
 	p, inputs := s.borrow(), uint64(0)
 	defer s.giveBack(p)
 	for n, place := range planned.places {
-		item, input := s.itemAt(int(place)), uint64(0)
-		if _, wasBad := slices.BinarySearch(made.Bad, n); wasBad {
+		item, input := s.items.At(int(place)), uint64(0)
+		if s.items.Err() != nil {
+			return nil, false
+		} else if _, wasBad := slices.BinarySearch(made.Bad, n); wasBad {
 			one := chunk{items: []source.Item{item}}
 			s.encodeChunk(ctx, p, &one)
 			faults, same = append(faults, one.problems...), len(one.problems) > 0

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -188,5 +189,23 @@ func TestShardsDoNotDependOnWhereTheListingLies(t *testing.T) {
 			return append(outcome, disk.Files("data"))
 		}
 		assert.True(t, reflect.DeepEqual(pack(usual), pack(100)), c.path)
+	}
+}
+
+func TestAFailedTemporaryFileFailsAPackWithItsCause(t *testing.T) {
+	disk := storetest.NewMemory(t, "in", classFolders(600))
+	_, err := packOn(t, disk, "in", encode.Options{})
+	require.NoError(t, err)
+	before, missing := disk.Files("data"), filepath.Join(t.TempDir(), "missing")
+	t.Setenv("TMPDIR", missing)
+	t.Setenv("TMP", missing)
+	defer func(usual int) { spill.ListLimit = usual }(spill.ListLimit)
+	for _, spill.ListLimit = range []int{64, 128} {
+		for _, options := range []encode.Options{{Append: true}, {Overwrite: true, Shares: fifths}} {
+			options.SkipBad = true
+			_, err := packOn(t, disk, "in", options)
+			require.ErrorContains(t, err, missing)
+			require.Equal(t, before, disk.Files("data"))
+		}
 	}
 }

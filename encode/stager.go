@@ -13,6 +13,7 @@ import (
 	"github.com/tfshard/tfshard/internal/records/entrypoints"
 	"github.com/tfshard/tfshard/internal/records/frame"
 	"github.com/tfshard/tfshard/internal/records/publishing"
+	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -24,7 +25,7 @@ import (
 type stager struct {
 	*crew
 	comparison
-	itemAt    func(place int) source.Item
+	items     *spill.List[source.Item]
 	stage     *publishing.Stage // Nil in a dry run.
 	resumable bool              // Finished shards get receipts, for the rerun after a kill.
 	doomed    atomic.Bool       // A bad sample has ruled out publishing, so the rest are only checked.
@@ -100,7 +101,7 @@ type chunk struct {
 
 func (p *plan) newStager() *stager {
 	to := p.target
-	s := &stager{crew: p.crew, itemAt: p.items.At, comparison: comparison{compares: p.compares}, waiting: budget.New(roomSize)}
+	s := &stager{crew: p.crew, items: p.items, comparison: comparison{compares: p.compares}, waiting: budget.New(roomSize)}
 	if !to.DryRun {
 		s.stage = &to.draft.Stage
 		s.resumable = len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1
@@ -174,8 +175,9 @@ func (s *stager) encodeAll(ctx context.Context, places []uint32, atOnce int, con
 		Produce: func(ctx context.Context, submit func(*chunk) error) (err error) {
 			for len(places) > 0 && err == nil {
 				next := s.chunks.Get()
-				places = s.take(next, places)
-				if err = s.waiting.Take(ctx, next.size); err == nil {
+				if places = s.take(next, places); s.items.Err() != nil {
+					return s.items.Err()
+				} else if err = s.waiting.Take(ctx, next.size); err == nil {
 					held.Add(next.size)
 					err = submit(next)
 				}
@@ -204,7 +206,7 @@ func (s *stager) take(c *chunk, places []uint32) []uint32 {
 	const maxItems, enoughBytes = 64, 512 << 10
 	c.items, c.size = c.items[:0], 0
 	for n := 0; n < min(len(places), maxItems) && c.size < enoughBytes; n++ {
-		c.items = append(c.items, s.itemAt(int(places[n])))
+		c.items = append(c.items, s.items.At(int(places[n])))
 		c.size = min(c.size+max(c.items[n].Size, 0), roomSize)
 	}
 	return places[len(c.items):]

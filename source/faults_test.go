@@ -91,12 +91,12 @@ func TestAFailedTemporaryFileMakesNoSampleBad(t *testing.T) {
 }
 
 func TestEachOfManyPicturesFindsItsMask(t *testing.T) {
-	const n = 600 // Enough for several goroutines to look up names at once.
+	const n = 4096 // Enough for several goroutines to look up names at once.
 	files, picture, mask := fixture.Files{}, fixture.PNG(20, 10, 0), []byte(grays(0, 1))
 	for i := range n {
 		files[fmt.Sprintf("JPEGImages/%d.png", i)], files[fmt.Sprintf("SegmentationClass/%d.png", i)] = picture, mask
 	}
-	listing, err := open(t, fixture.Files{"set.tar": tarOf(t, files)}, "set.tar", "")
+	listing, err := open(t, fixture.Files{"set.tar": tarOf(t, files)}, "set.tar", "layout=voc")
 	require.NoError(t, err)
 	require.Len(t, listing.Items, n)
 	for _, item := range listing.Items {

@@ -59,7 +59,9 @@ func (b *Buffer) flush() {
 
 // view returns a part of what was flushed, which it reads into room if it is in the file. It may be called concurrently.
 func (b *Buffer) view(room *[]byte, start, end int64) ([]byte, error) {
-	if b.file == nil {
+	if b.err != nil {
+		return nil, b.err
+	} else if b.file == nil {
 		return b.held[start:end], nil
 	}
 	*room = slices.Grow((*room)[:0], int(end-start))[:end-start]

@@ -90,7 +90,7 @@ func (l *List[T]) Spill() {
 	}
 }
 
-// At returns the value at a position.
+// At returns the value at a position, or the zero value if the file has failed.
 func (l *List[T]) At(i int) T {
 	if stored := l.stored.len(); i >= stored {
 		return l.held[i-stored]

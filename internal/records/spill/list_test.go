@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -63,6 +64,8 @@ func TestAListReportsAFailedFile(t *testing.T) {
 	t.Setenv("TMP", missing)
 	list := NewList(namedForm, make([]named, 10_000))
 	list.Spill()
+	assert.Equal(t, 10_000, list.Len())
+	assert.Zero(t, list.At(9000))
 	list.Sort(func(_, _ named) int { return -1 })
 	list.Slice()
 	assert.ErrorContains(t, list.Err(), "TMPDIR")
@@ -109,4 +112,14 @@ func TestAListHoldsFewHeavyValues(t *testing.T) {
 		require.Equal(t, int64(i-999), value.number)
 	}
 	assert.Equal(t, 1000, list.Len())
+}
+
+func TestACursorHoldsOnePageOfHeavyValues(t *testing.T) {
+	limitLists(t, pageLength)
+	list := NewList(namedForm, slices.Repeat([]named{{name: strings.Repeat("x", 2000)}}, 4*pageLength))
+	defer list.Close()
+	list.Spill()
+	c := cursor[named]{list: list, end: list.Len()}
+	require.True(t, c.advance())
+	assert.Less(t, len(c.window.pages), 2*2000*pageLength)
 }

@@ -13,7 +13,8 @@ import (
 const (
 	pageLength = 64              // The values that one random read takes.
 	batch      = 64 * pageLength // The values that are written, or rewritten, at once.
-	readAhead  = 8               // The pages that a cursor reads at once.
+	readAhead  = 8               // The most pages that a cursor reads at once.
+	aheadBytes = 64 << 10        // It reads no further page once it has these, since a sort has many cursors.
 	endSize    = 4               // The bytes that say where in its page a value ends.
 )
 
@@ -48,6 +49,7 @@ func (p *pages[T]) start(page int) int64 {
 	return p.ends[page-1]
 }
 
+// write adds whole pages. They count even after a failure, so that no position moves, but none can then be read.
 func (p *pages[T]) write(values []T) error {
 	var coder Coder
 	var noKey string
@@ -59,10 +61,9 @@ func (p *pages[T]) write(values []T) error {
 			binary.LittleEndian.PutUint32(coder.out[i*endSize:], uint32(len(coder.out)))
 		}
 		if int64(len(coder.out)) > math.MaxUint32 {
-			return errors.New("its entries are too large")
-		} else if _, err := p.coded.Write(coder.out); err != nil {
-			return p.coded.err
+			p.coded.err = errors.New("its entries are too large")
 		}
+		_, _ = p.coded.Write(coder.out) // The buffer keeps a failure.
 		if p.ends = append(p.ends, p.coded.size); p.form.Key != nil {
 			p.firsts = append(p.firsts, strings.Clone(*p.form.Key(&page[0])))
 		}
@@ -87,10 +88,13 @@ func (p *pages[T]) borrow() *window[T] {
 	return new(window[T])
 }
 
-// read returns a page. If the window lacks it, it is read with those that follow, so many in all.
+// read returns a page. If the window lacks it, it is read with those that follow, up to so many in all.
 func (p *pages[T]) read(w *window[T], page, count int) (_ []byte, err error) {
 	if page < w.first || page >= w.end {
-		w.first, w.end = page, min(page+count, len(p.ends))
+		w.first, w.end = page, page+1
+		for w.end < min(page+count, len(p.ends)) && p.start(w.end)-p.start(page) < aheadBytes {
+			w.end++
+		}
 		if w.pages, err = p.coded.view(&w.room, p.start(page), p.start(w.end)); err != nil {
 			w.end = 0
 			return nil, err
