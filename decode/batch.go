@@ -53,6 +53,7 @@ type scratch struct {
 	collators []*sample.Collator
 	images    []*finished
 	dense     label.Dense
+	madeBy    *line // The last to use it.
 	home      *line // Where Release puts the batch. Nil once the batch is released.
 }
 

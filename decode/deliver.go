@@ -114,7 +114,9 @@ func (d *delivery) work(ctx context.Context, _ int, p part) {
 func (d *delivery) hand(ctx context.Context, j *job, yield func(*Batch, error) bool) error {
 	batch, err, stats := j.batch, j.err, &d.line.stats
 	defer d.room.Give(j.reserved)
-	j.batch = nil
+	if j.batch = nil; d.line.partners != nil {
+		j.dropPartners()
+	}
 	d.line.jobs.Put(j)
 	if batch == nil { // The job marks the end of an epoch.
 		d.line.cache.sync(ctx)

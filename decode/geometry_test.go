@@ -221,3 +221,17 @@ func TestPaddingToAStride(t *testing.T) {
 		}
 	}
 }
+
+func TestAMosaicCanEndBeforeTheLastEpoch(t *testing.T) {
+	folder := packPainted(t, t.TempDir(), encode.Options{})
+	lastEpoch := func(steps string) (pixels []uint8) {
+		for batch, err := range newLoader(t, folder, decode.Options{BatchSize: 2, Transform: pipeline(t, steps)}).Epochs(t.Context(), 2) {
+			require.NoError(t, err)
+			if batch.Epoch == 1 {
+				pixels = append(pixels, batch.Images.Uint8...)
+			}
+		}
+		return pixels
+	}
+	assert.True(t, bytes.Equal(lastEpoch("letterbox=40"), lastEpoch("mosaic=40:epochs=0-0,letterbox=40:epochs=1-")))
+}

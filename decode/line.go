@@ -85,6 +85,9 @@ func (l *line) newBatch(j *job) *Batch {
 	b := l.batches.Get()
 	b.Epoch, b.state = j.start.epoch, l.stateAt(j.next)
 	s := &b.scratch
+	if s.madeBy != l { // Another phase's parts may point into memory that now holds other arrays.
+		s.madeBy, s.parts = l, nil
+	}
 	b.SoftLabels, s.seed = nil, l.seedOf(j, &j.items[0])
 	s.home, s.memory.allocator, s.parts = l, l.options.Allocator, resize(s.parts, l.partsOf(len(j.items)))
 	if l.steps != nil {

@@ -44,6 +44,13 @@ func (p *partnering) added(jobs stage) stage {
 	return p.ahead.fetched(chosen, p.line.input)
 }
 
+// dropPartners readies a finished job for reuse. Partners that stayed would be fetched again, or reach a phase that has no mosaic.
+func (j *job) dropPartners() {
+	for i := range j.items {
+		j.items[i].partners = j.items[i].partners[:0]
+	}
+}
+
 func (p *partnering) fetch(ctx context.Context, r reader, it *item) error {
 	if it.loaded {
 		return nil

@@ -20,7 +20,13 @@ type plainCopies struct {
 	lock   sync.Mutex
 	file   *outfile.Temp
 	size   int64
-	copied map[*shard.Shard][]int64 // Where each payload starts in the file, and where the last ends.
+	copied map[*shard.Shard]*plainCopy
+}
+
+// plainCopy is one shard's part of the file.
+type plainCopy struct {
+	starts []int64         // Where each payload starts, and where the last ends.
+	damage map[int64]error // By record.
 }
 
 func (c *plainCopies) newReader() reader { return copyReader{c.input.newReader(), c} }
@@ -41,43 +47,44 @@ func (r copyReader) fetch(ctx context.Context, it *item) error {
 	return r.reader.fetch(ctx, it)
 }
 
-// fetch loads an item of a shard. A damaged record is empty.
+// fetch loads an item of a shard.
 func (c *plainCopies) fetch(ctx context.Context, from *shard.Shard, it *item) error {
-	starts, err := c.copyOf(ctx, from)
+	copied, err := c.copyOf(ctx, from)
 	if err != nil {
 		return fmt.Errorf("copying a compressed shard to the folder that TMPDIR names, to read it out of order: %w", err)
 	}
-	start, end := starts[it.Place.Record], starts[it.Place.Record+1]
-	it.Payload, it.loaded = slices.Grow(it.Payload[:0], int(end-start))[:end-start], true
+	n := it.Place.Record
+	start, end := copied.starts[n], copied.starts[n+1]
+	it.Payload, it.Damage, it.loaded = slices.Grow(it.Payload[:0], int(end-start))[:end-start], copied.damage[n], true
 	_, err = c.file.ReadAt(it.Payload, start)
 	return err
 }
 
-func (c *plainCopies) copyOf(ctx context.Context, from *shard.Shard) (starts []int64, err error) {
+func (c *plainCopies) copyOf(ctx context.Context, from *shard.Shard) (copied *plainCopy, err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	if starts = c.copied[from]; starts != nil {
-		return starts, nil
+	if copied = c.copied[from]; copied != nil {
+		return copied, nil
 	}
 	if c.file == nil {
 		if c.file, err = outfile.NewTemp(); err != nil {
 			return nil, err
 		}
-		c.copied = map[*shard.Shard][]int64{}
+		c.copied = map[*shard.Shard]*plainCopy{}
 		runtime.AddCleanup(c, func(file *outfile.Temp) { _ = file.Close() }, c.file)
 	}
-	starts = []int64{c.size}
+	copied = &plainCopy{starts: []int64{c.size}, damage: map[int64]error{}}
 	err = fetch.Span{Shard: from, To: shard.End, Tolerant: true}.Walk(ctx, func(r fetch.Record) error {
 		if r.Damage != nil {
-			r.Payload = nil
+			r.Payload, copied.damage[r.Place.Record] = nil, r.Damage
 		}
 		n, err := c.file.Write(r.Payload)
 		c.size += int64(n)
-		starts = append(starts, c.size)
+		copied.starts = append(copied.starts, c.size)
 		return err
 	})
 	if err == nil {
-		c.copied[from] = starts
+		c.copied[from] = copied
 	}
-	return starts, err
+	return copied, err
 }

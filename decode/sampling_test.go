@@ -1,6 +1,8 @@
 package decode_test
 
 import (
+	"bytes"
+	"compress/zlib"
 	"context"
 	"fmt"
 	"path"
@@ -352,4 +354,39 @@ func TestBucketsGroupPhotosByAspectRatio(t *testing.T) {
 		shapes[fmt.Sprint(batch.Images.Shape[1:3])]++
 	}
 	assert.Equal(t, map[string]int{"[16 8]": 2, "[8 8]": 2, "[8 16]": 2}, shapes)
+}
+
+func TestAMixReportsADamagedRecordOfAShardThatIsOneStream(t *testing.T) {
+	records := fixture.Records(record.None, square(0), square(1))
+	records[len(records)-10]++
+	var stream bytes.Buffer
+	compressor := zlib.NewWriter(&stream)
+	_, _ = compressor.Write(records) // Close reports a failure.
+	require.NoError(t, compressor.Close())
+	features, _ := decode.ParseFeatures("n:int64:*")
+	loader, err := mixOf(t, decode.Options{FeaturesOnly: true, Features: features}, []string{fixture.Files{"a.tfrecord": stream.Bytes()}.Write(t)}, 1)
+	require.NoError(t, err)
+	assert.ErrorContains(t, lastError(loader.Epoch(t.Context(), 0)), "a.tfrecord: record 1 at byte")
+}
+
+func TestAPhaseGivesWhatItsStepsAloneDo(t *testing.T) {
+	folder := publish(t, record.None, numbered(square, 12))
+	secondEpoch := func(steps string) (images []string) {
+		options := decode.Options{BatchSize: 2, Pad: true, Transform: pipeline(t, steps)}
+		for batch, err := range newLoader(t, folder, options).Epochs(t.Context(), 2) {
+			require.NoError(t, err)
+			if batch.Epoch == 1 {
+				images = append(images, fmt.Sprint(batch.Keys, batch.Images))
+			}
+			batch.Release()
+		}
+		return images
+	}
+	for steps, alone := range map[string]string{
+		"resize=8:epochs=0,resize-height=4:epochs=1-": "resize-height=4",
+		"resize=4,unit:epochs=0":                      "resize=4",
+		"resize-height=4,unit:epochs=0":               "resize-height=4",
+	} {
+		assert.True(t, slices.Equal(secondEpoch(alone), secondEpoch(steps)), steps)
+	}
 }
