@@ -92,20 +92,3 @@ func (s *shuffling) Run(ctx context.Context, files store.Store, report io.Writer
 	}
 	return nil
 }
-
-// len returns the number of a shard's samples.
-func (s *plannedShard) len() int {
-	if s.onDisk == nil {
-		return len(s.places)
-	}
-	return int(s.onDisk.Size() / placeSize)
-}
-
-// load returns a shard's places, wherever they are. It is safe for concurrent use.
-func (s *plannedShard) load() ([]uint32, error) {
-	if s.onDisk == nil {
-		return s.places, nil
-	}
-	places := make([]uint32, s.len())
-	return places, binary.Read(io.NewSectionReader(s.onDisk, 0, s.onDisk.Size()), binary.LittleEndian, places)
-}

@@ -3,6 +3,7 @@ package encode
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"io"
 	"iter"
 	"maps"
@@ -38,6 +39,23 @@ type plannedShard struct {
 	name   string
 	places []uint32          // Of its samples among the items.
 	onDisk *io.SectionReader // Has the places instead, if a cluster has shuffled them.
+}
+
+// len returns the number of a shard's samples.
+func (s *plannedShard) len() int {
+	if s.onDisk == nil {
+		return len(s.places)
+	}
+	return int(s.onDisk.Size() / placeSize)
+}
+
+// load returns a shard's places, wherever they are. It is safe for concurrent use.
+func (s *plannedShard) load() ([]uint32, error) {
+	if s.onDisk == nil {
+		return s.places, nil
+	}
+	places := make([]uint32, s.len())
+	return places, binary.Read(io.NewSectionReader(s.onDisk, 0, s.onDisk.Size()), binary.LittleEndian, places)
 }
 
 // newPlan writes nothing. It reads samples only to compare them with the set that is added to, and under Options.Shares.

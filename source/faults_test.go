@@ -43,12 +43,12 @@ func TestAnOutageFailsAListingOrLeavesItWhole(t *testing.T) {
 		whole, _, err := listDuringOutage(t, disk, at, settings, 0)
 		require.NoError(t, err, name)
 		for failing := int64(1); ; failing++ {
-			listing, failed, err := listDuringOutage(t, disk, at, settings, failing)
-			if !failed {
+			switch listing, failed, err := listDuringOutage(t, disk, at, settings, failing); {
+			case !failed:
 				return
-			} else if err != nil {
+			case err != nil:
 				assert.ErrorIs(t, err, store.ErrUnavailable, name)
-			} else {
+			default:
 				assert.Equal(t, describe(whole), describe(listing), name)
 			}
 		}

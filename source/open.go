@@ -54,6 +54,14 @@ func (s origin) openTree(ctx context.Context, t *Tree) (err error) {
 	return mountArchives(ctx, t)
 }
 
+// walk finds the files. Other processes can list only folders.
+func (s origin) walk(ctx context.Context, root tree.Place) (*tree.Contents, error) {
+	if folder, ok := root.Tree.(tree.Folder); ok {
+		return folder.WalkWith(ctx, root.Name, s.scouts)
+	}
+	return root.Tree.Walk(ctx, root.Name)
+}
+
 func (s origin) findRoot(files tree.Tree) (string, error) {
 	if archive, ok := files.(*tree.Archive); ok && s.Root == "" {
 		wrapper := archive.Wrapper()

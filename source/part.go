@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/tfshard/tfshard/problem"
@@ -108,4 +109,10 @@ func (p *Part) Open(ctx context.Context, files store.Store) (_ *Listing, err err
 		l.Items[i].attached = attached
 	}
 	return &l, nil
+}
+
+// ReadsOnlyItsStore reports whether the samples come from nothing but the Part and the store that it is opened with.
+// That is not known of a Reader of your own.
+func (p *Part) ReadsOnlyItsStore() bool {
+	return p.Reader == nil || reflect.Indirect(reflect.ValueOf(p.Reader)).Type().PkgPath() == reflect.TypeFor[Part]().PkgPath()
 }

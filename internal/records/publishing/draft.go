@@ -12,7 +12,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
@@ -112,18 +111,7 @@ func (d *Draft) makeTarget(ctx context.Context) error {
 		folder = address.Dir(folder)
 		_, err = d.files.Stat(ctx, folder)
 	}
-	if err := d.files.MakeFolder(ctx, d.target); err != nil {
-		return err
-	}
-	// A killed run may have made any of the parents. It cannot have made one that we may not read.
-	for folder := address.Join(d.target); address.Dir(folder) != folder; folder = address.Dir(folder) {
-		if err := d.files.SyncFolder(ctx, address.Dir(folder)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
+	return fileio.MakeDurableFolder(ctx, d.files, d.target)
 }
 
 func (d *Draft) path(name string) string { return address.Join(d.target, name) }

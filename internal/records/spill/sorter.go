@@ -1,5 +1,3 @@
-// Package spill sorts more records than fit in memory, and cuts a stream of
-// records into shards.
 package spill
 
 import (
