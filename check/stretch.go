@@ -80,8 +80,10 @@ func (s *stretch) read(ctx context.Context, file store.File, visit func(fetch.Re
 	defer readers.Put(reader)
 	fileio.Expect(ctx, file, s.from, s.limit)
 	size := s.verifier.shards[s.shard].Size
+	loan := fetch.Borrow(ctx)
+	defer loan.End()
 	reader.Reset(io.NewSectionReader(file, s.from, size-s.from),
-		record.ReaderOptions{MaxSize: s.verifier.Shards.MaxRecordSize, Start: record.Position{Offset: s.from}, Plain: s.from > 0})
+		record.ReaderOptions{MaxSize: s.verifier.Shards.MaxRecordSize, Start: record.Position{Offset: s.from}, Plain: s.from > 0, Room: loan.Room})
 	for w.Ended = false; !w.Ended && reader.Position().Offset < s.limit; {
 		if w.Lost {
 			s.search(reader)

@@ -148,9 +148,9 @@ func (in *shardInput) shardAt(i int) *shard.Shard { return in.set.Shards[i] }
 
 func (in *shardInput) newReader() reader {
 	r := &shardReader{input: in}
-	r.cursor.Room = func(size int) []byte {
+	r.cursor.Room = func(size int) ([]byte, error) {
 		r.filling.Payload = in.fetcher.Payloads.Resize(r.filling.Payload, size)
-		return r.filling.Payload
+		return r.filling.Payload, nil
 	}
 	return r
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // roomSize is the budget for each of three things: loaded files, decoded pixels, and records that wait to be written.
-var roomSize int64 = 512 << 20
+var roomSize = min(512<<20, budget.Limit()/8)
 
 // A lease is what one packer holds of a budget. Needs up to its share are free, since all packers can have that much at once.
 type lease struct {

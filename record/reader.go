@@ -20,8 +20,8 @@ type ReaderOptions struct {
 	// Plain says that the input is not compressed, whatever its first bytes look like.
 	Plain bool
 	// Room, if set, spares a copy to a caller that keeps payloads. It returns size bytes, at the start of
-	// which Next puts a large payload. Small ones stay in the Reader's memory.
-	Room func(size int) []byte
+	// which Next puts a large payload, or else nil. Small payloads stay in the Reader's memory.
+	Room func(size int) ([]byte, error)
 }
 
 // Reader reads records in order, and finds their compression from content.
@@ -33,7 +33,7 @@ type Reader struct {
 	compression  Compression
 	detected     bool
 	maxSize      int64
-	room         func(size int) []byte
+	room         func(size int) ([]byte, error)
 	position     Position
 	checksum     uint64
 	err          error
@@ -62,12 +62,14 @@ func (r *Reader) Next() ([]byte, error) {
 		return nil, err
 	}
 	var payload []byte
-	if size > r.window.len() && size >= largeRead && size <= mostDirect && r.room != nil {
-		payload = r.room(size + frame.Overhead)
-		err = r.window.readInto(payload, size)
-	} else if err = r.window.need(size + frame.FooterSize); err == nil {
-		payload = r.window.unread()
-		r.window.start += size
+	if size > r.window.len() && size >= largeRead && r.room != nil {
+		payload, err = r.readIntoRoom(size)
+	}
+	if payload == nil && err == nil {
+		if err = r.window.need(size + frame.FooterSize); err == nil {
+			payload = r.window.unread()
+			r.window.start += size
+		}
 	}
 	if err != nil {
 		return nil, r.fail(cut(err))
@@ -77,6 +79,20 @@ func (r *Reader) Next() ([]byte, error) {
 		return nil, err
 	}
 	return payload, nil
+}
+
+// readIntoRoom reads a payload into the caller's memory. It returns nil if the caller has none for it.
+func (r *Reader) readIntoRoom(size int) (payload []byte, err error) {
+	if size > mostDirect {
+		err = r.window.need(size / trustedShare)
+	}
+	if err == nil {
+		payload, err = r.room(size + frame.Overhead)
+	}
+	if payload == nil || err != nil {
+		return nil, err
+	}
+	return payload, r.window.readInto(payload, size)
 }
 
 // Check verifies the next record as Next does, in constant memory however long it is.

@@ -32,9 +32,9 @@ func TestRoomChangesOnlyWhereLargePayloadsLie(t *testing.T) {
 
 		var room []byte
 		plain := record.NewReader(bytes.NewReader(stream), record.ReaderOptions{})
-		direct := record.NewReader(iotest.DataErrReader(bytes.NewReader(stream)), record.ReaderOptions{Room: func(size int) []byte {
+		direct := record.NewReader(iotest.DataErrReader(bytes.NewReader(stream)), record.ReaderOptions{Room: func(size int) ([]byte, error) {
 			room = make([]byte, size)
-			return room
+			return room, nil
 		}})
 		for more := true; more; {
 			want, wantErr := plain.Next()

@@ -16,6 +16,8 @@ const (
 	shortRead = 4 << 10
 	// mostDirect bounds the memory that is asked for on a header's word alone.
 	mostDirect = 16 << 20
+	// trustedShare is for longer payloads, whose length is believed once 1/trustedShare of it has arrived.
+	trustedShare = 64
 )
 
 // window is a read buffer that can show any number of bytes at once. It grows

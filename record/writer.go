@@ -17,6 +17,9 @@ import (
 // expands one block, so larger blocks trade its time for a better ratio.
 const blockSize = 64 << 10
 
+// mostPending is the largest payload that a Writer keeps room for, since many may be open at once.
+const mostPending = 1 << 20
+
 var errClosed = errors.New("the record writer is closed")
 
 // Block is a point in a gzip or snappy file from which records can be read
@@ -68,7 +71,11 @@ func (w *Writer) Write(payload []byte) error {
 		return w.err
 	}
 	crc := frame.MaskedCRC(payload)
-	w.pending = append(frame.AppendHeader(w.pending, len(payload)), payload...)
+	if w.pending = frame.AppendHeader(w.pending, len(payload)); len(payload) <= mostPending || w.compression != None {
+		w.pending = append(w.pending, payload...)
+	} else if w.err = w.writeBlock(len(w.pending)); w.err == nil {
+		_, w.err = w.out.Write(payload)
+	}
 	w.pending = binary.LittleEndian.AppendUint32(w.pending, crc)
 	w.checksum += checksumTerm(w.position.Offset, crc)
 	w.position.advance(int64(len(payload)))
@@ -90,7 +97,11 @@ func (w *Writer) writeBlock(size int) error {
 		err = member.Close()
 		member.Reset(&w.file)
 	}
-	w.pending, w.blockStart = append(w.pending[:0], w.pending[size:]...), w.position
+	rest := w.pending[size:]
+	if size > 2*mostPending {
+		w.pending = nil
+	}
+	w.pending, w.blockStart = append(w.pending[:0], rest...), w.position
 	return err
 }
 

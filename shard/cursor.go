@@ -24,7 +24,7 @@ const End = -1
 // verified every record, the checksum. The zero Cursor is ready to use.
 type Cursor struct {
 	// Room is passed on as record.ReaderOptions.Room when a range starts.
-	Room func(size int) []byte
+	Room func(size int) ([]byte, error)
 
 	shard  *Shard
 	file   store.File

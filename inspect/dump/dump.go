@@ -74,10 +74,13 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 			return nil
 		},
 	}
-	if options.Limit == 0 {
-		pages.Ahead = pagesAhead * pages.Workers
-	} else if len(options.Keys) == 0 {
+	switch {
+	case options.Limit > 0 && len(options.Keys) == 0:
 		pages.Workers = 1
+	case options.Full || options.Raw: // A page is as large as its records, so few are under way.
+		pages.Workers = min(pages.Workers, 2)
+	case options.Limit == 0:
+		pages.Ahead = pagesAhead * pages.Workers
 	}
 	if err := pages.Run(ctx, fetch.Of(files...)); err != nil {
 		return written, fetch.UnlessStopped(err)

@@ -12,9 +12,8 @@ const smallImage = 4 << 20
 
 // imageMemory is what all the workers of a process share for decoding and transforming images.
 type imageMemory struct {
-	kept    *Budget      // For buffers that workers reuse from image to image. Nobody waits for it.
-	lent    *Budget      // For when kept is used up. A worker waits for it, and frees its buffers after one image.
-	dropped atomic.Int64 // The lent bytes that were freed since the last forced collection.
+	kept *Budget // For buffers that workers reuse from image to image. Nobody waits for it.
+	lent *Budget // For when kept is used up. A worker waits for it, and frees its buffers after one image.
 }
 
 var images = sync.OnceValue(func() *imageMemory { return &imageMemory{kept: New(Limit() / 8), lent: New(Limit() / 8)} })
@@ -57,10 +56,5 @@ func (c *Claim) End(drop func()) {
 		return
 	}
 	drop()
-	all := images()
-	if all.dropped.Add(lent) > all.lent.size { // Left alone, the collector would let the heap double first.
-		all.dropped.Store(0)
-		runtime.GC()
-	}
-	all.lent.Give(lent)
+	images().lent.Discard(lent)
 }

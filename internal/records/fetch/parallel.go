@@ -25,11 +25,12 @@ type Parallel[T any] struct {
 func (p Parallel[T]) Run(ctx context.Context, sources iter.Seq[Source]) error {
 	workers := pool.Workers(p.Workers)
 	idle := make(tokens, workers).fill()
-	m := merge[T]{fetcher: new(Fetcher), readers: workers, ahead: max(p.Ahead, 2*workers), reserved: workers + 1}
+	m := merge[T]{fetcher: &Fetcher{lends: true}, readers: workers, ahead: max(p.Ahead, 2*workers), reserved: workers + 1}
 	m.process = func(run *Run, deliver func(T)) {
 		<-idle
 		m.running.Go(func() {
 			value := p.Work(run)
+			run.release()
 			m.fetcher.runs.Put(run)
 			idle <- struct{}{}
 			deliver(value)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tfshard/tfshard/internal/jobs/pool"
+	"github.com/tfshard/tfshard/internal/records/frame"
 )
 
 // A run ends at whichever of these it reaches first.
@@ -22,6 +23,16 @@ type Run struct {
 	Records []Record
 	// Last marks the source's last run, which may be empty. The source's Walk has returned.
 	Last bool
+
+	loan Loan // Of a huge record, which ends a run.
+}
+
+// release lets go of a huge record, and of a buffer that has grown to fit one.
+func (r *Run) release() {
+	if last := len(r.Records) - 1; last >= 0 && cap(r.Records[last].Payload) >= hugeRecord-frame.Overhead {
+		r.Records[last].Payload = nil
+	}
+	r.loan.End()
 }
 
 // nextSlot returns the record beyond the end, which still has the payload buffer of its last use.
@@ -36,6 +47,7 @@ type Fetcher struct {
 	Payloads pool.Buffers
 	runs     pool.FreeList[Run]
 	reading  atomic.Int64
+	lends    bool // Huge records wait for a Loan, and each run must be released.
 }
 
 // Reading returns the time spent on reading, summed over all goroutines.
@@ -67,13 +79,18 @@ func (f *Fetcher) cut(ctx context.Context, number int, source Source, reserve fu
 		}
 		source = span
 	}
-	err := source.Walk(ctx, func(r Record) error {
+	loan := &Loan{ctx: ctx, off: !f.lends}
+	err := source.Walk(context.WithValue(ctx, loanKey{}, loan), func(r Record) error {
 		if run == nil {
 			return ctx.Err()
 		}
 		slot := run.nextSlot()
 		run.Records = run.Records[:len(run.Records)+1]
+		if loan.holds(r.Payload) {
+			slot.Payload, run.loan.payload, loan.payload = r.Payload, loan.payload, nil
+		}
 		slot.Place, slot.Payload, slot.Damage = r.Place, f.Payloads.Copy(slot.Payload, r.Payload), r.Damage
+		loan.End() // The next run may have to wait.
 		if size += len(r.Payload); size < maxRunBytes && len(run.Records) < maxRunRecords {
 			return nil
 		}

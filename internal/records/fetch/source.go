@@ -60,7 +60,7 @@ type Span struct {
 	Want func(n int64) bool
 
 	tally *tally                // Set where the span is one of a shard's Pieces.
-	room  func(size int) []byte // For shard.Cursor.Room.
+	room  func(size int) []byte // Memory for large records that are not lent any.
 }
 
 // Whole returns a span of all the records of each shard.
@@ -85,7 +85,14 @@ func release(cursor *shard.Cursor) {
 func (s Span) Walk(ctx context.Context, visit func(Record) error) error {
 	cursor := cursors.Get().(*shard.Cursor)
 	defer release(cursor)
-	cursor.Room = s.room
+	loan := Borrow(ctx)
+	defer loan.End()
+	cursor.Room = func(size int) ([]byte, error) {
+		if lent, err := loan.Room(size); lent != nil || err != nil || s.room == nil {
+			return lent, err
+		}
+		return s.room(size), nil
+	}
 	if err := cursor.Range(ctx, s.Shard, s.From, s.To); err != nil {
 		return err
 	}
