@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import string
 import sys
 import time
@@ -33,6 +34,12 @@ Pass = Callable[[], int]
 
 def shards(folder: Path) -> list[str]:
     return sorted(str(path) for path in folder.glob("*.tfrecord"))
+
+
+def fresh(out: Path) -> Path:
+    """Gives a new folder, so that no pass is timed while it removes the files of the one before."""
+    (folder := out / str(random.getrandbits(64))).mkdir(parents=True)
+    return folder
 
 
 def main(workloads: dict[str, Callable[[Path], Pass]]) -> None:

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from inputs import Inputs
@@ -16,18 +17,25 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def run(inputs: Inputs, command: str, environment: dict[str, str]) -> Cost:
+def cost_of(words: list[str], inputs: Inputs, **environment: str) -> Cost | None:
+    """Runs a program among the inputs. Gives nothing if it fails."""
     start = time.perf_counter()
-    with subprocess.Popen([inputs.binary, *command.split()], cwd=inputs.folder, env=os.environ | environment,
-                          stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(words, cwd=inputs.folder, env=os.environ | environment, stdout=subprocess.DEVNULL) as process:
         _, failed, used = os.wait4(process.pid, 0)
-    if failed:
-        sys.exit(f"tfshard {command} failed")
-    return Cost(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+    seconds = time.perf_counter() - start
+    return None if failed else Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
+
+
+def median(runs: Sequence[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*runs, strict=True)))
 
 
 def compare(inputs: Inputs, passes: int, first: str, second: str, **environment: str) -> tuple[Cost, Cost]:
     """Gives each command's median cost. Each runs once more beforehand, to warm the page cache."""
-    turns = [[run(inputs, command, environment) for command in (first, second)] for _ in range(passes + 1)]
-    one, other = (Cost(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*turns[1:], strict=True))
-    return one, other
+
+    def run(command: str) -> Cost:
+        words = [str(inputs.binary), *command.split()]
+        return cost_of(words, inputs, **environment) or sys.exit(f"tfshard {command} failed")
+
+    runs = [run(command) for command in (first, second) * (passes + 1)]
+    return median(runs[2::2]), median(runs[3::2])

@@ -11,7 +11,7 @@ from pathlib import Path
 import tensorflow as tf
 from make_shards import example
 from PIL import Image
-from common import CORES, Pass, main
+from common import CORES, Pass, fresh, main
 
 
 def write_shard(path: str, files: list[Path], short_side: int) -> int:
@@ -35,15 +35,14 @@ def write_shard(path: str, files: list[Path], short_side: int) -> int:
 
 def pack(name: str, short_side: int = 0) -> Callable[[Path], Pass]:
     def prepare(data: Path) -> Pass:
-        pool, out = multiprocessing.get_context("spawn").Pool(CORES), data / "scratch" / "python-pack"
+        pool, scratch = multiprocessing.get_context("spawn").Pool(CORES), data / "scratch" / "python-pack"
 
         def one_pass() -> int:
-            shutil.rmtree(out, ignore_errors=True)
-            out.mkdir(parents=True)
-            files = sorted((data / name).rglob("*.*"))
+            files, out = sorted((data / name).rglob("*.*")), fresh(scratch)
             random.shuffle(files)
             return sum(pool.starmap(write_shard, [(str(out / str(i)), files[i::8], short_side) for i in range(8)], 1))
 
+        shutil.rmtree(scratch, ignore_errors=True)
         return one_pass
 
     return prepare

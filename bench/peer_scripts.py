@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import tensorflow as tf
-from common import CORES, PREVIEWED, Pass, main, shards
+from common import CORES, PREVIEWED, Pass, fresh, main, shards
 from make_shards import example
 from PIL import Image, ImageDraw
 
@@ -111,12 +111,6 @@ def each_shard(name: str, job: Job) -> Callable[[Path], Pass]:
         return one_pass
 
     return prepare
-
-
-def fresh(out: Path) -> Path:
-    """Gives a new folder, so that no pass is timed while it removes the files of the one before."""
-    (folder := out / str(random.getrandbits(64))).mkdir(parents=True)
-    return folder
 
 
 def preview(data: Path) -> Pass:

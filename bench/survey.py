@@ -1,13 +1,10 @@
 """Measures each command on small and large sets, beside a plain read of the set's files."""
 
-import os
 import shlex
-import statistics
-import subprocess
-import time
 
 from inputs import Inputs
 from markdown_table import print_head, print_row
+from pairs import Cost, cost_of, median
 from workloads import COLUMNS
 
 # In a command, {} is the set, and {how} says how to read it.
@@ -38,28 +35,24 @@ SETS = {
     **{name: "reshard scratch/rows-shards {} --shards 8 --compression " + name for name in ("gzip", "zlib", "snappy")},
 }
 
-# The tables, and how each writes its figures. A Cost has a figure for each, or none if the command failed.
+# The tables, and how each writes its figures. A Cost has a figure for each.
 # Linux starts a child's peak at this script's own size, which the row "read its bytes" shows.
 TABLES = {"Seconds": ".3f", "Processor seconds": ".3f", "Peak MB": ",.0f"}
-Cost = list[float]
 
 
-def measure(command: list[str], inputs: Inputs, passes: int) -> Cost:
+def measure(command: list[str], inputs: Inputs, passes: int) -> Cost | None:
     """Gives the medians of several runs, or of fewer once they have taken five seconds."""
     runs: list[Cost] = []
-    while len(runs) < passes and sum(run[0] for run in runs) < 5:
+    while len(runs) < passes and sum(run.seconds for run in runs) < 5:
         inputs.scratch("out")
         (inputs.folder / "scratch" / "out.png").unlink(missing_ok=True)
-        start = time.perf_counter()
-        with subprocess.Popen(command, cwd=inputs.folder, stdout=subprocess.DEVNULL) as process:
-            _, failed, used = os.wait4(process.pid, 0)
-        if failed:
-            return []
-        runs.append([time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6])
-    return [statistics.median(figures) for figures in zip(*runs, strict=True)]
+        if not (cost := cost_of(command, inputs)):
+            return None
+        runs.append(cost)
+    return median(runs)
 
 
-def column(name: str, rows: list[str], inputs: Inputs, passes: int) -> dict[str, Cost]:
+def column(name: str, rows: list[str], inputs: Inputs, passes: int) -> dict[str, Cost | None]:
     folder, photos = inputs.scratch("set"), name.endswith("photos")
 
     def command(template: str) -> list[str]:
@@ -89,6 +82,7 @@ def report(inputs: Inputs, passes: int, sets: list[str] | None, rows: list[str] 
     for n, (title, form) in enumerate(TABLES.items()):
         print_head(title, *columns)
         for row in dict.fromkeys(row for costs in columns.values() for row in costs):
-            cells = (costs.get(row) for costs in columns.values())
-            print_row(row, *("" if cost is None else format(cost[n], form) if cost else "failed" for cost in cells))
+            print_row(row, *(
+                format(cost[n], form) if (cost := costs.get(row)) else "failed" if row in costs else ""
+                for costs in columns.values()))
     return all(cost for costs in columns.values() for cost in costs.values())

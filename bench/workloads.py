@@ -11,6 +11,7 @@ from common import (
 COPIES = 8  # A scan of the shards alone is so short that process start-up would be most of it.
 SHUFFLED = f"--batch {BATCH} --min-after-dequeue {MIN_AFTER_DEQUEUE}"
 TRAIN = f"{SHUFFLED} --transform {AUGMENT}"
+PHOTO_PEERS = "tf torch opencv dali"
 COLUMNS = f"--batch {ROW_BATCH} --features {ROW_FEATURES}"
 
 
@@ -62,9 +63,9 @@ MAIN = {
                         f"{SHUFFLED} --charset {ALPHABET}- --transform gray,jitter,"
                         "random-affine=degrees=2:scale=0.9-1.1:shear=10:fill=white,"
                         "resize-width=952:nearest,invert,contrast,unit"),
-    "photo-train": read(4, "tf torch opencv dali", "photos", PHOTOS, TRAIN),
-    "photo-packed": replace(read_packed(5, "tf opencv", "photos", PHOTOS, TRAIN), peers_run="photo-train"),
-    "python-train": Workload(4, "tf torch opencv dali", "photos", PHOTOS, "", "packed", peers_run="photo-train"),
+    "photo-train": read(4, PHOTO_PEERS, "photos", PHOTOS, TRAIN),
+    "photo-packed": replace(read_packed(5, PHOTO_PEERS, "photos", PHOTOS, TRAIN), peers_run="photo-train"),
+    "python-train": Workload(4, PHOTO_PEERS, "photos", PHOTOS, "", "packed", peers_run="photo-train"),
     "recipe": read_packed(7, "torch", "photos", PHOTOS,
                           f"{SHUFFLED} --transform random-resized-crop=176,flip,trivial-augment,normalize=imagenet,"
                           "erase=0.1,chw,mixup-cutmix=0.2:1"),
@@ -80,7 +81,7 @@ MAIN = {
 }
 
 IMAGES = {
-    **{f"train-{kind}": read(2, "tf torch opencv dali", kind, KINDS[kind][0], TRAIN)
+    **{f"train-{kind}": read(2, PHOTO_PEERS, kind, KINDS[kind][0], TRAIN)
        for kind in ("12mp", "thumbnails")},
     **{f"decode-{kind}": read(0, "processes", kind, count,
                               f"{SHUFFLED} --transform {'gray' if kind in GRAY_KINDS else 'rgb'},resize={side}:opencv")
@@ -97,12 +98,12 @@ TOOLS = {
        for job, command in ON_SHARDS.items() for name, count in (("photos", PHOTOS), ("rows", ROWS))},
     "extract-photos": Workload(1, "scripts", "photos", PHOTOS, "extract photos-shards scratch/out"),
     "preview": Workload(1, "scripts", "photos", PREVIEWED, "preview photos-shards scratch/out/sheet.png"),
-    "go-train": Workload(4, "tf", "photos", 2 * PHOTOS, f"library read scratch/photos-packed {AUGMENT}", "packed",
-                         peers_run="photo-train"),
+    "go-train": Workload(4, PHOTO_PEERS, "photos", 2 * PHOTOS, f"library read scratch/photos-packed {AUGMENT}",
+                         "packed", peers_run="photo-train"),
     **{f"go-write-{name}": Workload(1, "scripts", name, count, f"library write {name} scratch/out",
                                     peers_run=f"write-{name}")
        for name, count in (("photos", PHOTOS), ("captchas", CAPTCHAS))},
-    "python-ocr": Workload(2, "tf torch", "captchas", CAPTCHAS, "", peers_run="ocr"),
+    "python-ocr": Workload(2, "tf torch dali", "captchas", CAPTCHAS, "", peers_run="ocr"),
     "python-parse": Workload(2, "tf", "rows", ROWS, "", peers_run="parse"),
     "python-by-number": Workload(1, "torch", "photos", PHOTOS, "", "packed"),
     **{f"python-write-{name}": Workload(1, "scripts", name, count, "", peers_run=f"write-{name}")
