@@ -1,6 +1,7 @@
 package tiff
 
 import (
+	"crypto/subtle"
 	"errors"
 	"image"
 	"slices"
@@ -76,27 +77,50 @@ func render[T pixel.Integer](p *Page, img *pixel.Image, how Rendering) {
 		convertYCbCr(p, img.Uint8)
 	}
 	colors, alpha := colorCounts[p.photometric], p.hasAlpha()
-	premultiplied, kept := alpha && p.number(tagExtraSamples, 0) == premultipliedAlpha, min(colors, 3)
+	samples, channels := pixel.Samples[T](img), p.Channels
+	if alpha && p.number(tagExtraSamples, 0) == premultipliedAlpha {
+		divideByAlpha(samples, colors, channels)
+	}
+	if p.photometric == inks {
+		mixInks(samples, channels)
+		colors, channels = colors-1, channels-1
+	}
+	kept := colors
 	if alpha {
 		kept++
 	}
-	if kept == p.Channels && !premultiplied {
-		return
-	}
-	samples, full := pixel.Samples[T](img), uint32(^T(0))
-	for from, to := 0, 0; from < len(samples); from, to = from+p.Channels, to+kept {
-		src := samples[from:][:p.Channels]
-		for c := 0; premultiplied && c < colors; c++ {
-			src[c] = T(min(uint32(src[c])*full/max(uint32(src[colors]), 1), full))
-		}
-		for c := 0; p.photometric == inks && c < 3; c++ { // As in Pillow.
-			src[c] = T((uint32(^src[c])*uint32(^src[3]) + full/2) / full)
-		}
-		if n := copy(samples[to:], src[:min(colors, 3)]); alpha {
-			samples[to+n] = src[colors]
-		}
+	for x := 0; kept < channels && x < img.Width*img.Height; x++ {
+		copy(samples[x*kept:][:kept], samples[x*channels:])
 	}
 	pixel.Reset[T](img, img.Width, img.Height, kept) // It keeps the samples.
+}
+
+// divideByAlpha undoes the premultiplication of each pixel's colours by the sample that follows them.
+func divideByAlpha[T pixel.Integer](samples []T, colors, channels int) {
+	full := uint32(^T(0))
+	for v := range slices.Chunk(samples, channels) {
+		for c, alpha := 0, max(uint32(v[colors]), 1); c < colors && alpha < full; c++ {
+			v[c] = T(min(uint32(v[c])*full/alpha, full))
+		}
+	}
+}
+
+var allOnes = slices.Repeat([]byte{0xFF}, 4096)
+
+// mixInks replaces each pixel's CMYK by RGB as Pillow does, which leaves it a channel less. With
+// all four inks inverted, that is to lay RGBA on black.
+func mixInks[T pixel.Integer](samples []T, channels int) {
+	var inverted [512 * 4]T
+	step, black := len(inverted)/4, pixel.NewBackground(0, 0, 0)
+	if channels > 4 { // Further samples lie between the pixels.
+		step = 1
+	}
+	for x, all := 0, len(samples)/channels; x < all; x += step {
+		n, from, to := min(step, all-x), samples[x*channels:], samples[x*(channels-1):]
+		subtle.XORBytes(pixel.Cast[byte](inverted[:]), pixel.Cast[byte](from[:4*n]), allOnes)
+		pixel.Flatten(to[:3*n], inverted[:4*n], black)
+		copy(to[3:channels-1], from[4:])
+	}
 }
 
 // setLevels makes zero black, and stretches samples of an odd depth to fill their type.
