@@ -54,6 +54,7 @@ func (d *division) findKin(ctx context.Context) (_ *kin, err error) {
 	}
 	next := int64(0)
 	note := func(item *source.Item, found *finding) error {
+		d.compares = d.compares || found.Fault != nil && !to.AllowOverlap // It may be read later, and then be a copy.
 		if group := cmp.Or(item.Group, found.Patient); group != "" && next < int64(d.count) {
 			k.groups.Add(xxh3.HashString(group), member{group, next})
 		}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,6 +20,7 @@ import (
 
 	"github.com/tfshard/tfshard/encode"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/internal/testing/storetest"
 	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/schema"
 	"github.com/tfshard/tfshard/shard"
@@ -133,6 +136,21 @@ func TestCopiesAndGroupsStayInOneSplit(t *testing.T) {
 		}
 		assert.Equal(t, 4, set.counts()[placed{"test", 0}], name)
 	}
+}
+
+func TestACopyThatCannotBeReadAtFirstStaysOutOfAnotherSplit(t *testing.T) {
+	var read sync.Map
+	flaky := &storetest.Spy{Fail: func(operation, path string) error {
+		if operation != "Open" || !strings.Contains(path, "copy") {
+			return nil
+		} else if _, before := read.LoadOrStore(path, nil); !before {
+			return syscall.EIO
+		}
+		return nil
+	}}
+	set := newSet(t, source.Options{Store: flaky, Layout: "folders"})
+	files := merged(numbered("cat/p%d.png", 0, 60), numbered("cat/copy%d.png", 0, 10))
+	assert.NotEmpty(t, set.pack(files, encode.Options{Shares: encode.Shares{"train": 0.5, "test": 0.5}}).Copies)
 }
 
 func TestAPatientsSingleSlicesStayInOneSplit(t *testing.T) {
