@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -78,8 +79,38 @@ func TestAnArchiveThatIsCutAnywhereIsRefusedOrWhole(t *testing.T) {
 			if listing, err := open(t, fixture.Files{name: content[:length]}, name, ""); err == nil {
 				require.True(t, name == "set.tar" && length >= len(content)-512, "%s cut at %d", name, length)
 				require.Len(t, listing.Items, 2)
+			} else if length >= 64 && name != "set.tar" {
+				require.ErrorContains(t, err, "cut short", "%s cut at %d", name, length)
 			}
 		}
+	}
+}
+
+func TestATarThatIsCutAfterALongNameIsRefused(t *testing.T) {
+	for _, format := range []tar.Format{tar.FormatPAX, tar.FormatGNU} {
+		var content bytes.Buffer
+		w := tar.NewWriter(&content)
+		for _, name := range []string{"a", strings.Repeat("b", 200)} {
+			require.NoError(t, w.WriteHeader(&tar.Header{Name: name, Format: format}))
+		}
+		for length := 512; length <= content.Len(); length += 128 {
+			_, err := open(t, fixture.Files{"set.tar": content.Bytes()[:length]}, "set.tar", "")
+			require.ErrorContains(t, err, "cut short", "%v cut at %d", format, length)
+		}
+	}
+}
+
+func TestAnArchiveMayHaveAPrefixOrPadding(t *testing.T) {
+	archives := archivesOf(t, pictures("cat/1.png", "dog/2.png"))
+	for name, content := range (fixture.Files{
+		"set.zip":  append([]byte("#!/bin/sh\n"), zipOf(t, pictures("cat/1.png", "dog/2.png"), zip.Deflate)...),
+		"short.gz": append(bytes.Clone(archives["set.tar.gz"]), 0, 0),
+		"long.gz":  append(bytes.Clone(archives["set.tar.gz"]), make([]byte, 10_000)...),
+	}) {
+		listing, err := open(t, fixture.Files{name: content}, name, "")
+		require.NoError(t, err, name)
+		require.Len(t, listing.Items, 2, name)
+		assert.NoError(t, listing.Load(t.Context(), &listing.Items[1], new(sample.Sample)), name)
 	}
 }
 

@@ -36,6 +36,8 @@ var (
 	errRepeated  = errors.New("the archive holds this name more than once, with different contents: give each file its own name")
 )
 
+func damaged(err error) error { return fmt.Errorf("the archive is damaged or cut short: %w", err) }
+
 // ListArchive lists the members of an archive, which is known by its content. It takes over the file.
 // The name is for messages. Members' names that are not UTF-8 are read in the given encoding, which is [encoding.Nop] if none is known.
 func ListArchive(ctx context.Context, file store.File, name string, names encoding.Encoding) (*Archive, error) {
@@ -66,7 +68,10 @@ func (a *Archive) list(ctx context.Context) error {
 		return a.listZip(ctx, info.Size())
 	}
 	if !isTar(head) {
-		if err := a.spool(ctx, head, io.NewSectionReader(a.file, 0, info.Size())); err != nil {
+		err := a.spool(ctx, head, io.NewSectionReader(a.file, 0, info.Size()))
+		if a.zip = errors.Is(err, errNoArchive) && strings.EqualFold(path.Ext(a.name), ".zip"); a.zip {
+			return a.listZip(ctx, info.Size()) // A zip may follow other data, such as a program that unpacks it.
+		} else if err != nil {
 			return err
 		}
 	}

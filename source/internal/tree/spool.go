@@ -28,7 +28,9 @@ func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) 
 	}
 	defer stream.Close()
 	plain := bufio.NewReaderSize(stream, 64<<10)
-	if head, _ := plain.Peek(blockSize); !isTar(head) {
+	if head, err := plain.Peek(blockSize); err != nil && !errors.Is(err, io.EOF) {
+		return damaged(err)
+	} else if !isTar(head) {
 		return errNoArchive
 	}
 	file, err := outfile.NewTemp()
@@ -41,7 +43,7 @@ func (a *Archive) spool(ctx context.Context, head []byte, compressed io.Reader) 
 	if _, writing := errors.AsType[*os.PathError](err); writing {
 		return fmt.Errorf("decompressing it: %w (TMPDIR chooses the folder)", err)
 	} else if err != nil {
-		return fmt.Errorf("the archive is damaged or cut short: %w", err)
+		return damaged(err)
 	}
 	return nil
 }
@@ -98,7 +100,7 @@ func (s *spooler) copyTar() error {
 func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
-		return gzip.NewReader(compressed)
+		return io.NopCloser(&paddedGzip{from: bufio.NewReader(compressed)}), nil
 	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head[1:], []byte("\x2a\x4d\x18")): // A frame, or a skippable one.
 		decoder, err := zstd.NewReader(compressed)
 		if err != nil {
@@ -107,4 +109,36 @@ func decompress(head []byte, compressed io.Reader) (io.ReadCloser, error) {
 		return decoder.IOReadCloser(), nil
 	}
 	return nil, errNoArchive
+}
+
+// paddedGzip reads gzip members and passes over zeros after them, which the tar of macOS and BSD adds when it writes to a pipe.
+type paddedGzip struct {
+	from    *bufio.Reader
+	member  gzip.Reader
+	started bool
+}
+
+func (g *paddedGzip) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if !g.started {
+			err = g.start()
+		} else if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
+			g.started, err = false, nil
+		}
+	}
+	return n, err
+}
+
+// start opens the next member, or returns io.EOF.
+func (g *paddedGzip) start() error {
+	for next, err := g.from.Peek(1); err != nil || next[0] == 0; next, err = g.from.Peek(1) {
+		if err != nil {
+			return err
+		}
+		_, _ = g.from.Discard(1)
+	}
+	err := g.member.Reset(g.from)
+	g.member.Multistream(false)
+	g.started = err == nil
+	return err
 }

@@ -24,7 +24,7 @@ func (a *Archive) listTar(ctx context.Context) error {
 	headers := tarHeaders{window: window{file: a.file}}
 	for end := int64(0); ctx.Err() == nil; {
 		switch header, err := headers.next(); {
-		case errors.Is(err, io.EOF) && headers.offset >= end+blockSize: // The closing block was there.
+		case errors.Is(err, io.EOF) && headers.offset >= end+blockSize && headers.followsZeros(): // The closing block was there.
 			if more, err := headers.skipPadding(); !more {
 				return err
 			}
@@ -67,6 +67,14 @@ func (h *tarHeaders) next() (*tar.Header, error) {
 // skipContent moves past a regular file.
 func (h *tarHeaders) skipContent(size int64) {
 	h.offset, h.reader = h.offset+(size+blockSize-1)/blockSize*blockSize, nil
+}
+
+// followsZeros reports whether a block of zeros lies before the offset.
+// That tells a tar's end from a cut after a pax header or a long name, for which archive/tar returns io.EOF too.
+func (h *tarHeaders) followsZeros() bool {
+	var block [blockSize]byte
+	n, _ := h.file.ReadAt(block[:], h.offset-blockSize)
+	return n == blockSize && h.offset%blockSize == 0 && block == [blockSize]byte{}
 }
 
 // skipPadding passes blocks of zeros, and reports whether another tar follows, as where several were joined.

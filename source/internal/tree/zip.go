@@ -22,7 +22,6 @@ import (
 )
 
 func (a *Archive) listZip(ctx context.Context, size int64) error {
-	damaged := func(err error) error { return fmt.Errorf("the archive is damaged or cut short: %w", err) }
 	directory, err := findZipDirectory(a.file, size)
 	if err != nil {
 		return damaged(err)
