@@ -349,6 +349,7 @@ func TestListsOfMaskClassesAreReadAsToolsWriteThem(t *testing.T) {
 	for _, list := range []string{
 		"# label:color_rgb:parts:actions\nsky:0,0,0::\nred car:9,0,0::", "0 0 0\tsky\n9 0 0\tred car", "sky #000000\nred car #090000",
 		"id;name;r;g;b\n1;red car;9;0;0\n0;sky;0;0;0", `sky,"(0, 0, 0)"` + "\n" + `"red car","(9, 0, 0)"`,
+		`"sky","0","0","0"` + "\n" + `"red car","9","0","0"`, "sky,0.0,0.0,0.0\nred car,9.0,0.0,0.0",
 	} {
 		listing, err := open(t, scene("a.png", "", "a_mask.png", halves(rgb(9, 0, 0), rgb(9, 0, 0)), "list.txt", list), "set", "mask-classes=list.txt")
 		require.NoError(t, err, list)
@@ -373,6 +374,8 @@ func TestAnnotationsThatCannotBeListedSayWhy(t *testing.T) {
 		{"255 may be a class", "", scene("a.png", "", "a_mask.png", grays(128, 255))},
 		{"no annotation has a bbox", "", scene("a.png", "", "x.json", cocoBox("null"))},
 		{"instances_val.json: the JSON is cut short", "", scene("a.png", "", "x.json", cocoOf(""), "instances_val.json", " ")},
+		{"instances_val.json: the JSON is cut short", "", scene("val/a.png", "", "instances_val.json", " ")},
+		{"metadata.csv: it has no rows under its header", "", scene("a.png", "", "metadata.csv", "file_name,label\n")},
 		{"no picture has a YOLO label file", "layout=yolo", scene("a.png", "")},
 		{"a.png has several masks", "", scene("a.png", "", "a_mask.png", grays(0, 1), "a_seg.png", grays(0, 1))},
 		{`the names with "labelids"`, "annotations=labelids", scene("a.png", "", "a_mask.png", grays(0, 1))},

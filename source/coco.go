@@ -32,7 +32,18 @@ var cocoName = regexp.MustCompile(`(^|/)instances_[^/]*$|\.coco\.json$`)
 var cocoKinds = []string{"keypoints", "panoptic", "captions", "stuff", "image_info"}
 
 func (coco) Recognizes(ctx context.Context, t *Tree) bool {
-	return hasEnding(t.Options.Annotations, ".json") || anyHolds(ctx, t, ".json", cocoList)
+	return hasEnding(t.Options.Annotations, ".json") || anyHolds(ctx, t, ".json", cocoList) || hasEmptyCOCOFile(ctx, t)
+}
+
+var blankText = regexp.MustCompile(`^\s*$`)
+
+// hasEmptyCOCOFile reports whether a file with a usual name is empty, as after a failed export.
+func hasEmptyCOCOFile(ctx context.Context, t *Tree) bool {
+	if len(t.Options.Bytes) > 0 || !t.catalog.hasExtension(".json") {
+		return false
+	}
+	names := probe(t, func(name string) bool { return hasEnding(name, ".json") && cocoName.MatchString(name) })
+	return slices.ContainsFunc(names, func(name string) bool { return holds(ctx, t, name, blankText) })
 }
 
 func (coco) List(ctx context.Context, t *Tree) (Samples, error) {

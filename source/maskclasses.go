@@ -15,14 +15,18 @@ import (
 // maskClassFiles are the lists of labelme, CVAT, CamVid and Roboflow.
 var maskClassFiles = []string{"class_names.txt", "labelmap.txt", "class_dict.csv", "label_colors.txt", "_classes.csv"}
 
-const cellBreaks = " \t,;:\""
+const (
+	cellBreaks   = " \t,;:\""
+	colorPart    = `(\d{1,3})(?:\.0+)?`
+	decimalColor = colorPart + `[\s,;"]+` + colorPart + `[\s,;"]+` + colorPart
+)
 
 var (
 	hexColor = regexp.MustCompile(`#([[:xdigit:]]{6})\b`)
 	// A colour ends its line, but for CVAT's further cells, or else starts it.
 	decimalColors = []*regexp.Regexp{
-		regexp.MustCompile(`[(\[]?\b(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})\W*(:.*)?$`),
-		regexp.MustCompile(`^\W*(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})\b[)\]]?`),
+		regexp.MustCompile(`[(\[]?\b` + decimalColor + `\W*(:.*)?$`),
+		regexp.MustCompile(`^\W*` + decimalColor + `\b[)\]]?`),
 	}
 	leadingID = regexp.MustCompile(`^(\d+)[\s,;:"]+(\S.*)`)
 )

@@ -44,6 +44,7 @@ type metadataListing struct {
 	// firstLines has the line that made each file an image. Lines are counted on through all metadata files, and linesBefore is where this one's start.
 	firstLines  []uint32
 	linesBefore int
+	hasRows     bool
 }
 
 func (metadataFiles) List(ctx context.Context, t *Tree) (Samples, error) {
@@ -60,6 +61,9 @@ func (metadataFiles) List(ctx context.Context, t *Tree) (Samples, error) {
 		if err := l.addFile(ctx, name); err != nil {
 			return Samples{}, inFile(t.place(name).Path(), err)
 		}
+	}
+	if !l.hasRows {
+		return Samples{}, problem.InFilef(t.place(names[0]).Path(), "it has no rows under its header")
 	}
 	countUnmentioned(t, "", l.mentioned)
 	reader := &recordReader{Store: pictureFiles{}}
@@ -107,6 +111,7 @@ func (l *metadataListing) addFile(ctx context.Context, name string) (err error) 
 	}
 	commas, split, before := decimalCommas(file), splitIn(path.Dir(name)), l.linesBefore
 	for row := range file.Rows {
+		l.hasRows = true
 		item, image, err := l.findFiles(file, row, positions)
 		if err == nil && int(l.firstLines[image]) > before {
 			err = fmt.Errorf("line %d names %s too: give each picture one row", int(l.firstLines[image])-before, item.Key)
