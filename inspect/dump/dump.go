@@ -83,9 +83,9 @@ func Write(ctx context.Context, w io.Writer, in *inspect.Input, options Options)
 		pages.Ahead = pagesAhead * pages.Workers
 	}
 	if err := pages.Run(ctx, fetch.Of(files...)); err != nil {
-		return written, fetch.UnlessStopped(err)
+		return written, cmp.Or(fetch.UnlessStopped(err), r.checkFeaturesMet(in))
 	}
-	return written, cmp.Or(in.Err, r.checkMet(in))
+	return written, cmp.Or(in.Err, r.checkKeysMet(in), r.checkFeaturesMet(in))
 }
 
 // pagesAhead is how many pages, each of about 256 KiB of records, a worker may make while an earlier file is being written.
@@ -162,13 +162,18 @@ func newRequest(o Options) (*request, error) {
 	return &request{Options: o, limit: cmp.Or(int64(max(o.Limit, 0)), math.MaxInt64), keys: want(o.Keys), features: want(o.Features)}, nil
 }
 
-// checkMet refuses a key or feature that no record had, since it is probably mistyped.
-func (r *request) checkMet(in *inspect.Input) error {
+// checkKeysMet refuses a key that no record had, since it is probably mistyped.
+func (r *request) checkKeysMet(in *inspect.Input) error {
 	for _, key := range r.Keys {
 		if !r.keys[key].Load() {
 			return problem.InFilef(in.Path, "no record has the key %q", key)
 		}
 	}
+	return nil
+}
+
+// checkFeaturesMet refuses a feature that is in no record that was read, and in no manifest.
+func (r *request) checkFeaturesMet(in *inspect.Input) error {
 	for _, name := range r.Features {
 		if !r.features[name].Load() {
 			return problem.InFilef(in.Path, "no record that was read has the feature %q", name)

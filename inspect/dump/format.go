@@ -88,6 +88,11 @@ func (f *formatter) findFeatures(manifest *shard.Manifest) {
 		if at := m.Spec.Index(sample.Label); at >= 0 {
 			f.labelFeature = m.Features(at)[0]
 		}
+		for at := range m.Spec { // The few records that are read may lack a feature that the set has.
+			for _, name := range m.Features(at) {
+				f.features.meet([]byte(name))
+			}
+		}
 	}
 }
 

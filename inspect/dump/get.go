@@ -71,7 +71,7 @@ func getNumber(ctx context.Context, w io.Writer, in *inspect.Input, n int64, opt
 			return cmp.Or(err, fs.SkipAll)
 		})
 		if err == nil && found {
-			if err = r.checkMet(in); err == nil {
+			if err = r.checkFeaturesMet(in); err == nil {
 				_, err = w.Write(f.text)
 			}
 		}
