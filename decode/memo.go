@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/tfshard/tfshard/decode/internal/cache"
@@ -65,7 +66,7 @@ func (r *memoReader) remember(m *memo, it *item, d *decoded) {
 }
 
 // recall sets d to the sample of an item that is only a number, and reports whether the memo had it.
-func (r *memoReader) recall(m *memo, it *item, checker *sample.Checker, d *decoded) bool {
+func (r *memoReader) recall(m *memo, it *item, f *fields, checker *sample.Checker, d *decoded) bool {
 	if it.loaded {
 		return false
 	}
@@ -79,8 +80,9 @@ func (r *memoReader) recall(m *memo, it *item, checker *sample.Checker, d *decod
 	r.sample.Key, _ = r.view.Get("key").Bytes()
 	for i, value := range r.sample.Values {
 		err := value.Load(&m.spec[i], &r.view)
-		if text, ok := value.(*sample.Text); ok && err == nil {
-			err = text.Check(&m.spec[i], checker) // Its ids are not stored.
+		switch value.(type) {
+		case *sample.Text, *sample.Class: // A text's ids are not stored, and a phase with mixup allows fewer classes.
+			err = cmp.Or(err, value.Check(&f.all[f.sources[i]], checker))
 		}
 		if err != nil {
 			return false

@@ -43,7 +43,7 @@ type streamFeed struct {
 // The caller must close it, after an error too.
 func (s *streamer) newFeed(ctx context.Context, starts []int64, epoch int, used int64) (feed, error) {
 	numbersOnly := s.tooLarge || s.prefersNumbers(ctx, starts != nil)
-	if numbersOnly {
+	if numbersOnly && starts == nil {
 		starts, _ = s.input.starts(ctx) // It has succeeded before, and is remembered.
 	}
 	f := &streamFeed{input: s.input, lanes: s.lanes(starts, epoch), finish: func() {}}

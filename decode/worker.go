@@ -118,7 +118,7 @@ func (w *worker) release(it *item) {
 // recall makes an item the current sample without reading it, if the memo has its fields and the cache has its pixels.
 func (w *worker) recall(ctx context.Context, it *item) bool {
 	l := w.line
-	return l.memo != nil && w.memo.recall(l.memo, it, &w.checker, &w.current) && l.cache.lookUp(ctx, &w.cached, &w.current)
+	return l.memo != nil && w.memo.recall(l.memo, it, l.fields, &w.checker, &w.current) && l.cache.lookUp(ctx, &w.cached, &w.current)
 }
 
 // read makes an item the current sample, checks it, and adds its columns. A bad sample sets its fault, and is no error.

@@ -43,6 +43,10 @@ var clamped = sync.OnceValue(func() *[1 << 12]uint8 {
 
 // Noise adds to each sample a normal draw with a deviation of up to 255, rounded towards zero.
 func Noise(dst, src *Image, deviation float32, random *rand.Rand) {
+	if src.Stride != src.Width*src.Channels { // Draws are made run by run, so gaps between the rows would change them.
+		EachRun(dst, src, src.Channels, func(dst, src []uint8) { copy(dst, src) })
+		src = dst
+	}
 	var changes [1 << drawBits]uint16
 	for i, v := range quantiles() {
 		changes[i] = uint16(int32(v*deviation) + 1024)
