@@ -1,8 +1,10 @@
 package sample_test
 
 import (
+	"bytes"
 	"image"
 	"image/color"
+	"image/png"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -211,4 +213,24 @@ func TestMovingAndCollatingAnnotationsDoNotAllocate(t *testing.T) {
 		}
 		require.NoError(t, collator.Add(s))
 	}))
+}
+
+// slide is a Bend that shifts to the right.
+type slide float64
+
+func (s slide) Forward(x, y float64) (float64, float64) { return x + float64(s), y }
+func (s slide) Back(x, y float64) (float64, float64)    { return x - float64(s), y }
+
+func TestABendFillsWhatItUncoversInAReusedMask(t *testing.T) {
+	var mask sample.Mask
+	var file bytes.Buffer
+	require.NoError(t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 3, 1))))
+	field, size := sample.Field{Name: sample.Segmentation, Kind: "mask"}, image.Pt(3, 1)
+	mask.Reset(file.Bytes())
+	_, err := mask.Pixels(&field)
+	require.NoError(t, err)
+	mask.Move(sample.Map{From: size, To: size, Bend: slide(1)})
+	ids, err := mask.Pixels(&field)
+	require.NoError(t, err)
+	assert.Equal(t, []uint8{255, 0, 0}, ids.Uint8)
 }

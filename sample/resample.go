@@ -30,7 +30,7 @@ func (r *resampler) plan(moves []Map, size image.Point) {
 		scale = size.X / moves[0].From.X
 	}
 	if r.bent, r.scale = nil, scale; slices.ContainsFunc(moves, func(m Map) bool { return m.Bend != nil }) {
-		r.bent = moves
+		r.bent, r.aligned = moves, false
 		return
 	}
 	back := shift(result, image.Rectangle{Max: result})
