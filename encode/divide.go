@@ -56,9 +56,25 @@ func (p *plan) divide(ctx context.Context, given []string, repeats *spill.List[s
 	} else if err := d.table.Deal(d.classes(), rand.New(rand.NewPCG(to.Seed, 0))); err != nil {
 		return err
 	}
-	if filled := d.assign(); !to.base.exists() && filled < len(d.names) && len(p.listing.Problems) == 0 {
-		return problem.InFilef(p.listing.Path(), "it has too few different images or groups to make %s: "+
-			"near copies, and DICOM files with one PatientID, share a split unless you pass {Options.AllowOverlap}", human.Count(len(d.names), "split"))
+	if counts := d.assign(); !to.base.exists() && len(p.listing.Problems) == 0 {
+		return d.checkCounts(counts)
+	}
+	return nil
+}
+
+// checkCounts refuses an empty split of a new set, and warns of one that has under half its share.
+func (d *division) checkCounts(counts []int) error {
+	const leastDue = 10 // Below this, rounding can explain a shortfall.
+	const ties = "near copies, and DICOM files with one PatientID, share a split unless you pass {Options.AllowOverlap}"
+	path, report := d.listing.Path(), d.target.report
+	if slices.Contains(counts, 0) {
+		return problem.InFilef(path, "it has too few different images or groups to make %s: "+ties, human.Count(len(d.names), "split"))
+	}
+	for split, name := range d.names {
+		if due := int(math.Round(d.target.Shares[name] * float64(d.count))); due >= leastDue && counts[split] < due/2 {
+			report.Warnings = append(report.Warnings, problem.InFilef(path, "%s gets %s where its share is %s, since groups stay whole: "+ties,
+				name, human.Count(counts[split], "sample"), human.Number(due)))
+		}
 	}
 	return nil
 }
@@ -115,17 +131,18 @@ func (d *division) bind(n int32, split string) {
 	d.table.Bind(n, slices.Index(d.names, split))
 }
 
-// assign gives the items the splits that they were dealt, and returns how many splits got any.
-func (d *division) assign() int {
-	filled, n := map[int]bool{}, int32(0)
+// assign gives the items the splits that they were dealt, and returns how many each split got.
+func (d *division) assign() []int {
+	counts, n := make([]int, len(d.names)), int32(0)
 	_ = d.items.Rewrite(func(part []source.Item) ([]source.Item, error) {
 		for i := range part {
 			if part[i].Split == splits.Default && n < d.count && d.items.Err() == nil {
 				split := d.table.Split(n)
-				part[i].Split, filled[split], n = d.names[split], true, n+1
+				part[i].Split, n = d.names[split], n+1
+				counts[split]++
 			}
 		}
 		return part, nil
 	})
-	return len(filled)
+	return counts
 }

@@ -278,6 +278,15 @@ func TestTooFewGroupsCannotMakeSplits(t *testing.T) {
 	assert.ErrorContains(t, err, "too few different images or groups to make 3 splits")
 }
 
+func TestASplitFarBelowItsShareIsReported(t *testing.T) {
+	files := merged(numbered("cat/a%d.png", 0, 97), numbered("cat/b%d.png", 97, 100))
+	options := encode.Options{Shares: encode.Shares{"train": 0.8, "val": 0.2}}
+	report := newSet(t, source.Options{GroupPattern: `/(.)`}).pack(files, options)
+	require.Len(t, report.Warnings, 1)
+	assert.ErrorContains(t, report.Warnings[0], "val gets 3 samples where its share is 20")
+	assert.Empty(t, newSet(t, source.Options{}).pack(files, options).Warnings)
+}
+
 func TestANamedSplitKeepsTheSetsIDs(t *testing.T) {
 	set := newSet(t, source.Options{})
 	set.pack(merged(numbered("cat/%d.png", 0, 2), numbered("dog/%d.png", 2, 4)), encode.Options{})
