@@ -28,7 +28,7 @@ func (s *sheet) addJSON(row int, name string, value gjson.Result, inList bool) {
 	like, text := columnar.Column{Name: name, Kind: columnar.Text, IsList: inList}, value.Str
 	switch {
 	case len(s.columns) >= maxSheetColumns && s.byName[name] == nil && value.Type != gjson.JSON:
-		s.faults[row] = fmt.Errorf("its %s is one of over %d different names", name, maxSheetColumns)
+		s.faults[row] = fmt.Errorf("with its field %s, the source has over %d different names of fields", name, maxSheetColumns)
 		return
 	case value.IsObject():
 		for key, member := range value.ForEach {
