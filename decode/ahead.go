@@ -43,7 +43,7 @@ func (a *lookAhead) requests() int {
 	if a.recordSize == 0 {
 		return 1
 	}
-	return int(min(max(a.memory/(cursor+2*a.recordSize), least), most))
+	return budget.Requests(int(min(max(a.memory/(cursor+2*a.recordSize), least), most)))
 }
 
 // fetched returns the stage. A nil lookAhead adds none.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/label"
 	"github.com/tfshard/tfshard/problem"
@@ -209,7 +210,7 @@ func (l *Listing) Path() string { return cmp.Or(l.root.Path(), "the source") }
 func (l *Listing) Readers(cores int) int {
 	const inFlight = 64
 	if path := l.Path(); address.IsURL(path) && !download.IsURL(path) {
-		return max(cores, inFlight)
+		return max(cores, budget.Requests(inFlight))
 	}
 	return cores
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tfshard/tfshard/internal/files/address"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/store"
 )
@@ -107,7 +108,7 @@ func WaitForLock(ctx context.Context, files store.Store, path string) (unlock fu
 func Each(ctx context.Context, near string, n int, do func(i int) error) (err error) {
 	const inFlight = 32
 	if address.IsURL(near) && n > 1 {
-		return pool.Each(ctx, inFlight, n, func(_ context.Context, _, i int) error { return do(i) })
+		return pool.Each(ctx, budget.Requests(inFlight), n, func(_ context.Context, _, i int) error { return do(i) })
 	}
 	for i := 0; i < n && err == nil; i++ {
 		err = do(i)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/jobs/errand"
 	"github.com/tfshard/tfshard/internal/records/setfile"
 	"github.com/tfshard/tfshard/store"
@@ -76,7 +77,16 @@ func (f Folder) WalkWith(ctx context.Context, folder string, scouts errand.Runne
 }
 
 func (f Folder) newWalk(ctx context.Context) *walk {
-	return &walk{top: f.Top, list: func(dir string) iter.Seq2[fs.FileInfo, error] { return f.Store.List(ctx, f.Path(dir)) }}
+	// Each folder lists many subfolders at once, so without a common bound the requests would multiply with the depth.
+	const inFlight = 512
+	listings := make(chan struct{}, budget.Requests(inFlight))
+	return &walk{top: f.Top, list: func(dir string) iter.Seq2[fs.FileInfo, error] {
+		return func(yield func(fs.FileInfo, error) bool) {
+			listings <- struct{}{}
+			defer func() { <-listings }()
+			f.Store.List(ctx, f.Path(dir))(yield)
+		}
+	}}
 }
 
 // A walk collects the contents of a folder and of all below it.
