@@ -17,6 +17,7 @@ type checkpoint struct {
 	key      string
 	steps    int // How many of the plan's steps come before it.
 	channels int
+	reduced  bool // A photo may have been decoded at a reduced scale.
 }
 
 // Checkpoints returns a key for each place at which the pipeline can be cut for
@@ -46,10 +47,13 @@ func (p *Plan) offerCheckpoint(f *form) {
 	if n := len(p.steps); n > 0 && traits(p.steps[n-1]).cheap || f.stage != shades || !grayOrRGB(f.channels) {
 		return
 	}
+	// A job that started from pixels of the full scale would differ from one that decoded its own.
+	reduced := f.reducible && !p.options.FullScale
+	p.checkpoints = slices.DeleteFunc(p.checkpoints, func(earlier checkpoint) bool { return earlier.reduced != reduced })
 	r, g, b := p.decoding.background.RGB()
 	key := fmt.Sprintf("version=%d reduced=%t gray=%t background=%02x%02x%02x steps=%s",
-		stateVersion, f.reducible && !p.options.FullScale, p.decoding.gray, r, g, b, p.steps)
-	p.checkpoints = append(p.checkpoints, checkpoint{key, len(p.steps), f.channels})
+		stateVersion, reduced, p.decoding.gray, r, g, b, p.steps)
+	p.checkpoints = append(p.checkpoints, checkpoint{key, len(p.steps), f.channels, reduced})
 }
 
 // A state is a header of little-endian uint32 fields, then a byte for each slice

@@ -28,6 +28,7 @@ func TestKeys(t *testing.T) {
 	}
 	assert.NotEqual(t, key, lastKey(t, "resize=32", transform.Options{FullScale: true}))
 	assert.Contains(t, compile(t, "resize=32,invert", usual).Checkpoints(), key)
+	assert.NotContains(t, compile(t, "resize=32", usual).Checkpoints(), lastKey(t, "flip", usual), "whole images are not decoded at a reduced scale")
 	assert.Empty(t, compile(t, "flip,window=0:9", usual).Checkpoints())
 }
 
