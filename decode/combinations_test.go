@@ -43,7 +43,7 @@ func TestFeaturesCombine(outer *testing.T) {
 		ctx := outer.Context()
 		want, states := digests(plain.Epochs(ctx, trialEpochs), false)
 
-		base.Workers = rapid.SampledFrom([]int{1, 5}).Draw(t, "workers")
+		base.Workers, base.Memory = rapid.SampledFrom([]int{1, 5}).Draw(t, "workers"), rapid.SampledFrom([]int64{0, 10_000}).Draw(t, "memory")
 		if rapid.Bool().Draw(t, "allocator") {
 			base.Allocator = dirtyAllocator{}
 		}
