@@ -92,6 +92,20 @@ func TestAWarmCacheKeepsSelectionsNoiseAndMixup(t *testing.T) {
 	}
 }
 
+func TestAMixThatRenumbersClassesKeepsEachSetsFeatures(t *testing.T) {
+	kind := tinyKinds(t)[0]
+	boxClasses := kind.spec()[1].ClassFeature()
+	features, _ := decode.ParseFeatures("image:bytes:*,tags:int64," + boxClasses + ":int64:*")
+	ingredients := []decode.Ingredient{{Set: kind.sets[false][0], Share: 1}, {Set: kind.sets[false][2], Share: 1}}
+	loader, err := decode.NewMixLoader(t.Context(), ingredients, decode.Options{Where: "key == 2", Features: features, Transform: pipeline(t, "resize=8")})
+	require.NoError(t, err)
+	batch, err := loader.Gather(t.Context(), 0, 0, 1)
+	require.NoError(t, err)
+	require.Equal(t, []int{0, 1, 2}, batch.Column("image").Offsets)
+	require.Equal(t, []int64{2, 3}, batch.Column("tags").Ints)
+	require.Equal(t, []int64{2, 0, 3, 1}, batch.Column(boxClasses).Ints)
+}
+
 // oneIn draws true about once in so many times.
 func oneIn(t *rapid.T, times int, name string) bool {
 	return rapid.Permutation(slices.Concat(make([]bool, times-1), []bool{true})).Draw(t, name)[0]

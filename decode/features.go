@@ -30,7 +30,8 @@ func (f Feature) ArrayName() string { return (&sample.Field{Name: f.Name}).Array
 // feature is a Feature that has been checked.
 type feature struct {
 	Feature
-	derive func(*sample.Sample, *proto.View, *Column) error // Nil where the feature is stored.
+	derive     func(*sample.Sample, *proto.View, *Column) error // Nil where the feature is stored.
+	renumbered bool                                             // It is taken from the sample, since the record may have other class ids.
 }
 
 // prepareFeatures checks the options' features, and completes those that are multi-hot.
@@ -49,7 +50,7 @@ func prepareFeatures(options *Options, known *fields) (features []feature, err e
 		case seen[f.Name]:
 			return nil, problem.Optionf("feature %q is asked for twice", f.Name)
 		default:
-			checked := feature{*f, derive}
+			checked := feature{*f, derive, known.renumbered[f.Name]}
 			checked.Count = cmp.Or(f.Count, 1)
 			features = append(features, checked)
 			seen[f.Name] = true
@@ -62,7 +63,9 @@ func prepareFeatures(options *Options, known *fields) (features []feature, err e
 func (r *rows) addFeatures(features []feature, spec sample.Spec, s *sample.Sample, example *proto.View) (err error) {
 	for i := 0; i < len(features) && err == nil; i++ {
 		c := &r.columns[i]
-		if derive := features[i].derive; derive == nil {
+		if derive := features[i].derive; derive == nil && features[i].renumbered {
+			err = c.read(spec, s, nil)
+		} else if derive == nil {
 			err = c.read(spec, s, example)
 		} else if err = derive(s, example, &c.Column); err != nil {
 			err = fmt.Errorf("deriving %q: %w", c.Name, err)
@@ -87,7 +90,7 @@ func (c *Column) read(spec sample.Spec, s *sample.Sample, example *proto.View) e
 		case proto.Int64:
 			c.Ints = value.AppendInts(c.Ints)
 		}
-	} else if value, ok := spec.Get(s, c.Name).(sample.Flat); ok {
+	} else if value, ok := storedAs(c.Name, spec, s).(sample.Flat); ok {
 		list := value.List()
 		found = list.Kind
 		c.Bytes = append(c.Bytes, list.Bytes...)
@@ -109,6 +112,16 @@ func (c *Column) read(spec sample.Spec, s *sample.Sample, example *proto.View) e
 		return fmt.Errorf("feature %q is missing: if it may be, ask for %s:%s:*", c.Name, c.Name, c.Kind)
 	}
 	return nil
+}
+
+// storedAs returns the value of a sample that a record has under a feature's name, or nil.
+func storedAs(name string, spec sample.Spec, s *sample.Sample) sample.Value {
+	for i, value := range s.Values {
+		if objects, ok := value.(*sample.Objects); ok && spec[i].ClassFeature() == name {
+			return &objects.Classes
+		}
+	}
+	return spec.Get(s, name)
 }
 
 // spreadClasses replaces the class ids in Ints with a row of zeros and ones in Floats.

@@ -17,6 +17,8 @@ type fields struct {
 	kept    sample.Spec         // Those that are transformed and collated.
 	sources []int               // The position in all of each that is kept.
 	classes map[string][]string // The names of class ids, by feature.
+	// renumbered has the features whose class ids differ between a mix and the records of one of its sets.
+	renumbered map[string]bool
 	// text is the position in kept of the label if that is text, and otherwise -1.
 	text           int
 	padder         *label.Padder // Nil unless dense targets are wanted.
@@ -27,10 +29,13 @@ type fields struct {
 // only if data.everyField is set and Options.Features does not make a column of it.
 func chooseFields(data dataset, options *Options) (*fields, error) {
 	spec := data.spec
-	f := &fields{all: spec.Clone(), text: -1, widthReduction: options.WidthReduction, classes: map[string][]string{}}
+	f := &fields{all: spec.Clone(), text: -1, widthReduction: options.WidthReduction, classes: map[string][]string{}, renumbered: map[string]bool{}}
 	maps.Copy(f.classes, data.description.FeatureClasses)
 	for field := range spec.All() {
 		f.classes[field.ClassFeature()] = field.Classes
+		f.renumbered[field.ClassFeature()] = slices.ContainsFunc(data.mixed, func(set mixedSet) bool {
+			return set.shards != nil && set.newIDs[field.Name] != nil
+		})
 	}
 	firstImage := slices.IndexFunc(spec, func(field sample.Field) bool { return is[*sample.Image](&field) })
 	if firstImage < 0 && !options.FeaturesOnly {

@@ -165,7 +165,7 @@ func (r *mixedReader) parse(it *item) (whole *sample.Sample, example *proto.View
 		return whole, example, err
 	}
 	if set.shards != nil && len(set.newIDs) > 0 {
-		example, err = nil, set.renumber(whole, false) // The record has the old ids.
+		err = set.renumber(whole, false)
 	}
 	r.sample.Key, r.sample.Values = whole.Key, r.sample.Values[:0]
 	r.objects = resize(r.objects, len(set.origins))
