@@ -73,7 +73,12 @@ func (c *crew) each(ctx context.Context, n int, work func(ctx context.Context, p
 // load reads an item in place of the last. It waits for room for its files, and then for its pixels.
 func (p *packer) load(ctx context.Context, item *source.Item) error {
 	p.release()
-	err := p.files.take(ctx, item.Size)
+	var err error
+	if item.Size <= p.MaxRecordSize { // Otherwise the listing refuses it, without reading it.
+		if err = budget.CheckOne(item.Size); err == nil {
+			err = p.files.take(ctx, item.Size)
+		}
+	}
 	if err == nil {
 		err = p.listing.Load(ctx, item, &p.sample)
 	}

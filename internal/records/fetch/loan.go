@@ -32,8 +32,10 @@ func Borrow(ctx context.Context) *Loan {
 
 // Room is a record.ReaderOptions.Room for huge records alone. It ends the loan for the one before.
 func (l *Loan) Room(size int) ([]byte, error) {
-	if l.End(); size < hugeRecord || l.off {
+	if l.End(); size < hugeRecord {
 		return nil, nil
+	} else if err := budget.CheckOne(int64(size)); err != nil || l.off {
+		return nil, err
 	} else if err := hugeRecords().Take(l.ctx, int64(size)); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/internal/testing/fixture"
+	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/record"
 	"github.com/tfshard/tfshard/shard"
 )
@@ -69,4 +70,17 @@ func TestHugeRecordsTakeTurnsAndGiveTheirMemoryBack(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 	defer cancel()
 	require.NoError(t, memory.Take(ctx, room))
+}
+
+func TestARecordOfOverAQuarterOfTheMemoryIsRefused(t *testing.T) {
+	defer func(old func() int64) { budget.Limit = old }(budget.Limit)
+	budget.Limit = func() int64 { return 32 << 20 }
+	fetch.LendFrom(t, budget.New(4<<20))
+	path := filepath.Join(t.TempDir(), "a.tfrecord")
+	require.NoError(t, os.WriteFile(path, fixture.Records(record.None, make([]byte, 9<<20)), 0o600))
+	set, err := shard.Open(t.Context(), path, shard.Options{})
+	require.NoError(t, err)
+	err = fetch.Whole(set.Shards...)[0].Walk(t.Context(), func(fetch.Record) error { return nil })
+	assert.ErrorContains(t, err, "over a quarter")
+	assert.Equal(t, problem.IO, problem.KindOf(err))
 }
