@@ -28,12 +28,8 @@ func (t *target) numberLabels(listing *source.Listing, items *spill.List[source.
 	}
 	listing.KeepIDs(t.base.spec())
 	spec = listing.Spec()
-	for _, old := range t.base.spec() {
-		if old.Kind != "mask" {
-			continue
-		} else if i := spec.Index(old.Name); i >= 0 && startsWith(old.Classes, spec[i].Classes) {
-			spec[i].Classes = old.Classes
-		}
+	if err := t.keepMaskClasses(spec); err != nil {
+		return nil, err
 	}
 	if text := textLabel(spec); text != nil {
 		if encodesAll(t.base.charset(), items) {
@@ -42,6 +38,20 @@ func (t *target) numberLabels(listing *source.Listing, items *spill.List[source.
 		text.Charset, err = t.charsetFor(text.Charset)
 	}
 	return spec, err
+}
+
+// keepMaskClasses gives a spec's masks the base's classes, where they list only the first of them.
+func (t *target) keepMaskClasses(spec sample.Spec) error {
+	for _, old := range t.base.spec() {
+		switch i := spec.Index(old.Name); {
+		case old.Kind != "mask" || i < 0:
+		case startsWith(old.Classes, spec[i].Classes):
+			spec[i].Classes = old.Classes
+		case len(old.Classes) == 0: // Its masks may hold any id.
+			return problem.InFilef(t.folder, "its masks in %s were packed with no classes: leave the classes out, or pack all the samples again", old.Name)
+		}
+	}
+	return nil
 }
 
 // charset returns the base's, or nil if it has none that is valid.

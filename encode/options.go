@@ -55,6 +55,7 @@ type Options struct {
 	// KeyPrefix is put before every key, so that sources which use the same names can share a set.
 	KeyPrefix string
 	// Exclude makes Pack leave out the samples that it names, with or without KeyPrefix.
+	// A line may give the split in the source, or one that Name or Shares can put the sample in.
 	Exclude *sample.KeyList
 
 	// AllowNewLabels gives the next ids to the classes and characters that the set lacks. Otherwise they are an error.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tfshard/tfshard/internal/dataset/overlap"
+	"github.com/tfshard/tfshard/internal/dataset/splits"
 	"github.com/tfshard/tfshard/internal/records/spill"
 	"github.com/tfshard/tfshard/internal/text/human"
 	"github.com/tfshard/tfshard/problem"
@@ -118,8 +119,14 @@ func (t *target) exclude(listing *source.Listing, items *spill.List[source.Item]
 	if t.Exclude.Len() == 0 {
 		return nil
 	}
-	named := func(key, split string) bool {
+	has := func(key, split string) bool {
 		return t.Exclude.Has(key, split) || t.Exclude.Has(t.KeyPrefix+key, split)
+	}
+	shared := t.Shares.names()
+	// A list may give a sample's split in the source, or one that the options can put it in.
+	named := func(key, split string) bool {
+		return has(key, split) || t.Name != "" && has(key, t.Name) ||
+			split == splits.Default && slices.ContainsFunc(shared, func(dealt string) bool { return has(key, dealt) })
 	}
 	before := items.Len() + len(listing.Problems)
 	items.DeleteFunc(func(item source.Item) bool { return named(item.Key, item.Split) })

@@ -38,6 +38,9 @@ type classList struct {
 
 func newVocabulary(spec sample.Spec, to *target) (_ *vocabulary, err error) {
 	v := &vocabulary{target: to, spec: spec.Clone(), lists: map[string]*classList{}}
+	if err := to.keepMaskClasses(v.spec); err != nil {
+		return nil, err
+	}
 	mayGrow, old := !to.base.exists() || to.AllowNewLabels, to.base.spec()
 	for f := range v.spec.All() {
 		if _, classified := f.New().(sample.Classified); !classified {
