@@ -326,6 +326,7 @@ func FuzzContainer(f *testing.F) {
 	for i, name := range names {
 		f.Add(uint8(i), files[name])
 	}
+	f.Add(uint8(0), bytes.ReplaceAll(files[names[0]], []byte("tags"), []byte("\xf9ags")))
 	f.Fuzz(func(t *testing.T, kind uint8, content []byte) {
 		listing, err := open(t, with(nil, "set/"+names[int(kind)%len(names)], string(content)), "set", "")
 		if err != nil {

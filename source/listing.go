@@ -79,7 +79,9 @@ func (l *Listing) fill(found Samples) error {
 	if hasGroups && l.spec.Index(sample.Group) < 0 {
 		l.spec = append(l.spec, sample.Field{Name: sample.Group, Kind: "text"})
 	}
-	if err := l.spec.Validate(); err != nil {
+	if err := l.spec.Validate(); err != nil && l.Layout != "" {
+		return errors.New(err.Error()) // The files have named the fields, so the call is not at fault.
+	} else if err != nil {
 		return err
 	}
 	l.admit()

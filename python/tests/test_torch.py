@@ -37,6 +37,7 @@ def test_copying_ahead_keeps_batches_and_state(data: Path, monkeypatch: pytest.M
     if not torch.cuda.is_available():  # Stand-ins test the order of batches and states, though not the copy.
         for name in ("Stream", "stream", "current_stream"):
             monkeypatch.setattr(torch.cuda, name, MagicMock())
+        monkeypatch.setattr(torch, "empty", MagicMock())
         for name in ("pin_memory", "to", "record_stream"):
             monkeypatch.setattr(torch.Tensor, name, lambda tensor, *_, **__: tensor.clone())
     here, there = tfshard.torch.Loader(data, **AUGMENTED), tfshard.torch.Loader(data, device="cuda", **AUGMENTED)
