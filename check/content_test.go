@@ -1,9 +1,12 @@
 package check_test
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"image"
+	"image/png"
 	"maps"
 	"math"
 	"slices"
@@ -103,6 +106,14 @@ $`, faults(t, files, deep))
 
 	many := fixture.Files{"a.tfrecord": plain(rows(0, 150000)...), "b.tfrecord": plain(rows(149998, 4)...)}
 	assert.Equal(t, 2, strings.Count(faults(t, many, deep), "its key is repeated"))
+}
+
+func TestDeepLetsSplitsShareABlankImageUnderOneLabel(t *testing.T) {
+	var blank bytes.Buffer
+	require.NoError(t, png.Encode(&blank, image.NewGray(image.Rect(0, 0, 4, 4))))
+	of := func(label int) []byte { return plain(example("image", blank.Bytes(), "key", "a", "label", label)) }
+	assert.Empty(t, faults(t, fixture.Files{"train.tfrecord": of(0), "val.tfrecord": of(0)}, deep))
+	assert.Contains(t, faults(t, fixture.Files{"train.tfrecord": of(0), "val.tfrecord": of(1)}, deep), "under two labels")
 }
 
 func TestDeepAcceptsTFDSsMarkForNoLabel(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tfshard/tfshard/internal/dataset/mix"
+	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/internal/records/fetch"
 	"github.com/tfshard/tfshard/problem"
 	"github.com/tfshard/tfshard/proto"
@@ -97,6 +98,7 @@ func (e *examiner) compare() {
 	if hashes := e.fingerprint(); e.wanted.cover(hashes) {
 		e.found.Suspects = append(e.found.Suspects, &suspect{
 			Hashes: hashes, Place: e.problem(errSuspect), Split: e.shard.split.Name, Label: e.labelText(), Group: listText(e.list(sample.Group)),
+			Blank: e.wanted[byImage][hashes[byImage].Lo] && overlap.Hasher{MaxPixels: e.checker.MaxPixels}.IsBlank(sample.First[*sample.Image](&e.sample)),
 		})
 	}
 }

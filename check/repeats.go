@@ -32,6 +32,7 @@ type suspect struct {
 	Hashes              fingerprint
 	Place               *problem.Error
 	Split, Label, Group string
+	Blank               bool // Its image has one colour, so splits may share it.
 }
 
 func (s *suspect) String() string { return placeOf(s.Place) }
@@ -94,11 +95,11 @@ func (f firstSuspects) conflict(hash partHash, this *suspect) error {
 	case first == nil:
 	case hash.part == byKey:
 		return fmt.Errorf("its key is repeated: it is also that of %s", first)
-	case hash.part == byImage && first.Split != this.Split:
+	case hash.part == byImage && first.Split != this.Split && !this.Blank:
 		return leakError{fmt.Errorf("its image is in two splits: here in %s, and in %s as %s", this.Split, first.Split, first), byImage}
 	case hash.part == byImage && first.Label != this.Label:
 		return fmt.Errorf("its image is under two labels: here with %s, and with %s as %s", this.Label, first.Label, first)
-	case first.Split != this.Split:
+	case hash.part == byGroup && first.Split != this.Split:
 		hash.split = this.Split
 		if f.earlier(hash, this) == nil { // Once for each split is enough.
 			return leakError{fmt.Errorf("its group %s is in two splits: here in %s, and in %s with %s", this.Group, this.Split, first.Split, first), byGroup}

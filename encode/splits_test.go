@@ -233,6 +233,18 @@ func TestSplitsMayShareABlankPicture(t *testing.T) {
 	}
 }
 
+func TestABlankSliceTiesNoPatientsTogether(t *testing.T) {
+	var blank bytes.Buffer
+	require.NoError(t, png.Encode(&blank, image.NewGray(image.Rect(0, 0, 4, 4))))
+	files := numbered("cat/p%d_a.png", 0, 6)
+	for n := range 6 {
+		files[fmt.Sprintf("cat/p%d_b.png", n)] = blank.Bytes()
+	}
+	set := newSet(t, source.Options{GroupPattern: `/(\w+)_`})
+	set.pack(files, encode.Options{Shares: encode.Shares{"train": 0.5, "test": 0.5}})
+	assert.Equal(t, map[placed]int{{"train", 0}: 6, {"test", 0}: 6}, set.counts())
+}
+
 func TestFilesThatATransformMakesEqualAreCopies(t *testing.T) {
 	files := merged(numbered("train/cat/%d.png", 0, 3), numbered("test/cat/%d.png", 3, 5))
 	files["train/cat/saved again.png"] = append(fixture.PNG(4, 4, 3), "a comment"...)

@@ -13,6 +13,7 @@ import (
 	"github.com/tfshard/tfshard/internal/dataset/likeness"
 	"github.com/tfshard/tfshard/internal/dataset/overlap"
 	"github.com/tfshard/tfshard/problem"
+	"github.com/tfshard/tfshard/sample"
 	"github.com/tfshard/tfshard/source"
 	"github.com/tfshard/tfshard/store"
 )
@@ -90,10 +91,13 @@ func (p *packer) hashRecord() (uint64, error) {
 }
 
 func (p *packer) answer(asked questions, into *finding) {
+	looksBlank := false
 	if asked.Print {
 		p.viewer.Decoder.MaxPixels = p.Decoding.MaxPixels
 		if p.viewer.Print(p.spec, &p.sample, &into.Print) != nil {
 			into.Print = likeness.Print{}
+		} else {
+			looksBlank = p.viewer.Shades.Blank()
 		}
 		if p.viewer.Header.Format == codec.DICOM {
 			place, _ := dicom.Locate(p.viewer.File)
@@ -108,4 +112,7 @@ func (p *packer) answer(asked questions, into *finding) {
 		}
 	}
 	into.Picture, _ = p.hasher().Picture(&p.sample, stored, nil)
+	if looksBlank && p.hasher().IsBlank(sample.First[*sample.Image](&p.sample)) { // It ties no samples together.
+		into.Picture = overlap.Picture{}
+	}
 }

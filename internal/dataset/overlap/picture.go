@@ -49,7 +49,7 @@ func (h Hasher) Picture(original, stored *sample.Sample, known func(hash uint64)
 	for _, hash := range p.Hashes() {
 		isKnown = hash != 0 && known != nil && known(hash) || isKnown
 	}
-	p.Blank = isKnown && h.isBlank(sample.First[*sample.Image](original))
+	p.Blank = isKnown && h.IsBlank(sample.First[*sample.Image](original))
 	return p, isKnown
 }
 
@@ -72,7 +72,8 @@ func (h Hasher) Hash(s *sample.Sample) (hash uint64) {
 	return hash
 }
 
-func (h Hasher) isBlank(image *sample.Image) bool {
+// IsBlank reports whether an image, which may be nil, is one slice of one colour. It decodes the image.
+func (h Hasher) IsBlank(image *sample.Image) bool {
 	if image.Slices() != 1 {
 		return false
 	} else if len(image.Pixels) == 1 {
