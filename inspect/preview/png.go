@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -17,6 +16,9 @@ import (
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
+
+	"github.com/tfshard/tfshard/internal/codec"
+	"github.com/tfshard/tfshard/internal/kernel/pixel"
 )
 
 // The measures of a sheet, in pixels.
@@ -45,11 +47,14 @@ func (s *Sheet) png() (_ []byte, err error) {
 		row := p.drawRow(tiles, width)
 		sheet.Pix, sheet.Rect.Max.Y = append(sheet.Pix, row.Pix...), sheet.Rect.Max.Y+row.Rect.Dy()
 	}
-	var file bytes.Buffer
-	if err := imaging.Encode(&file, sheet, imaging.PNG); err != nil {
+	var pixels pixel.Image
+	pixels.Reset(width, sheet.Rect.Dy(), 3)
+	pixel.Flatten(pixels.Uint8, sheet.Pix, pixel.NewBackground(paper.Y, paper.Y, paper.Y))
+	file, err := new(codec.Encoder).Append(nil, &pixels, codec.PNG, 0)
+	if err != nil {
 		return nil, err
 	}
-	return signPNG(file.Bytes()), nil
+	return signPNG(file), nil
 }
 
 func newFace(file []byte, size float64) (font.Face, error) {
