@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -22,6 +23,7 @@ import (
 	"github.com/tfshard/tfshard/internal/dataset/portable"
 	"github.com/tfshard/tfshard/internal/files/address"
 	"github.com/tfshard/tfshard/internal/files/fileio"
+	"github.com/tfshard/tfshard/internal/files/outfile"
 	"github.com/tfshard/tfshard/internal/jobs/budget"
 	"github.com/tfshard/tfshard/internal/jobs/pool"
 	"github.com/tfshard/tfshard/internal/jobs/progress"
@@ -71,7 +73,7 @@ type Report struct {
 // Run writes each image under its key in folder, which must be new or empty. A key
 // that is taken, or is no safe path, is changed. If Run fails, it removes what it wrote.
 func Run(ctx context.Context, in *inspect.Input, folder string, options Options) (*Report, error) {
-	options.Store, options.Workers = store.OrDefault(options.Store), cmp.Or(max(options.Workers, 0), 16)
+	options.Store, options.Workers = store.OrDefault(options.Store), cmp.Or(max(options.Workers, 0), budget.Requests(16))
 	if in.Err != nil {
 		return nil, in.Err
 	} else if _, known := containers[options.Format]; !known && options.Format != "" {
@@ -186,7 +188,8 @@ func (j *job) run(ctx context.Context) error {
 // writeFiles writes the files of all samples, several at once.
 func (j *job) writeFiles(ctx context.Context) error {
 	room := budget.New(min(budget.Limit()/8, maxWaiting))
-	return pool.Ordered[*file]{
+	var written outfile.Group
+	err := pool.Ordered[*file]{
 		Workers: j.Workers,
 		Produce: func(ctx context.Context, submit func(*file) error) error {
 			write := func(name string, content []byte) error {
@@ -199,10 +202,18 @@ func (j *job) writeFiles(ctx context.Context) error {
 		},
 		Work: func(ctx context.Context, _ int, f *file) {
 			defer room.Give(int64(len(f.content)))
-			f.content, f.err = nil, fileio.WriteFile(ctx, j.Store, f.path, f.content)
+			f.err = fileio.Write(ctx, j.Store, f.path, func(out io.Writer) error {
+				written.Add(out)
+				return fileio.Bytes(f.content)(out)
+			})
+			f.content = nil
 		},
 		Consume: func(f *file) error { return f.err },
 	}.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return written.Sync(j.folder)
 }
 
 func (j *job) errEmpty() error {
