@@ -28,8 +28,10 @@ def command_rate(workload: Workload, inputs: Inputs) -> float:
         words[:2] = [str(inputs.library)]
     with open(printed, "w+") as file:
         start = time.perf_counter()
-        subprocess.run(words, cwd=inputs.folder, stdout=file, check=True)
+        done = subprocess.run(words, cwd=inputs.folder, stdout=file, stderr=subprocess.PIPE, text=True, check=False)
         seconds = time.perf_counter() - start
+        if done.returncode:
+            sys.exit(f"tfshard {workload.command} failed:\n{done.stderr}")
         file.seek(0)
         records = sum(1 for _ in file) if lists else json.load(file)["records"]
     if records != workload.samples:
