@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/apache/beam/sdks/v2 v2.79.0
 	github.com/rogpeppe/go-internal v1.16.0
-	github.com/tfshard/tfshard v0.0.0-20270102083910-bfa619608738
+	github.com/tfshard/tfshard v0.0.0-20270102094601-ba890a9530f5
 	github.com/stretchr/testify v1.12.1
 	github.com/zeebo/xxh3 v1.2.1
 )
@@ -119,4 +119,5 @@ require (
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20261123191846-1e707ab9fbc2 // indirect
 	google.golang.org/grpc v1.85.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
+	pgregory.net/rapid v1.3.0 // indirect
 )

@@ -3,7 +3,7 @@ module github.com/tfshard/tfshard/contrib/gomlx
 go 1.26.0
 
 require (
-	github.com/tfshard/tfshard v0.0.0-20270102083910-bfa619608738
+	github.com/tfshard/tfshard v0.0.0-20270102094601-ba890a9530f5
 	github.com/stretchr/testify v1.12.1
 )
 
