@@ -87,7 +87,7 @@ func (s *staging) do(ctx context.Context, worker cluster.Worker, encoded []byte)
 
 // stageShard also reports whether a rerun would give the same: the shard is whole, and no sample is bad because of a failed read.
 func (s *staging) stageShard(ctx context.Context, worker cluster.Worker, c *crew, name string) (result shardResult, lasting bool, err error) {
-	w := &stager{crew: c, items: inMemory(c.listing.Items), stage: s.Settings.stage(worker), waiting: budget.New(roomSize)}
+	w := &stager{crew: c, items: inMemory(c.listing.Items), stage: s.Settings.stage(worker), waiting: budget.New(roomSize())}
 	w.doomed.Store(s.Doomed)
 	if w.elsewhere, err = s.readElsewhere(ctx, worker); err != nil {
 		return result, false, err

@@ -42,8 +42,8 @@ func (f *format) newWorkspace() workspace {
 
 func newCrew(listing *source.Listing, f *format) *crew {
 	c := &crew{listing: listing, format: f, idle: make(chan *packer, listing.Readers(f.Workers))}
-	share := roomSize / int64(cap(c.idle))
-	files, pixels := lease{budget: budget.New(roomSize), share: share}, lease{budget: budget.New(roomSize), share: share}
+	share := roomSize() / int64(cap(c.idle))
+	files, pixels := lease{budget: budget.New(roomSize()), share: share}, lease{budget: budget.New(roomSize()), share: share}
 	for range cap(c.idle) {
 		c.idle <- &packer{workspace: f.newWorkspace(), listing: listing, files: files, pixels: pixels}
 	}

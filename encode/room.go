@@ -9,8 +9,10 @@ import (
 	"github.com/tfshard/tfshard/sample"
 )
 
+var maxRoom int64 = 512 << 20
+
 // roomSize is the budget for each of three things: loaded files, decoded pixels, and records that wait to be written.
-var roomSize = min(512<<20, budget.Limit()/8)
+func roomSize() int64 { return min(maxRoom, budget.Limit()/8) }
 
 // A lease is what one packer holds of a budget. Needs up to its share are free, since all packers can have that much at once.
 type lease struct {
@@ -47,7 +49,7 @@ func (p *packer) release() {
 
 // collectAfter collects garbage if much has just been dropped, so that the next large sample reuses its pages.
 func collectAfter(dropped int64) {
-	if dropped > roomSize/4 {
+	if dropped > roomSize()/4 {
 		runtime.GC()
 	}
 }
@@ -62,7 +64,7 @@ func decodedSize(s *sample.Sample) (size int64) {
 				if header.Deep {
 					perPixel = 8
 				}
-				size += int64(min(perPixel*float64(header.Width)*float64(header.Height)*float64(header.Frames), float64(roomSize)))
+				size += int64(min(perPixel*float64(header.Width)*float64(header.Height)*float64(header.Frames), float64(roomSize())))
 			}
 		}
 	}

@@ -101,7 +101,7 @@ type chunk struct {
 
 func (p *plan) newStager() *stager {
 	to := p.target
-	s := &stager{crew: p.crew, items: p.items, comparison: comparison{compares: p.compares}, waiting: budget.New(roomSize)}
+	s := &stager{crew: p.crew, items: p.items, comparison: comparison{compares: p.compares}, waiting: budget.New(roomSize())}
 	if !to.DryRun {
 		s.stage = &to.draft.Stage
 		s.resumable = len(p.splits) > 1 || len(p.splits) == 1 && len(p.splits[0].shards) > 1
@@ -207,14 +207,14 @@ func (s *stager) take(c *chunk, places []uint32) []uint32 {
 	c.items, c.size = c.items[:0], 0
 	for n := 0; n < min(len(places), maxItems) && c.size < enoughBytes; n++ {
 		c.items = append(c.items, s.items.At(int(places[n])))
-		c.size = min(c.size+max(c.items[n].Size, 0), roomSize)
+		c.size = min(c.size+max(c.items[n].Size, 0), roomSize())
 	}
 	return places[len(c.items):]
 }
 
 // recycle gives back a chunk and its room. A large buffer is not kept, since every chunk would grow to that size.
 func (s *stager) recycle(c *chunk) {
-	if size := int64(cap(c.records)); size > roomSize/int64(4*cap(s.idle)) {
+	if size := int64(cap(c.records)); size > roomSize()/int64(4*cap(s.idle)) {
 		c.records = nil
 		collectAfter(size)
 	}
