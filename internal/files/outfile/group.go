@@ -11,8 +11,7 @@ type Group struct{ pending atomic.Bool }
 
 // Add leaves the sync of a file from Create to the Group. Any other writer keeps its own.
 func (g *Group) Add(created io.Writer) {
-	if f, ok := created.(*file); ok && canSyncAll {
-		f.durable = false
+	if canSyncAll && SkipSync(created) {
 		g.pending.Store(true)
 	}
 }

@@ -39,11 +39,13 @@ func Create(path string) (_ io.WriteCloser, err error) {
 	return f, nil
 }
 
-// SkipSync says that a file need not survive a crash. It does nothing unless the file is from Create.
-func SkipSync(created io.Writer) {
-	if f, ok := created.(*file); ok {
+// SkipSync says that a file need not survive a crash. It does nothing, and returns false, unless the file is from Create.
+func SkipSync(created io.Writer) bool {
+	f, ok := created.(*file)
+	if ok {
 		f.durable = false
 	}
+	return ok
 }
 
 func (f *file) with(flags int, use func(*os.File) error) error {
